@@ -1,0 +1,12 @@
+"""Probability calibration and cost-sensitive decision rules, checked against R.
+
+Examples in the docstrings assume ``import calibridge as cb``.
+"""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+
+# The public names are listed in __init__.pyi. Each is imported on first use, so that a command
+# loads only the libraries that it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,37 @@
+from . import chapter as chapter
+from . import plots as plots
+from ._edges.apply import apply_rule as apply_rule
+from ._edges.entry_points import diagnose as diagnose
+from ._edges.entry_points import fit_rule as fit_rule
+from ._edges.entry_points import run_contest as run_contest
+from ._edges.entry_points import validate as validate
+from ._edges.reports.page import write_report as write_report
+from ._edges.results import save_results as save_results
+from ._edges.rule_file import load_rule as load_rule
+from ._edges.rule_file import save_rule as save_rule
+from ._edges.tables.reader import read_table as read_table
+from ._stats.calibrators.beta import BetaCalibrator as BetaCalibrator
+from ._stats.calibrators.isotonic import IsotonicCalibrator as IsotonicCalibrator
+from ._stats.calibrators.local import LocalCalibrator as LocalCalibrator
+from ._stats.calibrators.platt import PlattCalibrator as PlattCalibrator
+from ._stats.calibrators.shrinkage import ShrinkageCalibrator as ShrinkageCalibrator
+from ._stats.classifier import CalibratedClassifier as CalibratedClassifier
+from ._stats.curves import calibration_curve as calibration_curve
+from ._stats.methods import make_calibrator as make_calibrator
+from ._stats.metrics import brier_score as brier_score
+from ._stats.metrics import calibration_metrics as calibration_metrics
+from ._stats.metrics import ece as ece
+from ._stats.metrics import ece_chapter as ece_chapter
+from ._stats.metrics import lcs as lcs
+from ._stats.metrics import qmse as qmse
+from ._stats.metrics import threshold_metrics as threshold_metrics
+from ._stats.metrics import wmse as wmse
+from ._stats.paired import paired_comparison as paired_comparison
+from ._stats.thresholds import bayes_threshold as bayes_threshold
+from ._stats.thresholds import best_threshold as best_threshold
+from ._stats.thresholds import expected_cost as expected_cost
+from ._support.cautions import CalibrationWarning as CalibrationWarning
+from ._work.simulation.study import simulate as simulate
+from ._work.spambase import load_spambase as load_spambase
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out. Callers have checked the input."""

@@ -1,0 +1,59 @@
+"""Array types, and the two devices that keep passes over many rows fast."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+#: Events per row: int8 zeros and ones for plain rows, floats for weighted or pooled ones.
+Counts = NDArray[Any]
+
+_BLOCK = 8192
+_BUCKETS = 2**15
+
+
+def blocks(length: int) -> Iterator[slice]:
+    """Slices short enough that temporaries stay in cache, and BLAS on one thread."""
+    return (slice(start, start + _BLOCK) for start in range(0, length, _BLOCK))
+
+
+def running_total(values: Counts) -> Floats:
+    """Element i is the sum of the first i values."""
+    totals = np.empty(len(values) + 1)
+    totals[0] = 0
+    totals[1:] = values
+    return np.add.accumulate(totals, out=totals)
+
+
+class Locator:
+    """Counts the knots at or below each value, as ``searchsorted(side="right")`` does.
+
+    A binary search per row mispredicts its branches. So the range is cut into equal buckets,
+    and only rows whose bucket holds a knot are searched.
+    """
+
+    def __init__(self, knots: Floats) -> None:
+        self.knots = knots
+
+    def __call__(self, values: Floats) -> Indices:
+        if len(values) < _BLOCK:
+            return self.knots.searchsorted(values, side="right")
+        found = self._table.take(self._bucket(values))
+        unsure = np.flatnonzero(found < 0)
+        found[unsure] = self.knots.searchsorted(values[unsure], side="right")
+        return found
+
+    def _bucket(self, values: Floats) -> Indices:
+        first, last = self.knots[0], self.knots[-1]
+        scaled = (values - first) * (_BUCKETS / max(last - first, 1e-100)) + 1
+        return scaled.clip(0, _BUCKETS + 2, out=scaled).astype(np.intp)
+
+    @cached_property
+    def _table(self) -> Indices:
+        held = np.bincount(self._bucket(self.knots), minlength=_BUCKETS + 3)
+        return np.where(held == 0, held.cumsum(), -1)

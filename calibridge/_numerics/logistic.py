@@ -1,0 +1,156 @@
+"""Maximum-likelihood logistic regression on one or two features, by damped Newton steps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibridge._numerics.arrays import Counts, Floats, blocks
+from calibridge._numerics.maps import sigmoid
+
+_MAX_STEPS = 200
+#: Newton converges quadratically: a step that moves no log-odds by more leaves about 1e-12.
+_LAST_STEP = 1e-6
+#: With more rows than this, the fit starts from that of every `_THINNING`-th row.
+_MANY_ROWS = 50_000
+_THINNING = 23
+
+
+@dataclass(frozen=True)
+class LogisticFit:
+    """The intercept (0 if none was fitted) and then the slopes, with their standard errors."""
+
+    coefficients: Floats
+    standard_errors: Floats
+    #: Why this is not the one maximum of the likelihood, or None if it is.
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class _Likelihood:
+    design: Floats  # one row per coefficient, one column per observation
+    events: Counts
+    weights: Floats | None
+    offset: Floats | None
+
+    def log_odds(self, coefficients: Floats, part: slice) -> Floats:
+        linear = coefficients @ self.design[:, part]
+        return linear if self.offset is None else linear + self.offset[part]
+
+    def weight(self, part: slice) -> Floats | float:
+        return 1.0 if self.weights is None else self.weights[part]
+
+    def loss(self, coefficients: Floats) -> float:
+        total = 0.0
+        for part in blocks(len(self.events)):
+            eta, events = self.log_odds(coefficients, part), self.events[part]
+            wrong_side = np.where(eta > 0, self.weight(part) - events, events)
+            total += wrong_side @ abs(eta) + (self.weight(part) * np.log1p(np.exp(-abs(eta)))).sum()
+        return total
+
+    def gradient_and_information(self, coefficients: Floats) -> tuple[Floats, Floats]:
+        size = len(coefficients)
+        gradient, information = np.zeros(size), np.zeros((size, size))
+        for part in blocks(len(self.events)):
+            design, p = self.design[:, part], sigmoid(self.log_odds(coefficients, part))
+            expected = p if self.weights is None else p * self.weights[part]
+            gradient += design @ (self.events[part] - expected)
+            variance = expected * (1 - p)
+            for row in range(size):
+                information[row, : row + 1] += design[: row + 1] @ (design[row] * variance)
+        return gradient, information + np.tril(information, -1).T
+
+    def separated_along(self, direction: Floats) -> bool:
+        """Whether moving this way makes no row less likely, so that no maximum exists."""
+        change = direction @ self.design
+        noise = 1e-9 * abs(change).max()
+        harmed = np.where(change < 0, self.events > 0, self.events < self.weight(slice(None)))
+        return not (harmed & (abs(change) > noise)).any()
+
+    def thinned(self) -> "_Likelihood":
+        weights, offset = (
+            None if column is None else column[::_THINNING]
+            for column in (self.weights, self.offset)
+        )
+        return _Likelihood(
+            self.design[:, ::_THINNING].copy(), self.events[::_THINNING], weights, offset
+        )
+
+
+def fit_logistic(
+    design: Floats,
+    events: Counts,
+    weights: Floats | None,
+    *,
+    intercept: bool = True,
+    offset: Floats | None = None,
+) -> LogisticFit:
+    """Fit `events` out of `weights`.
+
+    Row 0 of `design` is set aside for the intercept and the others hold the features. It is
+    overwritten, since a standardised copy would double the memory.
+    """
+    size = len(design)
+    design[0] = intercept
+    to_original = np.eye(size)
+    for row in range(1, size):
+        low, high = design[row].min(), design[row].max()
+        centre = design[row].mean().clip(low, high) if intercept else 0.0
+        # Below the floor, the slope on the original scale could overflow.
+        scale = max(high - centre, centre - low, 1e-140)
+        design[row] -= centre
+        design[row] *= 1 / scale
+        to_original[[0, row], row] = -centre / scale, 1 / scale
+    used = slice(0 if intercept else 1, None)
+    likelihood = _Likelihood(design[used], events, weights, offset)
+    coefficients, covariance, problem = _maximise(likelihood)
+    transform = to_original[:, used]
+    variances = np.einsum("ij,jk,ik->i", transform, covariance, transform)
+    return LogisticFit(transform @ coefficients, np.sqrt(abs(variances)), problem)
+
+
+def _maximise(likelihood: _Likelihood) -> tuple[Floats, Floats, str | None]:
+    """Coefficients, their covariance and any problem, for features scaled into [-1, 1]."""
+    coefficients = np.zeros(len(likelihood.design))
+    if len(likelihood.events) > _MANY_ROWS:
+        rough, _, problem = _maximise(likelihood.thinned())
+        coefficients = coefficients if problem else rough
+    rows = len(likelihood.events) if likelihood.weights is None else likelihood.weights.sum()
+    loss: float | None = None
+    for _ in range(_MAX_STEPS):
+        gradient, information = likelihood.gradient_and_information(coefficients)
+        covariance, full_rank = _invert(information)
+        step = covariance @ gradient
+        # No row's log-odds moves further than this.
+        reach = abs(step).sum()
+        if reach < _LAST_STEP * max(1, 1e-3 * abs(coefficients).sum()):
+            problem = None if full_rank else "the scores have too few distinct values"
+            return coefficients + step, covariance, problem
+        if step @ gradient < 1e-11 * rows and likelihood.separated_along(step):
+            return coefficients, covariance, "the scores separate the two classes"
+        # A step that moves log-odds by 1 at most is sure to help; a longer one is tried first.
+        if reach > 1:
+            step, loss = _backtrack(likelihood, coefficients, step, loss)
+        else:
+            loss = None
+        coefficients = coefficients + step
+    return coefficients, covariance, "the scores all but separate the two classes"
+
+
+def _backtrack(
+    likelihood: _Likelihood, start: Floats, step: Floats, loss: float | None
+) -> tuple[Floats, float | None]:
+    """Halve the step until it lowers the loss or is sure to, and return the loss if known."""
+    before = likelihood.loss(start) if loss is None else loss
+    while abs(step).sum() > 1:
+        after = likelihood.loss(start + step)
+        if after <= before:
+            return step, after
+        step = step / 2
+    return step, None
+
+
+def _invert(information: Floats) -> tuple[Floats, bool]:
+    """The pseudo-inverse, and whether it is the inverse."""
+    eigenvalues, vectors = np.linalg.eigh(information)
+    kept = eigenvalues > max(1e-15 * eigenvalues[-1], 1e-200)
+    return (vectors[:, kept] / eigenvalues[kept]) @ vectors[:, kept].T, bool(kept.all())

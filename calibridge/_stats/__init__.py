@@ -1,0 +1,1 @@
+"""Input checks, calibrators, metrics, curves, cut-offs and inference."""

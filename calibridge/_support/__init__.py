@@ -1,0 +1,1 @@
+"""Plumbing that every layer may use: warnings, parallel runs and atomic writes."""

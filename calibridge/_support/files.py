@@ -1,0 +1,32 @@
+"""Writes that happen whole or not at all."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+FilePath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_write(path: FilePath) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` only if the block ends without error."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise ValueError(f"Cannot write {path}: it is not an ordinary file.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield scratch
+        if target.exists():
+            scratch.chmod(target.stat().st_mode)
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: FilePath, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic_write(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")

@@ -1,0 +1,48 @@
+"""Independent tasks on joblib workers, with results that do not depend on the workers."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
+
+#: Called as ``progress(iterable, total=..., desc=...)``, which is how ``tqdm`` is called.
+Progress = Callable[..., Iterable[Any]]
+
+
+def run_tasks(
+    function: Callable[..., Result],
+    tasks: Sequence[tuple[Any, ...]],
+    *,
+    n_jobs: int,
+    progress: Progress | None,
+    label: str,
+    ordered: bool = True,
+) -> Iterator[tuple[int, Result]]:
+    """Yield each task's position and ``function(*task)``: in order, or as soon as it is done."""
+    from joblib import Parallel, delayed
+
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, int) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be a number of cores, or -1 for all; got {n_jobs!r}.")
+    if not tasks:
+        return
+    pool = Parallel(n_jobs=n_jobs, return_as="generator" if ordered else "generator_unordered")
+    done = pool(delayed(_on_one_thread)(function, *numbered) for numbered in enumerate(tasks))
+    yield from progress(done, total=len(tasks), desc=label) if progress else done
+
+
+def _on_one_thread(
+    function: Callable[..., Result], position: int, task: tuple[Any, ...]
+) -> tuple[int, Result]:
+    # Threaded sums round differently, so results would vary with the number of workers.
+    with _thread_pools(len(sys.modules)).limit(limits=1):
+        return position, function(*task)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """Finding the pools is slow, so look again only when an import may have added one."""
+    return ThreadpoolController()
