@@ -52,43 +52,47 @@ def cost_per_row(
 
 
 class Cutoffs:
-    """Every distinct way to cut the scores, and its errors."""
+    """The ways to cut the scores that can be the cheapest, and their errors."""
 
     def __init__(self, view: SortedScores) -> None:
         self._view = view
-        self._cuts = view.tie_edges()
-        self._false_positives, self._missed = errors_at(view, self._cuts)
+        pooled = view.pooled()
+        # A cut with only events just below it, or none just above it, loses to its neighbour.
+        is_candidate = np.ones(len(pooled) + 1, dtype=bool)
+        is_candidate[:-1] = pooled.events > 0
+        is_candidate[1:] &= pooled.events < (1 if pooled.weights is None else pooled.weights)
+        self._scores, self._cuts = pooled.scores, is_candidate.nonzero()[0]
+        self._false_positives, self._missed = errors_at(pooled, self._cuts)
 
-    def _costs(self, cost_fp: float, cost_fn: float) -> Floats:
-        costs = self._false_positives * (cost_fp / cost_fn)
-        costs += self._missed
-        return costs
+    def _costs(self, ratio: float) -> Floats:
+        return self._false_positives * ratio + self._missed
 
-    def least_cost(self, cost_fp: float, cost_fn: float) -> float:
-        return float(self._costs(cost_fp, cost_fn).min() * cost_fn / self._view.total_rows)
+    def least_costs(self, ratios: Floats) -> Floats:
+        """The least cost per row at each ratio, a missed event costing 1."""
+        return np.array([self._costs(ratio).min() for ratio in ratios]) / self._view.total_rows
 
-    def cheapest(self, cost_fp: float, cost_fn: float, *, beyond: float) -> Floats:
-        """The rising thresholds of least cost; the two outer ones lie `beyond` the scores."""
-        costs = self._costs(cost_fp, cost_fn)
+    def _cheapest(self, ratio: float) -> Indices:
+        costs = self._costs(ratio)
         least = costs.min()
-        cuts = self._cuts[costs <= least + _SAME_COST * abs(least)]
-        scores = self._view.scores
+        return self._cuts[costs <= least + _SAME_COST * abs(least)]
+
+    def _thresholds(self, cuts: Indices, beyond: float) -> Floats:
+        """Midpoints; the cuts at the two ends lie `beyond` the scores."""
+        scores = self._scores
         below, above = scores.take(cuts - 1, mode="clip"), scores.take(cuts, mode="clip")
         midpoints = (below + above) / 2
         thresholds = np.where(midpoints > below, midpoints, above)
-        if cuts[0] == 0:
-            thresholds[0] -= beyond
-        if cuts[-1] == len(scores):
-            thresholds[-1] += beyond
+        thresholds[cuts == 0] -= beyond
+        thresholds[cuts == len(scores)] += beyond
         return thresholds
 
     def best(self, cost_fp: float, cost_fn: float) -> float:
         """A true minimiser: the middle one of the cheapest thresholds."""
-        thresholds = self.cheapest(cost_fp, cost_fn, beyond=np.inf)
-        return float(thresholds[len(thresholds) // 2])
+        cuts = self._cheapest(cost_fp / cost_fn)
+        return float(self._thresholds(cuts, np.inf)[len(cuts) // 2])
 
-    def study_median(self, cost_fp: float, cost_fn: float) -> float:
-        """The study's choice, which can be dearer when the cheapest are not adjacent."""
-        thresholds = self.cheapest(cost_fp, cost_fn, beyond=1e-9)
-        count = len(thresholds)
-        return float(thresholds[(count - 1) // 2] + thresholds[count // 2]) / 2
+    def study_medians(self, ratios: Floats) -> Floats:
+        """The study's choices, which can be dearer when the cheapest are not adjacent."""
+        cheapest = [self._cheapest(ratio) for ratio in ratios]
+        middles = np.array([(cuts[(len(cuts) - 1) // 2], cuts[len(cuts) // 2]) for cuts in cheapest])
+        return self._thresholds(middles, 1e-9).mean(axis=1)

@@ -10,6 +10,8 @@ from calibridge._numerics.arrays import Floats, Indices, Locator, blocks
 
 #: Log-odds are cut here, where `exp` is still finite and the probability is below 1e-304.
 LOG_ODDS_LIMIT = 700.0
+#: The log-odds of 1 - 1e-6.
+END_LOG_ODDS = float(np.log((1 - 1e-6) / 1e-6))
 
 
 def sigmoid(log_odds: Floats) -> Floats:
@@ -26,6 +28,18 @@ def log_odds(probabilities: Floats, clip: float = 0.0) -> Floats:
     clipped = probabilities.clip(clip, 1 - clip)
     with np.errstate(divide="ignore"):
         return np.log(clipped / (1 - clipped))
+
+
+def finite_log_odds(probabilities: Floats) -> Floats:
+    """Log-odds, with 0 and 1 put at 1e-6 from their end, or at any score that is nearer."""
+    logits = np.empty(len(probabilities))
+    for part in blocks(len(logits)):
+        logits[part] = log_odds(probabilities[part])
+    finite = np.isfinite(logits)
+    if finite.all():
+        return logits
+    lowest = logits.min(where=finite, initial=-END_LOG_ODDS)
+    return logits.clip(lowest, logits.max(where=finite, initial=END_LOG_ODDS), out=logits)
 
 
 class ScoreMap:

@@ -75,12 +75,14 @@ class _Resample(Sample):
 
 def percentile_interval(draws: Floats, level: float = 0.95) -> Floats:
     """Lower and upper limits along the first axis, over the draws that are not NaN."""
-    limits = np.full((2, *draws.shape[1:]), np.nan)
-    defined = np.isfinite(draws).any(axis=0)
-    if defined.any():
-        tails = [(1 - level) / 2, (1 + level) / 2]
-        limits[:, defined] = np.nanquantile(draws[:, defined], tails, axis=0)
-    return limits
+    if not len(draws):
+        return np.full((2, *draws.shape[1:]), np.nan)
+    # np.nanquantile would loop over the columns in Python. NaN sorts last.
+    ordered, last = np.sort(draws, axis=0), np.maximum((~np.isnan(draws)).sum(axis=0) - 1, 0)
+    positions = np.multiply.outer([(1 - level) / 2, (1 + level) / 2], last)
+    lower = np.take_along_axis(ordered, np.floor(positions).astype(np.intp), axis=0)
+    upper = np.take_along_axis(ordered, np.ceil(positions).astype(np.intp), axis=0)
+    return lower + positions % 1 * (upper - lower)
 
 
 def upper_tail_p(observed: Floats, draws: Floats) -> Floats:

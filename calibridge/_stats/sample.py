@@ -11,7 +11,7 @@ from calibridge._numerics.density import DENSITY_FORMS, reflected_density, unit_
 from calibridge._numerics.locfit import fit_locfit, window_rows
 from calibridge._numerics.loess import fit_loess
 from calibridge._numerics.logistic import LogisticFit, fit_logistic
-from calibridge._numerics.maps import log_odds
+from calibridge._numerics.maps import finite_log_odds
 from calibridge._numerics.pooling import IsotonicBlocks, pool_violators
 from calibridge._numerics.r_stream import RStream
 from calibridge._numerics.sorted_scores import SortedScores, sort_scores
@@ -22,6 +22,7 @@ from calibridge._support.cautions import caution
 
 #: The share of the rows in a window of `wmse` and `lcs`.
 WINDOW_SHARE = 0.15
+JITTER = 0.001
 GRID = unit_grid(100)
 MOST_BINS = 100_000
 
@@ -32,12 +33,12 @@ class MetricOptions:
 
     n_bins: int = 10
     seed: int = 1
-    jitter: float = 0.001
+    jitter: float = JITTER
     density: str = "r4.4"
 
     @classmethod
     def checked(
-        cls, n_bins: int = 10, seed: int = 1, jitter: float = 0.001, density: str = "r4.4"
+        cls, n_bins: int = 10, seed: int = 1, jitter: float = JITTER, density: str = "r4.4"
     ) -> "MetricOptions":
         return cls(
             checks.as_whole(n_bins, "n_bins", 1, MOST_BINS),
@@ -50,21 +51,22 @@ class MetricOptions:
 class Sample:
     """Computes each shared piece when first asked, and only once.
 
-    The noise of `lcs` comes from `stream` if one is given, and otherwise from the options' seed.
+    The noise of `lcs` is `noise` if that is given, and otherwise comes from the options' seed.
     """
 
-    def __init__(self, rows: Rows, options: MetricOptions, stream: RStream | None = None) -> None:
+    def __init__(self, rows: Rows, options: MetricOptions, noise: Floats | None = None) -> None:
         self.rows = rows
         self.options = options
-        self._stream = stream
+        self._noise = noise
 
     @cached_property
     def view(self) -> SortedScores:
         return self.rows.sorted()
 
     def jittered_scores(self) -> Floats:
-        stream = self._stream or RStream(self.options.seed)
-        noisy = stream.normal(len(self.rows), self.options.jitter)
+        if self._noise is not None:
+            return self.rows.scores + self._noise
+        noisy = RStream(self.options.seed).normal(len(self.rows), self.options.jitter)
         noisy += self.rows.scores
         return noisy
 
@@ -126,8 +128,13 @@ class Sample:
         if not self.rows.has_both_classes:
             caution("With one class only, the calibration intercept and slope are NaN.")
             return dict.fromkeys(["calibration_intercept", "calibration_slope"], (np.nan, np.nan))
+        if self.rows.scores.min() == 0 or self.rows.scores.max() == 1:
+            caution(
+                "Scores of exactly 0 or 1 have no log-odds. For the calibration intercept and "
+                "slope they count as 1e-6 from that end, or as any other score that is nearer."
+            )
         design = np.empty((2, len(self.rows)))
-        design[1] = _finite_log_odds(self.rows.scores)
+        design[1] = finite_log_odds(self.rows.scores)
         events, weights = self.rows.events, self.rows.weights
         fits = {
             "calibration_intercept": fit_logistic(design[:1], events, weights, offset=design[1]),
@@ -141,17 +148,3 @@ def _last_coefficient(name: str, fit: LogisticFit) -> tuple[float, float]:
         caution(f"{name} is NaN, because {fit.problem}.")
         return np.nan, np.nan
     return float(fit.coefficients[-1]), float(fit.standard_errors[-1])
-
-
-def _finite_log_odds(scores: Floats) -> Floats:
-    logits = log_odds(scores)
-    finite = np.isfinite(logits)
-    if finite.all():
-        return logits
-    caution(
-        "Scores of exactly 0 or 1 have no log-odds. For the calibration intercept and slope they "
-        "count as 1e-6 from that end, or as the most extreme other score if that is nearer."
-    )
-    limit = np.log((1 - 1e-6) / 1e-6)
-    lowest = logits.min(where=finite, initial=-limit)
-    return logits.clip(lowest, logits.max(where=finite, initial=limit), out=logits)

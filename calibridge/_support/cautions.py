@@ -43,3 +43,21 @@ def collect_cautions() -> Iterator[list[str]]:
         yield collected
     finally:
         _collector.reset(token)
+
+
+@contextmanager
+def recorded_cautions() -> Iterator[list[str]]:
+    """Gather cautions as `collect_cautions` does, and raise them again when the block is done."""
+    with collect_cautions() as collected:
+        yield collected
+    for message in collected:
+        caution(message)
+
+
+@contextmanager
+def cautions_about(subject: str) -> Iterator[None]:
+    """Put `subject` before each caution raised in this block."""
+    with collect_cautions() as collected:
+        yield
+    for message in collected:
+        caution(f"{subject}: {message}")

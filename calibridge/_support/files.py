@@ -30,3 +30,10 @@ def write_text(path: FilePath, text: str) -> None:
     """Write UTF-8 text atomically."""
     with atomic_write(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def check_not_input(out: FilePath, *inputs: FilePath | None) -> None:
+    """Refuse to write over a file that is being read."""
+    existing = [path for path in inputs if path is not None and Path(path).exists()]
+    if Path(out).exists() and any(Path(out).samefile(path) for path in existing):
+        raise ValueError(f"The output {out} is also an input; choose another name.")

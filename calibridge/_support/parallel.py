@@ -3,11 +3,14 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from numbers import Integral
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
+
+_MOST_JOBS = 1024
 
 #: Called as ``progress(iterable, total=..., desc=...)``, which is how ``tqdm`` is called.
 Progress = Callable[..., Iterable[Any]]
@@ -20,18 +23,31 @@ def run_tasks(
     n_jobs: int,
     progress: Progress | None,
     label: str,
-    ordered: bool = True,
 ) -> Iterator[tuple[int, Result]]:
-    """Yield each task's position and ``function(*task)``: in order, or as soon as it is done."""
+    """Yield each task's position and ``function(*task)``, as soon as it is done."""
     from joblib import Parallel, delayed
 
-    if isinstance(n_jobs, bool) or not isinstance(n_jobs, int) or n_jobs == 0:
+    if not isinstance(n_jobs, Integral) or not 0 < abs(n_jobs) <= _MOST_JOBS:
         raise ValueError(f"n_jobs must be a number of cores, or -1 for all; got {n_jobs!r}.")
     if not tasks:
         return
-    pool = Parallel(n_jobs=n_jobs, return_as="generator" if ordered else "generator_unordered")
+    # One task at a time, so that a finished one never waits in a batch, where a kill would lose it.
+    pool = Parallel(n_jobs=n_jobs, return_as="generator_unordered", batch_size=1)
     done = pool(delayed(_on_one_thread)(function, *numbered) for numbered in enumerate(tasks))
     yield from progress(done, total=len(tasks), desc=label) if progress else done
+
+
+def gather(
+    function: Callable[..., Result],
+    tasks: Sequence[tuple[Any, ...]],
+    *,
+    n_jobs: int,
+    progress: Progress | None,
+    label: str,
+) -> list[Result]:
+    """The results of `run_tasks`, in the order of the tasks."""
+    done = dict(run_tasks(function, tasks, n_jobs=n_jobs, progress=progress, label=label))
+    return [done[position] for position in range(len(tasks))]
 
 
 def _on_one_thread(

@@ -1,0 +1,78 @@
+"""Excel workbooks."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+import pyarrow as pa
+
+from calibridge._edges import limits
+from calibridge._edges.errors import parsing
+from calibridge._edges.tables.header import LEADING_ROWS, find_header
+from calibridge._edges.tables.numbers import marks_in
+from calibridge._edges.tables.source import LoadedSource, choose_table, count_matches
+
+_KIND = "an xlsx workbook"
+
+
+def read_workbook(path: Path, wanted: Sequence[str], table: str | None) -> LoadedSource:
+    with parsing(_KIND), zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+    limits.check_size(unpacked, limits.UNPACKED_BYTES, "Its unpacked size")
+    # openpyxl warns of styles and validations that it skips, which hold no data.
+    with warnings.catch_warnings(action="ignore", category=UserWarning), path.open("rb") as file:
+        with parsing(_KIND):
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        with closing(book):
+            sheets = {sheet.title: _split_at_header(sheet, wanted) for sheet in book.worksheets}
+            matches = {t: count_matches(wanted, names) for t, (names, _) in sheets.items() if names}
+            names, rows = sheets[choose_table(matches, table, "sheet")]
+            columns = list(zip_longest(names, *rows))
+    kept = [column for column in columns if any(cell not in (None, "") for cell in column)]
+    source = LoadedSource([column[0] or "" for column in kept], [_as_array(c[1:]) for c in kept])
+    leading = chain.from_iterable(column[1:LEADING_ROWS] for column in kept)
+    source.marks = marks_in(cell for cell in leading if isinstance(cell, str))
+    return source
+
+
+def _split_at_header(sheet: Any, wanted: Sequence[str]) -> tuple[list[str], Iterator[Any]]:
+    rows = _filled_rows(sheet)
+    leading = list(islice(rows, LEADING_ROWS))
+    if not leading:
+        return [], rows
+    texts = [["" if cell is None else str(cell) for cell in row] for row in leading]
+    header = find_header(texts, wanted)
+    return texts[header], chain(leading[header + 1 :], rows)
+
+
+def _filled_rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
+    sheet.reset_dimensions()  # some programs state them wrongly
+    width = 1
+    with parsing(_KIND):
+        for height, row in enumerate(sheet.iter_rows(values_only=True), start=1):
+            width = max(width, len(row))
+            if height * width > limits.SHEET_CELLS:
+                raise ValueError(f"a sheet is beyond the limit of {limits.SHEET_CELLS:,} cells.")
+            if any(cell is not None and str(cell).strip() for cell in row):
+                yield row
+
+
+def _as_array(cells: tuple[Any, ...]) -> pa.Array:
+    kinds = set(map(type, cells)) - {type(None)}
+    if len(kinds) == 1 or kinds == {int, float}:
+        try:
+            return pa.array(cells)
+        except (pa.ArrowInvalid, OverflowError):
+            pass  # whole numbers too long for a double, which text keeps
+    return pa.array([None if cell is None else _as_text(cell) for cell in cells], pa.string())
+
+
+def _as_text(cell: Any) -> str:
+    # A fourth decimal keeps a true number such as 1.234 from looking like thousands.
+    has_three_decimals = isinstance(cell, float) and str(cell)[-4:-3] == "." and "e" not in str(cell)
+    return f"{cell}0" if has_three_decimals else str(cell)

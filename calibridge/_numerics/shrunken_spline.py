@@ -1,0 +1,121 @@
+"""A rising spline in log-odds, held near the identity by a prior of learnt strength.
+
+The map is ``g(z) = shift + integral from 0 to z of exp(f)``, with f constant between knots, so
+it rises whatever the data. Shift and f are Gaussian around 0, the identity. Each prior strength
+gives a posterior mode, and the modes are averaged by their Laplace marginal likelihoods.
+"""
+
+import numpy as np
+
+from calibridge._numerics.arrays import Counts, Floats, blocks
+from calibridge._numerics.maps import END_LOG_ODDS, LogOddsMap, finite_log_odds, sigmoid
+
+_RUNGS = np.array([0.75, 1.5, 2.25, 3, 4, 5.5, 8, END_LOG_ODDS, 22, 37, 150])
+#: The prior sd of the shift, and how likely each is held to be beforehand.
+_SPREADS = np.array([0.1, 0.25, 0.6, 1.5, 4.0])
+_SPREAD_WEIGHTS = 0.6 ** np.arange(len(_SPREADS))
+#: Relative to that: the sd of the overall log-slope, and of its drift towards the tails.
+_SLOPE_SD, _DRIFT_SD = 0.5, 0.3
+#: Rows are pooled in bins 1/16 of a log-odds wide at the centre, and wider in the tails.
+_BINS_PER_UNIT = 32
+_MAX_STEPS = 200
+
+
+def fit_shrunken_spline(scores: Floats, events: Counts, weights: Floats | None) -> LogOddsMap:
+    """Fit `events` out of `weights`. The cost beyond one pass does not grow with the rows."""
+    logits = finite_log_odds(scores)
+    low, high = min(logits.min(), -END_LOG_ODDS), max(logits.max(), END_LOG_ODDS)
+    knots = np.unique(np.concatenate([[low, 0, high], _RUNGS, -_RUNGS]).clip(low, high))
+    centres, rows, pooled_events = _pool(logits, events, weights)
+    posterior = _Posterior(_lengths(centres, knots), rows, pooled_events, _prior_root(knots))
+    modes, evidence = posterior.maximise()
+    shares = _SPREAD_WEIGHTS * np.exp(evidence - evidence.max())
+    values = shares @ posterior.curve(modes, _lengths(knots, knots)) / shares.sum()
+    return LogOddsMap(knots, np.maximum.accumulate(values))
+
+
+def _compress(logits: Floats) -> Floats:
+    """A scale that is linear at the centre and logarithmic in the tails."""
+    return np.arcsinh(logits / 2)
+
+
+def _pool(logits: Floats, events: Counts, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
+    """Mean log-odds, rows and events of each bin that holds rows."""
+    half = 7 * _BINS_PER_UNIT  # no double's log-odds compress to beyond 7
+    totals = np.zeros((3, 2 * half))
+    for part in blocks(len(logits)):
+        bins = (_compress(logits[part]) * _BINS_PER_UNIT + half).astype(np.intp)
+        weight = np.ones(len(bins)) if weights is None else weights[part]
+        for total, values in zip(totals, (logits[part] * weight, weight, events[part]), strict=True):
+            total += np.bincount(bins, values, 2 * half)
+    sums, rows, pooled_events = totals[:, totals[1] > 0]
+    return sums / rows, rows, pooled_events
+
+
+def _lengths(points: Floats, knots: Floats) -> Floats:
+    """The signed length of each cell that lies between 0 and each point."""
+    return points[:, None].clip(knots[:-1], knots[1:]) - np.clip(0, knots[:-1], knots[1:])
+
+
+def _prior_root(knots: Floats) -> Floats:
+    """Turns standard normals into log-slopes: a constant plus a random walk out from the centre.
+
+    Half the walk's variance is shared by the two tails, as over-confidence usually is.
+    """
+    position = _compress((knots[:-1] + knots[1:]) / 2)
+    same_side = np.outer(position, position) > 0
+    walk = np.minimum.outer(abs(position), abs(position)) * np.where(same_side, 1, 0.5)
+    variances, directions = np.linalg.eigh(_SLOPE_SD**2 + _DRIFT_SD**2 * walk)
+    return directions * np.sqrt(variances.clip(0))
+
+
+class _Posterior:
+    """All strengths at once: row i of any parameters is standard normal under strength i."""
+
+    def __init__(self, lengths: Floats, rows: Floats, events: Floats, root: Floats) -> None:
+        self.lengths, self.rows, self.events = lengths, rows, events
+        self.roots = _SPREADS[:, None, None] * root
+
+    def log_slopes(self, parameters: Floats) -> Floats:
+        return (self.roots @ parameters[:, 1:, None])[..., 0]
+
+    def curve(self, parameters: Floats, lengths: Floats) -> Floats:
+        shifts = _SPREADS[:, None] * parameters[:, :1]
+        return shifts + np.exp(self.log_slopes(parameters)) @ lengths.T
+
+    def loss(self, parameters: Floats) -> Floats:
+        eta = self.curve(parameters, self.lengths)
+        misfit = np.logaddexp(0, eta) @ (self.rows - self.events) + np.logaddexp(0, -eta) @ self.events
+        return misfit + (parameters**2).sum(axis=1) / 2
+
+    def derivatives(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """The gradient of the log posterior, and a positive definite form of its curvature."""
+        slopes, p = np.exp(self.log_slopes(parameters)), sigmoid(self.curve(parameters, self.lengths))
+        jacobian = np.empty((*p.shape, parameters.shape[1]))
+        jacobian[..., 0] = _SPREADS[:, None]
+        jacobian[..., 1:] = self.lengths @ (slopes[..., None] * self.roots)
+        residuals = self.events - self.rows * p
+        gradient = (residuals[:, None] @ jacobian)[:, 0] - parameters
+        curvature = jacobian.mT @ ((self.rows * p * (1 - p))[..., None] * jacobian)
+        bend = np.maximum(-slopes * (residuals @ self.lengths), 0)
+        curvature[:, 1:, 1:] += self.roots.mT @ (bend[..., None] * self.roots)
+        # The second term keeps the prior from vanishing in round-off beside huge weights.
+        ridge = 1 + 1e-14 * curvature.max(axis=(1, 2), keepdims=True)
+        return gradient, curvature + ridge * np.eye(parameters.shape[1])
+
+    def maximise(self) -> tuple[Floats, Floats]:
+        """Each strength's mode, and its log marginal likelihood."""
+        parameters = np.zeros((len(_SPREADS), 1 + self.lengths.shape[1]))
+        loss = self.loss(parameters)
+        for _ in range(_MAX_STEPS):
+            gradient, curvature = self.derivatives(parameters)
+            step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
+            noise = 1e-13 * loss
+            if ((step * gradient).sum(axis=1) < 1e-8 + noise).all():
+                break
+            reach = np.maximum(abs(self.log_slopes(step)).max(axis=1), abs(step[:, 0]) / 4)
+            step /= np.maximum(reach, 1)[:, None]
+            while (worse := (tried := self.loss(parameters + step)) > loss + noise).any():
+                step[worse] /= 2
+            parameters, loss = parameters + step, tried
+        return parameters, -loss - np.linalg.slogdet(curvature)[1] / 2

@@ -1,0 +1,169 @@
+"""From a user's table and column names to checked arrays."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
+from calibridge._stats import checks
+from calibridge._stats.outcomes import Rows, encode_outcomes
+from calibridge._support.cautions import caution
+from calibridge._support.files import FilePath
+from calibridge._support.names import find_name
+
+#: A path is read at the public door, so code below it sees only tables.
+Table = pd.DataFrame | Mapping[str, ArrayLike] | FilePath
+Names = str | Iterable[str]
+
+MOST_GROUPS = 1000
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The rows kept, and what the named columns hold in them."""
+
+    table: pd.DataFrame
+    outcomes: Counts
+    event: Any
+    scores: dict[str, Floats]
+    weights: Floats | None
+    group_codes: Indices | None
+    group_labels: list[str]
+
+    def rows(self, score: str, which: Indices | slice = slice(None)) -> Rows:
+        weights = None if self.weights is None else self.weights[which]
+        return Rows.of(self.scores[score][which], self.outcomes[which], weights)
+
+    def groups(self) -> dict[str, Indices]:
+        """Each group's rows. A group whose weights are all 0 has none, and so is no group."""
+        if self.group_codes is None:
+            return {}
+        if len(self.group_labels) > MOST_GROUPS:
+            raise ValueError(
+                f"There are {len(self.group_labels):,} groups, and the limit is {MOST_GROUPS:,}."
+            )
+        members = dict(zip(self.group_labels, members_of(self.group_codes), strict=True))
+        weights = self.weights
+        return {k: rows for k, rows in members.items() if weights is None or weights[rows].any()}
+
+
+def as_frame(data: Table) -> pd.DataFrame:
+    if not isinstance(data, pd.DataFrame | Mapping):
+        raise ValueError(f"data must be a data frame or a file's path; got {type(data).__name__}.")
+    return pd.DataFrame(data)
+
+
+def column_of(table: pd.DataFrame, name: Hashable) -> pd.Series:
+    return table.iloc[:, find_name(name, list(table.columns))]
+
+
+def describe(column: pd.Series) -> str:
+    return f"Column {column.name!r}"
+
+
+def members_of(codes: Indices) -> list[Indices]:
+    """The rows that have code 0, code 1 and so on."""
+    return np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
+
+
+def code_groups(labels: ArrayLike) -> tuple[Indices, list[str]]:
+    """Codes and their sorted labels as text, so that 1, 1.0 and "1" name one group."""
+    codes, values = pd.factorize(checks.as_column(labels, "group"))
+    if missing := np.count_nonzero(codes < 0):
+        raise checks.missing_values("group", int(missing))
+    recoded, names = pd.factorize(np.array([_as_text(value) for value in values.tolist()]), sort=True)
+    return recoded[codes], names.tolist()
+
+
+def _as_text(label: Any) -> str:
+    if isinstance(label, bool):
+        return str(label).upper()  # as R and spreadsheets write it
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label).strip()
+
+
+def numbers_of(column: pd.Series) -> pd.Series:
+    """The column as numbers, or an error that shows a cell which is not one."""
+    if column.dtype.kind in "biuf":
+        return column
+    text = column.astype("string")
+    # A file's column is left as text if one cell is no number, and the rest may be "12,5 %".
+    wrong = text[text.notna() & ~text.str.fullmatch(r"[-+\d.,\s]*\d([eE][-+]?\d+)?\s*%?").fillna(False)]
+    if len(wrong):
+        raise ValueError(
+            f"{describe(column)} must hold numbers, but has {checks.count(len(wrong), 'other value')}, "
+            f"such as {wrong.iloc[0][:40]!r}."
+        )
+    try:
+        return column.astype(object).where(column.notna()).astype(float)
+    except ValueError as error:
+        raise ValueError(f"{describe(column)} must hold numbers: {error}.") from None
+
+
+def report_missing(counts: Mapping[Any, int], rows: int, complete: int, dropping: bool) -> None:
+    """Warn of the rows dropped for these columns' missing values, or else refuse them."""
+    if dropping and complete:
+        causes = ", ".join(f"{missing:,} in {name!r}" for name, missing in counts.items())
+        caution(f"Dropped {rows - complete:,} of {rows:,} rows for missing values: {causes}.")
+        return
+    faults = [
+        f"Column {name!r} has {checks.count(missing, 'missing value')} in {rows:,} rows."
+        for name, missing in counts.items()
+    ]
+    advice = "To leave out rows with missing values, pass drop_missing (--drop-missing)."
+    raise ValueError("\n".join([*faults, advice if complete else "No row is complete."]))
+
+
+def select_columns(
+    data: Table,
+    *,
+    outcome: str,
+    scores: Iterable[str] = (),
+    weight: str | None = None,
+    group: str | None = None,
+    pos_label: Hashable | None = None,
+    drop_missing: bool = False,
+    any_range: bool = False,
+) -> Columns:
+    """Check every named column, and report all their faults in one error."""
+    table = as_frame(data)
+    scores = list(scores)
+    names = [name for name in (outcome, *scores, weight, group) if name is not None]
+    named = {name: column_of(table, name) for name in names}
+    if not len(table):
+        raise ValueError("The table has no rows.")
+    absent: dict[Hashable, Flags] = {c.name: c.isna().to_numpy() for c in named.values()}
+    counts = {name: int(flags.sum()) for name, flags in absent.items() if flags.any()}
+    faults = []
+    if counts:
+        kept = ~np.logical_or.reduce(list(absent.values()))
+        try:
+            report_missing(counts, len(table), int(kept.sum()), drop_missing)
+            table, named = table[kept], {name: column[kept] for name, column in named.items()}
+        except ValueError as error:
+            faults.append(str(error))
+            named = {name: column.dropna() for name, column in named.items()}
+
+    def checked(name: str, check: Callable[[pd.Series, str], Any]) -> Any:
+        column = named[name]
+        try:
+            return check(column, describe(column)) if len(column) else None
+        except ValueError as error:
+            faults.append(str(error))
+            return None
+
+    encoded = checked(outcome, lambda c, name: encode_outcomes(c, pos_label, name))
+    values = {
+        score: checked(score, lambda c, n: checks.as_scores(numbers_of(c), n, any_range=any_range))
+        for score in scores
+    }
+    weights = None
+    if weight is not None:
+        weights = checked(weight, lambda c, name: checks.as_weights(numbers_of(c), name))
+    if faults:
+        raise ValueError("\n".join(faults))
+    codes, labels = (None, []) if group is None else code_groups(named[group])
+    return Columns(table, encoded[0], encoded[1], values, weights, codes, labels)

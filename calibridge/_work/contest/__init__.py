@@ -1,0 +1,1 @@
+"""The contest of decision rules under unequal costs."""

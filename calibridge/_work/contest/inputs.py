@@ -1,0 +1,38 @@
+"""The data that a contest runs on."""
+
+from collections.abc import Hashable
+
+import pandas as pd
+
+from calibridge._stats import checks
+from calibridge._support.cautions import caution
+from calibridge._support.names import find_name
+from calibridge._work.columns import Names
+
+MOST_FEATURES = 10_000
+
+
+def feature_table(table: pd.DataFrame, used: list[str | None], ignore: Names) -> pd.DataFrame:
+    """Every column that is neither used otherwise nor ignored."""
+    names: list[Hashable] = list(table.columns)
+    left_out = [*filter(None, used), *checks.as_list(ignore, "ignore", may_be_empty=True)]
+    dropped = {find_name(name, names) for name in left_out}
+    features = table.iloc[:, [i for i in range(len(names)) if i not in dropped]]
+    if not 0 < features.shape[1] <= MOST_FEATURES:
+        raise ValueError(
+            f"A contest trains on 1 to {MOST_FEATURES:,} feature columns, and there are "
+            f"{features.shape[1]:,}. To run on existing scores, name them with score (--score)."
+        )
+    for name, column in features.items():
+        if _looks_like_id(column):
+            caution(
+                f"Column {name!r} looks like an ID, and is used as a feature. "
+                "To leave it out, pass ignore (--ignore)."
+            )
+    return features
+
+
+def _looks_like_id(column: pd.Series) -> bool:
+    if column.dtype.kind not in "iuf":
+        return column.dtype.kind not in "mM" and column.is_unique
+    return column.is_monotonic_increasing and column.is_unique and not (column % 1).any()

@@ -1,0 +1,1 @@
+"""Is a model calibrated, and how sure is that?"""

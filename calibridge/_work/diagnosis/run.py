@@ -1,0 +1,194 @@
+"""The diagnosis of a table of scores."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calibridge._numerics.arrays import Floats
+from calibridge._stats import checks
+from calibridge._stats.metric_table import choose_metrics, compute_metrics
+from calibridge._stats.paired import ALPHA, holm
+from calibridge._stats.resampling import MOST_RESAMPLES
+from calibridge._stats.sample import MetricOptions, Sample
+from calibridge._support.cautions import caution, cautions_about, recorded_cautions
+from calibridge._support.parallel import Progress
+from calibridge._work.columns import Names, Table, select_columns
+from calibridge._work.diagnosis.draws import Draws, draw
+from calibridge._work.diagnosis.frames import GroupFrames
+
+ALL_ROWS = "(all)"
+
+
+@dataclass(frozen=True)
+class DiagnosisSettings:
+    outcome: str
+    event: Any
+    score: tuple[str, ...]
+    weight: str | None
+    group: str | None
+    n_bins: int
+    n_resamples: int
+    random_state: int
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """The frames that `diagnose` describes."""
+
+    settings: DiagnosisSettings
+    notes: tuple[str, ...]
+    metrics: pd.DataFrame = field(repr=False)
+    differences: pd.DataFrame = field(repr=False)
+    tests: pd.DataFrame = field(repr=False)
+    curves: pd.DataFrame = field(repr=False)
+    calibrators: pd.DataFrame | None = field(repr=False)
+
+
+def diagnose(
+    data: Table,
+    *,
+    outcome: str,
+    score: Names,
+    pos_label: Hashable | None = None,
+    weight: str | None = None,
+    group: str | None = None,
+    drop_missing: bool = False,
+    metrics: Names | None = None,
+    n_bins: int = 10,
+    n_resamples: int = 0,
+    compare_calibrators: bool = False,
+    random_state: int = 0,
+    n_jobs: int = 1,
+    progress: Progress | None = None,
+) -> Diagnosis:
+    """Measure the calibration of one or more models' scores. `write_report` shows the result.
+
+    Parameters
+    ----------
+    data : data frame, mapping of columns, or path
+        A path goes through `read_table`.
+    outcome, score : str
+        Column names. `score` may be a list.
+    pos_label : optional
+        The label of the event, unless the outcomes are 0/1, booleans or yes/no.
+    weight, group : str, optional
+        A column of frequencies, and one of labels. Each group is measured beside ``"(all)"``.
+    drop_missing : bool
+        Leave out rows with a missing value in a named column, with a warning. The default is
+        to refuse them.
+    metrics, n_bins
+        As in `calibration_metrics`.
+    n_resamples, random_state : int
+        Bootstrap samples for the intervals, and as many redraws of the outcomes for the tests
+        and bands. With 0, only the calibration intercept and slope have intervals.
+    compare_calibrators : bool
+        Also cross-validate the calibrators, on all rows together.
+    n_jobs, progress
+        As in `simulate`.
+
+    Returns
+    -------
+    Diagnosis
+        ``metrics``: ``score, metric, value``, the 95% ``lower`` and ``upper``; for the errors,
+        a calibrated model's ``calibrated_median`` and 95th percentile ``calibrated_upper``, and
+        the ``p_value``; and ``group``. ``differences`` between models, with paired intervals.
+        ``tests`` of calibration, with Holm-adjusted ``holm_p``. ``curves`` for
+        `plots.reliability`. ``calibrators``, or None. ``notes``: the warnings raised.
+
+    Examples
+    --------
+    >>> rows = cb.chapter.sim_data(seed=1, alpha=3)
+    >>> found = cb.diagnose(rows, outcome="d", score=["p", "p_u"], n_resamples=99)
+    >>> (found.tests.p_value < 0.05).tolist()
+    [False, True]
+    """
+    options = MetricOptions.checked(n_bins=n_bins)
+    n_resamples = checks.as_whole(n_resamples, "n_resamples", 0, MOST_RESAMPLES)
+    random_state = checks.as_random_state(random_state)
+    scores = checks.as_list(score, "score")
+    with recorded_cautions() as notes:
+        names = choose_metrics(metrics, weighted=weight is not None)
+        columns = select_columns(
+            data,
+            outcome=outcome,
+            scores=scores,
+            weight=weight,
+            group=group,
+            pos_label=pos_label,
+            drop_missing=drop_missing,
+        )
+        if ALL_ROWS in columns.group_labels:
+            raise ValueError(f"The label {ALL_ROWS!r} stands for all rows; rename that group.")
+        groups = {
+            label: {name: Sample(columns.rows(name, which), options) for name in scores}
+            for label, which in {ALL_ROWS: slice(None), **columns.groups()}.items()
+        }
+        if columns.weights is not None:
+            _check_frequencies(groups, columns.weights, n_resamples > 0 or compare_calibrators)
+        values = [_measure(label, samples, names) for label, samples in groups.items()]
+        draws: list[Draws] | list[None] = [None] * len(groups)
+        if n_resamples:
+            models = [list(samples.values()) for samples in groups.values()]
+            draws = draw(models, names, n_resamples, random_state, n_jobs, progress)
+        parts = {
+            label: GroupFrames(samples, names, measured, drawn)
+            for (label, samples), measured, drawn in zip(groups.items(), values, draws, strict=True)
+        }
+        frames = {
+            name: pd.concat(
+                [getattr(part, name)().assign(group=label) for label, part in parts.items()],
+                ignore_index=True,
+            )
+            for name in ("metrics", "differences", "tests", "curves")
+        }
+        _adjust(frames["tests"], n_resamples)
+        calibrators = _compare(groups[ALL_ROWS], random_state) if compare_calibrators else None
+    settings = DiagnosisSettings(
+        outcome, columns.event, tuple(scores), weight, group, options.n_bins, n_resamples, random_state
+    )
+    return Diagnosis(settings, tuple(notes), **frames, calibrators=calibrators)
+
+
+def _measure(label: str, samples: dict[str, Sample], names: list[str]) -> Floats:
+    values = []
+    for score, sample in samples.items():
+        with cautions_about(repr(score) if label == ALL_ROWS else f"{score!r} in group {label!r}"):
+            values.append(compute_metrics(sample, names))
+    return np.array(values)
+
+
+def _check_frequencies(
+    groups: dict[str, dict[str, Sample]], weights: Floats, resamples: bool
+) -> None:
+    if (weights % 1).any():
+        caution(
+            f"Weights are frequencies, so intervals and tests take these {len(weights):,} rows "
+            f"as {weights.sum():,.6g}. For survey weights they are only a rough guide."
+        )
+    for label, samples in groups.items():
+        total = next(iter(samples.values())).rows.total
+        if resamples and not (2 if label == ALL_ROWS else 0.51) <= total <= 1e15:
+            raise ValueError(
+                f"The weights of group {label!r} sum to {total:g}, which cannot be resampled. "
+                "Weights are frequencies: scale them to sum to the number of cases."
+            )
+
+
+def _adjust(tests: pd.DataFrame, n_resamples: int) -> None:
+    """Add Holm's p-values: among the models on all rows, and among all tests in groups."""
+    families = tests.groupby(tests["group"] == ALL_ROWS)["p_value"]
+    tests["holm_p"] = families.transform(holm)
+    needed = round(families.size().max() / ALPHA)
+    if 0 < n_resamples < needed:
+        caution(f"With fewer than {needed:,} resamples, some tests cannot reach the 5% level.")
+
+
+def _compare(samples: dict[str, Sample], random_state: int) -> pd.DataFrame:
+    # Calibrators load scikit-learn, which bare metrics should not wait for.
+    from calibridge._work.diagnosis.comparison import compare_calibrators
+
+    tables = {score: compare_calibrators(s.rows, random_state) for score, s in samples.items()}
+    return pd.concat(tables, names=["score"]).reset_index("score").reset_index(drop=True)

@@ -1,0 +1,21 @@
+"""Long data frames from arrays with named axes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+Axes = dict[str, Any]
+
+
+def tidy(axes: Mapping[str, Any], **columns: Any) -> pd.DataFrame:
+    """One row for each combination of the axes' labels, the last axis running fastest."""
+    shape = tuple(len(labels) for labels in axes.values())
+    positions = np.indices(shape, sparse=True)
+    keys = {
+        name: pd.Index(labels).take(np.broadcast_to(position, shape).ravel())
+        for (name, labels), position in zip(axes.items(), positions, strict=True)
+    }
+    values = {name: np.broadcast_to(column, shape).ravel() for name, column in columns.items()}
+    return pd.DataFrame(keys | values)
