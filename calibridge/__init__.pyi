@@ -1,9 +1,9 @@
 from . import chapter as chapter
 from . import plots as plots
 from ._edges.apply import apply_rule as apply_rule
+from ._edges.entry_points.contest import run_contest as run_contest
 from ._edges.entry_points.diagnosis import diagnose as diagnose
 from ._edges.entry_points.rule import fit_rule as fit_rule
-from ._edges.entry_points.contest import run_contest as run_contest
 from ._edges.entry_points.validation import validate as validate
 from ._edges.reports.page import write_report as write_report
 from ._edges.results import save_results as save_results

@@ -72,7 +72,7 @@ def apply_rule(
         positions = [find_name(name, source.names) for name in wanted]
         if taken := [name for name in source.names if folded(name) in map(folded, added)]:
             raise ValueError(
-                f"It has a column {taken[0]!r} already. Set the new ones apart with prefix (--prefix)."
+                f"It has a column {taken[0]!r} already. Rename the new ones with prefix (--prefix)."
             )
         batches = _decided(rule, source, positions, decimal, drop_missing)
         write_table(Path(out), source.names + added, batches, _dialect(source, Path(out), decimal))
@@ -97,7 +97,9 @@ def _decided(
             try:
                 yield _with_decisions(rule, batch.filter(kept), *(c[kept] for c in columns))
             except ValueError as error:
-                raise ValueError(f"In rows {rows + 1:,} to {rows + len(batch):,}: {error}") from None
+                raise ValueError(
+                    f"In rows {rows + 1:,} to {rows + len(batch):,}: {error}"
+                ) from None
         rows, complete = rows + len(batch), complete + int(kept.sum())
     if not rows:
         raise ValueError("The table has no rows.")

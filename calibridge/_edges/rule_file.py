@@ -75,7 +75,9 @@ def _encode_map(fitted: Any) -> dict[str, Any]:
     if kind == "average":
         return {"kind": kind, "maps": [_encode_map(member) for member in fitted.maps]}
     fields = (field.name for field in dataclasses.fields(fitted))
-    return {"kind": kind} | {name: np.asarray(getattr(fitted, name), float).tolist() for name in fields}
+    return {"kind": kind} | {
+        name: np.asarray(getattr(fitted, name), float).tolist() for name in fields
+    }
 
 
 def load_rule(path: FilePath) -> Rule:
@@ -124,7 +126,9 @@ def _check_nesting(content: Any) -> None:
     level = [content]
     for _ in range(limits.RULE_NESTING + 1):
         nested = [item for item in level if isinstance(item, dict | list)]
-        level = [part for item in nested for part in (item.values() if isinstance(item, dict) else item)]
+        level = [
+            part for item in nested for part in (item.values() if isinstance(item, dict) else item)
+        ]
     if nested:
         raise ValueError(_TOO_DEEP)
 
@@ -177,7 +181,9 @@ def _decode_map(entry: Any) -> maps.ScoreMap:
         checks.as_scores(lists["values"].round(9), "values")
     if kind == "beta":
         checks.as_real(_number(entry, "clip"), "clip", 1e-16, 0.25)
-    return _KINDS[kind](**lists, **{name: _number(entry, name) for name in names if name not in lists})
+    return _KINDS[kind](
+        **lists, **{name: _number(entry, name) for name in names if name not in lists}
+    )
 
 
 def _numbers(entry: Any, name: str) -> np.ndarray:

@@ -94,5 +94,7 @@ class Cutoffs:
     def study_medians(self, ratios: Floats) -> Floats:
         """The study's choices, which can be dearer when the cheapest are not adjacent."""
         cheapest = [self._cheapest(ratio) for ratio in ratios]
-        middles = np.array([(cuts[(len(cuts) - 1) // 2], cuts[len(cuts) // 2]) for cuts in cheapest])
+        middles = np.array(
+            [(cuts[(len(cuts) - 1) // 2], cuts[len(cuts) // 2]) for cuts in cheapest]
+        )
         return self._thresholds(middles, 1e-9).mean(axis=1)

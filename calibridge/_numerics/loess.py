@@ -18,25 +18,37 @@ def fit_loess(view: SortedScores) -> HermiteMap:
     """Tricube-weighted local parabolas at the cuts of a median tree, joined by cubics."""
     rows, low, high = view.total_rows, view.scores[0], view.scores[-1]
     margin = 0.005 * max(high - low, 1e-10 * high + 1e-30)
-    cuts = _median_cuts(view, 0, len(view), max(math.floor(rows * _SPAN * _CELL), 1))
-    vertices = np.unique([low - margin, *cuts, high + margin])
+    ends = low - margin, high + margin
+    cuts = _median_cuts(view, 0, math.ceil(rows), ends, max(math.floor(rows * _SPAN * _CELL), 1))
+    vertices = np.unique([*ends, *cuts])
     bandwidths = NearestDistance(view, math.floor(rows * _SPAN + 1e-5))(vertices)
     return HermiteMap(vertices, *fit_at_vertices(view, vertices, bandwidths, 2, "tricube"), 0.0)
 
 
-def _median_cuts(view: SortedScores, start: int, stop: int, most_rows: int) -> list[float]:
-    """Cut entries start:stop at the gap between scores nearest their median, and so on down."""
-    scores = view.scores
-    before, through = view.rows_below(np.array([start, stop]))
-    if through - before <= most_rows or scores[start] == scores[stop - 1]:
+def _median_cuts(
+    view: SortedScores, before: int, through: int, ends: tuple[float, float], most_rows: int
+) -> list[float]:
+    """Cut the rows after rank `before`, up to rank `through`, at their median; and so on down."""
+    if through - before <= most_rows:
         return []
-    half = before + math.ceil((through - before) / 2)
-    median = scores[min(view.entry_holding(np.array([half]))[0], stop - 1)]
-    gaps = np.array([scores.searchsorted(median, side="right"), scores.searchsorted(median)])
-    gaps = gaps[(start < gaps) & (gaps < stop)]
-    cut = int(gaps[abs(view.rows_below(gaps) - half).argmin()])
+    middle = (before + 1 + through) // 2
+    # Among ties, the cut moves to the nearer end of the tie group, if that is inside the cell.
+    median = _score_at(view, middle)
+    tie = np.array([view.scores.searchsorted(median), view.scores.searchsorted(median, "right")])
+    below, above = (round(rank) for rank in view.rows_below(tie))
+    if above < through and above - middle <= middle - below:
+        middle = above
+    elif below > before and middle - below < through - middle:
+        middle = below
+    cut = _score_at(view, middle)
+    if cut in ends or not before < middle < through:
+        return []
     return [
-        *_median_cuts(view, start, cut, most_rows),
-        (scores[cut - 1] + scores[cut]) / 2,
-        *_median_cuts(view, cut, stop, most_rows),
+        *_median_cuts(view, before, middle, (ends[0], cut), most_rows),
+        cut,
+        *_median_cuts(view, middle, through, (cut, ends[1]), most_rows),
     ]
+
+
+def _score_at(view: SortedScores, rank: int) -> float:
+    return float(view.scores.take(view.entry_holding(np.array([float(rank)])), mode="clip")[0])

@@ -46,7 +46,9 @@ def _pool(logits: Floats, events: Counts, weights: Floats | None) -> tuple[Float
     for part in blocks(len(logits)):
         bins = (_compress(logits[part]) * _BINS_PER_UNIT + half).astype(np.intp)
         weight = np.ones(len(bins)) if weights is None else weights[part]
-        for total, values in zip(totals, (logits[part] * weight, weight, events[part]), strict=True):
+        for total, values in zip(
+            totals, (logits[part] * weight, weight, events[part]), strict=True
+        ):
             total += np.bincount(bins, values, 2 * half)
     sums, rows, pooled_events = totals[:, totals[1] > 0]
     return sums / rows, rows, pooled_events
@@ -85,12 +87,17 @@ class _Posterior:
 
     def loss(self, parameters: Floats) -> Floats:
         eta = self.curve(parameters, self.lengths)
-        misfit = np.logaddexp(0, eta) @ (self.rows - self.events) + np.logaddexp(0, -eta) @ self.events
+        misfit = (
+            np.logaddexp(0, eta) @ (self.rows - self.events) + np.logaddexp(0, -eta) @ self.events
+        )
         return misfit + (parameters**2).sum(axis=1) / 2
 
     def derivatives(self, parameters: Floats) -> tuple[Floats, Floats]:
         """The gradient of the log posterior, and a positive definite form of its curvature."""
-        slopes, p = np.exp(self.log_slopes(parameters)), sigmoid(self.curve(parameters, self.lengths))
+        slopes, p = (
+            np.exp(self.log_slopes(parameters)),
+            sigmoid(self.curve(parameters, self.lengths)),
+        )
         jacobian = np.empty((*p.shape, parameters.shape[1]))
         jacobian[..., 0] = _SPREADS[:, None]
         jacobian[..., 1:] = self.lengths @ (slopes[..., None] * self.roots)

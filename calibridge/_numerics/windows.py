@@ -8,7 +8,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from calibridge._numerics.arrays import Counts, Flags, Floats, Indices, Locator, blocks, running_total
+from calibridge._numerics.arrays import (
+    Counts,
+    Flags,
+    Floats,
+    Indices,
+    Locator,
+    blocks,
+    running_total,
+)
 from calibridge._numerics.sorted_scores import SortedScores
 
 _ROUND_OFF = 2.0**-50

@@ -97,7 +97,13 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             method = _response_method(self.estimator)
             scores = _as_probabilities(
                 cross_val_predict(
-                    self.estimator, X, labels, groups=groups, cv=splitter, method=method, params=params
+                    self.estimator,
+                    X,
+                    labels,
+                    groups=groups,
+                    cv=splitter,
+                    method=method,
+                    params=params,
                 )
             )
             estimator = clone(self.estimator).fit(X, labels, **params)

@@ -25,7 +25,9 @@ class ForeignMap(ScoreMap):
     def unclipped(self, scores: Floats) -> Floats:
         column, estimator = scores[:, None], self.estimator
         is_classifier = hasattr(estimator, "predict_proba")
-        result = estimator.predict_proba(column)[:, 1] if is_classifier else estimator.predict(column)
+        result = (
+            estimator.predict_proba(column)[:, 1] if is_classifier else estimator.predict(column)
+        )
         return checks.as_scores(result, f"The output of {type(estimator).__name__}").copy()
 
 
@@ -51,7 +53,9 @@ def fit_map(calibrator: Any, rows: Rows) -> ScoreMap:
         return calibrator._checked_map(rows)
     weighting = {} if rows.weights is None else {"sample_weight": rows.weights}
     outcomes = (rows.events > 0).astype(int)
-    return ForeignMap(clone(calibrator, safe=False).fit(rows.scores[:, None], outcomes, **weighting))
+    return ForeignMap(
+        clone(calibrator, safe=False).fit(rows.scores[:, None], outcomes, **weighting)
+    )
 
 
 def stratified_folds(rows: Rows, generator: np.random.Generator) -> Indices:

@@ -10,10 +10,6 @@ from calibridge._stats import checks
 from calibridge._stats.outcomes import checked_rows
 
 
-#: The ways in which `fit_rule` can set a cut-off.
-CUTOFFS = ("bayes", "empirical")
-
-
 def as_costs(cost_fp: float, cost_fn: float) -> tuple[float, float]:
     costs = checks.as_positive(cost_fp, "cost_fp"), checks.as_positive(cost_fn, "cost_fn")
     checks.as_real(costs[0] / costs[1], "The cost ratio", 1e-12, 1e12)
@@ -81,4 +77,6 @@ def expected_cost(
     """
     costs = as_costs(cost_fp, cost_fn)
     cut = np.array([checks.as_real(threshold, "threshold")])
-    return float(cost_per_row(checked_rows(y, p, sample_weight, pos_label).sorted(), cut, *costs)[0])
+    return float(
+        cost_per_row(checked_rows(y, p, sample_weight, pos_label).sorted(), cut, *costs)[0]
+    )

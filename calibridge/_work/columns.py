@@ -75,7 +75,9 @@ def code_groups(labels: ArrayLike) -> tuple[Indices, list[str]]:
     codes, values = pd.factorize(checks.as_column(labels, "group"))
     if missing := np.count_nonzero(codes < 0):
         raise checks.missing_values("group", int(missing))
-    recoded, names = pd.factorize(np.array([_as_text(value) for value in values.tolist()]), sort=True)
+    recoded, names = pd.factorize(
+        np.array([_as_text(value) for value in values.tolist()]), sort=True
+    )
     return recoded[codes], names.tolist()
 
 
@@ -91,10 +93,13 @@ def numbers_of(column: pd.Series) -> pd.Series:
         return column
     text = column.astype("string")
     # A file's column is left as text if one cell is no number, and the rest may be "12,5 %".
-    wrong = text[text.notna() & ~text.str.fullmatch(r"[-+\d.,\s]*\d([eE][-+]?\d+)?\s*%?").fillna(False)]
+    wrong = text[
+        text.notna() & ~text.str.fullmatch(r"[-+\d.,\s]*\d([eE][-+]?\d+)?\s*%?").fillna(False)
+    ]
     if len(wrong):
+        others = checks.count(len(wrong), "other value")
         raise ValueError(
-            f"{describe(column)} must hold numbers, but has {checks.count(len(wrong), 'other value')}, "
+            f"{describe(column)} must hold numbers, but has {others}, "
             f"such as {wrong.iloc[0][:40]!r}."
         )
     try:

@@ -19,3 +19,9 @@ def tidy(axes: Mapping[str, Any], **columns: Any) -> pd.DataFrame:
     }
     values = {name: np.broadcast_to(column, shape).ravel() for name, column in columns.items()}
     return pd.DataFrame(keys | values)
+
+
+def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows for JSON, with None for what is not a finite number."""
+    finite = table.replace([np.inf, -np.inf], np.nan)
+    return finite.astype(object).where(finite.notna(), None).to_dict("records")

@@ -13,7 +13,7 @@ from calibridge._numerics.maps import ScoreMap
 from calibridge._numerics.sorted_scores import sort_scores
 from calibridge._stats import checks
 from calibridge._stats.methods import DEFAULT_METHOD, make_calibrator
-from calibridge._stats.thresholds import CUTOFFS, as_costs, bayes_threshold
+from calibridge._stats.thresholds import as_costs, bayes_threshold
 from calibridge._support.cautions import cautions_about
 from calibridge._work.columns import Table, code_groups, members_of, select_columns
 
@@ -124,7 +124,7 @@ def fit_rule(
     (0.75, array([0.5, 1. ]), array([False,  True]))
     """
     cost_fp, cost_fn = as_costs(cost_fp, cost_fn)
-    checks.as_choice(cutoff, "cutoff", CUTOFFS)
+    checks.as_choice(cutoff, "cutoff", ("bayes", "empirical"))
     calibrator = make_calibrator(method)
     if not isinstance(score, str):
         raise ValueError(f"A rule takes the name of one score column; got {score!r}.")

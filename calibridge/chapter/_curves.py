@@ -47,10 +47,17 @@ def recalibrate(
         calibrator.set_params(nn=iso_params["nn"], degree=iso_params["deg"])
     any_range = calibrator._takes_any_score
     sets = {
-        name: checked_rows(obs, scores, names=(f"obs_{name}", f"scores_{name}"), any_range=any_range)
-        for name, obs, scores in [("calib", obs_calib, scores_calib), ("test", obs_test, scores_test)]
+        name: checked_rows(
+            obs, scores, names=(f"obs_{name}", f"scores_{name}"), any_range=any_range
+        )
+        for name, obs, scores in [
+            ("calib", obs_calib, scores_calib),
+            ("test", obs_test, scores_test),
+        ]
     }
-    points = checks.as_scores(GRID if linspace is None else linspace, "linspace", any_range=any_range)
+    points = checks.as_scores(
+        GRID if linspace is None else linspace, "linspace", any_range=any_range
+    )
     fitted = calibrator._checked_map(sets["calib"])
     tables = {
         f"tb_score_c_{name}": pd.DataFrame(
@@ -58,7 +65,9 @@ def recalibrate(
         )
         for name, rows in sets.items()
     }
-    return tables | {"tb_score_c_linspace": pd.DataFrame({"linspace": points, "p_c": fitted(points)})}
+    return tables | {
+        "tb_score_c_linspace": pd.DataFrame({"linspace": points, "p_c": fitted(points)})
+    }
 
 
 def get_summary_bins(

@@ -53,7 +53,9 @@ class DelimitedSource(Source):
             )
         lines = list(islice(io.StringIO(start.removeprefix("\ufeff"), newline=""), 10_000))
         declared = re.match(r'"?sep=(.)', start, re.IGNORECASE)  # Excel's own hint
-        layouts = [_lay_out(lines, mark, wanted) for mark in (declared[1] if declared else _SEPARATORS)]
+        layouts = [
+            _lay_out(lines, mark, wanted) for mark in (declared[1] if declared else _SEPARATORS)
+        ]
         if not any(layouts):
             raise ValueError("It has no rows, or a cell of the first rows never closes its quote.")
         self._layout = max(filter(None, layouts), key=lambda layout: layout.merit)
@@ -67,7 +69,9 @@ class DelimitedSource(Source):
             try:
                 yield io.TextIOWrapper(file, self.encoding, newline="")
             except (LookupError, UnicodeError) as error:
-                raise ValueError(f"Its text is not {self.encoding} (--encoding): {error}.") from None
+                raise ValueError(
+                    f"Its text is not {self.encoding} (--encoding): {error}."
+                ) from None
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         rows = 0

@@ -18,7 +18,10 @@ class ParquetSource(Source):
             self.names, self._metadata = file.schema_arrow.names, file.metadata
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
-        with parsing("Parquet"), ParquetFile(self._path, pre_buffer=False, buffer_size=2**20) as file:
+        with (
+            parsing("Parquet"),
+            ParquetFile(self._path, pre_buffer=False, buffer_size=2**20) as file,
+        ):
             for batch in file.iter_batches(columns=[self.names[i] for i in positions]):
                 yield pa.table(batch)
 

@@ -65,7 +65,9 @@ def read_table(
             positions = list(range(len(source.names)))
         cells = _without_empty_rows(source, positions)
         parsed = {
-            (i, source.names[i].strip()): interpret(source, i, column, decimal, as_text=i in as_text)
+            (i, source.names[i].strip()): interpret(
+                source, i, column, decimal, as_text=i in as_text
+            )
             for i, column in zip(positions, cells.columns, strict=True)
         }
     # Spreadsheets leave unnamed, empty columns beside the data.

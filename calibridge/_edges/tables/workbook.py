@@ -74,5 +74,7 @@ def _as_array(cells: tuple[Any, ...]) -> pa.Array:
 
 def _as_text(cell: Any) -> str:
     # A fourth decimal keeps a true number such as 1.234 from looking like thousands.
-    has_three_decimals = isinstance(cell, float) and str(cell)[-4:-3] == "." and "e" not in str(cell)
+    has_three_decimals = (
+        isinstance(cell, float) and str(cell)[-4:-3] == "." and "e" not in str(cell)
+    )
     return f"{cell}0" if has_three_decimals else str(cell)

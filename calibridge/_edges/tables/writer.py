@@ -25,7 +25,9 @@ class Dialect:
     line_end: str = "\n"
 
 
-def write_table(path: Path, names: list[str], batches: Iterable[pa.Table], dialect: Dialect) -> None:
+def write_table(
+    path: Path, names: list[str], batches: Iterable[pa.Table], dialect: Dialect
+) -> None:
     ending = path.suffix.lower()
     if ending not in (*_TEXT_ENDINGS, *PARQUET_ENDINGS, ".xlsx"):
         raise ValueError(f"The output {path} must end in .csv, .tsv, .txt, .parquet or .xlsx.")
@@ -38,7 +40,9 @@ def write_table(path: Path, names: list[str], batches: Iterable[pa.Table], diale
             _write_text(scratch, names, batches, dialect)
 
 
-def _write_text(path: Path, names: list[str], batches: Iterable[pa.Table], dialect: Dialect) -> None:
+def _write_text(
+    path: Path, names: list[str], batches: Iterable[pa.Table], dialect: Dialect
+) -> None:
     header = pa.table([[name] for name in names], names=names)
     with path.open("w", encoding=dialect.encoding, newline="") as file:
         for batch in chain([header], batches):
@@ -98,4 +102,6 @@ def _write_workbook(path: Path, names: list[str], batches: Iterable[pa.Table]) -
             for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
                 sheet.append([as_cell(value) for value in row])
     finally:
-        book.save(path)  # also after an error, since only saving closes the sheet's own scratch file
+        book.save(
+            path
+        )  # also after an error, since only saving closes the sheet's own scratch file

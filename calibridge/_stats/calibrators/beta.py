@@ -52,7 +52,9 @@ class BetaCalibrator(Calibrator):
             c, a = regress(log_odds)
             return BetaMap(a, a, c, clip)
         if form == "ab":
-            _, a, b = regress(lambda s: np.log(2 * s), lambda s: -np.log(2 - 2 * s), intercept=False)
+            _, a, b = regress(
+                lambda s: np.log(2 * s), lambda s: -np.log(2 - 2 * s), intercept=False
+            )
             return BetaMap(a, b, (a - b) * math.log(2), clip)
         c, a, b = regress(np.log, _upper_tail)
         if a < 0:

@@ -40,7 +40,9 @@ def _cell_rows(
     costs, settings = standings.seed_costs(*cell), standings.settings
     rows = []
     for a, b in pairs:
-        row = dict(zip(["family", "size", "cost_ratio", "rule_a", "rule_b"], (*cell, a, b), strict=True))
+        row = dict(
+            zip(["family", "size", "cost_ratio", "rule_a", "rule_b"], (*cell, a, b), strict=True)
+        )
         if a in costs and b in costs:
             margin = settings.relative_margin * float(costs[b].mean())
             row |= asdict(compare(costs[a], costs[b], margin, 0))
@@ -49,7 +51,8 @@ def _cell_rows(
             row |= {f"corrected_{name}": getattr(corrected, name) for name in _CORRECTED}
         rows.append(row)
     differs, agrees = (
-        holm([row.get(f"corrected_{name}", np.nan) for row in rows]) for name in ("p_value", "tost_p")
+        holm([row.get(f"corrected_{name}", np.nan) for row in rows])
+        for name in ("p_value", "tost_p")
     )
     for row, p_value, tost_p in zip(rows, differs, agrees, strict=True):
         found = verdict(row["mean_diff"], p_value, tost_p) if "mean_diff" in row else "failed"

@@ -141,7 +141,9 @@ def run_contest(
             drop_missing=drop_missing,
         )
         outcomes = columns.outcomes
-        splits = [split_rows(outcomes, columns.group_codes, s, trains=not scores) for s in range(seeds)]
+        splits = [
+            split_rows(outcomes, columns.group_codes, s, trains=not scores) for s in range(seeds)
+        ]
         settings = ContestSettings(
             outcome=outcome,
             event=columns.event,
@@ -211,7 +213,10 @@ def _score_all(
     scored = gather(score_arms, tasks, n_jobs=n_jobs, progress=progress, label="Rules")
     cards, blank = dict(zip(held, scored, strict=True)), Scorecard.blank(settings)
     return Standings(
-        [[cards.get((seed, name), blank) for name in settings.families] for seed in range(len(splits))],
+        [
+            [cards.get((seed, name), blank) for name in settings.families]
+            for seed in range(len(splits))
+        ],
         settings,
     )
 

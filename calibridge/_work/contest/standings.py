@@ -31,7 +31,9 @@ class Standings:
     def _by_scope(self, name: str) -> Floats:
         """As `_stack`, with the pooled values before the families'."""
         values = self._stack(name)
-        return np.concatenate([values[:, self.complete].mean(axis=1, keepdims=True), values], axis=1)
+        return np.concatenate(
+            [values[:, self.complete].mean(axis=1, keepdims=True), values], axis=1
+        )
 
     @cached_property
     def _costs(self) -> Floats:
@@ -47,7 +49,9 @@ class Standings:
     def costs(self) -> pd.DataFrame:
         costs, oracle = self._stack("costs"), self._stack("oracle")[:, :, None, :, None]
         thresholds = self._stack("thresholds")
-        return tidy(self._splits | self._cell, cost=costs, regret=costs - oracle, threshold=thresholds)
+        return tidy(
+            self._splits | self._cell, cost=costs, regret=costs - oracle, threshold=thresholds
+        )
 
     def summary(self) -> pd.DataFrame:
         oracle = self._by_scope("oracle")[:, :, None, :, None]

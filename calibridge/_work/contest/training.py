@@ -37,7 +37,9 @@ class _Candidate:
 def choose_families(estimators: Any) -> dict[str, str | list[Any]]:
     """Each family's candidates, or the name of the study's family that draws them."""
     families: dict[str, str | list[Any]] = {}
-    for name, given in named(FAMILIES.keys() if estimators is None else estimators, "estimators").items():
+    for name, given in named(
+        FAMILIES.keys() if estimators is None else estimators, "estimators"
+    ).items():
         candidates = list(given) if isinstance(given, list | tuple) else [given]
         if isinstance(given, str):
             families[name] = checks.as_choice(given, "An estimator's name", FAMILIES)
@@ -78,7 +80,9 @@ def train(
             consider(candidate, kept)
     tasks = [(c.estimator, c.features, outcomes, splits[c.seed]) for c in pending]
     failures = []
-    for position, result in run_tasks(_fit, tasks, n_jobs=n_jobs, progress=progress, label="Fitting"):
+    for position, result in run_tasks(
+        _fit, tasks, n_jobs=n_jobs, progress=progress, label="Fitting"
+    ):
         candidate = pending[position]
         if isinstance(result, str):
             failures.append((candidate.seed, candidate.family, result))
@@ -126,7 +130,9 @@ def _fit(estimator: Any, features: Any, outcomes: Counts, split: Split) -> Float
     rows = getattr(features, "iloc", features)
     try:
         fitted = clone(estimator).fit(rows[split.train], outcomes[split.train])
-        return positive_scores(fitted, rows[np.concatenate([split.tune, split.decision, split.test])])
+        return positive_scores(
+            fitted, rows[np.concatenate([split.tune, split.decision, split.test])]
+        )
     except Exception as error:  # a user's estimator may raise anything
         return failure_text(error)
 

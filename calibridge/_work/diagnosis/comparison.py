@@ -46,7 +46,10 @@ def _folds(rows: Rows, generator: np.random.Generator) -> list[tuple[Rows, Rows]
     shares = dealt + fraction * (fold_of == np.arange(FOLDS)[:, None])
     outcomes = (rows.events > 0).view(np.int8)
     return [
-        (Rows.of(rows.scores, outcomes, rows.weights - share), Rows.of(rows.scores, outcomes, share))
+        (
+            Rows.of(rows.scores, outcomes, rows.weights - share),
+            Rows.of(rows.scores, outcomes, share),
+        )
         for share in shares
     ]
 

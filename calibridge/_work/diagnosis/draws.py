@@ -1,4 +1,4 @@
-"""The metrics of bootstrap samples, and of outcomes redrawn as a calibrated model would have them."""
+"""The metrics of bootstrap samples, and of outcomes redrawn from the scores themselves."""
 
 from dataclasses import dataclass
 
@@ -65,7 +65,9 @@ def _draw_chunk(
         for i, number in enumerate(chunk):
             # The same rows for every model make differences paired, and the same seed keeps a
             # model's results from depending on which others are present.
-            counts = draw_counts(models[0][0].rows, np.random.default_rng([random_state, number, 0]))
+            counts = draw_counts(
+                models[0][0].rows, np.random.default_rng([random_state, number, 0])
+            )
             for j, (resampler, points) in enumerate(models):
                 bootstrap[i, j] = compute_metrics(resampler.bootstrap(counts), names)
                 redrawn = resampler.calibrated(np.random.default_rng([random_state, number, 1]))

@@ -147,7 +147,14 @@ def diagnose(
         _adjust(frames["tests"], n_resamples)
         calibrators = _compare(groups[ALL_ROWS], random_state) if compare_calibrators else None
     settings = DiagnosisSettings(
-        outcome, columns.event, tuple(scores), weight, group, options.n_bins, n_resamples, random_state
+        outcome,
+        columns.event,
+        tuple(scores),
+        weight,
+        group,
+        options.n_bins,
+        n_resamples,
+        random_state,
     )
     return Diagnosis(settings, tuple(notes), **frames, calibrators=calibrators)
 

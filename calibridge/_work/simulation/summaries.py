@@ -21,7 +21,6 @@ from calibridge._work.simulation.replication import (
 )
 
 
-
 class Summaries:
     """Each method gives one frame of `SimulationResult`."""
 
@@ -80,7 +79,9 @@ class Summaries:
         for name, arrays in curves.items():
             score, observed, lower, upper = np.broadcast_arrays(*arrays)
             axes = self.panels | {"curve": [name] * score.shape[-1]}
-            tables.append(self._tidy(axes, score=score, observed=observed, lower=lower, upper=upper))
+            tables.append(
+                self._tidy(axes, score=score, observed=observed, lower=lower, upper=upper)
+            )
         return pd.concat(tables).dropna(ignore_index=True)
 
     def _window_intervals(self) -> Floats:
@@ -90,14 +91,18 @@ class Summaries:
         for which, size in enumerate(self.records["window_size"][0, 0, 0]):
             # A window holds few possible counts, so their intervals are looked up.
             counts = events[..., which, :].astype(np.intp)
-            for part, table in enumerate(binomial_interval(np.arange(size + 1), size, 0.95, "probit")):
+            for part, table in enumerate(
+                binomial_interval(np.arange(size + 1), size, 0.95, "probit")
+            ):
                 result[:, part, ..., which, :] = table[counts[0]], table[counts].mean(axis=0)
         return result
 
     def thresholds(self) -> pd.DataFrame:
         rates = self.records["rates"]
         # One distortion at a time, since the quantiles work on a copy.
-        boxes = [np.quantile(part, [0, 0.25, 0.5, 0.75, 1], axis=0) for part in rates.swapaxes(0, 1)]
+        boxes = [
+            np.quantile(part, [0, 0.25, 0.5, 0.75, 1], axis=0) for part in rates.swapaxes(0, 1)
+        ]
         names = ("least", "lower_quartile", "median", "upper_quartile", "most")
         return self._tidy(
             self.panels | {"metric": RATE_NAMES, "threshold": STANDARD_THRESHOLDS},

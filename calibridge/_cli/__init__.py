@@ -1,0 +1,20 @@
+"""The command line. Commands import their libraries only when they run, so that help is quick."""
+
+import click
+
+from calibridge import __version__
+from calibridge._cli.console import Commands
+from calibridge._cli.deploy import apply, fit
+from calibridge._cli.measure import metrics, validate
+from calibridge._cli.studies import contest, simulate
+
+
+@click.group(
+    cls=Commands,
+    commands=[metrics, fit, apply, contest, simulate, validate],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit status: 0 done, 1 Python and R disagree, 2 bad input or no R.",
+)
+@click.version_option(__version__, prog_name="calibridge")
+def main() -> None:
+    """Probability calibration and cost-sensitive decision rules, checked against R."""

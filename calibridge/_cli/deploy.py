@@ -1,0 +1,104 @@
+"""``fit`` and ``apply``."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+import calibridge
+from calibridge._cli import console, options
+from calibridge._stats.methods import DEFAULT_METHOD, METHODS
+from calibridge._support.files import check_not_input
+
+
+@click.command(short_help="Fit a calibration map and a cut-off, and write a rule file.")
+@click.argument("file")
+@options.outcome(required=True)
+@click.option(
+    "--score", metavar="COLUMN", required=True, multiple=True, help="A model's held-out scores."
+)
+@click.option(
+    "--cost-fp", type=options.Ratio(), required=True, help="The cost of acting on a non-event."
+)
+@click.option(
+    "--cost-fn", type=options.Ratio(), required=True, help="The cost of missing an event."
+)
+@click.option("--out", type=options.NEW_FILE, required=True, help="The rule file to write.")
+@click.option(
+    "--method",
+    type=click.Choice(list(METHODS)),
+    metavar="NAME",
+    default=DEFAULT_METHOD,
+    show_default=True,
+    help=f"One of {', '.join(METHODS)}.",
+)
+@click.option(
+    "--cutoff",
+    type=click.Choice(["bayes", "empirical"]),
+    default="bayes",
+    show_default=True,
+    help="Cut where the costs say, or at the cheapest point on these rows.",
+)
+@options.weight
+@options.group("Fit a map and a cut-off for each of this column's labels.")
+@options.reading
+def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
+    """Fit a rule to the scores in FILE, which the model must not have been trained on.
+
+    \b
+    Example:
+      calibridge fit scores.csv --outcome late --score p --cost-fp 1 --cost-fn 5 --out rule.json
+    """
+    if len(score) > 1:
+        raise click.UsageError("A rule is for one --score.")
+    check_not_input(out, file)
+    given["score"] = score[0]
+    rule = calibridge.fit_rule(options.read(file, given), **given)
+    calibridge.save_rule(rule, out)
+    click.echo(f"Calibrated {rule.score!r} with {rule.method}; the event is {rule.event!r}.")
+    cuts = rule.threshold if isinstance(rule.threshold, dict) else {"": rule.threshold}
+    if len(set(cuts.values())) == 1:
+        cuts = {"": next(iter(cuts.values()))}
+    for label, cut in cuts.items():
+        action = (
+            "never"
+            if cut > 1
+            else "always"
+            if cut < 0
+            else f"when the probability is at least {cut:.6g}"
+        )
+        click.echo(f"Act {action}{f' in group {label!r}' if label else ''}.")
+    console.say(f"Wrote {out}.")
+
+
+@click.command(short_help="Add a rule's probabilities and decisions to a file.")
+@click.argument("rule")
+@click.argument("file")
+@click.option(
+    "--out",
+    type=options.NEW_FILE,
+    help="A .csv, .tsv, .parquet or .xlsx file.  [default: standard output]",
+)
+@click.option("--score", metavar="COLUMN", help="The scores, if not under the name in the rule.")
+@options.group("The groups, if not under the name in the rule.")
+@click.option("--prefix", default="", help="Put before the names of the two new columns.")
+@options.reading
+def apply(rule: str, file: str, out: str | None, **given: Any) -> None:
+    """Copy FILE's table, adding "probability" and "decision" (1 to act) from the RULE file.
+
+    \b
+    Example:
+      calibridge apply rule.json new.csv --out decided.csv
+    """
+    if out:
+        calibridge.apply_rule(rule, file, out=out, **given)
+        console.say(f"Wrote {out}.")
+        return
+    # Through a file, so that a bad row late in the table leaves no partial output.
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder) / "table.txt"
+        calibridge.apply_rule(rule, file, out=table, **given)
+        with table.open("rb") as written, click.open_file("-", "wb") as output:
+            shutil.copyfileobj(written, output)

@@ -1,0 +1,110 @@
+"""``metrics`` and ``validate``."""
+
+import json
+from typing import Any
+
+import click
+
+import calibridge
+from calibridge._cli import console, options
+from calibridge._support.files import check_not_input
+
+_REPORT_RESAMPLES = 500
+
+
+@click.command(short_help="Measure and test the calibration of scores in a file.")
+@click.argument("file")
+@options.outcome(required=True)
+@options.scores("A model's probabilities.", required=True)
+@options.weight
+@options.group("Also measure each of this column's labels.")
+@click.option(
+    "--metric", "metrics", metavar="NAME", multiple=True, help="Only this metric. Repeatable."
+)
+@click.option("--bins", "n_bins", default=10, show_default=True, help="Bins of the binned metrics.")
+@click.option(
+    "--resamples",
+    "n_resamples",
+    type=int,
+    help=f"Resamples for intervals and tests.  [default: 0, or {_REPORT_RESAMPLES} with --report]",
+)
+@click.option("--random-state", default=0, show_default=True, help="The seed of the resampling.")
+@options.output_format
+@options.report
+@options.jobs(1)
+@options.reading
+def metrics(file: str, style: str, report: str | None, **given: Any) -> None:
+    """Measure the calibration of the scores in FILE: CSV, TSV, xlsx, Parquet, .rds or .rda.
+
+    \b
+    Example:
+      calibridge metrics scores.csv --outcome default --score model --report report.html
+    """
+    if report:
+        check_not_input(report, file)
+    if given["n_resamples"] is None:
+        given["n_resamples"] = _REPORT_RESAMPLES if report else 0
+    given["metrics"] = given["metrics"] or None
+    data = options.read(file, given)
+    result = calibridge.diagnose(
+        data, **given, compare_calibrators=bool(report), progress=console.progress
+    )
+    if style == "json":
+        from calibridge._work.frames import as_records
+
+        click.echo(json.dumps(as_records(result.metrics), indent=1))
+    else:
+        _show(result, result.metrics, style)
+    _write(result, report)
+
+
+@click.command(short_help="Check that Python and R give the same numbers.")
+@click.argument("file", required=False)
+@options.outcome(required=False)
+@options.scores("A model's probabilities.")
+@click.option(
+    "--r-source",
+    metavar="FILE",
+    multiple=True,
+    help="Compare the chapter functions in your own R file, not the bundled ones. Repeatable.",
+)
+@click.option("--timeout", default=60.0, show_default=True, help="Seconds allowed for each R call.")
+@options.output_format
+@options.report
+@options.reading
+def validate(file: str | None, style: str, report: str | None, **given: Any) -> None:
+    """Compute each quantity in Python and in R, on the scores in FILE or else on Spambase.
+
+    Exits with 1 if any of them disagree. Needs R, and calibridge's extra "r".
+    """
+    from calibridge._work.validation.session import RUnavailableError
+
+    if report:
+        check_not_input(report, file, *given["r_source"])
+    data = options.read(file, given)
+    try:
+        result = calibridge.validate(data, **given, progress=console.progress)
+    except RUnavailableError as error:
+        raise console.Refusal(str(error)) from None
+    if style == "json":
+        click.echo(result.to_json())
+    else:
+        _show(result, result.checks, style)
+    _write(result, report)
+    if not result.passed:
+        raise SystemExit(1)
+
+
+def _show(result: Any, table: Any, style: str) -> None:
+    if style == "csv":
+        from calibridge._edges.results import as_csv
+
+        click.echo(as_csv(table), nl=False)
+    else:
+        console.show(result)
+
+
+def _write(result: Any, report: str | None) -> None:
+    if report:
+        calibridge.write_report(result, report)
+        console.say(f"Wrote {report}.")

@@ -1,0 +1,99 @@
+"""Options that several commands share, spelt once."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+
+class Ratio(click.ParamType):
+    """A number, which may be written as a fraction."""
+
+    name = "number"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        try:
+            return float(Fraction(value) if "/" in str(value) else value)
+        except (ValueError, ArithmeticError):
+            self.fail(f"{value!r} is not a number such as 0.25 or 1/4.", param, ctx)
+
+
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def outcome(*, required: bool) -> Decorator:
+    return together(
+        click.option("--outcome", metavar="COLUMN", required=required, help="What happened."),
+        click.option(
+            "--positive",
+            "pos_label",
+            metavar="LABEL",
+            help="The outcome that is the event, unless they are 0/1, TRUE/FALSE or yes/no.",
+        ),
+    )
+
+
+def scores(text: str, *, required: bool = False) -> Decorator:
+    return click.option(
+        "--score", metavar="COLUMN", multiple=True, required=required, help=f"{text} Repeatable."
+    )
+
+
+def group(text: str) -> Decorator:
+    return click.option("--group", metavar="COLUMN", help=text)
+
+
+def jobs(default: int) -> Decorator:
+    text = "Cores to use, or -1 for all. Results do not depend on it."
+    return click.option("--jobs", "n_jobs", default=default, show_default=True, help=text)
+
+
+def folder(default: str) -> Decorator:
+    kind = click.Path(file_okay=False, writable=True)
+    return click.option(
+        "--out", type=kind, default=default, show_default=True, help="The folder for the results."
+    )
+
+
+NEW_FILE = click.Path(dir_okay=False)
+weight = click.option("--weight", metavar="COLUMN", help="How many cases each row stands for.")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+report = click.option("--report", type=NEW_FILE, help="Also write a self-contained HTML page.")
+output_format = click.option(
+    "--format",
+    "style",
+    type=click.Choice(["table", "csv", "json"]),
+    default="table",
+    show_default=True,
+)
+reading = together(
+    click.option(
+        "--drop-missing", is_flag=True, help="Leave out rows with missing values, and say how many."
+    ),
+    click.option("--table", metavar="NAME", help="The sheet or R object, if there are several."),
+    click.option(
+        "--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."
+    ),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is in doubt."
+    ),
+)
+
+
+def read(file: str | None, options: dict[str, Any]) -> Any:
+    """The file's table. The options that only say how to read it are taken out of `options`."""
+    from calibridge._edges.data import table_for
+
+    how = {name: options.pop(name) for name in ("table", "encoding", "decimal")}
+    return table_for(file, options, **how)

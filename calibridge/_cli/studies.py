@@ -1,0 +1,138 @@
+"""``contest`` and ``simulate``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import calibridge
+from calibridge._cli import console, options
+from calibridge._stats.methods import METHODS
+from calibridge._support.files import check_not_input
+
+_METHOD = click.Choice(list(METHODS))
+
+
+@click.command(short_help="Find the cheapest decision rule under unequal costs.")
+@click.argument("file", required=False)
+@options.outcome(required=False)
+@options.scores("Existing scores. Without any, models are trained on the other columns.")
+@click.option(
+    "--ignore",
+    metavar="COLUMN",
+    multiple=True,
+    help="Do not train on this, such as an ID. Repeatable.",
+)
+@options.group("Keep rows that share this column's label in one split.")
+@click.option(
+    "--cost-ratio",
+    type=options.Ratio(),
+    multiple=True,
+    help="Cost of a false positive / cost of a miss. Repeatable; the recommendation is for the "
+    "first.  [default: 10, 1, 2, 5, 20]",
+)
+@click.option(
+    "--size",
+    type=int,
+    multiple=True,
+    help="Held-out rows. Repeatable.  [default: 100, 250, 500, ..., all]",
+)
+@click.option("--seeds", default=15, show_default=True, help="How many splits.")
+@click.option(
+    "--relative-margin",
+    type=options.Ratio(),
+    default=0.05,
+    show_default=True,
+    help="Rules are equivalent within this share of the cost.",
+)
+@click.option(
+    "--estimator",
+    "estimators",
+    metavar="NAME",
+    multiple=True,
+    help="Train only logreg, random_forest or hist_gbdt. Repeatable.",
+)
+@click.option(
+    "--calibrator",
+    "calibrators",
+    type=_METHOD,
+    metavar="NAME",
+    multiple=True,
+    help="A further method, such as beta_chapter. Repeatable.",
+)
+@options.folder("results/contest")
+@options.jobs(-1)
+@options.scheduler
+@options.reading
+def contest(file: str | None, out: str, scheduler: str | None, **given: Any) -> None:
+    """Compare decision rules on repeated splits of FILE, or else of Spambase.
+
+    Fitted scores are kept in the results folder: an interrupted run resumes, and new ratios, sizes
+    or calibrators need no training.
+
+    \b
+    Examples:
+      calibridge contest loans.csv --outcome default --ignore id --cost-ratio 1/5
+      calibridge contest scores.csv --outcome default --score model --cost-ratio 1/5
+    """
+    from calibridge._edges.results import file_names
+
+    if file and not given["outcome"]:
+        raise click.UsageError("With a FILE, --outcome is required.")
+    for name in file_names("contest"):
+        check_not_input(Path(out) / name, file)
+    for name in ("cost_ratio", "size", "estimators"):
+        given[name] = given[name] or None
+    data = options.read(file, given)
+    with console.workers(scheduler):
+        result = calibridge.run_contest(
+            data, **given, cache=Path(out) / "scores", progress=console.progress
+        )
+    _finish(result, out)
+    if result.rule is not None:
+        console.say(f"The recommended rule, fitted to all rows, is {Path(out) / 'rule.json'}.")
+
+
+@click.command(short_help="Run the chapter's simulation study.")
+@click.option("--replications", default=200, show_default=True, help="Seeds for each distortion.")
+@click.option("--n-obs", default=2000, show_default=True, help="Rows in a replication.")
+@click.option(
+    "--alpha", type=options.Ratio(), multiple=True, help="A power of the probabilities. Repeatable."
+)
+@click.option(
+    "--gamma", type=options.Ratio(), multiple=True, help="A factor on the log-odds. Repeatable."
+)
+@click.option(
+    "--method",
+    "methods",
+    type=_METHOD,
+    metavar="NAME",
+    multiple=True,
+    help=f"One of {', '.join(METHODS)}. Repeatable.  [default: the chapter's six]",
+)
+@click.option(
+    "--density",
+    type=click.Choice(["r4.4", "r4.3"]),
+    default="r4.4",
+    show_default=True,
+    help="R's density() from 4.4 on, or before it, as in the published tables.",
+)
+@options.folder("results/simulation")
+@options.jobs(-1)
+@options.scheduler
+def simulate(out: str, scheduler: str | None, **given: Any) -> None:
+    """Distort true probabilities, recalibrate them, and measure the result, on R's random stream.
+
+    Without --alpha and --gamma, each takes the chapter's 1/3, 2/3, 1, 3/2 and 3.
+    """
+    for name in ("alpha", "gamma", "methods"):
+        given[name] = given[name] or None
+    with console.workers(scheduler):
+        result = calibridge.simulate(**given, progress=console.progress)
+    _finish(result, out)
+
+
+def _finish(result: Any, out: str) -> None:
+    console.show(result)
+    calibridge.save_results(result, out)
+    console.say(f"\nWrote the tables and {Path(out) / 'report.html'}.")

@@ -1,0 +1,77 @@
+"""A cross-check in words and tables."""
+
+from typing import Any
+
+import pandas as pd
+
+from calibridge._edges.reports.document import Grid, Section, listing
+from calibridge._work.validation.run import ValidationResult
+
+TITLE = "Does calibridge agree with R?"
+_UNJUDGED = {
+    "no_reference": "where R has no trustworthy answer",
+    "r_error": "where R raised an error",
+    "crash": "where R crashed",
+    "timeout": "where R ran out of time",
+    "skipped": "skipped",
+}
+
+
+def brief(result: ValidationResult) -> list[Section]:
+    return [_checks(result), *_details(result), _finding(result)]
+
+
+def full(result: ValidationResult) -> list[Section]:
+    return [_finding(result), *_details(result), _checks(result), _record(result)]
+
+
+def _finding(result: ValidationResult) -> Section:
+    counts, versions = result.counts, result.settings.versions
+    compared = counts["pass"] + counts["mismatch"]
+    verdict = "agree on all" if result.passed else f"DISAGREE on {counts['mismatch']} of"
+    blocks: list[Any] = [f"Python and R {versions['R']} {verdict} {compared} quantities compared."]
+    if others := [f"{counts[status]} {why}" for status, why in _UNJUDGED.items() if counts[status]]:
+        blocks.append(f"Neither a pass nor a mismatch: {listing(others)}.")
+    return Section("Finding", blocks)
+
+
+def _labels(result: ValidationResult, rows: pd.DataFrame) -> pd.Series:
+    if len(result.settings.score) == 1:
+        return rows["quantity"]
+    return (rows["score"] + ": ").where(rows["score"] != "", "") + rows["quantity"]
+
+
+def _checks(result: ValidationResult) -> Section:
+    rows = result.checks
+    sizes = rows[["gap", "tolerance"]].map(lambda size: "-" if pd.isna(size) else f"{size:.1e}")
+    table = pd.concat([_labels(result, rows), sizes, rows["status"]], axis=1)
+    table.columns = pd.Index(["quantity", "largest gap", "tolerance", "status"])
+    return Section("Checks", [Grid.of(table, ["status"])])
+
+
+def _details(result: ValidationResult) -> list[Section]:
+    rows = result.checks.assign(label=_labels(result, result.checks))
+    wrong = rows[(rows["status"] == "mismatch") & (rows["worst"] != "")]
+    blocks: list[Any] = [
+        f"{row.label}: {row.worst}, is {row.python!r} in Python and {row.r!r} in R."
+        for row in wrong.itertuples()
+    ]
+    explained = rows[(rows["detail"] != "") & (rows["status"] != "opinion")]
+    for detail, same in explained.groupby("detail", sort=False):
+        names = same["label"] if len(same) < 4 else same["quantity"].str.partition(" (")[0].unique()
+        blocks.append(f"{', '.join(names)}: {detail}")
+    return [Section("Details", blocks)] if blocks else []
+
+
+def _record(result: ValidationResult) -> Section:
+    settings = result.settings
+    facts = {
+        "Data": f"{settings.rows:,} rows of {listing([settings.outcome, *settings.score])}",
+        "SHA-256 of the data": settings.data_sha256,
+        "R code": listing(settings.r_source) if settings.r_source else "the bundled reference",
+        **{f"SHA-256 of {path}": digest for path, digest in settings.r_source.items()},
+        "Density form": settings.density,
+        **settings.versions,
+    }
+    table = pd.DataFrame(facts.items(), columns=["item", "value"])
+    return Section("For the record", [Grid.of(table, ["value"])])

@@ -1,0 +1,24 @@
+"""Figures of results. Each draws stored numbers on `ax`, or on new axes, and returns the axes."""
+
+from calibridge.plots._contest import cost_by_ratio, cost_by_size, paired_differences
+from calibridge.plots._reliability import calibration_curve, reliability
+from calibridge.plots._simulation import (
+    fitted_maps,
+    metric_boxes,
+    roc_curves,
+    simulated_curve,
+    threshold_boxes,
+)
+
+__all__ = [
+    "calibration_curve",
+    "cost_by_ratio",
+    "cost_by_size",
+    "fitted_maps",
+    "metric_boxes",
+    "paired_differences",
+    "reliability",
+    "roc_curves",
+    "simulated_curve",
+    "threshold_boxes",
+]

@@ -1,0 +1,94 @@
+"""The one palette, and what all figures share."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+
+# Okabe and Ito's colour-blind-safe set, less its yellow, which is faint on white.
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+SKY, PURPLE, BLACK, GREY = "#56B4E9", "#CC79A7", "#000000", "#8C8C8C"
+
+#: A method keeps its colour in every figure, and its variants differ by their dashes.
+_COLOURS = {
+    **dict.fromkeys(["raw", "uncalibrated", "fixed"], GREY),
+    "true": BLACK,
+    "platt": ORANGE,
+    "isotonic": BLUE,
+    "beta": GREEN,
+    "locfit": PURPLE,
+    "empirical": SKY,
+    "shrinkage": RED,
+}
+_DASHES = {"0": ":", "2": "--", "crossfit": "--", "empirical": ":", "half": ":"}
+#: The share of the height that a histogram takes, above the curve.
+_STRIP = 0.18
+
+
+def line_style(name: str) -> dict[str, Any]:
+    method, *variant = name.split("_")
+    if method not in _COLOURS:
+        return {"color": BLACK, "linestyle": (0, (1 + zlib.crc32(name.encode()) % 6, 1.5))}
+    return {"color": _COLOURS[method], "linestyle": _DASHES.get("".join(variant[:1]), "-")}
+
+
+def as_text(label: object) -> str:
+    """A user's name, which matplotlib would otherwise read as mathematics between dollars."""
+    return str(label).replace("$", r"\$")
+
+
+def prepare(ax: Axes | None) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def legend_beside(ax: Axes, handles: list[Any], labels: list[str]) -> None:
+    names = [as_text(label) for label in labels]
+    ax.legend(
+        handles, names, frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5)
+    )
+
+
+def unit_square(ax: Axes, xlabel: str, ylabel: str, *, strip: bool = False) -> None:
+    """Axes from 0 to 1 with the diagonal, and perhaps room for histograms on top."""
+    ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle="--", zorder=1)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.06 + _STRIP if strip else 1.02))
+    ax.set(xlabel=xlabel, ylabel=ylabel, xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+    ax.spines["left"].set_bounds(-0.02, 1)
+
+
+def histograms_on_top(ax: Axes, counts: list[tuple[Any, str]]) -> None:
+    """Equal-width histograms of scores, each with its colour and scaled to its own tallest bar."""
+    for rows, colour in counts:
+        heights = np.asarray(rows) * (_STRIP / np.max(rows))
+        x = np.linspace(0, 1, len(heights) + 1).repeat(2)
+        outline = np.column_stack([x, 1.05 + np.pad(heights.repeat(2), 1)])
+        ax.add_collection(PolyCollection([outline], facecolors=colour, alpha=0.55), autolim=False)
+
+
+def error_bars(ax: Axes, x: Any, curve: pd.DataFrame, colour: str) -> Any:
+    """Points with their intervals. Some intervals do not hold their point, so they are lines."""
+    ax.vlines(x, curve["lower"], curve["upper"], color=colour, linewidth=1)
+    return ax.plot(x, curve["observed"], "o", color=colour, markersize=3.5)[0]
+
+
+def rows_where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
+    """The rows with these values, or an error that lists what there is."""
+    for column, value in wanted.items():
+        values = table[column]
+        is_number = values.dtype.kind == "f"
+        kept = np.isclose(values, value, rtol=1e-3, atol=0) if is_number else values == value
+        if is_number and (values == value).any():
+            kept = values == value
+        if not kept.any():
+            known = ", ".join(map(str, values.unique()[:20]))
+            raise ValueError(f"The result has no {column} {value!r}; it has {known}.")
+        table = table[kept]
+    return table

@@ -1,0 +1,65 @@
+# What calibridge computes beyond the chapter, from the same definitions.
+
+study_platt <- function(obs, scores, at) {
+  targets <- ifelse(obs == 1, (sum(obs) + 1) / (sum(obs) + 2), 1 / (sum(1 - obs) + 2))
+  logistic_map(targets, scores, function(s) cbind(1, qlogis(clip(s, 1e-6))))(at)
+}
+
+isotonic_fit <- function(obs, scores) as.stepfun(isoreg(scores, obs))(scores)
+
+study_isotonic <- function(obs, scores, at) {
+  fitted <- isotonic_fit(obs, scores)
+  if (min(scores) == max(scores)) {
+    return(rep(fitted[1], length(at)))
+  }
+  first <- !duplicated(scores)
+  approx(scores[first], fitted[first], at, rule = 2)$y
+}
+
+beta_form <- function(obs, scores, at, parameters, clip) {
+  beta_map_by_glm(obs, scores, parameters, clip)(at)
+}
+
+tricube_locfit <- function(obs, scores, at, nn, degree) {
+  locfit_map(obs, scores, nn, degree, kern = "tricube")(at)
+}
+
+plain_metrics <- function(obs, scores) {
+  bin <- findInterval(scores, (0:10) / 10, rightmost.closed = TRUE)
+  gaps <- abs(tapply(scores, bin, mean) - tapply(obs, bin, mean))
+  recalibrated <- brier_score(obs, isotonic_fit(obs, scores))
+  uncertainty <- brier_score(obs, mean(obs))
+  tilt <- 1 - 2 * scores
+  list(
+    log_loss = -mean(log(clip(ifelse(obs == 1, scores, 1 - scores), .Machine$double.eps))),
+    observed_expected = sum(obs) / sum(scores),
+    spiegelhalter_z = sum((obs - scores) * tilt) / sqrt(sum(tilt^2 * scores * (1 - scores))),
+    ece = weighted.mean(gaps, table(bin)),
+    mce = max(gaps),
+    miscalibration = brier_score(obs, scores) - recalibrated,
+    discrimination = uncertainty - recalibrated,
+    uncertainty = uncertainty
+  )
+}
+
+intercept_and_slope <- function(obs, scores) {
+  logit <- qlogis(scores)
+  ends <- range(logit[is.finite(logit)], qlogis(c(1e-6, 1 - 1e-6)))
+  logit <- pmin(pmax(logit, ends[1]), ends[2])
+  # With an offset, glm's undamped steps diverge on overconfident scores, so solve its equation.
+  excess <- function(shift) sum(obs - plogis(logit + shift))
+  list(
+    calibration_intercept = uniroot(excess, c(-800, 800), tol = 1e-13)$root,
+    calibration_slope = logistic_coefficients(obs, cbind(1, logit))[2]
+  )
+}
+
+loess_errors <- function(obs, scores) {
+  gaps <- abs(fitted(loess(obs ~ scores, statistics = "none")) - scores)
+  list(ici = mean(gaps), e50 = median(gaps), e90 = quantile(gaps, 0.9))
+}
+
+roc_curve <- function(obs, scores) {
+  roc <- pROC::roc(obs, scores, levels = c(0, 1), direction = "<")
+  list(auc = as.numeric(roc$auc), sensitivity = roc$sensitivities, specificity = roc$specificities)
+}
