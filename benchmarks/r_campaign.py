@@ -7,7 +7,7 @@ import pandas as pd
 from tqdm import trange
 
 from calibridge._work.validation import catalogue
-from calibridge._work.validation.comparison import run_check
+from calibridge._work.validation.comparison import Outcome, python_side, run_check
 from calibridge._work.validation.run import density_form
 from calibridge._work.validation.session import RSession, reference_sources
 from tests.generated import generate
@@ -23,7 +23,10 @@ def campaign(first: int, cases: int) -> pd.DataFrame:
             checks = catalogue.chapter_checks(obs, scores, density)
             for check in (*checks, *catalogue.further_checks(obs, scores)):
                 case = {"seed": seed, "shape": shape, "rows": len(obs), "quantity": check.quantity}
-                rows.append(case | asdict(run_check(check, session)))
+                # Where R has no trustworthy answer it often crashes, and a restart is slow.
+                doubt = python_side(check)[1]
+                outcome = Outcome("no_reference", doubt) if doubt else run_check(check, session)
+                rows.append(case | asdict(outcome))
     return pd.DataFrame(rows)
 
 

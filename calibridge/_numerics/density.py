@@ -14,7 +14,7 @@ DENSITY_FORMS = ("r4.4", "r4.3")
 @cache
 def unit_grid(points: int) -> Floats:
     """``seq(0, 1, length.out = points)``, to the bit."""
-    grid = np.arange(points) * (1 / max(points - 1, 1))
+    grid = np.arange(points, dtype=np.float64) * (1 / max(points - 1, 1))
     grid[-1] = points > 1
     grid.flags.writeable = False
     return grid

@@ -27,7 +27,7 @@ def window_rows(rows: float, nn: float) -> int:
 
 def fit_locfit(view: SortedScores, nn: float, degree: int, kernel: str) -> KnotMap:
     """Fit ``locfit(y ~ lp(s, nn, deg), kern)``."""
-    vertices, bandwidths = _grow_tree(view.scores, _bandwidth_rule(view, nn))
+    vertices, bandwidths = place_vertices(view, nn)
     if not bandwidths.all():
         caution(
             "Local regression: one score is shared by enough rows to fill a window, where R's "
@@ -54,8 +54,9 @@ def _bandwidth_rule(view: SortedScores, nn: float) -> Callable[[Floats], Floats]
     return lambda points: np.maximum(points - low, high - points) * (k / rows)
 
 
-def _grow_tree(scores: Floats, bandwidth: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+def place_vertices(view: SortedScores, nn: float) -> tuple[Floats, Floats]:
     """The vertices in rising order, and their bandwidths."""
+    scores, bandwidth = view.scores, _bandwidth_rule(view, nn)
     low, high = float(scores[0]), float(scores[-1])
 
     def needs_split(a: float, b: float, h_a: float, h_b: float) -> bool:

@@ -116,7 +116,7 @@ class _Posterior:
         loss = self.loss(parameters)
         for _ in range(_MAX_STEPS):
             gradient, curvature = self.derivatives(parameters)
-            step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
+            step = np.linalg.solve(curvature, gradient[..., None])[..., 0].astype(np.float64)
             noise = 1e-13 * loss
             if ((step * gradient).sum(axis=1) < 1e-8 + noise).all():
                 break

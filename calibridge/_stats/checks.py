@@ -17,7 +17,7 @@ Item = TypeVar("Item")
 LARGEST_NUMBER = 1e150
 
 
-def count(number: float, noun: str) -> str:
+def count(number: float | np.integer[Any], noun: str) -> str:
     """``1 row`` or ``2,000 rows``."""
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
@@ -142,10 +142,10 @@ def as_choice(value: Any, name: str, allowed: Collection[Item]) -> Item:
     raise ValueError(f"{name} must be one of {', '.join(map(str, allowed))}; got {value!r}.")
 
 
-def as_list(values: Item | Iterable[Item], name: str, *, may_be_empty: bool = False) -> list[Item]:
+def as_list(values: Any, name: str, *, may_be_empty: bool = False) -> list[Any]:
     """One value or several, without repeats."""
     several = isinstance(values, Iterable) and not isinstance(values, str)
-    items: list[Any] = list(dict.fromkeys(values)) if several else [values]  # type: ignore[arg-type]
+    items = list(dict.fromkeys(values)) if several else [values]
     if not items and not may_be_empty:
         raise ValueError(f"{name} is empty.")
     return items

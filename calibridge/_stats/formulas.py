@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from calibridge._numerics.arrays import Floats, blocks
+from calibridge._numerics.arrays import Counts, Floats, blocks
 from calibridge._numerics.bins import Bins, quantiles
 from calibridge._numerics.confusion import area_under_roc
 from calibridge._numerics.density import reflected_density
@@ -16,33 +16,35 @@ from calibridge._support.cautions import caution
 
 _EPSILON = float(np.finfo(float).eps)
 
-#: A loss as a function of the probability that was given to the outcome that did not happen.
-Loss = Callable[[Floats], Floats]
+#: Takes scores and their outcomes, or one outcome for them all.
+Loss = Callable[[Floats, Counts | int], Floats]
 
 
-def squared_loss(miss: Floats) -> Floats:
-    return miss * miss
+def squared_loss(scores: Floats, outcomes: Counts | int) -> Floats:
+    return np.square(scores - outcomes)
 
 
-def logarithmic_loss(miss: Floats, clip: float = _EPSILON) -> Floats:
-    return -np.log((1 - miss).clip(clip, 1 - clip))
+def logarithmic_loss(scores: Floats, outcomes: Counts | int, clip: float = _EPSILON) -> Floats:
+    # Exactly the score for an event, so that a tiny one keeps its digits.
+    likelihood = abs(scores - (1 - outcomes))
+    return -np.log(likelihood.clip(clip, 1 - clip))
 
 
-def row_losses(rows: Rows, loss: Loss, part: slice = slice(None)) -> Floats:
+def _row_losses(rows: Rows, loss: Loss, part: slice) -> Floats:
     """Each row's loss, times its weight."""
     scores, events = rows.scores[part], rows.events[part]
     if rows.weights is None:
-        return loss(abs(events - scores))
-    return events * loss(1 - scores) + (rows.weights[part] - events) * loss(scores)
+        return loss(scores, events)
+    return events * loss(scores, 1) + (rows.weights[part] - events) * loss(scores, 0)
 
 
 def mean_loss(rows: Rows, loss: Loss) -> float:
-    return math.fsum(row_losses(rows, loss, part).sum() for part in blocks(len(rows))) / rows.total
+    return math.fsum(_row_losses(rows, loss, part).sum() for part in blocks(len(rows))) / rows.total
 
 
 def true_mse(true_probabilities: Floats, scores: Floats) -> float:
     """Mean squared distance from the true probabilities, which only a simulation knows."""
-    return float(squared_loss(true_probabilities - scores).sum() / len(scores))
+    return float(np.square(true_probabilities - scores).sum() / len(scores))
 
 
 def brier(sample: Sample) -> float:
@@ -79,12 +81,12 @@ def spiegelhalter_z(sample: Sample) -> float:
     for part in blocks(len(view)):
         scores = view.scores[part]
         expected, tilt = view.weigh(scores, part), 1 - 2 * scores
-        excess += (view.events[part] - expected) @ tilt
-        variance += (expected * (1 - scores)) @ (tilt * tilt)
+        excess += float((view.events[part] - expected) @ tilt)
+        variance += float((expected * (1 - scores)) @ (tilt * tilt))
     if not variance:
         caution("Every score is 0, 0.5 or 1, so spiegelhalter_z is NaN.")
         return math.nan
-    return float(excess / math.sqrt(variance))
+    return excess / math.sqrt(variance)
 
 
 def _gaps(bins: Bins) -> Floats:

@@ -13,7 +13,7 @@ from calibridge._stats.outcomes import checked_rows
 from calibridge._stats.sample import MetricOptions, Sample
 
 #: ``seq(0, 1, by = 0.01)``, to the bit.
-STANDARD_THRESHOLDS = np.arange(101) * 0.01
+STANDARD_THRESHOLDS = np.arange(101, dtype=np.float64) * 0.01
 
 
 def calibration_metrics(

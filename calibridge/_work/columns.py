@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from calibridge._support.files import FilePath
 from calibridge._support.names import find_name
 
 #: A path is read at the public door, so code below it sees only tables.
-Table = pd.DataFrame | Mapping[str, ArrayLike] | FilePath
+Table: TypeAlias = pd.DataFrame | Mapping[str, ArrayLike] | FilePath
 Names = str | Iterable[str]
 
 MOST_GROUPS = 1000

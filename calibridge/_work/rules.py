@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -151,6 +152,6 @@ def fit_rule(
         calibrated = sort_scores(fitted(rows.scores), rows.events, rows.weights)
         return RulePart(fitted, Cutoffs(calibrated).best(cost_fp, cost_fn))
 
-    members: Mapping[str | None, Indices | slice] = {**columns.groups()} or {None: slice(None)}  # type: ignore[dict-item]
+    members: dict[Any, Any] = columns.groups() or {None: slice(None)}
     parts = {label: fit_part(label, which) for label, which in members.items()}
     return Rule(method, score, group, columns.event, cost_fp, cost_fn, parts)

@@ -1,6 +1,6 @@
 """Reliability diagrams of a user's scores."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -27,7 +27,8 @@ def reliability(
     """
     score = result.settings.score[0] if score is None else score
     curves = dict(iter(style.rows_where(result.curves, score=score, group=group).groupby("curve")))
-    ax, legend = style.prepare(ax), {}
+    ax = style.prepare(ax)
+    legend: dict[str, Any] = {}
     style.unit_square(ax, "Score", "Event rate", strip=True)
     style.histograms_on_top(ax, [(curves["histogram"]["rows"], style.GREY)])
     fit, bins = curves["isotonic"], curves["uniform"]

@@ -209,5 +209,7 @@ def _boxes(ax: Axes, x: Any, limits: Any, width: float, colours: list[str]) -> N
     ax.vlines(x, least, most, colours, linewidth=0.5)
     left, right = x - width / 2, x + width / 2
     corners = np.array([[left, lower], [right, lower], [right, upper], [left, upper]])
-    ax.add_collection(PolyCollection(corners.transpose(2, 0, 1), facecolors=colours, alpha=0.7))
+    ax.add_collection(
+        PolyCollection(list(corners.transpose(2, 0, 1)), facecolors=colours, alpha=0.7)
+    )
     ax.hlines(median, left, right, style.BLACK, linewidth=1)

@@ -21,10 +21,8 @@ get_summary_bins <- function(obs, scores, k = 10, threshold = .5) {
 }
 
 binomial_limits <- function(events, rows, prob, method) {
-  one_by_one <- Map(function(x, n) {
-    binom::binom.confint(x, n, conf.level = prob, methods = method)[c("mean", "lower", "upper")]
-  }, events, rows)
-  do.call(rbind, one_by_one)
+  limits <- binom::binom.confint(events, rows, conf.level = prob, methods = method)
+  limits[c("mean", "lower", "upper")]
 }
 
 ci_scores_bins <- function(obs, scores, k, prob = .95, method = "probit") {

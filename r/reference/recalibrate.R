@@ -19,12 +19,18 @@ recalibrate <- function(obs_calib, scores_calib, obs_test, scores_test, method,
 
 clip <- function(x, margin = 0) pmin(pmax(x, margin), 1 - margin)
 
-# Starting from zero keeps glm's undamped steps from diverging on scores of exactly 0 or 1.
-logistic_coefficients <- function(targets, design, offset = NULL) {
+# glm's undamped steps can run away from the maximum and still report convergence, as on scores
+# of exactly 0 or 1. So a general optimiser supplies the start, and the end is checked.
+logistic_coefficients <- function(targets, design) {
+  loss <- function(b) {
+    eta <- drop(design %*% b)
+    -sum(targets * plogis(eta, log.p = TRUE) + (1 - targets) * plogis(-eta, log.p = TRUE))
+  }
+  start <- nlminb(numeric(ncol(design)), loss)$par
   fit <- glm(targets ~ 0 + design,
-    family = quasibinomial(), offset = offset, start = numeric(ncol(design)),
-    control = glm.control(epsilon = 1e-13, maxit = 200)
+    family = quasibinomial(), start = start, control = glm.control(epsilon = 1e-13, maxit = 200)
   )
+  if (!isTRUE(loss(coef(fit)) <= loss(start) + 1e-6)) warning("glm did not converge")
   unname(coef(fit))
 }
 

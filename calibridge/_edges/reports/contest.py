@@ -99,9 +99,9 @@ def _payoff(result: ContestResult) -> str:
     chosen = result.recommendation
     if chosen.pays_from is None:
         return f"Fitting does not pay here: with {chosen.size:,} rows, no fitted rule beats raw t*."
-    sure = "though not beyond doubt at any size"
+    sure = "but the interval of that saving includes zero"
     if chosen.surely_pays_from is not None:
-        sure = f"and beyond doubt from {chosen.surely_pays_from:,}"
+        sure = f"and the interval of that saving excludes zero from {chosen.surely_pays_from:,}"
     smallest = ", the fewest tried" * (chosen.pays_from == result.settings.size[0])
     return (
         f"Fitting {chosen.fitted_rule} pays from {chosen.pays_from:,} held-out rows"

@@ -30,7 +30,7 @@ _COLUMNS = (
 
 def brief(result: Diagnosis) -> list[Section]:
     finding = [_finding(result)] if result.settings.n_resamples else []
-    return [*finding, *_metrics(result, explained=False), *_differences(result), *_fixes(result)]
+    return [*finding, *_metrics(result, explained=False), *_differences(result)]
 
 
 def full(result: Diagnosis) -> list[Section]:
@@ -128,7 +128,7 @@ def _where(result: Diagnosis, group: str) -> str:
 
 
 def _metrics(result: Diagnosis, *, explained: bool) -> list[Section]:
-    sections = []
+    sections: list[Section] = []
     for (group, score), rows in result.metrics.groupby(["group", "score"], sort=False):
         table = rows[["metric", "value"]].assign(**{"95% interval": intervals(rows)})
         if result.settings.n_resamples:

@@ -45,12 +45,14 @@ class Section:
 
 
 def number(value: Any) -> str:
-    """Four decimals, or three significant digits if those would not show."""
+    """Four decimals, or more digits where those would show too few."""
     if not isinstance(value, float):
         return f"{value:,}" if type(value) is int else str(value)
     if math.isnan(value):
         return "-"
-    return f"{value + 0:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e6 else f"{value:.2e}"
+    if value == 0 or 1e-3 <= abs(value) < 1e6:
+        return f"{value + 0:.4f}"
+    return f"{value:.6f}" if 1e-6 <= abs(value) < 1 else f"{value:.2e}"
 
 
 def interval(lower: float, upper: float) -> str:

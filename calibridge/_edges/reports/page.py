@@ -13,7 +13,7 @@ from calibridge._edges.reports.document import Figure, Grid, Section
 from calibridge._edges.reports.kinds import narrator
 from calibridge._support.files import FilePath, write_text
 
-_LOOK = {
+_LOOK: Any = {
     "font.size": 9.5,
     "svg.fonttype": "none",
     "svg.hashsalt": "calibridge",

@@ -100,7 +100,8 @@ class DelimitedSource(Source):
         with open_unpacked(self.path) as file:
             try:
                 yield (
-                    file,
+                    # Arrow reads a plain file faster by itself.
+                    pa.OSFile(str(self.path)) if isinstance(file, io.BufferedReader) else file,
                     arrow_csv.ReadOptions(
                         skip_rows=self._layout.skipped,
                         column_names=keys,
@@ -108,7 +109,9 @@ class DelimitedSource(Source):
                         block_size=_LONGEST_ROW,
                     ),
                     arrow_csv.ParseOptions(
-                        self.separator, newlines_in_values=True, invalid_row_handler=on_ragged
+                        delimiter=self.separator,
+                        newlines_in_values=True,
+                        invalid_row_handler=on_ragged,
                     ),
                     arrow_csv.ConvertOptions(
                         column_types=dict.fromkeys(keys, pa.string()),

@@ -38,9 +38,9 @@ def _cell_rows(
     standings: Standings, cell: tuple[str, int, float], pairs: list[tuple[str, str]]
 ) -> list[dict[str, Any]]:
     costs, settings = standings.seed_costs(*cell), standings.settings
-    rows = []
+    rows: list[dict[str, Any]] = []
     for a, b in pairs:
-        row = dict(
+        row: dict[str, Any] = dict(
             zip(["family", "size", "cost_ratio", "rule_a", "rule_b"], (*cell, a, b), strict=True)
         )
         if a in costs and b in costs:

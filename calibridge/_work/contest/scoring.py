@@ -1,6 +1,7 @@
 """Fit every arm to one family's decision rows, and cost it on the test rows."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -84,7 +85,7 @@ def _diagnostics(raw: Sample, isotonic: Sample, platt: Sample) -> Floats:
             formulas.brier(raw),
             formulas.mean_loss(raw.rows, formulas.logarithmic_loss),
             formulas.ece(raw),
-            formulas.mean_loss(isotonic.rows, lambda miss: formulas.logarithmic_loss(miss, 1e-9)),
+            formulas.mean_loss(isotonic.rows, partial(formulas.logarithmic_loss, clip=1e-9)),
             formulas.ece(isotonic),
             formulas.mean_loss(platt.rows, formulas.logarithmic_loss),
             formulas.ece(platt),

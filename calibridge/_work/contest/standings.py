@@ -86,7 +86,9 @@ class Standings:
         return tidy({"cost_ratio": ratios}, never_act=rate, always_act=ratios * (1 - rate))
 
     def problems(self, training: list[tuple[int, str, str]]) -> pd.DataFrame:
-        rows = [(seed, family, None, "(model)", "failed", why) for seed, family, why in training]
+        rows: list[tuple[object, ...]] = [
+            (seed, family, None, "(model)", "failed", why) for seed, family, why in training
+        ]
         rows += [
             (seed, family, *problem)
             for seed, row in enumerate(self.cards)

@@ -56,7 +56,7 @@ def _folds(rows: Rows, generator: np.random.Generator) -> list[tuple[Rows, Rows]
 
 def _losses(rows: Rows, raw_scores: Floats) -> dict[str, float]:
     outcomes = rows.events > 0
-    changes = squared_loss(outcomes - rows.scores) - squared_loss(outcomes - raw_scores)
+    changes = squared_loss(rows.scores, outcomes) - squared_loss(raw_scores, outcomes)
     change = float(np.average(changes, weights=rows.weights))
     variance = np.average((changes - change) ** 2, weights=rows.weights) / max(rows.total - 1, 1)
     half_width = float(ndtri(0.975) * np.sqrt(variance))

@@ -122,9 +122,10 @@ def diagnose(
         )
         if ALL_ROWS in columns.group_labels:
             raise ValueError(f"The label {ALL_ROWS!r} stands for all rows; rename that group.")
+        members: dict[str, Any] = {ALL_ROWS: slice(None), **columns.groups()}
         groups = {
             label: {name: Sample(columns.rows(name, which), options) for name in scores}
-            for label, which in {ALL_ROWS: slice(None), **columns.groups()}.items()
+            for label, which in members.items()
         }
         if columns.weights is not None:
             _check_frequencies(groups, columns.weights, n_resamples > 0 or compare_calibrators)

@@ -1,18 +1,19 @@
 """What is compared with R, and how closely it must agree."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from calibridge import chapter
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.binomial import INTERVALS
 from calibridge._stats.methods import make_calibrator
 from calibridge._stats.metrics import calibration_metrics, threshold_metrics
 from calibridge._stats.sample import GRID, WINDOW_SHARE
+from calibridge._work.validation.locfit_precision import precise_in_r
 
 #: Closed forms and sums, which differ by round-off alone.
 EXACT = 1e-10
@@ -30,6 +31,8 @@ class Check:
     tolerance: float = EXACT
     #: Arguments without which the check would be another one.
     essential: tuple[str, ...] = ()
+    #: For local regression: at which scores R is precise enough to be judged.
+    precise_at: Callable[[Floats], Flags] | None = None
 
 
 def _of_chapter(
@@ -59,7 +62,8 @@ def chapter_checks(obs: Floats, scores: Floats, density: str) -> Iterator[Check]
         yield _of_chapter("recalibrate", sets, method, tolerance, method=method)
     for degree, tolerance in enumerate([EXACT, EXACT, SOLVED]):
         options = {"method": "locfit", "iso_params": {"nn": WINDOW_SHARE, "deg": degree}}
-        yield _of_chapter("recalibrate", sets, f"locfit_{degree}", tolerance, **options)
+        check = _of_chapter("recalibrate", sets, f"locfit_{degree}", tolerance, **options)
+        yield replace(check, precise_at=partial(precise_in_r, scores, WINDOW_SHARE, degree, "rect"))
     yield _of_chapter("brier_score", data)
     for name in ("e_calib_error", "qmse_error", "get_summary_bins"):
         yield _of_chapter(name, data | {"k": 10, "threshold": 0.5})
@@ -106,7 +110,8 @@ def further_checks(obs: Floats, scores: Floats) -> Iterator[Check]:
         yield fit(f"beta ({form})", "beta_form", "beta", SOLVED, parameters=form, clip=1e-6)
     for degree, nn, tolerance in [(0, 0.3, EXACT), (1, 1.5, EXACT), (2, 0.7, SOLVED)]:
         name = f"locfit (tricube, degree {degree}, nn {nn})"
-        yield fit(name, "tricube_locfit", "locfit_0", tolerance, nn=nn, degree=degree)
+        check = fit(name, "tricube_locfit", "locfit_0", tolerance, nn=nn, degree=degree)
+        yield replace(check, precise_at=partial(precise_in_r, scores, nn, degree, "tricube"))
     plain = "log_loss observed_expected spiegelhalter_z ece mce"
     yield metrics("log loss, O/E, z, ece, mce", "plain_metrics", EXACT, plain)
     parts = "miscalibration discrimination uncertainty"

@@ -9,6 +9,7 @@ import pandas as pd
 
 from calibridge._numerics.arrays import Floats
 from calibridge._support.cautions import collect_cautions
+from calibridge._work.validation import locfit_precision
 from calibridge._work.validation.catalogue import Check
 from calibridge._work.validation.session import RSession, WorkerLostError, package_advice
 from calibridge.chapter._data import borrowed_stream
@@ -36,7 +37,7 @@ def run_check(check: Check, session: RSession) -> Outcome:
     passed = {k: v for k, v in check.arguments.items() if k in taken or "..." in taken}
     if lacking := [name for name in check.essential if name not in passed]:
         return Outcome("skipped", f"The R function takes no {' or '.join(lacking)}.")
-    expected, doubt = _python_side(check)
+    expected, doubt = python_side(check)
     for_r = {
         k: v.to_records(index=False) if isinstance(v, pd.DataFrame) else v
         for k, v in passed.items()
@@ -53,11 +54,11 @@ def run_check(check: Check, session: RSession) -> Outcome:
         return Outcome("no_reference", doubt)
     outcome = judge(expected, reply["values"], check)
     if not doubt and outcome.status == "mismatch":
-        doubt = _doubt_of_r(reply)
+        doubt = _doubt_of_r(reply) or _doubt_of_locfit(expected, reply["values"], check)
     return replace(outcome, status="no_reference", detail=doubt) if doubt else outcome
 
 
-def _python_side(check: Check) -> tuple[Fields, str]:
+def python_side(check: Check) -> tuple[Fields, str]:
     """Python's values, and the reason if R can have no trustworthy ones."""
     with collect_cautions() as notes, borrowed_stream(SEED):
         try:
@@ -72,9 +73,21 @@ def _python_side(check: Check) -> tuple[Fields, str]:
 
 def _doubt_of_r(reply: dict[str, Any]) -> str:
     """R's own word that its solver gave up."""
-    signs = ("did not converge", "pseudoinverse", "convergence", "perfect fit")
+    signs = ("did not converge", "pseudoinverse")
     said = [text for text in reply["warnings"] if any(sign in text for sign in signs)]
     return f"R warned: {said[0]}" if said else ""
+
+
+def _doubt_of_locfit(ours: Fields, theirs: Fields, check: Check) -> str:
+    """Whether all that disagrees is beyond R's precision. If so it is still no pass."""
+    if check.precise_at is None:
+        return ""
+    excused = dict(theirs)
+    for name in ours.keys() & theirs.keys():
+        scores = _scores_behind(name, ours, check)
+        if scores is not None and len(theirs[name]) == len(scores):
+            excused[name] = np.where(check.precise_at(scores), theirs[name], ours[name])
+    return locfit_precision.REASON if judge(ours, excused, check).status == "pass" else ""
 
 
 def flatten(value: Any, path: str = "") -> Fields:
@@ -113,12 +126,16 @@ def judge(ours: Fields, theirs: Fields, check: Check) -> Outcome:
     return max(outcomes, key=lambda outcome: outcome.gap)
 
 
+def _scores_behind(name: str, fields: Fields, check: Check) -> Floats | None:
+    """The score that each value of a field belongs to, if there is one."""
+    table = name.rpartition("$")[0]
+    inputs = [f"{table}$p_u", f"{table}$linspace", "mean_score", "prediction", "xlim"]
+    return next((fields[key] for key in inputs if key in fields), check.arguments.get("at"))
+
+
 def _locate(name: str, row: int, fields: Fields, check: Check) -> str:
     """The value's name in R, and the input that it belongs to."""
     place = f"{name or 'result'}[{row + 1}]"
-    table = name.rpartition("$")[0]
-    inputs = [f"{table}$p_u", f"{table}$linspace", "mean_score", "prediction", "xlim"]
-    scores = next((fields[key] for key in inputs if key in fields), check.arguments.get("at"))
-    if scores is not None:
+    if (scores := _scores_behind(name, fields, check)) is not None:
         return f"{place}, at score {float(scores[row])!r}"
     return place if len(fields[name]) > 1 else f"{name or 'result'}, on all rows"

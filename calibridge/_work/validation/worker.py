@@ -41,14 +41,15 @@ class Bridge:
         if isinstance(value, np.ndarray) and value.dtype.names:
             columns = {name: value[name] for name in value.dtype.names}
             return self.r.baseenv["as.data.frame"](self._to_r(columns))
-        return self.r.FloatSexpVector.from_memoryview(memoryview(np.array(value, float, ndmin=1)))
+        return self.r.FloatSexpVector.from_memoryview(np.array(value, float, ndmin=1).data)
 
     def _from_r(self, value: Any) -> Any:
         if value.typeof == self.r.RTYPES.VECSXP:
             names = value.names if len(value) else ()
             return {str(name): self._from_r(item) for name, item in zip(names, value, strict=True)}
         if value.typeof == self.r.RTYPES.REALSXP:
-            return np.array(value.memoryview()) if len(value) else np.empty(0)
+            # Not by memoryview(), which in rpy2 3.5 drops a reference to None on each call.
+            return np.array(value, dtype=float).ravel() if len(value) else np.empty(0)
         return [str(item) for item in value]
 
 

@@ -1,0 +1,77 @@
+# predict() and print(), which need no Python.
+
+predict.calibridge_calibrator <- function(object, newdata, ...) {
+  chkDots(...)
+  evaluate_map(object$map, checked_scores(newdata, takes_any_score(object$map)))
+}
+
+predict.calibridge_rule <- function(object, newdata, type = c("probability", "decision"),
+                                    group = NULL, ...) {
+  chkDots(...)
+  type <- match.arg(type)
+  if (is.data.frame(newdata)) {
+    if (is.null(group) && !is.null(object$group)) group <- column_of(newdata, object$group)
+    newdata <- column_of(newdata, object$score)
+  }
+  scores <- checked_scores(newdata, all(vapply(object$parts, function(p) takes_any_score(p$map), NA)))
+  which_part <- assign_parts(object, group, length(scores))
+  result <- vector(if (type == "decision") "logical" else "double", length(scores))
+  for (rows in split(seq_along(scores), which_part)) {
+    part <- object$parts[[which_part[rows[1]]]]
+    probability <- evaluate_map(part$map, scores[rows])
+    result[rows] <- if (type == "decision") probability >= part$threshold else probability
+  }
+  result
+}
+
+column_of <- function(data, name) {
+  found <- which(names(data) == name)
+  if (length(found) == 0) found <- which(tolower(names(data)) == tolower(name))
+  if (length(found) != 1) fail("newdata must have one column '", name, "'; it has ", length(found), ".")
+  data[[found]]
+}
+
+checked_scores <- function(scores, any_range) {
+  if (!is.numeric(scores) || NCOL(scores) != 1) fail("The scores must be one column of numbers.")
+  if (anyNA(scores)) fail("The scores have missing values: ", sum(is.na(scores)), ".")
+  if (any(abs(scores) > 1e150)) fail("The scores have values that are infinite or beyond 1e150.")
+  outside <- sum(scores < 0 | scores > 1)
+  if (outside > 0 && !any_range) fail("The scores must lie in [0, 1]; values outside: ", outside, ".")
+  as.double(scores)
+}
+
+assign_parts <- function(rule, group, rows) {
+  if (is.null(rule$group)) {
+    if (!is.null(group)) fail("This rule was fitted without groups, so it takes none.")
+    return(rep(1L, rows))
+  }
+  if (length(group) != rows) fail("This rule needs each row's '", rule$group, "', as group.")
+  labels <- trimws(as.character(group))
+  if (is.numeric(group)) {
+    # As in the file, where 100000 is not "1e+05".
+    whole <- which(group == round(group))
+    labels[whole] <- sprintf("%.0f", as.double(group[whole]))
+  }
+  found <- match(labels, names(rule$parts))
+  if (anyNA(found)) fail("The rule has no part for the group '", labels[is.na(found)][1], "'.")
+  found
+}
+
+print.calibridge_calibrator <- function(x, ...) {
+  cat("Calibrator: ", x$method, ", fitted to ", x$rows, " rows; the event is ", x$event, ".\n", sep = "")
+  invisible(x)
+}
+
+print.calibridge_rule <- function(x, ...) {
+  cat("Rule: calibrate '", x$score, "' with ", x$method, "; the event is ", x$event, ".\n", sep = "")
+  cat("A false positive costs ", x$cost_fp, " and a miss ", x$cost_fn, ".\n", sep = "")
+  cuts <- vapply(x$parts, function(part) part$threshold, 0)
+  when <- ifelse(cuts > 1, "never", ifelse(cuts < 0, "always", paste("from probability", signif(cuts, 6))))
+  cat(paste0("Act ", when, if (!is.null(x$group)) paste0(" where ", x$group, " is ", names(cuts)), ".\n"), sep = "")
+  invisible(x)
+}
+
+print.calibridge_result <- function(x, ...) {
+  cat(attr(x, "text"), "\n\nComponents: ", toString(names(x)), "\n", sep = "")
+  invisible(x)
+}

@@ -1,0 +1,98 @@
+# Reading and writing rule files, in R alone.
+
+load_rule <- function(path) {
+  refuse <- function(...) fail(path, ": ", ...)
+  if (!file.exists(path) || dir.exists(path)) refuse("There is no such file.")
+  if (file.size(path) > 64 * 2^20) refuse("The file's size is beyond the limit of 64 MiB.")
+  bytes <- readBin(path, "raw", file.size(path))
+  content <- tryCatch(
+    # The only warning is of a byte-order mark, which some editors add.
+    suppressWarnings(jsonlite::parse_json(`Encoding<-`(rawToChar(bytes), "UTF-8"))),
+    error = function(e) refuse("It is damaged, or no rule file: ", sub("\n.*", "", conditionMessage(e)))
+  )
+  if (nested_beyond(content, 16)) refuse("Its nesting is beyond the limit of 16 levels.")
+  if (!is.list(content) || !identical(content[["format"]], "calibridge-rule")) {
+    refuse("It is not a calibridge rule file.")
+  }
+  if (is.integer(content[["version"]]) && content[["version"]] > 1) {
+    refuse("It has format version ", content[["version"]], ", which is newer than the 1 that this release reads. Upgrade calibridge.")
+  }
+  rule <- tryCatch(decode_rule(content), error = function(e) {
+    refuse("The rule file is damaged: ", conditionMessage(e))
+  })
+  # R would print doubles with too few digits, so the file's own bytes are kept for save_rule().
+  structure(rule, bytes = bytes, class = "calibridge_rule")
+}
+
+save_rule <- function(rule, path) {
+  if (!inherits(rule, "calibridge_rule")) fail("rule must come from fit_rule() or load_rule().")
+  scratch <- tempfile(tmpdir = dirname(path))
+  on.exit(unlink(scratch))
+  writeBin(attr(rule, "bytes"), scratch)
+  if (!identical(load_rule(scratch), rule)) fail("The rule has been edited; edit its file instead.")
+  if (!file.rename(scratch, path)) fail("Cannot write ", path, ".")
+  invisible(path)
+}
+
+nested_beyond <- function(content, levels) {
+  is.list(content) && (levels == 0 || any(vapply(Filter(is.list, content), nested_beyond, NA, levels - 1)))
+}
+
+entry <- function(content, name, is_valid) {
+  if (!is.list(content) || sum(names(content) == name) != 1) fail("'", name, "' is missing or repeated.")
+  if (!isTRUE(is_valid(content[[name]]))) fail("'", name, "' has a value that it cannot have.")
+  content[[name]]
+}
+
+is_number <- function(x) is.numeric(x) && is.finite(x)
+
+is_filled_list <- function(x) is.list(x) && length(x) > 0
+
+decode_rule <- function(content) {
+  entry(content, "version", function(x) identical(x, 1L))
+  group <- entry(content, "group", function(x) is.null(x) || is.character(x))
+  parts <- entry(content, "parts", is_filled_list)
+  labels <- lapply(parts, entry, "group", if (is.null(group)) is.null else is.character)
+  if (anyDuplicated(labels)) fail("two parts are for the same group.")
+  is_cost <- function(x) is_number(x) && x > 0
+  list(
+    method = entry(content, "method", is.character),
+    score = entry(content, "score", is.character),
+    group = group,
+    event = entry(content, "event", function(x) is.atomic(x) && length(x) == 1),
+    cost_fp = entry(content, "cost_fp", is_cost),
+    cost_fn = entry(content, "cost_fn", is_cost),
+    parts = stats::setNames(lapply(parts, decode_part), unlist(labels))
+  )
+}
+
+decode_part <- function(part) {
+  endless <- c(never = Inf, always = -Inf)
+  threshold <- entry(part, "threshold", function(x) {
+    if (is.character(x)) x %in% names(endless) else is_number(x) && abs(x - 0.5) <= 0.5 + 1e-8
+  })
+  list(
+    threshold = if (is.character(threshold)) endless[[threshold]] else threshold,
+    map = decode_map(entry(part, "map", is.list))
+  )
+}
+
+decode_map <- function(content) {
+  kind <- entry(content, "kind", function(x) is.character(x) && x %in% names(map_fields))
+  if (kind == "average") {
+    return(list(kind = kind, maps = lapply(entry(content, "maps", is_filled_list), decode_map)))
+  }
+  is_per_knot <- function(x) {
+    is_filled_list(x) && length(x) == length(content[["knots"]]) && all(vapply(x, is_number, NA))
+  }
+  map <- lapply(stats::setNames(nm = map_fields[[kind]]), function(name) {
+    is_valid <- if (name %in% c("knots", "values", "slopes")) is_per_knot else is_number
+    as.double(unlist(entry(content, name, is_valid)))
+  })
+  if (is.unsorted(map[["knots"]], strictly = TRUE)) fail("the knots do not rise.")
+  if (kind == "beta") entry(map, "clip", function(x) x >= 1e-16 && x <= 0.25)
+  if (kind %in% c("linear", "step", "extended_linear")) {
+    entry(map, "values", function(x) all(abs(x - 0.5) <= 0.5 + 1e-9))
+  }
+  c(list(kind = kind), map)
+}
