@@ -20,11 +20,11 @@ SHAPES = {
 }
 
 
-def generate(seed):
+def generate(seed, rows=None):
     """The shape's name, outcomes of both classes, and scores."""
     draw = np.random.default_rng(seed)
     shape = list(SHAPES)[seed % len(SHAPES)]
-    n = int(np.exp(draw.uniform(np.log(8), np.log(1000))))
+    n = rows or int(np.exp(draw.uniform(np.log(8), np.log(1000))))
     scores = SHAPES[shape](draw, n)
     floor = draw.uniform(0, 0.15)
     outcomes = draw.random(n) < floor + (1 - 2 * floor) * scores ** draw.uniform(0.5, 2)

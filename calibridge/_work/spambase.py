@@ -18,6 +18,6 @@ def load_spambase() -> pd.DataFrame:
     ((4601, 58), 1813)
     """
     with (files("calibridge") / "data" / "spambase.csv.gz").open("rb") as packed:
-        table = pd.read_csv(packed, compression="gzip", float_precision="round_trip")
+        table = pd.read_csv(packed, compression="gzip")
     labels = table.pop("type")
     return table.assign(spam=(labels == "spam").astype(int))

@@ -21,7 +21,7 @@ def _times(numbers: Any, unit: str) -> pd.DatetimeIndex:
 
 _CLASSES = {
     **rdata.conversion.DEFAULT_CLASS_MAP,
-    "Date": lambda days, _: _times(days, "D").date,
+    "Date": lambda days, _: pd.array(_times(days, "D").date, dtype=object),
     "POSIXct": lambda seconds, _: _times(seconds, "s").tz_localize("UTC").array,
 }
 

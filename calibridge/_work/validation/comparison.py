@@ -38,12 +38,8 @@ def run_check(check: Check, session: RSession) -> Outcome:
     if lacking := [name for name in check.essential if name not in passed]:
         return Outcome("skipped", f"The R function takes no {' or '.join(lacking)}.")
     expected, doubt = python_side(check)
-    for_r = {
-        k: v.to_records(index=False) if isinstance(v, pd.DataFrame) else v
-        for k, v in passed.items()
-    }
     try:
-        reply = session.ask("call_function", check.r_function, for_r, SEED)
+        reply = session.ask("call_function", check.r_function, as_r_arguments(passed), SEED)
     except WorkerLostError as error:
         return Outcome(error.status, f"{error} {doubt}".strip())
     if "missing_package" in reply:
@@ -56,6 +52,14 @@ def run_check(check: Check, session: RSession) -> Outcome:
     if not doubt and outcome.status == "mismatch":
         doubt = _doubt_of_r(reply) or _doubt_of_locfit(expected, reply["values"], check)
     return replace(outcome, status="no_reference", detail=doubt) if doubt else outcome
+
+
+def as_r_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Frames go as record arrays, which spares the worker pandas."""
+    return {
+        name: value.to_records(index=False) if isinstance(value, pd.DataFrame) else value
+        for name, value in arguments.items()
+    }
 
 
 def python_side(check: Check) -> tuple[Fields, str]:

@@ -12,12 +12,12 @@ from calibridge._numerics.sorted_scores import sort_scores
 
 REASON = (
     "Python and R differ only where locfit's round-off is magnified: beside a window of tightly "
-    "clustered scores, or where a parabola is extended far beyond the scores."
+    "clustered scores, or where the fit is extended far beyond the scores."
 )
 #: By degree, the condition number up to which R has been seen to meet the tolerance.
 _WELL_CONDITIONED = {0: np.inf, 1: 1e5, 2: 1e3}
-#: How far a parabola can be extended, as a share of the scores' range.
-_SAFE_REACH = 0.5
+#: Likewise, how far beyond the scores a fit can be extended, in units of their range.
+_SAFE_REACH = {0: 100, 1: 100, 2: 0.5}
 
 
 def precise_in_r(scores: Floats, nn: float, degree: int, kernel: str, points: Floats) -> Flags:
@@ -35,4 +35,4 @@ def precise_in_r(scores: Floats, nn: float, degree: int, kernel: str, points: Fl
     above = vertices.searchsorted(points)
     precise = is_sound.take(above - 1, mode="clip") & is_sound.take(above, mode="clip")
     beyond = abs(points - points.clip(vertices[0], vertices[-1]))
-    return precise & ((degree < 2) | (beyond <= _SAFE_REACH * np.ptp(vertices)))
+    return precise & (beyond <= _SAFE_REACH[degree] * np.ptp(vertices))

@@ -1,0 +1,38 @@
+"""The names that docstring examples may use."""
+
+import matplotlib
+import pytest
+
+import calibridge as cb
+
+matplotlib.use("agg")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.name == "calibridge._work.validation.run.validate":
+            item.add_marker(pytest.mark.r)
+
+
+@pytest.fixture(scope="session")
+def contest():
+    rows = cb.chapter.sim_data(seed=1, alpha=3)
+    return cb.run_contest(rows, outcome="d", score="p_u", cost_ratio=[1, 2, 5], seeds=3, n_jobs=1)
+
+
+@pytest.fixture(scope="session")
+def simulation():
+    return cb.simulate(replications=3, alpha=[1, 3], n_jobs=1)
+
+
+@pytest.fixture(autouse=True)
+def _example_names(request, doctest_namespace):
+    if isinstance(request.node, pytest.DoctestItem):
+        source = request.node.dtest.docstring
+        fixtures = {"folder": "tmp_path", "contest": "contest", "simulation": "simulation"}
+        used = {k: request.getfixturevalue(v) for k, v in fixtures.items() if k in source}
+        doctest_namespace.update(cb=cb, **used)
+    yield
+    from matplotlib import pyplot
+
+    pyplot.close("all")

@@ -1,0 +1,84 @@
+"""R CMD check, and R's predictions from Python's rule files."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import calibridge as cb
+from calibridge._stats.methods import METHODS
+from tests.generated import generate
+from tests.reference import FOLDER
+
+pytestmark = pytest.mark.r
+PACKAGE = Path(__file__).parents[2] / "r" / "calibridge"
+PREDICT = """
+scores <- readBin("scores", "double", 1e5)
+for (path in Sys.glob("*.json")) {
+  rule <- calibridge::load_rule(path)
+  group <- if (!is.null(rule$group)) rep_len(names(rule$parts), length(scores))
+  both <- c(predict(rule, scores, group = group), predict(rule, scores, "decision", group))
+  writeBin(both, paste0(path, ".out"))
+}
+stopifnot(!"reticulate" %in% loadedNamespaces())
+"""
+
+
+def r(folder, *command, **settings):
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | settings, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def test_r_cmd_check(tmp_path):
+    # An empty local repository keeps the check off the network.
+    (tmp_path / "src/contrib").mkdir(parents=True)
+    (tmp_path / "src/contrib/PACKAGES").touch()
+    (tmp_path / "profile").write_text('options(repos = c(CRAN = Sys.getenv("EMPTY_REPOSITORY")))\n')
+    r(tmp_path, "R", "CMD", "build", PACKAGE)
+    log = r(
+        tmp_path,
+        *("R", "CMD", "check", "--no-manual", *tmp_path.glob("*.tar.gz")),
+        RETICULATE_PYTHON=sys.executable,
+        R_PROFILE_USER=str(tmp_path / "profile"),
+        EMPTY_REPOSITORY=tmp_path.as_uri(),
+    )
+    assert "Status: OK" in log, log
+    tested = (tmp_path / "calibridge.Rcheck/tests/testthat.Rout").read_text()
+    assert re.search(r"FAIL 0 \| WARN 0 \| SKIP 0 \| PASS [1-9]", tested), tested
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_r_predicts_as_python_does_with_no_python(tmp_path, r_library):
+    points = [np.linspace(0, 1, 1001)]
+    for seed in range(9):
+        _, y, p = generate(seed, rows=200)
+        points.append(p)
+        for method in METHODS:
+            options = {"method": method, "cutoff": "empirical", "cost_fp": 2, "cost_fn": 1}
+            rule = cb.fit_rule({"y": y, "p": p}, outcome="y", score="p", **options)
+            cb.save_rule(rule, tmp_path / f"{method}-{seed}.json")
+    (tmp_path / "kinds.json").write_bytes((FOLDER / "rule_v1.json").read_bytes())
+    scores = np.concatenate(points)
+    scores.tofile(tmp_path / "scores")
+    r(tmp_path, "Rscript", "-e", PREDICT, R_LIBS=r_library)
+    for path in tmp_path.glob("*.json"):
+        rule = cb.load_rule(path)
+        group = np.resize(list(rule.threshold), len(scores)) if rule.group else None
+        expected = np.append(rule.predict(scores, group=group), rule.decide(scores, group=group))
+        assert_allclose(np.fromfile(f"{path}.out"), expected, rtol=0, atol=1e-12, err_msg=path.name)
+
+
+def test_without_python_it_explains_on_first_use(tmp_path, r_library):
+    code = "library(calibridge); cat(try(calibration_metrics(0:1, 0:1), silent = TRUE))"
+    log = r(
+        tmp_path, "Rscript", "-e", code, R_LIBS=r_library, RETICULATE_PYTHON=str(tmp_path / "none")
+    )
+    assert "needs the Python package calibridge" in log

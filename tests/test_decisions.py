@@ -1,0 +1,88 @@
+"""Cut-offs and paired tests."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+import calibridge as cb
+from calibridge._stats.paired import holm
+from tests.generated import generate
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0.1, 0.5, 1, 3, 10]), st.booleans())
+def test_no_threshold_is_cheaper_than_the_best(seed, ratio, weighted):
+    _, y, p = generate(seed)
+    w = np.random.default_rng(seed).random(len(y)) if weighted else None
+    acts = p >= np.append(np.unique(p), np.inf)[:, None]
+    least = np.average(np.where(acts, ratio * (1 - y), y), axis=1, weights=w).min()
+    options = {"cost_fp": ratio, "cost_fn": 1, "sample_weight": w}
+    threshold = cb.best_threshold(y, p, **options)
+    assert cb.expected_cost(y, p, threshold=threshold, **options) == pytest.approx(least, abs=1e-12)
+
+
+def test_never_and_always_acting():
+    y, p, costs = [0, 0, 1], [1, 1, 0.4], {"cost_fp": 10, "cost_fn": 1}
+    assert cb.best_threshold(y, p, **costs) == np.inf
+    assert cb.expected_cost(y, p, threshold=np.inf, **costs) == pytest.approx(1 / 3)
+    assert cb.best_threshold(y, p, cost_fp=1, cost_fn=10) == -np.inf
+
+
+def test_a_midpoint_that_rounds_down_becomes_the_upper_score():
+    upper = np.nextafter(0.5, 1)
+    assert cb.best_threshold([0, 1], [0.5, upper], cost_fp=1, cost_fn=1) == upper
+
+
+@pytest.mark.parametrize("cost", [0, -1, np.nan, np.inf, "1"])
+def test_costs_must_be_positive(cost):
+    with pytest.raises(ValueError, match="cost_fp"):
+        cb.bayes_threshold(cost_fp=cost, cost_fn=1)
+
+
+@pytest.mark.parametrize("n", [6, 15, 80])
+def test_paired_tests_equal_scipys(n):
+    a, b = np.random.default_rng(n).normal(size=(2, n))
+    found, t_test = cb.paired_comparison(a, b, margin=0.5), stats.ttest_rel(a, b)
+    assert_allclose([found.lower, found.upper], t_test.confidence_interval())
+    assert_allclose([found.p_value, found.wilcoxon_p], [t_test.pvalue, stats.wilcoxon(a, b).pvalue])
+    sides = [
+        stats.ttest_1samp(a - b, m, alternative=s) for m, s in [(-0.5, "greater"), (0.5, "less")]
+    ]
+    assert found.tost_p == pytest.approx(max(side.pvalue for side in sides))
+    assert cb.paired_comparison(a, b, margin=found.smallest_margin).tost_p == pytest.approx(0.05)
+
+
+def test_the_overlap_correction():
+    # Differences 1, 2, 3, 6 have variance 14/3, and a fifth in test adds 1/4 to 1/n.
+    found = cb.paired_comparison([1, 2, 3, 6], [0] * 4, margin=9, test_share=0.2)
+    error = np.sqrt(14 / 3 * (1 / 4 + 1 / 4))
+    assert found.t_stat == pytest.approx(3 / error)
+    assert found.tost_p == pytest.approx(stats.t.sf(6 / error, 3))
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+def test_differences_at_the_margin_are_not_equivalent(scale):
+    differences = scale * np.array([0.09, 0.10, 0.11, 0.12])
+    found = cb.paired_comparison(differences, [0] * 4, margin=0.1 * scale)
+    assert found.verdict == "higher"
+    assert found.tost_p == pytest.approx(stats.t.cdf(np.sqrt(0.6), 3))
+
+
+def test_identical_costs_are_equivalent():
+    found = cb.paired_comparison([0.1, 0.2, 0.3], [0.1, 0.2, 0.3], margin=0.01)
+    assert (found.verdict, found.p_value, found.wilcoxon_p, found.tost_p) == ("equivalent", 1, 1, 0)
+    assert found.t_stat == found.cohens_dz == 0
+
+
+def test_round_off_does_not_split_wilcoxons_ties():
+    steps, base = np.array([1, 1, -1, 2, 2, -2, 3, 0, 1, 1, 2, -1, 3, 3, 1]), np.arange(15) * 7
+    found = cb.paired_comparison((base + steps) / 921, base / 921, margin=1)
+    assert found.wilcoxon_p == pytest.approx(stats.wilcoxon(steps).pvalue)
+
+
+def test_holm_equals_statsmodels():
+    p_values = [0.01, 0.04, 0.03, 0.005, 0.9]
+    assert_allclose(holm([*p_values, np.nan])[:-1], multipletests(p_values, method="holm")[1])

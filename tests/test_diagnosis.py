@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import calibridge as cb
+from calibridge._stats.metric_table import METRICS, compute_metrics
+from calibridge._stats.outcomes import checked_rows
+from calibridge._stats.resampling import Resampler
+from calibridge._stats.sample import MetricOptions, Sample
+
+
+def diagnose(table, **options):
+    return cb.diagnose(table, **{"outcome": "y", "score": ["good", "bold"]} | options)
+
+
+def test_it_tells_a_calibrated_model_from_one_that_is_not(table):
+    found = diagnose(table, metrics=["brier", "ece"], n_resamples=199, compare_calibrators=True)
+    good, bold = found.tests.p_value
+    assert good > 0.05
+    assert bold == 1 / 200
+    changes = found.calibrators.set_index(["score", "method"])
+    assert changes.upper["bold", "platt"] < 0 < changes.upper["good", "platt"]
+    assert changes.brier["bold", "none"] == pytest.approx(((table.bold - table.y) ** 2).mean())
+
+
+def test_bootstrap_intervals_match_normal_theory(table):
+    found = diagnose(table, metrics="brier", n_resamples=1000)
+    good, bold = (table.good - table.y) ** 2, (table.bold - table.y) ** 2
+    for row, losses in [(found.metrics.iloc[0], good), (found.differences.iloc[0], good - bold)]:
+        expected = losses.mean() + np.array([-1.96, 1.96]) * losses.sem()
+        assert_allclose([row.lower, row.upper], expected, atol=0.3 * losses.sem())
+
+
+def test_weights_resample_as_frequencies():
+    counts = {"y": [0, 1, 0, 1], "p": [0.2, 0.2, 0.7, 0.7], "w": [800, 200, 300, 700]}
+    found = cb.diagnose(
+        counts, outcome="y", score="p", weight="w", metrics="brier", n_resamples=1000
+    )
+    losses = pd.Series([0.04, 0.64, 0.49, 0.09]).repeat(counts["w"])
+    row = found.metrics.iloc[0]
+    assert row.upper - row.lower == pytest.approx(2 * 1.96 * losses.sem(), rel=0.1)
+
+
+def test_a_resample_equals_its_rows_sorted_afresh(table):
+    sample = Sample(checked_rows(table.y, table.good.round(2)), MetricOptions())
+    names = [name for name in METRICS if name != "lcs"]  # whose noise stays with each row
+    found = compute_metrics(Resampler(sample).bootstrap(table.w.to_numpy()), names)
+    rows = table.loc[table.index.repeat(table.w)]
+    assert_allclose(found, cb.calibration_metrics(rows.y, rows.good.round(2), metrics=names))
+
+
+def test_results_depend_on_the_seed_alone(table):
+    options = {"metrics": ["auc", "lcs"], "n_resamples": 40}
+    both = diagnose(table, **options).metrics
+    pd.testing.assert_frame_equal(diagnose(table, **options, n_jobs=2).metrics, both)
+    pd.testing.assert_frame_equal(diagnose(table, **options, score="good").metrics, both[:2])
+    assert not diagnose(table, **options, random_state=1).metrics.equals(both)
+
+
+def test_each_group_is_measured_alone(table):
+    found = diagnose(table, score="bold", group="site").metrics
+    for site, rows in table.groupby("site"):
+        assert_allclose(found.value[found.group == site], cb.calibration_metrics(rows.y, rows.bold))
+
+
+def test_every_fault_is_named_with_its_column_and_count(table):
+    table.loc[:70, "good"], table.loc[:135, "bold"] = np.nan, -0.01
+    with pytest.raises(ValueError, match=r"(?s)'good' has 71 missing.*'bold'.*136 values outside"):
+        diagnose(table)
+    with pytest.warns(cb.CalibrationWarning, match="Dropped 71 of 600 rows"):
+        found = diagnose(table, score="good", drop_missing=True)
+    assert found.metrics.value[0] == pytest.approx(((table.good - table.y) ** 2).mean())
