@@ -1,9 +1,11 @@
 """The Spambase contest against the study's own numbers."""
 
+import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
 import calibridge as cb
+from calibridge._numerics import bins
 from tests.reference import read_json
 
 pytestmark = pytest.mark.slow
@@ -55,15 +57,22 @@ def test_costs_and_tests_are_equal(result, family):
 
 
 @pytest.mark.parametrize("family", ["logreg", "hist_gbdt"])
-def test_diagnostics_are_equal(result, family):
-    ours = result.diagnostics.groupby("family").mean().loc[family]
+def test_diagnostics_are_equal(result, family, workspace, monkeypatch):
+    # The study's edges are np.linspace's, which put an isotonic score of exactly 0.3 in the bin
+    # below. With those edges and no other change, its ece is met too.
+    def study_bins(view, n_bins):
+        edges = np.linspace(0, 1, n_bins + 1)[1:-1]
+        return bins._fill(view, np.arange(n_bins), view.scores.searchsorted(edges))
+
+    monkeypatch.setattr("calibridge._stats.sample.uniform_bins", study_bins)
+    cache = workspace / "results/contest/scores"
+    rerun = cb.run_contest(estimators=family, size=[100, 920], cost_ratio=10, cache=cache, n_jobs=1)
+    ours = result.diagnostics.groupby("family").mean().loc[family].to_dict()
+    ours["ece_isotonic"] = rerun.diagnostics.ece_isotonic.mean()
     names = {"auc": "auroc", "brier": "brier_raw", "log_loss": "logloss_raw", "ece": "ece_raw"}
     names |= {"log_loss_isotonic": "logloss_iso", "log_loss_platt": "logloss_platt"}
     for name, published in (names | {"ece_isotonic": "ece_iso", "ece_platt": "ece_platt"}).items():
-        tolerance = 4e-4 if name.startswith("ece") else 1e-6  # the study's bin edges are off an ulp
-        assert ours[name] == approx(
-            FAMILIES[family]["diagnostics"][published]["mean"], abs=tolerance
-        )
+        assert ours[name] == approx(FAMILIES[family]["diagnostics"][published]["mean"], abs=1e-6)
 
 
 def test_forest_and_pooled_means_are_close(result):

@@ -1,5 +1,7 @@
 """The command line. Commands import their libraries only when they run, so that help is quick."""
 
+import gc
+
 import click
 
 from calibridge import __version__
@@ -18,3 +20,5 @@ from calibridge._cli.studies import contest, simulate
 @click.version_option(__version__, prog_name="calibridge")
 def main() -> None:
     """Probability calibration and cost-sensitive decision rules, checked against R."""
+    # Importing the libraries makes a million lasting objects, which need not be swept so often.
+    gc.set_threshold(100_000)

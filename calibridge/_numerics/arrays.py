@@ -34,7 +34,7 @@ class Locator:
     """Counts the knots at or below each value, as ``searchsorted(side="right")`` does.
 
     A binary search per row mispredicts its branches. So the range is cut into equal buckets,
-    and only rows whose bucket holds a knot are searched.
+    and only rows whose bucket holds several knots are searched.
     """
 
     def __init__(self, knots: Floats) -> None:
@@ -44,6 +44,7 @@ class Locator:
         if len(values) < _BLOCK:
             return self.knots.searchsorted(values, side="right")
         found = self._table.take(self._bucket(values))
+        found += values >= self._then_endless.take(found)
         unsure = np.flatnonzero(found < 0)
         found[unsure] = self.knots.searchsorted(values[unsure], side="right")
         return found
@@ -55,5 +56,10 @@ class Locator:
 
     @cached_property
     def _table(self) -> Indices:
+        """The knots before each bucket; or, if it holds several, a mark that stays below 0."""
         held = np.bincount(self._bucket(self.knots), minlength=_BUCKETS + 3)
-        return np.where(held == 0, held.cumsum(), -1)
+        return np.where(held <= 1, held.cumsum() - held, -2)
+
+    @cached_property
+    def _then_endless(self) -> Floats:
+        return np.append(self.knots, np.inf)

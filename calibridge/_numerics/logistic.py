@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dsyev
 
 from calibridge._numerics.arrays import Counts, Floats, blocks
 from calibridge._numerics.maps import sigmoid
@@ -48,6 +49,7 @@ class _Likelihood:
         return total
 
     def gradient_and_information(self, coefficients: Floats) -> tuple[Floats, Floats]:
+        """The information is symmetric, so only its lower triangle is filled."""
         size = len(coefficients)
         gradient, information = np.zeros(size), np.zeros((size, size))
         for part in blocks(len(self.events)):
@@ -57,14 +59,17 @@ class _Likelihood:
             variance = expected * (1 - p)
             for row in range(size):
                 information[row, : row + 1] += design[: row + 1] @ (design[row] * variance)
-        return gradient, information + np.tril(information, -1).T
+        return gradient, information
 
     def separated_along(self, direction: Floats) -> bool:
         """Whether moving this way makes no row less likely, so that no maximum exists."""
-        change = direction @ self.design
-        noise = 1e-9 * abs(change).max()
-        harmed = np.where(change < 0, self.events > 0, self.events < self.weight(slice(None)))
-        return not (harmed & (abs(change) > noise)).any()
+        noise = 1e-9 * abs(direction).sum()
+        for part in blocks(len(self.events)):
+            change, events = direction @ self.design[:, part], self.events[part]
+            harmed = np.where(change < 0, events > 0, events < self.weight(part))
+            if (harmed & (abs(change) > noise)).any():
+                return False
+        return True
 
     def thinned(self) -> "_Likelihood":
         weights, offset = (
@@ -151,6 +156,7 @@ def _backtrack(
 
 def _invert(information: Floats) -> tuple[Floats, bool]:
     """The pseudo-inverse, and whether it is the inverse."""
-    eigenvalues, vectors = np.linalg.eigh(information)
-    kept = eigenvalues > max(1e-15 * eigenvalues[-1], 1e-200)
-    return (vectors[:, kept] / eigenvalues[kept]) @ vectors[:, kept].T, bool(kept.all())
+    eigenvalues, vectors, _ = dsyev(information, lower=True)  # NumPy's eigh has more overhead
+    first = eigenvalues.searchsorted(max(1e-15 * eigenvalues[-1], 1e-200), side="right")
+    kept = vectors[:, first:]
+    return (kept / eigenvalues[first:]) @ kept.T, not first

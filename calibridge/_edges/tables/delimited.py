@@ -21,8 +21,8 @@ from calibridge._edges.tables.source import Source, count_matches
 from calibridge._edges.tables.unpacking import check_unpacked_size, line_blocks, open_unpacked
 
 _SEPARATORS = ",;\t| "
-#: The header is sought in this many characters, and no row may be longer.
-_LONGEST_ROW = 2**22
+#: In bytes. Arrow reads blocks of this size, several ahead.
+_LONGEST_ROW = 2**20
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class DelimitedSource(Source):
         check_unpacked_size(path)
         self.path, self.encoding = path, encoding or _encoding_of(path)
         with self._text() as text:
-            start = text.read(_LONGEST_ROW)
+            start = text.read(4 * _LONGEST_ROW)
         if "\0" in start:
             raise ValueError(
                 "It is not a text table. Other formats are known by the endings .xlsx, .parquet, "

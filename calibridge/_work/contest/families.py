@@ -16,25 +16,26 @@ CONFIGURATIONS = 10
 MOST_CATEGORIES = 30
 
 
-def _logreg(draw: np.random.Generator) -> Pipeline:
+def _logreg(draw: np.random.Generator, seed: int) -> Pipeline:
     inverse_penalty = 10 ** draw.uniform(-3, 2)
-    model = LogisticRegression(max_iter=5000)
+    model = LogisticRegression(max_iter=5000, random_state=seed)
     # scikit-learn 1.10 replaces C with alpha.
-    if "alpha" in model.get_params():
+    if hasattr(model, "alpha"):
         return make_pipeline(StandardScaler(), model.set_params(alpha=1 / inverse_penalty))
     return make_pipeline(StandardScaler(), model.set_params(C=inverse_penalty))
 
 
-def _random_forest(draw: np.random.Generator) -> RandomForestClassifier:
+def _random_forest(draw: np.random.Generator, seed: int) -> RandomForestClassifier:
     return RandomForestClassifier(
         n_estimators=int(draw.choice([60, 120])),
         max_depth=[None, 8, 16][draw.integers(3)],
         min_samples_leaf=int(draw.choice([1, 2, 5])),
         max_features=["sqrt", 0.3, 0.6][draw.integers(3)],
+        random_state=seed,
     )
 
 
-def _hist_gbdt(draw: np.random.Generator) -> HistGradientBoostingClassifier:
+def _hist_gbdt(draw: np.random.Generator, seed: int) -> HistGradientBoostingClassifier:
     return HistGradientBoostingClassifier(
         learning_rate=10 ** draw.uniform(-1.5, -0.3),
         max_leaf_nodes=int(draw.choice([15, 31, 63])),
@@ -42,6 +43,7 @@ def _hist_gbdt(draw: np.random.Generator) -> HistGradientBoostingClassifier:
         l2_regularization=10 ** draw.uniform(-3, 1),
         max_iter=int(draw.choice([60, 120])),
         early_stopping=False,
+        random_state=seed,
     )
 
 
@@ -51,7 +53,9 @@ FAMILIES = {"logreg": _logreg, "random_forest": _random_forest, "hist_gbdt": _hi
 def draw_configurations(seed: int) -> dict[str, list[Any]]:
     """Every family's candidates. All are drawn, so that none depends on which others run."""
     draw = np.random.default_rng(1000 + seed)
-    return {name: [make(draw) for _ in range(CONFIGURATIONS)] for name, make in FAMILIES.items()}
+    return {
+        name: [make(draw, seed) for _ in range(CONFIGURATIONS)] for name, make in FAMILIES.items()
+    }
 
 
 def as_matrix(features: pd.DataFrame) -> tuple[np.ndarray, ColumnTransformer | None]:

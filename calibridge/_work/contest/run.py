@@ -210,6 +210,8 @@ def _score_all(
         decision, test = np.split(scores, [len(split.decision)])
         samples = Rows(decision, outcomes[split.decision]), Rows(test, outcomes[split.test])
         tasks.append((*samples, seed, arms, settings))
+    if len(tasks) <= 50 and settings.rows <= 10_000:
+        n_jobs = 1  # starting workers would take longer than this work
     scored = gather(score_arms, tasks, n_jobs=n_jobs, progress=progress, label="Rules")
     cards, blank = dict(zip(held, scored, strict=True)), Scorecard.blank(settings)
     return Standings(

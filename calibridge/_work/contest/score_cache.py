@@ -25,12 +25,13 @@ class ScoreCache:
         self._folder = None if folder is None else Path(folder)
         self._context = folder is not None and joblib.hash((data, [*map(version, _LIBRARIES)]))
 
-    def entry(self, split_key: str, estimator: Any) -> Path | None:
+    def entry(self, split_key: str, estimator: Any, *, is_users: bool) -> Path | None:
         """Where this estimator's scores belong; None if it cannot be told from a changed one."""
         if self._folder is None:
             return None
         try:
-            key = joblib.hash((self._context, split_key, estimator, _foreign_code(estimator)))
+            code = _foreign_code(estimator) if is_users else []
+            key = joblib.hash((self._context, split_key, estimator, code))
         except (pickle.PicklingError, AttributeError, OSError, TypeError):
             caution("An estimator cannot be pickled or has no source, so its scores are not kept.")
             return None

@@ -103,18 +103,22 @@ def _candidates(
     for seed, split in enumerate(splits):
         drawn, split_key = draw_configurations(seed), joblib.hash(split)
         for family, given in families.items():
-            for position, template in enumerate(drawn[given] if isinstance(given, str) else given):
-                estimator = _seeded(template if isinstance(given, str) else clone(template), seed)
-                takes_table = not isinstance(given, str) and _prepares_its_own(estimator)
+            is_users = not isinstance(given, str)
+            estimators = (
+                drawn[given] if isinstance(given, str) else [_seeded(e, seed) for e in given]
+            )
+            for position, estimator in enumerate(estimators):
+                takes_table = is_users and _prepares_its_own(estimator)
                 if preparation is not None and not takes_table:
                     estimator = make_pipeline(preparation, estimator)
-                entry = cache.entry(split_key, estimator)
+                entry = cache.entry(split_key, estimator, is_users=is_users)
                 table = features if takes_table else matrix
                 candidates.append(_Candidate(seed, family, position, estimator, table, entry))
     return candidates
 
 
-def _seeded(estimator: Any, seed: int) -> Any:
+def _seeded(template: Any, seed: int) -> Any:
+    estimator = clone(template)
     options = estimator.get_params().items()
     unset = [name for name, value in options if name.endswith("random_state") and value is None]
     return estimator.set_params(**dict.fromkeys(unset, seed)) if unset else estimator

@@ -119,7 +119,8 @@ def judge(ours: Fields, theirs: Fields, check: Check) -> Outcome:
         if len(a) != len(b):
             lengths = f"{name or 'The result'} has {len(a):,} values in Python and {len(b):,} in R."
             return Outcome("mismatch", lengths, np.inf)
-        gaps = np.nan_to_num(abs(a - b) / np.maximum(abs(a), 1), nan=np.inf, posinf=np.inf)
+        with np.errstate(invalid="ignore"):  # R's NA is a signalling NaN
+            gaps = np.nan_to_num(abs(a - b) / np.maximum(abs(a), 1), nan=np.inf, posinf=np.inf)
         gaps[np.isnan(a) & np.isnan(b)] = 0
         row = int(gaps.argmax())
         status = "pass" if gaps[row] <= check.tolerance else "mismatch"

@@ -1,0 +1,108 @@
+"""Whole commands, each against a yardstick from the same run: python -m benchmarks.commands"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+import calibridge as cb
+from benchmarks.speed import draw
+from benchmarks.timing import Usage, cpu_seconds, run_python
+
+READ = {
+    "csv": "read_csv('big.csv', engine='pyarrow', usecols=",
+    "parquet": "read_parquet('big.parquet', columns=",
+}
+# Runs the command with one worker, and adds up the CPU time spent inside models' fit and predict.
+FITTING_SHARE = """
+import pathlib, time
+from calibridge._cli import main
+from calibridge._work.contest import training
+fit, spent = training._fit, []
+def timed(*task):
+    start = time.process_time()
+    scores = fit(*task)
+    spent.append(time.process_time() - start)
+    return scores
+training._fit = timed
+main("contest --jobs 1 --out one".split(), standalone_mode=False)
+pathlib.Path("fitting").write_text(str(sum(spent)))
+"""
+
+
+def command(folder: Path, line: str) -> Usage:
+    return run_python(folder, "-m", "calibridge", *line.split())
+
+
+def files(folder: Path) -> None:
+    y, s, _ = draw(10**7)
+    table = pd.DataFrame({"id": np.arange(len(y)), "y": y, "p": s})
+    table.to_parquet(folder / "big.parquet")
+    for name, rows in [("big", 10**7), ("small", 2 * 10**6)]:
+        csv.write_csv(pa.table(table[:rows]), folder / f"{name}.csv")
+    suite = []
+    for _ in range(3):
+        start = time.perf_counter()
+        cb.calibration_metrics(y, s)
+        suite.append(time.perf_counter() - start)
+    for kind, call in READ.items():
+        script = f"import pandas; pandas.{call}['y', 'p'])"
+        reading = min(run_python(folder, "-c", script).wall for _ in range(3))
+        spent = min(
+            command(folder, f"metrics big.{kind} --outcome y --score p").wall for _ in range(3)
+        )
+        print(
+            f"metrics, 1e7 rows of {kind}: {spent:.2f} s; the suite {min(suite):.2f} s; a process "
+            f"that reads with pandas {reading:.2f} s; (ours - suite) / pandas "
+            f"{(spent - min(suite)) / reading:.2f}"
+        )
+    rule = cb.fit_rule(table[:5000], outcome="y", score="p", cost_fp=1, cost_fn=1)
+    cb.save_rule(rule, folder / "rule.json")
+    small, big = (
+        command(folder, f"apply rule.json {n}.csv --out out.csv") for n in ("small", "big")
+    )
+    print(
+        f"apply: {small.megabytes:.0f} MB at 2e6 rows; "
+        f"{big.megabytes:.0f} MB and {big.wall:.1f} s at 1e7"
+    )
+
+
+def simulation(folder: Path) -> None:
+    sort = cpu_seconds(np.random.default_rng(0).random(10**6).argsort)
+    few, all_ = (command(folder, f"simulate --jobs 1 --replications {n}") for n in (20, 200))
+    each = (all_.cpu - few.cpu) / (10 * (200 - 20))
+    print(
+        f"simulate: {1000 * each:.1f} ms for each further replication, {each / sort:.2f} argsorts; "
+        f"the whole study {all_.wall:.0f} s on one core, and {all_.megabytes:.0f} MB"
+    )
+
+
+def contest(folder: Path) -> None:
+    one = run_python(folder, "-c", FITTING_SHARE)
+    two = command(folder, "contest --jobs 2 --out two")
+    again = command(folder, "contest --jobs 2 --out two --cost-ratio 3 --cost-ratio 0.5")
+    fitting = float((folder / "fitting").read_text())
+    print(
+        f"contest: {one.wall:.0f} s on one core, {1 - fitting / one.cpu:.1%} of it not fitting; "
+        f"{one.wall / two.wall:.2f} times faster on two; new ratios take {again.wall:.1f} s, "
+        f"{again.wall / two.wall:.3f} of that"
+    )
+
+
+def main() -> None:
+    parts = {"files": files, "simulation": simulation, "contest": contest}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts)
+    only = parser.parse_args().only
+    with tempfile.TemporaryDirectory() as folder:
+        for name in [only] if only else parts:
+            parts[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main()
