@@ -73,11 +73,16 @@ def files(folder: Path) -> None:
 
 
 def simulation(folder: Path) -> None:
-    sort = cpu_seconds(np.random.default_rng(0).random(10**6).argsort)
-    few, all_ = (command(folder, f"simulate --jobs 1 --replications {n}") for n in (20, 200))
+    scores, runs, sorts = np.random.default_rng(0).random(10**6), [], []
+    for replications in (20, 200) * 2:
+        runs.append(command(folder, f"simulate --jobs 1 --replications {replications}"))
+        sorts += [cpu_seconds(scores.argsort, budget=0) for _ in range(20)]
+    few, all_ = (min(runs[i::2], key=lambda run: run.cpu) for i in (0, 1))
+    sort = float(np.median(sorts))
     each = (all_.cpu - few.cpu) / (10 * (200 - 20))
     print(
-        f"simulate: {1000 * each:.1f} ms for each further replication, {each / sort:.2f} argsorts; "
+        f"simulate: {1000 * each:.1f} ms for each further replication, {each / sort:.2f} argsorts of "
+        f"{1000 * sort:.0f} ms; "
         f"the whole study {all_.wall:.0f} s on one core, and {all_.megabytes:.0f} MB"
     )
 

@@ -24,6 +24,7 @@ def test_windows_are_exact_on_tied_scores(seed, share):
     outcomes, k = outcomes.astype(np.int8), max(1, int(share * len(scores)))
     view, distances = sort_scores(scores, outcomes), abs(scores - GRID[:, None])
     assert_array_equal(NearestDistance(view, k)(GRID), np.sort(distances)[:, k - 1])
+    assert [NearestDistance(view, k).at(t) for t in GRID] == np.sort(distances)[:, k - 1].tolist()
     nearest = distances.argsort(kind="stable")[:, :k]
     assert_array_equal(
         nearest_events(view, scores, outcomes, GRID, k), outcomes[nearest].sum(axis=1)

@@ -41,7 +41,7 @@ def quantile_bins(view: SortedScores, n_bins: int) -> Bins:
     """Bins (low, high] between quantiles, the first closed, with equal quantiles merged."""
     breaks = quantiles(view, np.arange(n_bins + 1) / n_bins)
     breaks.sort()  # between scores an ulp apart, round-off can disorder them
-    is_last_of_equals = np.append(breaks[:-1] < breaks[1:], True)
+    is_last_of_equals = np.concatenate([breaks[:-1] < breaks[1:], [True]])
     labels = is_last_of_equals.nonzero()[0]
     labels = labels[1:] if len(labels) > 1 else labels
     return _fill(view, labels, view.scores.searchsorted(breaks[labels[:-1]], side="right"))
@@ -55,7 +55,7 @@ def uniform_bins(view: SortedScores, n_bins: int) -> Bins:
 
 def _fill(view: SortedScores, labels: Indices, inner_edges: Indices) -> Bins:
     edges = np.concatenate([[0], inner_edges, [len(view)]])
-    opens_bin = np.append(edges[:-1] < edges[1:], True)
+    opens_bin = np.concatenate([edges[:-1] < edges[1:], [True]])
     edges = edges[opens_bin]
     rows, events = view.totals(edges)
     score_sums = np.add.reduceat(view.weigh(view.scores), edges[:-1])

@@ -9,6 +9,7 @@ from calibridge._numerics.arrays import Floats, running_total
 
 #: R 4.4 changed the spacing at which the kernel is sampled.
 DENSITY_FORMS = ("r4.4", "r4.3")
+_SHIFTS = np.array([[-1.0], [0.0], [1.0]])
 
 
 @cache
@@ -32,14 +33,16 @@ def reflected_density(scores: Floats, points: int, form: str) -> Floats:
     mass = _spread_over_nodes(scores, running, positions, spacing)
 
     lag = spacing if form == "r4.4" else 2 * span / (2 * nodes - 1)
-    padded = np.zeros((2, 2 * nodes))
-    padded[0, :nodes] = mass
-    padded[1, : nodes + 1] = np.exp(np.arange(nodes + 1.0) ** 2 * (-0.5 * (lag / bandwidth) ** 2))
-    padded[1, nodes + 1 :] = padded[1, nodes - 1 : 0 : -1]
-    spectra = np.fft.rfft(padded)
-    smoothed = np.fft.irfft(spectra[0] * spectra[1])[:nodes]
-    density = np.interp(unit_grid(points), positions[1:-1], np.maximum(smoothed, 0))
-    return density / (3 * len(scores) * bandwidth * math.sqrt(2 * math.pi))
+    # The kernel is many nodes wide, so its spectrum is a Gaussian too, to the last bit, and is
+    # below round-off after the first few frequencies.
+    rate = math.pi * bandwidth / (lag * nodes)
+    frequencies = np.arange(min(int(9 / rate) + 1, nodes))
+    spectrum = np.fft.rfft(mass, 2 * nodes)[: len(frequencies)] * np.exp(
+        -0.5 * (rate * frequencies) ** 2
+    )
+    smoothed = np.fft.irfft(spectrum, 2 * nodes)[:nodes]
+    density = np.interp(unit_grid(points), positions[1:-1], smoothed)
+    return np.maximum(density, 0) / (3 * len(scores) * lag)
 
 
 def _spread_over_nodes(
@@ -48,11 +51,13 @@ def _spread_over_nodes(
     """Linear binning of the three copies onto all positions but the first and last."""
     # Binning -s and 2 - s on the positions is binning s on their mirror images. The positions
     # are symmetric about 1/2, so those are the same list, moved by 1 and reversed.
-    at = np.concatenate([positions - 1, positions, positions + 1])
-    below = scores.searchsorted(at)
-    counts, sums = below.reshape(3, -1), running[below].reshape(3, -1)
-    in_cell = counts[:, 1:] - counts[:, :-1]
-    upper = (sums[:, 1:] - sums[:, :-1] - in_cell * at.reshape(3, -1)[:, :-1]) / spacing
+    at = positions + _SHIFTS
+    # Most positions lie beyond the scores, and need no search.
+    below = np.where(at > scores[-1], len(scores), 0)
+    among = (at > scores[0]) & (at <= scores[-1])
+    below[among] = scores.searchsorted(at[among])
+    sums, in_cell = running.take(below), (below[:, 1:] - below[:, :-1]).astype(float)
+    upper = (sums[:, 1:] - sums[:, :-1] - in_cell * at[:, :-1]) * (1 / spacing)
     shares = upper[:, :-1] + (in_cell - upper)[:, 1:]
     return shares[1] + (shares[0] + shares[2])[::-1]
 

@@ -14,8 +14,6 @@ from calibridge._support.cautions import caution
 
 #: A cell is split while it is wider than this many bandwidths.
 _WIDEST_CELL = 0.8
-#: Bandwidths are looked up for this many levels of midpoints at once: one call serves most trees.
-_LEVELS_AHEAD = 6
 #: The largest tree that R has been seen to finish has about 120 vertices.
 _MOST_VERTICES_IN_R = 200
 
@@ -47,45 +45,32 @@ def fit_locfit(view: SortedScores, nn: float, degree: int, kernel: str) -> KnotM
     return HermiteMap(vertices, values, slopes, curvature)
 
 
-def _bandwidth_rule(view: SortedScores, nn: float) -> Callable[[Floats], Floats]:
+def _bandwidth_rule(view: SortedScores, nn: float) -> Callable[[float], float]:
     k, rows = window_rows(view.total_rows, nn), view.total_rows
     if k < rows:
-        return NearestDistance(view, k)
+        return NearestDistance(view, k).at
     # Past all the rows, the window widens in proportion.
-    low, high = view.scores[0], view.scores[-1]
-    return lambda points: np.maximum(points - low, high - points) * (k / rows)
+    low, high = float(view.scores[0]), float(view.scores[-1])
+    return lambda point: max(point - low, high - point) * (k / rows)
 
 
 def place_vertices(view: SortedScores, nn: float) -> tuple[Floats, Floats]:
     """The vertices in rising order, and their bandwidths."""
     scores, bandwidth = view.scores, _bandwidth_rule(view, nn)
     low, high = float(scores[0]), float(scores[-1])
-
-    def needs_split(a: float, b: float, h_a: float, h_b: float) -> bool:
+    placed, ahead = [(low, bandwidth(low))], [(high, bandwidth(high))] * (low < high)
+    while ahead:
+        (a, h_a), (b, h_b) = placed[-1], ahead[-1]
+        middle = (a + b) / 2
         if h_a > 0 and h_b > 0:
-            return (b - a) / min(h_a, h_b) > _WIDEST_CELL and a < (a + b) / 2 < b
-        # Beside a tie group locfit would split for ever: stop once the cell is empty.
-        if scores.searchsorted(a, side="right") >= scores.searchsorted(b):
-            return False
-        return h_a > 0 or h_b > 0 or b - a > 0.4 * (high - low)
-
-    def look_ahead(a: float, b: float) -> tuple[list[float], list[float], int, int]:
-        points = np.empty(2**_LEVELS_AHEAD + 1)
-        points[0], points[-1] = a, b
-        for level in range(_LEVELS_AHEAD, 0, -1):
-            known = points[:: 2**level]
-            points[2 ** (level - 1) :: 2**level] = (known[:-1] + known[1:]) / 2
-        return points.tolist(), bandwidth(points).tolist(), 0, len(points) - 1
-
-    cells = [look_ahead(low, high)]
-    vertices = {low: cells[0][1][0]}
-    while cells:
-        points, widths, left, right = cells.pop()
-        if not needs_split(points[left], points[right], widths[left], widths[right]):
-            vertices[points[right]] = widths[right]
-        elif right - left == 1:
-            cells.append(look_ahead(points[left], points[right]))
+            splits = (b - a) / (h_a if h_a < h_b else h_b) > _WIDEST_CELL
         else:
-            middle = (left + right) // 2
-            cells += [(points, widths, middle, right), (points, widths, left, middle)]
-    return np.array(list(vertices)), np.array(list(vertices.values()))
+            # Beside a tie group locfit would split for ever: stop once the cell is empty.
+            holds_scores = scores.searchsorted(a, side="right") < scores.searchsorted(b)
+            splits = holds_scores and (h_a > 0 or h_b > 0 or b - a > 0.4 * (high - low))
+        if splits and a < middle < b:
+            ahead.append((middle, bandwidth(middle)))
+        else:
+            placed.append(ahead.pop())
+    vertices, bandwidths = zip(*placed, strict=True)
+    return np.array(vertices), np.array(bandwidths)

@@ -111,11 +111,11 @@ class KnotMap(ScoreMap):
 
     @cached_property
     def _widths(self) -> Floats:
-        return np.append(self.knots[1:] - self.knots[:-1], 1.0)
+        return np.concatenate([self.knots[1:] - self.knots[:-1], [1.0]])
 
     @cached_property
     def _rises(self) -> Floats:
-        return np.append(self.values[1:] - self.values[:-1], 0.0)
+        return np.concatenate([self.values[1:] - self.values[:-1], [0.0]])
 
     def _cells(self, scores: Floats) -> tuple[Indices, Floats]:
         """Each score's cell and its fraction of the way across; scores beyond go to the ends."""

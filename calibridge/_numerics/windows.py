@@ -4,6 +4,7 @@ On tied scores one ulp moves a whole tie group in or out. So each search first b
 answer with rearranged arithmetic, then settles it by the very comparison of the definition.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable
 
 import numpy as np
@@ -34,32 +35,50 @@ class NearestDistance:
             self._last = view.scores[ends[ends < len(view)]]
         self._first = view.scores[: len(self._last)]
         self._centres = self._first + self._last
+        self._largest = max(-view.scores[0], view.scores[-1])
+        self._plain = self._first.data, self._last.data, self._centres.data
 
     def __call__(self, points: Floats) -> Floats:
         def reaches(run: Indices) -> tuple[Floats, Floats]:
             first, last = self._first.take(run, mode="clip"), self._last.take(run, mode="clip")
             return points - first, last - points
 
-        def radius(run: Indices) -> Floats:
-            return np.minimum(np.maximum(*reaches(run)), np.maximum(*reaches(run - 1)))
+        slack = _ROUND_OFF * (3 * abs(points) + self._largest)
+        run = _first_where(lambda i: np.less_equal(*reaches(i)), self._centres, 2 * points, slack)
+        return np.minimum(np.maximum(*reaches(run)), np.maximum(*reaches(run - 1)))
 
-        doubled = 2 * points
-        slack = _ROUND_OFF * (abs(doubled) + radius(self._centres.searchsorted(doubled)))
-        balanced = _first_where(
-            lambda run: np.less_equal(*reaches(run)), self._centres, doubled, slack
-        )
-        return radius(balanced)
+    def at(self, point: float) -> float:
+        """The same for one point, without NumPy's overhead where the first guess is right."""
+        first, last, centres = self._plain
+        run = bisect_left(centres, 2 * point)
+        if run == 0 or run == len(centres):
+            run -= run > 0
+            left, right = point - first[run], last[run] - point
+            if left <= right if run == 0 else left > right:
+                return max(left, right)
+        else:
+            left, right = point - first[run - 1], last[run] - point
+            if left > last[run - 1] - point and point - first[run] <= right:
+                return min(left, right)
+        return float(self(np.array([point]))[0])
 
 
 def window_bounds(scores: Floats, points: Floats, radii: Floats) -> tuple[Indices, Indices]:
     """Start and stop of the sorted scores with ``abs(score - point) <= radius``."""
-    slack = _ROUND_OFF * (abs(points) + abs(radii))
-    start = _first_where(
-        lambda i: points - scores.take(i, mode="clip") <= radii, scores, points - radii, slack
-    )
-    stop = _first_where(
-        lambda i: scores.take(i, mode="clip") - points > radii, scores, points + radii, slack
-    )
+
+    def reached(i: Indices) -> Flags:
+        return points - scores.take(i, mode="clip") <= radii
+
+    def passed(i: Indices) -> Flags:
+        return scores.take(i, mode="clip") - points > radii
+
+    low, high, slack = points - radii, points + radii, _ROUND_OFF * (abs(points) + abs(radii))
+    # Unless a score lies within round-off outside a window, the widest bounds are the right ones.
+    start, stop = scores.searchsorted(low - slack), scores.searchsorted(high + slack, side="right")
+    if not reached(start).all():
+        start = _first_where(reached, scores, low, slack)
+    if passed(stop - 1).any():
+        stop = _first_where(passed, scores, high, slack)
     return start, np.maximum(start, stop)
 
 

@@ -1,5 +1,6 @@
 """Bootstrap samples and redrawn outcomes that reuse one sort of the rows."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -73,16 +74,20 @@ class _Resample(Sample):
         return SortedScores(*self._arrange(*self._source.jittered_ranking))
 
 
-def percentile_interval(draws: Floats, level: float = 0.95) -> Floats:
-    """Lower and upper limits along the first axis, over the draws that are not NaN."""
+def percentiles(draws: Floats, probabilities: Sequence[float]) -> Floats:
+    """Quantiles along the first axis, over the draws that are not NaN."""
     if not len(draws):
-        return np.full((2, *draws.shape[1:]), np.nan)
+        return np.full((len(probabilities), *draws.shape[1:]), np.nan)
     # np.nanquantile would loop over the columns in Python. NaN sorts last.
     ordered, last = np.sort(draws, axis=0), np.maximum((~np.isnan(draws)).sum(axis=0) - 1, 0)
-    positions = np.multiply.outer([(1 - level) / 2, (1 + level) / 2], last)
+    positions = np.multiply.outer(probabilities, last)
     lower = np.take_along_axis(ordered, np.floor(positions).astype(np.intp), axis=0)
     upper = np.take_along_axis(ordered, np.ceil(positions).astype(np.intp), axis=0)
     return lower + positions % 1 * (upper - lower)
+
+
+def percentile_interval(draws: Floats, level: float = 0.95) -> Floats:
+    return percentiles(draws, [(1 - level) / 2, (1 + level) / 2])
 
 
 def upper_tail_p(observed: Floats, draws: Floats) -> Floats:

@@ -12,7 +12,7 @@ from matplotlib.collections import PolyCollection
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 SKY, PURPLE, BLACK, GREY = "#56B4E9", "#CC79A7", "#000000", "#8C8C8C"
 
-#: A method keeps its colour in every figure, and its variants differ by their dashes.
+#: A method keeps its colour in every figure, and its variants differ by dashes or shade.
 _COLOURS = {
     **dict.fromkeys(["raw", "uncalibrated", "fixed"], GREY),
     "true": BLACK,
@@ -20,6 +20,8 @@ _COLOURS = {
     "isotonic": BLUE,
     "beta": GREEN,
     "locfit": PURPLE,
+    "locfit_0": "#E5B3D0",
+    "locfit_2": "#7A3B5E",
     "empirical": SKY,
     "shrinkage": RED,
 }
@@ -32,7 +34,10 @@ def line_style(name: str) -> dict[str, Any]:
     method, *variant = name.split("_")
     if method not in _COLOURS:
         return {"color": BLACK, "linestyle": (0, (1 + zlib.crc32(name.encode()) % 6, 1.5))}
-    return {"color": _COLOURS[method], "linestyle": _DASHES.get("".join(variant[:1]), "-")}
+    return {
+        "color": _COLOURS.get(name.removesuffix("_tstar"), _COLOURS[method]),
+        "linestyle": _DASHES.get("".join(variant[:1]), "-"),
+    }
 
 
 def as_text(label: object) -> str:

@@ -62,7 +62,7 @@ def _as_data_uri(figure: Figure) -> str:
         if figure.margins:
             (left, right, bottom, top), (width, height) = figure.margins, figure.inches
             canvas.subplots_adjust(
-                left / width, bottom / height, 1 - right / width, 1 - top / height, 0.08
+                left / width, bottom / height, 1 - right / width, 1 - top / height, 0.16
             )
         drawing = io.BytesIO()
         canvas.savefig(drawing, format="svg", dpi=130, metadata={"Date": None, "Creator": None})

@@ -86,8 +86,8 @@ def _boxes(result: SimulationResult) -> Section:
     from calibridge import plots
 
     blocks: list[Any] = [
-        "Boxes span the middle half of the replications, and whiskers all of them. Within a scale, "
-        "the methods stand in the order of the legend. Errors of zero are off the logarithmic axes."
+        "Boxes span the middle half of the replications, and whiskers all of them. "
+        "Errors of zero are off the logarithmic axes."
     ]
     blocks += [
         Figure(

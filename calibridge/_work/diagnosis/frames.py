@@ -10,7 +10,7 @@ from calibridge._numerics.arrays import Floats
 from calibridge._numerics.bins import histogram
 from calibridge._stats.curves import binomial_curve
 from calibridge._stats.metric_table import METRICS
-from calibridge._stats.resampling import percentile_interval, upper_tail_p
+from calibridge._stats.resampling import percentile_interval, percentiles, upper_tail_p
 from calibridge._stats.sample import Sample
 from calibridge._support.cautions import caution
 from calibridge._work.diagnosis.draws import TEST_STATISTIC, Draws, band_points
@@ -33,7 +33,7 @@ class GroupFrames:
         # Resampling adds its own noise to a fitted gap, so that plain percentiles can lie wholly
         # above the estimate. Such metrics' draws are moved to have it as their median.
         fitted = [METRICS[name].is_error or name == "discrimination" for name in self.names]
-        median = percentile_interval(draws.bootstrap, level=0)[0]
+        median = percentiles(draws.bootstrap, [0.5])[0]
         moved = np.maximum(draws.bootstrap + (self.values - median), 0)
         return np.where(fitted, moved, draws.bootstrap)
 
@@ -48,7 +48,7 @@ class GroupFrames:
         if self.draws is not None:
             self._mention_undefined_draws()
             null = self.draws.calibrated[..., :-1]
-            typical, limit = percentile_interval(null, 0)[0], percentile_interval(null, 0.9)[1]
+            typical, limit = percentiles(null, [0.5, 0.95])
             p_value = np.where(np.isnan(typical), np.nan, upper_tail_p(self.values, null))
         return tidy(
             {"score": list(self.samples), "metric": self.names},

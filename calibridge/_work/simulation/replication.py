@@ -125,8 +125,11 @@ def replicate(settings: SimulationSettings, seed: int) -> tuple[Any, list[str]]:
     """Records by distortion, series and set, and any cautions."""
     replication = Replication(settings, seed)
     with collect_cautions() as notes:
-        records = [
-            replication.records(replication.scores(*distortion))
-            for distortion in settings.distortions
+        # An alpha of 1 and a gamma of 1 are the same scores.
+        keys = [
+            ("alpha", 1) if scale == 1 else (name, scale) for name, scale in settings.distortions
         ]
-    return np.array(records, dtype=RECORD), notes
+        measured = {
+            key: replication.records(replication.scores(*key)) for key in dict.fromkeys(keys)
+        }
+    return np.array([measured[key] for key in keys], dtype=RECORD), notes

@@ -8,7 +8,7 @@ import pandas as pd
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.binomial import binomial_interval
 from calibridge._stats.metrics import STANDARD_THRESHOLDS
-from calibridge._stats.resampling import percentile_interval
+from calibridge._stats.resampling import percentile_interval, percentiles
 from calibridge._stats.sample import GRID
 from calibridge._work.frames import Axes, tidy
 from calibridge._work.simulation.replication import (
@@ -61,7 +61,8 @@ class Summaries:
         axes = self.seeds | self.panels | {"bin": range(1, self.records["bin_rows"].shape[-1] + 1)}
         rates = self._by_seed("bin_events") / self._by_seed("bin_rows")
         table = self._tidy(axes, score=self._by_seed("bin_score"), observed=rates)
-        return table.dropna(ignore_index=True)
+        table = table[table["score"].notna()].reset_index(drop=True)
+        return table.astype(dict.fromkeys(["distortion", "method", "sample"], "category"))
 
     def curves(self) -> pd.DataFrame:
         first, local = self.records[0], self.records["local"]
@@ -100,9 +101,7 @@ class Summaries:
     def thresholds(self) -> pd.DataFrame:
         rates = self.records["rates"]
         # One distortion at a time, since the quantiles work on a copy.
-        boxes = [
-            np.quantile(part, [0, 0.25, 0.5, 0.75, 1], axis=0) for part in rates.swapaxes(0, 1)
-        ]
+        boxes = [percentiles(part, [0, 0.25, 0.5, 0.75, 1]) for part in rates.swapaxes(0, 1)]
         names = ("least", "lower_quartile", "median", "upper_quartile", "most")
         return self._tidy(
             self.panels | {"metric": RATE_NAMES, "threshold": STANDARD_THRESHOLDS},
