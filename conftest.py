@@ -1,4 +1,4 @@
-"""The names that docstring examples may use."""
+"""Options, and the names that docstring examples may use."""
 
 import matplotlib
 import pytest
@@ -6,6 +6,10 @@ import pytest
 import calibridge as cb
 
 matplotlib.use("agg")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-documents", action="store_true", help="rewrite examples' outputs")
 
 
 def pytest_collection_modifyitems(items):

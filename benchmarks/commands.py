@@ -83,7 +83,7 @@ def simulation(folder: Path) -> None:
     print(
         f"simulate: {1000 * each:.1f} ms for each further replication, {each / sort:.2f} argsorts of "
         f"{1000 * sort:.0f} ms; "
-        f"the whole study {all_.wall:.0f} s on one core, and {all_.megabytes:.0f} MB"
+        f"in all {all_.wall:.0f} s on one core, and {all_.megabytes:.0f} MB"
     )
 
 

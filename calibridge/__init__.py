@@ -1,6 +1,7 @@
 """Probability calibration and cost-sensitive decision rules, checked against R.
 
-Examples in the docstrings assume ``import calibridge as cb``.
+Examples in the docstrings assume ``import calibridge as cb``. In them, ``folder`` is the `Path` of
+an empty folder, and ``contest`` and ``simulation`` are results of `run_contest` and `simulate`.
 """
 
 import lazy_loader

@@ -1,0 +1,51 @@
+# Each target builds the environment that it needs under .envs/.
+PYTHON ?= python3
+TEST := .envs/test
+IN_TEST := PATH="$(CURDIR)/$(TEST)/bin:$$PATH"
+
+.PHONY: demo test validate bench vignettes lint test-oldest
+
+demo: .envs/demo/ready
+	.envs/demo/bin/python scripts/spambase_scores.py results/scores.csv
+	.envs/demo/bin/calibridge metrics results/scores.csv --outcome spam --score logistic \
+		--score forest --report results/metrics.html
+	.envs/demo/bin/calibridge contest --out results/contest
+
+test: lint test-oldest
+	@if [ -e $(TEST)/has-r ]; then \
+		$(IN_TEST) pytest -m "" --durations 5; \
+	else \
+		$(IN_TEST) pytest -m "not r" && printf '\n%s\n' \
+		"*** SKIPPED FOR WANT OF R: live cross-checks, the R package and two vignettes. ***" \
+		"*** Python was checked against R's stored answers only. ***"; \
+	fi
+
+lint: $(TEST)/ready
+	$(IN_TEST) ruff check .
+	$(IN_TEST) ruff format --check .
+	$(IN_TEST) mypy
+	$(IN_TEST) lint-imports --no-cache
+
+# The wheel, outside the checkout, on the oldest declared dependencies and without the extras.
+test-oldest:
+	PYTHON=$(PYTHON) bash scripts/test_oldest.sh
+
+validate: $(TEST)/ready
+	$(TEST)/bin/calibridge validate
+
+bench: $(TEST)/ready
+	$(IN_TEST) python -m benchmarks.speed
+	$(IN_TEST) python -m benchmarks.commands
+
+# Rewrites the outputs and figures in README.md and the vignettes.
+vignettes: $(TEST)/ready
+	$(IN_TEST) pytest -m "" tests/test_documents.py --update-documents
+
+.envs/demo/ready: pyproject.toml
+	$(PYTHON) -m venv .envs/demo
+	.envs/demo/bin/python -m pip install --quiet --disable-pip-version-check -e .
+	touch $@
+
+$(TEST)/ready: pyproject.toml environment.yml scripts/test_environment.sh
+	PYTHON=$(PYTHON) bash scripts/test_environment.sh $(TEST)
+	touch $@

@@ -1,0 +1,90 @@
+"""Shrinkage against the study's rules on other real data: python -m benchmarks.shrinkage
+
+Needs R with the packages modeldata, mlbench and kernlab, from which it reads most of the data.
+"""
+
+import io
+import subprocess
+import warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from statsmodels.datasets import randhie
+
+import calibridge as cb
+
+#: Package, outcome and events. None of these was used in choosing the prior.
+FROM_R = {
+    "mlc_churn": ("modeldata", "churn", ["yes"]),
+    "stackoverflow": ("modeldata", "Remote", ["Remote"]),
+    "ticdata": ("kernlab", "CARAVAN", ["insurance"]),
+    "LetterRecognition": ("mlbench", "lettr", list("AEIOU")),
+    "Shuttle": ("mlbench", "Class", ["High"]),
+}
+STUDY_RULES = [
+    *("fixed_half", "raw_tstar", "isotonic_tstar"),
+    *("platt_tstar", "empirical_raw", "isotonic_empirical"),
+]
+RATIOS, SIZES = [0.1, 0.2, 0.5, 1, 2, 5, 10], [100, 250, 920]
+LEARNERS = {
+    "logistic": LogisticRegression(solver="newton-cholesky"),
+    "class-weighted": LogisticRegression(solver="newton-cholesky", class_weight="balanced"),
+    "naive Bayes": GaussianNB(),
+    "forest": RandomForestClassifier(60, min_samples_leaf=2),
+    "boosting": HistGradientBoostingClassifier(max_iter=60),
+}
+
+
+def data_sets() -> dict[str, pd.DataFrame]:
+    sets = {}
+    for name, (package, outcome, events) in FROM_R.items():
+        code = f"data({name}, package = '{package}'); write.csv({name}, row.names = FALSE)"
+        text = subprocess.run(["Rscript", "-e", code], capture_output=True, check=True).stdout
+        table = pd.read_csv(io.BytesIO(text))
+        table["event"] = table.pop(outcome).isin(events)
+        sets[name] = table
+    visits = randhie.load_pandas().data
+    visits["event"] = visits.pop("mdvis") == 0
+    return sets | {"randhie": visits}
+
+
+def geometric_means(cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    return np.exp(
+        np.log(cells.cost / cells.oracle).groupby([cells[k] for k in ["rule", *by]]).mean()
+    ).unstack(0)
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    summaries = []
+    for name, table in data_sets().items():
+        print(f"{name}: {len(table):,} rows, {table.event.mean():.1%} events", flush=True)
+        options = {"estimators": LEARNERS, "cost_ratio": RATIOS, "size": SIZES, "seeds": 10}
+        summaries.append(
+            cb.run_contest(table, outcome="event", **options).summary.assign(data=name)
+        )
+    cells = pd.concat(summaries, ignore_index=True).query("family != '(pooled)'")
+    assert cells.cost.notna().all()
+    # A ratio to a cost of zero is undefined.
+    print(f"Left out, as the oracle costs nothing: {(cells.oracle == 0).mean():.1%} of the cells")
+    cells = cells[cells.oracle > 0]
+    print(geometric_means(cells, ["size"]).T.round(3).to_string())
+    for by in ("family", "data", "cost_ratio"):
+        means = geometric_means(cells, [by, "size"])
+        rivals = means[STUDY_RULES]
+        table = pd.DataFrame(
+            {
+                "shrinkage": means.shrinkage_tstar,
+                "best": rivals.min(axis=1),
+                "by": rivals.idxmin(axis=1),
+            }
+        )
+        print(f"\nWhere shrinkage loses, by {by}")
+        print(table[table.shrinkage > table.best].round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()

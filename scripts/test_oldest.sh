@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Installs the wheel with the oldest declared dependencies and no extras, and runs the fast tests
+# and a short contest away from the checkout.
+set -euo pipefail
+checkout="$PWD"
+scratch="$(mktemp -d)"
+trap 'rm -rf "$scratch"' EXIT
+
+"$PYTHON" -m venv "$scratch/env"
+export PATH="$scratch/env/bin:$PATH" PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+python - > "$scratch/oldest.txt" <<'END'
+import tomllib
+
+with open("pyproject.toml", "rb") as file:
+    project = tomllib.load(file)
+print(*(name.replace(">=", "==") for name in project["project"]["dependencies"]), sep="\n")
+print(*project["dependency-groups"]["test"], sep="\n")
+END
+python -m pip wheel --no-deps --wheel-dir "$scratch" .
+python -m pip install "$scratch"/*.whl --requirement "$scratch/oldest.txt"
+
+cp -r "$checkout"/{tests,conftest.py,pyproject.toml} "$scratch"
+cd "$scratch"
+# Old libraries warn of their own dependencies' changes.
+pytest --quiet tests -W ignore::DeprecationWarning
+calibridge contest --estimator logreg --seeds 2 --jobs 1 > /dev/null
+test -s results/contest/costs.csv
+test -s env/lib/python*/site-packages/calibridge/data/r_reference/bridge.R
