@@ -81,7 +81,7 @@ def simulation(folder: Path) -> None:
     sort = float(np.median(sorts))
     each = (all_.cpu - few.cpu) / (10 * (200 - 20))
     print(
-        f"simulate: {1000 * each:.1f} ms for each further replication, {each / sort:.2f} argsorts of "
+        f"simulate: {1000 * each:.1f} ms a further replication, {each / sort:.2f} argsorts of "
         f"{1000 * sort:.0f} ms; "
         f"in all {all_.wall:.0f} s on one core, and {all_.megabytes:.0f} MB"
     )

@@ -108,6 +108,12 @@ def test_features_with_categories_missing_values_and_an_id(table):
     assert result.diagnostics.groupby("family").auc.mean()["study"] > 0.75
 
 
+def test_a_stray_word_among_numbers_is_mentioned(table):
+    table["w"] = table.w.astype(str).where(table.index != 3, "three")
+    with pytest.warns(cb.CalibrationWarning, match="'w' is taken as categories.*'three'"):
+        run(table, estimators=GaussianNB())
+
+
 def test_a_failing_arm_or_model_is_reported(table):
     estimators = {"fine": GaussianNB(), "broken": GaussianNB(var_smoothing=-1)}
     with pytest.warns(cb.CalibrationWarning, match="failed 3 times on 'broken'"):

@@ -99,7 +99,7 @@ def _show(result: Any, table: Any, style: str) -> None:
     if style == "csv":
         from calibridge._edges.results import as_csv
 
-        click.echo(as_csv(table), nl=False)
+        click.echo(as_csv(table), nl=False, color=True)  # or click would edit the labels
     else:
         console.show(result)
 

@@ -104,8 +104,8 @@ def load_rule(path: FilePath) -> Rule:
         _check_nesting(content)
         if not isinstance(content, dict) or content.get("format") != _FORMAT:
             raise ValueError("It is not a calibridge rule file.")
-        version = content.get("version")
-        if type(version) is int and version > _VERSION:
+        version: Any = content.get("version")
+        if type(version) in (int, float) and version > _VERSION:
             raise ValueError(
                 f"It has format version {version}, which is newer than the {_VERSION} that this "
                 "release reads. Upgrade calibridge."
@@ -137,7 +137,7 @@ def _entry(content: Any, name: str, *kinds: type) -> Any:
     if not isinstance(content, dict) or name not in content:
         raise ValueError(f"{name!r} is missing.")
     if type(content[name]) not in kinds or content[name] == []:
-        raise ValueError(f"{name!r} cannot be {str(content[name])[:40]}.")
+        raise ValueError(f"{name!r} cannot be {json.dumps(content[name])[:40]}.")
     return content[name]
 
 
@@ -146,7 +146,7 @@ def _number(content: Any, name: str) -> float:
 
 
 def _decode_rule(content: dict[str, Any]) -> Rule:
-    checks.as_choice(_entry(content, "version", int), "version", [_VERSION])
+    checks.as_choice(_number(content, "version"), "version", [_VERSION])
     group, entries = _entry(content, "group", str, type(None)), _entry(content, "parts", list)
     parts = {_entry(entry, "group", type(group)): _decode_part(entry) for entry in entries}
     if len(parts) < len(entries):

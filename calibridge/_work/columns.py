@@ -87,15 +87,17 @@ def _as_text(label: Any) -> str:
     return str(int(label) if isinstance(label, float) and label.is_integer() else label).strip()
 
 
+def non_numbers(column: pd.Series) -> pd.Series:
+    """The cells that keep a column from being numbers. The others may still read "12,5 %"."""
+    text = column.dropna().astype("string")
+    return text[~text.str.fullmatch(r"[-+\d.,\s]*\d([eE][-+]?\d+)?\s*%?")]
+
+
 def numbers_of(column: pd.Series) -> pd.Series:
     """The column as numbers, or an error that shows a cell which is not one."""
     if column.dtype.kind in "biuf":
         return column
-    text = column.astype("string")
-    # A file's column is left as text if one cell is no number, and the rest may be "12,5 %".
-    wrong = text[
-        text.notna() & ~text.str.fullmatch(r"[-+\d.,\s]*\d([eE][-+]?\d+)?\s*%?").fillna(False)
-    ]
+    wrong = non_numbers(column)
     if len(wrong):
         others = checks.count(len(wrong), "other value")
         raise ValueError(

@@ -23,7 +23,8 @@ load_source <- function(path) {
 
 # The arguments of each function that the sources define.
 defined <- function() {
-  lapply(Filter(is.function, as.list(globalenv())), function(f) as.character(names(formals(args(f)))))
+  functions <- Filter(is.function, as.list(globalenv()))
+  lapply(functions, function(f) as.character(names(formals(args(f)))))
 }
 
 call_function <- function(name, arguments, seed) {

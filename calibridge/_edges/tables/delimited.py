@@ -19,6 +19,7 @@ from calibridge._edges.tables.header import LEADING_ROWS, find_header
 from calibridge._edges.tables.numbers import marks_in
 from calibridge._edges.tables.source import Source, count_matches
 from calibridge._edges.tables.unpacking import check_unpacked_size, line_blocks, open_unpacked
+from calibridge._stats.checks import count
 
 _SEPARATORS = ",;\t| "
 #: In bytes. Arrow reads blocks of this size, several ahead.
@@ -140,7 +141,7 @@ class DelimitedSource(Source):
                 for row in reader:
                     if len(row) != len(self.names) and "".join(row).strip():
                         return (
-                            f"Line {line + 1:,} has {len(row)} cells, and the header "
+                            f"Line {line + 1:,} has {count(len(row), 'cell')}, and the header "
                             f"{len(self.names)}: {self.separator.join(row)[:80]!r}."
                         )
                     line = skipped + reader.line_num

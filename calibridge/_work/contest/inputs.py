@@ -7,7 +7,7 @@ import pandas as pd
 from calibridge._stats import checks
 from calibridge._support.cautions import caution
 from calibridge._support.names import find_name
-from calibridge._work.columns import Names
+from calibridge._work.columns import Names, non_numbers
 
 MOST_FEATURES = 10_000
 
@@ -15,8 +15,8 @@ MOST_FEATURES = 10_000
 def feature_table(table: pd.DataFrame, used: list[str | None], ignore: Names) -> pd.DataFrame:
     """Every column that is neither used otherwise nor ignored."""
     names: list[Hashable] = list(table.columns)
-    left_out = [*filter(None, used), *checks.as_list(ignore, "ignore", may_be_empty=True)]
-    dropped = {find_name(name, names) for name in left_out}
+    left_out = [*used, *checks.as_list(ignore, "ignore", may_be_empty=True)]
+    dropped = {find_name(name, names) for name in left_out if name is not None}
     features = table.iloc[:, [i for i in range(len(names)) if i not in dropped]]
     if not 0 < features.shape[1] <= MOST_FEATURES:
         raise ValueError(
@@ -28,6 +28,13 @@ def feature_table(table: pd.DataFrame, used: list[str | None], ignore: Names) ->
             caution(
                 f"Column {name!r} looks like an ID, and is used as a feature. "
                 "To leave it out, pass ignore (--ignore)."
+            )
+        elif (
+            column.dtype.kind == "O" and 0 < len(wrong := non_numbers(column)) < column.count() / 10
+        ):
+            caution(
+                f"Column {name!r} is taken as categories, since among its numbers it has "
+                f"{checks.count(len(wrong), 'other value')}, such as {wrong.iloc[0][:40]!r}."
             )
     return features
 

@@ -29,7 +29,9 @@ fit_calibrator <- function(y, p, method = "shrinkage", sample_weight = NULL, pos
   }
   weight <- if (!is.null(sample_weight)) "sample_weight"
   # A rule holds the map as plain numbers; its costs play no part in that.
-  rule <- fit_rule(list2DF(columns), "y", "p", 1, 1, method = method, weight = weight, pos_label = pos_label)
+  rule <- fit_rule(list2DF(columns), "y", "p", 1, 1,
+    method = method, weight = weight, pos_label = pos_label
+  )
   structure(
     list(method = method, event = rule$event, rows = length(y), map = rule$parts[[1]]$map),
     class = "calibridge_calibrator"
@@ -40,7 +42,9 @@ run_contest <- function(data = NULL, ...) {
   result <- call_python("run_contest", as_table(data), options = list(...))
   chosen <- reticulate::py_to_r(python_module("dataclasses")$asdict(result$recommendation))
   rule <- if (!inherits(result$rule, "python.builtin.NoneType")) as_rule(result$rule)
-  frames <- c("costs", "summary", "contrasts", "ratio_curve", "diagnostics", "baselines", "problems")
+  frames <- c(
+    "costs", "summary", "contrasts", "ratio_curve", "diagnostics", "baselines", "problems"
+  )
   as_result(result, frames, recommendation = chosen, rule = rule)
 }
 

@@ -13,7 +13,8 @@ predict.calibridge_rule <- function(object, newdata, type = c("probability", "de
     if (is.null(group) && !is.null(object$group)) group <- column_of(newdata, object$group)
     newdata <- column_of(newdata, object$score)
   }
-  scores <- checked_scores(newdata, all(vapply(object$parts, function(p) takes_any_score(p$map), NA)))
+  any_range <- all(vapply(object$parts, function(part) takes_any_score(part$map), NA))
+  scores <- checked_scores(newdata, any_range)
   which_part <- assign_parts(object, group, length(scores))
   result <- vector(if (type == "decision") "logical" else "double", length(scores))
   for (rows in split(seq_along(scores), which_part)) {
@@ -27,7 +28,9 @@ predict.calibridge_rule <- function(object, newdata, type = c("probability", "de
 column_of <- function(data, name) {
   found <- which(names(data) == name)
   if (length(found) == 0) found <- which(tolower(names(data)) == tolower(name))
-  if (length(found) != 1) fail("newdata must have one column '", name, "'; it has ", length(found), ".")
+  if (length(found) != 1) {
+    fail("newdata must have one column '", name, "'; it has ", length(found), ".")
+  }
   data[[found]]
 }
 
@@ -36,7 +39,7 @@ checked_scores <- function(scores, any_range) {
   if (anyNA(scores)) fail("The scores have missing values: ", sum(is.na(scores)), ".")
   if (any(abs(scores) > 1e150)) fail("The scores have values that are infinite or beyond 1e150.")
   outside <- sum(scores < 0 | scores > 1)
-  if (outside > 0 && !any_range) fail("The scores must lie in [0, 1]; values outside: ", outside, ".")
+  if (outside > 0 && !any_range) fail("The scores have values outside [0, 1]: ", outside, ".")
   as.double(scores)
 }
 
@@ -57,21 +60,25 @@ assign_parts <- function(rule, group, rows) {
   found
 }
 
+say <- function(...) writeLines(paste0(...))
+
 print.calibridge_calibrator <- function(x, ...) {
-  cat("Calibrator: ", x$method, ", fitted to ", x$rows, " rows; the event is ", x$event, ".\n", sep = "")
+  say("Calibrator: ", x$method, ", fitted to ", x$rows, " rows; the event is ", x$event, ".")
   invisible(x)
 }
 
 print.calibridge_rule <- function(x, ...) {
-  cat("Rule: calibrate '", x$score, "' with ", x$method, "; the event is ", x$event, ".\n", sep = "")
-  cat("A false positive costs ", x$cost_fp, " and a miss ", x$cost_fn, ".\n", sep = "")
+  say("Rule: calibrate '", x$score, "' with ", x$method, "; the event is ", x$event, ".")
+  say("A false positive costs ", x$cost_fp, " and a miss ", x$cost_fn, ".")
   cuts <- vapply(x$parts, function(part) part$threshold, 0)
-  when <- ifelse(cuts > 1, "never", ifelse(cuts < 0, "always", paste("from probability", signif(cuts, 6))))
-  cat(paste0("Act ", when, if (!is.null(x$group)) paste0(" where ", x$group, " is ", names(cuts)), ".\n"), sep = "")
+  when <- paste("from probability", signif(cuts, 6))
+  when[cuts > 1] <- "never"
+  when[cuts < 0] <- "always"
+  say("Act ", when, if (!is.null(x$group)) paste0(" where ", x$group, " is ", names(cuts)), ".")
   invisible(x)
 }
 
 print.calibridge_result <- function(x, ...) {
-  cat(attr(x, "text"), "\n\nComponents: ", toString(names(x)), "\n", sep = "")
+  say(attr(x, "text"), "\n\nComponents: ", toString(names(x)))
   invisible(x)
 }

@@ -57,7 +57,8 @@ as_table <- function(data) {
     return(data)
   }
   if (!is.data.frame(data)) fail("data must be a data frame or the path of a file.")
-  if (anyDuplicated(names(data))) fail("Two columns are named ", names(data)[duplicated(names(data))][1], ".")
+  twin <- anyDuplicated(names(data))
+  if (twin > 0) fail("Two columns are named ", names(data)[twin], ".")
   lapply(data, as_column)
 }
 

@@ -8,14 +8,19 @@ load_rule <- function(path) {
   content <- tryCatch(
     # The only warning is of a byte-order mark, which some editors add.
     suppressWarnings(jsonlite::parse_json(`Encoding<-`(rawToChar(bytes), "UTF-8"))),
-    error = function(e) refuse("It is damaged, or no rule file: ", sub("\n.*", "", conditionMessage(e)))
+    error = function(e) {
+      refuse("It is damaged, or no rule file: ", sub("\n.*", "", conditionMessage(e)))
+    }
   )
   if (nested_beyond(content, 16)) refuse("Its nesting is beyond the limit of 16 levels.")
   if (!is.list(content) || !identical(content[["format"]], "calibridge-rule")) {
     refuse("It is not a calibridge rule file.")
   }
-  if (is.integer(content[["version"]]) && content[["version"]] > 1) {
-    refuse("It has format version ", content[["version"]], ", which is newer than the 1 that this release reads. Upgrade calibridge.")
+  if (is_number(content[["version"]]) && content[["version"]] > 1) {
+    refuse(
+      "It has format version ", content[["version"]],
+      ", which is newer than the 1 that this release reads. Upgrade calibridge."
+    )
   }
   rule <- tryCatch(decode_rule(content), error = function(e) {
     refuse("The rule file is damaged: ", conditionMessage(e))
@@ -35,11 +40,14 @@ save_rule <- function(rule, path) {
 }
 
 nested_beyond <- function(content, levels) {
-  is.list(content) && (levels == 0 || any(vapply(Filter(is.list, content), nested_beyond, NA, levels - 1)))
+  is.list(content) &&
+    (levels == 0 || any(vapply(Filter(is.list, content), nested_beyond, NA, levels - 1)))
 }
 
 entry <- function(content, name, is_valid) {
-  if (!is.list(content) || sum(names(content) == name) != 1) fail("'", name, "' is missing or repeated.")
+  if (!is.list(content) || sum(names(content) == name) != 1) {
+    fail("'", name, "' is missing or repeated.")
+  }
   if (!isTRUE(is_valid(content[[name]]))) fail("'", name, "' has a value that it cannot have.")
   content[[name]]
 }
@@ -49,7 +57,7 @@ is_number <- function(x) is.numeric(x) && is.finite(x)
 is_filled_list <- function(x) is.list(x) && length(x) > 0
 
 decode_rule <- function(content) {
-  entry(content, "version", function(x) identical(x, 1L))
+  entry(content, "version", function(x) is_number(x) && x == 1)
   group <- entry(content, "group", function(x) is.null(x) || is.character(x))
   parts <- entry(content, "parts", is_filled_list)
   labels <- lapply(parts, entry, "group", if (is.null(group)) is.null else is.character)

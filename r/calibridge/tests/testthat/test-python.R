@@ -11,9 +11,10 @@ rows <- data.frame(
 rows$label <- factor(rows$y, 1:0, c("ill", "well"))
 
 test_that("metrics take factors and equal R's own arithmetic", {
-  found <- calibration_metrics(rows$label, p, pos_label = "ill", metrics = c("brier", "calibration_slope"))
+  wanted <- c("brier", "calibration_slope")
+  found <- calibration_metrics(rows$label, p, pos_label = "ill", metrics = wanted)
   slope <- coef(glm(y ~ qlogis(p), binomial, rows))[[2]]
-  expected <- data.frame(metric = c("brier", "calibration_slope"), value = c(mean((p - rows$y)^2), slope))
+  expected <- data.frame(metric = wanted, value = c(mean((p - rows$y)^2), slope))
   expect_equal(found, expected, tolerance = 1e-6)
 })
 
@@ -46,12 +47,16 @@ test_that("a rule with groups equals isoreg in each", {
 })
 
 test_that("the contest runs on scores, and on features with factors and missing values", {
-  result <- run_contest(rows, outcome = "y", score = "p", cost_ratio = c(1, 0.25), seeds = 3, n_jobs = 2)
+  result <- run_contest(rows,
+    outcome = "y", score = "p", cost_ratio = c(1, 0.25), seeds = 3, n_jobs = 2
+  )
   expect_equal(nrow(result$costs), 3 * 2 * 2 * 14)
   expect_s3_class(result$rule, "calibridge_rule")
   expect_output(print(result), paste("Use", result$recommendation$rule))
   rows$weight[1:5] <- NA
-  trained <- run_contest(rows, outcome = "y", ignore = "label", estimators = "logreg", seeds = 2, n_jobs = 1)
+  trained <- run_contest(rows,
+    outcome = "y", ignore = "label", estimators = "logreg", seeds = 2, n_jobs = 2
+  )
   expect_false(anyNA(trained$costs$cost))
   expect_null(trained$rule)
 })
