@@ -55,7 +55,7 @@ def test_warnings_go_to_standard_error(run):
         ("metrics table.csv --outcome y --score god", "nearest names are: 'good'"),
         ("metrics table.csv --outcome w --score good", "must have two classes"),
         ("metrics table.csv --outcome y --score w", "must hold probabilities"),
-        (f"{METRICS} --report table.csv", "also an input"),
+        (f"{METRICS} --report table.csv", "should end in .html"),
         (f"{METRICS} --encoding nonsense", "unknown encoding"),
         ("fit table.csv --outcome y --score good --cost-fp 0 --cost-fn 1 --out r", "positive"),
         (

@@ -65,6 +65,11 @@ def test_the_recommendation_and_its_rule(table):
     assert result.rule.decide([0.3**0.25, 0.7**0.25]).tolist() == [False, True]
 
 
+def test_it_compares_with_ignoring_the_scores_on_the_same_test_rows(table):
+    chosen = run(table.assign(flat=0.5), score="flat", cost_ratio=50).recommendation
+    assert (chosen.blind_rule, chosen.saving_on_blind.upper) == ("never", 0)
+
+
 def test_verdicts_rest_on_the_corrected_tests(contest):
     rows = contest.contrasts.query("sd_diff > 0")
     widening = (rows.corrected_upper - rows.mean_diff) / (rows.upper - rows.mean_diff)

@@ -130,3 +130,8 @@ def test_the_chapters_stream_runs_on_from_call_to_call():
 
 def test_the_chapters_ece_heeds_its_threshold():
     assert cb.chapter.e_calib_error([0, 0, 0, 1], [0.25] * 4, threshold=0.1) == 0
+
+
+def test_an_event_label_that_never_occurs_is_mentioned():
+    with pytest.warns(cb.CalibrationWarning, match="'Daed' never occurs"):
+        cb.brier_score(["Dead"] * 2, [0.1, 0.2], pos_label="Daed")

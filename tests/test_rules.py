@@ -19,7 +19,7 @@ COSTS = {"cost_fp": 3, "cost_fn": 1}
 @pytest.fixture
 def rule():
     """Maps 0.3 to 0.5 and 0.9 to 1, and acts from 0.75."""
-    rows = {"y": [0, 1, 0, 1], "p": [0.1, 0.2, 0.4, 0.8]}
+    rows = {"y": [0, 1, 0, 1] * 5, "p": [0.1, 0.2, 0.4, 0.8] * 5}
     return cb.fit_rule(rows, outcome="y", score="p", method="isotonic", **COSTS)
 
 
@@ -144,3 +144,29 @@ def test_apply_overwrites_neither_a_column_nor_its_input(rule, tmp_path):
 def test_an_unknown_group_is_refused():
     with pytest.raises(ValueError, match="no part for the group 'other'"):
         cb.load_rule(VERSION_1).predict([0.5], group=["other"])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda rows: rows.assign(y=1 - rows.y), "Events have clearly lower values of 'good'"),
+        (lambda rows: rows.assign(w=0.1), "600 rows count as 60"),
+        (lambda rows: rows[:8].assign(w=1), "of the rarer class"),
+    ],
+)
+def test_a_doubtful_fit_warns(table, change, message):
+    with pytest.warns(cb.CalibrationWarning, match=message):
+        cb.fit_rule(change(table), outcome="y", score="good", weight="w", **COSTS)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "applied"), [(["2.0", "10.0"], [2, 10]), (["False", "True"], ["FALSE", True])]
+)
+def test_groups_match_however_they_were_saved(table, fitted, applied):
+    table["site"] = np.resize(fitted, 600)
+    rule = cb.fit_rule(table, outcome="y", score="good", group="site", **COSTS)
+    assert list(rule.threshold) == [str(label).upper() for label in applied]
+    assert_array_equal(
+        rule.predict([0.5, 0.5], group=applied), rule.predict([0.5, 0.5], group=fitted)
+    )
+    assert rule.predict(0.5, group=applied[0]) == rule.predict([0.5], group=fitted[:1])

@@ -25,7 +25,9 @@ from calibridge._support.files import check_not_input
 @click.option(
     "--cost-fn", type=options.Ratio(), required=True, help="The cost of missing an event."
 )
-@click.option("--out", type=options.NEW_FILE, required=True, help="The rule file to write.")
+@click.option(
+    "--out", type=options.NewFile(".json", ".rule"), required=True, help="The rule file to write."
+)
 @click.option(
     "--method",
     type=click.Choice(list(METHODS)),
@@ -78,7 +80,7 @@ def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
 @click.argument("file")
 @click.option(
     "--out",
-    type=options.NEW_FILE,
+    type=click.Path(dir_okay=False),
     help="A .csv, .tsv, .parquet or .xlsx file.  [default: standard output]",
 )
 @click.option("--score", metavar="COLUMN", help="The scores, if not under the name in the rule.")

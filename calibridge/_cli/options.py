@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import click
@@ -66,10 +67,24 @@ def folder(default: str) -> Decorator:
     )
 
 
-NEW_FILE = click.Path(dir_okay=False)
+class NewFile(click.Path):
+    """A file to write. Its ending is checked, lest a slip of the hand replace a table."""
+
+    def __init__(self, *endings: str) -> None:
+        super().__init__(dir_okay=False)
+        self.endings = endings
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if Path(value).suffix.lower() not in ("", *self.endings):
+            self.fail(f"{value!r} should end in {self.endings[0]}.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
 weight = click.option("--weight", metavar="COLUMN", help="How many cases each row stands for.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-report = click.option("--report", type=NEW_FILE, help="Also write a self-contained HTML page.")
+report = click.option(
+    "--report", type=NewFile(".html", ".htm"), help="Also write a self-contained HTML page."
+)
 output_format = click.option(
     "--format",
     "style",

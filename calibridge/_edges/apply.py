@@ -1,5 +1,6 @@
 """Add a rule's probabilities and decisions to a file, without holding the file in memory."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -53,7 +54,7 @@ def apply_rule(
 
     Examples
     --------
-    >>> table = {"y": [0, 1, 0, 1], "p": [0.1, 0.2, 0.4, 0.8]}
+    >>> table = {"y": [0, 1, 0, 1] * 5, "p": [0.1, 0.2, 0.4, 0.8] * 5}
     >>> rule = cb.fit_rule(table, outcome="y", score="p", cost_fp=3, cost_fn=1, method="isotonic")
     >>> _ = (folder / "new.csv").write_text("id,p\\n00007,0.30\\n")
     >>> cb.apply_rule(rule, folder / "new.csv", out=folder / "decided.csv")
@@ -61,6 +62,8 @@ def apply_rule(
     id,p,probability,decision
     00007,0.30,0.5,0
     """
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError("path must name a file; for data in memory, use the rule's predict.")
     check_not_input(out, path, None if isinstance(rule, Rule) else rule)
     rule = rule if isinstance(rule, Rule) else load_rule(rule)
     if group is not None and rule.group is None:

@@ -5,6 +5,9 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
+import numpy as np
+import pandas as pd
+
 from calibridge._stats import checks
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,6 +35,9 @@ def table_for(data: Any, options: Mapping[str, Any], **reading: Any) -> Any:
 def accepting_paths(function: Function) -> Function:
     @functools.wraps(function)
     def reading(*args: Any, **options: Any) -> Any:
+        for role in ("outcome", "score", "weight", "group"):
+            if isinstance(options.get(role), pd.Series | np.ndarray):
+                raise ValueError(f"{role} takes the name of a column, not its values.")
         if "data" in options:
             options["data"] = table_for(options["data"], options)
         return function(*(table_for(data, options) for data in args), **options)

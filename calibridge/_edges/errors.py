@@ -16,10 +16,12 @@ def about_file(path: FilePath) -> Iterator[None]:
 
 
 @contextmanager
-def parsing(kind: str) -> Iterator[None]:
+def parsing(kind: str, advice: str = "") -> Iterator[None]:
     """Turn whatever a library raises on a damaged file into one kind of error."""
     try:
         yield
     except Exception as error:
         reason = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise ValueError(f"It cannot be read as {kind}: {reason}") from None
+        raise ValueError(
+            f"It cannot be read as {kind} ({reason.rstrip('.')}). {advice}".strip()
+        ) from None

@@ -40,7 +40,7 @@ def save_rule(rule: Rule, path: FilePath) -> None:
 
     Examples
     --------
-    >>> table = {"y": [0, 1, 0, 1], "p": [0.1, 0.2, 0.4, 0.8]}
+    >>> table = {"y": [0, 1, 0, 1] * 5, "p": [0.1, 0.2, 0.4, 0.8] * 5}
     >>> rule = cb.fit_rule(table, outcome="y", score="p", cost_fp=3, cost_fn=1)
     >>> cb.save_rule(rule, folder / "rule.json")
     """
@@ -87,7 +87,7 @@ def load_rule(path: FilePath) -> Rule:
 
     Examples
     --------
-    >>> table = {"y": [0, 1, 0, 1], "p": [0.1, 0.2, 0.4, 0.8]}
+    >>> table = {"y": [0, 1, 0, 1] * 5, "p": [0.1, 0.2, 0.4, 0.8] * 5}
     >>> rule = cb.fit_rule(table, outcome="y", score="p", cost_fp=3, cost_fn=1)
     >>> cb.save_rule(rule, folder / "rule.json")
     >>> cb.load_rule(folder / "rule.json").decide([0.1, 0.9])

@@ -67,7 +67,7 @@ def place_vertices(view: SortedScores, nn: float) -> tuple[Floats, Floats]:
         else:
             # Beside a tie group locfit would split for ever: stop once the cell is empty.
             holds_scores = scores.searchsorted(a, side="right") < scores.searchsorted(b)
-            splits = holds_scores and (h_a > 0 or h_b > 0 or b - a > 0.4 * (high - low))
+            splits = bool(holds_scores) and (h_a > 0 or h_b > 0 or b - a > 0.4 * (high - low))
         if splits and a < middle < b:
             ahead.append((middle, bandwidth(middle)))
         else:

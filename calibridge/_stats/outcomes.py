@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._numerics.sorted_scores import SortedScores, sort_scores
 from calibridge._stats import checks
+from calibridge._support.cautions import caution
 
 #: Pairs of labels whose event needs no naming, the event last.
 _PLAIN_PAIRS = ((0.0, 1.0), (-1.0, 1.0), ("no", "yes"), ("n", "y"), ("f", "t"))
@@ -106,6 +107,8 @@ def encode_outcomes(values: ArrayLike, pos_label: Hashable | None, name: str) ->
                 f"The event label {pos_label!r} is not in {name}, which has "
                 f"{_tally(spellings, codes)}."
             )
+        if event not in meanings and not any({event, *meanings} <= set(p) for p in _PLAIN_PAIRS):
+            caution(f"The event label {pos_label!r} never occurs in {name}, so no row is an event.")
     label = spellings[meanings.index(event)] if event in meanings else pos_label or event
     return np.array([meaning == event for meaning in meanings], dtype=np.int8)[codes], label
 

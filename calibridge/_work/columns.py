@@ -1,5 +1,7 @@
 """From a user's table and column names to checked arrays."""
 
+import math
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -75,16 +77,18 @@ def code_groups(labels: ArrayLike) -> tuple[Indices, list[str]]:
     codes, values = pd.factorize(checks.as_column(labels, "group"))
     if missing := np.count_nonzero(codes < 0):
         raise checks.missing_values("group", int(missing))
-    recoded, names = pd.factorize(
-        np.array([_as_text(value) for value in values.tolist()]), sort=True
-    )
-    return recoded[codes], names.tolist()
+    texts = [_as_text(value) for value in values.tolist()]
+    names = sorted(set(texts), key=lambda text: (len(text) if text.isdecimal() else math.inf, text))
+    position = {name: i for i, name in enumerate(names)}
+    return np.array([position[text] for text in texts])[codes], names
 
 
 def _as_text(label: Any) -> str:
-    if isinstance(label, bool):
-        return str(label).upper()  # as R and spreadsheets write it
-    return str(int(label) if isinstance(label, float) and label.is_integer() else label).strip()
+    """One spelling for what programs save differently. The R package does the same."""
+    text = str(int(label) if isinstance(label, float) and label.is_integer() else label).strip()
+    if text.upper() in ("TRUE", "FALSE"):
+        return text.upper()
+    return text.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", text) else text
 
 
 def non_numbers(column: pd.Series) -> pd.Series:
@@ -172,5 +176,23 @@ def select_columns(
         weights = checked(weight, lambda c, name: checks.as_weights(numbers_of(c), name))
     if faults:
         raise ValueError("\n".join(faults))
+    _mention_doubts(encoded[0], values, weights)
     codes, labels = (None, []) if group is None else code_groups(named[group])
     return Columns(table, encoded[0], encoded[1], values, weights, codes, labels)
+
+
+def _mention_doubts(outcomes: Counts, scores: dict[str, Floats], weights: Floats | None) -> None:
+    if weights is not None and (weights % 1).any():
+        caution(
+            f"Weights are frequencies, so these {len(weights):,} rows count as "
+            f"{weights.sum():,.6g} in fits, intervals and tests. Scale survey weights to sum to "
+            "the number of cases."
+        )
+    step = len(outcomes) // 100_000 + 1  # enough rows to see a reversal
+    centred = outcomes[::step] - outcomes[::step].mean()
+    for name, values in scores.items():
+        if centred @ values[::step] < -3 * np.linalg.norm(centred) * values[::step].std() - 1e-6:
+            caution(
+                f"Events have clearly lower values of {name!r} than non-events. Is it the other "
+                "class's score, or is the event's label (--positive) the wrong one?"
+            )

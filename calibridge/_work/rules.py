@@ -15,8 +15,10 @@ from calibridge._numerics.sorted_scores import sort_scores
 from calibridge._stats import checks
 from calibridge._stats.methods import DEFAULT_METHOD, make_calibrator
 from calibridge._stats.thresholds import as_costs, bayes_threshold
-from calibridge._support.cautions import cautions_about
+from calibridge._support.cautions import caution, cautions_about
 from calibridge._work.columns import Table, code_groups, members_of, select_columns
+
+_FEW = 10
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Rule:
 
     def _apply(self, scores: ArrayLike, group: ArrayLike | None, name: str) -> tuple[Floats, Flags]:
         any_range = all(part.map.takes_any_score for part in self._parts.values())
+        if np.isscalar(scores):
+            scores, group = np.atleast_1d(scores), None if group is None else np.atleast_1d(group)
         values = checks.as_scores(scores, name, any_range=any_range)
         probabilities, decisions = np.empty(len(values)), np.empty(len(values), dtype=bool)
         for part, rows in self._assign(values, group):
@@ -119,7 +123,7 @@ def fit_rule(
 
     Examples
     --------
-    >>> table = {"y": [0, 1, 0, 1], "p": [0.1, 0.2, 0.4, 0.8]}
+    >>> table = {"y": [0, 1, 0, 1] * 5, "p": [0.1, 0.2, 0.4, 0.8] * 5}
     >>> rule = cb.fit_rule(table, outcome="y", score="p", cost_fp=3, cost_fn=1, method="isotonic")
     >>> rule.threshold, rule.predict([0.3, 0.9]), rule.decide([0.3, 0.9])
     (0.75, array([0.5, 1. ]), array([False,  True]))
@@ -145,6 +149,10 @@ def fit_rule(
         try:
             with nullcontext() if label is None else cautions_about(subject):
                 fitted = calibrator._checked_map(rows)
+                if (rarer := min(rows.events.sum(), rows.non_events.sum())) < _FEW:
+                    caution(
+                        f"The rule rests on only {rarer:.3g} of the rarer class, so it is rough."
+                    )
         except ValueError as error:
             raise error if label is None else ValueError(f"{subject}: {error}") from None
         if cutoff == "bayes":

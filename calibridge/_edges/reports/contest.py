@@ -70,18 +70,22 @@ def _recommendation(result: ContestResult) -> Section:
         "raw_tstar": ("raw scores at t*", chosen.saving_on_raw),
     }
     savings = [_saving(*against) for rule, against in baselines.items() if rule != chosen.rule]
+    doubt = ""
+    if chosen.saving_on_blind.lower <= 0:
+        blind = _saving(f"{chosen.blind_rule} acting", chosen.saving_on_blind)
+        doubt = f" But it is not clearly better than ignoring the scores: it saves {blind}."
     rivals = "Every other rule is clearly dearer."
     if chosen.indistinguishable:
         rivals = (
-            "Allowing for overlapping splits and for the number of comparisons, these cannot be "
-            f"told from it: {', '.join(chosen.indistinguishable)}."
+            f"Allowing also for making {len(settings.rules) - 1} comparisons, which single "
+            f"intervals do not, these cannot be told from it: {', '.join(chosen.indistinguishable)}."
         )
     return Section(
         "Recommendation",
         [
             f"Use {chosen.rule}{column}: {how}. When a false positive costs {ratio:g} and a miss "
             f"costs 1, it costs {number(chosen.cost)} per row, with {chosen.size:,} held-out rows. "
-            f"It saves {listing(savings)}.",
+            f"It saves {listing(savings)}.{doubt}",
             rivals,
             _payoff(result),
             f"From {settings.seeds} splits of {settings.rows:,} rows, {settings.events:,} of them "
@@ -148,16 +152,21 @@ def _views(result: ContestResult) -> list[Section]:
     at_ratio = summary["cost_ratio"] == chosen.cost_ratio
     by_ratio = _pivot(summary[in_family & at_size], "cost_ratio", "R = {:g}")
     for name in ("never_act", "always_act"):
-        by_ratio.loc[len(by_ratio)] = [f"({name.replace('_', ' ')})", *result.baselines[name]]
+        by_ratio.loc[len(by_ratio)] = [
+            f"({name.replace('_', ' ')}, on all rows)",
+            *result.baselines[name],
+        ]
     by_size = _pivot(summary[in_family & at_ratio], "size", "{:,} rows")
     by_family = _pivot(summary[at_size & at_ratio & (summary["family"] != POOLED)], "family", "{}")
     size, ratio = f"{chosen.size:,} held-out rows", f"R = {chosen.cost_ratio:g}"
     kind = "score" if result.settings.score else "model family"
-    return [
-        Section(f"Mean cost by cost ratio R, with {size}", [Grid.of(by_ratio)]),
-        Section(f"Mean cost by held-out size, at {ratio}", [Grid.of(by_size)]),
-        Section(f"Mean cost by {kind}, at {ratio} with {size}", [Grid.of(by_family)]),
-    ]
+    further = {
+        f"Mean cost by held-out size, at {ratio}": by_size,
+        f"Mean cost by {kind}, at {ratio} with {size}": by_family,
+    }
+    views = {f"Mean cost by cost ratio R, with {size}": by_ratio}
+    views |= {title: table for title, table in further.items() if table.shape[1] > 2}
+    return [Section(title, [Grid.of(table)]) for title, table in views.items()]
 
 
 def _pivot(rows: pd.DataFrame, across: str, heading: str) -> pd.DataFrame:

@@ -140,7 +140,11 @@ def _metrics(result: Diagnosis, *, explained: bool) -> list[Section]:
         blocks: list[Any] = [Grid.of(table, ["how to read it"])]
         if result.settings.n_resamples and not sections:
             blocks.insert(0, _COLUMNS)
-        title = f"Metrics of {score}{_where(result, group)}"
+        counts = result.tests[result.tests["group"] == group].iloc[0]
+        title = (
+            f"Metrics of {score}{_where(result, group)}: {counts['rows']:,.0f} rows, "
+            f"{counts['events']:,.0f} with {result.settings.outcome} = {result.settings.event}"
+        )
         sections.append(Section(title, blocks, folded=group != ALL_ROWS))
     return sections
 

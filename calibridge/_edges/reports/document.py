@@ -50,8 +50,8 @@ def number(value: Any) -> str:
         return f"{value:,}" if type(value) is int else str(value)
     if math.isnan(value):
         return "-"
-    if value == 0 or 1e-3 <= abs(value) < 1e6:
-        return f"{value + 0:.4f}"
+    if abs(value) < 1e-14 or 1e-3 <= abs(value) < 1e6:  # the first is zero, but for round-off
+        return f"{value:z.4f}"
     return f"{value:.6f}" if 1e-6 <= abs(value) < 1 else f"{value:.2e}"
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from calibridge._edges.reports.document import Grid, Section, listing
+from calibridge._work.validation.comparison import UNDEFINED
 from calibridge._work.validation.run import ValidationResult
 
 TITLE = "Does calibridge agree with R?"
@@ -28,11 +29,12 @@ def full(result: ValidationResult) -> list[Section]:
 def _finding(result: ValidationResult) -> Section:
     counts, versions = result.counts, result.settings.versions
     compared = counts["pass"] + counts["mismatch"]
-    verdict = "agree on all" if result.passed else f"DISAGREE on {counts['mismatch']} of"
-    blocks: list[Any] = [f"Python and R {versions['R']} {verdict} {compared} quantities compared."]
+    verdict = "agree on" if result.passed else f"DISAGREE on {counts['mismatch']} of"
+    what = f"{compared} quantit{'y' if compared == 1 else 'ies'}"
+    words = f"Python and R {versions['R']} {verdict} {what} that could be compared."
     if others := [f"{counts[status]} {why}" for status, why in _UNJUDGED.items() if counts[status]]:
-        blocks.append(f"Neither a pass nor a mismatch: {listing(others)}.")
-    return Section("Finding", blocks)
+        words += f" Neither a pass nor a mismatch: {listing(others)}."
+    return Section("Finding", [words])
 
 
 def _labels(result: ValidationResult, rows: pd.DataFrame) -> pd.Series:
@@ -42,7 +44,13 @@ def _labels(result: ValidationResult, rows: pd.DataFrame) -> pd.Series:
 
 
 def _checks(result: ValidationResult) -> Section:
-    rows = result.checks
+    rows = result.checks.copy()
+    # A function that is not defined takes one line at the end, whatever its number of checks.
+    undefined = rows["detail"] == UNDEFINED
+    rows.loc[undefined, "quantity"] = rows["quantity"].str.partition(" (")[0]
+    rows = pd.concat(
+        [rows[~undefined], rows[undefined].assign(score="").drop_duplicates("quantity")]
+    )
     sizes = rows[["gap", "tolerance"]].map(lambda size: "-" if pd.isna(size) else f"{size:.1e}")
     table = pd.concat([_labels(result, rows), sizes, rows["status"]], axis=1)
     table.columns = pd.Index(["quantity", "largest gap", "tolerance", "status"])

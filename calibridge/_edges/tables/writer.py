@@ -1,5 +1,6 @@
 """Write a user's table a batch at a time, in the format that the file's ending names."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
@@ -52,7 +53,7 @@ def _write_text(
 
 
 def _as_cells(column: pa.ChunkedArray, dialect: Dialect) -> pa.ChunkedArray:
-    with parsing("text, so write Parquet instead"):
+    with parsing("plain cells", "Write Parquet instead."):
         text = column.cast(pa.string()).fill_null("")
     if pa.types.is_floating(column.type):
         text = pc.replace_substring(text, ".", dialect.decimal)
@@ -82,9 +83,13 @@ def _write_workbook(path: Path, names: list[str], batches: Iterable[pa.Table]) -
     sheet = book.create_sheet()
 
     def as_cell(value: Any) -> Any:
-        # Excel has no time zones, and keeps 15 digits.
+        # Excel has no time zones or infinity, and keeps 15 digits.
         if getattr(value, "tzinfo", None) or (isinstance(value, int) and abs(value) >= 10**15):
             value = str(value)
+        if isinstance(value, float) and math.isinf(value):
+            value = str(value)
+        if isinstance(value, list | dict | bytes):
+            raise ValueError(f"An xlsx cell cannot hold {value!r:.40}; write Parquet.")
         if not isinstance(value, str) or not value:
             return None if value == "" else value
         if len(value) > _CELL_LENGTH or ILLEGAL_CHARACTERS_RE.search(value):

@@ -31,6 +31,9 @@ class Recommendation:
     cost: float
     saving_on_half: Saving
     saving_on_raw: Saving
+    #: The cheaper of acting ``"never"`` and ``"always"``, and the saving on that.
+    blind_rule: str
+    saving_on_blind: Saving
     #: Rules whose difference from it the corrected, Holm-adjusted test does not detect.
     indistinguishable: tuple[str, ...]
     #: The cheapest rule that needs held-out rows; the size from which its mean cost stays under
@@ -56,9 +59,15 @@ def recommend(standings: Standings) -> Recommendation:
     # Of equally cheap rules, the one that needs no data wins, and then the earlier.
     ranked = sorted(costs, key=lambda rule: (round(costs[rule].mean(), 12), rule != raw))
     best, others = ranked[0], ranked[1:]
-    gaps = {rule: paired(costs[rule], costs[best]) for rule in ranked}
-    adjusted = holm([gaps[rule].p_value for rule in others])
+    adjusted = holm([paired(costs[rule], costs[best]).p_value for rule in others])
     fitted = next(rule for rule in ranked if rule not in UNFITTED)
+
+    blind = standings.blind_costs(ratio)
+    blind_rule = min(blind, key=lambda name: blind[name].mean())
+
+    def saving_on(rival: Floats) -> Saving:
+        gap = paired(rival, costs[best])
+        return Saving(gap.mean_diff, gap.lower, gap.upper)
 
     def first_lasting(pays: Callable[[PairedComparison], bool]) -> int | None:
         found = None
@@ -75,8 +84,10 @@ def recommend(standings: Standings) -> Recommendation:
         cost_ratio=ratio,
         size=size,
         cost=float(costs[best].mean()),
-        saving_on_half=Saving(gaps[half].mean_diff, gaps[half].lower, gaps[half].upper),
-        saving_on_raw=Saving(gaps[raw].mean_diff, gaps[raw].lower, gaps[raw].upper),
+        saving_on_half=saving_on(costs[half]),
+        saving_on_raw=saving_on(costs[raw]),
+        blind_rule=blind_rule,
+        saving_on_blind=saving_on(blind[blind_rule]),
         indistinguishable=tuple(r for r, p in zip(others, adjusted, strict=True) if p >= ALPHA),
         fitted_rule=fitted,
         pays_from=first_lasting(lambda saving: saving.mean_diff > 0),

@@ -34,6 +34,7 @@ class Scorecard:
     curve: Floats
     curve_oracle: Floats
     diagnostics: Floats
+    test_event_rate: float = np.nan
     #: Size, rule, whether it failed or only warned, and the message.
     problems: list[tuple[int, str, str, str]] = field(default_factory=list)
 
@@ -74,6 +75,7 @@ def score_arms(
     card.oracle, card.curve_oracle = np.split(
         Cutoffs(calibrated["none"].view).least_costs(all_ratios), [asked]
     )
+    card.test_event_rate = float(test.events.mean())
     card.diagnostics = _diagnostics(calibrated["none"], calibrated["isotonic"], calibrated["platt"])
     return card
 

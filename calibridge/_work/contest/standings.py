@@ -46,6 +46,11 @@ class Standings:
         by_rule = zip(self.settings.rules, cell.T, strict=True)
         return {rule: costs for rule, costs in by_rule if np.isfinite(costs).all()}
 
+    def blind_costs(self, ratio: float) -> dict[str, Floats]:
+        """Each seed's cost, on its test rows, of ignoring the scores."""
+        rates = self._by_scope("test_event_rate")[:, 0]
+        return {"never": rates, "always": ratio * (1 - rates)}
+
     def costs(self) -> pd.DataFrame:
         costs, oracle = self._stack("costs"), self._stack("oracle")[:, :, None, :, None]
         thresholds = self._stack("thresholds")

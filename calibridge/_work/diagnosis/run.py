@@ -127,8 +127,8 @@ def diagnose(
             label: {name: Sample(columns.rows(name, which), options) for name in scores}
             for label, which in members.items()
         }
-        if columns.weights is not None:
-            _check_frequencies(groups, columns.weights, n_resamples > 0 or compare_calibrators)
+        if weight is not None and (n_resamples or compare_calibrators):
+            _check_resamplable(groups)
         values = [_measure(label, samples, names) for label, samples in groups.items()]
         draws: list[Draws] | list[None] = [None] * len(groups)
         if n_resamples:
@@ -168,17 +168,10 @@ def _measure(label: str, samples: dict[str, Sample], names: list[str]) -> Floats
     return np.array(values)
 
 
-def _check_frequencies(
-    groups: dict[str, dict[str, Sample]], weights: Floats, resamples: bool
-) -> None:
-    if (weights % 1).any():
-        caution(
-            f"Weights are frequencies, so intervals and tests take these {len(weights):,} rows "
-            f"as {weights.sum():,.6g}. For survey weights they are only a rough guide."
-        )
+def _check_resamplable(groups: dict[str, dict[str, Sample]]) -> None:
     for label, samples in groups.items():
         total = next(iter(samples.values())).rows.total
-        if resamples and not (2 if label == ALL_ROWS else 0.51) <= total <= 1e15:
+        if not (2 if label == ALL_ROWS else 0.51) <= total <= 1e15:
             raise ValueError(
                 f"The weights of group {label!r} sum to {total:g}, which cannot be resampled. "
                 "Weights are frequencies: scale them to sum to the number of cases."

@@ -16,6 +16,7 @@ from calibridge.chapter._data import borrowed_stream
 
 STATUSES = ("pass", "mismatch", "no_reference", "r_error", "crash", "timeout", "skipped", "opinion")
 SEED = 1
+UNDEFINED = "Not defined in the R sources."
 Fields = dict[str, Floats]
 
 
@@ -33,7 +34,7 @@ class Outcome:
 def run_check(check: Check, session: RSession) -> Outcome:
     taken = session.functions.get(check.r_function)
     if taken is None:
-        return Outcome("skipped", "The R sources do not define it.")
+        return Outcome("skipped", UNDEFINED)
     passed = {k: v for k, v in check.arguments.items() if k in taken or "..." in taken}
     if lacking := [name for name in check.essential if name not in passed]:
         return Outcome("skipped", f"The R function takes no {' or '.join(lacking)}.")

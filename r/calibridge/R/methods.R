@@ -55,6 +55,8 @@ assign_parts <- function(rule, group, rows) {
     whole <- which(group == round(group))
     labels[whole] <- sprintf("%.0f", as.double(group[whole]))
   }
+  labels <- sub("^(-?[0-9]+)[.]0$", "\\1", labels)
+  labels <- ifelse(toupper(labels) %in% c("TRUE", "FALSE"), toupper(labels), labels)
   found <- match(labels, names(rule$parts))
   if (anyNA(found)) fail("The rule has no part for the group '", labels[is.na(found)][1], "'.")
   found
