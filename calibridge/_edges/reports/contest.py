@@ -78,7 +78,8 @@ def _recommendation(result: ContestResult) -> Section:
     if chosen.indistinguishable:
         rivals = (
             f"Allowing also for making {len(settings.rules) - 1} comparisons, which single "
-            f"intervals do not, these cannot be told from it: {', '.join(chosen.indistinguishable)}."
+            f"intervals do not, these cannot be told from it: "
+            f"{', '.join(chosen.indistinguishable)}."
         )
     return Section(
         "Recommendation",
