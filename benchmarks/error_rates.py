@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
+from scipy import special
 from scipy.stats import norm
 
 import calibridge as cb
@@ -15,14 +15,14 @@ MEAN, SD = -0.5, 1.5
 
 def true_values() -> dict[str, float]:
     """Of a calibrated model with normal log-odds, by quadrature."""
-    p = expit(norm.ppf((np.arange(200_000) + 0.5) / 200_000, MEAN, SD))
+    p = special.expit(norm.ppf((np.arange(200_000) + 0.5) / 200_000, MEAN, SD))
     auc = p @ (np.cumsum(1 - p) - (1 - p) / 2) / (p.sum() * (1 - p).sum())
     return {"brier": float(np.mean(p * (1 - p))), "auc": float(auc), "calibration_slope": 1.0}
 
 
 def one_diagnosis(seed: int, truth: dict[str, float]) -> dict[str, bool]:
     draw = np.random.default_rng([1, seed])
-    p = expit(draw.normal(MEAN, SD, ROWS))
+    p = special.expit(draw.normal(MEAN, SD, ROWS))
     options = {"metrics": list(truth), "n_resamples": RESAMPLES, "random_state": seed}
     found = cb.diagnose({"y": draw.random(ROWS) < p, "p": p}, outcome="y", score="p", **options)
     covered = {
@@ -36,8 +36,8 @@ def one_contest(seed: int) -> dict[str, bool]:
     """Two models that are equally good by symmetry, each with its cut-off tuned on the splits."""
     draw = np.random.default_rng([2, seed])
     signal = draw.normal(MEAN, SD, ROWS)
-    table = {name: expit(signal + draw.normal(size=ROWS)) for name in "ab"}
-    table["y"] = draw.random(ROWS) < expit(signal)
+    table = {name: special.expit(signal + draw.normal(size=ROWS)) for name in "ab"}
+    table["y"] = draw.random(ROWS) < special.expit(signal)
     options = {"cost_ratio": 2, "size": ROWS // 2, "seeds": SPLITS, "n_jobs": 1}
     result = cb.run_contest(table, outcome="y", score=["a", "b"], **options)
     alarms = {}

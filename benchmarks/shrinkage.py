@@ -69,7 +69,7 @@ def main() -> None:
     cells = pd.concat(summaries, ignore_index=True).query("family != '(pooled)'")
     assert cells.cost.notna().all()
     # A ratio to a cost of zero is undefined.
-    print(f"Left out, as the oracle costs nothing: {(cells.oracle == 0).mean():.1%} of the cells")
+    print(f"Left out, as the oracle costs nothing: {(cells.oracle == 0).sum()} cells")
     cells = cells[cells.oracle > 0]
     print(geometric_means(cells, ["size"]).T.round(3).to_string())
     for by in ("family", "data", "cost_ratio"):

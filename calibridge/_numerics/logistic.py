@@ -45,7 +45,8 @@ class _Likelihood:
         for part in blocks(len(self.events)):
             eta, events = self.log_odds(coefficients, part), self.events[part]
             wrong_side = np.where(eta > 0, self.weight(part) - events, events)
-            total += wrong_side @ abs(eta) + (self.weight(part) * np.log1p(np.exp(-abs(eta)))).sum()
+            either_side = (self.weight(part) * np.log1p(np.exp(-abs(eta)))).sum()
+            total += float(wrong_side @ abs(eta) + either_side)
         return total
 
     def gradient_and_information(self, coefficients: Floats) -> tuple[Floats, Floats]:

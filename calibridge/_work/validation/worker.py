@@ -22,7 +22,8 @@ class Bridge:
         from rpy2 import rinterface
         from rpy2.rinterface_lib import embedded
 
-        embedded.set_initoptions(("calibridge", "--quiet", "--no-save", "--no-restore"))
+        arguments: Any = ("calibridge", "--quiet", "--no-save", "--no-restore")
+        embedded.set_initoptions(arguments)
         rinterface.initr()
         # R's own handler would ask what to do, and wait for an answer.
         signal.signal(signal.SIGSEGV, signal.SIG_DFL)
