@@ -18,6 +18,7 @@ import calibridge as cb
 X, y = make_classification(400, 6, flip_y=0.2, random_state=0)
 
 
+@pytest.mark.filterwarnings("ignore:The least populated class")  # some checks use ten rows
 @parametrize_with_checks([cb.CalibratedClassifier(LogisticRegression(tol=1e-10))])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

@@ -190,12 +190,13 @@ def metric_boxes(
     step = 0.8 / len(series)
     x = np.add.outer(np.arange(len(scales)), (np.arange(len(series)) + 0.5) * step - 0.4).ravel()
     ax, colours = style.prepare(ax), [style.line_style(name)["color"] for name in series]
-    if metric in ("mse", "qmse", "wmse", "lcs"):
-        ax.set_yscale("log")
-        ax.minorticks_off()
+    if is_squared := metric in ("mse", "qmse", "wmse", "lcs"):
         # A perfect fit scores 0, or round-off, which has no place on this axis.
         boxes = np.where(boxes[0] > 1e-12, boxes, np.nan)
     _boxes(ax, x, boxes, 0.8 * step, colours * len(scales))
+    if is_squared and np.isfinite(boxes).any():
+        ax.set_yscale("log")
+        ax.minorticks_off()
     ax.set_xticks(range(len(scales)), [f"{scale:.3g}" for scale in scales])
     ax.set(xlabel=distortion, ylabel=metric, xlim=(-0.5, len(scales) - 0.5))
     style.legend_beside(ax, [Patch(color=colour) for colour in colours], series)
