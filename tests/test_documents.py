@@ -38,11 +38,11 @@ def execute(language, code, names, settings):
     return done.stdout
 
 
-def words(output):
-    return [
-        float(word) if NUMBER.fullmatch(word) else word
-        for word in NUMBER.sub(r" \1 ", output).split()
-    ]
+def assert_alike(printed, shown):
+    assert NUMBER.sub("#", printed).split() == NUMBER.sub("#", shown).split(), printed
+    # Fitted models move a little from one release of scikit-learn to the next.
+    found, expected = ([float(x) for x in NUMBER.findall(text)] for text in (printed, shown))
+    assert found == pytest.approx(expected, abs=0.003, rel=0.02), printed
 
 
 @pytest.mark.slow
@@ -65,8 +65,8 @@ def test_the_examples_run_and_print_what_is_shown(path, workspace, request, monk
         )
         if shown is None:
             return block[0]
-        # Fitted models move a little from one release of scikit-learn to the next.
-        assert update or words(printed) == pytest.approx(words(shown), abs=0.003, rel=0.02), printed
+        if not update:
+            assert_alike(printed, shown)
         return f"```{language}\n{code}```\n\n```text\n{printed}```\n"
 
     text, blocks = BLOCK.subn(check, path.read_text(encoding="utf-8"))

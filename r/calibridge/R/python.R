@@ -40,6 +40,7 @@ as_option <- function(value) {
 }
 
 # Numbers go as doubles, since Python would read an integer NA as a number; labels go as text.
+# Both go as plain lists, since older releases of reticulate cannot make arrays of NumPy 2.
 as_column <- function(values) {
   if (is.factor(values) || is.character(values) || is.logical(values)) {
     labels <- as.list(enc2utf8(as.character(values)))
@@ -48,7 +49,7 @@ as_column <- function(values) {
   }
   if (NCOL(values) != 1) fail("Expected one column of values; got ", NCOL(values), ".")
   # R's NA is a signalling NaN, at which NumPy warns.
-  reticulate::np_array(replace(as.double(values), is.na(values), NaN))
+  as.list(replace(as.double(values), is.na(values), NaN))
 }
 
 as_table <- function(data) {
@@ -67,7 +68,8 @@ as_data_frame <- function(frame) {
   columns <- lapply(names, function(name) {
     column <- frame$get(name)
     if (reticulate::py_to_r(column$dtype$kind) %in% c("f", "i", "u")) {
-      values <- as.vector(reticulate::py_to_r(column$to_numpy(dtype = "float64", na_value = NaN)))
+      numbers <- column$to_numpy(dtype = "float64", na_value = NaN)
+      values <- as.double(unlist(reticulate::py_to_r(numbers$tolist())))
       return(replace(values, is.nan(values), NA))
     }
     as.character(unlist(reticulate::py_to_r(column$tolist())))
