@@ -24,7 +24,7 @@ call_python <- function(name, ..., options = list()) {
   warnings$simplefilter("always", python_module()$CalibrationWarning)
   arguments <- c(list(...), lapply(options, as_option))
   result <- tryCatch(do.call(callee, arguments), error = function(e) {
-    fail(sub("\n[^\n]*py_last_error.*$", "", sub("^ValueError: ", "", conditionMessage(e))))
+    fail(trimws(gsub("^ValueError: |\n[^\n]*py_last_error.*$", "", conditionMessage(e))))
   })
   for (note in reticulate::iterate(recorded, simplify = FALSE)) {
     warning(reticulate::py_str(note$message), call. = FALSE)
