@@ -75,6 +75,12 @@ def test_bad_input_gets_one_message(run, line, message):
     assert not result.stdout
 
 
+def test_metrics_can_write_every_table(run, table):
+    run(METRICS, "--score=bold", "--metric=brier", "--resamples=40", "--out=out")
+    expected = ((table.good - table.y) ** 2 - (table.bold - table.y) ** 2).mean()
+    assert pd.read_csv("out/differences.csv").value.tolist() == pytest.approx([expected])
+
+
 def test_fit_then_apply(run, table):
     fitted = run("fit table.csv --outcome y --score bold --cost-fp 1 --cost-fn 4 --out rule.json")
     assert "at least 0.2" in fitted.stdout

@@ -57,6 +57,11 @@ def test_every_form_gives_the_same_table(saved, form):
     assert found.to_numpy().tolist() == [[1, 0.125, "a"], [0, 0.5, "é"], [1, 1, "c"]]
 
 
+def test_a_label_that_equals_its_columns_name_is_no_header(saved):
+    found = cb.read_table(saved('"",churn,x\n1,stay,5\n2,churn,6\n'), columns="churn")
+    assert found.churn.tolist() == ["stay", "churn"]
+
+
 def test_an_accent_far_down_a_windows_file(saved):
     path = saved(("y,site\n" + "1,a\n" * 200_000 + "0,Zürich\n").encode("cp1252"))
     assert cb.read_table(path).site.iloc[-1] == "Zürich"
@@ -93,6 +98,7 @@ def test_a_doubtful_mark_is_not_guessed(saved):
         ("y,p\n1,0.5\n0,0,25\n1,0.5\n", "Line 3 has 3 cells"),
         ("y,p\n1,0,5\n0,0,25\n", "Line 2 has 3 cells"),
         ('y,p,note\n1,0.5,a\n1,0.5,"5 inch\n0,0.25,b\n', "Line 3 has a quote"),
+        ("y;p\n1;0.5;\n0;0.5;note\n1;0.5;\n", "Line 2 has 3 cells"),
         ("y,p\n1,0.5\n0,high\n", "1 other value, such as 'high'"),
         ("y,p,id\n1,0.5,a\n,,b\n", "'y' has 1 missing value"),
         ("y,p\nyes,0.5\nNA,#N/A\n", "'p' has 1 missing value"),

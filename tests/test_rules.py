@@ -1,6 +1,7 @@
 """Fitting, storing and applying rules."""
 
 import json
+from datetime import date
 
 import numpy as np
 import openpyxl
@@ -170,3 +171,19 @@ def test_groups_match_however_they_were_saved(table, fitted, applied):
         rule.predict([0.5, 0.5], group=applied), rule.predict([0.5, 0.5], group=fitted)
     )
     assert rule.predict(0.5, group=applied[0]) == rule.predict([0.5], group=fitted[:1])
+
+
+def test_apply_keeps_a_sheets_dates_and_mixed_cells(rule, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["day", "x", "p"], [date(2024, 1, 5), 1.234, 0.3], [None, "NA", 0.9]):
+        book.active.append(row)
+    book.save(tmp_path / "in.xlsx")
+    cb.apply_rule(rule, tmp_path / "in.xlsx", out=tmp_path / "out.csv")
+    lines = (tmp_path / "out.csv").read_text().splitlines()
+    assert lines[1:] == ["2024-01-05,1.234,0.3,0.5,0", ",NA,0.9,1,1"]
+
+
+def test_an_empty_cell_in_a_single_column_is_missing(rule, tmp_path):
+    (tmp_path / "in.csv").write_text('p\n0.3\n""\n0.9\n\n')
+    with pytest.raises(ValueError, match="1 missing value in 3 rows"):
+        cb.apply_rule(rule, tmp_path / "in.csv", out=tmp_path / "out.csv")

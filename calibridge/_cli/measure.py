@@ -31,17 +31,24 @@ _REPORT_RESAMPLES = 500
 @click.option("--random-state", default=0, show_default=True, help="The seed of the resampling.")
 @options.output_format
 @options.report
+@click.option(
+    "--out", type=click.Path(file_okay=False), help="Also write every table to this folder."
+)
 @options.jobs(1)
 @options.reading
-def metrics(file: str, style: str, report: str | None, **given: Any) -> None:
+def metrics(file: str, style: str, report: str | None, out: str | None, **given: Any) -> None:
     """Measure the calibration of the scores in FILE: CSV, TSV, xlsx, Parquet, .rds or .rda.
 
     \b
     Example:
       calibridge metrics scores.csv --outcome default --score model --report report.html
     """
+    from calibridge._edges.results import check_folder
+
     if report:
         check_not_input(report, file)
+    if out:
+        check_folder(out, "diagnosis", file)
     if given["n_resamples"] is None:
         given["n_resamples"] = _REPORT_RESAMPLES if report else 0
     given["metrics"] = given["metrics"] or None
@@ -56,6 +63,8 @@ def metrics(file: str, style: str, report: str | None, **given: Any) -> None:
     else:
         _show(result, result.metrics, style)
     _write(result, report)
+    if out:
+        calibridge.save_results(result, out)
 
 
 @click.command(short_help="Check that Python and R give the same numbers.")

@@ -8,7 +8,6 @@ import click
 import calibridge
 from calibridge._cli import console, options
 from calibridge._stats.methods import METHODS
-from calibridge._support.files import check_not_input
 
 _METHOD = click.Choice(list(METHODS))
 
@@ -75,12 +74,11 @@ def contest(file: str | None, out: str, scheduler: str | None, **given: Any) -> 
       calibridge contest loans.csv --outcome default --ignore id --cost-ratio 1/5
       calibridge contest scores.csv --outcome default --score model --cost-ratio 1/5
     """
-    from calibridge._edges.results import file_names
+    from calibridge._edges.results import check_folder
 
     if file and not given["outcome"]:
         raise click.UsageError("With a FILE, --outcome is required.")
-    for name in file_names("contest"):
-        check_not_input(Path(out) / name, file)
+    check_folder(out, "contest", file)
     for name in ("cost_ratio", "size", "estimators"):
         given[name] = given[name] or None
     data = options.read(file, given)

@@ -1,4 +1,4 @@
-"""Add a rule's probabilities and decisions to a file, without holding the file in memory."""
+"""Add a rule's probabilities and decisions to a file, a batch at a time."""
 
 import os
 from collections import Counter

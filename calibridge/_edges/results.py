@@ -11,7 +11,7 @@ import pandas as pd
 
 from calibridge._edges.reports.kinds import kind_of
 from calibridge._support.cautions import caution
-from calibridge._support.files import FilePath, write_text
+from calibridge._support.files import FilePath, check_not_input, write_text
 
 _FORMAT, _VERSION = "calibridge-results", 1
 #: The frames that a folder holds. Those that serve only the figures stay out.
@@ -42,8 +42,10 @@ def as_csv(table: pd.DataFrame) -> str:
     return table.assign(**guarded).to_csv(index=False, lineterminator="\n")
 
 
-def file_names(kind: str) -> list[str]:
-    return [f"{name}.csv" for name in _FRAMES[kind]]
+def check_folder(folder: FilePath, kind: str, source: FilePath | None) -> None:
+    """Refuse a folder in which a table of this kind of result would replace the input."""
+    for name in _FRAMES[kind]:
+        check_not_input(Path(folder) / f"{name}.csv", source)
 
 
 def save_results(result: Any, folder: FilePath) -> None:
@@ -61,9 +63,9 @@ def save_results(result: Any, folder: FilePath) -> None:
     from calibridge._edges.reports.page import write_report
 
     kind, folder = kind_of(result), Path(folder)
-    for name, file in zip(_FRAMES[kind], file_names(kind), strict=True):
+    for name in _FRAMES[kind]:
         if (table := getattr(result, name)) is not None:
-            write_text(folder / file, as_csv(table))
+            write_text(folder / f"{name}.csv", as_csv(table))
     record = {
         "format": _FORMAT,
         "version": _VERSION,

@@ -16,6 +16,7 @@ from calibridge._edges.reports.document import (
     number,
     p_text,
 )
+from calibridge._stats.thresholds import bayes_threshold
 from calibridge._work.contest.contrasts import PRIMARY, primary_rows
 from calibridge._work.contest.recommendation import Saving
 from calibridge._work.contest.run import ContestResult
@@ -61,7 +62,7 @@ def full(result: ContestResult) -> list[Section]:
 def _recommendation(result: ContestResult) -> Section:
     chosen, settings = result.recommendation, result.settings
     ratio = chosen.cost_ratio
-    cut = f"t* = {ratio / (ratio + 1):.4g}"
+    cut = f"t* = {bayes_threshold(cost_fp=ratio, cost_fn=1):.4g}"
     calibrated = f"calibrate with {chosen.rule.removesuffix('_tstar')}, then act at {cut} or above"
     how = _RULES[chosen.rule].format(cut=cut) if chosen.rule in _RULES else calibrated
     column = f" on {chosen.family}" if settings.score else ""
@@ -116,7 +117,7 @@ def _payoff(result: ContestResult) -> str:
 
 def _question(result: ContestResult) -> Section:
     chosen = result.recommendation
-    row = primary_rows(result.contrasts, chosen.size).loc[chosen.cost_ratio]
+    row = primary_rows(result.contrasts, chosen.size, chosen.family).loc[chosen.cost_ratio]
     margin = f"{100 * result.settings.relative_margin:.3g}%"
     words = (
         f"Tuning the cut-off ({PRIMARY[0]}) {_VERDICTS[row['verdict']]} calibrating "
@@ -141,7 +142,7 @@ def _question(result: ContestResult) -> Section:
     blocks: list[Any] = [words, Grid.of(table, ["verdict"])]
     if not math.isnan(result.trend_rho):
         blocks.append(
-            f"Its trend with the cost ratio: Spearman's rho {result.trend_rho:.2f} "
+            f"Pooled trend with the cost ratio: Spearman's rho {result.trend_rho:.2f} "
             f"(p {p_text(result.trend_p)})."
         )
     return Section("Calibrate, or tune the cut-off?", blocks)
@@ -236,5 +237,5 @@ def _problems(result: ContestResult, status: str) -> list[Section]:
     if rows.empty:
         return []
     table = rows.groupby(["rule", "family", "message"], sort=False).size().reset_index(name="times")
-    title = "Failures, whose costs are missing" if status == "failed" else "Warnings from the fits"
+    title = "Failures" if status == "failed" else "Warnings from the fits"
     return [Section(title, [Grid.of(table, ["family", "message"])], folded=status == "warned")]

@@ -51,7 +51,8 @@ def _finding(result: Diagnosis) -> Section:
     if settings.n_resamples:
         blocks[-1] += (
             f" The test compares miscalibration with that of {settings.n_resamples:,} redraws of "
-            f"the outcomes{', Holm-adjusted for the number of tests' * (len(tests) > 1)}."
+            f"the outcomes{', Holm-adjusted among the models' * (len(overall) > 1)}."
+            f"{' Tests within groups are Holm-adjusted together.' * (len(tests) > len(overall))}"
         )
     return Section("Finding", blocks)
 

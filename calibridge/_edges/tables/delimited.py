@@ -40,8 +40,6 @@ class _Layout:
 
 
 class DelimitedSource(Source):
-    has_empty_rows = True
-
     def __init__(self, path: Path, wanted: Sequence[str], encoding: str | None) -> None:
         check_unpacked_size(path)
         self.path, self.encoding = path, encoding or _encoding_of(path)
@@ -61,6 +59,8 @@ class DelimitedSource(Source):
             raise ValueError("It has no rows, or a cell of the first rows never closes its quote.")
         self._layout = max(filter(None, layouts), key=lambda layout: layout.merit)
         self.names, self.separator = self._layout.names, self._layout.separator
+        # In a single column, an empty cell can only be a missing value. Blank lines still go.
+        self.has_empty_rows = len(self.names) > 1
         self.line_end = "\r\n" if "\r\n" in start else "\n"
         self.marks = marks_in(islice(chain.from_iterable(self._layout.body), 20_000))
 
@@ -190,4 +190,5 @@ def _names_for_width(names: list[str], body: list[list[str]], separator: str) ->
     if not any(cell.strip() for row in (names, *body) for cell in row[min(width, len(names)) :]):
         return (names + [""] * width)[:width]
     # With commas, one cell too many may as well be a decimal comma.
-    return ["", *names] if width == len(names) + 1 and separator != "," else names
+    fills_last = sum(bool(row[-1].strip()) for row in body) > len(body) / 2
+    return ["", *names] if width == len(names) + 1 and separator != "," and fills_last else names

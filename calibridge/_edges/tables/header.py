@@ -12,9 +12,9 @@ LEADING_ROWS = 100
 def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
     """The row with most of the wanted names; failing that, the fullest row of words."""
 
-    def likeness(position: int) -> tuple[int, int]:
+    def likeness(position: int) -> tuple[int, bool, int]:
         cells = [cell for cell in rows[position] if cell.strip()]
-        matches = count_matches(wanted, cells)
-        return matches, len(cells) if matches or not any(map(is_data, cells)) else 0
+        is_words = not any(map(is_data, cells))
+        return count_matches(wanted, cells), is_words, len(cells) * is_words
 
     return max(range(len(rows)), key=likeness)

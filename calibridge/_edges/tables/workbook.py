@@ -4,6 +4,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from datetime import datetime, time
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -34,9 +35,10 @@ def read_workbook(path: Path, wanted: Sequence[str], table: str | None) -> Loade
             names, rows = sheets[choose_table(matches, table, "sheet")]
             columns = list(zip_longest(names, *rows))
     kept = [column for column in columns if any(cell not in (None, "") for cell in column)]
-    source = LoadedSource([column[0] or "" for column in kept], [_as_array(c[1:]) for c in kept])
     leading = chain.from_iterable(column[1:LEADING_ROWS] for column in kept)
-    source.marks = marks_in(cell for cell in leading if isinstance(cell, str))
+    marks = marks_in(cell for cell in leading if isinstance(cell, str))
+    source = LoadedSource([c[0] or "" for c in kept], [_as_array(c[1:], marks) for c in kept])
+    source.marks = marks
     return source
 
 
@@ -62,19 +64,22 @@ def _filled_rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
                 yield row
 
 
-def _as_array(cells: tuple[Any, ...]) -> pa.Array:
+def _as_array(cells: tuple[Any, ...], marks: frozenset[str]) -> pa.Array:
+    """One type for the column: its cells' own, or text if they differ."""
     kinds = set(map(type, cells)) - {type(None)}
+    if kinds == {datetime} and all(cell.time() == time() for cell in filter(None, cells)):
+        return pa.array([cell and cell.date() for cell in cells])  # Excel has no plain dates
     if len(kinds) == 1 or kinds == {int, float}:
         try:
             return pa.array(cells)
         except (pa.ArrowInvalid, OverflowError):
             pass  # whole numbers too long for a double, which text keeps
-    return pa.array([None if cell is None else _as_text(cell) for cell in cells], pa.string())
+    has_commas = "," in marks | marks_in(cell for cell in cells if isinstance(cell, str))
+    return pa.array([None if c is None else _as_text(c, has_commas) for c in cells], pa.string())
 
 
-def _as_text(cell: Any) -> str:
-    # A fourth decimal keeps a true number such as 1.234 from looking like thousands.
-    has_three_decimals = (
-        isinstance(cell, float) and str(cell)[-4:-3] == "." and "e" not in str(cell)
-    )
-    return f"{cell}0" if has_three_decimals else str(cell)
+def _as_text(cell: Any, among_decimal_commas: bool) -> str:
+    # There a true number such as 1.234 would look like thousands, without a fourth decimal.
+    if among_decimal_commas and isinstance(cell, float) and round(cell, 3) == cell:
+        return f"{cell:.4f}"
+    return str(cell)

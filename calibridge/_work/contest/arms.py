@@ -21,6 +21,7 @@ from calibridge._stats.fitting import (
 )
 from calibridge._stats.methods import METHODS
 from calibridge._stats.outcomes import Rows
+from calibridge._stats.thresholds import bayes_threshold
 
 #: Arms that use no held-out rows.
 UNFITTED = ("fixed_half", "raw_tstar")
@@ -98,7 +99,7 @@ class HeldOut:
         if arm.cutoff == "half":
             return np.full(len(ratios), 0.5)
         if arm.cutoff == "bayes":
-            return ratios / (ratios + 1)
+            return np.array([bayes_threshold(cost_fp=r, cost_fn=1) for r in ratios.tolist()])
         samples = self._remainders if arm.cutoff == "crossfit" else [self.rows]
         calibrate = self.map(arm)
         searches = [Cutoffs(sort_scores(calibrate(rows.scores), rows.events)) for rows in samples]

@@ -60,10 +60,10 @@ def _cell_rows(
     return rows
 
 
-def primary_rows(contrasts: pd.DataFrame, size: int) -> pd.DataFrame:
-    """The pooled primary contrast at one size, indexed by cost ratio."""
+def primary_rows(contrasts: pd.DataFrame, size: int, family: str = POOLED) -> pd.DataFrame:
+    """The primary contrast at one size, indexed by cost ratio."""
     keys = contrasts[["family", "size", "rule_a", "rule_b"]]
-    return contrasts[(keys == [POOLED, size, *PRIMARY]).all(axis=1)].set_index("cost_ratio")
+    return contrasts[(keys == [family, size, *PRIMARY]).all(axis=1)].set_index("cost_ratio")
 
 
 def trend(contrasts: pd.DataFrame, size: int) -> tuple[float, float]:

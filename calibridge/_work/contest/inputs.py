@@ -17,6 +17,8 @@ def feature_table(table: pd.DataFrame, used: list[str | None], ignore: Names) ->
     names: list[Hashable] = list(table.columns)
     left_out = [*used, *checks.as_list(ignore, "ignore", may_be_empty=True)]
     dropped = {find_name(name, names) for name in left_out if name is not None}
+    # pandas stores a frame's row numbers in Parquet under this name, and they can leak the outcome.
+    dropped |= {i for i, name in enumerate(names) if str(name).startswith("__index_level_")}
     features = table.iloc[:, [i for i in range(len(names)) if i not in dropped]]
     if not 0 < features.shape[1] <= MOST_FEATURES:
         raise ValueError(

@@ -57,11 +57,13 @@ class ScoreCache:
 
 def _foreign_code(estimator: Any) -> list[tuple[str, str]]:
     """A pickle names classes and functions, but misses changes in their code."""
+    parts = estimator, *estimator.get_params().values()
+    classes = [base for part in parts if hasattr(part, "fit") for base in type(part).__mro__]
+    sources: list[Any] = [*classes, *filter(inspect.isfunction, parts)]
     code = []
-    for part in (estimator, *estimator.get_params().values()):
-        source = part if inspect.isfunction(part) else type(part)
+    for source in sources:
         package = source.__module__.partition(".")[0]
-        if package != "sklearn" and (source is part or hasattr(part, "fit")):
+        if package != "sklearn" and package not in sys.stdlib_module_names:
             release = str(getattr(sys.modules.get(package), "__version__", ""))
             code.append((release, inspect.getsource(source)))
     return code
