@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import charset_normalizer
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
@@ -126,7 +127,8 @@ class DelimitedSource(Source):
         """Arrow lets a quote that never closes swallow rows, so account for any lines left over."""
         lines, quoted = 0, False
         for block in line_blocks(self.path):
-            lines += block.count(b"\n") or block.count(b"\r")
+            codes = np.frombuffer(block, np.uint8)  # counts several times faster than bytes do
+            lines += int(np.count_nonzero(codes == ord("\n"))) or block.count(b"\r")
             quoted = quoted or b'"' in block
         lines += not block.endswith((b"\n", b"\r"))
         if quoted and lines > self._layout.skipped + rows and (fault := self._first_fault()):
