@@ -1,0 +1,137 @@
+"""Record the installed calibridge's interface, pickles and values in the folder named."""
+
+import dataclasses
+import gzip
+import inspect
+import json
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.isotonic import IsotonicRegression
+from sklearn.naive_bayes import GaussianNB
+
+import calibridge as cb
+from calibridge._cli import main as commands
+
+METHODS = [
+    *("none", "platt", "platt_chapter", "isotonic", "isotonic_chapter", "beta", "beta_chapter"),
+    *("locfit_0", "locfit_1", "locfit_2", "shrinkage"),
+]
+COSTS = {"cost_fp": 3, "cost_fn": 1}
+# Enough points that the first release's maps built their look-up tables, and pickled them.
+POINTS = np.linspace(0, 1, 10_001)
+
+
+def rows():
+    table = cb.chapter.sim_data(400, seed=5, alpha=2)
+    return table.assign(site=np.resize(["north", "south"], 400), w=np.resize([1, 2, 0.5, 3], 400))
+
+
+def fitted_objects():
+    table, named = rows(), {"outcome": "d", "score": "p_u"}
+    found = {name: cb.make_calibrator(name).fit(table.p_u, table.d) for name in METHODS}
+    calibrators = {"default": None, "beta": "beta", "foreign": IsotonicRegression()}
+    calibrators["foreign"].set_params(out_of_bounds="clip")
+    for name, calibrator in calibrators.items():
+        model = cb.CalibratedClassifier(GaussianNB(), calibrator=calibrator)
+        found[f"classifier {name}"] = model.fit(table[["p_u"]].to_numpy(), table.d)
+    found["rule"] = cb.fit_rule(table, **named, **COSTS)
+    found["rule by weight"] = cb.fit_rule(table, **named, **COSTS, weight="w")
+    found["rule by group"] = cb.fit_rule(
+        table, **named, **COSTS, group="site", method="isotonic", cutoff="empirical"
+    )
+    return found
+
+
+def predictions(name, fitted):
+    if name.startswith("classifier"):
+        values = fitted.predict_proba(POINTS[:, None])[:, 1]
+    elif name.startswith("rule"):
+        group = np.resize(["north", "south", "south"], len(POINTS)) if fitted.group else None
+        values = fitted.predict(POINTS, group=group) + 10 * fitted.decide(POINTS, group=group)
+    else:
+        values = fitted.predict(POINTS)
+    return values[::250].tolist()
+
+
+def results():
+    table, named = rows(), {"outcome": "d", "score": ["p_u", "p"]}
+    return {
+        "diagnosis": cb.diagnose(
+            table, **named, group="site", n_resamples=80, compare_calibrators=True
+        ),
+        "contest": cb.run_contest(table, **named, cost_ratio=[1, 2], size=200, seeds=2, n_jobs=1),
+        "simulation": cb.simulate(replications=1, n_obs=200, alpha=2, n_jobs=1),
+    }
+
+
+def estimates():
+    table = rows()
+    y, p = table.d, table.p_u
+    weighted = ["brier", "auc", "ece", "ici", "e90", "miscalibration", "calibration_slope"]
+    return {
+        **cb.calibration_metrics(y, p).to_dict(),
+        **cb.calibration_metrics(y, p, metrics=weighted, sample_weight=table.w)
+        .add_prefix("weighted ")
+        .to_dict(),
+        "best_threshold": cb.best_threshold(y, p, **COSTS),
+        "expected_cost": cb.expected_cost(y, p, threshold=0.3, **COSTS),
+    }
+
+
+def arguments(function):
+    return [
+        [name, item.kind.name, None if item.default is item.empty else repr(item.default)]
+        for name, item in inspect.signature(function).parameters.items()
+    ]
+
+
+def fields(value):
+    """The public attributes of a result, with the columns or fields of each."""
+    if isinstance(value, pd.DataFrame):
+        return dict.fromkeys(value.columns)
+    if not dataclasses.is_dataclass(value):
+        return None
+    return {name: fields(getattr(value, name)) for name in dir(value) if name[0] != "_"}
+
+
+def interface(objects):
+    calls = {}
+    for prefix, module in {"": cb, "chapter.": cb.chapter, "plots.": cb.plots}.items():
+        for name in module.__all__:
+            item = getattr(module, name)
+            if callable(item) and not (inspect.isclass(item) and issubclass(item, Exception)):
+                calls[prefix + name] = arguments(item)
+            for method in ("fit", "predict", "predict_proba", "transform"):
+                if hasattr(item, method):
+                    calls[f"{name}.{method}"] = arguments(getattr(item, method))
+    flags = {
+        name: sorted(flag for option in command.params for flag in option.opts)
+        for name, command in commands.commands.items()
+    }
+    shown = {name: fields(value) for name, value in objects.items()}
+    return {"names": sorted(cb.__all__), "calls": calls, "flags": flags, "fields": shown}
+
+
+def described(objects, found):
+    comparison = cb.paired_comparison([1, 2, 4], [1, 1, 1], margin=1)
+    return found | {"rule": objects["rule"], "comparison": comparison}
+
+
+def main(folder):
+    folder.mkdir()
+    objects, found = fitted_objects(), results()
+    values = {name: predictions(name, fitted) for name, fitted in objects.items()}
+    (folder / "objects.pickle.gz").write_bytes(gzip.compress(pickle.dumps(objects), mtime=0))
+    (folder / "values.json").write_text(json.dumps({"predicted": values, "estimated": estimates()}))
+    (folder / "interface.json").write_text(json.dumps(interface(described(objects, found))))
+    for name in ("diagnosis", "contest"):
+        cb.save_results(found[name], folder / name)
+        (folder / name / "report.html").unlink()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,110 @@
+"""Every release's programs and stored files keep working."""
+
+import gzip
+import json
+import pickle
+from functools import reduce
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import calibridge as cb
+from tests.release import pin
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::calibridge.CalibrationWarning", "ignore::sklearn.exceptions.InconsistentVersionWarning"
+)
+RELEASES = sorted(path.parent for path in Path(pin.__file__).parent.glob("*/interface.json"))
+#: The columns that name a row of each stored table, and those whose values are estimates.
+STORED = {
+    "diagnosis/metrics": (["group", "score", "metric"], ["value"]),
+    "diagnosis/differences": (["group", "score", "less", "metric"], ["value"]),
+    "diagnosis/tests": (["group", "score"], ["rows", "events"]),
+    "diagnosis/calibrators": (["score", "method"], ["brier", "log_loss", "brier_change"]),
+    "contest/costs": (["seed", "family", "size", "cost_ratio", "rule"], ["cost", "threshold"]),
+    "contest/summary": (["family", "size", "cost_ratio", "rule"], ["cost", "regret"]),
+    "contest/contrasts": (
+        ["family", "size", "cost_ratio", "rule_a", "rule_b"],
+        ["mean_diff", "p_value", "holm_p"],
+    ),
+}
+
+
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def objects():
+    return pin.fitted_objects()
+
+
+@pytest.fixture(scope="module")
+def results():
+    return pin.results()
+
+
+def read(release, name):
+    return json.loads((release / name).read_text())
+
+
+def test_names_arguments_and_flags_remain(release):
+    then, now = read(release, "interface.json"), pin.interface({})
+    assert set(then["names"]) <= set(now["names"])
+    for command, flags in then["flags"].items():
+        assert set(flags) <= set(now["flags"][command])
+    for call, before in then["calls"].items():
+        after = pin.arguments(reduce(getattr, call.split("."), cb))
+        positional = [name for name, kind, _ in before if kind == "POSITIONAL_OR_KEYWORD"]
+        assert [name for name, *_ in after[: len(positional)]] == positional, call
+        current = {name: (kind, default) for name, kind, default in after}
+        for name, kind, default in before:
+            # A required argument may gain a default, but a default stays.
+            assert current.pop(name) in [(kind, default), *[(kind, "None")] * (not default)], call
+        assert all(default or "VAR" in kind for kind, default in current.values()), call
+
+
+def test_result_fields_and_columns_remain(release, objects, results):
+    def check(before, after):
+        for name, inner in (before or {}).items():
+            check(inner, after[name])
+
+    now = pin.interface(pin.described(objects, results))["fields"]
+    then = read(release, "interface.json")["fields"]
+    assert then.keys() == now.keys()
+    check(then, now)
+
+
+def test_old_pickles_predict_as_they_did(release, objects):
+    old = pickle.loads(gzip.decompress((release / "objects.pickle.gz").read_bytes()))
+    for name, expected in read(release, "values.json")["predicted"].items():
+        assert_allclose(pin.predictions(name, old[name]), expected, atol=1e-13, err_msg=name)
+        again = pickle.loads(pickle.dumps(old[name]))
+        assert pin.predictions(name, again) == pin.predictions(name, old[name])
+        assert_allclose(pin.predictions(name, objects[name]), expected, atol=1e-9, err_msg=name)
+    assert old["platt"].slope_ == pytest.approx(objects["platt"].slope_)
+    assert (old["rule"].cost_fp, old["rule"].threshold) == (3, 0.75)
+
+
+def test_estimates_keep_their_values(release):
+    then, now = read(release, "values.json")["estimated"], pin.estimates()
+    assert {name: now[name] for name in then} == pytest.approx(then, rel=1e-10)
+
+
+def test_results_folders_keep_their_files_columns_and_estimates(release, results, tmp_path):
+    for kind in ("diagnosis", "contest"):
+        cb.save_results(results[kind], tmp_path / kind)
+        for old in (release / kind).glob("*.csv"):
+            columns = list(pd.read_csv(old))
+            assert list(pd.read_csv(tmp_path / kind / old.name))[: len(columns)] == columns
+        then, now = (read(folder, f"{kind}/settings.json") for folder in (release, tmp_path))
+        assert then.keys() <= now.keys()
+        assert (then["version"], then["kind"]) == (now["version"], now["kind"])
+        assert then["settings"].items() <= now["settings"].items()
+    for name, (keys, columns) in STORED.items():
+        then, now = (pd.read_csv(f / f"{name}.csv", index_col=keys) for f in (release, tmp_path))
+        assert_allclose(now.loc[then.index, columns], then[columns], atol=1e-9, err_msg=name)
+    assert cb.load_rule(release / "contest/rule.json").decide([0.01, 0.99]).tolist() == [0, 1]
