@@ -12,9 +12,11 @@ def pytest_addoption(parser):
     parser.addoption("--update-documents", action="store_true", help="rewrite examples' outputs")
 
 
+# Before pytest selects by marker.
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.name == "calibridge._work.validation.run.validate":
+        if isinstance(item, pytest.DoctestItem) and "cb.validate(" in item.dtest.docstring:
             item.add_marker(pytest.mark.r)
 
 

@@ -6,10 +6,10 @@ from dataclasses import asdict
 import pandas as pd
 from tqdm import trange
 
-from calibridge._work.validation import catalogue
-from calibridge._work.validation.comparison import Outcome, python_side, run_check
-from calibridge._work.validation.run import density_form
-from calibridge._work.validation.session import RSession, reference_sources
+from calibridge._validation import catalogue
+from calibridge._validation.judging import Outcome, python_side, run_check
+from calibridge._validation.session import RSession, reference_sources
+from calibridge._validation.validate import density_form
 from tests.generated import generate
 
 

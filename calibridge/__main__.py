@@ -1,4 +1,4 @@
-from calibridge._cli import main
+from calibridge._cli import run
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.isotonic import IsotonicRegression
 
 import calibridge as cb
-from calibridge._stats.methods import METHODS
+from calibridge._calibrators.method_table import METHODS
 from tests.generated import generate
 
 FITTED = [name for name in METHODS if name != "none"]

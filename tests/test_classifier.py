@@ -6,7 +6,7 @@ from sklearn.datasets import make_classification
 from sklearn.frozen import FrozenEstimator
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, GroupKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -47,3 +47,12 @@ def test_in_a_pipeline_a_search_and_a_fixed_threshold():
     )
     decided = FixedThresholdClassifier(best, threshold=0.8).fit(X, labels).predict(X)
     assert ((decided == "spam") == (best.predict_proba(X)[:, 1] >= 0.8)).all()
+
+
+def test_groups_reach_the_splitter():
+    groups, splitter = np.arange(400) // 10, GroupKFold(4)
+    splits = list(splitter.split(X, y, groups))
+    peer = CalibratedClassifierCV(GaussianNB(), method="isotonic", cv=splits, ensemble=False)
+    ours = cb.CalibratedClassifier(GaussianNB(), calibrator="isotonic", cv=splitter)
+    expected = peer.fit(X, y).predict_proba(X)
+    assert_allclose(ours.fit(X, y, groups=groups).predict_proba(X), expected, atol=1e-12)

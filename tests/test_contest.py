@@ -1,9 +1,12 @@
 """The contest on users' data."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyClassifier
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
@@ -12,9 +15,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import calibridge as cb
-from calibridge._stats.outcomes import Rows
-from calibridge._work.contest.arms import HeldOut, choose_arms
-from calibridge._work.contest.splits import split_rows
+from calibridge._contest.arms import HeldOut, choose_arms
+from calibridge._contest.splits import split_rows
+from calibridge._rows.rows import Rows
 
 
 def run(table, **options):
@@ -165,3 +168,28 @@ def test_kept_scores_are_used_only_when_whole_and_current(table, tmp_path):
 def test_bad_settings(table, options, message):
     with pytest.raises(ValueError, match=message):
         run(table, score="good", **options)
+
+
+def test_a_family_keeps_its_best_configuration(table):
+    blind, good = DummyClassifier(), GaussianNB()
+    result = run(table, estimators={"both": [blind, good, blind], "good": good})
+    auc = result.diagnostics.pivot(index="seed", columns="family", values="auc")
+    assert auc["both"].tolist() == auc["good"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("verdict", "words"),
+    [("lower", "is cheaper than"), ("higher", "is dearer than"), ("equivalent", "costs the same")],
+)
+def test_the_studys_question_in_words(contest, verdict, words):
+    result = replace(contest, contrasts=contest.contrasts.assign(verdict=verdict))
+    assert f"(empirical_raw) {words}" in str(result)
+
+
+def test_margins_and_baselines_by_hand(contest):
+    row = contest.contrasts.iloc[0]
+    costs = contest.costs.query("size == 100 and cost_ratio == 1").groupby("rule").cost.mean()
+    assert row.margin == pytest.approx(0.05 * costs[row.rule_b])
+    assert row.mean_diff == pytest.approx(costs[row.rule_a] - costs[row.rule_b])
+    rate = contest.settings.events / 2000
+    assert contest.baselines.iloc[-1].tolist() == pytest.approx([5, rate, 5 * (1 - rate)])

@@ -9,7 +9,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import calibridge as cb
-from calibridge._stats.paired import holm
+from calibridge._inference.paired import holm
 from tests.generated import generate
 
 
@@ -86,3 +86,9 @@ def test_round_off_does_not_split_wilcoxons_ties():
 def test_holm_equals_statsmodels():
     p_values = [0.01, 0.04, 0.03, 0.005, 0.9]
     assert_allclose(holm([*p_values, np.nan])[:-1], multipletests(p_values, method="holm")[1])
+
+
+def test_the_verdict_has_the_sign_of_the_difference():
+    a, b = [1.0, 1.1, 1.2, 1.05], [2, 2, 2, 2]
+    verdicts = [cb.paired_comparison(*pair, margin=0.1).verdict for pair in [(a, b), (b, a)]]
+    assert verdicts == ["lower", "higher"]

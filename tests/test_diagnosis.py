@@ -2,12 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.isotonic import IsotonicRegression
+from statsmodels.stats.multitest import multipletests
 
 import calibridge as cb
-from calibridge._stats.metric_table import METRICS, compute_metrics
-from calibridge._stats.outcomes import checked_rows
-from calibridge._stats.resampling import Resampler
-from calibridge._stats.sample import MetricOptions, Sample
+from calibridge._metrics.metric_table import METRICS, compute_metrics
+from calibridge._metrics.resampling import Resampler
+from calibridge._metrics.sample import MetricOptions, Sample
+from calibridge._rows.rows import checked_rows
 
 
 def diagnose(table, **options):
@@ -71,3 +73,31 @@ def test_every_fault_is_named_with_its_column_and_count(table):
     with pytest.warns(cb.CalibrationWarning, match="Dropped 71 of 600 rows"):
         found = diagnose(table, score="good", drop_missing=True)
     assert found.metrics.value[0] == pytest.approx(((table.good - table.y) ** 2).mean())
+
+
+def test_tests_are_holm_adjusted_among_models_and_among_groups(table):
+    tests = diagnose(table, metrics="brier", group="site", n_resamples=99).tests
+    for _, family in tests.groupby(tests.group == "(all)"):
+        assert_allclose(family.holm_p, multipletests(family.p_value, method="holm")[1])
+
+
+def test_the_band_holds_95_percent_of_calibrated_curves(table):
+    curves = diagnose(table, score="good", metrics="brier", n_resamples=400).curves
+    band, draw = curves.query("curve == 'band' and 0.2 < at < 0.8"), np.random.default_rng(1)
+    fits = [
+        IsotonicRegression().fit(table.good, draw.random(600) < table.good).predict(band["at"])
+        for _ in range(200)
+    ]
+    inside = (band.lower.to_numpy() <= fits) & (fits <= band.upper.to_numpy())
+    assert inside.mean() == pytest.approx(0.95, abs=0.02)
+
+
+def test_the_comparisons_interval_is_that_of_row_wise_differences():
+    # Isotonic regression on four huge cells finds their rates, 0.2 and 0.7, in every fold.
+    counts = {"y": [0, 1, 0, 1], "p": [0.4, 0.4, 0.5, 0.5], "w": [8e7, 2e7, 3e7, 7e7]}
+    options = {"score": "p", "weight": "w", "metrics": "brier", "compare_calibrators": True}
+    row = diagnose(counts, **options).calibrators.set_index("method").loc["isotonic"]
+    changes = np.array([0.04 - 0.16, 0.64 - 0.36, 0.49 - 0.25, 0.09 - 0.25])
+    error = np.sqrt(np.cov(changes, aweights=counts["w"], ddof=0) / 2e8)
+    assert row.brier_change == pytest.approx(-0.04, abs=1e-6)
+    assert row.upper - row.lower == pytest.approx(2 * 1.96 * error, rel=1e-3)

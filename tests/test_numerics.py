@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
+from calibridge._metrics.sample import GRID
 from calibridge._numerics.arrays import Locator
 from calibridge._numerics.binomial import binomial_interval
 from calibridge._numerics.locfit import fit_locfit, place_vertices
 from calibridge._numerics.sorted_scores import sort_scores
 from calibridge._numerics.windows import NearestDistance, nearest_events
-from calibridge._stats.sample import GRID
 from tests.generated import generate
 
 

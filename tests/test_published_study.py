@@ -64,7 +64,7 @@ def test_diagnostics_are_equal(result, family, workspace, monkeypatch):
         edges = np.linspace(0, 1, n_bins + 1)[1:-1]
         return bins._fill(view, np.arange(n_bins), view.scores.searchsorted(edges))
 
-    monkeypatch.setattr("calibridge._stats.sample.uniform_bins", study_bins)
+    monkeypatch.setattr("calibridge._metrics.sample.uniform_bins", study_bins)
     cache = workspace / "results/contest/scores"
     rerun = cb.run_contest(estimators=family, size=[100, 920], cost_ratio=10, cache=cache, n_jobs=1)
     ours = result.diagnostics.groupby("family").mean().loc[family].to_dict()

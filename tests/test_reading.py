@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import calibridge as cb
-from calibridge._edges import limits
+from calibridge._tables import limits
 from tests.reference import FOLDER
 
 CLEAN = "y,p,Straße\n1,0.125,a\n0,0.5,é\n1,1,c\n"

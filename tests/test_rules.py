@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import calibridge as cb
-from calibridge._stats.methods import METHODS
+from calibridge._calibrators.method_table import METHODS
 from tests.reference import FOLDER
 
 VERSION_1 = FOLDER / "rule_v1.json"
@@ -187,3 +187,12 @@ def test_an_empty_cell_in_a_single_column_is_missing(rule, tmp_path):
     (tmp_path / "in.csv").write_text('p\n0.3\n""\n0.9\n\n')
     with pytest.raises(ValueError, match="1 missing value in 3 rows"):
         cb.apply_rule(rule, tmp_path / "in.csv", out=tmp_path / "out.csv")
+
+
+def test_a_rule_acts_at_its_threshold_and_says_so(table):
+    rule = cb.fit_rule(table, outcome="y", score="good", method="none", **COSTS)
+    assert rule.decide([np.nextafter(0.75, 0), 0.75]).tolist() == [False, True]
+    assert "at least 0.75" in str(rule)
+    text = str(cb.load_rule(VERSION_1))
+    assert "never in group 'identity'" in text
+    assert "always in group 'step'" in text

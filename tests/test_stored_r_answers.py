@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 
 import calibridge as cb
 from calibridge._numerics.r_stream import RStream
-from calibridge._work.validation.catalogue import EXACT, SOLVED, generator_checks
-from calibridge._work.validation.comparison import python_side
+from calibridge._validation.catalogue import EXACT, SOLVED, generator_checks
+from calibridge._validation.judging import python_side
 from tests.reference import read_json
 from tests.reference.regenerate import checks_of
 

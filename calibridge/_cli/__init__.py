@@ -1,6 +1,7 @@
 """The command line. Commands import their libraries only when they run, so that help is quick."""
 
 import gc
+import traceback
 
 import click
 
@@ -10,15 +11,28 @@ from calibridge._cli.deploy import apply, fit
 from calibridge._cli.measure import metrics, validate
 from calibridge._cli.studies import contest, simulate
 
+#: EX_SOFTWARE in sysexits.h.
+_BUG = 70
+
 
 @click.group(
     cls=Commands,
     commands=[metrics, fit, apply, contest, simulate, validate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Exit status: 0 done, 1 Python and R disagree, 2 bad input or no R.",
+    epilog="Exit status: 0 done, 1 Python and R disagree, 2 bad input or no R, 70 a bug.",
 )
 @click.version_option(__version__, prog_name="calibridge")
 def main() -> None:
     """Probability calibration and cost-sensitive decision rules, checked against R."""
     # Importing the libraries makes a million lasting objects, which need not be swept so often.
     gc.set_threshold(100_000)
+
+
+def run() -> None:
+    """The program. A bug gets a status of its own, since Python's usual 1 means a mismatch."""
+    try:
+        main()
+    except Exception:
+        traceback.print_exc()
+        click.echo("This is a bug in calibridge, not a fault in your input.", err=True)
+        raise SystemExit(_BUG) from None

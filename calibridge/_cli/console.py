@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from calibridge._support.cautions import CalibrationWarning
+from calibridge._cautions import CalibrationWarning
+from calibridge._errors import InputError
 
 
 class Refusal(click.ClickException):
@@ -34,19 +35,12 @@ class Commands(click.Group):
                 ) from None
             except MemoryError:
                 raise Refusal("There is not enough memory for this input.") from None
-            except ValueError as error:
+            except InputError as error:
                 raise Refusal(str(error)) from None
 
 
 def say(message: str) -> None:
     click.echo(message, err=True)
-
-
-def show(result: Any) -> None:
-    from calibridge._edges.reports.kinds import narrator
-    from calibridge._edges.reports.terminal import as_text
-
-    click.echo(as_text(narrator(result).brief(result)))
 
 
 def progress(items: Iterable[Any], **options: Any) -> Iterable[Any]:

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 import calibridge
+from calibridge._calibrators.method_table import DEFAULT_METHOD, METHODS
 from calibridge._cli import console, options
-from calibridge._stats.methods import DEFAULT_METHOD, METHODS
-from calibridge._support.files import check_not_input
+from calibridge._files import check_not_input
 
 
 @click.command(short_help="Fit a calibration map and a cut-off, and write a rule file.")
@@ -59,19 +59,7 @@ def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
     given["score"] = score[0]
     rule = calibridge.fit_rule(options.read(file, given), **given)
     calibridge.save_rule(rule, out)
-    click.echo(f"Calibrated {rule.score!r} with {rule.method}; the event is {rule.event!r}.")
-    cuts = rule.threshold if isinstance(rule.threshold, dict) else {"": rule.threshold}
-    if len(set(cuts.values())) == 1:
-        cuts = {"": next(iter(cuts.values()))}
-    for label, cut in cuts.items():
-        action = (
-            "never"
-            if cut > 1
-            else "always"
-            if cut < 0
-            else f"when the probability is at least {cut:.6g}"
-        )
-        click.echo(f"Act {action}{f' in group {label!r}' if label else ''}.")
+    click.echo(str(rule))
     console.say(f"Wrote {out}.")
 
 

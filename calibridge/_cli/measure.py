@@ -7,7 +7,7 @@ import click
 
 import calibridge
 from calibridge._cli import console, options
-from calibridge._support.files import check_not_input
+from calibridge._files import check_not_input
 
 _REPORT_RESAMPLES = 500
 
@@ -43,12 +43,12 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
     Example:
       calibridge metrics scores.csv --outcome default --score model --report report.html
     """
-    from calibridge._edges.results import check_folder
+    from calibridge._report.folder import check_folder
 
     if report:
         check_not_input(report, file)
     if out:
-        check_folder(out, "diagnosis", file)
+        check_folder(out, calibridge.Diagnosis, file)
     if given["n_resamples"] is None:
         given["n_resamples"] = _REPORT_RESAMPLES if report else 0
     given["metrics"] = given["metrics"] or None
@@ -57,7 +57,7 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
         data, **given, compare_calibrators=bool(report), progress=console.progress
     )
     if style == "json":
-        from calibridge._work.frames import as_records
+        from calibridge._report.tidy import as_records
 
         click.echo(json.dumps(as_records(result.metrics), indent=1))
     else:
@@ -86,7 +86,7 @@ def validate(file: str | None, style: str, report: str | None, **given: Any) -> 
 
     Exits with 1 if any of them disagree. Needs R, and calibridge's extra "r".
     """
-    from calibridge._work.validation.session import RUnavailableError
+    from calibridge._validation.session import RUnavailableError
 
     if report:
         check_not_input(report, file, *given["r_source"])
@@ -106,11 +106,11 @@ def validate(file: str | None, style: str, report: str | None, **given: Any) -> 
 
 def _show(result: Any, table: Any, style: str) -> None:
     if style == "csv":
-        from calibridge._edges.results import as_csv
+        from calibridge._report.folder import as_csv
 
         click.echo(as_csv(table), nl=False, color=True)  # or click would edit the labels
     else:
-        console.show(result)
+        click.echo(str(result))
 
 
 def _write(result: Any, report: str | None) -> None:

@@ -107,8 +107,8 @@ reading = together(
 
 
 def read(file: str | None, options: dict[str, Any]) -> Any:
-    """The file's table. The options that only say how to read it are taken out of `options`."""
-    from calibridge._edges.data import table_for
+    """The file, with the options that say how to read it, which are taken out of `options`."""
+    from calibridge._tables.loading import TableFile
 
     how = {name: options.pop(name) for name in ("table", "encoding", "decimal")}
-    return table_for(file, options, **how)
+    return None if file is None else TableFile(file, how)

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 import calibridge
+from calibridge._calibrators.method_table import METHODS
 from calibridge._cli import console, options
-from calibridge._stats.methods import METHODS
 
 _METHOD = click.Choice(list(METHODS))
 
@@ -74,11 +74,11 @@ def contest(file: str | None, out: str, scheduler: str | None, **given: Any) -> 
       calibridge contest loans.csv --outcome default --ignore id --cost-ratio 1/5
       calibridge contest scores.csv --outcome default --score model --cost-ratio 1/5
     """
-    from calibridge._edges.results import check_folder
+    from calibridge._report.folder import check_folder
 
     if file and not given["outcome"]:
         raise click.UsageError("With a FILE, --outcome is required.")
-    check_folder(out, "contest", file)
+    check_folder(out, calibridge.ContestResult, file)
     for name in ("cost_ratio", "size", "estimators"):
         given[name] = given[name] or None
     data = options.read(file, given)
@@ -131,6 +131,6 @@ def simulate(out: str, scheduler: str | None, **given: Any) -> None:
 
 
 def _finish(result: Any, out: str) -> None:
-    console.show(result)
+    click.echo(str(result))
     calibridge.save_results(result, out)
     console.say(f"\nWrote the tables and {Path(out) / 'report.html'}.")

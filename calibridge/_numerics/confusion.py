@@ -43,12 +43,10 @@ def area_under_roc(view: SortedScores) -> float:
     return float(at_or_above.sum() / (view.total_events * others.sum()))
 
 
-def cost_per_row(
-    view: SortedScores, thresholds: Floats, cost_fp: Floats | float, cost_fn: float
-) -> Floats:
-    """The mean cost of acting when ``score >= threshold``."""
+def cost_per_row(view: SortedScores, thresholds: Floats, ratios: Floats) -> Floats:
+    """The mean cost of acting when ``score >= threshold``, a missed event costing 1."""
     false_positives, missed = errors_at(view, view.scores.searchsorted(thresholds))
-    return (cost_fp * false_positives + cost_fn * missed) / view.total_rows
+    return (ratios * false_positives + missed) / view.total_rows
 
 
 class Cutoffs:
@@ -86,9 +84,9 @@ class Cutoffs:
         thresholds[cuts == len(scores)] += beyond
         return thresholds
 
-    def best(self, cost_fp: float, cost_fn: float) -> float:
+    def best(self, ratio: float) -> float:
         """A true minimiser: the middle one of the cheapest thresholds."""
-        cuts = self._cheapest(cost_fp / cost_fn)
+        cuts = self._cheapest(ratio)
         return float(self._thresholds(cuts, np.inf)[len(cuts) // 2])
 
     def study_medians(self, ratios: Floats) -> Floats:

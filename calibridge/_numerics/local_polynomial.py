@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.linalg.lapack import dgeqrf
 
+from calibridge._cautions import caution
 from calibridge._numerics.arrays import Floats, blocks
 from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._numerics.windows import window_bounds
-from calibridge._support.cautions import caution
 
 #: Over a narrower window R's fit is arbitrary, and a slope says nothing about a probability.
 _NARROWEST = 1e-9
@@ -31,7 +31,10 @@ def fit_at_vertices(
         tapered = (core_stop > core_start) & (bandwidths > 0)
         start, stop = np.where(tapered, core_start, start), np.where(tapered, core_stop, stop)
         if not tapered.all():
-            caution("Local regression: tied scores fill a whole window, so they count equally.")
+            caution(
+                "local_window",
+                "Local regression: tied scores fill a whole window, so they count equally.",
+            )
     radii = np.where(tapered, bandwidths, np.inf)
     windows = zip(start.tolist(), stop.tolist(), vertices.tolist(), radii.tolist(), strict=True)
     fits = np.array([fit_polynomial(view, slice(a, b), v, degree, h) for a, b, v, h in windows])
@@ -86,7 +89,7 @@ def _supported_degree(scores: Floats, degree: int) -> int:
         has_third_value = degree == 2 and scores[scores.searchsorted(low, side="right")] < high
         supported = 2 if has_third_value else 1
     if supported < degree:
-        caution(_DEGREE_LOWERED)
+        caution("local_window", _DEGREE_LOWERED)
     return supported
 
 
@@ -95,7 +98,9 @@ def _solve_triangle(triangle: list[list[float]], degree: int) -> list[float]:
     for power in range(degree, -1, -1):
         row = triangle[power]
         if abs(row[power]) < _NARROWEST * abs(triangle[0][0]):
-            caution(_DEGREE_LOWERED)  # distinct scores, but in clusters too tight to tell apart
+            caution(
+                "local_window", _DEGREE_LOWERED
+            )  # distinct scores, but in clusters too tight to tell apart
             continue
         known = sum(row[later] * coefficients[later] for later in range(power + 1, degree + 1))
         coefficients[power] = (row[-1] - known) / row[power]

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from calibridge._cautions import caution
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.local_polynomial import fit_at_vertices, fit_polynomial
 from calibridge._numerics.maps import ExtendedLinearMap, HermiteMap, KnotMap
 from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._numerics.windows import NearestDistance
-from calibridge._support.cautions import caution
 
 #: A cell is split while it is wider than this many bandwidths.
 _WIDEST_CELL = 0.8
@@ -28,13 +28,15 @@ def fit_locfit(view: SortedScores, nn: float, degree: int, kernel: str) -> KnotM
     vertices, bandwidths = place_vertices(view, nn)
     if not bandwidths.all():
         caution(
+            "local_window",
             "Local regression: one score is shared by enough rows to fill a window, where R's "
-            "locfit fails. That tie group gets its own event rate."
+            "locfit fails. That tie group gets its own event rate.",
         )
     elif len(vertices) > _MOST_VERTICES_IN_R:
         caution(
+            "local_window",
             "Local regression: the scores spread over so many orders of magnitude that R's "
-            "locfit may run out of vertices."
+            "locfit may run out of vertices.",
         )
     if degree or kernel != "rect":
         view = view.pooled()  # the many windows beside a large tie group would each hold all of it

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg.lapack import dsyev
 
 from calibridge._numerics.arrays import Counts, Floats, blocks
-from calibridge._numerics.maps import sigmoid
+from calibridge._numerics.log_odds import sigmoid
 
 _MAX_STEPS = 200
 #: Newton converges quadratically: a step that moves no log-odds by more leaves about 1e-12.

@@ -1,52 +1,43 @@
 """Fitted maps from scores to probabilities: plain numbers that a rule file can hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats, Indices, Locator, blocks
-
-#: Log-odds are cut here, where `exp` is still finite and the probability is below 1e-304.
-LOG_ODDS_LIMIT = 700.0
-#: The log-odds of 1 - 1e-6.
-END_LOG_ODDS = float(np.log((1 - 1e-6) / 1e-6))
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    """As ``scipy.special.expit``, but through NumPy's vectorised `exp`."""
-    result = np.maximum(log_odds, -LOG_ODDS_LIMIT)
-    np.negative(result, out=result)
-    np.exp(result, out=result)
-    result += 1
-    return np.reciprocal(result, out=result)
-
-
-def log_odds(probabilities: Floats, clip: float = 0.0) -> Floats:
-    """The logit of probabilities clipped to [clip, 1 - clip]; infinite at 0 and 1."""
-    clipped = probabilities.clip(clip, 1 - clip)
-    with np.errstate(divide="ignore"):
-        return np.log(clipped / (1 - clipped))
-
-
-def finite_log_odds(probabilities: Floats) -> Floats:
-    """Log-odds, with 0 and 1 put at 1e-6 from their end, or at any score that is nearer."""
-    logits = np.empty(len(probabilities))
-    for part in blocks(len(logits)):
-        logits[part] = log_odds(probabilities[part])
-    finite = np.isfinite(logits)
-    if finite.all():
-        return logits
-    lowest = logits.min(where=finite, initial=-END_LOG_ODDS)
-    return logits.clip(lowest, logits.max(where=finite, initial=END_LOG_ODDS), out=logits)
+from calibridge._numerics.log_odds import log_odds, sigmoid
+from calibridge._records import entry, number, numbers
 
 
 class ScoreMap:
     """A function of the score whose values are cut to [0, 1]."""
 
+    #: Its name in a rule file, which holds each field under the field's own name.
+    kind: ClassVar[str]
     #: Whether scores outside [0, 1] make sense.
     takes_any_score: ClassVar[bool] = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The fields, without the look-up tables that predicting adds."""
+        return {name: value for name, value in vars(self).items() if name[0] != "_"}
+
+    def to_record(self) -> dict[str, Any]:
+        return {"kind": self.kind} | {
+            name: np.asarray(value, float).tolist() for name, value in self.__getstate__().items()
+        }
+
+    @classmethod
+    def from_record(cls, record: Any) -> Self:
+        readers = {f.name: number if f.type is float else numbers for f in fields(cls)}  # type: ignore[arg-type]
+        fitted = cls(**{name: read(record, name) for name, read in readers.items()})
+        fitted._check()
+        return fitted
+
+    def _check(self) -> None:
+        """Refuse fields that no fit could have given."""
 
     def __call__(self, scores: Floats) -> Floats:
         result = self.unclipped(scores)
@@ -66,6 +57,8 @@ class ScoreMap:
 class IdentityMap(ScoreMap):
     """No calibration."""
 
+    kind = "identity"
+
     def _evaluate(self, scores: Floats) -> Floats:
         return scores
 
@@ -74,6 +67,7 @@ class IdentityMap(ScoreMap):
 class LogisticMap(ScoreMap):
     """``sigmoid(intercept + slope * s)``."""
 
+    kind = "logistic"
     takes_any_score = True
     intercept: float
     slope: float
@@ -86,10 +80,15 @@ class LogisticMap(ScoreMap):
 class BetaMap(ScoreMap):
     """``sigmoid(c + a ln s - b ln(1 - s))`` of clipped s. Platt on log-odds has a = b."""
 
+    kind = "beta"
     a: float
     b: float
     c: float
     clip: float
+
+    def _check(self) -> None:
+        if not 1e-16 <= self.clip <= 0.25:
+            raise InputError(f"clip must be between 1e-16 and 0.25; got {self.clip}.")
 
     def _evaluate(self, scores: Floats) -> Floats:
         if self.a == self.b:
@@ -104,6 +103,12 @@ class KnotMap(ScoreMap):
 
     knots: Floats
     values: Floats
+
+    def _check(self) -> None:
+        if len({len(column) for column in vars(self).values() if np.ndim(column)}) > 1:
+            raise InputError("The lengths differ: each knot needs one value.")
+        if (np.diff(self.knots) <= 0).any():
+            raise InputError("the knots do not rise.")
 
     @cached_property
     def _locate(self) -> Locator:
@@ -132,19 +137,30 @@ class KnotMap(ScoreMap):
         return scores - scores.clip(self.knots[0], self.knots[-1])
 
 
-class LinearMap(KnotMap):
-    """Linear between knots, constant beyond them."""
+class _RateMap(KnotMap):
+    """A map whose values at the knots are event rates."""
 
     takes_any_score = True
+
+    def _check(self) -> None:
+        super()._check()
+        if (abs(self.values - 0.5) > 0.5 + 1e-9).any():
+            raise InputError("values must hold probabilities in [0, 1].")
+
+
+class LinearMap(_RateMap):
+    """Linear between knots, constant beyond them."""
+
+    kind = "linear"
 
     def _evaluate(self, scores: Floats) -> Floats:
         return self._interpolate(scores)
 
 
-class StepMap(KnotMap):
+class StepMap(_RateMap):
     """The value of the first knot at or above the score, and the last value beyond them."""
 
-    takes_any_score = True
+    kind = "step"
 
     def _evaluate(self, scores: Floats) -> Floats:
         passed = self._locate(scores)
@@ -155,14 +171,16 @@ class StepMap(KnotMap):
 class LogOddsMap(KnotMap):
     """Linear between knots and constant beyond them, with both axes in log-odds."""
 
+    kind = "log_odds"
+
     def _evaluate(self, scores: Floats) -> Floats:
         return sigmoid(self._interpolate(log_odds(scores)))
 
 
-class ExtendedLinearMap(KnotMap):
+class ExtendedLinearMap(_RateMap):
     """Linear between knots, continuing the end cells' lines beyond them."""
 
-    takes_any_score = True
+    kind = "extended_linear"
 
     def _evaluate(self, scores: Floats) -> Floats:
         result, beyond = self._interpolate(scores), self._overshoot(scores)
@@ -177,6 +195,7 @@ class ExtendedLinearMap(KnotMap):
 class HermiteMap(KnotMap):
     """Cubic through each knot's value and slope; a parabola of given curvature beyond them."""
 
+    kind = "hermite"
     takes_any_score = True
     slopes: Floats
     curvature: float
@@ -207,7 +226,30 @@ class HermiteMap(KnotMap):
 class AverageMap(ScoreMap):
     """The mean of several maps."""
 
+    kind = "average"
     maps: tuple[ScoreMap, ...]
 
     def _evaluate(self, scores: Floats) -> Floats:
         return np.add.reduce([member(scores) for member in self.maps]) / len(self.maps)
+
+    def to_record(self) -> dict[str, Any]:
+        return {"kind": self.kind, "maps": [member.to_record() for member in self.maps]}
+
+    @classmethod
+    def from_record(cls, record: Any) -> Self:
+        return cls(tuple(map(map_from_record, entry(record, "maps", list))))
+
+
+_KINDS = {
+    known.kind: known
+    for known in (
+        *(IdentityMap, LogisticMap, BetaMap, LinearMap, StepMap),
+        *(LogOddsMap, ExtendedLinearMap, HermiteMap, AverageMap),
+    )
+}
+
+
+def map_from_record(record: Any) -> ScoreMap:
+    if (kind := entry(record, "kind", str)) not in _KINDS:
+        raise InputError(f"kind must be one of {', '.join(_KINDS)}; got {kind!r}.")
+    return _KINDS[kind].from_record(record)

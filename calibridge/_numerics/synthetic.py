@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibridge._numerics.arrays import Counts, Floats, Indices
-from calibridge._numerics.maps import sigmoid
+from calibridge._numerics.log_odds import sigmoid
 from calibridge._numerics.r_stream import RStream
 
 

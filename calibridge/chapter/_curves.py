@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from calibridge._calibrators.method_table import make_calibrator
+from calibridge._errors import InputError
+from calibridge._metrics import formulas
+from calibridge._metrics.sample import GRID
 from calibridge._numerics.binomial import binomial_interval
 from calibridge._numerics.windows import nearest_events
-from calibridge._stats import checks, formulas
-from calibridge._stats.methods import make_calibrator
-from calibridge._stats.outcomes import checked_rows
-from calibridge._stats.sample import GRID
-from calibridge.chapter._inputs import interval_options, sample_of
+from calibridge._rows import checks
+from calibridge._rows.rows import checked_rows
+from calibridge.chapter._arguments import interval_options, sample_of
 
 
 def recalibrate(
@@ -38,14 +40,16 @@ def recalibrate(
        d  p_u  p_c
     0  1  0.3  0.5
     """
+    from calibridge._calibrators.fitting import fit_map  # loads scikit-learn
+
     if checks.as_choice(method, "method", ("platt", "isotonic", "beta", "locfit")) != "locfit":
         calibrator = make_calibrator(f"{method}_chapter")
     elif iso_params is None or set(iso_params) != {"nn", "deg"}:
-        raise ValueError(f"For locfit, iso_params must hold nn and deg; got {iso_params!r}.")
+        raise InputError(f"For locfit, iso_params must hold nn and deg; got {iso_params!r}.")
     else:
         calibrator = make_calibrator("locfit_0")
         calibrator.set_params(nn=iso_params["nn"], degree=iso_params["deg"])
-    any_range = calibrator._takes_any_score
+    any_range = calibrator.takes_any_score
     sets = {
         name: checked_rows(
             obs, scores, names=(f"obs_{name}", f"scores_{name}"), any_range=any_range
@@ -58,7 +62,7 @@ def recalibrate(
     points = checks.as_scores(
         GRID if linspace is None else linspace, "linspace", any_range=any_range
     )
-    fitted = calibrator._checked_map(sets["calib"])
+    fitted = fit_map(calibrator, sets["calib"])
     tables = {
         f"tb_score_c_{name}": pd.DataFrame(
             {"d": rows.events.astype(int), "p_u": rows.scores, "p_c": fitted(rows.scores)}
@@ -144,7 +148,7 @@ def local_ci_scores(
     rows = sample.rows
     size = round(len(rows) * checks.as_real(nn, "nn", 0, 1))
     if not size:
-        raise ValueError(f"Too few rows: nn={nn:g} of {len(rows)} leaves the window empty.")
+        raise InputError(f"Too few rows: nn={nn:g} of {len(rows)} leaves the window empty.")
     events = nearest_events(sample.view, rows.scores, rows.events, points, size)
     mean, lower, upper = binomial_interval(events, size, *interval_options(prob, method))
     return pd.DataFrame({"xlim": points, "mean": mean, "lower": lower, "upper": upper})

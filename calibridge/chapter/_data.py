@@ -10,7 +10,7 @@ import pandas as pd
 
 from calibridge._numerics.r_stream import RStream
 from calibridge._numerics.synthetic import draw_population, draw_split
-from calibridge._stats import checks
+from calibridge._rows import checks
 
 MOST_OBSERVATIONS = 10_000_000
 

@@ -4,15 +4,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from calibridge._errors import InputError
+from calibridge._metrics import formulas
+from calibridge._metrics.sample import GRID, JITTER, WINDOW_SHARE, MetricOptions, Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.confusion import standard_rates
 from calibridge._numerics.density import DENSITY_FORMS, reflected_density
-from calibridge._stats import checks, formulas
-from calibridge._stats.outcomes import checked_rows
-from calibridge._stats.sample import GRID, JITTER, WINDOW_SHARE, MetricOptions, Sample
+from calibridge._rows import checks
+from calibridge._rows.rows import checked_rows
+from calibridge.chapter._arguments import sample_of
 from calibridge.chapter._curves import local_ci_scores
 from calibridge.chapter._data import session
-from calibridge.chapter._inputs import sample_of
 
 
 def brier_score(obs: ArrayLike, scores: ArrayLike) -> float:
@@ -61,7 +63,7 @@ def weighted_mse(local_scores: pd.DataFrame, scores: ArrayLike, *, density: str 
     0.25
     """
     if "xlim" not in local_scores or "mean" not in local_scores:
-        raise ValueError("local_scores must have the columns xlim and mean, from local_ci_scores.")
+        raise InputError("local_scores must have the columns xlim and mean, from local_ci_scores.")
     points, means = (checks.as_numbers(local_scores[name], name) for name in ("xlim", "mean"))
     form = checks.as_choice(density, "density", DENSITY_FORMS)
     weights = reflected_density(np.sort(checks.as_scores(scores, "scores")), len(points), form)

@@ -1,6 +1,6 @@
 """Figures of results. Each draws stored numbers on `ax`, or on new axes, and returns the axes."""
 
-from calibridge.plots._contest import cost_by_ratio, cost_by_size, paired_differences
+from calibridge.plots._costs import cost_by_ratio, cost_by_size, paired_differences
 from calibridge.plots._reliability import calibration_curve, reliability
 from calibridge.plots._simulation import (
     fitted_maps,

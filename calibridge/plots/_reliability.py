@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from calibridge.plots import _style as style
 
 if TYPE_CHECKING:
-    from calibridge._work.diagnosis.run import Diagnosis
+    from calibridge._diagnosis.diagnosis import Diagnosis
 
 
 def reliability(

@@ -7,12 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.patches import Patch
 
-from calibridge._stats import checks
+from calibridge._errors import InputError
+from calibridge._rows import checks
 from calibridge.plots import _style as style
 from calibridge.plots._reliability import draw_curve
 
 if TYPE_CHECKING:
-    from calibridge._work.simulation.study import SimulationResult
+    from calibridge._simulation.simulation_result import SimulationResult
 
 _CURVES = ("quantile", "moving_average", "all_quantile", "mean_local", "mean_moving_average")
 _BOX = ("least", "lower_quartile", "median", "upper_quartile", "most")
@@ -23,7 +24,7 @@ def _distortion(
 ) -> dict[str, Any]:
     given = [(name, s) for name, s in [("alpha", alpha), ("gamma", gamma)] if s is not None]
     if len(given) > 1:
-        raise ValueError("The study distorts by alpha or by gamma, so give only one.")
+        raise InputError("The study distorts by alpha or by gamma, so give only one.")
     name, scale = (given or result.settings.distortions)[-1]
     return {"distortion": name, "scale": scale}
 

@@ -8,6 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from calibridge._errors import InputError
+
 # Okabe and Ito's colour-blind-safe set, less its yellow, which is faint on white.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 SKY, PURPLE, BLACK, GREY = "#56B4E9", "#CC79A7", "#000000", "#8C8C8C"
@@ -94,6 +96,6 @@ def rows_where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
             kept = values == value
         if not kept.any():
             known = ", ".join(map(str, values.unique()[:20]))
-            raise ValueError(f"The result has no {column} {value!r}; it has {known}.")
+            raise InputError(f"The result has no {column} {value!r}; it has {known}.")
         table = table[kept]
     return table

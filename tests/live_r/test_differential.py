@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import calibridge as cb
-from calibridge._work.validation import catalogue
-from calibridge._work.validation.comparison import python_side, run_check
-from calibridge._work.validation.run import density_form
-from calibridge._work.validation.session import RSession, reference_sources
+from calibridge._validation import catalogue
+from calibridge._validation.judging import python_side, run_check
+from calibridge._validation.session import RSession, reference_sources
+from calibridge._validation.validate import density_form
 from tests.generated import generate
 
 pytestmark = pytest.mark.r

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import calibridge as cb
-from calibridge._stats.methods import METHODS
+from calibridge._calibrators.method_table import METHODS
 from tests.generated import generate
 from tests.reference import FOLDER
 

@@ -71,7 +71,7 @@ def test_a_mismatch_shows_the_worst_input_and_both_values(table):
 
 
 def test_locfits_round_off_excuses_no_real_difference():
-    from calibridge._work.validation.session import REFERENCE
+    from calibridge._validation.session import REFERENCE
 
     found = statuses((REFERENCE / "recalibrate.R").read_text().replace("nn = nn", "nn = nn + 0.01"))
     assert found.status[found.index.str.contains("locfit")].tolist() == ["mismatch"] * 3
@@ -144,7 +144,7 @@ def test_sources_run_in_order_and_names_stay_values(table):
 
 
 def test_threads_get_the_same_result(table):
-    from calibridge._work.validation.session import reference_sources
+    from calibridge._validation.session import reference_sources
 
     def check(_):
         return cb.validate(table, outcome="y", score="good", r_source=reference_sources()).checks

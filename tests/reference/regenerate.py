@@ -3,9 +3,9 @@
 import json
 import subprocess
 
-from calibridge._work.validation import catalogue
-from calibridge._work.validation.comparison import SEED, as_r_arguments
-from calibridge._work.validation.session import RSession, reference_sources
+from calibridge._validation import catalogue
+from calibridge._validation.judging import SEED, as_r_arguments
+from calibridge._validation.session import RSession, reference_sources
 from tests.generated import generate
 from tests.reference import FOLDER
 

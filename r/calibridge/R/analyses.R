@@ -12,9 +12,7 @@ calibration_metrics <- function(y, p, sample_weight = NULL, ...) {
 
 diagnose <- function(data, outcome, score, ...) {
   options <- list(outcome = outcome, score = score, ...)
-  result <- call_python("diagnose", as_table(data), options = options)
-  compared <- if (isTRUE(options$compare_calibrators)) "calibrators"
-  as_result(result, c("metrics", "differences", "tests", "curves", compared))
+  as_result(call_python("diagnose", as_table(data), options = options))
 }
 
 fit_rule <- function(data, outcome, score, cost_fp, cost_fn, ...) {
@@ -42,12 +40,9 @@ run_contest <- function(data = NULL, ...) {
   result <- call_python("run_contest", as_table(data), options = list(...))
   chosen <- reticulate::py_to_r(python_module("dataclasses")$asdict(result$recommendation))
   rule <- if (!inherits(result$rule, "python.builtin.NoneType")) as_rule(result$rule)
-  frames <- c(
-    "costs", "summary", "contrasts", "ratio_curve", "diagnostics", "baselines", "problems"
-  )
-  as_result(result, frames, recommendation = chosen, rule = rule)
+  as_result(result, recommendation = chosen, rule = rule)
 }
 
 run_simulation <- function(...) {
-  as_result(call_python("simulate", options = list(...)), c("metrics", "tables", "auc", "curves"))
+  as_result(call_python("simulate", options = list(...)))
 }

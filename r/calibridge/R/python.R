@@ -24,7 +24,7 @@ call_python <- function(name, ..., options = list()) {
   warnings$simplefilter("always", python_module()$CalibrationWarning)
   arguments <- c(list(...), lapply(options, as_option))
   result <- tryCatch(do.call(callee, arguments), error = function(e) {
-    fail(trimws(gsub("^ValueError: |\n[^\n]*py_last_error.*$", "", conditionMessage(e))))
+    fail(trimws(gsub("^[a-z_.]*InputError: |\n[^\n]*py_last_error.*$", "", conditionMessage(e))))
   })
   for (note in reticulate::iterate(recorded, simplify = FALSE)) {
     warning(reticulate::py_str(note$message), call. = FALSE)
@@ -77,12 +77,12 @@ as_data_frame <- function(frame) {
   list2DF(stats::setNames(columns, names))
 }
 
-# A plain list that survives saveRDS: the named frames, and the text that the command prints.
-as_result <- function(result, frames, ...) {
-  speaker <- python_module("calibridge._edges.reports.kinds")$narrator(result)
-  text <- python_module("calibridge._edges.reports.terminal")$as_text(speaker$brief(result))
-  tables <- lapply(stats::setNames(nm = frames), function(name) as_data_frame(result[[name]]))
-  structure(c(tables, list(...)), text = reticulate::py_to_r(text), class = "calibridge_result")
+# A plain list that survives saveRDS: the result's tables, and its summary.
+as_result <- function(result, ...) {
+  frames <- result$frames()
+  names <- unlist(reticulate::iterate(frames$keys(), reticulate::py_str))
+  tables <- lapply(stats::setNames(nm = names), function(name) as_data_frame(frames$get(name)))
+  structure(c(tables, list(...)), text = reticulate::py_str(result), class = "calibridge_result")
 }
 
 as_rule <- function(python_rule) {

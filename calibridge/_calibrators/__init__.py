@@ -1,0 +1,1 @@
+"""The calibrators, their table, and the classifier that wraps them."""

@@ -1,0 +1,83 @@
+"""The one way to fit any calibrator to checked rows: clone it, call ``fit``, and take its map."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from calibridge._calibrators.base import Calibrator
+from calibridge._calibrators.method_table import METHODS, make_calibrator
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.maps import ScoreMap
+from calibridge._rows import checks
+from calibridge._rows.rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class ForeignMap(ScoreMap):
+    """A fitted estimator that predicts by its own code, which no rule file can hold."""
+
+    takes_any_score = True
+    estimator: Any
+
+    def unclipped(self, scores: Floats) -> Floats:
+        estimator, given = self.estimator, _as_input(self.estimator, scores)
+        is_classifier = hasattr(estimator, "predict_proba")
+        result = estimator.predict_proba(given)[:, 1] if is_classifier else estimator.predict(given)
+        return checks.as_scores(result, f"The output of {type(estimator).__name__}").copy()
+
+    def to_record(self) -> dict[str, Any]:
+        raise InputError(
+            f"{type(self.estimator).__name__} predicts by its own code, which a rule cannot be "
+            "written with. Pickle the rule, or use one of calibridge's calibrators."
+        )
+
+
+def as_calibrator(calibrator: Any) -> Any:
+    """The estimator for a method name; an estimator as it is."""
+    if isinstance(calibrator, str):
+        return make_calibrator(calibrator)
+    if isinstance(calibrator, type) or not all(hasattr(calibrator, m) for m in ("fit", "predict")):
+        raise InputError(
+            "A calibrator must be a method name or an estimator with fit and predict; "
+            f"got {calibrator!r}."
+        )
+    return calibrator
+
+
+def method_name(calibrator: Any) -> str:
+    """The calibrator's name in the table of methods, or else that of its class."""
+    for name in METHODS:
+        known = make_calibrator(name)
+        if type(known) is type(calibrator) and known.get_params() == calibrator.get_params():
+            return name
+    return type(calibrator).__name__
+
+
+def takes_any_score(calibrator: Any) -> bool:
+    return getattr(calibrator, "takes_any_score", True)
+
+
+def fitted_clone(calibrator: Any, rows: Rows) -> Any:
+    weighting = {} if rows.weights is None else {"sample_weight": rows.weights}
+    fresh = clone(calibrator, safe=False)
+    fresh.fit(_as_input(fresh, rows.scores), rows.outcomes, **weighting)
+    return fresh
+
+
+def map_of(fitted: Any) -> ScoreMap:
+    """Its ``map_``, unless it predicts in some other way."""
+    if getattr(fitted.predict, "__func__", None) is Calibrator.predict:
+        return fitted.map_
+    return ForeignMap(fitted)
+
+
+def fit_map(calibrator: Any, rows: Rows) -> ScoreMap:
+    """The map that `calibrator` fits to these rows. The calibrator is left as it was."""
+    return map_of(fitted_clone(calibrator, rows))
+
+
+def _as_input(estimator: Any, scores: Floats) -> Floats:
+    return scores if isinstance(estimator, Calibrator) else scores[:, np.newaxis]

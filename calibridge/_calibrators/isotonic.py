@@ -1,0 +1,35 @@
+"""Isotonic regression."""
+
+from calibridge._calibrators.base import Calibrator
+from calibridge._numerics.maps import ScoreMap
+from calibridge._numerics.pooling import pool_violators
+from calibridge._rows import checks
+from calibridge._rows.rows import Rows
+
+
+class IsotonicCalibrator(Calibrator):
+    """The least-squares non-decreasing fit, with tied scores pooled. Takes any finite score.
+
+    Parameters
+    ----------
+    interpolation : {"linear", "step"}
+        Between fitted scores, a straight line, or the value of the next fitted score up, as in
+        R's ``as.stepfun(isoreg())``. Beyond them, both are constant.
+
+    Examples
+    --------
+    >>> cb.IsotonicCalibrator().fit([0.1, 0.2, 0.4, 0.8], [0, 1, 0, 1]).predict([0.3, 0.6])
+    array([0.5 , 0.75])
+    """
+
+    def __init__(self, *, interpolation: str = "linear") -> None:
+        self.interpolation = interpolation
+
+    @property
+    def takes_any_score(self) -> bool:
+        return True
+
+    def _fit_map(self, rows: Rows) -> ScoreMap:
+        checks.as_choice(self.interpolation, "interpolation", ("linear", "step"))
+        pooled = pool_violators(rows.sorted())
+        return pooled.step_map() if self.interpolation == "step" else pooled.linear_map()

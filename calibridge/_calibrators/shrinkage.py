@@ -1,0 +1,28 @@
+"""Calibration that stays near the identity until the data say otherwise."""
+
+from calibridge._calibrators.base import Calibrator
+from calibridge._numerics.maps import ScoreMap
+from calibridge._numerics.shrunken_spline import fit_shrunken_spline
+from calibridge._rows.rows import Rows
+
+
+class ShrinkageCalibrator(Calibrator):
+    """A monotone spline in log-odds, with a Gaussian prior centred on the identity.
+
+    Few rows move it little; many rows let it take any rising shape. The prior's strength is
+    averaged over by marginal likelihood, so there is nothing to tune. ``docs/methods.md`` has
+    the formula.
+
+    Examples
+    --------
+    Four rows barely move a score of 0.2, and a thousand times as many move it to their rate.
+
+    >>> scores, outcomes = [0.2, 0.2, 0.8, 0.8], [0, 1, 0, 1]
+    >>> cb.ShrinkageCalibrator().fit(scores, outcomes).predict([0.2]).round(1)
+    array([0.2])
+    >>> cb.ShrinkageCalibrator().fit(scores * 1000, outcomes * 1000).predict([0.2]).round(1)
+    array([0.5])
+    """
+
+    def _fit_map(self, rows: Rows) -> ScoreMap:
+        return fit_shrunken_spline(rows.scores, rows.events, rows.weights)

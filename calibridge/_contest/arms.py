@@ -1,0 +1,106 @@
+"""The rules that compete: each is a way to calibrate and a way to cut."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from calibridge._calibrators.fitting import as_calibrator, fit_map
+from calibridge._decisions.costs import Costs
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.confusion import Cutoffs
+from calibridge._numerics.maps import AverageMap, ScoreMap
+from calibridge._rows import checks
+from calibridge._rows.rows import Rows
+
+#: Arms that use no held-out rows.
+UNFITTED = ("fixed_half", "raw_tstar")
+#: The Holm adjustment counts these, so a new method joins only when it is asked for.
+_CALIBRATED = ("platt", "isotonic", "beta", "locfit_0", "locfit_1", "locfit_2", "shrinkage")
+_CROSSFITTED = ("isotonic", "platt")
+
+
+@dataclass(frozen=True)
+class Arm:
+    #: Arms with the same method share one fit.
+    method: str
+    calibrator: Any
+    cutoff: Literal["half", "bayes", "empirical", "crossfit"]
+    averages_folds: bool = False
+    #: Whether its code is the user's, and so may raise anything.
+    is_users: bool = False
+
+
+def choose_arms(extra: Any) -> dict[str, Arm]:
+    """The standard rules, and any `extra` calibrators."""
+
+    def arm(method: str, cutoff: Any) -> Arm:
+        return Arm(method, as_calibrator(method), cutoff)
+
+    arms = {
+        "fixed_half": arm("none", "half"),
+        "raw_tstar": arm("none", "bayes"),
+        "empirical_raw": arm("none", "empirical"),
+        "isotonic_empirical": arm("isotonic", "empirical"),
+    }
+    arms |= {f"{method}_tstar": arm(method, "bayes") for method in _CALIBRATED}
+    for method in _CROSSFITTED:
+        name = f"{method}_crossfit"
+        arms[f"{name}_tstar"] = Arm(name, as_calibrator(method), "bayes", averages_folds=True)
+    arms["empirical_crossfit"] = arm("none", "crossfit")
+    for name, calibrator in named(extra, "calibrators").items():
+        is_standard = f"{name}_tstar" in arms or name == "none"
+        if is_standard and calibrator != name:
+            raise InputError(f"The name {name!r} belongs to a standard rule; choose another.")
+        if not is_standard:
+            arms[f"{name}_tstar"] = Arm(
+                name, as_calibrator(calibrator), "bayes", is_users=not isinstance(calibrator, str)
+            )
+    return arms
+
+
+def named(given: Any, argument: str) -> dict[str, Any]:
+    """A mapping as it is; otherwise each text under itself and each object under its class."""
+    if isinstance(given, Mapping):
+        return {str(name): item for name, item in given.items()}
+    items = [given] if hasattr(given, "fit") else checks.as_list(given, argument, may_be_empty=True)
+    names = [item if isinstance(item, str) else type(item).__name__ for item in items]
+    if len(set(names)) < len(names):
+        raise InputError(f"Two of the {argument} share a class; name them in a dict.")
+    return dict(zip(names, items, strict=True))
+
+
+class HeldOut:
+    """One decision sample, which every arm gets whole and nothing more."""
+
+    def __init__(self, rows: Rows, seed: int) -> None:
+        self.rows, self.seed = rows, seed
+        self._maps: dict[str, ScoreMap] = {}
+
+    @cached_property
+    def _remainders(self) -> list[Rows]:
+        generator = np.random.default_rng([self.seed, len(self.rows)])
+        rows, folds = self.rows.dealt(generator)
+        # A fold that holds all of one class is never left out.
+        remainders = [rows.take(folds != fold) for fold in np.unique(folds)]
+        return [rest for rest in remainders if rest.has_both_classes] or [rows]
+
+    def map(self, arm: Arm) -> ScoreMap:
+        if arm.method not in self._maps:
+            samples = self._remainders if arm.averages_folds else [self.rows]
+            maps = tuple(fit_map(arm.calibrator, rows) for rows in samples)
+            self._maps[arm.method] = AverageMap(maps) if arm.averages_folds else maps[0]
+        return self._maps[arm.method]
+
+    def thresholds(self, arm: Arm, ratios: Floats) -> Floats:
+        if arm.cutoff == "half":
+            return np.full(len(ratios), 0.5)
+        if arm.cutoff == "bayes":
+            return np.array([Costs(ratio, 1).bayes_threshold for ratio in ratios.tolist()])
+        samples = self._remainders if arm.cutoff == "crossfit" else [self.rows]
+        calibrate = self.map(arm)
+        searches = [Cutoffs(rows.rescored(calibrate(rows.scores)).sorted()) for rows in samples]
+        return np.mean([search.study_medians(ratios) for search in searches], axis=0)

@@ -1,0 +1,70 @@
+"""What `run_contest` returns."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from calibridge._cautions import caution
+from calibridge._contest import contest_report
+from calibridge._contest.recommendation import Recommendation
+from calibridge._contest.settings import ContestSettings
+from calibridge._errors import InputError
+from calibridge._report.document import Figure, Section
+from calibridge._report.result import Result
+from calibridge._rules.rule import Rule
+from calibridge._rules.rule_file import rule_text
+
+
+@dataclass(frozen=True, eq=False)
+class ContestResult(Result):
+    """What `run_contest` describes.
+
+    Examples
+    --------
+    >>> str(contest).splitlines()[0]
+    'Recommendation'
+    """
+
+    _kind, _title = "contest", "Which decision rule is cheapest?"
+    _tables = (
+        "costs",
+        "summary",
+        "contrasts",
+        "ratio_curve",
+        "diagnostics",
+        "baselines",
+        "problems",
+    )
+    settings: ContestSettings
+    recommendation: Recommendation
+    rule: Rule | None
+    trend_rho: float
+    trend_p: float
+    notes: tuple[str, ...]
+    costs: pd.DataFrame = field(repr=False)
+    summary: pd.DataFrame = field(repr=False)
+    contrasts: pd.DataFrame = field(repr=False)
+    ratio_curve: pd.DataFrame = field(repr=False)
+    diagnostics: pd.DataFrame = field(repr=False)
+    baselines: pd.DataFrame = field(repr=False)
+    problems: pd.DataFrame = field(repr=False)
+
+    def _summary(self) -> list[Section]:
+        return contest_report.brief(self)
+
+    def _report(self) -> list[Section]:
+        return contest_report.full(self)
+
+    def _main_figure(self) -> Figure:
+        return contest_report.main_figure(self)
+
+    def _conclusions(self) -> dict[str, Any]:
+        return {"recommendation": asdict(self.recommendation)}
+
+    def _other_files(self) -> dict[str, str]:
+        try:
+            return {} if self.rule is None else {"rule.json": rule_text(self.rule)}
+        except InputError as error:
+            caution("not_stored", f"The recommended rule was not written. {error}")
+            return {}

@@ -1,0 +1,75 @@
+"""Paired tests between rules: the study's, and corrected for overlap and for their number."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import spearmanr
+
+from calibridge._contest.arms import UNFITTED
+from calibridge._contest.settings import POOLED
+from calibridge._contest.standings import Standings
+from calibridge._inference.paired import compare, holm, verdict
+
+#: The study's question: tune the cut-off, or calibrate?
+PRIMARY = ("empirical_raw", "isotonic_tstar")
+_RIVALS = (
+    ("platt_tstar", "isotonic_tstar"),
+    ("shrinkage_tstar", "platt_tstar"),
+    ("isotonic_crossfit_tstar", "isotonic_tstar"),
+    ("platt_crossfit_tstar", "platt_tstar"),
+    ("empirical_crossfit", "empirical_raw"),
+)
+_CORRECTED = ("lower", "upper", "p_value", "tost_p", "smallest_margin")
+
+
+def contrast_table(standings: Standings) -> pd.DataFrame:
+    """Pooled costs in every cell, and each family's at the first ratio and the largest size."""
+    settings = standings.settings
+    cells = [(POOLED, size, ratio) for size in settings.size for ratio in settings.ratios]
+    cells += [(family, settings.size[-1], settings.cost_ratio[0]) for family in settings.families]
+    baseline = UNFITTED[1]
+    pairs = [PRIMARY, *((rule, baseline) for rule in settings.rules if rule != baseline), *_RIVALS]
+    return pd.DataFrame([row for cell in cells for row in _cell_rows(standings, cell, pairs)])
+
+
+def _cell_rows(
+    standings: Standings, cell: tuple[str, int, float], pairs: list[tuple[str, str]]
+) -> list[dict[str, Any]]:
+    costs, settings = standings.seed_costs(*cell), standings.settings
+    rows: list[dict[str, Any]] = []
+    for a, b in pairs:
+        row: dict[str, Any] = dict(
+            zip(["family", "size", "cost_ratio", "rule_a", "rule_b"], (*cell, a, b), strict=True)
+        )
+        if a in costs and b in costs:
+            margin = settings.relative_margin * float(costs[b].mean())
+            row |= asdict(compare(costs[a], costs[b], margin, 0))
+            row["study_verdict"] = row.pop("verdict")
+            corrected = compare(costs[a], costs[b], margin, settings.test_share)
+            row |= {f"corrected_{name}": getattr(corrected, name) for name in _CORRECTED}
+        rows.append(row)
+    differs, agrees = (
+        holm([row.get(f"corrected_{name}", np.nan) for row in rows])
+        for name in ("p_value", "tost_p")
+    )
+    for row, p_value, tost_p in zip(rows, differs, agrees, strict=True):
+        found = verdict(row["mean_diff"], p_value, tost_p) if "mean_diff" in row else "failed"
+        row |= {"holm_p": p_value, "holm_tost_p": tost_p, "verdict": found}
+    return rows
+
+
+def primary_rows(contrasts: pd.DataFrame, size: int, family: str = POOLED) -> pd.DataFrame:
+    """The primary contrast at one size, indexed by cost ratio."""
+    keys = contrasts[["family", "size", "rule_a", "rule_b"]]
+    return contrasts[(keys == [family, size, *PRIMARY]).all(axis=1)].set_index("cost_ratio")
+
+
+def trend(contrasts: pd.DataFrame, size: int) -> tuple[float, float]:
+    """Spearman's rho of the primary difference with the cost ratio, and its p-value."""
+    differences = primary_rows(contrasts, size)["mean_diff"]
+    if len(differences) < 3 or differences.nunique() < 2:
+        return np.nan, np.nan
+    rho, p_value = spearmanr(differences.index, differences)
+    return float(rho), float(p_value)

@@ -1,0 +1,226 @@
+"""The contest from end to end."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calibridge._cautions import caution, recorded_cautions, texts
+from calibridge._contest.arms import Arm, HeldOut, choose_arms
+from calibridge._contest.contest_result import ContestResult
+from calibridge._contest.contrasts import contrast_table, trend
+from calibridge._contest.features import feature_table
+from calibridge._contest.recommendation import Recommendation, recommend
+from calibridge._contest.scoring import Scorecard, score_arms
+from calibridge._contest.settings import (
+    MOST_SEEDS,
+    POOLED,
+    ContestSettings,
+    as_ratios,
+    as_sizes,
+)
+from calibridge._contest.splits import Split, split_rows
+from calibridge._contest.standings import Standings
+from calibridge._contest.training import choose_families, train
+from calibridge._decisions.costs import Costs
+from calibridge._decisions.policies import Policy
+from calibridge._errors import InputError
+from calibridge._files import FilePath
+from calibridge._numerics.arrays import Counts, Floats
+from calibridge._parallel import Progress, gather
+from calibridge._rows import checks
+from calibridge._rows.rows import Rows
+from calibridge._rules.rule import Rule, RulePart
+from calibridge._tables.columns import Columns, select_columns
+from calibridge._tables.loading import Table
+from calibridge._tables.names import Names
+from calibridge._tables.spambase import load_spambase
+
+
+def run_contest(
+    data: Table | None = None,
+    *,
+    outcome: str | None = None,
+    score: Names = (),
+    pos_label: Hashable | None = None,
+    group: str | None = None,
+    ignore: Names = (),
+    drop_missing: bool = False,
+    estimators: Any = None,
+    calibrators: Any = (),
+    cost_ratio: float | Iterable[float] | None = None,
+    size: int | Iterable[int] | None = None,
+    seeds: int = 15,
+    relative_margin: float = 0.05,
+    cache: FilePath | None = None,
+    n_jobs: int = -1,
+    progress: Progress | None = None,
+) -> ContestResult:
+    """Find the cheapest decision rule, by the protocol in ``docs/contest.md``.
+
+    Parameters
+    ----------
+    data, outcome, pos_label, drop_missing
+        As in `diagnose`. Without `data`, the contest runs on Spambase.
+    score : str or list of str
+        Columns of existing scores. With them nothing is trained; without, models are trained on
+        all other columns but those in `ignore`. Features may have categories and missing values.
+    group : str, optional
+        A column of labels. Rows that share one stay in one split.
+    estimators : list or dict, optional
+        Of scikit-learn classifiers and the study's ``"logreg"``, ``"random_forest"`` and
+        ``"hist_gbdt"``, which are the default. In a dict, a list holds candidates to choose from
+        by log loss. A pipeline gets the table as it is; any other gets it encoded and imputed.
+    calibrators : list or dict
+        Further arms, each cut at t*: method names, or estimators with ``fit`` and ``predict``.
+    cost_ratio : float or list of float, optional
+        The cost of a false positive over that of a false negative. The recommendation is for
+        the first. The default is 10, 1, 2, 5 and 20.
+    size : int or list of int, optional
+        Held-out sizes. By default they adapt to the data.
+    seeds : int
+        How many splits.
+    relative_margin : float
+        Rules are equivalent within this share of the second one's mean cost.
+    cache : path, optional
+        A folder that keeps fitted scores, so that a run resumes and a rerun trains nothing.
+    n_jobs, progress
+        As in `simulate`.
+
+    Returns
+    -------
+    ContestResult
+        The ``recommendation``, and with `score` that ``rule`` fitted to all rows. Frames:
+        ``costs`` by seed; their ``summary``; ``contrasts`` between rules; the ``ratio_curve``;
+        the models' ``diagnostics``; ``baselines`` of always and never acting; and ``problems``,
+        every failure and warning of an arm. ``trend_rho`` and ``trend_p`` test whether the
+        study's primary difference grows with the ratio.
+
+    Examples
+    --------
+    >>> rows = cb.chapter.sim_data(seed=1, alpha=3)
+    >>> result = cb.run_contest(rows, outcome="d", score="p_u", cost_ratio=1, seeds=5, n_jobs=1)
+    >>> result.recommendation.saving_on_raw.lower > 0
+    True
+    """
+    ratios, arms = as_ratios(cost_ratio), choose_arms(calibrators)
+    seeds = checks.as_whole(seeds, "seeds", 2, MOST_SEEDS)
+    relative_margin = checks.as_positive(relative_margin, "relative_margin")
+    scores = checks.as_names(score, "score", may_be_empty=True)
+    if scores and (estimators is not None or ignore):
+        raise InputError("With score nothing is trained, so estimators and ignore do not apply.")
+    families = {} if scores else choose_families(estimators)
+    if POOLED in (*scores, *families):
+        raise InputError(f"The name {POOLED!r} stands for all families; choose another.")
+    if data is None:
+        data, outcome = load_spambase(), outcome or "spam"
+    if outcome is None:
+        raise InputError("Name the outcome column with outcome (--outcome).")
+    with recorded_cautions() as notes:
+        columns = select_columns(
+            data,
+            outcome=outcome,
+            scores=scores,
+            group=group,
+            pos_label=pos_label,
+            drop_missing=drop_missing,
+            features_but=None if scores else checks.as_names(ignore, "ignore", may_be_empty=True),
+        )
+        outcomes = columns.outcomes
+        splits = [
+            split_rows(outcomes, columns.group_codes, s, trains=not scores) for s in range(seeds)
+        ]
+        settings = ContestSettings(
+            outcome=outcome,
+            event=columns.event,
+            score=tuple(scores),
+            group=group,
+            rows=len(outcomes),
+            events=int(outcomes.sum()),
+            families=tuple(scores or families),
+            rules=tuple(arms),
+            cost_ratio=ratios,
+            size=as_sizes(size, min(len(split.decision) for split in splits)),
+            seeds=seeds,
+            relative_margin=relative_margin,
+            test_share=float(np.mean([len(split.test) for split in splits]) / len(outcomes)),
+        )
+        if scores:
+            held, failures = _existing_scores(columns, splits), list[tuple[int, str, str]]()
+        else:
+            features = feature_table(columns.table, [outcome, group], ignore)
+            held, failures = train(families, features, outcomes, splits, cache, n_jobs, progress)
+        standings = _score_all(held, outcomes, splits, arms, settings, n_jobs, progress)
+        if not standings.complete.any():
+            raise InputError(f"No model could be trained on every split. {failures[0][2]}")
+        problems, contrasts = standings.problems(failures), contrast_table(standings)
+        _mention_failures(problems)
+        recommendation = recommend(standings)
+        rule = _final_rule(columns, arms[recommendation.rule], recommendation) if scores else None
+    return ContestResult(
+        settings,
+        recommendation,
+        rule,
+        *trend(contrasts, settings.size[-1]),
+        notes=texts(notes),
+        costs=standings.costs(),
+        summary=standings.summary(),
+        contrasts=contrasts,
+        ratio_curve=standings.ratio_curve(),
+        diagnostics=standings.diagnostics(),
+        baselines=standings.baselines(),
+        problems=problems,
+    )
+
+
+def _existing_scores(columns: Columns, splits: list[Split]) -> dict[tuple[int, str], Floats]:
+    return {
+        (seed, name): scores[np.append(split.decision, split.test)]
+        for seed, split in enumerate(splits)
+        for name, scores in columns.scores.items()
+    }
+
+
+def _score_all(
+    held: dict[tuple[int, str], Floats],
+    outcomes: Counts,
+    splits: list[Split],
+    arms: dict[str, Arm],
+    settings: ContestSettings,
+    n_jobs: int,
+    progress: Progress | None,
+) -> Standings:
+    tasks = []
+    for (seed, _), scores in held.items():
+        split = splits[seed]
+        decision, test = np.split(scores, [len(split.decision)])
+        samples = Rows(decision, outcomes[split.decision]), Rows(test, outcomes[split.test])
+        tasks.append((*samples, seed, arms, settings))
+    if len(tasks) <= 50 and settings.rows <= 10_000:
+        n_jobs = 1  # starting workers would take longer than this work
+    scored = gather(score_arms, tasks, n_jobs=n_jobs, progress=progress, label="Rules")
+    cards, blank = dict(zip(held, scored, strict=True)), Scorecard.blank(settings)
+    return Standings(
+        [
+            [cards.get((seed, name), blank) for name in settings.families]
+            for seed in range(len(splits))
+        ],
+        settings,
+    )
+
+
+def _mention_failures(problems: pd.DataFrame) -> None:
+    failed = problems[problems["status"] == "failed"]
+    for (family, rule), rows in failed.groupby(["family", "rule"], sort=False):
+        times = checks.count(len(rows), "time")
+        caution("fit_failed", f"{rule} failed {times} on {family!r}. {rows['message'].iloc[0]}")
+
+
+def _final_rule(columns: Columns, arm: Arm, chosen: Recommendation) -> Rule:
+    everything = HeldOut(columns.rows(chosen.family), seed=0)
+    threshold = float(everything.thresholds(arm, np.array([chosen.cost_ratio]))[0])
+    parts: dict[str | None, RulePart] = {None: RulePart(everything.map(arm), Policy(threshold))}
+    return Rule(
+        arm.method, chosen.family, None, columns.event, Costs(chosen.cost_ratio, 1.0), parts
+    )

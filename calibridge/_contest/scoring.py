@@ -1,0 +1,98 @@
+"""Fit every arm to one family's decision rows, and cost it on the test rows."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from calibridge._cautions import collect_cautions
+from calibridge._contest.arms import Arm, HeldOut
+from calibridge._contest.settings import ContestSettings
+from calibridge._contest.splits import decision_order
+from calibridge._contest.training import failure_text
+from calibridge._errors import InputError
+from calibridge._metrics import formulas
+from calibridge._metrics.sample import MetricOptions, Sample
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.confusion import Cutoffs, cost_per_row
+from calibridge._rows.rows import Rows
+
+DIAGNOSTICS = (
+    *("auc", "brier", "log_loss", "ece"),
+    *("log_loss_isotonic", "ece_isotonic", "log_loss_platt", "ece_platt"),
+)
+
+
+@dataclass
+class Scorecard:
+    """NaN stands wherever an arm, or the whole family, failed."""
+
+    #: By size, ratio and rule.
+    costs: Floats
+    thresholds: Floats
+    oracle: Floats
+    #: At the largest size, by curve ratio and rule; and the oracle there.
+    curve: Floats
+    curve_oracle: Floats
+    diagnostics: Floats
+    test_event_rate: float = np.nan
+    #: Size, rule, whether it failed or only warned, and the message.
+    problems: list[tuple[int, str, str, str]] = field(default_factory=list)
+
+    @classmethod
+    def blank(cls, settings: ContestSettings) -> "Scorecard":
+        cell = len(settings.size), len(settings.ratios), len(settings.rules)
+        points = len(settings.curve_ratios)
+        shapes = cell, cell, cell[1], (points, cell[2]), points, len(DIAGNOSTICS)
+        return cls(*(np.full(shape, np.nan) for shape in shapes))  # type: ignore[arg-type]
+
+
+def score_arms(
+    decision: Rows, test: Rows, seed: int, arms: dict[str, Arm], settings: ContestSettings
+) -> Scorecard:
+    card, asked = Scorecard.blank(settings), len(settings.ratios)
+    all_ratios = np.append(settings.ratios, settings.curve_ratios)
+    order = decision_order(decision.events, seed, settings.size[0])
+    for i, size in enumerate(settings.size):
+        is_largest = size == settings.size[-1]
+        ratios = all_ratios if is_largest else all_ratios[:asked]
+        held_out = HeldOut(decision.take(order[:size]), seed)
+        calibrated: dict[str, Sample] = {}
+        for j, (name, arm) in enumerate(arms.items()):
+            try:
+                with collect_cautions() as notes:
+                    if arm.method not in calibrated:
+                        rows = test.rescored(held_out.map(arm)(test.scores))
+                        calibrated[arm.method] = Sample(rows, MetricOptions())
+                    thresholds = held_out.thresholds(arm, ratios)
+            except Exception as error:
+                if not (arm.is_users or isinstance(error, InputError)):
+                    raise
+                card.problems.append((size, name, "failed", failure_text(error)))
+                continue
+            card.problems += [(size, name, "warned", note.text) for note in notes]
+            costs = cost_per_row(calibrated[arm.method].view, thresholds, ratios)
+            card.costs[i, :, j], card.thresholds[i, :, j] = costs[:asked], thresholds[:asked]
+            if is_largest:
+                card.curve[:, j] = costs[asked:]
+    card.oracle, card.curve_oracle = np.split(
+        Cutoffs(calibrated["none"].view).least_costs(all_ratios), [asked]
+    )
+    card.test_event_rate = float(test.events.mean())
+    card.diagnostics = _diagnostics(calibrated["none"], calibrated["isotonic"], calibrated["platt"])
+    return card
+
+
+def _diagnostics(raw: Sample, isotonic: Sample, platt: Sample) -> Floats:
+    return np.array(
+        [
+            formulas.auc(raw),
+            formulas.brier(raw),
+            formulas.mean_loss(raw.rows, formulas.logarithmic_loss),
+            formulas.ece(raw),
+            formulas.mean_loss(isotonic.rows, partial(formulas.logarithmic_loss, clip=1e-9)),
+            formulas.ece(isotonic),
+            formulas.mean_loss(platt.rows, formulas.logarithmic_loss),
+            formulas.ece(platt),
+        ]
+    )

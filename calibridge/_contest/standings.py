@@ -1,0 +1,104 @@
+"""All scorecards together, and their tidy frames."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from calibridge._contest.scoring import DIAGNOSTICS, Scorecard
+from calibridge._contest.settings import POOLED, ContestSettings
+from calibridge._numerics.arrays import Floats
+from calibridge._report.tidy import Axes, tidy
+
+
+class Standings:
+    def __init__(self, cards: list[list[Scorecard]], settings: ContestSettings) -> None:
+        self.cards, self.settings = cards, settings
+        #: The families that were trained on every seed. Only they are pooled.
+        self.complete = np.isfinite(self._stack("oracle")).all(axis=(0, 2))
+        self.scopes = (POOLED, *settings.families)
+        self._splits: Axes = {"seed": range(settings.seeds), "family": settings.families}
+        self._cell: Axes = {
+            "size": settings.size,
+            "cost_ratio": settings.ratios,
+            "rule": settings.rules,
+        }
+
+    def _stack(self, name: str) -> Floats:
+        """By seed and family, and then as in the scorecard."""
+        return np.array([[getattr(card, name) for card in row] for row in self.cards])
+
+    def _by_scope(self, name: str) -> Floats:
+        """As `_stack`, with the pooled values before the families'."""
+        values = self._stack(name)
+        return np.concatenate(
+            [values[:, self.complete].mean(axis=1, keepdims=True), values], axis=1
+        )
+
+    @cached_property
+    def _costs(self) -> Floats:
+        return self._by_scope("costs")
+
+    def seed_costs(self, scope: str, size: int, ratio: float) -> dict[str, Floats]:
+        """Each seed's cost, for the rules that never failed in this cell."""
+        at_ratio = self.settings.ratios.searchsorted(ratio)
+        cell = self._costs[:, self.scopes.index(scope), self.settings.size.index(size), at_ratio]
+        by_rule = zip(self.settings.rules, cell.T, strict=True)
+        return {rule: costs for rule, costs in by_rule if np.isfinite(costs).all()}
+
+    def blind_costs(self, ratio: float) -> dict[str, Floats]:
+        """Each seed's cost, on its test rows, of ignoring the scores."""
+        rates = self._by_scope("test_event_rate")[:, 0]
+        return {"never": rates, "always": ratio * (1 - rates)}
+
+    def costs(self) -> pd.DataFrame:
+        costs, oracle = self._stack("costs"), self._stack("oracle")[:, :, None, :, None]
+        thresholds = self._stack("thresholds")
+        return tidy(
+            self._splits | self._cell, cost=costs, regret=costs - oracle, threshold=thresholds
+        )
+
+    def summary(self) -> pd.DataFrame:
+        oracle = self._by_scope("oracle")[:, :, None, :, None]
+        regret, thresholds = self._costs - oracle, self._by_scope("thresholds")
+        least = oracle.mean(axis=0)
+        return tidy(
+            {"family": self.scopes} | self._cell,
+            cost=self._costs.mean(axis=0),
+            cost_sd=self._costs.std(axis=0, ddof=1),
+            regret=regret.mean(axis=0),
+            regret_sd=regret.std(axis=0, ddof=1),
+            oracle=least,
+            regret_ratio=regret.mean(axis=0) / np.where(least > 0, least, np.nan),
+            threshold=thresholds.mean(axis=0),
+            threshold_sd=thresholds.std(axis=0, ddof=1),
+        )
+
+    def ratio_curve(self) -> pd.DataFrame:
+        settings = self.settings
+        return tidy(
+            {"family": self.scopes, "cost_ratio": settings.curve_ratios, "rule": settings.rules},
+            cost=self._by_scope("curve").mean(axis=0),
+            oracle=self._by_scope("curve_oracle").mean(axis=0)[..., None],
+        )
+
+    def diagnostics(self) -> pd.DataFrame:
+        values = np.moveaxis(self._stack("diagnostics"), -1, 0)
+        return tidy(self._splits, **dict(zip(DIAGNOSTICS, values, strict=True)))
+
+    def baselines(self) -> pd.DataFrame:
+        ratios, rate = self.settings.ratios, self.settings.events / self.settings.rows
+        return tidy({"cost_ratio": ratios}, never_act=rate, always_act=ratios * (1 - rate))
+
+    def problems(self, training: list[tuple[int, str, str]]) -> pd.DataFrame:
+        rows: list[tuple[object, ...]] = [
+            (seed, family, None, "(model)", "failed", why) for seed, family, why in training
+        ]
+        rows += [
+            (seed, family, *problem)
+            for seed, row in enumerate(self.cards)
+            for family, card in zip(self.settings.families, row, strict=True)
+            for problem in card.problems
+        ]
+        table = pd.DataFrame(rows, columns=["seed", "family", "size", "rule", "status", "message"])
+        return table.astype({"size": "Int64"})

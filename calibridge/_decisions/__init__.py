@@ -1,0 +1,1 @@
+"""What errors cost, where to cut, and how a rule acts."""

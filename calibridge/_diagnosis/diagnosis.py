@@ -1,0 +1,41 @@
+"""What `diagnose` returns."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from calibridge._diagnosis import diagnosis_report
+from calibridge._diagnosis.diagnosis_settings import DiagnosisSettings
+from calibridge._report.document import Figure, Section
+from calibridge._report.result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis(Result):
+    """The frames that `diagnose` describes.
+
+    Examples
+    --------
+    >>> found = cb.diagnose(cb.chapter.sim_data(seed=1), outcome="d", score="p")
+    >>> list(found.frames())[:3]
+    ['metrics', 'differences', 'tests']
+    """
+
+    _kind, _title = "diagnosis", "Are the scores calibrated?"
+    _tables = ("metrics", "differences", "tests", "curves", "calibrators")
+    settings: DiagnosisSettings
+    notes: tuple[str, ...]
+    metrics: pd.DataFrame = field(repr=False)
+    differences: pd.DataFrame = field(repr=False)
+    tests: pd.DataFrame = field(repr=False)
+    curves: pd.DataFrame = field(repr=False)
+    calibrators: pd.DataFrame | None = field(repr=False)
+
+    def _summary(self) -> list[Section]:
+        return diagnosis_report.brief(self)
+
+    def _report(self) -> list[Section]:
+        return diagnosis_report.full(self)
+
+    def _main_figure(self) -> Figure:
+        return diagnosis_report.main_figure(self)

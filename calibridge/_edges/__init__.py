@@ -1,1 +1,0 @@
-"""Files in and out. Nothing here computes a statistic."""

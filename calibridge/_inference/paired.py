@@ -1,0 +1,161 @@
+"""Inference on paired costs: t-test, Wilcoxon, TOST, and allowances for overlap and many tests."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Floats
+from calibridge._rows import checks
+
+ALPHA = 0.05
+#: Differences closer than this share of the values are ties that round-off has split.
+_TIED = 1e-12
+
+
+@dataclass(frozen=True)
+class PairedComparison:
+    """A less B, as `paired_comparison` describes."""
+
+    n_pairs: int
+    mean_diff: float
+    sd_diff: float
+    lower: float
+    upper: float
+    t_stat: float
+    p_value: float
+    wilcoxon_p: float
+    cohens_dz: float
+    n_higher: int
+    margin: float
+    tost_p: float
+    smallest_margin: float
+    verdict: str
+
+
+def paired_comparison(
+    a: ArrayLike, b: ArrayLike, *, margin: float, test_share: float = 0.0
+) -> PairedComparison:
+    """Test whether paired values differ, and whether they are equivalent within a margin.
+
+    Parameters
+    ----------
+    a, b : array-like of shape (n,)
+        The costs of two rules on the same n splits.
+    margin : float
+        The largest mean difference that does not matter, in the units of `a` and `b`.
+    test_share : float
+        The share of one data set in each test split, if the splits overlap. The variance of the
+        mean is then ``sd**2 * (1/n + test_share / (1 - test_share))`` (Nadeau and Bengio, 2003)
+        in all but the Wilcoxon test. The default, 0, takes the pairs as independent.
+
+    Returns
+    -------
+    PairedComparison
+        ``mean_diff`` and ``sd_diff`` of A less B; the 95% t interval ``lower``, ``upper``;
+        ``t_stat`` and its two-sided ``p_value``; ``wilcoxon_p``; ``cohens_dz``; ``n_higher``
+        of ``n_pairs`` with A above B; ``tost_p``, the larger one-sided p-value at ``margin``;
+        ``smallest_margin``, beyond which TOST rejects; and ``verdict``: ``equivalent`` if TOST
+        rejects at 5%, else ``lower`` or ``higher`` if the interval excludes 0, else
+        ``inconclusive``.
+
+    Examples
+    --------
+    >>> result = cb.paired_comparison([1.09, 1.10, 1.11, 1.12], [1, 1, 1, 1], margin=0.1)
+    >>> round(result.mean_diff, 3), result.verdict
+    (0.105, 'higher')
+    """
+    first, second = checks.as_numbers(a, "a"), checks.as_numbers(b, "b")
+    checks.check_same_length({"a": first, "b": second})
+    if len(first) < 2:
+        raise InputError("A paired comparison needs at least 2 pairs; got 1.")
+    if test_share:
+        checks.as_positive(test_share, "test_share", below=1)
+    return compare(first, second, checks.as_positive(margin, "margin"), test_share)
+
+
+def compare(a: Floats, b: Floats, margin: float, test_share: float) -> PairedComparison:
+    """`paired_comparison` of checked values. The margin may be 0, as when B costs nothing."""
+    n = len(a)
+    diffs = _rejoin_ties(a - b, _TIED * max(abs(a).max(), abs(b).max()))
+    mean = float(diffs.mean())
+    sd = float(diffs.std(ddof=1)) if np.ptp(diffs) else 0.0
+    inflation = math.sqrt(1 + n * test_share / (1 - test_share))
+    error = sd * inflation / math.sqrt(n)
+    t_stat = _ratio(mean, error)
+    p_value = float(2 * special.stdtr(n - 1, -abs(t_stat)))
+    if sd:
+        from statsmodels.stats.weightstats import ttost_paired
+
+        spread = mean + (diffs - mean) * inflation
+        tost_p = float(ttost_paired(spread, np.zeros(n), -margin, margin)[0])
+    else:
+        tost_p = float(mean != 0 and abs(mean) >= margin)
+    half_width = float(special.stdtrit(n - 1, 1 - ALPHA / 2)) * error
+    return PairedComparison(
+        n_pairs=n,
+        mean_diff=mean,
+        sd_diff=sd,
+        lower=mean - half_width,
+        upper=mean + half_width,
+        t_stat=t_stat,
+        p_value=p_value,
+        wilcoxon_p=_signed_rank_p(diffs[diffs != 0], n),
+        cohens_dz=_ratio(mean, sd),
+        n_higher=int((diffs > 0).sum()),
+        margin=margin,
+        tost_p=tost_p,
+        smallest_margin=abs(mean) + float(special.stdtrit(n - 1, 1 - ALPHA)) * error,
+        verdict=verdict(mean, p_value, tost_p),
+    )
+
+
+def verdict(mean_diff: float, p_value: float, tost_p: float) -> str:
+    if tost_p < ALPHA:
+        return "equivalent"
+    if p_value < ALPHA:
+        return "lower" if mean_diff < 0 else "higher"
+    return "inconclusive"
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """P-values adjusted for being tested together; NaN stays NaN, and does not count."""
+    # statsmodels' version runs the garbage collector on each call, which takes 50 ms.
+    raw = np.asarray(p_values, dtype=float)
+    order = raw.argsort()[: np.isfinite(raw).sum()]
+    adjusted = np.full(len(raw), np.nan)
+    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def _ratio(numerator: float, denominator: float) -> float:
+    if denominator:
+        return numerator / denominator
+    return math.copysign(math.inf, numerator) if numerator else 0.0
+
+
+def _rejoin_ties(diffs: Floats, tolerance: float) -> Floats:
+    """Give differences of nearly equal size the smallest such size, and tiny ones 0."""
+    sizes = np.sort(np.append(abs(diffs), 0.0))
+    distinct = sizes[np.append(True, sizes[1:] - sizes[:-1] > tolerance)]
+    return np.sign(diffs) * distinct[distinct.searchsorted(abs(diffs), side="right") - 1]
+
+
+def _signed_rank_p(nonzero: Floats, n_pairs: int) -> float:
+    """Two-sided, and exact where SciPy's default is; counted here, as its permutations are slow."""
+    sizes = np.sort(abs(nonzero))
+    # Twice the mid-ranks, which makes them whole numbers.
+    ranks = sizes.searchsorted(abs(nonzero)) + sizes.searchsorted(abs(nonzero), side="right") + 1
+    smaller_sum = min(ranks[nonzero > 0].sum(), ranks[nonzero < 0].sum())
+    untied = len(np.unique(sizes)) == n_pairs
+    if n_pairs <= (50 if untied else 13) or not len(nonzero):
+        chances = np.zeros(ranks.sum() + 1)
+        chances[0] = 1
+        for rank in ranks:
+            chances[rank:] += chances[:-rank].copy()
+        return min(1.0, 2 * float(chances[: smaller_sum + 1].sum()) / 2 ** len(ranks))
+    z = (smaller_sum - ranks.sum() / 2) / (np.linalg.norm(ranks) / 2)
+    return float(2 * special.ndtr(z))

@@ -1,0 +1,170 @@
+"""How each metric follows from a `Sample`."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from calibridge._cautions import caution
+from calibridge._metrics.sample import GRID, Sample
+from calibridge._numerics.arrays import Counts, Floats, blocks
+from calibridge._numerics.bins import Bins, quantiles
+from calibridge._numerics.confusion import area_under_roc
+from calibridge._numerics.density import reflected_density
+from calibridge._numerics.sorted_scores import SortedScores
+from calibridge._rows.rows import Rows
+
+_EPSILON = float(np.finfo(float).eps)
+
+#: Takes scores and their outcomes, or one outcome for them all.
+Loss = Callable[[Floats, Counts | int], Floats]
+
+
+def squared_loss(scores: Floats, outcomes: Counts | int) -> Floats:
+    return np.square(scores - outcomes)
+
+
+def logarithmic_loss(scores: Floats, outcomes: Counts | int, clip: float = _EPSILON) -> Floats:
+    # Exactly the score for an event, so that a tiny one keeps its digits.
+    likelihood = abs(scores - (1 - outcomes))
+    return -np.log(likelihood.clip(clip, 1 - clip))
+
+
+def _row_losses(rows: Rows, loss: Loss, part: slice) -> Floats:
+    """Each row's loss, times its weight."""
+    scores, events = rows.scores[part], rows.events[part]
+    if rows.weights is None:
+        return loss(scores, events)
+    return events * loss(scores, 1) + (rows.weights[part] - events) * loss(scores, 0)
+
+
+def mean_loss(rows: Rows, loss: Loss) -> float:
+    return math.fsum(_row_losses(rows, loss, part).sum() for part in blocks(len(rows))) / rows.total
+
+
+def true_mse(true_probabilities: Floats, scores: Floats) -> float:
+    """Mean squared distance from the true probabilities, which only a simulation knows."""
+    return float(np.square(true_probabilities - scores).sum() / len(scores))
+
+
+def brier(sample: Sample) -> float:
+    return mean_loss(sample.rows, squared_loss)
+
+
+def log_loss(sample: Sample) -> float:
+    rows = sample.rows
+    if rows.events[rows.scores == 0].any() or rows.non_events[rows.scores == 1].any():
+        caution(
+            "ends_counted",
+            "A score of exactly 0 or 1 was wrong, so the true log loss is infinite. As in "
+            "scikit-learn, log_loss counts such scores as 2.2e-16 from that end.",
+        )
+    return mean_loss(rows, logarithmic_loss)
+
+
+def auc(sample: Sample) -> float:
+    if not sample.rows.has_both_classes:
+        caution("undefined", "With one class only, auc is NaN.")
+        return math.nan
+    return area_under_roc(sample.view)
+
+
+def observed_expected(sample: Sample) -> float:
+    expected = float(sample.view.weigh(sample.view.scores).sum())
+    if not expected:
+        caution("undefined", "Every score is 0, so observed_expected is NaN.")
+        return math.nan
+    return sample.view.total_events / expected
+
+
+def spiegelhalter_z(sample: Sample) -> float:
+    view, excess, variance = sample.view, 0.0, 0.0
+    for part in blocks(len(view)):
+        scores = view.scores[part]
+        expected, tilt = view.weigh(scores, part), 1 - 2 * scores
+        excess += float((view.events[part] - expected) @ tilt)
+        variance += float((expected * (1 - scores)) @ (tilt * tilt))
+    if not variance:
+        caution("undefined", "Every score is 0, 0.5 or 1, so spiegelhalter_z is NaN.")
+        return math.nan
+    return excess / math.sqrt(variance)
+
+
+def _gaps(bins: Bins) -> Floats:
+    return abs(bins.mean_score - bins.event_rate)
+
+
+def ece(sample: Sample) -> float:
+    return sample.uniform_bins.average(_gaps(sample.uniform_bins))
+
+
+def mce(sample: Sample) -> float:
+    return float(_gaps(sample.uniform_bins).max())
+
+
+def qmse(sample: Sample) -> float:
+    return sample.quantile_bins.average(_gaps(sample.quantile_bins) ** 2)
+
+
+def bin_accuracy(sample: Sample, threshold: float) -> Floats:
+    """In each quantile bin, the share of rows where ``score > threshold`` equals the outcome."""
+    view, bins = sample.view, sample.quantile_bins
+    start, stop = bins.edges[:-1], bins.edges[1:]
+    cut = np.minimum(np.maximum(view.scores.searchsorted(threshold, side="right"), start), stop)
+    missed = view.events_below[cut] - view.events_below[start]
+    return ((cut - start - missed) + (bins.events - missed)) / bins.rows
+
+
+def ece_chapter(sample: Sample, threshold: float = 0.5) -> float:
+    bins = sample.quantile_bins
+    return bins.average(abs(bin_accuracy(sample, threshold) - bins.mean_score))
+
+
+def density_weighted_error(points: Floats, curve: Floats, density: Floats) -> float:
+    return float(density @ (points - curve) ** 2 / density.sum())
+
+
+def wmse(sample: Sample) -> float:
+    curve = sample.window_events / max(sample.window_size, 1)
+    density = reflected_density(sample.view.scores, len(GRID), sample.options.density)
+    return density_weighted_error(GRID, curve, density)
+
+
+def lcs(sample: Sample) -> float:
+    curve, density = sample.local_curve
+    inside = np.isfinite(curve)
+    if not inside.any():
+        return math.nan
+    return density_weighted_error(GRID[inside], curve[inside], density[inside])
+
+
+def ici(sample: Sample) -> float:
+    return float(sample.view.weigh(sample.loess_gaps).sum() / sample.view.total_rows)
+
+
+def loess_gap_quantile(sample: Sample, probability: float) -> float:
+    gaps, weights = sample.loess_gaps, sample.view.weights
+    if weights is None:
+        return float(np.quantile(gaps, probability))
+    order = gaps.argsort()
+    ranked = SortedScores(gaps[order], sample.view.events[order], weights[order])
+    return float(quantiles(ranked, np.array([probability]))[0])
+
+
+def uncertainty(sample: Sample) -> float:
+    rate = sample.view.total_events / sample.view.total_rows
+    return max(rate * (1 - rate), 0.0)
+
+
+def _brier_after_isotonic(sample: Sample) -> float:
+    pooled = sample.isotonic
+    return float(pooled.rows @ (pooled.rates * (1 - pooled.rates)) / sample.view.total_rows)
+
+
+# Both parts are non-negative in exact arithmetic; the floor removes round-off alone.
+def miscalibration(sample: Sample) -> float:
+    return max(brier(sample) - _brier_after_isotonic(sample), 0.0)
+
+
+def discrimination(sample: Sample) -> float:
+    return max(uncertainty(sample) - _brier_after_isotonic(sample), 0.0)

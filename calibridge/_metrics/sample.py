@@ -1,0 +1,162 @@
+"""One set of scored rows, and the pieces that its metrics and curves share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from calibridge._cautions import caution
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.bins import Bins, quantile_bins, uniform_bins
+from calibridge._numerics.density import DENSITY_FORMS, reflected_density, unit_grid
+from calibridge._numerics.locfit import fit_locfit, window_rows
+from calibridge._numerics.loess import fit_loess
+from calibridge._numerics.log_odds import finite_log_odds
+from calibridge._numerics.logistic import LogisticFit, fit_logistic
+from calibridge._numerics.pooling import IsotonicBlocks, pool_violators
+from calibridge._numerics.r_stream import RStream
+from calibridge._numerics.sorted_scores import SortedScores, sort_scores
+from calibridge._numerics.windows import nearest_events
+from calibridge._rows import checks
+from calibridge._rows.rows import Rows
+
+#: The share of the rows in a window of `wmse` and `lcs`.
+WINDOW_SHARE = 0.15
+JITTER = 0.001
+GRID = unit_grid(100)
+MOST_BINS = 100_000
+
+
+@dataclass(frozen=True)
+class MetricOptions:
+    """The settings that metrics and curves take."""
+
+    n_bins: int = 10
+    seed: int = 1
+    jitter: float = JITTER
+    density: str = "r4.4"
+
+    @classmethod
+    def checked(
+        cls, n_bins: int = 10, seed: int = 1, jitter: float = JITTER, density: str = "r4.4"
+    ) -> "MetricOptions":
+        return cls(
+            checks.as_whole(n_bins, "n_bins", 1, MOST_BINS),
+            checks.as_seed(seed),
+            checks.as_real(jitter, "jitter", 0, 0.1),
+            checks.as_choice(density, "density", DENSITY_FORMS),
+        )
+
+
+class Sample:
+    """Computes each shared piece when first asked, and only once.
+
+    The noise of `lcs` is `noise` if that is given, and otherwise comes from the options' seed.
+    """
+
+    def __init__(self, rows: Rows, options: MetricOptions, noise: Floats | None = None) -> None:
+        self.rows = rows
+        self.options = options
+        self._noise = noise
+
+    @cached_property
+    def view(self) -> SortedScores:
+        return self.rows.sorted()
+
+    def jittered_scores(self) -> Floats:
+        if self._noise is not None:
+            return self.rows.scores + self._noise
+        noisy = RStream(self.options.seed).normal(len(self.rows), self.options.jitter)
+        noisy += self.rows.scores
+        return noisy
+
+    def jittered_view(self) -> SortedScores:
+        return sort_scores(self.jittered_scores(), self.rows.events)
+
+    @cached_property
+    def quantile_bins(self) -> Bins:
+        return quantile_bins(self.view, self.options.n_bins)
+
+    @cached_property
+    def uniform_bins(self) -> Bins:
+        return uniform_bins(self.view, self.options.n_bins)
+
+    @cached_property
+    def isotonic(self) -> IsotonicBlocks:
+        return pool_violators(self.view)
+
+    @property
+    def window_size(self) -> int:
+        """Rows in a moving-average window."""
+        return round(len(self.rows) * WINDOW_SHARE)
+
+    @cached_property
+    def window_events(self) -> Floats:
+        """Events in the moving-average window at each grid point."""
+        if not self.window_size:
+            caution(
+                "undefined",
+                "Too few rows for wmse and the moving average, which need 4: they are NaN.",
+            )
+            return np.full(len(GRID), np.nan)
+        rows = self.rows
+        return nearest_events(self.view, rows.scores, rows.events, GRID, self.window_size)
+
+    @cached_property
+    def local_curve(self) -> tuple[Floats, Floats]:
+        """The jittered local fit on the grid, NaN beyond the scores, and their density."""
+        view, curve = self.jittered_view(), np.full(len(GRID), np.nan)
+        inside = (view.scores[0] <= GRID) & (view.scores[-1] >= GRID)
+        if window_rows(len(view), WINDOW_SHARE) < 2:
+            caution(
+                "undefined",
+                "Too few rows for lcs and the local curve, which need 14: they are NaN.",
+            )
+        elif not inside.any():
+            caution(
+                "undefined",
+                "No grid point lies among the scores, so lcs and the local curve are NaN.",
+            )
+        else:
+            curve[inside] = fit_locfit(view, WINDOW_SHARE, 0, "rect")(GRID[inside])
+        return curve, reflected_density(view.scores, len(GRID), self.options.density)
+
+    @cached_property
+    def loess_gaps(self) -> Floats:
+        """Each sorted score's distance from the loess curve, which as in R is not clipped."""
+        if self.view.total_rows < 6:
+            caution("undefined", "Too few rows for ici, e50 and e90, which need 6: they are NaN.")
+            return np.full(len(self.view), np.nan)
+        gaps = fit_loess(self.view).unclipped(self.view.scores)
+        gaps -= self.view.scores
+        return np.abs(gaps, out=gaps)
+
+    @cached_property
+    def logistic_fits(self) -> dict[str, tuple[float, float]]:
+        """Calibration intercept and slope, each with its standard error."""
+        if not self.rows.has_both_classes:
+            caution(
+                "undefined", "With one class only, the calibration intercept and slope are NaN."
+            )
+            return dict.fromkeys(["calibration_intercept", "calibration_slope"], (np.nan, np.nan))
+        if self.rows.scores.min() == 0 or self.rows.scores.max() == 1:
+            caution(
+                "ends_counted",
+                "Scores of exactly 0 or 1 have no log-odds. For the calibration intercept and "
+                "slope they count as 1e-6 from that end, or as any other score that is nearer.",
+            )
+        design = np.empty((2, len(self.rows)))
+        design[1] = finite_log_odds(self.rows.scores)
+        events, weights = self.rows.events, self.rows.weights
+        fits = {
+            "calibration_intercept": fit_logistic(design[:1], events, weights, offset=design[1]),
+            "calibration_slope": fit_logistic(design, events, weights),
+        }
+        return {name: _last_coefficient(name, fit) for name, fit in fits.items()}
+
+
+def _last_coefficient(name: str, fit: LogisticFit) -> tuple[float, float]:
+    if fit.problem:
+        caution("undefined", f"{name} is NaN, because {fit.problem}.")
+        return np.nan, np.nan
+    return float(fit.coefficients[-1]), float(fit.standard_errors[-1])

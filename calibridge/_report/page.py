@@ -1,0 +1,75 @@
+"""Sections as one HTML page that needs no other file."""
+
+import base64
+import io
+import warnings
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from calibridge._files import FilePath, write_text
+from calibridge._report.document import Figure, Grid, Section
+from calibridge._report.result import as_result
+
+_LOOK: Any = {
+    "font.size": 9.5,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "calibridge",
+    "text.usetex": False,
+}
+
+
+def write_report(result: Any, path: FilePath) -> None:
+    """Write a result of `diagnose`, `run_contest`, `simulate` or `validate` as one HTML page.
+
+    Examples
+    --------
+    >>> rows = cb.chapter.sim_data(seed=1, alpha=3)
+    >>> found = cb.diagnose(rows, outcome="d", score="p_u", n_resamples=99)
+    >>> cb.write_report(found, folder / "report.html")
+    >>> "p_u is not calibrated" in (folder / "report.html").read_text(encoding="utf-8")
+    True
+    """
+    write_text(path, report_page(result))
+
+
+def report_page(result: Any) -> str:
+    sections = as_result(result)._report()
+    if result.notes:
+        sections.insert(1, Section("Warnings", list(result.notes), folded=len(result.notes) > 6))
+    return as_html(sections, result._title)
+
+
+def as_html(sections: list[Section], title: str | None = None) -> str:
+    """A whole page or, with no title, a fragment whose styles stay within it."""
+    pages = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    pages.tests["grid"] = lambda block: isinstance(block, Grid)
+    pages.filters["drawn"] = _as_data_uri
+    template = pages.from_string((files(__package__) / "page.html").read_text(encoding="utf-8"))
+    return template.render(title=title, sections=sections, version=version("calibridge"))
+
+
+def _as_data_uri(figure: Figure) -> str:
+    import matplotlib
+    import matplotlib.figure
+
+    with matplotlib.rc_context(_LOOK), warnings.catch_warnings():
+        # The browser sets the text, in fonts that have glyphs which matplotlib's lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing|.*does not support")
+        canvas = matplotlib.figure.Figure(figure.inches, layout=None if figure.margins else "tight")
+        axes = canvas.subplots(1, len(figure.panels), squeeze=False, sharey=True)[0]
+        for ax, draw in zip(axes, figure.panels, strict=True):
+            draw(ax=ax)
+            ax.label_outer()
+            if ax is not axes[-1] and (legend := ax.get_legend()):
+                legend.remove()
+        if figure.margins:
+            (left, right, bottom, top), (width, height) = figure.margins, figure.inches
+            canvas.subplots_adjust(
+                left / width, bottom / height, 1 - right / width, 1 - top / height, 0.16
+            )
+        drawing = io.BytesIO()
+        canvas.savefig(drawing, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(drawing.getvalue()).decode()

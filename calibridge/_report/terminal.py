@@ -1,0 +1,39 @@
+"""Sections as plain text."""
+
+import textwrap
+from collections.abc import Iterable
+
+from calibridge._report.document import Grid, Section
+
+_WIDTH = 100
+#: Control characters in a user's names would otherwise steer the terminal.
+_SHOWN = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
+
+
+def printable(text: str) -> str:
+    return text.translate(_SHOWN)
+
+
+def as_text(sections: Iterable[Section]) -> str:
+    paragraphs = []
+    for section in sections:
+        title = printable(section.title)
+        blocks = [
+            _table(block)
+            if isinstance(block, Grid)
+            else textwrap.fill(printable(block), _WIDTH, break_on_hyphens=False)
+            for block in section.blocks
+            if isinstance(block, str | Grid)
+        ]
+        paragraphs.append(f"{title}\n{'-' * min(len(title), _WIDTH)}\n" + "\n\n".join(blocks))
+    return "\n\n".join(paragraphs)
+
+
+def _table(grid: Grid) -> str:
+    rows = [[printable(cell) for cell in row] for row in (grid.header, *grid.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pads = [str.ljust if is_words else str.rjust for is_words in grid.is_words]
+    return "\n".join(
+        "  ".join(pad(cell, n) for pad, cell, n in zip(pads, row, widths, strict=True)).rstrip()
+        for row in rows
+    )

@@ -1,0 +1,1 @@
+"""Checked outcomes and scores, and how their rows were sampled."""

@@ -1,0 +1,165 @@
+"""Checks of numbers and options, made once where they enter."""
+
+import math
+import numbers
+from collections.abc import Collection, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Floats
+
+Item = TypeVar("Item")
+
+#: Beyond this size, squares of scores or weights overflow.
+LARGEST_NUMBER = 1e150
+
+
+def count(number: float | np.integer[Any], noun: str) -> str:
+    """``1 row`` or ``2,000 rows``."""
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def as_column(values: ArrayLike, name: str) -> NDArray[Any]:
+    """A non-empty one-dimensional array with nothing missing but float NaN."""
+    if np.ma.is_masked(values):
+        raise missing_values(name, int(np.ma.count_masked(values)))
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} must be one column of values, not lists of them.") from None
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        hint = " From predict_proba, pass column [:, 1]." if array.shape[1:] == (2,) else ""
+        raise InputError(f"{name} must be one column of values; got shape {array.shape}.{hint}")
+    if not len(array):
+        raise InputError(f"{name} is empty.")
+    if array.dtype == object and (missing := int(pd.isna(array).sum())):
+        raise missing_values(name, missing)
+    return array
+
+
+def missing_values(name: str, how_many: int) -> InputError:
+    return InputError(f"{name} has {count(how_many, 'missing value')} (NaN or None).")
+
+
+def as_numbers(values: ArrayLike, name: str) -> Floats:
+    """Finite float64 values."""
+    return _numbers_and_range(values, name)[0]
+
+
+def _numbers_and_range(values: ArrayLike, name: str) -> tuple[Floats, float, float]:
+    array = as_column(values, name)
+    if array.dtype.kind not in "biufO":
+        raise InputError(f"{name} must hold real numbers; got {array[0].item()!r}.")
+    try:
+        array = np.ascontiguousarray(array, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers: {error}.") from None
+    low, high = array.min(), array.max()
+    if math.isnan(low):
+        raise missing_values(name, int(np.isnan(array).sum()))
+    if max(-low, high) > LARGEST_NUMBER:
+        huge = count(np.count_nonzero(abs(array) > LARGEST_NUMBER), "value")
+        raise InputError(f"{name} has {huge} infinite or beyond ±{LARGEST_NUMBER:g}.")
+    return array, low, high
+
+
+def as_scores(values: ArrayLike, name: str, *, any_range: bool = False) -> Floats:
+    """Scores in [0, 1], or any finite scores."""
+    scores, low, high = _numbers_and_range(values, name)
+    if any_range or (low >= 0 and high <= 1):
+        return scores
+    outside = scores[(scores < 0) | (scores > 1)]
+    if outside.min() == outside.max() and len(outside) < len(scores) and high != 100:
+        hint = f" Each is {float(outside[0])!r}: is that a code for a missing value?"
+    elif low >= 0 and 1.01 < high <= 100 and 2 * len(outside) >= np.count_nonzero(scores):
+        hint = " They look like percentages: divide by 100."
+    elif low < -0.01:
+        hint = " They look like logits or margins: apply the logistic function first."
+    else:
+        hint = ""
+    raise InputError(
+        f"{name} must hold probabilities in [0, 1], but has {count(len(outside), 'value')} "
+        f"outside (range {low:.15g} to {high:.15g}).{hint}"
+    )
+
+
+def as_weights(values: ArrayLike, name: str) -> Floats:
+    """Frequencies: none negative, and not all zero."""
+    weights, low, high = _numbers_and_range(values, name)
+    if low < 0:
+        raise InputError(f"{name} has {count(np.count_nonzero(weights < 0), 'negative value')}.")
+    if high == 0:
+        raise InputError(f"{name} is zero in every row.")
+    return weights
+
+
+def check_same_length(columns: dict[str, NDArray[Any]]) -> None:
+    if len({len(column) for column in columns.values()}) > 1:
+        lengths = ", ".join(f"{name} has {len(column):,}" for name, column in columns.items())
+        raise InputError(f"The lengths differ: {lengths}.")
+
+
+def as_real(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
+    """A number in the closed range."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or math.isnan(value):
+        raise InputError(f"{name} must be a number; got {value!r}.")
+    if not low <= float(value) <= high:
+        raise InputError(f"{name} must be between {low:g} and {high:g}; got {value}.")
+    return float(value)
+
+
+def as_positive(value: Any, name: str, below: float = math.inf) -> float:
+    """A number above 0 and under `below`."""
+    if not 0 < as_real(value, name) < below:
+        limit = "finite" if below == math.inf else f"below {below:g}"
+        raise InputError(f"{name} must be positive and {limit}; got {value}.")
+    return float(value)
+
+
+def as_whole(value: Any, name: str, low: int, high: int) -> int:
+    """A whole number in the closed range. R's whole numbers arrive as floats."""
+    number = as_real(value, name)
+    if not (number.is_integer() and low <= number <= high):
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}; got {value}.")
+    return int(number)
+
+
+def as_seed(value: Any) -> int:
+    """What R's ``set.seed`` accepts."""
+    return as_whole(value, "seed", -(2**31) + 1, 2**31 - 1)
+
+
+def as_random_state(value: Any) -> int:
+    return as_whole(value, "random_state", 0, 2**32 - 1)
+
+
+def as_choice(value: Any, name: str, allowed: Collection[Item]) -> Item:
+    for choice in allowed:
+        if isinstance(value, str | numbers.Real) and value == choice:
+            return choice
+    raise InputError(f"{name} must be one of {', '.join(map(str, allowed))}; got {value!r}.")
+
+
+def as_list(values: Any, name: str, *, may_be_empty: bool = False) -> list[Any]:
+    """One value or several, without repeats."""
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    try:
+        items = list(dict.fromkeys(values)) if several else [values]
+    except TypeError:
+        raise InputError(f"{name} must be one value or a flat list of them.") from None
+    if not items and not may_be_empty:
+        raise InputError(f"{name} is empty.")
+    return items
+
+
+def as_names(values: Any, role: str, *, may_be_empty: bool = False) -> list[Any]:
+    """The names of one column or several."""
+    if isinstance(values, pd.Series | np.ndarray) and values.dtype.kind in "bf":
+        raise InputError(f"{role} takes the name of a column, not its values.")
+    return as_list(values, role, may_be_empty=may_be_empty)

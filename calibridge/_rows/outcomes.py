@@ -1,0 +1,76 @@
+"""From two labels to events and non-events."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from calibridge._cautions import caution
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Counts, Indices
+from calibridge._rows import checks
+
+#: Pairs of labels whose event needs no naming, the event last.
+_PLAIN_PAIRS = ((0.0, 1.0), (-1.0, 1.0), ("no", "yes"), ("n", "y"), ("f", "t"))
+
+
+def encode_outcomes(values: ArrayLike, pos_label: Hashable | None, name: str) -> tuple[Counts, Any]:
+    """Outcomes as int8 zeros and ones, and the label of the event."""
+    labels = checks.as_column(values, name)
+    if labels.dtype.kind in "biuf" and (pos_label is None or _meaning(pos_label) == 1):
+        is_event = labels == 1
+        if np.count_nonzero(is_event) == np.count_nonzero(labels != 0):
+            return is_event.view(np.int8), True if labels.dtype == bool else 1
+    codes, uniques = pd.factorize(labels)
+    if missing := np.count_nonzero(codes < 0):
+        raise checks.missing_values(name, int(missing))
+    spellings = uniques.tolist()
+    # Spellings of one label are few; this spares a column of scores a loop over its rows.
+    meanings = [_meaning(label) for label in spellings[:100]]
+    if len(set(meanings)) > 2 or len(spellings) > 100:
+        raise InputError(
+            f"{name} must have two classes, but has {len(spellings):,} values: "
+            f"{_tally(spellings, codes)}."
+        )
+    if pos_label is None:
+        event = next((pair[1] for pair in _PLAIN_PAIRS if set(meanings) <= set(pair)), None)
+        if event is None:
+            raise InputError(
+                f"{name} has the labels {_tally(spellings, codes)}. Say which is the event with "
+                "pos_label (--positive on the command line), or code it as 1 and the other as 0."
+            )
+    else:
+        event = _meaning(pos_label)
+        if len({event, *meanings}) > 2:
+            raise InputError(
+                f"The event label {pos_label!r} is not in {name}, which has "
+                f"{_tally(spellings, codes)}."
+            )
+        if event not in meanings and not any({event, *meanings} <= set(p) for p in _PLAIN_PAIRS):
+            caution(
+                "no_events",
+                f"The event label {pos_label!r} never occurs in {name}, so no row is an event.",
+            )
+    label = spellings[meanings.index(event)] if event in meanings else pos_label or event
+    return np.array([meaning == event for meaning in meanings], dtype=np.int8)[codes], label
+
+
+def _meaning(label: Any) -> float | str:
+    """What a label stands for, so that 1, "1.0" and "TRUE" agree, as do "Yes" and " yes"."""
+    text = str(label).strip().casefold()
+    try:
+        number = float({"true": "1", "false": "0"}.get(text, text))
+    except ValueError:
+        return text
+    return number if np.isfinite(number) else text
+
+
+def _tally(labels: list[Any], codes: Indices) -> str:
+    counts = np.bincount(codes)
+    shown = [
+        f"{labels[i]!r} ({checks.count(counts[i], 'row')})"
+        for i in (-counts).argsort(kind="stable")[:6]
+    ]
+    return ", ".join(shown + ["..."] * (len(labels) > 6))

@@ -1,0 +1,129 @@
+"""Add a rule's probabilities and decisions to a file, a batch at a time."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from calibridge._errors import InputError, errors_about
+from calibridge._files import FilePath, check_not_input
+from calibridge._rules.rule import Rule
+from calibridge._rules.rule_file import load_rule
+from calibridge._tables.columns import describe, numbers_of, report_missing
+from calibridge._tables.delimited import DelimitedSource
+from calibridge._tables.names import find_name, folded
+from calibridge._tables.reader import interpret, open_source
+from calibridge._tables.source import Source, empty_rows
+from calibridge._tables.writer import Dialect, write_table
+
+
+def apply_rule(
+    rule: Rule | FilePath,
+    path: FilePath,
+    *,
+    out: FilePath,
+    score: str | None = None,
+    group: str | None = None,
+    prefix: str = "",
+    drop_missing: bool = False,
+    table: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> None:
+    """Copy a file's table to `out`, adding ``probability`` and ``decision`` (1 to act, else 0).
+
+    Every other cell stays as it was written, and text keeps its separator and encoding. `out`
+    appears whole or not at all. For arrays, use the rule's ``predict`` and ``decide``.
+
+    Parameters
+    ----------
+    rule : Rule or path of a rule file
+    out : path
+        Its ending sets the format: .csv, .tsv, .txt, .parquet or .xlsx.
+    score, group : str, optional
+        The columns, if their names differ from those that the rule was fitted on.
+    prefix : str
+        Put before the two new names, for a table that has them already.
+
+    Other arguments are those of `diagnose` and `read_table`.
+
+    Examples
+    --------
+    >>> table = {"y": [0, 1, 0, 1] * 5, "p": [0.1, 0.2, 0.4, 0.8] * 5}
+    >>> rule = cb.fit_rule(table, outcome="y", score="p", cost_fp=3, cost_fn=1, method="isotonic")
+    >>> _ = (folder / "new.csv").write_text("id,p\\n00007,0.30\\n")
+    >>> cb.apply_rule(rule, folder / "new.csv", out=folder / "decided.csv")
+    >>> print((folder / "decided.csv").read_text(), end="")
+    id,p,probability,decision
+    00007,0.30,0.5,0
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError("path must name a file; for data in memory, use the rule's predict.")
+    check_not_input(out, path, None if isinstance(rule, Rule) else rule)
+    rule = rule if isinstance(rule, Rule) else load_rule(rule)
+    if group is not None and rule.group is None:
+        raise InputError("This rule was fitted without groups, so it takes none.")
+    wanted = [name for name in (score or rule.score, group or rule.group) if name is not None]
+    added = [f"{prefix}probability", f"{prefix}decision"]
+    with errors_about(path):
+        source = open_source(Path(path), wanted, table, encoding, decimal)
+        positions = [find_name(name, source.names) for name in wanted]
+        if taken := [name for name in source.names if folded(name) in map(folded, added)]:
+            raise InputError(
+                f"It has a column {taken[0]!r} already. Rename the new ones with prefix (--prefix)."
+            )
+        batches = _decided(rule, source, positions, decimal, drop_missing)
+        write_table(Path(out), source.names + added, batches, _dialect(source, Path(out), decimal))
+
+
+def _decided(
+    rule: Rule, source: Source, positions: list[int], decimal: str | None, drop_missing: bool
+) -> Iterator[pa.Table]:
+    missing: Counter[str] = Counter()
+    rows = complete = 0
+    for batch in source.batches(range(len(source.names))):
+        if source.has_empty_rows:
+            batch = batch.filter(pc.invert(empty_rows(batch)))
+        columns = [
+            interpret(source, i, batch.column(i), decimal, as_text=role > 0).rename(source.names[i])
+            for role, i in enumerate(positions)
+        ]
+        missing.update({column.name: int(column.isna().sum()) for column in columns})
+        kept = np.logical_and.reduce([column.notna().to_numpy() for column in columns])
+        # After a missing value that will be refused, read on only to count the others.
+        if kept.any() and (drop_missing or not missing.total()):
+            try:
+                yield _with_decisions(rule, batch.filter(kept), *(c[kept] for c in columns))
+            except InputError as error:
+                raise InputError(
+                    f"In rows {rows + 1:,} to {rows + len(batch):,}: {error}"
+                ) from None
+        rows, complete = rows + len(batch), complete + int(kept.sum())
+    if not rows:
+        raise InputError("The table has no rows.")
+    if missing.total():
+        report_missing(dict(+missing), rows, complete, drop_missing)
+
+
+def _with_decisions(
+    rule: Rule, batch: pa.Table, scores: pd.Series, groups: pd.Series | None = None
+) -> pa.Table:
+    probabilities, decisions = rule._apply(numbers_of(scores), groups, describe(scores))
+    batch = batch.append_column("probability", pa.array(probabilities))
+    return batch.append_column("decision", pa.array(decisions.view(np.int8)))
+
+
+def _dialect(source: Source, out: Path, decimal: str | None) -> Dialect:
+    wants_tabs = out.suffix.lower() in (".tsv", ".tab")
+    if not isinstance(source, DelimitedSource):
+        return Dialect("\t" if wants_tabs else ",")
+    mark = decimal or ("," if source.marks == {","} else ".")
+    separator = source.separator if len(source.names) > 1 else ";" if mark == "," else ","
+    if out.suffix.lower() == ".csv" and separator in "\t " and source.path.suffix.lower() != ".csv":
+        separator = ";" if mark == "," else ","
+    return Dialect("\t" if wants_tabs else separator, mark, source.encoding, source.line_end)

@@ -1,0 +1,129 @@
+"""The rule file: versioned JSON. ``docs/files.md`` gives the format, which R reads too."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from calibridge._decisions.costs import Costs
+from calibridge._decisions.policies import Policy
+from calibridge._errors import InputError, errors_about
+from calibridge._files import MIB, FilePath, check_file, check_size, write_text
+from calibridge._numerics.maps import map_from_record
+from calibridge._records import entry, number
+from calibridge._rows import checks
+from calibridge._rules.rule import Rule, RulePart
+
+_FORMAT, _VERSION = "calibridge-rule", 1
+_MOST_BYTES, _MOST_NESTING = 64 * MIB, 16
+_TOO_DEEP = f"Its nesting is beyond the limit of {_MOST_NESTING} levels."
+
+
+def save_rule(rule: Rule, path: FilePath) -> None:
+    """Write a rule file, whole or not at all. It holds no pickle and no training rows.
+
+    Examples
+    --------
+    >>> table = {"y": [0, 1, 0, 1] * 5, "p": [0.1, 0.2, 0.4, 0.8] * 5}
+    >>> rule = cb.fit_rule(table, outcome="y", score="p", cost_fp=3, cost_fn=1)
+    >>> cb.save_rule(rule, folder / "rule.json")
+    """
+    if not isinstance(rule, Rule):
+        raise InputError(f"rule must come from fit_rule or load_rule; got {type(rule).__name__}.")
+    write_text(path, rule_text(rule))
+
+
+def rule_text(rule: Rule) -> str:
+    content = {
+        "format": _FORMAT,
+        "version": _VERSION,
+        "method": rule.method,
+        "score": rule.score,
+        "group": rule.group,
+        "event": rule.event if isinstance(rule.event, str | int | float) else str(rule.event),
+        "cost_fp": rule.cost_fp,
+        "cost_fn": rule.cost_fn,
+        "parts": [
+            {
+                "group": label,
+                **part.policy.to_record(),
+                "map": part.map.to_record(),
+            }
+            for label, part in rule._parts.items()
+        ],
+    }
+    text = json.dumps(content, indent=1, allow_nan=False) + "\n"
+    check_size(len(text), _MOST_BYTES, "The rule file's size")
+    return text
+
+
+def load_rule(path: FilePath) -> Rule:
+    """Read a rule file. The rule predicts exactly as it did when it was saved.
+
+    A damaged file, or one from a newer format, raises a `InputError` that names it.
+
+    Examples
+    --------
+    >>> table = {"y": [0, 1, 0, 1] * 5, "p": [0.1, 0.2, 0.4, 0.8] * 5}
+    >>> rule = cb.fit_rule(table, outcome="y", score="p", cost_fp=3, cost_fn=1)
+    >>> cb.save_rule(rule, folder / "rule.json")
+    >>> cb.load_rule(folder / "rule.json").decide([0.1, 0.9])
+    array([False,  True])
+    """
+    with errors_about(path):
+        check_file(Path(path), _MOST_BYTES)
+        try:
+            content = json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
+        except RecursionError:
+            raise InputError(_TOO_DEEP) from None
+        except ValueError as error:
+            raise InputError(f"It is damaged, or no rule file: {error}.") from None
+        _check_nesting(content)
+        if not isinstance(content, dict) or content.get("format") != _FORMAT:
+            raise InputError("It is not a calibridge rule file.")
+        version: Any = content.get("version")
+        if type(version) in (int, float) and version > _VERSION:
+            raise InputError(
+                f"It has format version {version}, which is newer than the {_VERSION} that this "
+                "release reads. Upgrade calibridge."
+            )
+        try:
+            return _decode_rule(content)
+        except (InputError, OverflowError) as error:
+            raise InputError(f"The rule file is damaged: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(entries := dict(pairs)) < len(pairs):
+        raise InputError("a name occurs twice in one object")
+    return entries
+
+
+def _check_nesting(content: Any) -> None:
+    level = [content]
+    for _ in range(_MOST_NESTING + 1):
+        nested = [item for item in level if isinstance(item, dict | list)]
+        level = [
+            part for item in nested for part in (item.values() if isinstance(item, dict) else item)
+        ]
+    if nested:
+        raise InputError(_TOO_DEEP)
+
+
+def _decode_rule(content: dict[str, Any]) -> Rule:
+    checks.as_choice(number(content, "version"), "version", [_VERSION])
+    group, entries = entry(content, "group", str, type(None)), entry(content, "parts", list)
+    parts = {entry(part, "group", type(group)): _decode_part(part) for part in entries}
+    if len(parts) < len(entries):
+        raise InputError("two parts are for the same group.")
+    return Rule(
+        entry(content, "method", str),
+        entry(content, "score", str),
+        group,
+        entry(content, "event", str, int, float, bool),
+        Costs.checked(number(content, "cost_fp"), number(content, "cost_fn")),
+        parts,
+    )
+
+
+def _decode_part(record: dict[str, Any]) -> RulePart:
+    return RulePart(map_from_record(entry(record, "map", dict)), Policy.from_record(record))

@@ -1,1 +1,0 @@
-"""Input checks, calibrators, metrics, curves, cut-offs and inference."""

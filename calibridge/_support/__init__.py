@@ -1,1 +1,0 @@
-"""Plumbing that every layer may use: warnings, parallel runs and atomic writes."""

@@ -1,0 +1,1 @@
+"""From users' files and frames to checked columns, and back to files."""

@@ -1,0 +1,180 @@
+"""From a user's table and column names to checked arrays."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calibridge._cautions import caution
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
+from calibridge._rows import checks
+from calibridge._rows.labels import code_groups, members_of
+from calibridge._rows.outcomes import encode_outcomes
+from calibridge._rows.rows import Rows
+from calibridge._tables.loading import Table, load_table
+from calibridge._tables.names import find_name
+
+MOST_GROUPS = 1000
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The rows kept, and what the named columns hold in them."""
+
+    table: pd.DataFrame
+    outcomes: Counts
+    event: Any
+    scores: dict[str, Floats]
+    weights: Floats | None
+    group_codes: Indices | None
+    group_labels: list[str]
+
+    def rows(self, score: str, which: Indices | slice = slice(None)) -> Rows:
+        weights = None if self.weights is None else self.weights[which]
+        return Rows.of(self.scores[score][which], self.outcomes[which], weights)
+
+    def groups(self) -> dict[str, Indices]:
+        """Each group's rows. A group whose weights are all 0 has none, and so is no group."""
+        if self.group_codes is None:
+            return {}
+        if len(self.group_labels) > MOST_GROUPS:
+            raise InputError(
+                f"There are {len(self.group_labels):,} groups, and the limit is {MOST_GROUPS:,}."
+            )
+        members = dict(zip(self.group_labels, members_of(self.group_codes), strict=True))
+        weights = self.weights
+        return {k: rows for k, rows in members.items() if weights is None or weights[rows].any()}
+
+
+def column_of(table: pd.DataFrame, name: Hashable) -> pd.Series:
+    return table.iloc[:, find_name(name, list(table.columns))]
+
+
+def describe(column: pd.Series) -> str:
+    return f"Column {column.name!r}"
+
+
+def non_numbers(column: pd.Series) -> pd.Series:
+    """The cells that keep a column from being numbers. The others may still read "12,5 %"."""
+    text = column.dropna().astype("string")
+    return text[~text.str.fullmatch(r"[-+\d.,\s]*\d([eE][-+]?\d+)?\s*%?")]
+
+
+def numbers_of(column: pd.Series) -> pd.Series:
+    """The column as numbers, or an error that shows a cell which is not one."""
+    if column.dtype.kind in "biuf":
+        return column
+    wrong = non_numbers(column)
+    if len(wrong):
+        others = checks.count(len(wrong), "other value")
+        raise InputError(
+            f"{describe(column)} must hold numbers, but has {others}, "
+            f"such as {wrong.iloc[0][:40]!r}."
+        )
+    try:
+        return column.astype(object).where(column.notna()).astype(float)
+    except ValueError as error:
+        raise InputError(f"{describe(column)} must hold numbers: {error}.") from None
+
+
+def report_missing(counts: Mapping[Any, int], rows: int, complete: int, dropping: bool) -> None:
+    """Warn of the rows dropped for these columns' missing values, or else refuse them."""
+    if dropping and complete:
+        causes = ", ".join(f"{missing:,} in {name!r}" for name, missing in counts.items())
+        caution(
+            "rows_dropped",
+            f"Dropped {rows - complete:,} of {rows:,} rows for missing values: {causes}.",
+        )
+        return
+    faults = [
+        f"Column {name!r} has {checks.count(missing, 'missing value')} in {rows:,} rows."
+        for name, missing in counts.items()
+    ]
+    advice = "To leave out rows with missing values, pass drop_missing (--drop-missing)."
+    raise InputError("\n".join([*faults, advice if complete else "No row is complete."]))
+
+
+def select_columns(
+    data: Table,
+    *,
+    outcome: str,
+    scores: Iterable[str] = (),
+    weight: str | None = None,
+    group: str | None = None,
+    pos_label: Hashable | None = None,
+    drop_missing: bool = False,
+    any_range: bool = False,
+    features_but: Iterable[str] | None = None,
+) -> Columns:
+    """Check every named column, and report all their faults in one error.
+
+    With `features_but`, a file's other columns are read too, and those named in it stay text.
+    """
+    scores = list(scores)
+    for role, name in {"outcome": outcome, "weight": weight, "group": group}.items():
+        if not isinstance(name, Hashable):
+            raise InputError(f"{role} takes the name of a column, not its values.")
+    numbers = [name for name in (outcome, *scores, weight) if name is not None]
+    labels = [] if group is None else [group]
+    names = [*numbers, *labels]
+    table = load_table(
+        data, numbers, [*labels, *(features_but or ())], keep_others=features_but is not None
+    )
+    named = {name: column_of(table, name) for name in names}
+    if not len(table):
+        raise InputError("The table has no rows.")
+    absent: dict[Hashable, Flags] = {c.name: c.isna().to_numpy() for c in named.values()}
+    counts = {name: int(flags.sum()) for name, flags in absent.items() if flags.any()}
+    faults = []
+    if counts:
+        kept = ~np.logical_or.reduce(list(absent.values()))
+        try:
+            report_missing(counts, len(table), int(kept.sum()), drop_missing)
+            table, named = table[kept], {name: column[kept] for name, column in named.items()}
+        except InputError as error:
+            faults.append(str(error))
+            named = {name: column.dropna() for name, column in named.items()}
+
+    def checked(name: str, check: Callable[[pd.Series, str], Any]) -> Any:
+        column = named[name]
+        try:
+            return check(column, describe(column)) if len(column) else None
+        except InputError as error:
+            faults.append(str(error))
+            return None
+
+    encoded = checked(outcome, lambda c, name: encode_outcomes(c, pos_label, name))
+    values = {
+        score: checked(score, lambda c, n: checks.as_scores(numbers_of(c), n, any_range=any_range))
+        for score in scores
+    }
+    weights = None
+    if weight is not None:
+        weights = checked(weight, lambda c, name: checks.as_weights(numbers_of(c), name))
+    if faults:
+        raise InputError("\n".join(faults))
+    _mention_doubts(encoded[0], values, weights)
+    codes, labels = (None, []) if group is None else code_groups(named[group])
+    return Columns(table, encoded[0], encoded[1], values, weights, codes, labels)
+
+
+def _mention_doubts(outcomes: Counts, scores: dict[str, Floats], weights: Floats | None) -> None:
+    if weights is not None and (weights % 1).any():
+        caution(
+            "fractional_weights",
+            f"Weights are frequencies, so these {len(weights):,} rows count as "
+            f"{weights.sum():,.6g} in fits, intervals and tests. Scale survey weights to sum to "
+            "the number of cases.",
+        )
+    step = len(outcomes) // 100_000 + 1  # enough rows to see a reversal
+    centred = outcomes[::step] - outcomes[::step].mean()
+    for name, values in scores.items():
+        if centred @ values[::step] < -3 * np.linalg.norm(centred) * values[::step].std() - 1e-6:
+            caution(
+                "reversed_scores",
+                f"Events have clearly lower values of {name!r} than non-events. Is it the other "
+                "class's score, or is the event's label (--positive) the wrong one?",
+            )

@@ -1,0 +1,91 @@
+"""From cells of text to numbers, however people spell them."""
+
+import re
+from collections.abc import Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from calibridge._errors import InputError
+
+DECIMAL_MARKS = (".", ",")
+#: Missing in any column but a group's, where "NA" may be North America.
+_MISSING = ["", "na", "n/a", "#n/a", "#nv", "<na>", "nan", "null"]
+#: Missing among numbers, but a possible label among text.
+_MISSING_NUMBER = [*_MISSING, "none", ".", "?", "-"]
+_SPACERS = "'\u2019 \u00a0\u202f"
+
+
+def _spelling(mark: str, thousands: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}([{thousands}{_SPACERS}]\d{{3}})+"
+    return rf"^[-+]?(({grouped}|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+
+
+_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+#: A number with no doubt about its mark fits one spelling; 1,234 and 1.234 fit both.
+_IN_PYTHON = {mark: re.compile(pattern) for mark, pattern in _SPELLINGS.items()}
+
+
+def _fitting_marks(cell: str) -> list[str]:
+    bare = cell.strip().removesuffix("%").rstrip()
+    return [mark for mark, spelling in _IN_PYTHON.items() if spelling.match(bare)]
+
+
+def is_data(cell: str) -> bool:
+    """Whether a cell is a number or a word for a missing one, and so no column's name."""
+    return bool(_fitting_marks(cell)) or cell.strip().casefold() in _MISSING[1:]
+
+
+def marks_in(cells: Iterable[str]) -> frozenset[str]:
+    return frozenset(marks[0] for marks in map(_fitting_marks, cells) if len(marks) == 1)
+
+
+def without_missing(cells: pa.ChunkedArray, *, words: list[str] = _MISSING) -> pa.ChunkedArray:
+    """Trimmed text, with null for each of these words."""
+    trimmed = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(pc.is_in(pc.utf8_lower(trimmed), pa.array(words)), None, trimmed)
+
+
+def parse_cells(
+    cells: pa.ChunkedArray, name: str, decimal: str | None, file_marks: frozenset[str]
+) -> pa.ChunkedArray:
+    """The column as numbers if every cell is one or is missing, and otherwise as text."""
+    points_are_decimal = decimal == "." or (decimal is None and "," not in file_marks)
+    for kind in (pa.int64(), pa.float64()) if points_are_decimal else (pa.int64(),):
+        try:
+            cells[:1000].cast(kind)  # a failure is cheaper on a few cells
+            return cells.cast(kind)
+        except pa.ArrowInvalid:
+            continue
+    text = pc.replace_substring(without_missing(cells, words=_MISSING_NUMBER), "\u2212", "-")
+    text = pc.replace_substring_regex(text, "[ \u00a0\u202f]*%$", "e-2")
+    fits = {mark: pc.match_substring_regex(text, pattern) for mark, pattern in _SPELLINGS.items()}
+    infinite = pc.match_substring_regex(text, "(?i)^[-+]?inf(inity)?$")
+    is_number = pc.or_(infinite, fits[decimal] if decimal else pc.or_(*fits.values()))
+    if not pc.all(is_number, min_count=0).as_py():
+        return without_missing(cells)
+    has_comma = pc.invert(fits["."])
+    if (decimal or _mark_for_doubtful(text, fits, name, file_marks)) == ",":
+        has_comma = fits[","]
+    with_commas = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
+    plain = pc.if_else(has_comma, with_commas, pc.replace_substring(text, ",", ""))
+    return pc.replace_substring_regex(plain, f"[{_SPACERS}]", "").cast(pa.float64())
+
+
+def _mark_for_doubtful(
+    text: pa.ChunkedArray, fits: dict[str, pa.ChunkedArray], name: str, file_marks: frozenset[str]
+) -> str:
+    """How to read a cell like 1,234: as its column's other cells are written, or its file's."""
+    doubtful = text.filter(pc.and_(pc.and_(*fits.values()), pc.match_substring_regex(text, "[.,]")))
+    if not len(doubtful):
+        return "."
+    sure = {a for a, b in (".,", ",.") if pc.any(pc.and_not(fits[a], fits[b])).as_py()}
+    marks = sure or file_marks
+    if len(marks) == 1:
+        return next(iter(marks))
+    if not marks and not pc.any(pc.match_substring(doubtful, ",")).as_py():
+        return "."
+    raise InputError(
+        f"Column {name!r} has {doubtful[0].as_py().replace('e-2', '%')!r}, whose mark may set off "
+        "decimals or thousands. Give the decimal mark with decimal (--decimal)."
+    )

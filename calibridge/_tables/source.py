@@ -1,0 +1,73 @@
+"""What every file format offers the reader."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from calibridge._errors import InputError
+from calibridge._tables.names import find_name, folded
+
+
+class Source:
+    """A table whose cells are as the file holds them: text stays text."""
+
+    names: list[str]
+    #: The decimal marks that the first rows' cells leave no doubt of.
+    marks: frozenset[str] = frozenset()
+    #: Whether a row with nothing in it is layout, as in text, rather than missing values.
+    has_empty_rows = False
+
+    def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
+        """These columns, a bounded number of rows at a time."""
+        raise NotImplementedError
+
+    def read(self, positions: Sequence[int]) -> pa.Table:
+        raise NotImplementedError
+
+
+class LoadedSource(Source):
+    """A format that has to be parsed whole."""
+
+    def __init__(self, names: list[str], columns: list[pa.Array]) -> None:
+        self.names = names
+        self._table = pa.table(columns, names=[str(i) for i in range(len(names))])
+
+    def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
+        yield self.read(positions)
+
+    def read(self, positions: Sequence[int]) -> pa.Table:
+        return self._table.select(positions)
+
+
+def is_text(column: pa.ChunkedArray) -> bool:
+    return column.type in (pa.string(), pa.large_string())
+
+
+def is_empty(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not is_text(column):
+        return column.is_null()
+    return pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)).fill_null(True)
+
+
+def empty_rows(table: pa.Table) -> pa.ChunkedArray:
+    return reduce(pc.and_, map(is_empty, table.columns))
+
+
+def count_matches(wanted: Sequence[str], names: Sequence[str]) -> int:
+    return len(set(map(folded, wanted)).intersection(map(folded, names)))
+
+
+def choose_table(matches: dict[str, int], table: str | None, kind: str) -> str:
+    """The sheet or object named, or else the only one that best matches the wanted columns."""
+    names = list(matches)
+    if not names:
+        raise InputError(f"It holds no {kind} with data.")
+    if table is not None:
+        return names[find_name(table, names, kind)]
+    best = [name for name in names if matches[name] == max(matches.values())]
+    if len(best) > 1:
+        listed = ", ".join(map(repr, best))
+        raise InputError(f"It holds several {kind}s: {listed}. Choose one with table (--table).")
+    return best[0]

@@ -1,0 +1,164 @@
+"""An R session in a worker process, which is started again whenever R takes it down."""
+
+import contextlib
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Self
+
+from calibridge._errors import InputError
+
+_PACKAGE = Path(__file__).parents[2]
+#: The wheel carries a copy of the reference; a checkout has the original.
+REFERENCE = next(
+    (path for path in [_PACKAGE / "data" / "r_reference"] if path.is_dir()),
+    _PACKAGE.parent / "r" / "reference",
+)
+_BRIDGE = REFERENCE / "bridge.R"
+_START_SECONDS = 120
+_INSTALL = (
+    "Install R with its packages locfit, binom and pROC, and then calibridge's extra r: "
+    'pip install ".[r]" in a clone. With R before 4.4, add "rpy2<3.6".'
+)
+
+
+class RUnavailableError(RuntimeError):
+    """R cannot be started; the message says what to install."""
+
+
+class WorkerLostError(Exception):
+    """R crashed or ran out of time."""
+
+    def __init__(self, status: str, detail: str) -> None:
+        super().__init__(detail)
+        self.status = status
+
+
+def reference_sources() -> list[Path]:
+    return sorted(set(REFERENCE.glob("*.R")) - {_BRIDGE})
+
+
+def package_advice(package: str) -> str:
+    return f'The R package {package} is missing: run install.packages("{package}") in R.'
+
+
+class RSession:
+    """Sources the files in order, and then calls their functions."""
+
+    def __init__(self, sources: Sequence[Path], timeout: float) -> None:
+        self._sources, self._timeout = sources, timeout
+        self._process: subprocess.Popen[bytes] | None = None
+        self.versions: dict[str, str] = {}
+        #: The arguments of each function that the sources define.
+        self.functions: dict[str, list[str]] = {}
+
+    def __enter__(self) -> Self:
+        # R's scratch files go here too, since a crash leaves them behind.
+        self._scratch = tempfile.TemporaryDirectory(prefix="calibridge-")
+        self._log = Path(self._scratch.name) / "log"
+        try:
+            self._start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+        self._scratch.cleanup()
+
+    def ask(self, name: str, *arguments: Any) -> dict[str, Any]:
+        if self._process is None:
+            self._start()
+        return self._exchange((name, arguments), self._timeout)
+
+    def _start(self) -> None:
+        # A conda environment's R lies beside its Python, whether or not it is activated.
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+        if find_spec("rpy2") is None:
+            raise RUnavailableError(f"Validation needs rpy2, which is not installed. {_INSTALL}")
+        if not (os.environ.get("R_HOME") or shutil.which("R", path=path) or os.name == "nt"):
+            raise RUnavailableError(f"Validation needs R, which is not on the PATH. {_INSTALL}")
+        settings = {"PATH": path, "PYTHONPATH": os.pathsep.join(sys.path), "LANGUAGE": "en"}
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", f"{__package__}.worker", str(_BRIDGE)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=os.environ | settings | {"TMPDIR": self._scratch.name},
+                start_new_session=True,
+            )
+        try:
+            found = self._exchange(None, _START_SECONDS)
+        except WorkerLostError:
+            last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+            raise RUnavailableError(
+                f"rpy2 {version('rpy2')} could not start R ({last_words}). The two must match: "
+                'for R 4.2 or 4.3, pip install "rpy2==3.5.17"; for R 4.5, "rpy2>=3.6". '
+                "If R_HOME is set, it must be that R's."
+            ) from None
+        self.versions = {name: text for name, (text,) in found.items()}
+        for source in self._sources:
+            self._load(source)
+        self.functions = self._exchange(("defined", ()), _START_SECONDS)
+
+    def _load(self, source: Path) -> None:
+        try:
+            reply = self._exchange(("load_source", (str(source),)), max(self._timeout, 30))
+        except WorkerLostError as error:
+            raise InputError(f"{source} could not be sourced. {error}") from None
+        if "missing_package" in reply:
+            raise InputError(f"{source}: {package_advice(*reply['missing_package'])}")
+        if "error" in reply:
+            raise InputError(f"{source} could not be sourced: {reply['error'][0]}")
+
+    def _exchange(self, request: Any, seconds: float) -> dict[str, Any]:
+        process, late = self._process, threading.Event()
+        assert process and process.stdin and process.stdout  # noqa: PT018
+
+        def give_up() -> None:
+            late.set()
+            _kill(process)
+
+        timer = threading.Timer(seconds, give_up)
+        timer.start()
+        try:
+            if request is not None:
+                pickle.dump(request, process.stdin)
+                process.stdin.flush()
+            return pickle.load(process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self._stop()
+            if late.is_set():
+                raise WorkerLostError("timeout", f"R took over {seconds:g} seconds.") from None
+            raise WorkerLostError(
+                "crash", "R crashed or quit, and took its process down."
+            ) from None
+        finally:
+            timer.cancel()
+
+    def _stop(self) -> None:
+        if (process := self._process) is not None:
+            self._process = None
+            _kill(process)
+            with contextlib.suppress(OSError):
+                process.communicate()
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """Kill the worker, and whatever the R code has started."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        else:
+            process.kill()
