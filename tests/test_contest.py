@@ -171,7 +171,7 @@ def test_bad_settings(table, options, message):
 
 
 def test_a_family_keeps_its_best_configuration(table):
-    blind, good = DummyClassifier(), GaussianNB()
+    blind, good = DummyClassifier(), LogisticRegression()
     result = run(table, estimators={"both": [blind, good, blind], "good": good})
     auc = result.diagnostics.pivot(index="seed", columns="family", values="auc")
     assert auc["both"].tolist() == auc["good"].tolist()

@@ -34,6 +34,7 @@ def test_a_calibrated_model_is_not_accused(table):
 
 
 def test_only_the_group_that_is_off_is_named(table):
+    table["site"] = np.resize(["NA", "EU"], len(table))
     table["p"] = np.where(table.site == "EU", table.good / 3, table.good)
     assert "miscalibrated in EU." in finding(table, group="site")
 
