@@ -17,7 +17,7 @@ from typing import Any, Self
 
 from calibridge._errors import InputError
 
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).parents[1]
 #: The wheel carries a copy of the reference; a checkout has the original.
 REFERENCE = next(
     (path for path in [_PACKAGE / "data" / "r_reference"] if path.is_dir()),
