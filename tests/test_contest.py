@@ -16,6 +16,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import calibridge as cb
 from calibridge._contest.arms import HeldOut, choose_arms
+from calibridge._contest.contrasts import trend
 from calibridge._contest.splits import split_rows
 from calibridge._rows.rows import Rows
 
@@ -193,3 +194,24 @@ def test_margins_and_baselines_by_hand(contest):
     assert row.mean_diff == pytest.approx(costs[row.rule_a] - costs[row.rule_b])
     rate = contest.settings.events / 2000
     assert contest.baselines.iloc[-1].tolist() == pytest.approx([5, rate, 5 * (1 - rate)])
+
+
+def test_the_trend_has_the_sign_of_the_differences(contest):
+    rising = contest.contrasts.assign(mean_diff=contest.contrasts.cost_ratio)
+    assert trend(rising, 100)[0] == pytest.approx(1)
+
+
+def test_the_better_score_column_is_recommended(table):
+    result = run(
+        table.assign(noise=table.good.to_numpy()[::-1]), score=["noise", "good"], cost_ratio=1
+    )
+    assert result.recommendation.family == "good"
+    assert "ignoring the scores" not in " ".join(str(result).split())
+
+
+def test_useless_scores_are_called_so(table):
+    result = run(table.assign(flat=0.5), score="flat", cost_ratio=0.02)
+    text, chosen = " ".join(str(result).split()), result.recommendation
+    assert (chosen.blind_rule, chosen.saving_on_blind.mean) == ("always", pytest.approx(0))
+    assert "ignoring the scores" in text
+    assert "Fitting does not pay" in text

@@ -92,3 +92,14 @@ def test_the_verdict_has_the_sign_of_the_difference():
     a, b = [1.0, 1.1, 1.2, 1.05], [2, 2, 2, 2]
     verdicts = [cb.paired_comparison(*pair, margin=0.1).verdict for pair in [(a, b), (b, a)]]
     assert verdicts == ["lower", "higher"]
+
+
+def test_a_paired_comparison_by_hand():
+    # Differences 1, 2, 3, -2 have mean 1 and variance 14/3, so p is 0.42.
+    found = cb.paired_comparison([1, 2, 3, -2], [0] * 4, margin=0.1)
+    assert (found.n_higher, found.verdict) == (3, "inconclusive")
+    assert found.cohens_dz == pytest.approx((3 / 14) ** 0.5)
+
+
+def test_a_score_at_the_threshold_is_acted_on():
+    assert cb.expected_cost([0], [0.5], threshold=0.5, cost_fp=3, cost_fn=1) == 3

@@ -101,3 +101,11 @@ def test_the_comparisons_interval_is_that_of_row_wise_differences():
     error = np.sqrt(np.cov(changes, aweights=counts["w"], ddof=0) / 2e8)
     assert row.brier_change == pytest.approx(-0.04, abs=1e-6)
     assert row.upper - row.lower == pytest.approx(2 * 1.96 * error, rel=1e-3)
+
+
+def test_what_a_calibrated_model_would_score():
+    # With one bin, ece is the size of a normal error whose sd is sqrt(0.25 / 10,000).
+    rows = {"y": np.arange(10_000) % 2, "p": np.full(10_000, 0.5)}
+    row = diagnose(rows, score="p", metrics="ece", n_resamples=1000).metrics.iloc[0]
+    expected = 0.005 * np.array([0.674, 1.96])
+    assert_allclose([row.calibrated_median, row.calibrated_upper], expected, rtol=0.1)

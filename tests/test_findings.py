@@ -1,5 +1,7 @@
 """Each sentence of a diagnosis that states a conclusion, and its opposite."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit, logit
@@ -42,3 +44,14 @@ def test_only_the_group_that_is_off_is_named(table):
 def test_advice_follows_the_comparison(table):
     assert "would lower its" in finding(table.assign(p=table.bold), compare_calibrators=True)
     assert "No calibrator" in finding(table.assign(p=table.good), compare_calibrators=True)
+
+
+def test_a_saving_whose_interval_holds_zero_is_not_claimed(table):
+    found = cb.diagnose(table, outcome="y", score="bold", n_resamples=40, compare_calibrators=True)
+    unsure = replace(found, calibrators=found.calibrators.assign(upper=0.001))
+    assert "No calibrator" in " ".join(str(unsure).split())
+
+
+def test_the_gap_is_given_in_percentage_points():
+    scores = np.linspace(0.6, 0.8, 1000)
+    assert "by 20 percentage points" in finding({"y": np.arange(1000) % 2, "p": scores})
