@@ -61,7 +61,7 @@ def takes_any_score(calibrator: Any) -> bool:
 
 
 def fitted_clone(calibrator: Any, rows: Rows) -> Any:
-    weighting = {} if rows.weights is None else {"sample_weight": rows.weights}
+    weighting = {} if rows.fitting_weights is None else {"sample_weight": rows.fitting_weights}
     fresh = clone(calibrator, safe=False)
     fresh.fit(_as_input(fresh, rows.scores), rows.outcomes, **weighting)
     return fresh

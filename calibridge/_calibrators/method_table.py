@@ -22,6 +22,7 @@ METHODS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "locfit_1": ("local", "LocalCalibrator", {"degree": 1}),
     "locfit_2": ("local", "LocalCalibrator", {"degree": 2}),
     "shrinkage": ("shrinkage", "ShrinkageCalibrator", {}),
+    "intercept": ("intercept", "InterceptCalibrator", {}),
 }
 DEFAULT_METHOD = "shrinkage"
 

@@ -10,7 +10,7 @@ from calibridge._numerics.maps import BetaMap, LogisticMap, ScoreMap
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 
-_CLIP = 1e-6
+CLIP = 1e-6
 
 
 class PlattCalibrator(Calibrator):
@@ -23,6 +23,12 @@ class PlattCalibrator(Calibrator):
     smooth_targets : bool
         Fit to ``(n1 + 1) / (n1 + 2)`` for the n1 events and ``1 / (n0 + 2)`` for the n0 others,
         which keeps the fit finite when the classes are separated.
+
+    Attributes
+    ----------
+    intercept_, slope_ : float
+    standard_errors_ : ndarray of shape (2,)
+        Of the intercept and the slope, for independent rows. `diagnose` gives them for any design.
 
     Examples
     --------
@@ -43,7 +49,7 @@ class PlattCalibrator(Calibrator):
         raw = checks.as_choice(self.scale, "scale", ("logit", "raw")) == "raw"
         design = np.empty((2, len(rows)))
         for part in blocks(len(rows)):
-            design[1, part] = rows.scores[part] if raw else log_odds(rows.scores[part], _CLIP)
+            design[1, part] = rows.scores[part] if raw else log_odds(rows.scores[part], CLIP)
         targets = rows.events
         if checks.as_choice(self.smooth_targets, "smooth_targets", (True, False)):
             events = float(rows.events.sum())
@@ -52,7 +58,8 @@ class PlattCalibrator(Calibrator):
             targets += low if rows.weights is None else low * rows.weights
         fit = fit_logistic(design, targets, rows.weights)
         intercept, slope = coefficients_of(fit, "Platt scaling")
-        return LogisticMap(intercept, slope) if raw else BetaMap(slope, slope, intercept, _CLIP)
+        self.standard_errors_ = fit.standard_errors
+        return LogisticMap(intercept, slope) if raw else BetaMap(slope, slope, intercept, CLIP)
 
     def _publish(self, fitted: BetaMap | LogisticMap) -> None:
         if isinstance(fitted, BetaMap):

@@ -127,7 +127,7 @@ def run_contest(
             drop_missing=drop_missing,
             features_but=None if scores else checks.as_names(ignore, "ignore", may_be_empty=True),
         )
-        outcomes = columns.outcomes
+        outcomes = columns.sampling.events
         splits = [
             split_rows(outcomes, columns.group_codes, s, trains=not scores) for s in range(seeds)
         ]

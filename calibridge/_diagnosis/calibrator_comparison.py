@@ -4,48 +4,111 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from calibridge._calibrators.fitting import fit_map
-from calibridge._calibrators.method_table import make_calibrator
+from calibridge._calibrators.fitting import fit_map, fitted_clone
+from calibridge._calibrators.method_table import DEFAULT_METHOD, make_calibrator
+from calibridge._calibrators.platt import CLIP
 from calibridge._cautions import collect_cautions, texts
 from calibridge._errors import InputError
+from calibridge._inference.metric_intervals import FEWEST_UNITS
+from calibridge._inference.paired import ALPHA
 from calibridge._metrics.formulas import logarithmic_loss, mean_loss, squared_loss
+from calibridge._metrics.influence import logistic_coefficients
+from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Floats
+from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.rows import Rows
 
-_LINE_UP = ("none", "platt", "isotonic", "beta", "locfit_0", "locfit_1", "locfit_2", "shrinkage")
+_LINE_UP = (
+    *("none", "platt", "isotonic", "beta", "locfit_0", "locfit_1", "locfit_2", "shrinkage"),
+    "intercept",
+)
+_COLUMNS = [
+    *("score", "method", "brier", "log_loss", "brier_change", "lower", "upper", "note"),
+    *("log_loss_change", "log_loss_lower", "log_loss_upper", "advised"),
+]
+_TERMS = ["score", "method", "term", "estimate", "standard_error", "lower", "upper"]
 
 
-def compare_calibrators(rows: Rows, random_state: int) -> pd.DataFrame:
-    """Cross-validated losses, and each Brier score less that of no calibration."""
+def comparison_frames(samples: dict[str, Sample], random_state: int) -> dict[str, pd.DataFrame]:
+    compared, terms = [], []
+    for score, sample in samples.items():
+        compared += [{"score": score} | row for row in _compare(sample.rows, random_state)]
+        terms += [(score, *row) for row in _coefficients(sample.cohort)]
+    return {
+        "calibrators": pd.DataFrame(compared, columns=_COLUMNS),
+        "coefficients": pd.DataFrame(terms, columns=_TERMS),
+    }
+
+
+def _compare(rows: Rows, random_state: int) -> list[dict[str, Any]]:
+    """Cross-validated losses, each less that of no calibration, and the method to advise."""
     rows, folds = rows.dealt(np.random.default_rng(random_state))
     splits = [(rows.take(folds != fold), folds == fold) for fold in np.unique(folds)]
-    table = []
-    for method in _LINE_UP:
-        calibrator, result = make_calibrator(method), dict[str, Any](method=method)
-        scores = np.empty(len(rows))
+    table: dict[str, dict[str, Any]] = {method: {"method": method} for method in _LINE_UP}
+    predicted = {}
+    for method, row in table.items():
+        calibrator, scores = make_calibrator(method), np.empty(len(rows))
         try:
             with collect_cautions() as notes:
                 for train, held in splits:
                     scores[held] = fit_map(calibrator, train)(rows.scores[held])
-            result |= _losses(rows.rescored(scores), rows.scores)
-            result["note"] = " ".join(texts(notes))
         except InputError as error:
-            result["note"] = f"Failed: {error}"
-        table.append(result)
-    columns = ["method", "brier", "log_loss", "brier_change", "lower", "upper", "note"]
-    return pd.DataFrame(table, columns=columns)
+            row["note"] = f"Failed: {error}"
+            continue
+        predicted[method] = scores
+        row |= _losses(rows, scores) | {"note": " ".join(texts(notes))}
+    advised = _advise(rows, predicted, table)
+    return [row | {"advised": method == advised} for method, row in table.items()]
 
 
-def _losses(rows: Rows, raw_scores: Floats) -> dict[str, float]:
-    changes = squared_loss(rows.scores, rows.outcomes) - squared_loss(raw_scores, rows.outcomes)
-    change = float(np.average(changes, weights=rows.weights))
-    half_width = float(ndtri(0.975) * np.sqrt(rows.design.variance(changes)))
-    return {
-        "brier": mean_loss(rows, squared_loss),
-        "log_loss": mean_loss(rows, logarithmic_loss),
-        "brier_change": change,
-        "lower": change - half_width,
-        "upper": change + half_width,
-    }
+def _change(rows: Rows, loss: Any, new: Floats, old: Floats, level: float = 0.95) -> list[float]:
+    """The mean change in a loss, and its limits."""
+    mean, spread = rows.design.mean(loss(new, rows.outcomes) - loss(old, rows.outcomes))
+    reach = spread.reach(level) if rows.rarer_class() > FEWEST_UNITS - 0.5 else np.nan
+    return [mean, mean - reach, mean + reach]
+
+
+def _losses(rows: Rows, scores: Floats) -> dict[str, float]:
+    names = "brier_change", "lower", "upper", "log_loss_change", "log_loss_lower", "log_loss_upper"
+    losses = {"brier": squared_loss, "log_loss": logarithmic_loss}
+    changes = [x for loss in losses.values() for x in _change(rows, loss, scores, rows.scores)]
+    means = {name: mean_loss(rows.rescored(scores), loss) for name, loss in losses.items()}  # type: ignore[arg-type]
+    return means | dict(zip(names, changes, strict=True))
+
+
+def _advise(
+    rows: Rows, predicted: dict[str, Floats], table: dict[str, dict[str, Any]]
+) -> str | None:
+    """The default, unless a rival is shown better on one loss and is no worse on the other."""
+    if DEFAULT_METHOD not in predicted:
+        return None
+    rivals = [method for method in predicted if method not in (DEFAULT_METHOD, "none")]
+    level, better = 1 - ALPHA / max(2 * len(rivals), 1), []
+    for method in rivals:
+        means, _, uppers = np.transpose(
+            [
+                _change(rows, loss, predicted[method], predicted[DEFAULT_METHOD], level)
+                for loss in (squared_loss, logarithmic_loss)
+            ]
+        )
+        if (uppers < 0).any() and (means <= 0).all():
+            better.append(method)
+    return min(better, key=lambda method: table[method]["log_loss"], default=DEFAULT_METHOD)
+
+
+def _coefficients(rows: Rows) -> list[tuple[Any, ...]]:
+    """Of the two logistic calibrators fitted to all rows, with the design's standard errors."""
+    found: list[tuple[Any, ...]] = []
+    z = log_odds(rows.scores, CLIP)
+    if not rows.has_both_classes or not np.ptp(z):
+        return found
+    for method, feature in [("intercept", None), ("platt", z)]:
+        with collect_cautions():  # the comparison has noted them
+            fitted = fitted_clone(make_calibrator(method), rows)
+        influences = logistic_coefficients(rows, fitted.predict(rows.scores), feature)
+        for term, influence in zip(("intercept", "slope"), influences, strict=False):
+            spread = rows.design.regression_spread(influence.terms, influence.model_error or 0)
+            value, reach = getattr(fitted, f"{term}_"), spread.reach()
+            found.append((method, term, value, spread.error, value - reach, value + reach))
+    return found

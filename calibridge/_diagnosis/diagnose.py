@@ -1,6 +1,7 @@
 """The diagnosis of a table of scores."""
 
 from collections.abc import Hashable
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,24 @@ import pandas as pd
 from calibridge._cautions import caution, recorded_cautions, texts
 from calibridge._diagnosis.diagnosis import Diagnosis
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
-from calibridge._diagnosis.draws import Draws, draw
-from calibridge._diagnosis.group_tables import GroupFrames
+from calibridge._diagnosis.group_tables import as_frames, measure_group
+from calibridge._diagnosis.panel import FEWEST_TEST_DRAWS, Plan
 from calibridge._errors import InputError
 from calibridge._inference.paired import ALPHA, holm
-from calibridge._metrics.metric_table import choose_metrics, compute_metrics
-from calibridge._metrics.resampling import MOST_RESAMPLES
+from calibridge._metrics.curves import MOST_RESAMPLES
+from calibridge._metrics.formulas import event_rate
+from calibridge._metrics.metric_table import choose_metrics
 from calibridge._metrics.sample import MetricOptions, Sample
-from calibridge._numerics.arrays import Floats
-from calibridge._parallel import Progress
+from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
-from calibridge._tables.columns import select_columns
+from calibridge._rows.rows import Rows
+from calibridge._tables.columns import Columns, DesignColumns, select_columns
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
+
+#: More groups than this are tested only if `n_resamples` or `margin` asks for it.
+_MOST_TESTED_UNASKED = 50
+_MOST_CASES = 1e15
 
 
 def diagnose(
@@ -31,7 +37,12 @@ def diagnose(
     score: Names,
     pos_label: Hashable | None = None,
     weight: str | None = None,
+    sampling_weight: str | None = None,
+    cluster: Names | None = None,
+    follow_up: str | None = None,
+    horizon: float | None = None,
     group: str | None = None,
+    margin: float | None = None,
     drop_missing: bool = False,
     metrics: Names | None = None,
     n_bins: int = 10,
@@ -51,16 +62,26 @@ def diagnose(
         Column names. `score` may be a list.
     pos_label : optional
         The label of the event, unless the outcomes are 0/1, booleans or yes/no.
-    weight, group : str, optional
-        A column of frequencies, and one of labels. Each group is measured beside ``"(all)"``.
+    weight : str, optional
+        A column of frequencies: how many independent cases each row stands for.
+    sampling_weight : str, optional
+        A column of the inverse of each row's chance of being sampled. Its scale does not matter.
+    cluster : str or list of str, optional
+        Rows that share this column's label, or all these columns' labels, are not independent.
+    follow_up, horizon : str and float, optional
+        A column of times to the event or to censoring, and the time that the scores are for.
+    group : str, optional
+        A column of labels. Each group is measured beside ``"(all)"``.
+    margin : float, optional
+        The largest ICI that would not matter, such as 0.02 for two percentage points.
     drop_missing : bool
         Leave out rows with a missing value in a named column, with a warning. The default is
         to refuse them.
     metrics, n_bins
         As in `calibration_metrics`.
     n_resamples, random_state : int
-        Bootstrap samples for the intervals, and as many redraws of the outcomes for the tests
-        and bands. With 0, only the calibration intercept and slope have intervals.
+        Redraws of the outcomes, for each error's own p-value. With 0, only observed/expected and
+        the calibration intercept and slope have intervals.
     compare_calibrators : bool
         Also cross-validate the calibrators, on all rows together.
     n_jobs, progress
@@ -69,11 +90,12 @@ def diagnose(
     Returns
     -------
     Diagnosis
-        ``metrics``: ``score, metric, value``, the 95% ``lower`` and ``upper``; for the errors,
-        a calibrated model's ``calibrated_median`` and 95th percentile ``calibrated_upper``, and
-        the ``p_value``; and ``group``. ``differences`` between models, with paired intervals.
-        ``tests`` of calibration, with Holm-adjusted ``holm_p``. ``curves`` for
-        `plots.reliability`. ``calibrators``, or None. ``notes``: the warnings raised.
+        ``tests``: each model's ``p_value``, Holm-adjusted ``holm_p``, ``smallest_margin`` and
+        ``verdict``. ``metrics``: ``value``, the 95% ``lower`` and ``upper``, any
+        ``standard_error``; and for the errors, a calibrated model's ``calibrated_median`` and
+        95th percentile ``calibrated_upper``, and the ``p_value``. ``differences`` between models.
+        ``curves`` for `plots`. ``calibrators`` and their ``coefficients``, or None. ``notes``:
+        the warnings raised.
 
     Examples
     --------
@@ -86,92 +108,100 @@ def diagnose(
     n_resamples = checks.as_whole(n_resamples, "n_resamples", 0, MOST_RESAMPLES)
     random_state = checks.as_random_state(random_state)
     scores = checks.as_names(score, "score")
+    if margin is not None:
+        margin = checks.as_positive(margin, "margin, a difference in probability,", below=1)
+    design = DesignColumns.checked(weight, sampling_weight, cluster, follow_up, horizon)
     with recorded_cautions() as notes:
-        names = choose_metrics(metrics, weighted=weight is not None)
+        is_weighted = any(name is not None for name in (weight, sampling_weight, follow_up))
+        names = choose_metrics(metrics, weighted=is_weighted)
         columns = select_columns(
             data,
             outcome=outcome,
             scores=scores,
-            weight=weight,
+            design=design,
             group=group,
             pos_label=pos_label,
             drop_missing=drop_missing,
         )
-        if ALL_ROWS in columns.group_labels:
-            raise InputError(f"The label {ALL_ROWS!r} stands for all rows; rename that group.")
-        members: dict[str, Any] = {ALL_ROWS: slice(None), **columns.groups()}
-        groups = {
-            label: {name: Sample(columns.rows(name, which), options) for name in scores}
-            for label, which in members.items()
-        }
-        if weight is not None and (n_resamples or compare_calibrators):
-            _check_resamplable(groups)
-        values = [_measure(label, samples, names) for label, samples in groups.items()]
-        draws: list[Draws] | list[None] = [None] * len(groups)
-        if n_resamples:
-            models = [list(samples.values()) for samples in groups.values()]
-            draws = draw(models, names, n_resamples, random_state, n_jobs, progress)
-        parts = {
-            label: GroupFrames(samples, names, measured, drawn)
-            for (label, samples), measured, drawn in zip(groups.items(), values, draws, strict=True)
-        }
-        frames = {
-            name: pd.concat(
-                [getattr(part, name)().assign(group=label) for label, part in parts.items()],
-                ignore_index=True,
+        groups = _samples_by_group(columns, options)
+        tests_groups = bool(n_resamples or margin) or len(groups) <= _MOST_TESTED_UNASKED + 1
+        tasks = [
+            (
+                label,
+                *group,
+                Plan(names, n_resamples, random_state, tests_groups or label == ALL_ROWS),
             )
-            for name in ("metrics", "differences", "tests", "curves")
-        }
-        _adjust(frames["tests"], n_resamples)
-        calibrators = _compare(groups[ALL_ROWS], random_state) if compare_calibrators else None
+            for label, group in groups.items()
+        ]
+        shown = progress if n_resamples else None
+        parts = gather(measure_group, tasks, n_jobs=n_jobs, progress=shown, label="Groups")
+        for note in (note for part in parts for note in part.notes):
+            caution(*note)
+        frames = as_frames(parts)
+        frames["tests"] = _with_verdicts(frames["tests"], margin, n_resamples)
+        if compare_calibrators:
+            # Calibrators load scikit-learn, which bare metrics should not wait for.
+            from calibridge._diagnosis.calibrator_comparison import comparison_frames
+
+            frames |= comparison_frames(groups[ALL_ROWS][0], random_state)
+    clusters = columns.sampling.clusters
     settings = DiagnosisSettings(
-        outcome,
-        columns.event,
-        tuple(scores),
-        weight,
-        group,
-        options.n_bins,
-        n_resamples,
-        random_state,
+        outcome=outcome,
+        event=columns.event,
+        score=tuple(scores),
+        group=group,
+        n_bins=options.n_bins,
+        n_resamples=n_resamples,
+        random_state=random_state,
+        margin=margin,
+        clusters=None if clusters is None else len(np.unique(clusters[columns.sampling.counted()])),
+        has_fractions=columns.sampling.has_fractions,
+        event_rate=event_rate(groups[ALL_ROWS][0][scores[0]]),
+        **asdict(design),
     )
-    return Diagnosis(settings, texts(notes), **frames, calibrators=calibrators)
+    return Diagnosis(settings, texts(notes), **frames)
 
 
-def _measure(label: str, samples: dict[str, Sample], names: list[str]) -> Floats:
-    values = []
-    for score, sample in samples.items():
-        with recorded_cautions(
-            repr(score) if label == ALL_ROWS else f"{score!r} in group {label!r}"
-        ):
-            values.append(compute_metrics(sample, names))
-    return np.array(values)
+def _samples_by_group(
+    columns: Columns, options: MetricOptions
+) -> dict[str, tuple[dict[str, Sample], tuple[float, float]]]:
+    """Each model's sample, with the rows and events counted."""
+    if ALL_ROWS in columns.group_labels:
+        raise InputError(f"The label {ALL_ROWS!r} stands for all rows; rename that group.")
+    groups, sampling = {}, columns.sampling
+    if sampling.weight is not None and sampling.weight.sum() > _MOST_CASES:
+        raise InputError(
+            f"The weights sum to more than {_MOST_CASES:g} cases. If they are not counts, name "
+            "them as sampling_weight (--sampling-weight)."
+        )
+    members: dict[str, Any] = {ALL_ROWS: sampling.counted(), **columns.groups()}
+    for label, which in members.items():
+        try:
+            by_score = columns.rows_of_all_scores(which)
+        except InputError as error:
+            if label == ALL_ROWS:
+                raise
+            caution("left_out", f"Group {label!r} is left out. {error}")
+            continue
+        outcomes = next(iter(by_score.values())).outcomes
+        counted = Rows.of(
+            outcomes, outcomes, None if sampling.weight is None else sampling.weight[which]
+        )
+        samples = {name: Sample(rows, options) for name, rows in by_score.items()}
+        groups[label] = samples, (counted.total, float(counted.events.sum()))
+    return groups
 
 
-def _check_resamplable(groups: dict[str, dict[str, Sample]]) -> None:
-    for label, samples in groups.items():
-        total = next(iter(samples.values())).rows.total
-        if not (2 if label == ALL_ROWS else 0.51) <= total <= 1e15:
-            raise InputError(
-                f"The weights of group {label!r} sum to {total:g}, which cannot be resampled. "
-                "Weights are frequencies: scale them to sum to the number of cases."
-            )
-
-
-def _adjust(tests: pd.DataFrame, n_resamples: int) -> None:
-    """Add Holm's p-values: among the models on all rows, and among all tests in groups."""
+def _with_verdicts(tests: pd.DataFrame, margin: float | None, n_resamples: int) -> pd.DataFrame:
+    """Holm's adjustment is among the models on all rows, and among all tests in groups."""
     families = tests.groupby(tests["group"] == ALL_ROWS)["p_value"]
-    tests["holm_p"] = families.transform(holm)
-    needed = round(families.size().max() / ALPHA)
-    if 0 < n_resamples < needed:
+    needed = round(families.count().max() / ALPHA)
+    if max(n_resamples, FEWEST_TEST_DRAWS) < needed:
         caution(
             "few_resamples",
             f"With fewer than {needed:,} resamples, some tests cannot reach the 5% level.",
         )
-
-
-def _compare(samples: dict[str, Sample], random_state: int) -> pd.DataFrame:
-    # Calibrators load scikit-learn, which bare metrics should not wait for.
-    from calibridge._diagnosis.calibrator_comparison import compare_calibrators
-
-    tables = {score: compare_calibrators(s.rows, random_state) for score, s in samples.items()}
-    return pd.concat(tables, names=["score"]).reset_index("score").reset_index(drop=True)
+    adjusted, limits = families.transform(holm), tests.pop("smallest_margin")
+    shown = [limits < (margin or 0), adjusted < ALPHA]
+    verdicts = np.select(shown, ["equivalent", "miscalibrated"], "inconclusive")
+    return tests.assign(holm_p=adjusted, smallest_margin=limits, verdict=verdicts)

@@ -22,14 +22,15 @@ class Diagnosis(Result):
     """
 
     _kind, _title = "diagnosis", "Are the scores calibrated?"
-    _tables = ("metrics", "differences", "tests", "curves", "calibrators")
+    _tables = ("metrics", "differences", "tests", "curves", "calibrators", "coefficients")
     settings: DiagnosisSettings
     notes: tuple[str, ...]
     metrics: pd.DataFrame = field(repr=False)
     differences: pd.DataFrame = field(repr=False)
     tests: pd.DataFrame = field(repr=False)
     curves: pd.DataFrame = field(repr=False)
-    calibrators: pd.DataFrame | None = field(repr=False)
+    calibrators: pd.DataFrame | None = field(default=None, repr=False)
+    coefficients: pd.DataFrame | None = field(default=None, repr=False)
 
     def _summary(self) -> list[Section]:
         return diagnosis_report.brief(self)

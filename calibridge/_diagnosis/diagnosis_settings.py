@@ -16,3 +16,13 @@ class DiagnosisSettings:
     n_bins: int
     n_resamples: int
     random_state: int
+    sampling_weight: str | None
+    cluster: tuple[str, ...]
+    follow_up: str | None
+    horizon: float | None
+    margin: float | None
+    #: How many clusters there are, and whether `weight` holds any fraction.
+    clusters: int | None
+    has_fractions: bool
+    #: With every weight applied.
+    event_rate: float

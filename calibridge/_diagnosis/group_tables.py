@@ -1,110 +1,113 @@
-"""The tables of a diagnosis for one group of rows."""
+"""The tables of a diagnosis, a group of rows at a time."""
 
+from dataclasses import dataclass, field
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from calibridge._cautions import caution
-from calibridge._diagnosis.draws import TEST_STATISTIC, Draws, band_points
-from calibridge._metrics.curves import binomial_curve
-from calibridge._metrics.metric_table import METRICS
+from calibridge._cautions import Note, collect_cautions, recorded_cautions
+from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
+from calibridge._diagnosis.panel import Columns, Panel, Plan
+from calibridge._inference.metric_intervals import Interval, combined_interval, paired_interval
 from calibridge._metrics.sample import Sample
-from calibridge._numerics.arrays import Floats
-from calibridge._numerics.bins import histogram
-from calibridge._numerics.percentiles import percentile_interval, percentiles, upper_tail_p
-from calibridge._report.tidy import tidy
 
-_WALD = ("calibration_intercept", "calibration_slope")
-_HISTOGRAM_BINS = 40
+_COLUMNS = {
+    "metrics": [
+        *("score", "metric", "value", "lower", "upper", "calibrated_median", "calibrated_upper"),
+        *("p_value", "group", "standard_error"),
+    ],
+    "differences": [
+        "score",
+        "less",
+        "metric",
+        "value",
+        "lower",
+        "upper",
+        "group",
+        "standard_error",
+    ],
+    "tests": ["score", "rows", "events", "p_value", "group", "smallest_margin"],
+}
+_CURVE_NUMBERS = ("at", "observed", "lower", "upper", "rows")
 
 
-class GroupFrames:
-    """Each method gives this group's part of one frame of `Diagnosis`."""
+@dataclass
+class GroupTables:
+    """Rows of plain values, since a frame for each of a thousand groups would be slow."""
 
-    def __init__(
-        self, samples: dict[str, Sample], names: list[str], values: Floats, draws: Draws | None
-    ) -> None:
-        self.samples, self.names, self.values, self.draws = samples, names, values, draws
-        self.bootstrap = np.empty((0, *values.shape)) if draws is None else self._recentred(draws)
+    metrics: list[tuple[Any, ...]] = field(default_factory=list)
+    differences: list[tuple[Any, ...]] = field(default_factory=list)
+    tests: list[tuple[Any, ...]] = field(default_factory=list)
+    curves: list[tuple[str, str, str, Columns]] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
-    def _recentred(self, draws: Draws) -> Floats:
-        # Resampling adds its own noise to a fitted gap, so that plain percentiles can lie wholly
-        # above the estimate. Such metrics' draws are moved to have it as their median.
-        fitted = [METRICS[name].is_error or name == "discrimination" for name in self.names]
-        median = percentiles(draws.bootstrap, [0.5])[0]
-        moved = np.maximum(draws.bootstrap + (self.values - median), 0)
-        return np.where(fitted, moved, draws.bootstrap)
 
-    def metrics(self) -> pd.DataFrame:
-        lower, upper = percentile_interval(self.bootstrap)
-        for i, sample in enumerate(self.samples.values()):
-            for j, name in enumerate(self.names):
-                if name in _WALD:
-                    estimate, error = sample.logistic_fits[name]
-                    lower[i, j], upper[i, j] = estimate + ndtri([0.025, 0.975]) * error
-        typical = limit = p_value = np.full(self.values.shape, np.nan)
-        if self.draws is not None:
-            self._mention_undefined_draws()
-            null = self.draws.calibrated[..., :-1]
-            typical, limit = percentiles(null, [0.5, 0.95])
-            p_value = np.where(np.isnan(typical), np.nan, upper_tail_p(self.values, null))
-        return tidy(
-            {"score": list(self.samples), "metric": self.names},
-            value=self.values,
-            lower=lower,
-            upper=upper,
-            calibrated_median=typical,
-            calibrated_upper=limit,
-            p_value=p_value,
+def measure_group(
+    label: str, samples: dict[str, Sample], counts: tuple[float, float], plan: Plan
+) -> GroupTables:
+    """`counts` are the group's rows and events, which all its models share."""
+    tables, panels = GroupTables(), {}
+    with collect_cautions() as notes:
+        for score, sample in samples.items():
+            with recorded_cautions(
+                repr(score) if label == ALL_ROWS else f"{score!r} in group {label!r}"
+            ):
+                panels[score] = Panel(sample, plan)
+        if plan.tests:
+            with recorded_cautions("" if label == ALL_ROWS else f"Group {label!r}"):
+                next(iter(panels.values())).mention_thin_data()
+    tables.notes += notes
+    with collect_cautions():  # the estimates have raised those that matter
+        for name in plan.names:
+            _add_metric(tables, label, panels, name, pairs=plan.n_resamples > 0)
+        for score, panel in panels.items():
+            test = panel.test()
+            tables.tests.append((score, *counts, test["p_value"], label, test["smallest_margin"]))
+            tables.curves += [(score, name, label, curve) for name, curve in panel.curves().items()]
+    order = {score: i for i, score in enumerate(samples)}
+    tables.metrics.sort(key=lambda row: order[row[0]])
+    tables.differences.sort(key=lambda row: (order[row[0]], order[row[1]]))
+    return tables
+
+
+def _add_metric(
+    tables: GroupTables, label: str, panels: dict[str, Panel], name: str, *, pairs: bool
+) -> None:
+    influences = {score: panel.influence(name) for score, panel in panels.items()}
+    intervals = {score: panel.interval(name, influences[score]) for score, panel in panels.items()}
+    for score, panel in panels.items():
+        lower, upper, error = intervals[score]
+        null = panel.if_calibrated(name)
+        tables.metrics.append((score, name, panel.values[name], lower, upper, *null, label, error))
+    for a, b in combinations(panels, 2):
+        first, second = panels[a].values[name], panels[b].values[name]
+        of_a, of_b, gap = influences[a], influences[b], Interval()
+        if pairs and of_a and of_b and name != "discrimination":
+            if panels[a].intervals.has_events:
+                gap = paired_interval(panels[a].intervals.design, first - second, of_a.less(of_b))
+        elif pairs:
+            gap = combined_interval(first, intervals[a], second, intervals[b])
+        tables.differences.append((a, b, name, first - second, *gap[:2], label, gap[2]))
+
+
+def as_frames(groups: list[GroupTables]) -> dict[str, pd.DataFrame]:
+    frames = {
+        name: pd.DataFrame(
+            [row for group in groups for row in getattr(group, name)], columns=columns
         )
+        for name, columns in _COLUMNS.items()
+    }
+    scores, names, labels, curves = zip(*(c for group in groups for c in group.curves), strict=True)
+    sizes = [len(curve["at"]) for curve in curves]
 
-    def _mention_undefined_draws(self) -> None:
-        lost = (np.isnan(self.bootstrap) & ~np.isnan(self.values)).mean(axis=0).max(axis=0)
-        named = [n for n, share in zip(self.names, lost, strict=True) if share and n not in _WALD]
-        if named:
-            caution(
-                "few_events",
-                f"Intervals rest on the resamples that define them: {', '.join(named)}.",
-            )
+    def repeated(texts: tuple[str, ...]) -> Any:
+        return pd.Index(texts).repeat(sizes)
 
-    def differences(self) -> pd.DataFrame:
-        scores = np.array(list(self.samples), dtype=object)
-        a, b = np.array(list(combinations(range(len(scores)), 2)), dtype=int).reshape(-1, 2).T
-        lower, upper = percentile_interval(self.bootstrap[:, a] - self.bootstrap[:, b])
-        table = tidy(
-            {"score": scores[a], "metric": self.names},
-            value=self.values[a] - self.values[b],
-            lower=lower,
-            upper=upper,
-        )
-        table.insert(1, "less", scores[b].repeat(len(self.names)))
-        return table
-
-    def tests(self) -> pd.DataFrame:
-        rows = next(iter(self.samples.values())).rows
-        p_value = np.full(len(self.samples), np.nan)
-        if self.draws is not None:
-            observed = np.array([METRICS[TEST_STATISTIC].compute(s) for s in self.samples.values()])
-            p_value = upper_tail_p(observed, self.draws.calibrated[..., -1])
-        events = float(rows.events.sum())
-        return tidy({"score": list(self.samples)}, rows=rows.total, events=events, p_value=p_value)
-
-    def curves(self) -> pd.DataFrame:
-        tables = []
-        for i, (score, sample) in enumerate(self.samples.items()):
-            fit, points = sample.isotonic.linear_map(), band_points(sample)
-            counts = histogram(sample.view, _HISTOGRAM_BINS)
-            centres = (np.arange(_HISTOGRAM_BINS) + 0.5) / _HISTOGRAM_BINS
-            curves = {
-                "uniform": binomial_curve(sample, "uniform").rename(columns={"score": "at"}),
-                "isotonic": pd.DataFrame({"at": fit.knots, "observed": fit.values}),
-                "histogram": pd.DataFrame({"at": centres, "rows": counts}),
-            }
-            if self.draws is not None:
-                lower, upper = percentile_interval(self.draws.curves[:, i])
-                curves["band"] = pd.DataFrame({"at": points, "lower": lower, "upper": upper})
-            tables += [table.assign(score=score, curve=name) for name, table in curves.items()]
-        columns = ["score", "curve", "at", "observed", "lower", "upper", "rows"]
-        return pd.concat(tables, ignore_index=True)[columns]
+    numbers = {
+        column: np.concatenate([c[column] if column in c else c["at"] * np.nan for c in curves])
+        for column in _CURVE_NUMBERS
+    }
+    keys = {"score": repeated(scores), "curve": repeated(names)}
+    return frames | {"curves": pd.DataFrame(keys | numbers | {"group": repeated(labels)})}

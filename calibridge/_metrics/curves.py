@@ -8,15 +8,21 @@ from numpy.typing import ArrayLike
 
 from calibridge._cautions import collect_cautions
 from calibridge._errors import InputError
-from calibridge._metrics.resampling import MOST_RESAMPLES, Resampler
-from calibridge._metrics.sample import GRID, MetricOptions, Sample
+from calibridge._metrics.sample import GRID, MetricOptions, Sample, local_fit
+from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.binomial import INTERVALS, binomial_interval
+from calibridge._numerics.bins import Bins
 from calibridge._numerics.percentiles import percentile_interval
+from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._rows import checks
-from calibridge._rows.rows import checked_rows
+from calibridge._rows.design import Independent, bootstrap_counts
+from calibridge._rows.sampling import sampled_rows
 
-_WEIGHTED_METHODS = ("uniform", "isotonic")
+MOST_RESAMPLES = 100_000
+#: Each costs a pass over the rows, unless the rows are independent.
+_MOST_SURVEY_BINS = 1000
+_WEIGHTED_METHODS = ("uniform", "isotonic", "smooth")
 _METHODS = ("quantile", "moving_average", "local", *_WEIGHTED_METHODS)
 
 
@@ -32,15 +38,20 @@ def calibration_curve(
     random_state: int = 0,
     seed: int = 1,
     sample_weight: ArrayLike | None = None,
+    sampling_weight: ArrayLike | None = None,
+    cluster: ArrayLike | None = None,
+    follow_up: ArrayLike | None = None,
+    horizon: float | None = None,
     pos_label: Hashable | None = None,
 ) -> pd.DataFrame:
     """The observed event rate along the scores.
 
     Parameters
     ----------
-    method : {"quantile", "uniform", "moving_average", "local", "isotonic"}
-        The bins of `qmse` or of `ece`, the windows of `wmse`, the fit of `lcs`, or the corners
-        of the isotonic fit. Only ``uniform`` and ``isotonic`` take weights.
+    method : {"quantile", "uniform", "moving_average", "local", "isotonic", "smooth"}
+        The bins of `qmse` or of `ece`, the windows of `wmse`, the fit of `lcs`, the corners of
+        the isotonic fit, or a spline with a pointwise confidence band. Only ``uniform``,
+        ``isotonic`` and ``smooth`` take weights; ``quantile`` also takes clusters.
     interval : str
         For bins and windows, a method of R's ``binom.confint``: ``probit``, ``exact``, ``ac``,
         ``asymptotic``, ``wilson``, ``prop.test``, ``bayes``, ``logit`` or ``cloglog``.
@@ -69,40 +80,66 @@ def calibration_curve(
     level = checks.as_positive(level, "level", below=1)
     n_resamples = checks.as_whole(n_resamples, "n_resamples", 0, MOST_RESAMPLES)
     generator = np.random.default_rng(checks.as_random_state(random_state))
-    if sample_weight is not None and method not in _WEIGHTED_METHODS:
-        raise InputError(f"The {method} curve has no weighted form; use uniform or isotonic.")
-    options = MetricOptions.checked(n_bins=n_bins, seed=seed)
-    sample = Sample(checked_rows(y, p, sample_weight, pos_label), options)
+    rows = sampled_rows(
+        y,
+        p,
+        pos_label,
+        sample_weight=sample_weight,
+        sampling_weight=sampling_weight,
+        cluster=cluster,
+        follow_up=follow_up,
+        horizon=horizon,
+    )
+    if rows.weights is not None and method not in _WEIGHTED_METHODS:
+        raise InputError(
+            f"The {method} curve has no weighted form; use uniform, isotonic or smooth."
+        )
+    if cluster is not None and method in ("moving_average", "local"):
+        raise InputError(f"The {method} curve takes no cluster; use quantile, uniform or smooth.")
+    sample = Sample(rows, MetricOptions.checked(n_bins=n_bins, seed=seed))
+    if method == "smooth":
+        return _frame(*SmoothCurve(sample.rows, sample.cells).band(level), np.nan)
     if method == "local":
         return _local_curve(sample, level, n_resamples, generator)
     if method == "isotonic":
         corners = sample.isotonic.linear_map()
         return _frame(corners.knots, corners.values, np.nan, np.nan, np.nan)
-    return binomial_curve(sample, method, level, interval)
-
-
-def binomial_curve(
-    sample: Sample, method: str, level: float = 0.95, interval: str = "probit"
-) -> pd.DataFrame:
-    """The ``quantile``, ``uniform`` or ``moving_average`` curve of a checked sample."""
     if method == "moving_average":
-        scores, events = GRID, sample.window_events
-        rows = np.full(len(GRID), sample.window_size or np.nan, dtype=float)
-    else:
-        bins = sample.quantile_bins if method == "quantile" else sample.uniform_bins
-        scores, events, rows = bins.mean_score, bins.events, bins.rows
-    return _frame(scores, *binomial_interval(events, rows, level, interval), rows)
+        size = np.full(len(GRID), sample.window_size or np.nan, dtype=float)
+        return _frame(GRID, *binomial_interval(sample.window_events, size, level, interval), size)
+    bins = sample.quantile_bins if method == "quantile" else sample.uniform_bins
+    return _frame(*binned_curve(sample, bins, level, interval))
+
+
+def binned_curve(
+    sample: Sample, bins: Bins, level: float = 0.95, interval: str = "probit"
+) -> tuple[Floats, ...]:
+    """Each bin's mean score, event rate, limits and rows."""
+    rows, events, effective = sample.cohort, bins.events, bins.rows
+    if not isinstance(rows.design, Independent):
+        if len(effective) > _MOST_SURVEY_BINS:
+            raise InputError(f"With this design, a curve has at most {_MOST_SURVEY_BINS:,} bins.")
+        holding = sample.view.scores[bins.edges[1:-1]].searchsorted(rows.scores, side="right")
+        hits = rows.outcomes > 0
+        effective = np.array(
+            [rows.design.effective_rows(holding == i, hits) for i in range(len(events))]
+        )
+        events = bins.event_rate.clip(0, 1) * effective
+    return bins.mean_score, *binomial_interval(events, effective, level, interval), bins.rows
 
 
 def _local_curve(
     sample: Sample, level: float, n_resamples: int, generator: np.random.Generator
 ) -> pd.DataFrame:
     curve, _ = sample.local_curve
-    resampler, draws = Resampler(sample), np.empty((n_resamples, len(GRID)))
+    # Each row keeps its noise, so that one sort serves every resample.
+    noisy, draws = sample.jittered_scores(), np.empty((n_resamples, len(GRID)))
+    order = noisy.argsort()
+    noisy, outcomes = noisy[order], sample.rows.outcomes[order]
     with collect_cautions():  # the sample itself has raised those that matter
         for draw in draws:
-            counts = sample.rows.design.resample(len(sample.rows), generator)
-            draw[:], _ = resampler.bootstrap(counts).local_curve
+            counts = bootstrap_counts(len(order), generator)[order]
+            draw[:] = local_fit(SortedScores(noisy.repeat(counts), outcomes.repeat(counts)))
     lower, upper = percentile_interval(draws, level)
     return _frame(GRID, curve, lower, upper, np.nan)[np.isfinite(curve)].reset_index(drop=True)
 

@@ -69,12 +69,28 @@ def auc(sample: Sample) -> float:
     return area_under_roc(sample.view)
 
 
+def scaled_brier(sample: Sample) -> float:
+    if not sample.rows.has_both_classes:
+        caution("undefined", "With one class only, scaled_brier is NaN.")
+        return math.nan
+    return 1 - brier(sample) / uncertainty(sample)
+
+
+def mean_score(sample: Sample) -> float:
+    """Over every row, whether or not its outcome came to be known."""
+    return float(np.average(sample.cohort.scores, weights=sample.cohort.design.drawn_weights))
+
+
+def event_rate(sample: Sample) -> float:
+    return sample.view.total_events / sample.view.total_rows
+
+
 def observed_expected(sample: Sample) -> float:
-    expected = float(sample.view.weigh(sample.view.scores).sum())
+    expected = mean_score(sample)
     if not expected:
         caution("undefined", "Every score is 0, so observed_expected is NaN.")
         return math.nan
-    return sample.view.total_events / expected
+    return event_rate(sample) / expected
 
 
 def spiegelhalter_z(sample: Sample) -> float:
@@ -87,7 +103,10 @@ def spiegelhalter_z(sample: Sample) -> float:
     if not variance:
         caution("undefined", "Every score is 0, 0.5 or 1, so spiegelhalter_z is NaN.")
         return math.nan
-    return excess / math.sqrt(variance)
+    rows = sample.rows
+    return excess / rows.design.null_error(
+        lambda: (rows.outcomes - rows.scores) * (1 - 2 * rows.scores), variance
+    )
 
 
 def _gaps(bins: Bins) -> Floats:
@@ -152,19 +171,19 @@ def loess_gap_quantile(sample: Sample, probability: float) -> float:
 
 
 def uncertainty(sample: Sample) -> float:
-    rate = sample.view.total_events / sample.view.total_rows
+    rate = event_rate(sample)
     return max(rate * (1 - rate), 0.0)
 
 
-def _brier_after_isotonic(sample: Sample) -> float:
+def brier_after_isotonic(sample: Sample) -> float:
     pooled = sample.isotonic
     return float(pooled.rows @ (pooled.rates * (1 - pooled.rates)) / sample.view.total_rows)
 
 
 # Both parts are non-negative in exact arithmetic; the floor removes round-off alone.
 def miscalibration(sample: Sample) -> float:
-    return max(brier(sample) - _brier_after_isotonic(sample), 0.0)
+    return max(brier(sample) - brier_after_isotonic(sample), 0.0)
 
 
 def discrimination(sample: Sample) -> float:
-    return max(uncertainty(sample) - _brier_after_isotonic(sample), 0.0)
+    return max(uncertainty(sample) - brier_after_isotonic(sample), 0.0)

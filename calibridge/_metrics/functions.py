@@ -7,11 +7,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from calibridge._metrics import formulas
-from calibridge._metrics.metric_table import choose_metrics, compute_metrics
+from calibridge._metrics.metric_table import choose_metrics, measure
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.confusion import standard_rates
 from calibridge._rows import checks
 from calibridge._rows.rows import checked_rows
+from calibridge._rows.sampling import sampled_rows
 
 #: ``seq(0, 1, by = 0.01)``, to the bit.
 STANDARD_THRESHOLDS = np.arange(101, dtype=np.float64) * 0.01
@@ -23,6 +24,10 @@ def calibration_metrics(
     *,
     metrics: str | Iterable[str] | None = None,
     sample_weight: ArrayLike | None = None,
+    sampling_weight: ArrayLike | None = None,
+    cluster: ArrayLike | None = None,
+    follow_up: ArrayLike | None = None,
+    horizon: float | None = None,
     pos_label: Hashable | None = None,
     n_bins: int = 10,
     seed: int = 1,
@@ -40,6 +45,8 @@ def calibration_metrics(
         Which to compute. The default is all of them, and may grow.
     sample_weight : array-like of shape (n,), optional
         Frequencies. Metrics with no weighted form are left out, with a warning.
+    sampling_weight, cluster, follow_up, horizon : optional
+        As in `diagnose`, with arrays in place of column names.
     pos_label : optional
         The label of the event.
     n_bins : int
@@ -63,9 +70,19 @@ def calibration_metrics(
     Name: value, dtype: float64
     """
     options = MetricOptions.checked(n_bins=n_bins, seed=seed, density=density)
-    sample = Sample(checked_rows(y, p, sample_weight, pos_label), options)
-    names = choose_metrics(metrics, weighted=sample_weight is not None)
-    return pd.Series(compute_metrics(sample, names), pd.Index(names, name="metric"), name="value")
+    rows = sampled_rows(
+        y,
+        p,
+        pos_label,
+        sample_weight=sample_weight,
+        sampling_weight=sampling_weight,
+        cluster=cluster,
+        follow_up=follow_up,
+        horizon=horizon,
+    )
+    names = choose_metrics(metrics, weighted=rows.weights is not None)
+    values, _ = measure(Sample(rows, options), names)
+    return pd.Series(values, pd.Index(names, name="metric"), name="value")
 
 
 def brier_score(
@@ -155,7 +172,7 @@ def wmse(
     True
     """
     rows = checked_rows(y, p, pos_label=pos_label)
-    return formulas.wmse(Sample(rows, MetricOptions.checked(density=density)))
+    return measure(Sample(rows, MetricOptions.checked(density=density)), ["wmse"])[0][0]
 
 
 def lcs(
@@ -180,7 +197,7 @@ def lcs(
     True
     """
     options = MetricOptions.checked(seed=seed, jitter=jitter, density=density)
-    return formulas.lcs(Sample(checked_rows(y, p, pos_label=pos_label), options))
+    return measure(Sample(checked_rows(y, p, pos_label=pos_label), options), ["lcs"])[0][0]
 
 
 def threshold_metrics(

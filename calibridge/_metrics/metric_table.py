@@ -1,12 +1,18 @@
 """The one table of metrics. A row here reaches every command, interval and report."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from calibridge._cautions import caution
 from calibridge._errors import InputError
-from calibridge._metrics import formulas
+from calibridge._metrics import doubts, formulas, influence
+from calibridge._metrics.cell_errors import CellErrors
+from calibridge._metrics.doubts import Doubt
+from calibridge._metrics.influence import Influence
 from calibridge._metrics.sample import Sample
+from calibridge._numerics.arrays import Floats
 from calibridge._rows import checks
 
 
@@ -15,9 +21,17 @@ class Metric:
     compute: Callable[[Sample], float]
     #: One line for the reader of a report.
     reading: str
-    #: Whether it is zero for a calibrated model but for noise, so that large values are evidence.
-    is_error: bool = False
     takes_weights: bool = True
+    #: For a smooth metric: its standard error, and the scale on which it is nearest to normal.
+    influence: Callable[[Sample], Influence] | None = None
+    scale: str = "linear"
+    #: For a calibration error, which only noise keeps above zero in a calibrated model.
+    on_cells: Callable[[CellErrors, Floats], Floats] | None = None
+    doubt: Callable[[Sample], Doubt] | None = None
+
+
+def _coefficient(name: str, sample: Sample) -> float:
+    return float(sample.logistic_fits[name].coefficients[-1])
 
 
 METRICS: dict[str, Metric] = {
@@ -25,37 +39,51 @@ METRICS: dict[str, Metric] = {
         formulas.brier,
         "Mean squared error of the probabilities; lower is better. It equals miscalibration "
         "less discrimination plus uncertainty.",
+        influence=partial(influence.mean_loss, formulas.squared_loss),
+        scale="log",
     ),
     "miscalibration": Metric(
         formulas.miscalibration,
         "The part of the Brier score that isotonic recalibration on these rows removes; 0 is best.",
-        is_error=True,
+        on_cells=CellErrors.miscalibration,
     ),
     "discrimination": Metric(
         formulas.discrimination,
         "How far the recalibrated scores beat the event rate alone; higher is better.",
+        influence=influence.discrimination,
     ),
     "uncertainty": Metric(
-        formulas.uncertainty, "The Brier score of always giving the event rate; set by the data."
+        formulas.uncertainty,
+        "The Brier score of always giving the event rate; set by the data.",
+        influence=influence.uncertainty,
     ),
     "log_loss": Metric(
-        formulas.log_loss, "Lower is better. It punishes confident mistakes hardest."
+        formulas.log_loss,
+        "Lower is better. It punishes confident mistakes hardest.",
+        influence=partial(influence.mean_loss, formulas.logarithmic_loss),
+        scale="log",
     ),
     "auc": Metric(
         formulas.auc,
         "The chance that an event outscores a non-event; 0.5 is guessing. Blind to calibration.",
+        influence=influence.auc,
+        scale="logit",
     ),
     "observed_expected": Metric(
         formulas.observed_expected,
         "Events seen over events predicted; above 1, the scores run low.",
+        influence=influence.observed_expected,
+        scale="log",
     ),
     "calibration_intercept": Metric(
-        lambda sample: sample.logistic_fits["calibration_intercept"][0],
+        partial(_coefficient, "calibration_intercept"),
         "The shift in log-odds that the scores need; 0 is best, and above 0 they run low.",
+        influence=influence.calibration_intercept,
     ),
     "calibration_slope": Metric(
-        lambda sample: sample.logistic_fits["calibration_slope"][0],
+        partial(_coefficient, "calibration_slope"),
         "1 is best. Below 1 the scores are too extreme; above 1, too cautious.",
+        influence=influence.calibration_slope,
     ),
     "spiegelhalter_z": Metric(
         formulas.spiegelhalter_z,
@@ -64,49 +92,63 @@ METRICS: dict[str, Metric] = {
     "ece": Metric(
         formulas.ece,
         "Mean gap between score and event rate over equal-width bins; 0 is best.",
-        is_error=True,
+        on_cells=CellErrors.ece,
     ),
     "mce": Metric(
-        formulas.mce, "The largest of those gaps; a small bin can drive it.", is_error=True
+        formulas.mce,
+        "The largest of those gaps; a small bin can drive it.",
+        on_cells=CellErrors.mce,
     ),
     "ici": Metric(
         formulas.ici,
         "Mean gap between the score and a smooth (loess) event rate; 0 is best.",
-        is_error=True,
+        on_cells=CellErrors.ici,
+        doubt=doubts.of_loess,
     ),
     "e50": Metric(
         lambda sample: formulas.loess_gap_quantile(sample, 0.5),
         "Half the rows have a smooth gap below this.",
-        is_error=True,
+        on_cells=partial(CellErrors.loess_quantile, probability=0.5),
+        doubt=doubts.of_loess,
     ),
     "e90": Metric(
         lambda sample: formulas.loess_gap_quantile(sample, 0.9),
         "Nine rows in ten have a smooth gap below this.",
-        is_error=True,
+        on_cells=partial(CellErrors.loess_quantile, probability=0.9),
+        doubt=doubts.of_loess,
     ),
     "qmse": Metric(
         formulas.qmse,
         "Mean squared gap over quantile bins; 0 is best.",
-        is_error=True,
         takes_weights=False,
+        on_cells=CellErrors.qmse,
     ),
     "wmse": Metric(
         formulas.wmse,
         "Squared gap of a moving average, weighted by where the scores lie; 0 is best.",
-        is_error=True,
         takes_weights=False,
+        on_cells=CellErrors.wmse,
+        doubt=doubts.of_the_grid,
     ),
     "lcs": Metric(
         formulas.lcs,
         "Squared gap of a local regression, weighted likewise; 0 is best.",
-        is_error=True,
         takes_weights=False,
+        on_cells=CellErrors.lcs,
+        doubt=doubts.of_the_grid,
     ),
     "ece_chapter": Metric(
         formulas.ece_chapter,
         "The chapter's gap between accuracy and score. It is large even for true probabilities: "
         "never rank models by it.",
         takes_weights=False,
+    ),
+    "scaled_brier": Metric(
+        formulas.scaled_brier,
+        "The share of the event rate's own Brier score that the model removes; 1 is perfect, and "
+        "below 0 is worse than no model.",
+        influence=influence.scaled_brier,
+        scale="log_below_1",
     ),
 }
 
@@ -126,3 +168,19 @@ def choose_metrics(names: str | Iterable[str] | None, *, weighted: bool) -> list
 
 def compute_metrics(sample: Sample, names: Iterable[str]) -> list[float]:
     return [METRICS[name].compute(sample) for name in names]
+
+
+def measure(sample: Sample, names: list[str]) -> tuple[list[float], set[str]]:
+    """The metrics, with a warning for each that means little on these rows; and those metrics."""
+    values, doubted = compute_metrics(sample, names), set()
+    checks_of: dict[Callable[[Sample], Doubt], list[str]] = {}
+    for name, value in zip(names, values, strict=True):
+        if (check := METRICS[name].doubt) and not math.isnan(value):
+            checks_of.setdefault(check, []).append(name)
+    for check, concerned in checks_of.items():
+        if doubt := check(sample):
+            caution(
+                doubt[0], f"{'Each of ' * (len(concerned) > 1)}{', '.join(concerned)} {doubt[1]}"
+            )
+            doubted.update(concerned)
+    return values, doubted

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from calibridge._cautions import caution
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.bins import Bins, quantile_bins, uniform_bins
+from calibridge._numerics.cells import Cells, pool_cells
 from calibridge._numerics.density import DENSITY_FORMS, reflected_density, unit_grid
 from calibridge._numerics.locfit import fit_locfit, window_rows
 from calibridge._numerics.loess import fit_loess
@@ -25,6 +26,7 @@ WINDOW_SHARE = 0.15
 JITTER = 0.001
 GRID = unit_grid(100)
 MOST_BINS = 100_000
+_NO_FIT = LogisticFit(np.full(2, np.nan), np.full(2, np.nan), "there is no fit")
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ class Sample:
     """
 
     def __init__(self, rows: Rows, options: MetricOptions, noise: Floats | None = None) -> None:
-        self.rows = rows
+        #: Every row, and those whose outcome is known.
+        self.cohort, self.rows = rows, rows.counted
         self.options = options
         self._noise = noise
 
@@ -69,9 +72,6 @@ class Sample:
         noisy = RStream(self.options.seed).normal(len(self.rows), self.options.jitter)
         noisy += self.rows.scores
         return noisy
-
-    def jittered_view(self) -> SortedScores:
-        return sort_scores(self.jittered_scores(), self.rows.events)
 
     @cached_property
     def quantile_bins(self) -> Bins:
@@ -105,21 +105,8 @@ class Sample:
     @cached_property
     def local_curve(self) -> tuple[Floats, Floats]:
         """The jittered local fit on the grid, NaN beyond the scores, and their density."""
-        view, curve = self.jittered_view(), np.full(len(GRID), np.nan)
-        inside = (view.scores[0] <= GRID) & (view.scores[-1] >= GRID)
-        if window_rows(len(view), WINDOW_SHARE) < 2:
-            caution(
-                "undefined",
-                "Too few rows for lcs and the local curve, which need 14: they are NaN.",
-            )
-        elif not inside.any():
-            caution(
-                "undefined",
-                "No grid point lies among the scores, so lcs and the local curve are NaN.",
-            )
-        else:
-            curve[inside] = fit_locfit(view, WINDOW_SHARE, 0, "rect")(GRID[inside])
-        return curve, reflected_density(view.scores, len(GRID), self.options.density)
+        view = sort_scores(self.jittered_scores(), self.rows.outcomes)
+        return local_fit(view), reflected_density(view.scores, len(GRID), self.options.density)
 
     @cached_property
     def loess_gaps(self) -> Floats:
@@ -131,32 +118,59 @@ class Sample:
         gaps -= self.view.scores
         return np.abs(gaps, out=gaps)
 
-    @cached_property
-    def logistic_fits(self) -> dict[str, tuple[float, float]]:
-        """Calibration intercept and slope, each with its standard error."""
-        if not self.rows.has_both_classes:
-            caution(
-                "undefined", "With one class only, the calibration intercept and slope are NaN."
-            )
-            return dict.fromkeys(["calibration_intercept", "calibration_slope"], (np.nan, np.nan))
+    def log_odds(self) -> Floats:
         if self.rows.scores.min() == 0 or self.rows.scores.max() == 1:
             caution(
                 "ends_counted",
                 "Scores of exactly 0 or 1 have no log-odds. For the calibration intercept and "
                 "slope they count as 1e-6 from that end, or as any other score that is nearer.",
             )
-        design = np.empty((2, len(self.rows)))
-        design[1] = finite_log_odds(self.rows.scores)
-        events, weights = self.rows.events, self.rows.weights
+        return finite_log_odds(self.cohort.scores)
+
+    @cached_property
+    def logistic_fits(self) -> dict[str, LogisticFit]:
+        """The regressions whose last coefficients are the calibration intercept and slope."""
+        if not self.rows.has_both_classes:
+            caution(
+                "undefined", "With one class only, the calibration intercept and slope are NaN."
+            )
+            return dict.fromkeys(["calibration_intercept", "calibration_slope"], _NO_FIT)
+        design = np.empty((2, len(self.cohort)))
+        design[1] = self.log_odds()
+        events, weights = self.cohort.events, self.cohort.weights
         fits = {
             "calibration_intercept": fit_logistic(design[:1], events, weights, offset=design[1]),
             "calibration_slope": fit_logistic(design, events, weights),
         }
-        return {name: _last_coefficient(name, fit) for name, fit in fits.items()}
+        for name, fit in fits.items():
+            if fit.problem:
+                caution("undefined", f"{name} is NaN, because {fit.problem}.")
+        return {name: _NO_FIT if fit.problem else fit for name, fit in fits.items()}
+
+    @cached_property
+    def cells(self) -> Cells:
+        """Few enough for thousands of redraws."""
+        return pool_cells(self.view, 160, self.bin_edges)
+
+    @property
+    def bin_edges(self) -> Indices:
+        return np.append(self.uniform_bins.edges, self.quantile_bins.edges)
 
 
-def _last_coefficient(name: str, fit: LogisticFit) -> tuple[float, float]:
-    if fit.problem:
-        caution("undefined", f"{name} is NaN, because {fit.problem}.")
-        return np.nan, np.nan
-    return float(fit.coefficients[-1]), float(fit.standard_errors[-1])
+def local_fit(view: SortedScores) -> Floats:
+    """The local regression of `lcs` on the grid."""
+    curve = np.full(len(GRID), np.nan)
+    inside = (view.scores[0] <= GRID) & (view.scores[-1] >= GRID)
+    if window_rows(len(view), WINDOW_SHARE) < 2:
+        caution(
+            "undefined",
+            "Too few rows for lcs and the local curve, which need 14: they are NaN.",
+        )
+    elif not inside.any():
+        caution(
+            "undefined",
+            "No grid point lies among the scores, so lcs and the local curve are NaN.",
+        )
+    else:
+        curve[inside] = fit_locfit(view, WINDOW_SHARE, 0, "rect")(GRID[inside])
+    return curve

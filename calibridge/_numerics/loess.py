@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from calibridge._numerics.arrays import Floats
 from calibridge._numerics.local_polynomial import fit_at_vertices
 from calibridge._numerics.maps import HermiteMap
 from calibridge._numerics.sorted_scores import SortedScores
@@ -16,13 +17,47 @@ _CELL = 0.2
 
 def fit_loess(view: SortedScores) -> HermiteMap:
     """Tricube-weighted local parabolas at the cuts of a median tree, joined by cubics."""
+    vertices = _vertices(view)
+    fits = fit_at_vertices(view, vertices, _bandwidths(view, vertices), 2, "tricube")
+    return HermiteMap(vertices, *fits, 0.0)
+
+
+def loess_matrices(view: SortedScores) -> tuple[Floats, Floats]:
+    """A and B such that ``rates @ A @ B`` is the fit at a few pooled scores, for any rates."""
+    vertices = _vertices(view)
+    units = np.eye(2 * len(vertices)).reshape(-1, 2, len(vertices))
+    joined = [HermiteMap(vertices, *unit, 0.0).unclipped(view.scores) for unit in units]
+    return np.concatenate(local_parabolas(view, vertices)).T, np.array(joined)
+
+
+def local_parabolas(view: SortedScores, points: Floats) -> tuple[Floats, Floats]:
+    """By point and entry, the part of the entry's rate in loess's value and slope there."""
+    bandwidths = _bandwidths(view, points)[:, None]
+    distances = view.scores - points[:, None]
+    scale = np.where(bandwidths > 1e-100, bandwidths, 1.0)
+    offsets = (distances / scale).clip(-2, 2) * (bandwidths > 1e-100)
+    inside = abs(distances) <= bandwidths
+    taper = inside * (1 - abs(offsets) ** 3) ** 3
+    taper = np.where(taper.max(axis=1, keepdims=True) > 1e-30, taper, inside)
+    powers = np.stack([np.ones_like(offsets), offsets, offsets * offsets], axis=1)
+    # With too few distinct scores in a window, the degree is lowered.
+    powers *= (np.arange(3) < np.count_nonzero(taper, axis=1)[:, None])[..., None]
+    weighted = powers * view.weigh(taper)[:, None]
+    inverse = np.linalg.pinv(weighted @ powers.swapaxes(1, 2), rtol=1e-13, hermitian=True)
+    coefficients = inverse @ weighted
+    return coefficients[:, 0], coefficients[:, 1] / scale
+
+
+def _vertices(view: SortedScores) -> Floats:
     rows, low, high = view.total_rows, view.scores[0], view.scores[-1]
     margin = 0.005 * max(high - low, 1e-10 * high + 1e-30)
     ends = low - margin, high + margin
     cuts = _median_cuts(view, 0, math.ceil(rows), ends, max(math.floor(rows * _SPAN * _CELL), 1))
-    vertices = np.unique([*ends, *cuts])
-    bandwidths = NearestDistance(view, math.floor(rows * _SPAN + 1e-5))(vertices)
-    return HermiteMap(vertices, *fit_at_vertices(view, vertices, bandwidths, 2, "tricube"), 0.0)
+    return np.unique([*ends, *cuts])
+
+
+def _bandwidths(view: SortedScores, points: Floats) -> Floats:
+    return NearestDistance(view, max(math.floor(view.total_rows * _SPAN + 1e-5), 1))(points)
 
 
 def _median_cuts(

@@ -44,7 +44,9 @@ class SortedScores:
     @property
     def total_rows(self) -> float:
         running = self._weight_below
-        return float(len(self) if running is None else running[-1])
+        total = float(len(self) if running is None else running[-1])
+        # Windows are counted in rows, so round-off in rescaled weights must not move a count.
+        return float(round(total)) if abs(total - round(total)) < 1e-11 * total else total
 
     @property
     def total_events(self) -> float:

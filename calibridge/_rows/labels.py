@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -34,3 +35,20 @@ def _as_text(label: Any) -> str:
     if text.upper() in ("TRUE", "FALSE"):
         return text.upper()
     return text.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", text) else text
+
+
+def code_clusters(columns: Sequence[ArrayLike]) -> Indices:
+    """One code for each combination of these columns' labels, whatever the order of the rows."""
+    codes: Any = 0
+    for labels in columns:
+        column = checks.as_column(labels, "cluster")
+        # Many numbered clusters would be slow to spell, and numbers have one spelling anyway.
+        own = (
+            pd.factorize(column, sort=True)[0]
+            if column.dtype.kind in "biuf"
+            else code_groups(column)[0]
+        )
+        if missing := np.count_nonzero(own < 0):
+            raise checks.missing_values("cluster", int(missing))
+        codes = pd.factorize(codes * (own.max() + 1) + own, sort=True)[0] if np.ndim(codes) else own
+    return codes

@@ -26,8 +26,7 @@ class Rows:
     @classmethod
     def of(cls, scores: Floats, outcomes: Counts, weights: Floats | None) -> "Rows":
         """Independent rows. One of weight 0 is a row repeated no times."""
-        rows = cls(scores, outcomes, Independent(weights))
-        return rows if weights is None or weights.all() else rows.take(weights > 0)
+        return cls(scores, outcomes, Independent(weights)).counted
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -38,13 +37,33 @@ class Rows:
     def rescored(self, scores: Floats) -> "Rows":
         return Rows(scores, self.outcomes, self.design)
 
+    @property
+    def counted(self) -> "Rows":
+        """The rows that have some weight, which a row that was lost to follow-up has not."""
+        return self if self.weights is None or self.weights.all() else self.take(self.weights > 0)
+
+    @cached_property
+    def fitting_weights(self) -> Floats | None:
+        """Scaled to what the rows can teach, which a prior or a smoothed target is set against."""
+        rows = self.counted
+        effect = rows.design.design_effect(rows)
+        if effect == 1:
+            return self.weights
+        return (np.ones(len(self)) if self.weights is None else self.weights) / effect
+
+    def rarer_class(self) -> float:
+        """How many independent cases the rarer class amounts to."""
+        return min(self.design.effective_units(self.outcomes == value) for value in (0, 1))
+
     def dealt(self, generator: np.random.Generator) -> tuple["Rows", Indices]:
         """These rows as cross-validation deals them, and each one's fold."""
-        source, design, folds = self.design.deal(self.outcomes, generator)
-        return Rows(self.scores[source], self.outcomes[source], design), folds
+        rows = self.counted
+        source, design, folds = rows.design.deal(rows.outcomes, generator)
+        return Rows(rows.scores[source], rows.outcomes[source], design), folds
 
     def sorted(self) -> SortedScores:
-        return sort_scores(self.scores, self.events, self.weights)
+        rows = self.counted
+        return sort_scores(rows.scores, rows.events, rows.weights)
 
     @property
     def weights(self) -> Floats | None:

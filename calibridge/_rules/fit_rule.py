@@ -13,8 +13,9 @@ from calibridge._errors import InputError, errors_about
 from calibridge._numerics.arrays import Indices
 from calibridge._rows import checks
 from calibridge._rules.rule import Rule, RulePart
-from calibridge._tables.columns import select_columns
+from calibridge._tables.columns import DesignColumns, select_columns
 from calibridge._tables.loading import Table
+from calibridge._tables.names import Names
 
 _FEW = 10
 
@@ -30,6 +31,10 @@ def fit_rule(
     cutoff: str = "bayes",
     pos_label: Hashable | None = None,
     weight: str | None = None,
+    sampling_weight: str | None = None,
+    cluster: Names | None = None,
+    follow_up: str | None = None,
+    horizon: float | None = None,
     group: str | None = None,
     drop_missing: bool = False,
 ) -> Rule:
@@ -70,7 +75,7 @@ def fit_rule(
         data,
         outcome=outcome,
         scores=[score],
-        weight=weight,
+        design=DesignColumns.checked(weight, sampling_weight, cluster, follow_up, horizon),
         group=group,
         pos_label=pos_label,
         drop_missing=drop_missing,
@@ -78,10 +83,11 @@ def fit_rule(
     )
 
     def fit_part(label: str | None, which: Indices | slice) -> RulePart:
-        rows, subject = columns.rows(score, which), "" if label is None else f"Group {label!r}"
+        subject = "" if label is None else f"Group {label!r}"
         with errors_about(subject) if subject else nullcontext(), recorded_cautions(subject):
+            rows = columns.rows(score, which)
             fitted = fit_map(calibrator, rows)
-            if (rarer := min(rows.events.sum(), rows.non_events.sum())) < _FEW:
+            if (rarer := rows.rarer_class()) < _FEW:
                 caution(
                     "few_events",
                     f"The rule rests on only {rarer:.3g} of the rarer class, so it is rough.",

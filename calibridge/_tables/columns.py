@@ -9,15 +9,44 @@ import pandas as pd
 
 from calibridge._cautions import caution
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
+from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows import checks
-from calibridge._rows.labels import code_groups, members_of
+from calibridge._rows.labels import code_clusters, code_groups, members_of
 from calibridge._rows.outcomes import encode_outcomes
 from calibridge._rows.rows import Rows
+from calibridge._rows.sampling import Sampling, as_horizon, as_times
 from calibridge._tables.loading import Table, load_table
-from calibridge._tables.names import find_name
+from calibridge._tables.names import Names, find_name
 
 MOST_GROUPS = 1000
+
+
+@dataclass(frozen=True)
+class DesignColumns:
+    """The columns that say how the rows were sampled, and the horizon of any follow-up."""
+
+    weight: str | None = None
+    sampling_weight: str | None = None
+    cluster: tuple[str, ...] = ()
+    follow_up: str | None = None
+    horizon: float | None = None
+
+    @classmethod
+    def checked(
+        cls,
+        weight: str | None,
+        sampling_weight: str | None,
+        cluster: Names | None,
+        follow_up: str | None = None,
+        horizon: float | None = None,
+    ) -> "DesignColumns":
+        clusters = checks.as_names(() if cluster is None else cluster, "cluster", may_be_empty=True)
+        return cls(
+            weight, sampling_weight, tuple(clusters), follow_up, as_horizon(horizon, follow_up)
+        )
+
+
+_INDEPENDENT = DesignColumns()
 
 
 @dataclass(frozen=True)
@@ -25,16 +54,19 @@ class Columns:
     """The rows kept, and what the named columns hold in them."""
 
     table: pd.DataFrame
-    outcomes: Counts
     event: Any
     scores: dict[str, Floats]
-    weights: Floats | None
+    sampling: Sampling
     group_codes: Indices | None
     group_labels: list[str]
 
     def rows(self, score: str, which: Indices | slice = slice(None)) -> Rows:
-        weights = None if self.weights is None else self.weights[which]
-        return Rows.of(self.scores[score][which], self.outcomes[which], weights)
+        return self.sampling.rows(self.scores[score], which)
+
+    def rows_of_all_scores(self, which: Indices | slice = slice(None)) -> dict[str, Rows]:
+        """They share one design."""
+        rows, kept = self.rows(next(iter(self.scores)), which), self.sampling.counted(which)
+        return {name: rows.rescored(scores[kept]) for name, scores in self.scores.items()}
 
     def groups(self) -> dict[str, Indices]:
         """Each group's rows. A group whose weights are all 0 has none, and so is no group."""
@@ -44,9 +76,10 @@ class Columns:
             raise InputError(
                 f"There are {len(self.group_labels):,} groups, and the limit is {MOST_GROUPS:,}."
             )
-        members = dict(zip(self.group_labels, members_of(self.group_codes), strict=True))
-        weights = self.weights
-        return {k: rows for k, rows in members.items() if weights is None or weights[rows].any()}
+        counted = np.zeros(len(self.group_codes), dtype=bool)
+        counted[self.sampling.counted()] = True
+        members = zip(self.group_labels, members_of(self.group_codes), strict=True)
+        return {label: rows[counted[rows]] for label, rows in members if counted[rows].any()}
 
 
 def column_of(table: pd.DataFrame, name: Hashable) -> pd.Series:
@@ -102,7 +135,7 @@ def select_columns(
     *,
     outcome: str,
     scores: Iterable[str] = (),
-    weight: str | None = None,
+    design: DesignColumns = _INDEPENDENT,
     group: str | None = None,
     pos_label: Hashable | None = None,
     drop_missing: bool = False,
@@ -114,11 +147,17 @@ def select_columns(
     With `features_but`, a file's other columns are read too, and those named in it stay text.
     """
     scores = list(scores)
-    for role, name in {"outcome": outcome, "weight": weight, "group": group}.items():
+    measures = {
+        "weight": (design.weight, checks.as_weights),
+        "sampling_weight": (design.sampling_weight, checks.as_weights),
+        "follow_up": (design.follow_up, as_times),
+    }
+    roles = {role: name for role, (name, _) in measures.items()}
+    for role, name in ({"outcome": outcome, "group": group} | roles).items():
         if not isinstance(name, Hashable):
             raise InputError(f"{role} takes the name of a column, not its values.")
-    numbers = [name for name in (outcome, *scores, weight) if name is not None]
-    labels = [] if group is None else [group]
+    numbers = [name for name in (outcome, *scores, *roles.values()) if name is not None]
+    labels = [name for name in (group, *design.cluster) if name is not None]
     names = [*numbers, *labels]
     table = load_table(
         data, numbers, [*labels, *(features_but or ())], keep_others=features_but is not None
@@ -151,23 +190,29 @@ def select_columns(
         score: checked(score, lambda c, n: checks.as_scores(numbers_of(c), n, any_range=any_range))
         for score in scores
     }
-    weights = None
-    if weight is not None:
-        weights = checked(weight, lambda c, name: checks.as_weights(numbers_of(c), name))
+
+    def measured(name: str | None, check: Callable[[pd.Series, str], Floats]) -> Floats | None:
+        return None if name is None else checked(name, lambda c, n: check(numbers_of(c), n))
+
+    weight, sampling_weight, times = (measured(*measure) for measure in measures.values())
     if faults:
         raise InputError("\n".join(faults))
-    _mention_doubts(encoded[0], values, weights)
+    clusters = code_clusters([named[name] for name in design.cluster]) if design.cluster else None
+    sampling = Sampling(encoded[0], weight, sampling_weight, clusters, times, design.horizon)
+    _mention_doubts(sampling, values)
     codes, labels = (None, []) if group is None else code_groups(named[group])
-    return Columns(table, encoded[0], encoded[1], values, weights, codes, labels)
+    return Columns(table, encoded[1], values, sampling, codes, labels)
 
 
-def _mention_doubts(outcomes: Counts, scores: dict[str, Floats], weights: Floats | None) -> None:
-    if weights is not None and (weights % 1).any():
+def _mention_doubts(sampling: Sampling, scores: dict[str, Floats]) -> None:
+    outcomes = sampling.events
+    if sampling.weight is not None and sampling.has_fractions:
         caution(
             "fractional_weights",
-            f"Weights are frequencies, so these {len(weights):,} rows count as "
-            f"{weights.sum():,.6g} in fits, intervals and tests. Scale survey weights to sum to "
-            "the number of cases.",
+            "Some weights are not whole numbers, so tests and intervals take them as sampling "
+            f"weights. In fits, these {len(outcomes):,} rows count as "
+            f"{sampling.weight.sum():,.6g}; to make their scale play no part, name them as "
+            "sampling_weight (--sampling-weight).",
         )
     step = len(outcomes) // 100_000 + 1  # enough rows to see a reversal
     centred = outcomes[::step] - outcomes[::step].mean()

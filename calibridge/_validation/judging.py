@@ -18,6 +18,8 @@ from calibridge.chapter._data import borrowed_stream
 STATUSES = ("pass", "mismatch", "no_reference", "r_error", "crash", "timeout", "skipped", "opinion")
 SEED = 1
 UNDEFINED = "Not defined in the R sources."
+#: Warnings about what a definition gives, which R follows too.
+_OF_THE_DEFINITION = ("ends_counted", "grid_misses", "heavy_ties", "loess_strays")
 Fields = dict[str, Floats]
 
 
@@ -73,8 +75,7 @@ def python_side(check: Check) -> tuple[Fields, str]:
             return {}, str(error)
     if "calib_index" in values:
         values["calib_index"] += 1
-    # How scores of 0 and 1 count is part of a definition, which R follows too.
-    return values, " ".join(note.text for note in notes if note.code != "ends_counted")
+    return values, " ".join(note.text for note in notes if note.code not in _OF_THE_DEFINITION)
 
 
 def _doubt_of_r(reply: dict[str, Any]) -> str:

@@ -86,7 +86,7 @@ def validate(
         columns = select_columns(
             data, outcome=outcome, scores=scores, pos_label=pos_label, drop_missing=drop_missing
         )
-    obs = columns.outcomes.astype(float)
+    obs = columns.sampling.events.astype(float)
     with RSession(sources or reference_sources(), timeout) as session:
         density = density_form(session.versions["R"])
         planned = [("", check) for check in catalogue.generator_checks()]

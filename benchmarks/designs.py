@@ -1,0 +1,82 @@
+"""Seeded data with a known calibration curve, under each sampling design."""
+
+import numpy as np
+from scipy.special import expit, logit, ndtr, ndtri
+
+import calibridge as cb
+
+#: The true event rate at each score.
+CURVES = {
+    "calibrated": lambda p: p,
+    "shift": lambda p: expit(logit(p) + 0.405),
+    "slope": lambda p: expit(0.85 * logit(p)),
+    "wiggle": lambda p: p + 0.4 * p * (1 - p) * np.sin(4 * np.pi * p),
+}
+#: The mean and sd of the scores' log-odds. The rare scores have a mean of 0.002.
+COMMON, RARE = (-0.5, 1.5), (-6.7, 1.0)
+
+
+def _rows(draw, rows, curve, shape=COMMON):
+    p = expit(draw.normal(*shape, rows))
+    return {"y": draw.random(rows) < curve(p), "p": p}
+
+
+def independent(draw, curve):
+    return _rows(draw, 500, curve), {}
+
+
+def rare(draw, curve):
+    return _rows(draw, 30_000, curve, RARE), {}
+
+
+def repeated(draw, curve):
+    """100 outcomes, each on 20 rows."""
+    table = {name: values.repeat(20) for name, values in _rows(draw, 100, curve).items()}
+    return table | {"c": np.arange(100).repeat(20)}, {"cluster": "c"}
+
+
+def centres(draw, curve):
+    """30 centres of unequal size, each with its own level of risk."""
+    table, centre = _rows(draw, 1500, curve), draw.choice(30, 1500, p=np.arange(1, 31) / 465)
+    luck = np.sqrt(0.1) * draw.normal(size=30)[centre] + np.sqrt(0.9) * draw.normal(size=1500)
+    return table | {"y": ndtr(luck) < curve(table["p"]), "c": centre}, {"cluster": "c"}
+
+
+def survey(draw, curve):
+    weights = draw.lognormal(3, 0.8, 1000)
+    return _rows(draw, 1000, curve) | {"w": weights}, {"sampling_weight": "w"}
+
+
+def downsampled(draw, curve):
+    """Every event among 30,000 rows, and one in 20 of the others."""
+    table = _rows(draw, 30_000, curve, RARE)
+    kept = table["y"] | (draw.random(30_000) < 0.05)
+    table = {name: values[kept] for name, values in table.items()}
+    return table | {"w": np.where(table["y"], 1, 20)}, {"sampling_weight": "w"}
+
+
+def censored(draw, curve):
+    """A third of the rows are lost before the horizon."""
+    p = _rows(draw, 1000, curve)["p"]
+    event, loss = draw.exponential(-1 / np.log1p(-curve(p))), draw.exponential(1.8, 1000)
+    table = {"y": event <= loss, "p": p, "t": np.minimum(event, loss)}
+    return table, {"follow_up": "t", "horizon": 1}
+
+
+DESIGNS = {
+    design.__name__: design
+    for design in (independent, rare, repeated, centres, survey, downsampled, censored)
+}
+
+
+def true_values(design, curve):
+    """Each metric in the population, by quadrature."""
+    shape = RARE if design in ("rare", "downsampled") else COMMON
+    p = expit(shape[0] + shape[1] * ndtri((np.arange(100_000) + 0.5) / 100_000))
+    rate, both = CURVES[curve](p), {"y": np.repeat([1, 0], len(p)), "p": np.tile(p, 2)}
+    names = ["brier", "scaled_brier", "log_loss", "auc", "observed_expected", "calibration_slope"]
+    names += ["calibration_intercept", "ece", "miscalibration", "discrimination", "uncertainty"]
+    truth = cb.calibration_metrics(**both, sample_weight=np.append(rate, 1 - rate), metrics=names)
+    gaps = abs(rate - p)
+    direct = {"ici": gaps.mean(), "e50": np.median(gaps), "e90": np.quantile(gaps, 0.9)}
+    return truth.to_dict() | direct | {"qmse": np.mean((rate - p).reshape(10, -1).mean(1) ** 2)}

@@ -1,0 +1,165 @@
+"""All that is measured of one model in one group of rows."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from calibridge._cautions import caution
+from calibridge._inference.calibration_test import calibration_p_value
+from calibridge._inference.metric_intervals import FEWEST_UNITS, Interval, MetricIntervals
+from calibridge._metrics.cell_errors import CellErrors
+from calibridge._metrics.curves import binned_curve
+from calibridge._metrics.doubts import crowds_one_end
+from calibridge._metrics.influence import Influence
+from calibridge._metrics.metric_table import METRICS, measure
+from calibridge._metrics.sample import GRID, Sample
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.bins import histogram
+from calibridge._numerics.cells import pool_cells
+from calibridge._numerics.log_odds import log_odds, sigmoid
+from calibridge._numerics.percentiles import percentile_interval, percentiles, upper_tail_p
+
+#: These have intervals even with no resamples, since the finding and the forest plot need them.
+_ALWAYS = ("observed_expected", "calibration_intercept", "calibration_slope")
+FEWEST_TEST_DRAWS = 1999
+_HISTOGRAM_BINS = 40
+#: Fine enough that the isotonic fit overfits the cells as it does the rows.
+_FINE_CELLS = 1024
+_NUMBERS_AT_ONCE = 500_000
+
+Columns = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    names: list[str]
+    n_resamples: int
+    random_state: int
+    #: Whether to test, and to fit the smooth curve. A great many groups are only measured.
+    tests: bool
+
+
+class Panel:
+    def __init__(self, sample: Sample, plan: Plan) -> None:
+        self.sample, self.plan = sample, plan
+        values, self._doubted = measure(sample, plan.names)
+        self.values = dict(zip(plan.names, values, strict=True))
+        self.intervals = MetricIntervals(sample, [plan.random_state, 0])
+
+    def influence(self, name: str) -> Influence | None:
+        of, wanted = METRICS[name].influence, self.plan.n_resamples or name in _ALWAYS
+        return of(self.sample) if of and wanted and not math.isnan(self.values[name]) else None
+
+    def interval(self, name: str, influence: Influence | None) -> Interval:
+        if influence is not None:
+            return self.intervals.of_smooth(name, self.values[name], influence)
+        return (
+            self.intervals.of_error(name, self.values[name])
+            if self.plan.n_resamples
+            else Interval()
+        )
+
+    def mention_thin_data(self) -> None:
+        if not self.intervals.has_units:
+            caution(
+                "few_units",
+                f"The rows amount to fewer than {FEWEST_UNITS} independent rows or clusters, so "
+                "there is no test, and most intervals are left out.",
+            )
+        elif self.sample.rows.has_both_classes and not self.intervals.has_events:
+            caution(
+                "few_events",
+                f"One class has fewer than {FEWEST_UNITS} independent cases, so auc and the "
+                "other averages mean little, and have no interval.",
+            )
+
+    def test(self) -> Columns:
+        if not (self.plan.tests and self.intervals.has_units):
+            return {"p_value": math.nan, "smallest_margin": math.nan}
+        draws = max(self.plan.n_resamples, FEWEST_TEST_DRAWS)
+        generator = np.random.default_rng([self.plan.random_state, 1])
+        cells = pool_cells(self.sample.view, 80)
+        return {
+            "p_value": calibration_p_value(self.sample.rows, cells, draws, generator),
+            "smallest_margin": self.intervals.smallest_margin(),
+        }
+
+    @cached_property
+    def _band_points(self) -> Floats:
+        """Evenly over the range, and evenly over the rows."""
+        scores = self.sample.view.scores
+        even = scores[0] + GRID * (scores[-1] - scores[0])
+        return np.sort(np.append(even, scores[(GRID * (len(scores) - 1)).astype(int)]))
+
+    @cached_property
+    def _calibrated(self) -> dict[str, Floats]:
+        """Each error of the data and then of a calibrated model's redraws; and their ``band``."""
+        sample, count = self.sample, self.plan.n_resamples
+        if not (count and self.intervals.has_units):
+            return {}
+        cells = pool_cells(sample.view, _FINE_CELLS, sample.bin_edges)
+        errors, at = CellErrors(cells, sample.options), cells.holding(self._band_points)
+        fitted = np.interp(cells.scores, sample.cells.scores, self.intervals.curve.fitted)
+        redraws = sample.rows.design.redraws(sample.rows, cells, fitted)
+        statistics = {
+            name: statistic
+            for name, value in self.values.items()
+            if (statistic := METRICS[name].on_cells)
+            and not math.isnan(value)
+            and name not in self._doubted
+        }
+        generator, step = (
+            np.random.default_rng([self.plan.random_state, 2]),
+            _NUMBERS_AT_ONCE // len(cells) + 1,
+        )
+        parts = [{name: of(errors, cells.rates[None]) for name, of in statistics.items()}]
+        bands = []
+        for start in range(0, count, step):
+            rates = redraws.rates(cells.scores, min(step, count - start), generator)
+            parts.append({name: of(errors, rates) for name, of in statistics.items()})
+            bands.append(errors.isotonic(rates)[:, at])
+        found = {name: np.concatenate([part[name] for part in parts]) for name in statistics}
+        return found | {"band": np.concatenate(bands)}
+
+    def if_calibrated(self, name: str) -> tuple[float, float, float]:
+        """The median and 95th percentile of a calibrated model's error, and the p-value."""
+        if (found := self._calibrated.get(name)) is None:
+            return math.nan, math.nan, math.nan
+        typical, limit = percentiles(found[1:], [0.5, 0.95])
+        return typical, limit, float(upper_tail_p(found[0], found[1:]))
+
+    def curves(self) -> dict[str, Columns]:
+        sample, fit = self.sample, self.sample.isotonic.linear_map()
+        names = "at", "observed", "lower", "upper", "rows"
+        centres = (np.arange(_HISTOGRAM_BINS) + 0.5) / _HISTOGRAM_BINS
+        curves = {
+            "uniform": dict(zip(names, binned_curve(sample, sample.uniform_bins), strict=True)),
+            "isotonic": {"at": fit.knots, "observed": fit.values},
+            "histogram": {"at": centres, "rows": histogram(sample.view, _HISTOGRAM_BINS)},
+        }
+        if "band" in self._calibrated:
+            lower, upper = percentile_interval(self._calibrated["band"])
+            curves["band"] = {"at": self._band_points, "lower": lower, "upper": upper}
+        if self.plan.tests:
+            curves["quantile"] = dict(
+                zip(names, binned_curve(sample, sample.quantile_bins), strict=True)
+            )
+            curves["smooth"] = dict(zip(names, self.intervals.curve.band(0.95), strict=False))
+            if not self.intervals.has_units:
+                del curves["smooth"]["lower"], curves["smooth"]["upper"]
+            curves |= self._by_outcome()
+        return curves
+
+    def _by_outcome(self) -> dict[str, Columns]:
+        """A histogram of each class. Its bins are even in log-odds if the scores crowd one end."""
+        view, edges = self.sample.view, np.linspace(0, 1, _HISTOGRAM_BINS + 1)
+        if crowds_one_end(self.sample):
+            low, high = log_odds(self.sample.cells.scores[[0, -1]], 1e-6)
+            edges = sigmoid(np.linspace(low - 0.3, high + 0.3, _HISTOGRAM_BINS + 1))
+        cuts = np.concatenate([[0], view.scores.searchsorted(edges[1:-1]), [len(view)]])
+        rows, events = np.diff(view.rows_below(cuts)), np.diff(view.events_below[cuts])
+        bins = {"at": (edges[:-1] + edges[1:]) / 2, "lower": edges[:-1], "upper": edges[1:]}
+        return {"events": bins | {"rows": events}, "non_events": bins | {"rows": rows - events}}

@@ -1,0 +1,44 @@
+"""The headline test, which looks for a shift, a wrong slope and a wiggle at once."""
+
+import numpy as np
+
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.cells import Cells
+from calibridge._numerics.log_odds import log_odds
+from calibridge._numerics.percentiles import upper_tail_p
+from calibridge._rows.rows import Rows
+
+_WAVES = 12
+
+
+def calibration_p_value(
+    rows: Rows, cells: Cells, draws: int, generator: np.random.Generator
+) -> float:
+    """The least of several statistics' p-values, judged against its own redraws."""
+    redrawn = rows.design.redraws(rows, cells).rates(cells.scores, draws, generator)
+    residuals = (np.vstack([cells.rates, redrawn]) - cells.scores) * cells.shares
+    sums = residuals @ _features(cells).T
+    waves = np.square(sums[:, 2:]).cumsum(axis=1)
+    statistics = np.column_stack([abs(sums[:, :2]), waves[:, [3, 6, -1]]])
+    # How many of the data and the draws are at least as extreme, allowing for round-off.
+    ordered = np.sort(statistics, axis=0)
+    beyond = [
+        len(column) - ranked.searchsorted(column - 1e-9 * ranked[len(ranked) // 2] - 1e-9 * column)
+        for column, ranked in zip(statistics.T, ordered.T, strict=True)
+    ]
+    # Ties in the least p-value are broken by the others, so that it can be as small as 1/draws.
+    extremity = -np.min(beyond, axis=0) - np.mean(beyond, axis=0) / (len(statistics) + 1)
+    return float(upper_tail_p(extremity[0], extremity[1:]))
+
+
+def _features(cells: Cells) -> Floats:
+    """A constant, a bounded function of the log-odds, and cosines of ever shorter waves."""
+    variance = cells.shares * cells.scores * (1 - cells.scores) + 1e-300
+    variance /= variance.sum()
+    z = log_odds(cells.scores, 1e-12)
+    z -= variance @ z
+    tilt = np.tanh(z / (3 * np.sqrt(variance @ z**2) + 1e-9))
+    # On this scale each stretch holds the same information, however rare the events.
+    position = variance.cumsum() - variance / 2
+    waves = np.cos(np.pi * np.arange(1, _WAVES + 1)[:, None] * position)
+    return np.vstack([np.ones(len(z)), tilt - variance @ tilt, waves])

@@ -1,0 +1,187 @@
+"""The 95% interval of each metric that has an honest one."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from calibridge._inference.error_limits import ErrorLimits, Statistic
+from calibridge._metrics import formulas
+from calibridge._metrics.cell_errors import CellErrors
+from calibridge._metrics.influence import Influence
+from calibridge._metrics.metric_table import METRICS
+from calibridge._metrics.sample import Sample
+from calibridge._metrics.smooth_curve import SmoothCurve
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.binomial import binomial_interval
+from calibridge._rows.design import Design, Spread
+
+#: With fewer independent units than this, in all or of a class, a variance cannot be trusted.
+FEWEST_UNITS = 5
+#: Redraws at each step of a path. The margin always takes as many, so that it does not move.
+_PATH_DRAWS = 400
+
+
+class Interval(NamedTuple):
+    lower: float = math.nan
+    upper: float = math.nan
+    standard_error: float = math.nan
+
+
+class MetricIntervals:
+    def __init__(self, sample: Sample, seed: list[int]) -> None:
+        self.sample, self.seed, self.design = sample, seed, sample.cohort.design
+
+    @cached_property
+    def has_units(self) -> bool:
+        everything = np.ones(len(self.sample.cohort), dtype=bool)
+        return self.design.effective_units(everything) > FEWEST_UNITS - 0.5
+
+    @cached_property
+    def has_events(self) -> bool:
+        return self.sample.cohort.rarer_class() > FEWEST_UNITS - 0.5
+
+    @cached_property
+    def curve(self) -> SmoothCurve:
+        return SmoothCurve(self.sample.rows, self.sample.cells)
+
+    @cached_property
+    def _errors(self) -> CellErrors:
+        return CellErrors(self.sample.cells, self.sample.options)
+
+    @cached_property
+    def _limits(self) -> ErrorLimits:
+        return ErrorLimits(self.curve, self._errors, _PATH_DRAWS, self.seed)
+
+    def of_smooth(self, name: str, value: float, influence: Influence) -> Interval:
+        """A t interval, on the metric's own scale."""
+        if influence.model_error is None:
+            spread = self.design.spread(influence.terms, influence.everyone)
+        else:
+            spread = self.design.regression_spread(influence.terms, influence.model_error)
+        if name in ("observed_expected", "uncertainty") and (
+            name == "uncertainty" or not self.has_events
+        ):
+            return (
+                Interval(*self._from_event_rate(name), spread.error)
+                if self.has_units
+                else Interval()
+            )
+        if not (self.has_events or spread.freedom == math.inf) or not spread.error > 0:
+            return Interval()
+        lower, upper = _on_scale(METRICS[name].scale, value, spread.reach())
+        if name == "discrimination":
+            # The isotonic fit flatters itself; the smooth one hardly does.
+            rows = self.sample.rows
+            smooth = rows.rescored(self.curve.fitted[self.sample.cells.holding(rows.scores)])
+            least = formulas.uncertainty(self.sample) - formulas.mean_loss(
+                smooth, formulas.squared_loss
+            )
+            lower = max(min(value, least) - spread.reach(), 0)
+        return Interval(lower, upper, spread.error)
+
+    def _from_event_rate(self, name: str) -> tuple[float, float]:
+        rows, rate = self.sample.cohort, formulas.event_rate(self.sample)
+        lower, upper = exact_limits(
+            rate, self.design.effective_rows(np.ones(len(rows), bool), rows.outcomes > 0)
+        )
+        if name == "observed_expected":
+            expected = formulas.mean_score(self.sample)
+            return lower / expected, upper / expected
+        ends = [end * (1 - end) for end in (lower, upper)]
+        return min(ends), 0.25 if lower < 0.5 < upper else max(ends)
+
+    def of_error(self, name: str, value: float) -> Interval:
+        """From `ErrorLimits`, widened if need be to hold the estimate."""
+        if name not in _TRUE_ERRORS or not self.has_units or math.isnan(value):
+            return Interval()
+        lower, upper = self._error_limits(name, 0.025)
+        return Interval(min(lower, value), max(upper, value))
+
+    def smallest_margin(self) -> float:
+        return self._error_limits("ici", 0.05)[1] if self.has_units else math.nan
+
+    def _error_limits(self, name: str, tail: float) -> tuple[float, float]:
+        errors, limits, form = self._errors, self._limits, _TRUE_ERRORS[name]
+        statistic: Statistic = partial(METRICS[name].on_cells, errors)  # type: ignore[arg-type]
+        # Loess's own limit is one truth, and the gap to the true curve another. Both are covered.
+        truths = [statistic, *([partial(form.direct, errors)] if form.direct else [])]
+        lower, upper = limits.lower(statistic, truths, tail), limits.upper(statistic, truths, tail)
+        if name == "ici":
+            seeing = statistic, errors.decile_gap
+            upper = max(upper, *(limits.shifted(s, errors.mean_gap, tail) for s in seeing))
+        # The redraws hold the scores fixed, and another sample would have other scores.
+        cells, rows = errors.cells, self.sample.rows
+        terms = form.terms(abs(self.curve.fitted - cells.scores), errors)
+        reach = rows.design.mean(terms[self._cell_of_row])[1].reach(1 - 2 * tail)
+        middle, half = (lower + upper) / 2, math.hypot((upper - lower) / 2, reach)
+        return max(middle - half, 0), middle + half
+
+    @cached_property
+    def _cell_of_row(self) -> np.ndarray:
+        return self.sample.cells.holding(self.sample.rows.scores)
+
+
+def exact_limits(rate: float, rows: float, level: float = 0.95) -> tuple[float, float]:
+    """Clopper and Pearson's interval, for any effective number of rows."""
+    _, lower, upper = binomial_interval(np.array([min(rate, 1) * rows]), rows, level, "exact")
+    return float(lower[0]), float(upper[0])
+
+
+def paired_interval(design: Design, difference: float, influence: Influence) -> Interval:
+    spread: Spread = design.spread(influence.terms, influence.everyone)
+    return Interval(difference - spread.reach(), difference + spread.reach(), spread.error)
+
+
+def combined_interval(a: float, of_a: Interval, b: float, of_b: Interval) -> Interval:
+    """Of a less b, from their own limits (Zou and Donner, 2008). It gains nothing by pairing."""
+    return Interval(
+        a - b - math.hypot(a - of_a.lower, of_b.upper - b),
+        a - b + math.hypot(of_a.upper - a, b - of_b.lower),
+    )
+
+
+def _on_scale(scale: str, value: float, reach: float) -> tuple[float, float]:
+    ends = np.array([-reach, reach])
+    if scale == "log":
+        ends = value * np.exp((ends / value).clip(-50, 50))
+    elif scale == "log_below_1":
+        ends = 1 - (1 - value) * np.exp((-ends / (1 - value)).clip(-50, 50))
+    elif scale == "logit":
+        ends = (
+            expit(logit(value) + ends / (value * (1 - value))) if 0 < value < 1 else ends * np.nan
+        )
+    else:
+        ends += value
+    return float(ends[0]), float(ends[1])
+
+
+class _TrueError(NamedTuple):
+    #: Each cell's part in the error, from the gaps.
+    terms: Callable[[Floats, CellErrors], Floats]
+    #: The error of a true curve, where that is not the statistic of its rates.
+    direct: Callable[[CellErrors, Floats], Floats] | None = None
+
+
+def _quantile_terms(probability: float, gaps: Floats, errors: CellErrors) -> Floats:
+    curve = (errors.cells.scores + gaps)[None]
+    below, at, above = (errors.gap_quantile(curve, probability + d)[0] for d in (-0.05, 0, 0.05))
+    return (gaps > at) * (above - below) / 0.1
+
+
+#: The largest gap and the errors on a grid have no entry: no interval for them has held.
+_TRUE_ERRORS = {
+    "ece": _TrueError(lambda gaps, _: gaps),
+    "ici": _TrueError(lambda gaps, _: gaps, CellErrors.mean_gap),
+    "miscalibration": _TrueError(lambda gaps, _: gaps**2),
+    "qmse": _TrueError(lambda gaps, _: gaps**2),
+    **{
+        name: _TrueError(
+            partial(_quantile_terms, q), partial(CellErrors.gap_quantile, probability=q)
+        )
+        for name, q in [("e50", 0.5), ("e90", 0.9)]
+    },
+}

@@ -1,0 +1,101 @@
+"""Each row's part in a metric's error, from which any design gets a standard error."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from calibridge._metrics import formulas
+from calibridge._metrics.sample import Sample
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.log_odds import sigmoid
+from calibridge._rows.rows import Rows
+
+
+class Influence(NamedTuple):
+    """The metric's error is near the weighted sum of `terms`, and of `everyone` over all rows."""
+
+    terms: Floats
+    everyone: Floats | None = None
+    #: For a logistic coefficient, its standard error in the regression's own model.
+    model_error: float | None = None
+
+    def less(self, other: "Influence") -> "Influence":
+        if self.everyone is None or other.everyone is None:
+            return Influence(self.terms - other.terms)
+        return Influence(self.terms - other.terms, self.everyone - other.everyone)
+
+
+def _of_mean(rows: Rows, values: Floats) -> Floats:
+    return (values - np.average(values, weights=rows.weights)) / rows.total
+
+
+def mean_loss(loss: formulas.Loss, sample: Sample) -> Influence:
+    rows = sample.cohort
+    return Influence(_of_mean(rows, loss(rows.scores, rows.outcomes)))
+
+
+def event_rate(sample: Sample) -> Influence:
+    return Influence(_of_mean(sample.cohort, sample.cohort.outcomes))
+
+
+def uncertainty(sample: Sample) -> Influence:
+    return Influence((1 - 2 * formulas.event_rate(sample)) * event_rate(sample).terms)
+
+
+def scaled_brier(sample: Sample) -> Influence:
+    base, brier = formulas.uncertainty(sample), mean_loss(formulas.squared_loss, sample).terms
+    return Influence((formulas.brier(sample) / base * uncertainty(sample).terms - brier) / base)
+
+
+def discrimination(sample: Sample) -> Influence:
+    rows = sample.cohort
+    remaining = formulas.squared_loss(sample.isotonic.linear_map()(rows.scores), rows.outcomes)
+    return Influence(uncertainty(sample).terms - _of_mean(rows, remaining))
+
+
+def observed_expected(sample: Sample) -> Influence:
+    rows, expected = sample.cohort, formulas.mean_score(sample)
+    ratio = formulas.event_rate(sample) / expected
+    of_scores = (expected - rows.scores) * (ratio / expected / rows.total)
+    return Influence(event_rate(sample).terms / expected, of_scores)
+
+
+def auc(sample: Sample) -> Influence:
+    """DeLong's placements: the share of the other class that each row is ranked rightly against."""
+    rows, order = sample.cohort, sample.cohort.scores.argsort()
+    ranked = Rows(rows.scores[order], rows.outcomes[order], rows.design.take(order))
+    tie = np.append(0, ranked.scores[1:] > ranked.scores[:-1]).cumsum()
+    events, others = (np.bincount(tie, part) for part in (ranked.events, ranked.non_events))
+    area = formulas.auc(sample)
+    of_events = ((others.cumsum() - others / 2) / others.sum() - area) / events.sum()
+    of_others = (1 - (events.cumsum() - events / 2) / events.sum() - area) / others.sum()
+    terms = np.empty(len(rows))
+    terms[order] = np.where(ranked.outcomes, of_events[tie], of_others[tie])
+    return Influence(terms)
+
+
+def logistic_coefficients(rows: Rows, fitted: Floats, feature: Floats | None) -> list[Influence]:
+    """Of the intercept and of any slope, in a logistic regression with these fitted values."""
+    variance = fitted * (1 - fitted) * (1 if rows.weights is None else rows.weights)
+    residuals, information = rows.outcomes - fitted, float(variance.sum())
+    if feature is None:
+        return [Influence(residuals / information, None, information**-0.5)]
+    centre = float(variance @ feature) / information
+    centred = feature - centre
+    of_slope = float(variance @ centred**2)
+    slope = residuals * centred / of_slope
+    error = (1 / information + centre**2 / of_slope) ** 0.5
+    return [
+        Influence(residuals / information - centre * slope, None, error),
+        Influence(slope, None, of_slope**-0.5),
+    ]
+
+
+def calibration_intercept(sample: Sample) -> Influence:
+    (shift,) = sample.logistic_fits["calibration_intercept"].coefficients
+    return logistic_coefficients(sample.cohort, sigmoid(sample.log_odds() + shift), None)[0]
+
+
+def calibration_slope(sample: Sample) -> Influence:
+    (shift, slope), z = sample.logistic_fits["calibration_slope"].coefficients, sample.log_odds()
+    return logistic_coefficients(sample.cohort, sigmoid(shift + slope * z), z)[1]

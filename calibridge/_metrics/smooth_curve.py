@@ -1,0 +1,73 @@
+"""A smooth calibration curve with its confidence band, under any design."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtri
+
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.cells import Cells
+from calibridge._numerics.log_odds import log_odds, sigmoid
+from calibridge._numerics.natural_spline import SplineFit, fit_spline, spline_basis
+from calibridge._rows.design import Spread
+from calibridge._rows.redraws import Redraws
+from calibridge._rows.rows import Rows
+
+_CLIP = 1e-9
+_MOST_KNOTS = 12
+_POINTS = 60
+
+
+class SmoothCurve:
+    """A natural spline in log-odds. Its knots grow in number with the events."""
+
+    def __init__(self, rows: Rows, cells: Cells) -> None:
+        self.rows, self.cells = rows, cells
+        weights = rows.fitting_weights
+        self._scale = (len(rows) if weights is None else weights.sum()) / rows.total
+        self._fit = self._choose()
+        #: The curve at each cell.
+        self.fitted = self._fit.probabilities
+
+    @cached_property
+    def redraws(self) -> Redraws:
+        return self.rows.design.redraws(self.rows, self.cells, self.fitted)
+
+    def _choose(self) -> SplineFit:
+        cells = self.cells
+        points, weights = log_odds(cells.scores, _CLIP), cells.rows * self._scale
+        total, events = weights.sum(), weights @ cells.rates
+        # One more row, spread over all cells, keeps the fit finite where a class is absent.
+        rates = cells.rates + ((events + 0.5) / (total + 1) - cells.rates) / (total + 1)
+        # The classes have an equal say in where the knots go, however rare one of them is.
+        classes = [weights * share for share in (rates, 1 - rates)]
+        mass = sum(part / part.sum() for part in classes).cumsum() / 2  # type: ignore[union-attr]
+
+        def fit(count: int) -> SplineFit:
+            places = mass.searchsorted(np.linspace(0.04, 0.96, count)).clip(max=len(mass) - 1)
+            knots = np.unique(points if len(points) <= count else points[places])
+            return fit_spline(points, rates, weights, knots)
+
+        count = int(np.clip(round(max(min(events, total - events), 0) ** 0.3), 2, _MOST_KNOTS))
+        chosen = fit(count)
+        # More knots only where the data show a wiggle that fewer would hide.
+        for more in (count + 3, 2 * count + 4) if count > 2 else ():
+            richer = fit(more)
+            extra = len(richer.knots) - len(chosen.knots)
+            if extra > 0 and 2 * (chosen.loss - richer.loss) > chdtri(extra, 0.05):
+                chosen = richer
+        return chosen
+
+    def band(self, level: float) -> tuple[Floats, Floats, Floats, Floats]:
+        """Scores across the cells, the curve there, and its pointwise limits."""
+        fit, (low, high) = self._fit, self.cells.scores[[0, -1]]
+        ends = log_odds(np.array([low, high]), _CLIP)
+        even = np.append(np.linspace(low, high, _POINTS), sigmoid(np.linspace(*ends, _POINTS)))
+        scores = np.unique(even.clip(low, high))
+        basis = spline_basis(log_odds(scores, _CLIP), fit.knots)
+        levers = basis.T @ fit.inverse_information * self._scale
+        covariance = self.redraws.covariance(fit.basis, self.fitted)
+        errors = np.sqrt(((levers @ covariance) * levers).sum(axis=1).clip(0))
+        reach = errors * Spread(1, self.redraws.freedom or np.inf).reach(level)
+        eta = fit.coefficients @ basis
+        return scores, sigmoid(eta), sigmoid(eta - reach), sigmoid(eta + reach)

@@ -1,0 +1,70 @@
+"""Sorted rows pooled into a bounded number of cells, on which redraws cost the same at any size."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from calibridge._numerics.arrays import Floats, Indices, Locator, blocks
+from calibridge._numerics.sorted_scores import SortedScores
+
+#: Enough entries to place the edges by.
+_SURVEYED = 50_000
+
+
+@dataclass(frozen=True)
+class Cells:
+    lowest: Floats
+    #: The mean score of each cell.
+    scores: Floats
+    rows: Floats
+    events: Floats
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @property
+    def rates(self) -> Floats:
+        return self.events / self.rows
+
+    @cached_property
+    def shares(self) -> Floats:
+        return self.rows / self.rows.sum()
+
+    @cached_property
+    def view(self) -> SortedScores:
+        return SortedScores(self.scores, self.events, self.rows)
+
+    def holding(self, scores: Floats) -> Indices:
+        locate, found = Locator(self.lowest), np.empty(len(scores), dtype=np.intp)
+        for part in blocks(len(scores)):
+            found[part] = locate(scores[part]) - 1
+        return found.clip(0, out=found)
+
+    def at_shares(self, shares: Floats) -> Indices:
+        """The cell in which each share of the rows is reached."""
+        return self.shares.cumsum().searchsorted(shares + 1e-9).clip(max=len(self) - 1)
+
+
+def pool_cells(view: SortedScores, most: int, bin_edges: Indices | None = None) -> Cells:
+    """Each distinct score if there are few; else about `most` cells, cut at any `bin_edges` too.
+
+    Half the cuts are even in the rows, and half in the variance, which follows rare events.
+    """
+    step = len(view) // _SURVEYED + 1
+    surveyed = view.scores[::step]
+    if (
+        np.count_nonzero(surveyed[1:] != surveyed[:-1]) >= most
+        or len(edges := view.tie_edges()) > most + 1
+    ):
+        weights = np.ones(len(surveyed)) if view.weights is None else view.weights[::step]
+        levels, starts = np.arange(most // 2) / (most // 2) + 1e-9, [np.array([len(view)])]
+        for mass in (weights.cumsum(), (weights * surveyed * (1 - surveyed)).cumsum()):
+            starts.append(view.scores.searchsorted(surveyed[mass.searchsorted(levels * mass[-1])]))
+        edges = np.unique(
+            np.concatenate([[0], *starts, *([] if bin_edges is None else [bin_edges])])
+        )
+    rows, events = view.totals(edges)
+    lowest, highest = view.scores[edges[:-1]], view.scores[edges[1:] - 1]
+    means = np.add.reduceat(view.weigh(view.scores), edges[:-1]) / rows
+    return Cells(lowest, means.clip(lowest, highest), rows, events)

@@ -1,0 +1,57 @@
+"""Logistic regression of pooled outcomes on a natural cubic spline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.log_odds import sigmoid
+
+
+def spline_basis(points: Floats, knots: Floats) -> Floats:
+    """One row for each knot: a constant, a line, and cubics that are straight beyond the knots."""
+    if len(knots) < 2:
+        return np.ones((1, len(points)))
+    x, at = ((values - knots[0]) / np.ptp(knots) for values in (points, knots))
+    cubes = (x - at[:, None]).clip(0) ** 3
+    bends = (cubes[:-1] - cubes[-1]) / (1 - at[:-1, None])
+    return np.vstack([np.ones(len(x)), x, bends[:-1] - bends[-1]])
+
+
+@dataclass(frozen=True)
+class SplineFit:
+    knots: Floats
+    basis: Floats
+    coefficients: Floats
+    inverse_information: Floats
+    #: Minus the log-likelihood.
+    loss: float
+
+    @property
+    def probabilities(self) -> Floats:
+        return sigmoid(self.coefficients @ self.basis)
+
+
+def fit_spline(points: Floats, rates: Floats, weights: Floats, knots: Floats) -> SplineFit:
+    """Damped Newton steps. Rates strictly between 0 and 1 ensure that a maximum exists."""
+    basis = spline_basis(points, knots)
+
+    def loss(coefficients: Floats) -> float:
+        eta = coefficients @ basis
+        return float(weights @ (np.logaddexp(0, eta) - rates * eta))
+
+    mean, coefficients = np.average(rates, weights=weights), np.zeros(len(basis))
+    coefficients[0] = np.log(mean / (1 - mean))
+    current = loss(coefficients)
+    for _ in range(100):
+        fitted = sigmoid(coefficients @ basis)
+        information = (basis * (weights * fitted * (1 - fitted))) @ basis.T
+        inverse = np.linalg.pinv(information, rtol=1e-14, hermitian=True)
+        gradient = basis @ (weights * (rates - fitted))
+        step = inverse @ gradient
+        if step @ gradient < 1e-9 + 1e-13 * current:
+            break
+        while (tried := loss(coefficients + step)) > current:
+            step = step / 2
+        coefficients, current = coefficients + step, tried
+    return SplineFit(knots, basis, coefficients, inverse, current)

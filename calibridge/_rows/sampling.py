@@ -1,0 +1,113 @@
+"""From what a user says of how rows were sampled to a design."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Counts, Floats, Indices
+from calibridge._rows import checks
+from calibridge._rows.censoring import Censored
+from calibridge._rows.design import Independent
+from calibridge._rows.labels import code_clusters
+from calibridge._rows.outcomes import encode_outcomes
+from calibridge._rows.rows import Rows
+from calibridge._rows.survey import Survey
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Checked columns that hold for every row, from which any group gets its own design."""
+
+    #: Whether the event was seen at any time.
+    events: Counts
+    weight: Floats | None = None
+    sampling_weight: Floats | None = None
+    clusters: Indices | None = None
+    follow_up: Floats | None = None
+    horizon: float | None = None
+
+    def counted(self, which: Indices | slice = slice(None)) -> Indices | slice:
+        """These rows, less any of weight 0."""
+        for column in (self.weight, self.sampling_weight):
+            if column is not None and not column[which].all():
+                which = np.arange(len(column))[which][column[which] > 0]
+        return which
+
+    def rows(self, scores: Floats, which: Indices | slice = slice(None)) -> Rows:
+        which = self.counted(which)
+        if not len(outcomes := self.events[which]):
+            raise InputError("Every row has a weight of 0.")
+        design = self._drawn(which)
+        if self.follow_up is not None and self.horizon is not None:
+            times = self.follow_up[which]
+            if isinstance(design, Independent):
+                design = Survey(design.weights, None, design.weights)
+            design = Censored.at(self.horizon, times, outcomes, design)
+            outcomes = outcomes * (times <= self.horizon)
+        return Rows(scores[which], outcomes, design)
+
+    def _drawn(self, which: Indices | slice) -> Any:
+        weights = None if self.weight is None else self.weight[which]
+        clusters = None if self.clusters is None else self.clusters[which]
+        cases = None if self.has_fractions else weights
+        if self.sampling_weight is None:
+            if clusters is None and not self.has_fractions:
+                return Independent(weights)
+            return Survey(weights, clusters, cases, keeps_scale=clusters is None)
+        scaled = self.sampling_weight[which] / self.sampling_weight[which].max()
+        if weights is not None:
+            scaled *= weights
+        scaled *= (len(scaled) if cases is None else cases.sum()) / scaled.sum()
+        return Survey(scaled, clusters, cases)
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return self.weight is not None and bool((self.weight % 1).any())
+
+
+def as_horizon(horizon: float | None, follow_up: object) -> float | None:
+    if (horizon is None) != (follow_up is None):
+        raise InputError("follow_up and horizon (--follow-up, --horizon) go together: give both.")
+    return None if horizon is None else checks.as_positive(horizon, "horizon")
+
+
+def as_times(values: ArrayLike, name: str) -> Floats:
+    times = checks.as_numbers(values, name)
+    if negative := np.count_nonzero(times < 0):
+        raise InputError(f"{name} has {checks.count(negative, 'negative time')}.")
+    return times
+
+
+def sampled_rows(
+    y: ArrayLike,
+    p: ArrayLike,
+    pos_label: Hashable | None,
+    *,
+    sample_weight: ArrayLike | None,
+    sampling_weight: ArrayLike | None,
+    cluster: ArrayLike | None,
+    follow_up: ArrayLike | None,
+    horizon: float | None,
+    any_range: bool = False,
+) -> Rows:
+    """Check the arrays of a public function."""
+    horizon = as_horizon(horizon, follow_up)
+    columns = {
+        "y": encode_outcomes(y, pos_label, "y")[0],
+        "p": checks.as_scores(p, "p", any_range=any_range),
+    }
+    optional: list[tuple[str, Any, Any]] = [
+        ("sample_weight", sample_weight, checks.as_weights),
+        ("sampling_weight", sampling_weight, checks.as_weights),
+        ("cluster", cluster, lambda labels, _: code_clusters([labels])),
+        ("follow_up", follow_up, as_times),
+    ]
+    columns |= {name: check(given, name) for name, given, check in optional if given is not None}
+    checks.check_same_length(columns)
+    weight, chance, clusters, times = (columns.get(name) for name, *_ in optional)
+    return Sampling(columns["y"], weight, chance, clusters, times, horizon).rows(columns["p"])
