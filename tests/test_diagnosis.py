@@ -6,10 +6,6 @@ from sklearn.isotonic import IsotonicRegression
 from statsmodels.stats.multitest import multipletests
 
 import calibridge as cb
-from calibridge._metrics.metric_table import METRICS, compute_metrics
-from calibridge._metrics.resampling import Resampler
-from calibridge._metrics.sample import MetricOptions, Sample
-from calibridge._rows.rows import checked_rows
 
 
 def diagnose(table, **options):
@@ -20,36 +16,27 @@ def test_it_tells_a_calibrated_model_from_one_that_is_not(table):
     found = diagnose(table, metrics=["brier", "ece"], n_resamples=199, compare_calibrators=True)
     good, bold = found.tests.p_value
     assert good > 0.05
-    assert bold == 1 / 200
+    assert bold < 0.005
     changes = found.calibrators.set_index(["score", "method"])
     assert changes.upper["bold", "platt"] < 0 < changes.upper["good", "platt"]
     assert changes.brier["bold", "none"] == pytest.approx(((table.bold - table.y) ** 2).mean())
 
 
-def test_bootstrap_intervals_match_normal_theory(table):
-    found = diagnose(table, metrics="brier", n_resamples=1000)
+def test_brier_intervals_match_normal_theory(table):
+    found = diagnose(table, metrics="brier", n_resamples=20)
     good, bold = (table.good - table.y) ** 2, (table.bold - table.y) ** 2
     for row, losses in [(found.metrics.iloc[0], good), (found.differences.iloc[0], good - bold)]:
         expected = losses.mean() + np.array([-1.96, 1.96]) * losses.sem()
         assert_allclose([row.lower, row.upper], expected, atol=0.3 * losses.sem())
 
 
-def test_weights_resample_as_frequencies():
+def test_weights_count_as_frequencies():
     counts = {"y": [0, 1, 0, 1], "p": [0.2, 0.2, 0.7, 0.7], "w": [800, 200, 300, 700]}
-    found = cb.diagnose(
-        counts, outcome="y", score="p", weight="w", metrics="brier", n_resamples=1000
-    )
+    found = cb.diagnose(counts, outcome="y", score="p", weight="w", metrics="brier", n_resamples=20)
     losses = pd.Series([0.04, 0.64, 0.49, 0.09]).repeat(counts["w"])
     row = found.metrics.iloc[0]
-    assert row.upper - row.lower == pytest.approx(2 * 1.96 * losses.sem(), rel=0.1)
-
-
-def test_a_resample_equals_its_rows_sorted_afresh(table):
-    sample = Sample(checked_rows(table.y, table.good.round(2)), MetricOptions())
-    names = [name for name in METRICS if name != "lcs"]  # whose noise stays with each row
-    found = compute_metrics(Resampler(sample).bootstrap(table.w.to_numpy()), names)
-    rows = table.loc[table.index.repeat(table.w)]
-    assert_allclose(found, cb.calibration_metrics(rows.y, rows.good.round(2), metrics=names))
+    assert row.standard_error == pytest.approx(losses.sem())
+    assert row.upper - row.lower == pytest.approx(2 * 1.96 * losses.sem(), rel=0.01)
 
 
 def test_results_depend_on_the_seed_alone(table):

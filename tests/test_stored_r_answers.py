@@ -30,6 +30,7 @@ def compute(name, case):
     ("case", "name"),
     [pytest.param(c, name, id=f"{c['name']}-{name}") for c in CASES for name in c["expected"]],
 )
+@pytest.mark.filterwarnings("ignore:.*depends on the order of the rows")  # a forest's tied scores
 def test_the_chapters_own_code(case, name):
     tolerance = SOLVED if name in ITERATIVE else EXACT
     assert_allclose(compute(name, case), case["expected"][name], rtol=0, atol=tolerance)

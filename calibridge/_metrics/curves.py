@@ -124,7 +124,9 @@ def binned_curve(
         effective = np.array(
             [rows.design.effective_rows(holding == i, hits) for i in range(len(events))]
         )
-        events = bins.event_rate.clip(0, 1) * effective
+        # Summed afresh, since running totals leave a bin of events alone just short of 1.
+        hit, missed = (np.bincount(holding, part) for part in (rows.events, rows.non_events))
+        events = hit / (hit + missed) * effective
     return bins.mean_score, *binomial_interval(events, effective, level, interval), bins.rows
 
 

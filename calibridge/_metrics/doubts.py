@@ -38,7 +38,8 @@ def of_loess(sample: Sample) -> Doubt:
     points = np.unique(np.concatenate([direct, cells.scores[:4], cells.scores[-4:]]))
     gaps = local_parabolas(cells.view, points)[0] @ cells.rates - points
     exact = float(abs(np.interp(cells.scores, points, gaps)) @ cells.shares)
-    if (ratio := formulas.ici(sample) / max(exact, 1e-9)) > 1.3:
+    ratio = max(formulas.ici(sample), 1e-9) / max(exact, 1e-9)
+    if not 1 / 1.3 <= ratio <= 1.3:
         return "loess_strays", (
             f"follows R's interpolated loess, which strays on these scores: its mean gap is "
             f"{ratio:.1f} times that of loess fitted at each score."

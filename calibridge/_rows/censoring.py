@@ -32,6 +32,7 @@ class Censored(Design):
 
     @classmethod
     def at(cls, horizon: float, times: Floats, events: Counts, cohort: Survey) -> "Censored":
+        """Of rows of which at least one was lost."""
         is_lost = (times < horizon) & (events == 0)
         drawn = np.ones(len(times)) if cohort.weights is None else cohort.weights
         losses = np.unique(times[is_lost])
@@ -39,7 +40,7 @@ class Censored(Design):
         exposure = losses.searchsorted(times) + is_lost
         lost = np.bincount(exposure, drawn * is_lost, len(losses) + 1)[1:]
         at_risk = _beyond(exposure, drawn, len(losses))
-        if len(losses) and is_lost[exposure == len(losses)].all():
+        if times.max() < horizon:
             raise InputError(
                 f"No row was followed up to the horizon, {horizon:g}: the longest follow-up is "
                 f"{times.max():g}."

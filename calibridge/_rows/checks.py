@@ -160,6 +160,10 @@ def as_list(values: Any, name: str, *, may_be_empty: bool = False) -> list[Any]:
 
 def as_names(values: Any, role: str, *, may_be_empty: bool = False) -> list[Any]:
     """The names of one column or several."""
-    if isinstance(values, pd.Series | np.ndarray) and values.dtype.kind in "bf":
+    # Names do not repeat, as a column's labels do.
+    is_array = isinstance(values, pd.Series | np.ndarray)
+    if is_array and (
+        values.dtype.kind in "bf" or len(pd.unique(np.ravel(values))) < values.size / 2
+    ):
         raise InputError(f"{role} takes the name of a column, not its values.")
     return as_list(values, role, may_be_empty=may_be_empty)

@@ -94,7 +94,8 @@ class Design(ABC):
     def effective_rows(self, chosen: Flags, hits: Flags) -> float:
         """The independent rows that would give the share of `hits` among `chosen` as precisely."""
         weights = chosen * (1.0 if self.weights is None else self.weights)
-        if not weights.any() or not 0 < (rate := weights @ hits / weights.sum()) < 1:
+        hit, missed = weights @ hits, weights @ ~hits
+        if not (hit and missed and (rate := hit / (hit + missed)) < 1):
             return self.effective_units(chosen)
         spread = self.spread(chosen * (hits - rate) / weights.sum())
         if not spread.error > 0:

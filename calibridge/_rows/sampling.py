@@ -31,6 +31,13 @@ class Sampling:
     follow_up: Floats | None = None
     horizon: float | None = None
 
+    def __post_init__(self) -> None:
+        if self.clusters is not None and not self.clusters.any():
+            raise InputError(
+                "cluster (--cluster) has the same label in every row, and one cluster gives no "
+                "measure of uncertainty."
+            )
+
     def counted(self, which: Indices | slice = slice(None)) -> Indices | slice:
         """These rows, less any of weight 0."""
         for column in (self.weight, self.sampling_weight):
@@ -45,9 +52,10 @@ class Sampling:
         design = self._drawn(which)
         if self.follow_up is not None and self.horizon is not None:
             times = self.follow_up[which]
-            if isinstance(design, Independent):
-                design = Survey(design.weights, None, design.weights)
-            design = Censored.at(self.horizon, times, outcomes, design)
+            if ((times < self.horizon) & (outcomes == 0)).any():
+                if isinstance(design, Independent):
+                    design = Survey(design.weights, None, design.weights)
+                design = Censored.at(self.horizon, times, outcomes, design)
             outcomes = outcomes * (times <= self.horizon)
         return Rows(scores[which], outcomes, design)
 

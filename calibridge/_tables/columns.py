@@ -163,6 +163,7 @@ def select_columns(
         data, numbers, [*labels, *(features_but or ())], keep_others=features_but is not None
     )
     named = {name: column_of(table, name) for name in names}
+    _check_roles(named, outcome, scores, design)
     if not len(table):
         raise InputError("The table has no rows.")
     absent: dict[Hashable, Flags] = {c.name: c.isna().to_numpy() for c in named.values()}
@@ -202,6 +203,21 @@ def select_columns(
     _mention_doubts(sampling, values)
     codes, labels = (None, []) if group is None else code_groups(named[group])
     return Columns(table, encoded[1], values, sampling, codes, labels)
+
+
+def _check_roles(
+    named: dict[str, pd.Series], outcome: str, scores: list[str], design: DesignColumns
+) -> None:
+    """A column that describes the sampling has no other role, though a cluster may be a group."""
+    measured = [("outcome", outcome), *(("score", s) for s in scores), ("weight", design.weight)]
+    taken = {named[name].name: role for role, name in measured if name is not None}
+    for role, name in [
+        ("sampling_weight", design.sampling_weight),
+        ("follow_up", design.follow_up),
+        *(("cluster", name) for name in design.cluster),
+    ]:
+        if name is not None and (other := taken.setdefault(named[name].name, role)) != role:
+            raise InputError(f"{describe(named[name])} cannot be both {other} and {role}.")
 
 
 def _mention_doubts(sampling: Sampling, scores: dict[str, Floats]) -> None:
