@@ -62,6 +62,9 @@ def test_warnings_go_to_standard_error(run):
             "fit table.csv --outcome y --score good --cost-fp 1 --cost-fn 1 --out table.csv/r",
             "table.csv",
         ),
+        (f"{METRICS} --horizon 5", "(--follow-up, --horizon) go together"),
+        (f"{METRICS} --margin 2", "margin, a difference in probability, must be"),
+        (f"{METRICS} --cluster Y", "'y' cannot be both outcome and cluster"),
         ("apply table.csv table.csv", "damaged, or no rule file"),
         ("contest table.csv", "--outcome is required"),
         ("contest --cost-ratio 1/0", "not a number"),
@@ -79,6 +82,26 @@ def test_metrics_can_write_every_table(run, table):
     run(METRICS, "--score=bold", "--metric=brier", "--resamples=40", "--out=out")
     expected = ((table.good - table.y) ** 2 - (table.bold - table.y) ** 2).mean()
     assert pd.read_csv("out/differences.csv").value.tolist() == pytest.approx([expected])
+
+
+def test_the_design_reaches_metrics_and_fit(run, table):
+    table = table.assign(ward=table.index % 20, days=1 + table.index % 7, w=table.w + 0.5)
+    table.to_csv("cohort.csv", index=False)
+    flags = (
+        "cohort.csv --outcome y --score bold --cluster site --cluster ward --sampling-weight w "
+        "--follow-up days --horizon 5"
+    )
+    given = {"outcome": "y", "score": "bold", "cluster": ["site", "ward"], "sampling_weight": "w"}
+    given |= {"follow_up": "days", "horizon": 5}
+    run(f"metrics {flags} --metric observed_expected --margin 0.5 --out out")
+    expected = cb.diagnose(table, metrics="observed_expected", **given).metrics.iloc[0]
+    found = pd.read_csv("out/metrics.csv").iloc[0]
+    assert found.value == pytest.approx(expected.value)
+    assert found.standard_error == pytest.approx(expected.standard_error)
+    assert pd.read_csv("out/tests.csv").verdict.tolist() == ["equivalent"]
+    run(f"fit {flags} --cost-fp 1 --cost-fn 4 --out rule.json")
+    rule = cb.fit_rule(table, cost_fp=1, cost_fn=4, **given)
+    assert cb.load_rule("rule.json").predict(table.bold) == pytest.approx(rule.predict(table.bold))
 
 
 def test_fit_then_apply(run, table):
@@ -103,7 +126,7 @@ def test_users_text_stays_text(run, table):
         < page.index("<img")
     )
     assert {"<script>", r"$\x$: =1+1", r"$\x$: 東京"} <= figure_texts(page)
-    assert ",'=1+1\n" in output
+    assert ",'=1+1," in output
     assert not re.search(r'(src|href)="(?!data:)', page)
 
 

@@ -43,7 +43,7 @@ from calibridge._files import check_not_input
     show_default=True,
     help="Cut where the costs say, or at the cheapest point on these rows.",
 )
-@options.weight
+@options.design
 @options.group("Fit a map and a cut-off for each of this column's labels.")
 @options.reading
 def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:

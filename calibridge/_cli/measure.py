@@ -16,8 +16,13 @@ _REPORT_RESAMPLES = 500
 @click.argument("file")
 @options.outcome(required=True)
 @options.scores("A model's probabilities.", required=True)
-@options.weight
+@options.design
 @options.group("Also measure each of this column's labels.")
+@click.option(
+    "--margin",
+    type=options.Ratio(),
+    help="The largest ICI that would not matter, such as 0.02 for two percentage points.",
+)
 @click.option(
     "--metric", "metrics", metavar="NAME", multiple=True, help="Only this metric. Repeatable."
 )
@@ -26,9 +31,10 @@ _REPORT_RESAMPLES = 500
     "--resamples",
     "n_resamples",
     type=int,
-    help=f"Resamples for intervals and tests.  [default: 0, or {_REPORT_RESAMPLES} with --report]",
+    help="Redraws for each error's own test. Above 0, metrics also get intervals.  "
+    f"[default: 0, or {_REPORT_RESAMPLES} with --report]",
 )
-@click.option("--random-state", default=0, show_default=True, help="The seed of the resampling.")
+@click.option("--random-state", default=0, show_default=True, help="The seed of the redraws.")
 @options.output_format
 @options.report
 @click.option(

@@ -81,6 +81,26 @@ class NewFile(click.Path):
 
 
 weight = click.option("--weight", metavar="COLUMN", help="How many cases each row stands for.")
+design = together(
+    weight,
+    click.option(
+        "--sampling-weight",
+        metavar="COLUMN",
+        help="The inverse of each row's chance of being sampled. Its scale does not matter.",
+    ),
+    click.option(
+        "--cluster",
+        metavar="COLUMN",
+        multiple=True,
+        help="Rows that share this label are not independent. Repeat it to combine columns.",
+    ),
+    click.option("--follow-up", metavar="COLUMN", help="The time to the event or to censoring."),
+    click.option(
+        "--horizon",
+        type=Ratio(),
+        help="The time that the scores are for, in the units of --follow-up.",
+    ),
+)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 report = click.option(
     "--report", type=NewFile(".html", ".htm"), help="Also write a self-contained HTML page."
