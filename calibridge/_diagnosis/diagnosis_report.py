@@ -2,170 +2,146 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from calibridge._diagnosis import group_report
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
-from calibridge._inference.paired import ALPHA
+from calibridge._diagnosis.finding import finding
 from calibridge._metrics.metric_table import METRICS
-from calibridge._report.document import (
-    Figure,
-    Grid,
-    Section,
-    interval,
-    intervals,
-    listing,
-    number,
-    p_text,
-)
+from calibridge._report.document import Figure, Grid, Section, interval, intervals, number, p_text
 
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
 
-_MOST_DIAGRAMS = 48
+_MOST_CURVES = 24
+_LEADING = (
+    *("observed_expected", "calibration_intercept", "calibration_slope", "ici"),
+    *("auc", "brier", "scaled_brier"),
+)
+_UNASKED = list(METRICS), [name for name, metric in METRICS.items() if metric.takes_weights]
 _COLUMNS = (
-    "Intervals are 95%. Even a calibrated model has errors above zero: 'if calibrated' is the "
-    "median and the 95th percentile of each error when outcomes are redrawn from these very "
-    "scores, and p is the share of redraws with an error as large."
+    "Even a calibrated model has errors above zero: 'if calibrated' is the median and the 95th "
+    "percentile of each error when outcomes are redrawn from these very scores, and p is the "
+    "share of redraws with an error as large. The verdict rests on a test of its own."
 )
 
 
 def brief(result: Diagnosis) -> list[Section]:
-    return [_finding(result), *_metrics(result, explained=False), *_differences(result)]
+    return [
+        finding(result),
+        *_metrics(result, on_page=False),
+        *group_report.brief(result),
+        *_differences(result, on_page=False),
+    ]
 
 
 def full(result: Diagnosis) -> list[Section]:
-    tables = *_metrics(result, explained=True), *_differences(result), *_fixes(result)
-    return [_finding(result), _diagrams(result), *tables]
-
-
-def _finding(result: Diagnosis) -> Section:
-    settings, tests = result.settings, result.tests
-    overall = tests[tests["group"] == ALL_ROWS]
-    blocks: list[Any] = [_verdict(result, test) for test in overall.itertuples()]
-    rows, events = overall[["rows", "events"]].iloc[0]
-    weighted = f", weighted by {settings.weight}" if settings.weight else ""
-    blocks.append(
-        f"This rests on {rows:,.0f} rows{weighted}, of which {events:,.0f} ({events / rows:.1%}) "
-        f"have the event, {settings.outcome} = {settings.event}."
-    )
-    if settings.n_resamples:
-        blocks[-1] += (
-            f" The test compares miscalibration with that of {settings.n_resamples:,} redraws of "
-            f"the outcomes{', Holm-adjusted among the models' * (len(overall) > 1)}."
-            f"{' Tests within groups are Holm-adjusted together.' * (len(tests) > len(overall))}"
-        )
-    return Section("Finding", blocks)
-
-
-def _verdict(result: Diagnosis, test: Any) -> str:
-    if not result.settings.n_resamples:
-        return f"{test.score} was measured but not tested; for a test, set n_resamples."
-    tests, p_value = result.tests, p_text(test.holm_p)
-    p_value = f"p {'< 0.001' if '<' in p_value else f'= {p_value}'}"
-    if test.holm_p < ALPHA:
-        words = [f"{test.score} is not calibrated ({p_value}).", *_symptoms(result, test.score)]
-    else:
-        words = [
-            f"{test.score} shows no clear miscalibration ({p_value}). That is no proof of "
-            "calibration: the band in its diagram shows what these rows could hide."
-        ]
-    flagged = tests[(tests["score"] == test.score) & (tests["holm_p"] < ALPHA)]
-    if groups := [group for group in flagged["group"] if group != ALL_ROWS]:
-        words.append(f"By {result.settings.group}, it is miscalibrated in {listing(groups)}.")
-    if result.calibrators is not None:
-        best = result.calibrators[result.calibrators["score"] == test.score].nsmallest(1, "brier")
-        words += [
-            f"Using {fix.method} would lower its Brier score by {number(-fix.brier_change)} "
-            f"({interval(-fix.upper, -fix.lower)})."
-            if fix.upper < 0
-            else "No calibrator clearly improves its Brier score."
-            for fix in best.itertuples()
-        ]
-    return " ".join(words)
-
-
-def _symptoms(result: Diagnosis, score: str) -> list[str]:
-    table = result.metrics
-    table = table[(table["score"] == score) & (table["group"] == ALL_ROWS)].set_index("metric")
-    signs = {
-        "calibration_intercept": (0, "run too high on average", "run too low on average"),
-        "calibration_slope": (1, "are too extreme", "are too cautious"),
-    }
-    found = [
-        below if table.at[name, "upper"] < ideal else above
-        for name, (ideal, below, above) in signs.items()
-        if name in table.index
-        and (table.at[name, "upper"] < ideal or table.at[name, "lower"] > ideal)
+    return [
+        finding(result),
+        _curves(result),
+        *_metrics(result, on_page=True),
+        *group_report.full(result),
+        *_differences(result, on_page=True),
+        *_fixes(result),
     ]
-    words = [f"Its scores {listing(found)}."] if found else []
-    if "ici" in table.index and pd.notna(gap := table.at["ici", "value"]):
-        words.append(f"They miss the event rate by {100 * gap:.2g} percentage points on average.")
-    return words
 
 
-def _diagrams(result: Diagnosis) -> Section:
+def main_figure(result: Diagnosis) -> Figure:
     from calibridge import plots
 
-    panels = list(zip(result.tests["score"], result.tests["group"], strict=True))
+    panels = [partial(plots.calibration, result, score=s) for s in result.settings.score[:3]]
+    return Figure("Calibration curves", [*panels], (4.4 * len(panels), 4.9), shares_axis=False)
+
+
+def _curves(result: Diagnosis) -> Section:
+    from calibridge import plots
+
+    scores = result.settings.score
     blocks: list[Any] = [
-        "A calibrated model follows the diagonal. Where the curve leaves the band, the gap is more "
-        "than chance would usually give. The histogram on top shows where the scores lie."
+        "A calibrated model follows the dashed diagonal. Above it the scores are too low, and "
+        "below it too high. The band and the bars are 95% intervals at each score, so a short "
+        "stretch may miss the diagonal by chance. The histograms show the scores of rows with and "
+        "without the event, each on its own scale. O/E is observed over expected events."
     ]
     blocks += [
         Figure(
-            f"Reliability diagram of {score}, {group}",
-            [partial(plots.reliability, result, score=score, group=group)],
-            (3.6, 4.1),
+            f"Calibration curve of {score}",
+            [partial(plots.calibration, result, score=score)],
+            (5.2, 5.7),
+            (0.9, 0.2, 0.55, 0.45),
         )
-        for score, group in panels[:_MOST_DIAGRAMS]
+        for score in scores[:_MOST_CURVES]
     ]
-    if len(panels) > _MOST_DIAGRAMS:
-        blocks.append(f"These are the first {_MOST_DIAGRAMS} of {len(panels):,} diagrams.")
-    return Section("Reliability diagrams", blocks)
+    if len(scores) > _MOST_CURVES:
+        blocks.append(f"These are the first {_MOST_CURVES} of {len(scores):,} models.")
+    return Section(f"Calibration curve{'s' * (len(scores) > 1)}", blocks)
 
 
-def _where(result: Diagnosis, group: str) -> str:
-    return "" if group == ALL_ROWS else f", where {result.settings.group} is {group}"
+def _leading_and_other(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Metrics that the user named all lead, in the order given."""
+    names = list(rows["metric"])
+    if names not in _UNASKED:
+        return rows, rows[:0]
+    return rows.iloc[list(map(names.index, _LEADING))], rows[~rows["metric"].isin(_LEADING)]
 
 
-def _metrics(result: Diagnosis, *, explained: bool) -> list[Section]:
-    sections: list[Section] = []
-    for (group, score), rows in result.metrics.groupby(["group", "score"], sort=False):
-        table = rows[["metric", "value"]].assign(**{"95% interval": intervals(rows)})
-        if result.settings.n_resamples:
-            null = zip(rows["calibrated_median"], rows["calibrated_upper"], strict=True)
-            table["if calibrated"] = [interval(*pair).replace(" to ", ", ") for pair in null]
-            table["p"] = rows["p_value"].map(p_text)
-        if explained:
-            table["how to read it"] = [METRICS[name].reading for name in rows["metric"]]
-        blocks: list[Any] = [Grid.of(table, ["how to read it"])]
-        if result.settings.n_resamples and not sections:
-            blocks.insert(0, _COLUMNS)
-        counts = result.tests[result.tests["group"] == group].iloc[0]
-        title = (
-            f"Metrics of {score}{_where(result, group)}: {counts['rows']:,.0f} rows, "
-            f"{counts['events']:,.0f} with {result.settings.outcome} = {result.settings.event}"
-        )
-        sections.append(Section(title, blocks, folded=group != ALL_ROWS))
+def _metric_table(rows: pd.DataFrame, *, on_page: bool) -> Grid:
+    table = rows[["metric", "value"]]
+    if rows["lower"].notna().any():
+        table = table.assign(**{"95% interval": intervals(rows)})
+    if rows["p_value"].notna().any():
+        null = zip(rows["calibrated_median"], rows["calibrated_upper"], strict=True)
+        typical = [interval(*pair).replace(" to ", ", ") for pair in null]
+        table = table.assign(**{"if calibrated": typical, "p": rows["p_value"].map(p_text)})
+    if on_page:
+        table = table.assign(**{"how to read it": [METRICS[m].reading for m in rows["metric"]]})
+    return Grid.of(table, ["how to read it"])
+
+
+def _in_three_columns(rows: pd.DataFrame) -> Grid:
+    cells = [text for row in rows.itertuples() for text in (row.metric, number(row.value))]
+    cells += [""] * (-len(cells) % 6)
+    lines = [cells[start : start + 6] for start in range(0, len(cells), 6)]
+    return Grid(["metric", "value"] * 3, lines, [True, False] * 3)
+
+
+def _metrics(result: Diagnosis, *, on_page: bool) -> list[Section]:
+    sections, is_explained = [], False
+    overall = result.metrics[result.metrics["group"] == ALL_ROWS]
+    for score, rows in overall.groupby("score", sort=False):
+        leading, other = _leading_and_other(rows)
+        blocks: list[Any] = [_metric_table(leading, on_page=on_page)]
+        if not is_explained and rows["p_value"].notna().any():
+            blocks.append(_COLUMNS)
+            is_explained = True
+        sections.append(Section(f"Metrics of {score}", blocks))
+        if len(other):
+            is_bare = not (on_page or result.settings.n_resamples)
+            table = _in_three_columns(other) if is_bare else _metric_table(other, on_page=on_page)
+            sections.append(Section(f"Other metrics of {score}", [table], folded=True))
     return sections
 
 
-def _differences(result: Diagnosis) -> list[Section]:
-    if not result.settings.n_resamples:
+def _differences(result: Diagnosis, *, on_page: bool) -> list[Section]:
+    settings, sections = result.settings, []
+    if not settings.n_resamples:
         return []
-    return [
-        Section(
-            f"{first} less {second}{_where(result, group)}",
-            [Grid.of(rows[["metric", "value"]].assign(**{"95% paired interval": intervals(rows)}))],
-            folded=group != ALL_ROWS or len(result.settings.score) > 2,
-        )
-        for (group, first, second), rows in result.differences.groupby(
-            ["group", "score", "less"], sort=False
-        )
-    ]
+    for (first, second), rows in result.differences.groupby(["score", "less"], sort=False):
+        title = f"{first} less {second}"
+        leading, other = _leading_and_other(rows[rows["group"] == ALL_ROWS])
+        for part, suffix in [(leading, ""), (other, ": other metrics")]:
+            if len(part):
+                table = part[["metric", "value"]].assign(**{"95% paired interval": intervals(part)})
+                folded = bool(suffix) or len(settings.score) > 2
+                sections.append(Section(title + suffix, [Grid.of(table)], folded))
+        if settings.group is not None:
+            grids = group_report.differences(result, rows, narrow=not on_page)
+            sections.append(Section(f"{title}, by {settings.group}", [*grids], folded=True))
+    return sections
 
 
 def _fixes(result: Diagnosis) -> list[Section]:
@@ -173,22 +149,46 @@ def _fixes(result: Diagnosis) -> list[Section]:
         return []
     sections = []
     for score, rows in result.calibrators.groupby("score", sort=False):
-        rows = rows.sort_values("brier", kind="stable")
-        table = rows[["method", "brier", "log_loss"]].assign(
-            **{"Brier less none's": rows["brier_change"], "95% interval": intervals(rows)}
-        )
+        rows = rows.sort_values("log_loss", kind="stable")
+        methods = rows["method"].mask(rows["advised"], rows["method"] + " (advised)")
+        columns = [methods, *_loss(rows, "brier", ""), *_loss(rows, "log_loss", "log_loss_")]
+        header = ["method", "brier", "change", "95% interval", "log_loss", "change", "95% interval"]
         blocks: list[Any] = [
-            "Five-fold cross-validation; lower is better. The intervals take rows as independent, "
-            "and do not allow for picking the best.",
-            Grid.of(table),
+            "Each calibrator is judged by cross-validation, on rows that it was not fitted to. A "
+            "change is from no recalibration (none), and below zero is better. The intervals do "
+            "not allow for picking the best, so the default is advised unless another is shown "
+            "to beat it.",
+            Grid.of(pd.DataFrame(zip(*columns, strict=True), columns=header)),
             *(f"{row.method}: {row.note}" for row in rows.itertuples() if row.note),
         ]
         sections.append(Section(f"Would recalibrating {score} help?", blocks))
+        sections += _coefficients(result, str(score))
     return sections
 
 
-def main_figure(result: Diagnosis) -> Figure:
-    from calibridge import plots
+def _loss(rows: pd.DataFrame, name: str, prefix: str) -> list[list[str]]:
+    """A loss, its change and that change's interval, all to decimals that tell methods apart."""
+    least = rows[name].min()
+    decimals = min(3 - math.floor(math.log10(least)), 10) if 0 < least < 0.1 else 4
 
-    panels = [partial(plots.reliability, result, score=s) for s in result.settings.score[:3]]
-    return Figure("Reliability diagrams", [*panels], (3.6 * len(panels), 4.1))
+    def written(column: pd.Series) -> list[str]:
+        return ["" if math.isnan(x) else f"{x:z.{decimals}f}" for x in column]
+
+    changes = rows[[f"{name}_change", f"{prefix}lower", f"{prefix}upper"]]
+    change, lower, upper = (written(changes[c].mask(rows["method"] == "none")) for c in changes)
+    limits = [low and f"{low} to {high}" for low, high in zip(lower, upper, strict=True)]
+    return [written(rows[name]), change, limits]
+
+
+def _coefficients(result: Diagnosis, score: str) -> list[Section]:
+    if result.coefficients is None:
+        return []
+    rows = result.coefficients[result.coefficients["score"] == score]
+    table = rows[["method", "term", "estimate", "standard_error"]]
+    blocks: list[Any] = [
+        "Fitted to all rows. The new log-odds are intercept + slope \u00d7 the score's log-odds; "
+        "the intercept method keeps the slope at 1. Platt's method softens the outcomes a little, "
+        "so its slope is not quite calibration_slope.",
+        Grid.of(table.assign(**{"95% interval": intervals(rows)}), ["term"]),
+    ]
+    return [Section(f"Coefficients for recalibrating {score}", blocks)] if len(rows) else []

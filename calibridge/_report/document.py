@@ -35,6 +35,8 @@ class Figure:
     inches: tuple[float, float]
     #: Left, right, bottom and top, in inches. Fixed margins spare a second drawing pass.
     margins: tuple[float, float, float, float] | None = None
+    #: Whether one vertical axis and one legend serve all the panels.
+    shares_axis: bool = True
 
 
 @dataclass(frozen=True)

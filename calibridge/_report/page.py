@@ -59,9 +59,11 @@ def _as_data_uri(figure: Figure) -> str:
         # The browser sets the text, in fonts that have glyphs which matplotlib's lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing|.*does not support")
         canvas = matplotlib.figure.Figure(figure.inches, layout=None if figure.margins else "tight")
-        axes = canvas.subplots(1, len(figure.panels), squeeze=False, sharey=True)[0]
+        axes = canvas.subplots(1, len(figure.panels), squeeze=False, sharey=figure.shares_axis)[0]
         for ax, draw in zip(axes, figure.panels, strict=True):
             draw(ax=ax)
+            if not figure.shares_axis:
+                continue
             ax.label_outer()
             if ax is not axes[-1] and (legend := ax.get_legend()):
                 legend.remove()

@@ -1,6 +1,8 @@
 """Figures of results. Each draws stored numbers on `ax`, or on new axes, and returns the axes."""
 
+from calibridge.plots._calibration import calibration
 from calibridge.plots._costs import cost_by_ratio, cost_by_size, paired_differences
+from calibridge.plots._forest import forest
 from calibridge.plots._reliability import calibration_curve, reliability
 from calibridge.plots._simulation import (
     fitted_maps,
@@ -11,10 +13,12 @@ from calibridge.plots._simulation import (
 )
 
 __all__ = [
+    "calibration",
     "calibration_curve",
     "cost_by_ratio",
     "cost_by_size",
     "fitted_maps",
+    "forest",
     "metric_boxes",
     "paired_differences",
     "reliability",

@@ -1,0 +1,143 @@
+"""The groups of a diagnosis, side by side."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
+from calibridge._report.document import Figure, Grid, Section, number, p_text
+
+if TYPE_CHECKING:
+    from calibridge._diagnosis.diagnosis import Diagnosis
+
+_MOST_DIAGRAMS, _MOST_FORESTS, _MOST_UNFOLDED = 8, 4, 40
+_COMPARED = ("observed_expected", "calibration_slope")
+_TERMINAL_WIDTH = 100
+
+
+def brief(result: Diagnosis) -> list[Section]:
+    if result.settings.group is None:
+        return []
+    sections = []
+    for score in result.settings.score:
+        sections.append(Section(_title(result, score), [_side_by_side(result, score)]))
+        others = result.metrics[result.metrics["score"] == score]
+        if len(others := others[~others["metric"].isin(_COMPARED)]):
+            grids = _narrow(_wide(result, others, list(map(number, others["value"]))))
+            title = f"Other metrics of {score} by {result.settings.group}"
+            sections.append(Section(title, [*grids], folded=True))
+    return sections
+
+
+def full(result: Diagnosis) -> list[Section]:
+    if result.settings.group is None:
+        return []
+    sections, by = [], f"by {result.settings.group}"
+    for i, score in enumerate(result.settings.score):
+        table = _side_by_side(result, score)
+        blocks: list[Any] = [
+            "Both the ratio of observed to expected events and the slope are 1 in a calibrated "
+            "group. Their 95% intervals, and smallest_margin, are for each group alone; p is "
+            "adjusted for the number of tests. An inconclusive group may still be off.",
+            *(_forest(result, score) if i < _MOST_FORESTS else []),
+        ]
+        is_long = len(table.rows) > _MOST_UNFOLDED
+        sections.append(Section(_title(result, score), blocks + [table] * (not is_long)))
+        if is_long:
+            sections.append(Section(f"Table of all {len(table.rows) - 1:,} groups", [table], True))
+        rows = result.metrics[result.metrics["score"] == score]
+        every = Grid.of(_wide(result, rows, _estimates(rows, number)))
+        sections.append(Section(f"Every metric of {score} {by}", [every], folded=True))
+    return [*sections, *_diagrams(result)]
+
+
+def differences(result: Diagnosis, rows: pd.DataFrame, *, narrow: bool) -> list[Grid]:
+    """One pair of models' differences, with a row for each group."""
+    table = _wide(result, rows, _estimates(rows, number))
+    return _narrow(table) if narrow else [Grid.of(table)]
+
+
+def _title(result: Diagnosis, score: str) -> str:
+    return f"Calibration of {score} by {result.settings.group}"
+
+
+def _estimates(rows: pd.DataFrame, written: Any) -> list[str]:
+    return [
+        written(value) + (f" ({written(lower)} to {written(upper)})" if lower <= upper else "")
+        for value, lower, upper in rows[["value", "lower", "upper"]].to_numpy().tolist()
+    ]
+
+
+def _short(value: float) -> str:
+    return f"{value:z.2f}" if abs(value) < 1e6 else number(value)
+
+
+def _wide(result: Diagnosis, rows: pd.DataFrame, cells: list[str]) -> pd.DataFrame:
+    table = rows.assign(cell=cells).pivot(index="group", columns="metric", values="cell")
+    table = table.loc[rows["group"].unique(), rows["metric"].unique()]
+    return table.rename_axis(result.settings.group).reset_index(allow_duplicates=True)
+
+
+def _narrow(table: pd.DataFrame) -> list[Grid]:
+    """As few tables as fit the terminal, each led by the first column."""
+    grid = Grid.of(table)
+    widths = [max(map(len, column)) + 2 for column in zip(grid.header, *grid.rows, strict=True)]
+    parts: list[list[int]] = []
+    for i, width in enumerate(widths[1:], 1):
+        if not parts or sum(widths[j] for j in parts[-1]) + width > _TERMINAL_WIDTH:
+            parts.append([0])
+        parts[-1].append(i)
+    return [Grid.of(table.iloc[:, part]) for part in parts]
+
+
+def _side_by_side(result: Diagnosis, score: str) -> Grid:
+    tests = result.tests[result.tests["score"] == score]
+    metrics = result.metrics[result.metrics["score"] == score]
+    columns = {name: [f"{count:,.0f}" for count in tests[name]] for name in ("rows", "events")}
+    for name in _COMPARED:
+        if len(rows := metrics[metrics["metric"] == name]):
+            columns[name] = _estimates(rows, _short)
+    columns["smallest_margin"] = list(map(number, tests["smallest_margin"]))
+    columns["p"] = list(map(p_text, tests["holm_p"]))
+    columns["verdict"] = list(tests["verdict"].where(tests["holm_p"].notna(), "not tested"))
+    rows_of_text = [list(row) for row in zip(tests["group"], *columns.values(), strict=True)]
+    is_words = [True, *(name == "verdict" for name in columns)]
+    return Grid([str(result.settings.group), *columns], rows_of_text, is_words)
+
+
+def _forest(result: Diagnosis, score: str) -> list[Figure]:
+    from calibridge.plots._forest import MOST_GROUPS, forest
+
+    measured = list(result.metrics["metric"].unique())
+    names = [name for name in _COMPARED if name in measured] or measured[:1]
+    lines = min(result.tests["group"].nunique(), MOST_GROUPS + 1)
+    panels: list[Any] = [partial(forest, result, score=score, metric=name) for name in names]
+    description = f"Forest plot of {score} by {result.settings.group}"
+    return [Figure(description, panels, (3 + 3 * len(names), 1.2 + 0.22 * lines))]
+
+
+def _diagrams(result: Diagnosis) -> list[Section]:
+    from calibridge.plots import calibration
+    from calibridge.plots._forest import foremost
+
+    tests = result.tests[result.tests["group"] != ALL_ROWS]
+    shown = foremost(tests[tests["holm_p"].notna()], _MOST_DIAGRAMS)
+    blocks: list[Any] = [
+        Figure(
+            f"Calibration curve of {score}, {group}",
+            [partial(calibration, result, score=score, group=group)],
+            (4.8, 5.2),
+            (0.8, 0.15, 0.5, 0.45),
+        )
+        for score, group in zip(shown["score"], shown["group"], strict=True)
+    ]
+    if len(shown) < len(tests):
+        blocks.append(
+            f"These are {len(shown)} of {len(tests):,} curves: the miscalibrated come first in the "
+            "choice, and then the largest groups. plots.calibration draws any other."
+        )
+    title = f"Calibration curves by {result.settings.group}"
+    return [Section(title, blocks, folded=True)] if len(shown) else []

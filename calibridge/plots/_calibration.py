@@ -1,0 +1,199 @@
+"""The main figure of a diagnosis."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from calibridge._errors import InputError
+from calibridge._numerics.log_odds import log_odds, sigmoid
+from calibridge.plots import _style as style
+
+if TYPE_CHECKING:
+    from calibridge._diagnosis.diagnosis import Diagnosis
+
+#: The height of the histograms, as a share of the curve's.
+_STRIP = 0.2
+_STATISTICS = {
+    "observed_expected": "O/E",
+    "calibration_slope": "Slope",
+    "auc": "AUC",
+    "ici": "ICI",
+}
+
+
+@dataclass(frozen=True)
+class _Range:
+    """The probabilities that both axes span."""
+
+    low: float
+    high: float
+    in_log_odds: bool
+
+    def at(self, shares: Any) -> Any:
+        """The probabilities drawn at these shares of the way from `low` to `high`."""
+        if not self.in_log_odds:
+            return self.low + np.atleast_1d(shares) * (self.high - self.low)
+        low, high = log_odds(np.array([self.low, self.high]), 1e-12)
+        return sigmoid(low + np.atleast_1d(shares) * (high - low))
+
+    def clip(self, values: Any) -> Any:
+        return np.clip(values, self.low, self.high)
+
+    def ticks(self) -> list[float]:
+        if not self.in_log_odds:
+            even = MaxNLocator(5, steps=[1, 2, 5]).tick_values(self.low, self.high)
+            return [tick for tick in even if tick <= self.high + 1e-9]
+        for steps, stride in [((1, 2, 5), 1), ((1, 3), 1), ((1,), 1), ((1,), 2), ((1,), 4)]:
+            small = [step * 10.0**-power for power in range(1, 13, stride) for step in steps]
+            every = {*small, 0.5, *(1 - tick for tick in small)}
+            ticks = sorted(tick for tick in every if self.low <= tick <= self.high)
+            if len(ticks) <= 6:
+                break
+        return ticks
+
+
+def calibration(
+    result: "Diagnosis", *, score: str | None = None, group: str = "(all)", ax: Axes | None = None
+) -> Axes:
+    """A model's smooth calibration curve, quantile bins, scores by outcome and main statistics.
+
+    The band and the bars are pointwise 95% intervals. Each histogram is scaled to its own tallest
+    bar. If the scores crowd one end, as with rare events, both axes follow them on the log-odds
+    scale, and a bin whose rate is 0 or 1 is a triangle at the edge. `score` defaults to the first.
+
+    Examples
+    --------
+    >>> found = cb.diagnose(cb.chapter.sim_data(seed=1, alpha=3), outcome="d", score="p_u")
+    >>> cb.plots.calibration(found).get_xlabel()
+    'Predicted probability'
+    """
+    score = result.settings.score[0] if score is None else score
+    curves = dict(iter(style.rows_where(result.curves, group=group, score=score).groupby("curve")))
+    if "smooth" not in curves:
+        raise InputError(
+            f"Group {group!r} has no smooth curve: with so many groups, diagnose fits one only if "
+            "n_resamples or margin is given. plots.reliability needs none."
+        )
+    ax, span = style.prepare(ax), _range_of(curves)
+    _frame(ax, span)
+    legend = _curve(ax, curves["smooth"], span) | _bins(ax, curves["quantile"], span)
+    _histograms(ax, curves, span)
+    ax.legend(
+        list(legend.values()),
+        list(legend),
+        loc="lower right",
+        bbox_to_anchor=(1, 0.2),
+        fontsize="small",
+        handlelength=1.4,
+        edgecolor="none",
+        framealpha=0.6,
+    )
+    ax.text(
+        0.03,
+        0.98,
+        _statistics(result, score, group),
+        transform=ax.transAxes,
+        va="top",
+        fontsize="small",
+        bbox={"facecolor": "white", "alpha": 0.6, "edgecolor": "none", "pad": 2},
+    )
+    ax.set_title(style.as_text(score if group == "(all)" else f"{score}: {group}"), wrap=True)
+    return ax
+
+
+def _range_of(curves: dict[Any, pd.DataFrame]) -> _Range:
+    edges, bins = curves["events"], curves["quantile"]
+    held = edges[edges["rows"].to_numpy() + curves["non_events"]["rows"].to_numpy() > 0]
+    if edges["lower"].min() == 0:
+        top = np.nanmax([held["upper"].max(), bins["observed"].max(), bins["upper"].max()])
+        return _Range(0, 1 if top > 0.7 else np.ceil(10 * top) / 10, in_log_odds=False)
+    # The histogram's bins are even in log-odds, which is how diagnose marks crowded scores.
+    rates = bins["observed"][bins["observed"].between(1e-9, 1 - 1e-9)]
+    seen = log_odds(np.concatenate([edges["lower"], edges["upper"], rates]), 1e-7)
+    # The curve's tails may widen the range, but only so far: they can run off to 0 or 1.
+    tails = log_odds(curves["smooth"]["observed"].dropna().to_numpy(), 1e-7)
+    seen = np.append(seen, tails.clip(seen.min() - 1, seen.max() + 1))
+    low, high = sigmoid(np.array([seen.min() - 0.3, seen.max() + 0.3]))
+    return _Range(low, high, in_log_odds=True)
+
+
+def _frame(ax: Axes, span: _Range) -> None:
+    if span.in_log_odds:
+        ax.set(xscale="logit", yscale="logit")
+    ticks = span.ticks()
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_ticks(
+            ticks, [f"{100 * tick:.10f}".rstrip("0").rstrip(".") + "%" for tick in ticks]
+        )
+        axis.set_minor_locator(NullLocator())
+    ends, scale = (span.low, span.high), " (log-odds scale)" * span.in_log_odds
+    ax.plot(ends, ends, color=style.GREY, linewidth=0.8, linestyle="--", zorder=1)
+    ax.set(xlim=span.at([-0.02, 1.02]), ylim=span.at([-_STRIP - 0.06, 1.02]))
+    ax.set(xlabel=f"Predicted probability{scale}", ylabel=f"Observed event rate{scale}")
+    ax.spines["left"].set_bounds(*ends)
+
+
+def _curve(ax: Axes, curve: pd.DataFrame, span: _Range) -> dict[str, Any]:
+    x, fitted = span.clip(curve["at"]), curve["observed"]
+    inside = fitted.where(fitted.between(span.low, span.high))
+    (line,) = ax.plot(x, inside, color=style.BLUE, linewidth=1.8, zorder=3)
+    if curve["lower"].isna().all():
+        return {"Smooth curve": line}
+    limits = span.clip(curve["lower"]), span.clip(curve["upper"])
+    band = ax.fill_between(x, *limits, color=style.SKY, alpha=0.3, linewidth=0)
+    return {"Smooth curve, 95%": (band, line)}
+
+
+def _bins(ax: Axes, bins: pd.DataFrame, span: _Range) -> dict[str, Any]:
+    x, rates = span.clip(bins["at"]), bins["observed"]
+    ax.vlines(x, span.clip(bins["lower"]), span.clip(bins["upper"]), style.BLACK, linewidth=0.8)
+    look: dict[str, Any] = {"color": style.BLACK, "markersize": 3.5, "zorder": 4}
+    below, above = rates < span.low - 1e-12, rates > span.high + 1e-12
+    inside = ~(below | above)
+    legend = {"Quantile bins, 95%": ax.plot(x[inside], rates[inside], "o", **look)[0]}
+    for label, beyond, marker in [("No events", below, "v"), ("Only events", above, "^")]:
+        if beyond.any():
+            (legend[label],) = ax.plot(x[beyond], span.clip(rates[beyond]), marker, **look)
+    return legend
+
+
+def _histograms(ax: Axes, curves: dict[Any, pd.DataFrame], span: _Range) -> None:
+    """Events rise from a line under the curve, and the other rows hang from it."""
+    base = -0.04 - _STRIP / 2
+    for name, sign, colour in [("events", 1, style.RED), ("non_events", -1, style.GREY)]:
+        bars = curves[name]
+        heights = bars["rows"].to_numpy() / (bars["rows"].max() or 1) * sign * _STRIP / 2
+        edges = bars[["lower", "upper"]].to_numpy().ravel()
+        tops = span.at(base + heights.repeat(2))
+        ax.fill_between(edges, span.at(base), tops, color=colour, alpha=0.7, linewidth=0)
+        ax.text(
+            -0.015,
+            span.at(base + sign * _STRIP / 4)[0],
+            "Events" if sign > 0 else "Others",
+            transform=ax.get_yaxis_transform(),
+            ha="right",
+            va="center",
+            fontsize="small",
+            color=style.RED if sign > 0 else "#595959",
+        )
+
+
+def _statistics(result: "Diagnosis", score: str, group: str) -> str:
+    test = style.rows_where(result.tests, group=group, score=score).iloc[0]
+    metrics = style.rows_where(result.metrics, group=group, score=score)
+    lines = [f"{test['rows']:,.0f} rows, {test['events']:,.0f} events"]
+    for name, label in _STATISTICS.items():
+        for row in metrics[(metrics["metric"] == name) & metrics["value"].notna()].itertuples():
+            digits = 2
+            if name == "ici":
+                digits = 1 - int(np.floor(np.log10(np.clip(row.value, 1e-6, 0.1))))
+            value, lower, upper = (f"{x:z.{digits}f}" for x in (row.value, row.lower, row.upper))
+            lines.append(f"{label} {value}" + f" ({lower} to {upper})" * pd.notna(row.lower))
+    if pd.notna(p_value := test["holm_p"]):
+        name = "Test" + ", Holm" * bool(p_value != test["p_value"])
+        lines.append(f"{name}: p " + ("< 0.001" if p_value < 0.001 else f"= {p_value:.3f}"))
+    return "\n".join(lines)
