@@ -77,6 +77,5 @@ def true_values(design, curve):
     names = ["brier", "scaled_brier", "log_loss", "auc", "observed_expected", "calibration_slope"]
     names += ["calibration_intercept", "ece", "miscalibration", "discrimination", "uncertainty"]
     truth = cb.calibration_metrics(**both, sample_weight=np.append(rate, 1 - rate), metrics=names)
-    gaps = abs(rate - p)
-    direct = {"ici": gaps.mean(), "e50": np.median(gaps), "e90": np.quantile(gaps, 0.9)}
-    return truth.to_dict() | direct | {"qmse": np.mean((rate - p).reshape(10, -1).mean(1) ** 2)}
+    deciles = (rate - p).reshape(10, -1).mean(axis=1)
+    return truth.to_dict() | {"ici": abs(rate - p).mean(), "qmse": np.mean(deciles**2)}

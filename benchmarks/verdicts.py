@@ -21,6 +21,10 @@ def one_data_set(design, curve, seed, truth):
     row = {"design": design, "curve": curve, "rejects": test.p_value < 0.05}
     # With a margin just under the true ICI, each verdict of equivalent is wrong.
     row["equivalent"] = test.smallest_margin < truth["ici"]
+    band = found.curves[found.curves.curve == "smooth"]
+    rates = CURVES[curve](band["at"])
+    holds = (band.lower <= rates) & (rates <= band.upper)
+    row["band"] = np.interp(table["p"], band["at"], holds).mean()
     for name, (lower, upper) in metrics[["lower", "upper"]].dropna().iterrows():
         row[name] = lower - 1e-12 <= truth[name] <= upper + 1e-12
         row[f"width {name}"] = upper - lower
@@ -29,7 +33,7 @@ def one_data_set(design, curve, seed, truth):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=400, help="data sets for each row")
+    parser.add_argument("--sets", type=int, default=300, help="data sets for each row")
     parser.add_argument("--design", nargs="+", default=list(DESIGNS), choices=DESIGNS)
     parser.add_argument("--curve", nargs="+", default=list(CURVES), choices=CURVES)
     parser.add_argument("--jobs", type=int, default=-1)

@@ -19,7 +19,7 @@ END
 python -m pip wheel --no-deps --wheel-dir "$scratch" .
 python -m pip install "$scratch"/*.whl --requirement "$scratch/oldest.txt"
 
-cp -r "$checkout"/{tests,conftest.py,pyproject.toml} "$scratch"
+cp -r "$checkout"/{tests,benchmarks,conftest.py,pyproject.toml} "$scratch"
 cd "$scratch"
 # Old libraries warn of their own dependencies' changes.
 pytest --quiet tests -W ignore::DeprecationWarning

@@ -38,14 +38,9 @@ def fitted(rows, **options):
     return [[*rule.predict(ROWS.q), rule.threshold] for rule in rules]
 
 
-def distinct(frame):
-    """Points of a curve that differ by round-off alone are one point."""
-    return frame[~frame.round(12).duplicated()].reset_index(drop=True)
-
-
 def assert_same(a, b, tables=("metrics", "tests", "curves")):
     for name in tables:
-        first, second = (distinct(getattr(found, name)) for found in (a, b))
+        first, second = (getattr(found, name) for found in (a, b))
         pd.testing.assert_frame_equal(first, second, rtol=1e-7, atol=1e-10)
 
 

@@ -148,7 +148,7 @@ class Panel:
                 zip(names, binned_curve(sample, sample.quantile_bins), strict=True)
             )
             curves["smooth"] = dict(zip(names, self.intervals.curve.band(0.95), strict=False))
-            if not self.intervals.has_units:
+            if not (self.intervals.has_units and self.sample.rows.has_both_classes):
                 del curves["smooth"]["lower"], curves["smooth"]["upper"]
             curves |= self._by_outcome()
         return curves

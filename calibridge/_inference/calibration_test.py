@@ -26,8 +26,10 @@ def calibration_p_value(
         len(column) - ranked.searchsorted(column - 1e-9 * ranked[len(ranked) // 2] - 1e-9 * column)
         for column, ranked in zip(statistics.T, ordered.T, strict=True)
     ]
-    # Ties in the least p-value are broken by the others, so that it can be as small as 1/draws.
-    extremity = -np.min(beyond, axis=0) - np.mean(beyond, axis=0) / (len(statistics) + 1)
+    # Ties in the least p-value go by the statistics' sizes, so that p can be as small as 1/draws.
+    sizes = np.column_stack([statistics[:, :2], np.sqrt(statistics[:, 2:])])
+    size = (sizes / (np.quantile(sizes, 0.99, axis=0) + 1e-150)).max(axis=1)
+    extremity = -np.min(beyond, axis=0) - 0.5 / (1 + size)
     return float(upper_tail_p(extremity[0], extremity[1:]))
 
 

@@ -39,7 +39,7 @@ class ErrorLimits:
     def _path(self, direction: Floats, steps: int) -> _Path:
         cells, gap = self.cells, float(self.errors.mean_gap(self.curve.fitted))
         sizes = np.linspace(max(gap - 6 * self._noise, 0), gap + 6 * self._noise, steps)
-        unit = direction / max(abs(direction) @ cells.shares, 1e-300)
+        unit = direction / max(float(abs(direction) @ cells.shares), 1e-300)
         curves = (cells.scores + np.unique(np.append(0, sizes))[:, None] * unit).clip(0, 1)
         # The same random numbers at each step keep the path smooth.
         rates = self.curve.redraws.rates
@@ -58,20 +58,28 @@ class ErrorLimits:
         side = 1 if scores @ self.cells.shares < 0.5 else -1
         return self._path(side * np.sqrt(scores * (1 - scores) + 1e-12), 6)
 
-    def _limit(self, path: _Path, statistic: Statistic, truth: Statistic, tail: float) -> float:
-        """The true error at which the observed statistic has this share of the draws below it."""
+    def _invert(
+        self, path: _Path, statistic: Statistic, truths: list[Statistic], tails: list[float]
+    ) -> Floats:
+        """By truth and tail: the true error under which that share of draws is below the data."""
         observed = float(statistic(self.cells.rates[None])[0])
-        quantiles = np.maximum.accumulate([np.quantile(statistic(r), tail) for r in path.rates])
-        truths = np.maximum.accumulate(truth(path.curves))
-        if observed < quantiles[0]:
-            return 0.0
-        return float(np.interp(observed, quantiles, truths) + max(observed - quantiles[-1], 0))
+        drawn = np.quantile([statistic(rates) for rates in path.rates], tails, axis=1)
+        limits = np.zeros((len(truths), len(tails)))
+        for i, truth in enumerate(truths):
+            errors = np.maximum.accumulate(truth(path.curves))
+            for j, quantiles in enumerate(np.maximum.accumulate(drawn, axis=1)):
+                if observed >= quantiles[0]:
+                    beyond = max(observed - quantiles[-1], 0)
+                    limits[i, j] = np.interp(observed, quantiles, errors) + beyond
+        return limits
 
-    def lower(self, statistic: Statistic, truths: list[Statistic], tail: float) -> float:
-        return min(self._limit(self._fitted, statistic, truth, 1 - tail) for truth in truths)
-
-    def upper(self, statistic: Statistic, truths: list[Statistic], tail: float) -> float:
-        return max(self._limit(self._fitted, statistic, truth, tail) for truth in truths)
+    def both(
+        self, statistic: Statistic, truths: list[Statistic], tail: float
+    ) -> tuple[float, float]:
+        """Limits that hold each of these definitions of the true error."""
+        limits = self._invert(self._fitted, statistic, truths, [1 - tail, tail])
+        return float(limits[:, 0].min()), float(limits[:, 1].max())
 
     def shifted(self, statistic: Statistic, truth: Statistic, tail: float) -> float:
-        return self._limit(self._shifted, statistic, truth, tail)
+        """The upper limit if the error were a shift."""
+        return float(self._invert(self._shifted, statistic, [truth], [tail])[0, 0])

@@ -106,16 +106,18 @@ class MetricIntervals:
 
     def _error_limits(self, name: str, tail: float) -> tuple[float, float]:
         errors, limits, form = self._errors, self._limits, _TRUE_ERRORS[name]
-        statistic: Statistic = partial(METRICS[name].on_cells, errors)  # type: ignore[arg-type]
+        on_cells = METRICS[name].on_cells
+        assert on_cells is not None
+        statistic = partial(on_cells, errors)
         # Loess's own limit is one truth, and the gap to the true curve another. Both are covered.
-        truths = [statistic, *([partial(form.direct, errors)] if form.direct else [])]
-        lower, upper = limits.lower(statistic, truths, tail), limits.upper(statistic, truths, tail)
+        truths: list[Statistic] = [partial(of, errors) for of in (on_cells, form.direct) if of]
+        lower, upper = limits.both(statistic, truths, tail * form.tail_share)
         if name == "ici":
-            seeing = statistic, errors.decile_gap
+            seeing: list[Statistic] = [statistic, errors.decile_gap]
             upper = max(upper, *(limits.shifted(s, errors.mean_gap, tail) for s in seeing))
         # The redraws hold the scores fixed, and another sample would have other scores.
         cells, rows = errors.cells, self.sample.rows
-        terms = form.terms(abs(self.curve.fitted - cells.scores), errors)
+        terms = abs(self.curve.fitted - cells.scores) ** form.power
         reach = rows.design.mean(terms[self._cell_of_row])[1].reach(1 - 2 * tail)
         middle, half = (lower + upper) / 2, math.hypot((upper - lower) / 2, reach)
         return max(middle - half, 0), middle + half
@@ -160,28 +162,18 @@ def _on_scale(scale: str, value: float, reach: float) -> tuple[float, float]:
 
 
 class _TrueError(NamedTuple):
-    #: Each cell's part in the error, from the gaps.
-    terms: Callable[[Floats, CellErrors], Floats]
+    #: The error is near the mean of the gaps to this power.
+    power: int
+    #: The path's direction is itself an estimate, which binned errors need thinner tails to bear.
+    tail_share: float = 1
     #: The error of a true curve, where that is not the statistic of its rates.
     direct: Callable[[CellErrors, Floats], Floats] | None = None
 
 
-def _quantile_terms(probability: float, gaps: Floats, errors: CellErrors) -> Floats:
-    curve = (errors.cells.scores + gaps)[None]
-    below, at, above = (errors.gap_quantile(curve, probability + d)[0] for d in (-0.05, 0, 0.05))
-    return (gaps > at) * (above - below) / 0.1
-
-
-#: The largest gap and the errors on a grid have no entry: no interval for them has held.
+#: The largest gap, the gaps' quantiles and the errors on a grid are absent: no interval held.
 _TRUE_ERRORS = {
-    "ece": _TrueError(lambda gaps, _: gaps),
-    "ici": _TrueError(lambda gaps, _: gaps, CellErrors.mean_gap),
-    "miscalibration": _TrueError(lambda gaps, _: gaps**2),
-    "qmse": _TrueError(lambda gaps, _: gaps**2),
-    **{
-        name: _TrueError(
-            partial(_quantile_terms, q), partial(CellErrors.gap_quantile, probability=q)
-        )
-        for name, q in [("e50", 0.5), ("e90", 0.9)]
-    },
+    "ece": _TrueError(1, tail_share=0.4),
+    "ici": _TrueError(1, direct=CellErrors.mean_gap),
+    "miscalibration": _TrueError(2),
+    "qmse": _TrueError(2, tail_share=0.4),
 }

@@ -14,8 +14,8 @@ from calibridge._numerics.locfit import place_vertices
 from calibridge._numerics.loess import loess_matrices
 from calibridge._numerics.windows import NearestDistance, window_bounds
 
-#: Evenly spaced shares of the rows, whose cells stand for all rows in a quantile or a density.
-_RANKS = (np.arange(400) + 0.5) / 400
+#: Evenly spaced shares of the rows, whose cells stand for all rows in a quantile.
+_RANKS = (np.arange(125) + 0.5) / 125
 
 
 class CellErrors:
@@ -50,8 +50,12 @@ class CellErrors:
 
     def decile_gap(self, rates: Floats) -> Floats:
         """The mean gap over ten quantile bins, which sees wiggles that loess smooths away."""
-        gaps, shares = self._bin_gaps(rates, quantile_bins(self.cells.view, 10).edges)
+        gaps, shares = self._bin_gaps(rates, self._deciles)
         return abs(gaps) @ shares
+
+    @cached_property
+    def _deciles(self) -> Indices:
+        return quantile_bins(self.cells.view, 10).edges
 
     @cached_property
     def _loess(self) -> tuple[Floats, Floats]:
@@ -64,8 +68,12 @@ class CellErrors:
         return abs(curves - self.cells.scores) @ self.cells.shares
 
     def gap_quantile(self, curves: Floats, probability: float) -> Floats:
-        ranked = self.cells.at_shares(_RANKS)
-        return np.quantile(abs(curves - self.cells.scores)[:, ranked], probability, axis=-1)
+        gaps = abs(curves - self.cells.scores)[:, self._ranked]
+        return np.sort(gaps)[:, round(probability * len(_RANKS) - 0.4)]
+
+    @cached_property
+    def _ranked(self) -> Indices:
+        return self.cells.at_shares(_RANKS)
 
     def ici(self, rates: Floats) -> Floats:
         return self.mean_gap(self.smoothed(rates))

@@ -40,8 +40,8 @@ class SmoothCurve:
         # One more row, spread over all cells, keeps the fit finite where a class is absent.
         rates = cells.rates + ((events + 0.5) / (total + 1) - cells.rates) / (total + 1)
         # The classes have an equal say in where the knots go, however rare one of them is.
-        classes = [weights * share for share in (rates, 1 - rates)]
-        mass = sum(part / part.sum() for part in classes).cumsum() / 2  # type: ignore[union-attr]
+        classes = weights * np.array([rates, 1 - rates])
+        mass = (classes / classes.sum(axis=1, keepdims=True)).mean(axis=0).cumsum()
 
         def fit(count: int) -> SplineFit:
             places = mass.searchsorted(np.linspace(0.04, 0.96, count)).clip(max=len(mass) - 1)
@@ -61,8 +61,10 @@ class SmoothCurve:
     def band(self, level: float) -> tuple[Floats, Floats, Floats, Floats]:
         """Scores across the cells, the curve there, and its pointwise limits."""
         fit, (low, high) = self._fit, self.cells.scores[[0, -1]]
-        ends = log_odds(np.array([low, high]), _CLIP)
-        even = np.append(np.linspace(low, high, _POINTS), sigmoid(np.linspace(*ends, _POINTS)))
+        first, last = log_odds(np.array([low, high]), _CLIP)
+        even = np.append(
+            np.linspace(low, high, _POINTS), sigmoid(np.linspace(first, last, _POINTS)[1:-1])
+        )
         scores = np.unique(even.clip(low, high))
         basis = spline_basis(log_odds(scores, _CLIP), fit.knots)
         levers = basis.T @ fit.inverse_information * self._scale

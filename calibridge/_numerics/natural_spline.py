@@ -51,7 +51,7 @@ def fit_spline(points: Floats, rates: Floats, weights: Floats, knots: Floats) ->
         step = inverse @ gradient
         if step @ gradient < 1e-9 + 1e-13 * current:
             break
-        while (tried := loss(coefficients + step)) > current:
+        while (tried := loss(coefficients + step)) > current:  # ends when the step underflows
             step = step / 2
         coefficients, current = coefficients + step, tried
     return SplineFit(knots, basis, coefficients, inverse, current)

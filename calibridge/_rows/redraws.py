@@ -82,7 +82,16 @@ class ResidualRedraws(Redraws):
     def _inflation(self, probabilities: Floats) -> float:
         implied = float(self.cells.rows @ (probabilities * (1 - probabilities)))
         ratio = implied / (self._squared_residuals or np.inf)
-        return max(ratio, 1) if self.freedom is None else ratio * (1 + 1 / self.freedom)
+        if self.freedom is not None:
+            return ratio * (1 + 1 / self.freedom)
+        # A test may shrink the noise only as far as many units make its sums normal.
+        return ratio if ratio > 1 else ratio ** max(1 - 10 * self._concentration, 0)
+
+    @cached_property
+    def _concentration(self) -> float:
+        """One over the number of units that the variance in effect rests on."""
+        squares = self._totals.power(2).sum(axis=1)
+        return float(squares @ squares / squares.sum() ** 2) if squares.any() else 1.0
 
     def rates(self, probabilities: Floats, count: int, generator: np.random.Generator) -> Floats:
         multipliers = generator.standard_normal((count, self._root.shape[0]))
