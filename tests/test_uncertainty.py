@@ -30,7 +30,8 @@ def test_calibrated_scores_are_seldom_flagged_and_intervals_hold_zero():
     assert 0 < rates.rejects <= at_most(0.05, 140)
     assert rates.filter(regex="^p (ece|ici|miscalibration)").max() <= at_most(0.05, 140)
     covered = rates.filter(regex="^(?!p |width |rejects|equivalent)")
-    assert len(covered) == 14 and covered.min() >= 1 - at_most(0.05, 140)
+    assert len(covered) == 14
+    assert covered.min() >= 1 - at_most(0.05, 140)
 
 
 @pytest.mark.slow

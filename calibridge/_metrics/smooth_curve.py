@@ -48,7 +48,9 @@ class SmoothCurve:
             knots = np.unique(points if len(points) <= count else points[places])
             return fit_spline(points, rates, weights, knots)
 
-        count = int(np.clip(round(max(min(events, total - events), 0) ** 0.3), 2, _MOST_KNOTS))
+        count = int(
+            np.clip(round(abs(float(np.minimum(events, total - events))) ** 0.3), 2, _MOST_KNOTS)
+        )
         chosen = fit(count)
         # More knots only where the data show a wiggle that fewer would hide.
         for more in (count + 3, 2 * count + 4) if count > 2 else ():

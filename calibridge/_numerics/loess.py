@@ -26,7 +26,7 @@ def loess_matrices(view: SortedScores) -> tuple[Floats, Floats]:
     """A and B such that ``rates @ A @ B`` is the fit at a few pooled scores, for any rates."""
     vertices = _vertices(view)
     units = np.eye(2 * len(vertices)).reshape(-1, 2, len(vertices))
-    joined = [HermiteMap(vertices, *unit, 0.0).unclipped(view.scores) for unit in units]
+    joined = [HermiteMap(vertices, u[0], u[1], 0.0).unclipped(view.scores) for u in units]
     return np.concatenate(local_parabolas(view, vertices)).T, np.array(joined)
 
 
