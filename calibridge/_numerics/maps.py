@@ -240,11 +240,37 @@ class AverageMap(ScoreMap):
         return cls(tuple(map(map_from_record, entry(record, "maps", list))))
 
 
+@dataclass(frozen=True, eq=False)
+class OddsRatioMap(ScoreMap):
+    """Another map with its odds multiplied by ``ratio``, as a change of prevalence does."""
+
+    kind = "odds_ratio"
+    ratio: float
+    map: ScoreMap
+
+    @property
+    def takes_any_score(self) -> bool:  # type: ignore[override]
+        return self.map.takes_any_score
+
+    def _evaluate(self, scores: Floats) -> Floats:
+        p = self.map(scores)
+        return self.ratio * p / (self.ratio * p + (1 - p))
+
+    def to_record(self) -> dict[str, Any]:
+        return {"kind": self.kind, "ratio": float(self.ratio), "map": self.map.to_record()}
+
+    @classmethod
+    def from_record(cls, record: Any) -> Self:
+        if (ratio := number(record, "ratio")) <= 0:
+            raise InputError(f"ratio must be above 0; got {ratio}.")
+        return cls(ratio, map_from_record(entry(record, "map", dict)))
+
+
 _KINDS = {
     known.kind: known
     for known in (
         *(IdentityMap, LogisticMap, BetaMap, LinearMap, StepMap),
-        *(LogOddsMap, ExtendedLinearMap, HermiteMap, AverageMap),
+        *(LogOddsMap, ExtendedLinearMap, HermiteMap, AverageMap, OddsRatioMap),
     )
 }
 
