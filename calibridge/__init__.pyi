@@ -10,6 +10,7 @@ from ._calibrators.shrinkage import ShrinkageCalibrator as ShrinkageCalibrator
 from ._cautions import CalibrationWarning as CalibrationWarning
 from ._contest.contest_result import ContestResult as ContestResult
 from ._contest.run_contest import run_contest as run_contest
+from ._decisions.net_benefit import decision_curve as decision_curve
 from ._decisions.thresholds import bayes_threshold as bayes_threshold
 from ._decisions.thresholds import best_threshold as best_threshold
 from ._decisions.thresholds import expected_cost as expected_cost

@@ -46,6 +46,7 @@ def assert_alike(printed, shown):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 @pytest.mark.parametrize("path", DOCUMENTS)
 def test_the_examples_run_and_print_what_is_shown(path, workspace, request, monkeypatch):
     monkeypatch.chdir(workspace)

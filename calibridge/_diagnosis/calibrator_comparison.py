@@ -10,13 +10,13 @@ from calibridge._calibrators.method_table import DEFAULT_METHOD, make_calibrator
 from calibridge._calibrators.platt import CLIP
 from calibridge._cautions import collect_cautions, texts
 from calibridge._errors import InputError
-from calibridge._inference.metric_intervals import FEWEST_UNITS
 from calibridge._inference.paired import ALPHA
 from calibridge._metrics.formulas import logarithmic_loss, mean_loss, squared_loss
 from calibridge._metrics.influence import logistic_coefficients
 from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.log_odds import log_odds
+from calibridge._rows.design import FEWEST_UNITS
 from calibridge._rows.rows import Rows
 
 _LINE_UP = (

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from calibridge._cautions import caution, recorded_cautions, texts
+from calibridge._diagnosis.benefit import benefit_table
 from calibridge._diagnosis.diagnosis import Diagnosis
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
 from calibridge._diagnosis.group_tables import as_frames, measure_group
@@ -94,6 +95,7 @@ def diagnose(
         ``verdict``. ``metrics``: ``value``, the 95% ``lower`` and ``upper``, any
         ``standard_error``; and for the errors, a calibrated model's ``calibrated_median`` and
         95th percentile ``calibrated_upper``, and the ``p_value``. ``differences`` between models.
+        ``net_benefit`` of each model, ``less`` that of a rival, on all rows.
         ``curves`` for `plots`. ``calibrators`` and their ``coefficients``, or None. ``notes``:
         the warnings raised.
 
@@ -139,6 +141,7 @@ def diagnose(
             caution(*note)
         frames = as_frames(parts)
         frames["tests"] = _with_verdicts(frames["tests"], margin, n_resamples)
+        frames["net_benefit"] = benefit_table(groups[ALL_ROWS][0], pairs=n_resamples > 0)
         if compare_calibrators:
             # Calibrators load scikit-learn, which bare metrics should not wait for.
             from calibridge._diagnosis.calibrator_comparison import comparison_frames

@@ -22,13 +22,22 @@ class Diagnosis(Result):
     """
 
     _kind, _title = "diagnosis", "Are the scores calibrated?"
-    _tables = ("metrics", "differences", "tests", "curves", "calibrators", "coefficients")
+    _tables = (
+        "metrics",
+        "differences",
+        "tests",
+        "curves",
+        "calibrators",
+        "coefficients",
+        "net_benefit",
+    )
     settings: DiagnosisSettings
     notes: tuple[str, ...]
     metrics: pd.DataFrame = field(repr=False)
     differences: pd.DataFrame = field(repr=False)
     tests: pd.DataFrame = field(repr=False)
     curves: pd.DataFrame = field(repr=False)
+    net_benefit: pd.DataFrame = field(repr=False)
     calibrators: pd.DataFrame | None = field(default=None, repr=False)
     coefficients: pd.DataFrame | None = field(default=None, repr=False)
 

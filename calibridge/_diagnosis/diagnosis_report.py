@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from calibridge._diagnosis import group_report
+from calibridge._diagnosis.benefit import benefit_sections
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
 from calibridge._diagnosis.finding import finding
 from calibridge._metrics.metric_table import METRICS
@@ -46,6 +47,7 @@ def full(result: Diagnosis) -> list[Section]:
         *_metrics(result, on_page=True),
         *group_report.full(result),
         *_differences(result, on_page=True),
+        *benefit_sections(result),
         *_fixes(result),
     ]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from calibridge._cautions import caution
 from calibridge._inference.calibration_test import calibration_p_value
-from calibridge._inference.metric_intervals import FEWEST_UNITS, Interval, MetricIntervals
+from calibridge._inference.metric_intervals import Interval, MetricIntervals
 from calibridge._metrics.cell_errors import CellErrors
 from calibridge._metrics.curves import binned_curve
 from calibridge._metrics.doubts import crowds_one_end
@@ -21,6 +21,7 @@ from calibridge._numerics.bins import histogram
 from calibridge._numerics.cells import pool_cells
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.percentiles import percentile_interval, percentiles, upper_tail_p
+from calibridge._rows.design import FEWEST_UNITS
 
 #: These have intervals even with no resamples, since the finding and the forest plot need them.
 _ALWAYS = ("observed_expected", "calibration_intercept", "calibration_slope")

@@ -17,10 +17,8 @@ from calibridge._metrics.sample import Sample
 from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.binomial import binomial_interval
-from calibridge._rows.design import Design, Spread
+from calibridge._rows.design import FEWEST_UNITS, Design, Spread
 
-#: With fewer independent units than this, in all or of a class, a variance cannot be trusted.
-FEWEST_UNITS = 5
 #: Redraws at each step of a path. The margin always takes as many, so that it does not move.
 _PATH_DRAWS = 400
 

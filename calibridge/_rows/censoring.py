@@ -66,13 +66,33 @@ class Censored(Design):
 
     def unit_totals(self, terms: Floats, everyone: Floats | None = None) -> Floats:
         """Allows for the weights' being estimated, which lowers a variance."""
+        return self.cohort.unit_totals(self._completed(terms), everyone)
+
+    def _completed(self, terms: Floats) -> Floats:
+        """A value for every row drawn, lost or not, with the same weighted sum as `terms`."""
         weighted, drawn = self.weights * terms, self.cohort.weights
         # The mean term among those who went on is what a lost row is taken to have had.
         imputed = _beyond(self.exposure, weighted, len(self.hazards)) / self.remaining
         parts = weighted if drawn is None else weighted / drawn
         parts = parts + self.is_lost * np.append(0, imputed)[self.exposure]
-        parts -= running_total(imputed * self.hazards)[self.exposure]
-        return self.cohort.unit_totals(parts, everyone)
+        return parts - running_total(imputed * self.hazards)[self.exposure]
+
+    @property
+    def as_drawn(self) -> Survey:
+        return self.cohort
+
+    def outcomes_among(self, chosen: Flags, outcomes: Counts) -> Floats:
+        """By the chosen rows' own Kaplan-Meier curve; NaN if that ends before the horizon."""
+        is_lost, values = self.is_lost[chosen], outcomes * 1.0
+        if not is_lost.any():
+            return values
+        if (is_lost | (outcomes[chosen] > 0)).all():
+            return values * np.nan
+        # Ranks keep the order of the times. Losses are odd, so that tied events come first.
+        ranks, end = 2.0 * self.exposure[chosen] - is_lost, 2.0 * self.exposure[chosen].max()
+        part = Censored.at(end, ranks, outcomes[chosen] * 1, self.cohort.take(chosen))
+        values[chosen] = part._completed(values[chosen])
+        return values
 
     def effective_units(self, chosen: Flags) -> float:
         return self._fixed.effective_units(chosen)

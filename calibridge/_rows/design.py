@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from calibridge._rows.rows import Rows
 
 FOLDS = 5
+#: With fewer independent units than this, in all or of a class, a variance cannot be trusted.
+FEWEST_UNITS = 5
 Selection = Indices | Flags | slice
 
 
@@ -66,6 +68,19 @@ class Design(ABC):
     def drawn_weights(self) -> Floats | None:
         """The weights of all rows drawn, whether or not their outcome came to be known."""
         return self.weights
+
+    @property
+    def as_drawn(self) -> "Design":
+        """The design of all rows drawn, as if every outcome were known."""
+        return self
+
+    def outcomes_among(self, chosen: Flags, outcomes: Counts) -> Floats:
+        """Values whose mean over the chosen rows, `as_drawn`, is those rows' event rate."""
+        return outcomes * 1.0
+
+    def pooled(self, codes: Indices) -> tuple[Indices | slice, "Design"]:
+        """One row for each small code, and a design that gives means the same errors."""
+        return slice(None), self
 
     def spread(self, terms: Floats, everyone: Floats | None = None) -> Spread:
         """Of an estimate whose error is the weighted sum of these terms, which sum to zero."""
@@ -137,6 +152,10 @@ class Independent(Design):
     def unit_totals(self, terms: Floats, everyone: Floats | None = None) -> Floats:
         return terms if everyone is None else terms + everyone
 
+    def pooled(self, codes: Indices) -> tuple[Indices | slice, Design]:
+        totals = np.bincount(codes, self.weights).astype(float)
+        return row_of_each(codes)[totals > 0], Independent(totals[totals > 0])
+
     def effective_rows(self, chosen: Flags, hits: Flags) -> float:
         return self.effective_units(chosen)
 
@@ -170,6 +189,13 @@ class Independent(Design):
             )
             parts.append(part)
         return [*parts, rest]
+
+
+def row_of_each(codes: Indices) -> Indices:
+    """For each code up to the largest, a row that has it, or 0 if none has."""
+    rows = np.zeros(codes.max() + 1, dtype=np.intp)
+    rows[codes] = np.arange(len(codes))
+    return rows
 
 
 def stratified_folds(strata: Counts, generator: np.random.Generator) -> Indices:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
-from calibridge._rows.design import Design, Independent, Selection, stratified_folds
+from calibridge._rows.design import Design, Independent, Selection, row_of_each, stratified_folds
 
 if TYPE_CHECKING:
     from calibridge._numerics.cells import Cells
@@ -51,6 +51,16 @@ class Survey(Design):
         if self._cluster_codes is not None:
             return np.bincount(self._cluster_codes, weighted).astype(float, copy=False)
         return weighted if self.cases is None else weighted / self.cases
+
+    def pooled(self, codes: Indices) -> tuple[Indices | slice, Design]:
+        if self.clusters is not None or self.weights is None:
+            return slice(None), self
+        totals = np.bincount(codes, self.weights)
+        squares = np.bincount(codes, self.weights * self.unit_totals(np.ones(len(codes))))
+        kept = totals > 0
+        # Kish's number of equal cases has the same sum of weights, and of their squares.
+        cases = totals[kept] ** 2 / squares[kept]
+        return row_of_each(codes)[kept], Survey(totals[kept], None, cases)
 
     def _weigh(self, terms: Floats) -> Floats:
         return terms if self.weights is None else terms * self.weights

@@ -1,5 +1,6 @@
 """Figures of results. Each draws stored numbers on `ax`, or on new axes, and returns the axes."""
 
+from calibridge.plots._benefit import net_benefit
 from calibridge.plots._calibration import calibration
 from calibridge.plots._costs import cost_by_ratio, cost_by_size, paired_differences
 from calibridge.plots._forest import forest
@@ -20,6 +21,7 @@ __all__ = [
     "fitted_maps",
     "forest",
     "metric_boxes",
+    "net_benefit",
     "paired_differences",
     "reliability",
     "roc_curves",

@@ -1,0 +1,137 @@
+"""Net benefit (Vickers and Elkin, 2006): what acting on a score gains, in events per row."""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
+from calibridge._rows import checks
+from calibridge._rows.design import FEWEST_UNITS, Design, Spread
+from calibridge._rows.rows import Rows
+from calibridge._rows.sampling import sampled_rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_THRESHOLDS = 1000
+
+
+def decision_curve(
+    y: ArrayLike,
+    p: ArrayLike,
+    thresholds: ArrayLike | None = None,
+    *,
+    sample_weight: ArrayLike | None = None,
+    sampling_weight: ArrayLike | None = None,
+    cluster: ArrayLike | None = None,
+    follow_up: ArrayLike | None = None,
+    horizon: float | None = None,
+    pos_label: Hashable | None = None,
+) -> "pd.DataFrame":
+    """The net benefit of acting when ``p >= t``: ``(TP - FP * t / (1 - t)) / n``.
+
+    A threshold t says that one event caught is worth ``(1 - t) / t`` false alarms. The score is of
+    use there if it beats both acting on all and acting on none, whose net benefit is 0.
+
+    Parameters
+    ----------
+    thresholds : array, optional
+        From 0 up to, but not including, 1. The default is 0, 0.01, ..., 0.99.
+
+    Other arguments are those of `calibration_metrics`. Under censoring, the event rate among the
+    rows acted on is their own Kaplan-Meier risk, and NaN if none was followed to the horizon.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``threshold``, ``net_benefit``, ``act_on_all``, and the 95% limits ``lower`` and ``upper``
+        of ``net_benefit`` at each threshold.
+
+    Examples
+    --------
+    >>> curve = cb.decision_curve([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9], [0.2, 0.5])
+    >>> curve[["threshold", "net_benefit", "act_on_all"]]
+       threshold  net_benefit  act_on_all
+    0        0.2       0.4375       0.375
+    1        0.5       0.0000       0.000
+    """
+    import pandas as pd
+
+    cuts = np.arange(100) / 100 if thresholds is None else _as_thresholds(thresholds)
+    rows = sampled_rows(
+        y,
+        p,
+        pos_label,
+        sample_weight=sample_weight,
+        sampling_weight=sampling_weight,
+        cluster=cluster,
+        follow_up=follow_up,
+        horizon=horizon,
+    )
+    distinct, order = np.unique(cuts, return_inverse=True)
+    value, lower, upper = benefit_over(rows, 0.0, distinct)[:, order]
+    rate = np.average(rows.outcomes, weights=rows.weights)
+    of_all = rate - (1 - rate) * cuts / (1 - cuts)
+    columns = {"threshold": cuts, "net_benefit": value, "act_on_all": of_all}
+    return pd.DataFrame(columns | {"lower": lower, "upper": upper})
+
+
+def _as_thresholds(thresholds: ArrayLike) -> Floats:
+    cuts = checks.as_numbers(np.atleast_1d(thresholds), "thresholds")
+    if len(cuts) > _MOST_THRESHOLDS:
+        raise InputError(f"There are {len(cuts):,} thresholds; the limit is {_MOST_THRESHOLDS:,}.")
+    if len(outside := cuts[(cuts < 0) | (cuts >= 1)]):
+        raise InputError(f"thresholds must be at least 0 and below 1; got {outside[0]:g}.")
+    return cuts
+
+
+def benefit_over(rows: Rows, rival: Floats | float, thresholds: Floats) -> Floats:
+    """At ascending thresholds, the net benefit less a rival's; and its lower and upper limits.
+
+    The rival is another model's scores, or 1 for acting on all, or 0 for acting on none.
+    """
+    count = len(thresholds)
+    # A row is acted on at this many of the thresholds.
+    steps = thresholds.searchsorted(rows.scores, "right")
+    if isinstance(rival, float):
+        codes, rival_steps = steps, np.broadcast_to(int(rival) * count, len(rows))
+    else:
+        rival_steps = thresholds.searchsorted(rival, "right")
+        codes = steps * (count + 1) + rival_steps
+    which, design = rows.design.pooled(2 * codes + rows.outcomes)
+    outcomes, both = rows.outcomes[which], (steps[which], rival_steps[which])
+    event, other = (_share_of_one_unit(design, outcomes == value) for value in (1, 0))
+    has_units = design.effective_units(np.ones(len(outcomes), bool)) > FEWEST_UNITS - 0.5
+    found = np.full((3, count), np.nan)
+    for i, odds in enumerate(thresholds / (1 - thresholds)):
+        ours, theirs = (_gains(design, outcomes, acted, i, odds) for acted in both)
+        found[0, i], spread = design.as_drawn.mean(ours - theirs)
+        # What one more unit could lose, and gain, where the two rules differ.
+        stakes = [other * odds, event]
+        if not isinstance(rival, float):
+            stakes = [max(stakes)] * 2
+        elif rival:
+            stakes.reverse()
+        if has_units:
+            found[1:, i] = found[0, i] + _reaches(spread, np.array(stakes)) * [-1, 1]
+    return found
+
+
+def _gains(design: Design, outcomes: Counts, steps: Indices, step: int, odds: float) -> Floats:
+    acted = steps > step
+    return acted * (design.outcomes_among(acted, outcomes) * (1 + odds) - odds)
+
+
+def _share_of_one_unit(design: Design, in_class: Flags) -> float:
+    if not in_class.any():
+        in_class = ~in_class
+    return float(np.average(in_class, weights=design.weights)) / design.effective_units(in_class)
+
+
+def _reaches(spread: Spread, stakes: Floats) -> Floats:
+    """As in Wilson's interval, which keeps its width where few rows or none tell rules apart."""
+    allowance = 1.96**2 * stakes / 2
+    return allowance + np.hypot(spread.reach(), allowance)

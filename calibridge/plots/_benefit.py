@@ -1,0 +1,52 @@
+"""Decision curves."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from calibridge.plots import _style as style
+
+if TYPE_CHECKING:
+    from calibridge._diagnosis.diagnosis import Diagnosis
+
+_COLOURS = style.BLUE, style.RED, style.GREEN, style.PURPLE
+
+
+def net_benefit(result: "Diagnosis | pd.DataFrame", *, ax: Axes | None = None) -> Axes:
+    """Net benefit by threshold, with 95% bands, beside acting on all and on none.
+
+    `result` is the frame of `decision_curve`, or a diagnosis, whose first four models are drawn.
+
+    Examples
+    --------
+    >>> rows = cb.chapter.sim_data(seed=1)
+    >>> cb.plots.net_benefit(cb.decision_curve(rows.d, rows.p)).get_xlabel()
+    'Threshold'
+    """
+    if isinstance(result, pd.DataFrame):
+        curves = {"Act on the score": result.sort_values("threshold")}
+    else:
+        curves = {score: _curve(result, score) for score in result.settings.score[: len(_COLOURS)]}
+    ax, lines = style.prepare(ax), []
+    for curve, colour in zip(curves.values(), _COLOURS, strict=False):
+        at = curve["threshold"]
+        ax.fill_between(at, curve["lower"], curve["upper"], color=colour, alpha=0.18, linewidth=0)
+        lines += ax.plot(at, curve["net_benefit"], color=colour)
+    lines += ax.plot(at, curve["act_on_all"], color=style.GREY, linestyle="--", linewidth=1)
+    lines.append(ax.axhline(0, color=style.BLACK, linewidth=0.8))
+    # Acting on all soon falls far below zero, where nothing is decided.
+    top = max(drawn[["net_benefit", "act_on_all"]].max().max() for drawn in curves.values())
+    if top > 0:
+        ax.set_ylim(-0.25 * top, 1.2 * top)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlabel="Threshold", ylabel="Net benefit (events per row)")
+    style.legend_beside(ax, lines, [*curves, "Act on all", "Act on none"])
+    return ax
+
+
+def _curve(result: "Diagnosis", score: str) -> pd.DataFrame:
+    over_none = style.rows_where(result.net_benefit, score=score, less="act on none")
+    rate, at = result.settings.event_rate, over_none["threshold"]
+    return over_none.assign(net_benefit=over_none["value"], act_on_all=(rate - at) / (1 - at))
