@@ -1,14 +1,17 @@
 """Fitted maps from scores to probabilities: plain numbers that a rule file can hold."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from calibridge._errors import InputError
+from calibridge._numerics import sql
 from calibridge._numerics.arrays import Floats, Indices, Locator, blocks
 from calibridge._numerics.log_odds import log_odds, sigmoid
+from calibridge._numerics.sql import ONE, Sql, as_sql
 from calibridge._records import entry, number, numbers
 
 
@@ -52,6 +55,13 @@ class ScoreMap:
     def _evaluate(self, scores: Floats) -> Floats:
         raise NotImplementedError
 
+    def to_sql(self, score: Sql) -> Sql:
+        """The same arithmetic in SQL. It raises no error there, whatever the score."""
+        raise NotImplementedError
+
+    def _sql_at(self, score: float) -> Sql:
+        return as_sql(self(np.array([score], float))[0])
+
 
 @dataclass(frozen=True, eq=False)
 class IdentityMap(ScoreMap):
@@ -61,6 +71,9 @@ class IdentityMap(ScoreMap):
 
     def _evaluate(self, scores: Floats) -> Floats:
         return scores
+
+    def to_sql(self, score: Sql) -> Sql:
+        return score
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +87,9 @@ class LogisticMap(ScoreMap):
 
     def _evaluate(self, scores: Floats) -> Floats:
         return sigmoid(self.intercept + self.slope * scores)
+
+    def to_sql(self, score: Sql) -> Sql:
+        return sql.sigmoid(score * self.slope + self.intercept)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +111,15 @@ class BetaMap(ScoreMap):
             return sigmoid(self.c + self.a * log_odds(scores, self.clip))
         clipped = scores.clip(self.clip, 1 - self.clip)
         return sigmoid(self.c + self.a * np.log(clipped) - self.b * np.log(1 - clipped))
+
+    def to_sql(self, score: Sql) -> Sql:
+        if self.a == self.b:
+            logit = sql.log_odds(score) * self.a + self.c
+        else:
+            logit = sql.ln(score) * self.a + self.c - sql.ln(ONE - score) * self.b
+        curve = sql.sigmoid(logit, abs(self.c) - (abs(self.a) + abs(self.b)) * np.log(self.clip))
+        pieces = [self._sql_at(0), curve, self._sql_at(1)]
+        return sql.piecewise(score, [self.clip, 1 - self.clip], pieces)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +161,17 @@ class KnotMap(ScoreMap):
         """The signed distance beyond the nearer end knot; 0 within the knots."""
         return scores - scores.clip(self.knots[0], self.knots[-1])
 
+    def _sql_fraction(self, x: Sql, cell: int) -> Sql:
+        return (x - self.knots[cell]) / self._widths[cell]
+
+    def _sql_lines(self, x: Sql) -> list[Sql]:
+        """`_interpolate` below the knots, in each cell, and from the last knot on."""
+        lines = [
+            self._sql_fraction(x, cell) * rise + value if rise else as_sql(value)
+            for cell, (value, rise) in enumerate(zip(self.values, self._rises, strict=True))
+        ]
+        return [as_sql(self.values[0]), *lines]
+
 
 class _RateMap(KnotMap):
     """A map whose values at the knots are event rates."""
@@ -147,6 +183,10 @@ class _RateMap(KnotMap):
         if (abs(self.values - 0.5) > 0.5 + 1e-9).any():
             raise InputError("values must hold probabilities in [0, 1].")
 
+    def _sql_between(self, score: Sql, pieces: list[Sql]) -> Sql:
+        curve = sql.piecewise(score, self.knots.tolist(), pieces)
+        return curve if self.values.min() >= 0 and self.values.max() <= 1 else sql.clipped(curve)
+
 
 class LinearMap(_RateMap):
     """Linear between knots, constant beyond them."""
@@ -155,6 +195,9 @@ class LinearMap(_RateMap):
 
     def _evaluate(self, scores: Floats) -> Floats:
         return self._interpolate(scores)
+
+    def to_sql(self, score: Sql) -> Sql:
+        return self._sql_between(score, self._sql_lines(score))
 
 
 class StepMap(_RateMap):
@@ -167,6 +210,10 @@ class StepMap(_RateMap):
         passed -= self.knots.take(passed - 1, mode="clip") == scores
         return self.values.take(passed, mode="clip")
 
+    def to_sql(self, score: Sql) -> Sql:
+        steps = [as_sql(value) for value in self.values.clip(0, 1)]
+        return sql.piecewise(score, self.knots[:-1].tolist(), steps, "<=")
+
 
 class LogOddsMap(KnotMap):
     """Linear between knots and constant beyond them, with both axes in log-odds."""
@@ -175,6 +222,13 @@ class LogOddsMap(KnotMap):
 
     def _evaluate(self, scores: Floats) -> Floats:
         return sigmoid(self._interpolate(log_odds(scores)))
+
+    def to_sql(self, score: Sql) -> Sql:
+        logit = sql.log_odds(score)
+        lines = self._sql_lines(logit)
+        inside = sql.piecewise(logit, self.knots.tolist(), lines)
+        ends = [(f"{score} <= 0", lines[0]), (f"{score} >= 1", lines[-1])]
+        return sql.sigmoid(sql.case(ends, inside), abs(self.values).max())
 
 
 class ExtendedLinearMap(_RateMap):
@@ -189,6 +243,14 @@ class ExtendedLinearMap(_RateMap):
             with np.errstate(over="ignore"):  # an infinite value is cut to 0 or 1
                 result += self._rises[cell] * beyond / self._widths[cell]
         return result
+
+    def to_sql(self, score: Sql) -> Sql:
+        pieces = self._sql_lines(score)
+        if len(self.knots) > 1:
+            for end, cell in (0, 0), (-1, -2):
+                rise = (score - self.knots[end]) * self._rises[cell] / self._widths[cell]
+                pieces[end] = sql.clipped(rise + self.values[end])
+        return self._sql_between(score, pieces)
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,6 +283,22 @@ class HermiteMap(KnotMap):
                 result += beyond * (self.slopes.take(cell) + self.curvature * beyond)
         return result
 
+    def to_sql(self, score: Sql) -> Sql:
+        cubics = [self._sql_cubic(score, cell) for cell in range(len(self.knots) - 1)]
+        pieces = [self._sql_parabola(score, 0), *cubics, self._sql_parabola(score, -1)]
+        return sql.piecewise(score, self.knots.tolist(), pieces)
+
+    def _sql_cubic(self, score: Sql, cell: int) -> Sql:
+        t, start = self._sql_fraction(score, cell), self.values[cell]
+        linear, square, cube = (power[cell] for power in self._powers)
+        cubic = t * (t * (t * cube + square) + linear) + start
+        reach = abs(linear) + abs(square) + abs(cube)
+        return cubic if abs(start - 0.5) + reach < 0.5 - 1e-9 else sql.clipped(cubic)
+
+    def _sql_parabola(self, score: Sql, end: int) -> Sql:
+        beyond = score - self.knots[end]
+        return sql.clipped(beyond * (beyond * self.curvature + self.slopes[end]) + self.values[end])
+
 
 @dataclass(frozen=True, eq=False)
 class AverageMap(ScoreMap):
@@ -231,6 +309,9 @@ class AverageMap(ScoreMap):
 
     def _evaluate(self, scores: Floats) -> Floats:
         return np.add.reduce([member(scores) for member in self.maps]) / len(self.maps)
+
+    def to_sql(self, score: Sql) -> Sql:
+        return reduce(add, [member.to_sql(score) for member in self.maps]) / len(self.maps)
 
     def to_record(self) -> dict[str, Any]:
         return {"kind": self.kind, "maps": [member.to_record() for member in self.maps]}
@@ -255,6 +336,10 @@ class OddsRatioMap(ScoreMap):
     def _evaluate(self, scores: Floats) -> Floats:
         p = self.map(scores)
         return self.ratio * p / (self.ratio * p + (1 - p))
+
+    def to_sql(self, score: Sql) -> Sql:
+        inner = self.map.to_sql(score)
+        return sql.reusing(inner, lambda p: p * self.ratio / (p * self.ratio + (ONE - p)))
 
     def to_record(self) -> dict[str, Any]:
         return {"kind": self.kind, "ratio": float(self.ratio), "map": self.map.to_record()}

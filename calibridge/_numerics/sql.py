@@ -1,0 +1,122 @@
+"""Arithmetic as standard SQL, on doubles and in the order in which Python does it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from calibridge._numerics.log_odds import LOG_ODDS_LIMIT
+
+#: Stands for a line break until the end, so that indenting spares those in names and labels.
+BREAK = "\0"
+_SUM, _PRODUCT, _ATOM = range(3)
+#: The branches of one CASE. Databases limit nesting, and try the branches one by one.
+_MOST_BRANCHES = 16
+#: In characters. A longer expression is named in a subquery, so that nesting cannot multiply it.
+_LONGEST_REPEATED = 50_000
+
+
+@dataclass(frozen=True)
+class Sql:
+    """An expression. Python's operators combine it with others, and with numbers."""
+
+    text: str
+    #: How tightly its outermost operator binds.
+    binding: int = _ATOM
+
+    def __str__(self) -> str:
+        return self.text
+
+    def _with(self, operator: str, other: "Sql | float", binding: int) -> "Sql":
+        right = as_sql(other)
+        # Rounding makes a + (b + c) differ from a + b + c, so the right keeps its brackets.
+        first = f"({self})" if self.binding < binding else self
+        second = f"({right})" if right.binding <= binding else right
+        return Sql(f"{first} {operator} {second}", binding)
+
+    def __add__(self, other: "Sql | float") -> "Sql":
+        return self._with("+", other, _SUM)
+
+    def __sub__(self, other: "Sql | float") -> "Sql":
+        return self._with("-", other, _SUM)
+
+    def __mul__(self, other: "Sql | float") -> "Sql":
+        return self._with("*", other, _PRODUCT)
+
+    def __truediv__(self, other: "Sql | float") -> "Sql":
+        return self._with("/", other, _PRODUCT)
+
+
+def as_sql(value: Sql | float) -> Sql:
+    """A number gets an exponent, without which SQL reads it as a decimal or an integer."""
+    if isinstance(value, Sql):
+        return value
+    short = f"{value:.10g}"
+    # SQLite 3.40 misreads the last bit of a few numbers that have 16 digits, but not with 17.
+    digits = short if float(short) == value else f"{value:.17g}"
+    text = digits if "e" in digits else f"{digits}e0"
+    return Sql(text, _SUM if text[0] == "-" else _ATOM)
+
+
+ONE = as_sql(1)
+
+
+def case(branches: Iterable[tuple[str, Sql]], otherwise: Sql | None = None) -> Sql:
+    """The value of the first condition that holds; else `otherwise`, or NULL."""
+    lines = [f"WHEN {condition} THEN {value}" for condition, value in branches]
+    lines += [] if otherwise is None else [f"ELSE {otherwise}"]
+    if sum(map(len, lines)) < 80:
+        return Sql(f"CASE {' '.join(lines)} END")
+    return Sql(BREAK.join(["CASE", *lines]).replace(BREAK, f"{BREAK}  ") + f"{BREAK}END")
+
+
+def piecewise(x: Sql, edges: Sequence[float], pieces: Sequence[Sql], below: str = "<") -> Sql:
+    """The piece of the first edge that x is below, or else the last piece, which has no edge."""
+    changes = [i for i in range(len(edges)) if pieces[i] != pieces[i + 1]]
+    tests = [f"{x} {below} {as_sql(edges[i])}" for i in changes]
+    values = [pieces[i] for i in (*changes, -1)]
+    while len(values) > 1:
+        runs = [slice(i, i + _MOST_BRANCHES) for i in range(0, len(values), _MOST_BRANCHES)]
+        values = [_first_of(tests[run], values[run]) for run in runs]
+        tests = tests[_MOST_BRANCHES - 1 :: _MOST_BRANCHES]
+    return values[0]
+
+
+def _first_of(tests: list[str], values: list[Sql]) -> Sql:
+    *others, last = values
+    return case(zip(tests, others, strict=False), last) if others else last
+
+
+def reusing(value: Sql, formula: Callable[[Sql], Sql]) -> Sql:
+    """A formula that mentions `value` more than once.
+
+    A database may work out a subquery even for rows that an outer CASE keeps from it, so `value`
+    must not rely on one to keep it from an error.
+    """
+    if len(value.text) <= _LONGEST_REPEATED:
+        return formula(value)
+    return Sql(f"(SELECT {formula(Sql('named.x'))} FROM (SELECT {value} AS x) AS named)")
+
+
+def clipped(x: Sql) -> Sql:
+    """Cut to [0, 1]."""
+    return reusing(x, lambda x: piecewise(x, [0, 1], [as_sql(0), x, ONE]))
+
+
+def ln(x: Sql) -> Sql:
+    return Sql(f"LN({x})")
+
+
+def log_odds(p: Sql) -> Sql:
+    """For p strictly between 0 and 1."""
+    return ln(p / (ONE - p))
+
+
+def sigmoid(x: Sql, largest: float = float("inf")) -> Sql:
+    """EXP is kept from overflowing, unless `largest`, a bound on the size of x, does that."""
+
+    def plain(x: Sql) -> Sql:
+        return ONE / (ONE + Sql(f"EXP(-({x}))"))
+
+    if largest < LOG_ODDS_LIMIT:
+        return plain(x)
+    ends = [-LOG_ODDS_LIMIT, LOG_ODDS_LIMIT]
+    return reusing(x, lambda x: piecewise(x, ends, [plain(as_sql(ends[0])), plain(x), ONE]))
