@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from calibridge._errors import InputError
@@ -38,9 +37,20 @@ def as_column(values: ArrayLike, name: str) -> NDArray[Any]:
         raise InputError(f"{name} must be one column of values; got shape {array.shape}.{hint}")
     if not len(array):
         raise InputError(f"{name} is empty.")
-    if array.dtype == object and (missing := int(pd.isna(array).sum())):
-        raise missing_values(name, missing)
+    if array.dtype == object:
+        try:
+            distinct = set(array)
+        except TypeError:
+            raise InputError(f"{name} must be one column of values, not lists of them.") from None
+        if any(map(_is_missing, distinct)):
+            raise missing_values(name, sum(map(_is_missing, array)))
     return array
+
+
+def _is_missing(value: Any) -> bool:
+    """None, NaN, NaT, or pandas's NA, whose comparisons are neither true nor false."""
+    equal = value == value
+    return value is None or not (equal is True or equal is np.True_)
 
 
 def missing_values(name: str, how_many: int) -> InputError:
@@ -160,6 +170,8 @@ def as_list(values: Any, name: str, *, may_be_empty: bool = False) -> list[Any]:
 
 def as_names(values: Any, role: str, *, may_be_empty: bool = False) -> list[Any]:
     """The names of one column or several."""
+    import pandas as pd
+
     # Names do not repeat, as a column's labels do.
     is_array = isinstance(values, pd.Series | np.ndarray)
     if is_array and (

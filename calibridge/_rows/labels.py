@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from calibridge._numerics.arrays import Indices
 from calibridge._rows import checks
@@ -20,13 +19,25 @@ def members_of(codes: Indices) -> list[Indices]:
 
 def code_groups(labels: ArrayLike) -> tuple[Indices, list[str]]:
     """Codes and their sorted labels as text, so that 1, 1.0 and "1" name one group."""
-    codes, values = pd.factorize(checks.as_column(labels, "group"))
-    if missing := np.count_nonzero(codes < 0):
+    column = checks.as_column(labels, "group")
+    if column.dtype.kind in "fmM" and (missing := np.count_nonzero(np.isnan(column))):
         raise checks.missing_values("group", int(missing))
-    texts = [_as_text(value) for value in values.tolist()]
+    codes, values = _factorized(column)
+    texts = [_as_text(value) for value in values]
     names = sorted(set(texts), key=lambda text: (len(text) if text.isdecimal() else math.inf, text))
     position = {name: i for i, name in enumerate(names)}
     return np.array([position[text] for text in texts])[codes], names
+
+
+def _factorized(column: NDArray[Any]) -> tuple[Indices, list[Any]]:
+    """Codes and the distinct values, without pandas, which applying a rule must not load."""
+    if column.dtype.kind in "biufmM":
+        distinct = np.unique(column)
+        return distinct.searchsorted(column), distinct.tolist()
+    # Sorting text is slow, and objects may have no order.
+    cells = column.tolist()
+    code_of = {value: code for code, value in enumerate(dict.fromkeys(cells))}
+    return np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells)), list(code_of)
 
 
 def _as_text(label: Any) -> str:
@@ -39,6 +50,8 @@ def _as_text(label: Any) -> str:
 
 def code_clusters(columns: Sequence[ArrayLike]) -> Indices:
     """One code for each combination of these columns' labels, whatever the order of the rows."""
+    import pandas as pd
+
     codes: Any = 0
     for labels in columns:
         column = checks.as_column(labels, "cluster")

@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from calibridge._cautions import caution
@@ -18,6 +17,8 @@ _PLAIN_PAIRS = ((0.0, 1.0), (-1.0, 1.0), ("no", "yes"), ("n", "y"), ("f", "t"))
 
 def encode_outcomes(values: ArrayLike, pos_label: Hashable | None, name: str) -> tuple[Counts, Any]:
     """Outcomes as int8 zeros and ones, and the label of the event."""
+    import pandas as pd  # not above, since applying a rule must not load it
+
     labels = checks.as_column(values, name)
     if labels.dtype.kind in "biuf" and (pos_label is None or _meaning(pos_label) == 1):
         is_event = labels == 1
