@@ -12,7 +12,7 @@ from calibridge._cli import console, options
 _METHOD = click.Choice(list(METHODS))
 
 
-@click.command(short_help="Find the cheapest decision rule under unequal costs.")
+@click.command(short_help="Advise a decision rule for unequal costs.")
 @click.argument("file", required=False)
 @options.outcome(required=False)
 @options.scores("Existing scores. Without any, models are trained on the other columns.")
@@ -23,6 +23,18 @@ _METHOD = click.Choice(list(METHODS))
     help="Do not train on this, such as an ID. Repeatable.",
 )
 @options.group("Keep rows that share this column's label in one split.")
+@click.option(
+    "--cluster",
+    metavar="COLUMN",
+    multiple=True,
+    help="Rows that share this label are not independent. Repeat it to combine columns.",
+)
+@click.option(
+    "--sampling-weight",
+    metavar="COLUMN",
+    help="The inverse of each row's chance of being sampled. Its scale does not matter.",
+)
+@click.option("--date", metavar="COLUMN", help="Fit on earlier rows, and cost on later ones.")
 @click.option(
     "--cost-ratio",
     type=options.Ratio(),
@@ -36,7 +48,7 @@ _METHOD = click.Choice(list(METHODS))
     multiple=True,
     help="Held-out rows. Repeatable.  [default: 100, 250, 500, ..., all]",
 )
-@click.option("--seeds", default=15, show_default=True, help="How many splits.")
+@click.option("--seeds", default=15, show_default=True, help="How many splits, or test windows.")
 @click.option(
     "--relative-margin",
     type=options.Ratio(),

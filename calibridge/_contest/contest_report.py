@@ -8,18 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from calibridge._contest.advice import advice, cost_text
 from calibridge._contest.contrasts import PRIMARY, primary_rows
-from calibridge._contest.recommendation import Saving
 from calibridge._contest.settings import POOLED
-from calibridge._decisions.thresholds import bayes_threshold
 from calibridge._report.document import (
     Figure,
     Grid,
     Section,
-    interval,
     intervals,
-    listing,
-    number,
     p_text,
 )
 
@@ -27,13 +23,6 @@ if TYPE_CHECKING:
     from calibridge._contest.contest_result import ContestResult
 
 _lines = partial(Figure, inches=(5.2, 3.4), margins=(0.75, 1.75, 0.55, 0.1))
-_RULES = {
-    "fixed_half": "act when the raw score is at least 0.5",
-    "raw_tstar": "act when the raw score is at least {cut}",
-    "empirical_raw": "tune the cut-off on the raw scores",
-    "empirical_crossfit": "average the cut-offs tuned with each fold left out",
-    "isotonic_empirical": "calibrate with isotonic regression, then tune the cut-off",
-}
 _VERDICTS = {
     "equivalent": "costs the same as",
     "lower": "is cheaper than",
@@ -43,113 +32,64 @@ _VERDICTS = {
 
 
 def brief(result: ContestResult) -> list[Section]:
+    study = _study(result)
     return [
-        _recommendation(result),
-        _question(result),
+        advice(result.recommendation, result.settings),
         *_views(result),
+        Section(study.title, study.blocks[:1]),
         *_problems(result, "failed"),
     ]
 
 
 def full(result: ContestResult) -> list[Section]:
+    curves, differences = _figures(result)
     return [
-        _recommendation(result),
-        _question(result),
-        *_figures(result),
+        advice(result.recommendation, result.settings),
+        curves,
         *_views(result),
+        _study(result),
+        differences,
         _diagnostics(result),
         *_problems(result, "failed"),
         *_problems(result, "warned"),
     ]
 
 
-def _recommendation(result: ContestResult) -> Section:
-    chosen, settings = result.recommendation, result.settings
-    ratio = chosen.cost_ratio
-    cut = f"t* = {bayes_threshold(cost_fp=ratio, cost_fn=1):.4g}"
-    calibrated = f"calibrate with {chosen.rule.removesuffix('_tstar')}, then act at {cut} or above"
-    how = _RULES[chosen.rule].format(cut=cut) if chosen.rule in _RULES else calibrated
-    column = f" on {chosen.family}" if settings.score else ""
-    baselines = {
-        "fixed_half": ("a cut-off of 0.5", chosen.saving_on_half),
-        "raw_tstar": ("raw scores at t*", chosen.saving_on_raw),
-    }
-    savings = [_saving(*against) for rule, against in baselines.items() if rule != chosen.rule]
-    doubt = ""
-    if chosen.saving_on_blind.lower <= 0:
-        blind = _saving(f"{chosen.blind_rule} acting", chosen.saving_on_blind)
-        doubt = f" But it is not clearly better than ignoring the scores: it saves {blind}."
-    rivals = "Every other rule is clearly dearer."
-    if chosen.indistinguishable:
-        rivals = (
-            f"Allowing also for making {len(settings.rules) - 1} comparisons, which single "
-            f"intervals do not, these cannot be told from it: "
-            f"{', '.join(chosen.indistinguishable)}."
-        )
-    return Section(
-        "Recommendation",
-        [
-            f"Use {chosen.rule}{column}: {how}. When a false positive costs {ratio:g} and a miss "
-            f"costs 1, it costs {number(chosen.cost)} per row, with {chosen.size:,} held-out rows. "
-            f"It saves {listing(savings)}.{doubt}",
-            rivals,
-            _payoff(result),
-            f"From {settings.seeds} splits of {settings.rows:,} rows, {settings.events:,} of them "
-            f"with {settings.outcome} = {settings.event}. Intervals are 95%, corrected for overlap "
-            "but not for picking the winner.",
-        ],
-    )
-
-
-def _saving(against: str, saving: Saving) -> str:
-    return f"{number(saving.mean)} ({interval(saving.lower, saving.upper)}) against {against}"
-
-
-def _payoff(result: ContestResult) -> str:
-    chosen = result.recommendation
-    if chosen.pays_from is None:
-        return f"Fitting does not pay here: with {chosen.size:,} rows, no fitted rule beats raw t*."
-    sure = "but the interval of that saving includes zero"
-    if chosen.surely_pays_from is not None:
-        sure = f"and the interval of that saving excludes zero from {chosen.surely_pays_from:,}"
-    smallest = ", the fewest tried" * (chosen.pays_from == result.settings.size[0])
-    return (
-        f"Fitting {chosen.fitted_rule} pays from {chosen.pays_from:,} held-out rows"
-        f"{smallest}, {sure}."
-    )
-
-
-def _question(result: ContestResult) -> Section:
+def _study(result: ContestResult) -> Section:
     chosen = result.recommendation
     row = primary_rows(result.contrasts, chosen.size, chosen.family).loc[chosen.cost_ratio]
     margin = f"{100 * result.settings.relative_margin:.3g}%"
     words = (
-        f"Tuning the cut-off ({PRIMARY[0]}) {_VERDICTS[row['verdict']]} calibrating "
-        f"({PRIMARY[1]}): {row['verdict']}, at a margin of {margin} of the cost "
-        f"({number(row['margin'])}). The difference is {row['mean_diff']:+.4f}."
+        f"The study's own pair leaves out the default. Tuning the cut-off ({PRIMARY[0]}) "
+        f"{_VERDICTS[row['verdict']]} isotonic regression ({PRIMARY[1]}), at a margin of {margin} "
+        f"of the cost. The difference is {cost_text(row['mean_diff'], chosen.cost)}."
     )
-    columns = ["lower", "upper", "p", "TOST p", "smallest margin", "verdict"]
-    plain = "lower", "upper", "p_value", "tost_p", "smallest_margin", "study_verdict"
+    columns = ["lower", "upper", "p", "TOST p", "smallest margin"]
+    plain = "lower", "upper", "p_value", "tost_p", "smallest_margin"
     corrected = (
         "corrected_lower",
         "corrected_upper",
         "holm_p",
         "holm_tost_p",
         "corrected_smallest_margin",
-        "verdict",
     )
     table = pd.DataFrame(
         [row[list(names)].tolist() for names in (plain, corrected)], columns=columns
     )
     table[["p", "TOST p"]] = table[["p", "TOST p"]].map(p_text)
     table.insert(0, "tests", ["the study's", "corrected, Holm"])
-    blocks: list[Any] = [words, Grid.of(table, ["verdict"])]
+    blocks: list[Any] = [
+        words,
+        "That rests on the corrected tests. The study's take the splits as independent, so they "
+        "overstate the evidence, and are here only for comparison with it.",
+        Grid.of(table),
+    ]
     if not math.isnan(result.trend_rho):
         blocks.append(
             f"Pooled trend with the cost ratio: Spearman's rho {result.trend_rho:.2f} "
             f"(p {p_text(result.trend_p)})."
         )
-    return Section("Calibrate, or tune the cut-off?", blocks)
+    return Section("The study's contrast", blocks)
 
 
 def _views(result: ContestResult) -> list[Section]:
@@ -157,9 +97,10 @@ def _views(result: ContestResult) -> list[Section]:
     in_family, at_size = summary["family"] == chosen.family, summary["size"] == chosen.size
     at_ratio = summary["cost_ratio"] == chosen.cost_ratio
     by_ratio = _pivot(summary[in_family & at_size], "cost_ratio", "R = {:g}")
+    where = "all rows" if result.settings.date is None else "the test windows"
     for name in ("never_act", "always_act"):
         by_ratio.loc[len(by_ratio)] = [
-            f"({name.replace('_', ' ')}, on all rows)",
+            f"({name.replace('_', ' ')}, on {where})",
             *result.baselines[name],
         ]
     by_size = _pivot(summary[in_family & at_ratio], "size", "{:,} rows")
@@ -172,7 +113,13 @@ def _views(result: ContestResult) -> list[Section]:
     }
     views = {f"Mean cost by cost ratio R, with {size}": by_ratio}
     views |= {title: table for title, table in further.items() if table.shape[1] > 2}
-    return [Section(title, [Grid.of(table)]) for title, table in views.items()]
+    return [Section(title, [_cost_grid(table)]) for title, table in views.items()]
+
+
+def _cost_grid(table: pd.DataFrame) -> Grid:
+    costs = table.set_index("rule")
+    texts = costs.apply(lambda column: column.map(partial(cost_text, beside=column.median())))
+    return Grid.of(texts.reset_index())
 
 
 def _pivot(rows: pd.DataFrame, across: str, heading: str) -> pd.DataFrame:
@@ -195,7 +142,7 @@ def _figures(result: ContestResult) -> list[Section]:
     table = pd.DataFrame(
         {
             "A less B": rows["rule_a"] + " \u2212 " + rows["rule_b"],
-            "difference": rows["mean_diff"],
+            "difference": rows["mean_diff"].map(partial(cost_text, beside=chosen.cost)),
             "corrected interval": intervals(rows, "corrected_"),
             "Holm p": rows["holm_p"].map(p_text),
             "smallest margin": rows["corrected_smallest_margin"],
@@ -216,7 +163,8 @@ def _figures(result: ContestResult) -> list[Section]:
             "Paired differences against the margin",
             [
                 "Thick bars are the study's 95% intervals, and thin ones are corrected for "
-                "overlapping splits. Verdicts rest on the corrected, Holm-adjusted tests.",
+                f"overlapping splits. Verdicts are adjusted for all {len(rows)} pairs, so they "
+                "can leave open what a planned question settles. The advice does not rest on them.",
                 Figure(
                     "Paired differences",
                     [partial(plots.paired_differences, result)],
@@ -225,6 +173,7 @@ def _figures(result: ContestResult) -> list[Section]:
                 ),
                 Grid.of(table, ["verdict"]),
             ],
+            folded=True,
         ),
     ]
 

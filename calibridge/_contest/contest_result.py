@@ -26,7 +26,7 @@ class ContestResult(Result):
     'Recommendation'
     """
 
-    _kind, _title = "contest", "Which decision rule is cheapest?"
+    _kind, _title = "contest", "Which decision rule should you use?"
     _tables = (
         "costs",
         "summary",

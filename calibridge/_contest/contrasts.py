@@ -1,5 +1,6 @@
 """Paired tests between rules: the study's, and corrected for overlap and for their number."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
@@ -38,6 +39,8 @@ def _cell_rows(
     standings: Standings, cell: tuple[str, int, float], pairs: list[tuple[str, str]]
 ) -> list[dict[str, Any]]:
     costs, settings = standings.seed_costs(*cell), standings.settings
+    has_design = settings.cluster or settings.sampling_weight is not None
+    freedom, in_order = settings.freedom if has_design else math.inf, settings.date is not None
     rows: list[dict[str, Any]] = []
     for a, b in pairs:
         row: dict[str, Any] = dict(
@@ -47,7 +50,9 @@ def _cell_rows(
             margin = settings.relative_margin * float(costs[b].mean())
             row |= asdict(compare(costs[a], costs[b], margin, 0))
             row["study_verdict"] = row.pop("verdict")
-            corrected = compare(costs[a], costs[b], margin, settings.test_share)
+            corrected = compare(
+                costs[a], costs[b], margin, settings.test_share, in_order=in_order, freedom=freedom
+            )
             row |= {f"corrected_{name}": getattr(corrected, name) for name in _CORRECTED}
         rows.append(row)
     differs, agrees = (

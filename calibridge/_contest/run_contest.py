@@ -1,6 +1,7 @@
 """The contest from end to end."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from calibridge._cautions import caution, recorded_cautions, texts
 from calibridge._contest.arms import Arm, HeldOut, choose_arms
 from calibridge._contest.contest_result import ContestResult
 from calibridge._contest.contrasts import contrast_table, trend
+from calibridge._contest.evidence import Evidence
 from calibridge._contest.features import feature_table
 from calibridge._contest.recommendation import Recommendation, recommend
-from calibridge._contest.scoring import Scorecard, score_arms
+from calibridge._contest.scoring import Scorecard, score_split
 from calibridge._contest.settings import (
     MOST_SEEDS,
     POOLED,
@@ -20,19 +22,21 @@ from calibridge._contest.settings import (
     as_ratios,
     as_sizes,
 )
-from calibridge._contest.splits import Split, split_rows
+from calibridge._contest.splits import Splits, grouped, plan_splits
 from calibridge._contest.standings import Standings
 from calibridge._contest.training import choose_families, train
 from calibridge._decisions.costs import Costs
 from calibridge._decisions.policies import Policy
 from calibridge._errors import InputError
 from calibridge._files import FilePath
-from calibridge._numerics.arrays import Counts, Floats
+from calibridge._numerics.arrays import Floats
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
+from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
 from calibridge._rules.rule import Rule, RulePart
-from calibridge._tables.columns import Columns, select_columns
+from calibridge._tables.columns import Columns, DesignColumns, column_of, select_columns
+from calibridge._tables.date_order import date_order
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
 from calibridge._tables.spambase import load_spambase
@@ -45,6 +49,9 @@ def run_contest(
     score: Names = (),
     pos_label: Hashable | None = None,
     group: str | None = None,
+    cluster: Names | None = None,
+    sampling_weight: str | None = None,
+    date: str | None = None,
     ignore: Names = (),
     drop_missing: bool = False,
     estimators: Any = None,
@@ -57,7 +64,7 @@ def run_contest(
     n_jobs: int = -1,
     progress: Progress | None = None,
 ) -> ContestResult:
-    """Find the cheapest decision rule, by the protocol in ``docs/contest.md``.
+    """Compare decision rules and advise one, by the protocol in ``docs/contest.md``.
 
     Parameters
     ----------
@@ -68,6 +75,11 @@ def run_contest(
         all other columns but those in `ignore`. Features may have categories and missing values.
     group : str, optional
         A column of labels. Rows that share one stay in one split.
+    cluster, sampling_weight
+        As in `diagnose`. A cluster stays in one split, and every fit and cost is weighted.
+    date : str, optional
+        A column of dates, times or numbers. Models and rules are then fitted on earlier rows and
+        costed on later ones. It cannot be combined with `cluster` or `group`.
     estimators : list or dict, optional
         Of scikit-learn classifiers and the study's ``"logreg"``, ``"random_forest"`` and
         ``"hist_gbdt"``, which are the default. In a dict, a list holds candidates to choose from
@@ -80,7 +92,7 @@ def run_contest(
     size : int or list of int, optional
         Held-out sizes. By default they adapt to the data.
     seeds : int
-        How many splits.
+        How many splits; with `date`, how many test windows.
     relative_margin : float
         Rules are equivalent within this share of the second one's mean cost.
     cache : path, optional
@@ -113,6 +125,8 @@ def run_contest(
     families = {} if scores else choose_families(estimators)
     if POOLED in (*scores, *families):
         raise InputError(f"The name {POOLED!r} stands for all families; choose another.")
+    named = DesignColumns.checked(None, sampling_weight, cluster)
+    _check_design(named, group, date)
     if data is None:
         data, outcome = load_spambase(), outcome or "spam"
     if outcome is None:
@@ -122,15 +136,20 @@ def run_contest(
             data,
             outcome=outcome,
             scores=scores,
+            design=named,
             group=group,
+            date=date,
             pos_label=pos_label,
             drop_missing=drop_missing,
             features_but=None if scores else checks.as_names(ignore, "ignore", may_be_empty=True),
         )
-        outcomes = columns.sampling.events
-        splits = [
-            split_rows(outcomes, columns.group_codes, s, trains=not scores) for s in range(seeds)
-        ]
+        kept = columns.sampling.counted()
+        rows = columns.sampling.rows(np.zeros(len(columns.table)))
+        outcomes, design = rows.outcomes, rows.design
+        units = grouped(rows, None if columns.group_codes is None else columns.group_codes[kept])
+        dates = None if date is None else date_order(column_of(columns.table, date))[kept]
+        splits = plan_splits(outcomes, units, dates, seeds, trains=not scores)
+        decision_rows, test_share = _measure(splits)
         settings = ContestSettings(
             outcome=outcome,
             event=columns.event,
@@ -141,23 +160,33 @@ def run_contest(
             families=tuple(scores or families),
             rules=tuple(arms),
             cost_ratio=ratios,
-            size=as_sizes(size, min(len(split.decision) for split in splits)),
-            seeds=seeds,
+            size=as_sizes(size, decision_rows),
+            seeds=splits.count,
             relative_margin=relative_margin,
-            test_share=float(np.mean([len(split.test) for split in splits]) / len(outcomes)),
+            test_share=test_share,
+            cluster=named.cluster,
+            sampling_weight=sampling_weight,
+            date=date,
+            freedom=max(round(Rows(rows.scores, outcomes, units).rarer_class(), 6) - 1, 1),
         )
         if scores:
-            held, failures = _existing_scores(columns, splits), list[tuple[int, str, str]]()
+            given = {name: values[kept] for name, values in columns.scores.items()}
+            held = {(seed, name): given[name] for seed in range(splits.count) for name in given}
+            failures: list[tuple[int, str, str]] = []
         else:
-            features = feature_table(columns.table, [outcome, group], ignore)
-            held, failures = train(families, features, outcomes, splits, cache, n_jobs, progress)
-        standings = _score_all(held, outcomes, splits, arms, settings, n_jobs, progress)
+            used = [outcome, group, date, sampling_weight, *named.cluster]
+            features = feature_table(columns.table.iloc[kept], used, ignore)
+            held, failures = train(families, features, design, splits, cache, n_jobs, progress)
+        standings = _score_all(held, design, splits, arms, settings, n_jobs, progress)
         if not standings.complete.any():
             raise InputError(f"No model could be trained on every split. {failures[0][2]}")
         problems, contrasts = standings.problems(failures), contrast_table(standings)
         _mention_failures(problems)
-        recommendation = recommend(standings)
-        rule = _final_rule(columns, arms[recommendation.rule], recommendation) if scores else None
+        recommendation, rule = recommend(Evidence(standings, units, outcomes)), None
+        if scores:
+            with recorded_cautions() as doubts:
+                rule = _final_rule(columns, arms[recommendation.rule], recommendation)
+            recommendation = replace(recommendation, warnings=texts(doubts))
     return ContestResult(
         settings,
         recommendation,
@@ -169,42 +198,48 @@ def run_contest(
         contrasts=contrasts,
         ratio_curve=standings.ratio_curve(),
         diagnostics=standings.diagnostics(),
-        baselines=standings.baselines(),
+        baselines=standings.baselines(design, outcomes),
         problems=problems,
     )
 
 
-def _existing_scores(columns: Columns, splits: list[Split]) -> dict[tuple[int, str], Floats]:
-    return {
-        (seed, name): scores[np.append(split.decision, split.test)]
-        for seed, split in enumerate(splits)
-        for name, scores in columns.scores.items()
-    }
+def _check_design(named: DesignColumns, group: str | None, date: str | None) -> None:
+    if named.cluster and group is not None:
+        raise InputError("group and cluster both keep rows in one split: give only cluster.")
+    if date is not None and (named.cluster or group is not None):
+        whole = "cluster" if named.cluster else "group"
+        raise InputError(
+            f"date and {whole} (--date, --{whole}) cannot be combined, since a {whole} that spans "
+            f"dates cannot stay on one side of a cut. Give date to ask about later rows, or "
+            f"{whole} to ask about new {whole}s."
+        )
+
+
+def _measure(splits: Splits) -> tuple[int, float]:
+    """The fewest decision rows in a split, and the test rows' share of those that it uses."""
+    drawn = map(splits.draw, range(splits.count))
+    lengths = np.array([[len(part) for part in vars(split).values()] for split in drawn])
+    return int(lengths[:, 2].min()), float(lengths[:, 3].mean() / lengths.sum(axis=1).mean())
 
 
 def _score_all(
     held: dict[tuple[int, str], Floats],
-    outcomes: Counts,
-    splits: list[Split],
+    design: Design,
+    splits: Splits,
     arms: dict[str, Arm],
     settings: ContestSettings,
     n_jobs: int,
     progress: Progress | None,
 ) -> Standings:
-    tasks = []
-    for (seed, _), scores in held.items():
-        split = splits[seed]
-        decision, test = np.split(scores, [len(split.decision)])
-        samples = Rows(decision, outcomes[split.decision]), Rows(test, outcomes[split.test])
-        tasks.append((*samples, seed, arms, settings))
+    tasks = [(scores, design, splits, seed, arms, settings) for (seed, _), scores in held.items()]
     if len(tasks) <= 50 and settings.rows <= 10_000:
         n_jobs = 1  # starting workers would take longer than this work
-    scored = gather(score_arms, tasks, n_jobs=n_jobs, progress=progress, label="Rules")
+    scored = gather(score_split, tasks, n_jobs=n_jobs, progress=progress, label="Rules")
     cards, blank = dict(zip(held, scored, strict=True)), Scorecard.blank(settings)
     return Standings(
         [
             [cards.get((seed, name), blank) for name in settings.families]
-            for seed in range(len(splits))
+            for seed in range(splits.count)
         ],
         settings,
     )

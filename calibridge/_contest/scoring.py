@@ -8,13 +8,14 @@ import numpy as np
 from calibridge._cautions import collect_cautions
 from calibridge._contest.arms import Arm, HeldOut
 from calibridge._contest.settings import ContestSettings
-from calibridge._contest.splits import decision_order
+from calibridge._contest.splits import Splits, decision_order
 from calibridge._contest.training import failure_text
 from calibridge._errors import InputError
 from calibridge._metrics import formulas
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.confusion import Cutoffs, cost_per_row
+from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
 
 DIAGNOSTICS = (
@@ -29,6 +30,8 @@ class Scorecard:
 
     #: By size, ratio and rule.
     costs: Floats
+    #: The part of each cost that is missed events.
+    misses: Floats
     thresholds: Floats
     oracle: Floats
     #: At the largest size, by curve ratio and rule; and the oracle there.
@@ -43,16 +46,35 @@ class Scorecard:
     def blank(cls, settings: ContestSettings) -> "Scorecard":
         cell = len(settings.size), len(settings.ratios), len(settings.rules)
         points = len(settings.curve_ratios)
-        shapes = cell, cell, cell[1], (points, cell[2]), points, len(DIAGNOSTICS)
+        shapes = cell, cell, cell, cell[1], (points, cell[2]), points, len(DIAGNOSTICS)
         return cls(*(np.full(shape, np.nan) for shape in shapes))  # type: ignore[arg-type]
 
 
-def score_arms(
+def score_split(
+    scores: Floats,
+    design: Design,
+    splits: Splits,
+    seed: int,
+    arms: dict[str, Arm],
+    settings: ContestSettings,
+) -> Scorecard:
+    """Of every row's score; or, from a trained model, of the decision and then the test rows'."""
+    split = splits.draw(seed)
+    parts = split.decision, split.test
+    held = np.split(scores, [len(parts[0])]) if splits.trains else [scores[part] for part in parts]
+    decision, test = (
+        Rows(values, splits.outcomes[part], design.take(part))
+        for values, part in zip(held, parts, strict=True)
+    )
+    return _score_arms(decision, test, seed, arms, settings)
+
+
+def _score_arms(
     decision: Rows, test: Rows, seed: int, arms: dict[str, Arm], settings: ContestSettings
 ) -> Scorecard:
     card, asked = Scorecard.blank(settings), len(settings.ratios)
     all_ratios = np.append(settings.ratios, settings.curve_ratios)
-    order = decision_order(decision.events, seed, settings.size[0])
+    order = decision_order(decision.outcomes, seed, settings.size[0])
     for i, size in enumerate(settings.size):
         is_largest = size == settings.size[-1]
         ratios = all_ratios if is_largest else all_ratios[:asked]
@@ -73,12 +95,14 @@ def score_arms(
             card.problems += [(size, name, "warned", note.text) for note in notes]
             costs = cost_per_row(calibrated[arm.method].view, thresholds, ratios)
             card.costs[i, :, j], card.thresholds[i, :, j] = costs[:asked], thresholds[:asked]
+            view = calibrated[arm.method].view
+            card.misses[i, :, j] = cost_per_row(view, thresholds[:asked], np.zeros(asked))
             if is_largest:
                 card.curve[:, j] = costs[asked:]
     card.oracle, card.curve_oracle = np.split(
         Cutoffs(calibrated["none"].view).least_costs(all_ratios), [asked]
     )
-    card.test_event_rate = float(test.events.mean())
+    card.test_event_rate = float(test.events.sum() / test.total)
     card.diagnostics = _diagnostics(calibrated["none"], calibrated["isotonic"], calibrated["platt"])
     return card
 

@@ -34,8 +34,13 @@ class ContestSettings:
     size: tuple[int, ...]
     seeds: int
     relative_margin: float
-    #: The mean share of the rows in a test split.
+    #: The mean share of the rows in a test split; with `date`, of those that the split uses.
     test_share: float
+    cluster: tuple[str, ...]
+    sampling_weight: str | None
+    date: str | None
+    #: One less than the independent rows or clusters that the rarer class amounts to.
+    freedom: float
 
     @property
     def ratios(self) -> Floats:

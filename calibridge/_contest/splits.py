@@ -1,14 +1,17 @@
-"""The seeded splits of the rows."""
+"""The seeded splits of the rows, each made when it is needed."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Indices
-from calibridge._rows.design import Independent
+from calibridge._rows.design import MOST_REDRAWS, Design
+from calibridge._rows.rows import Rows
+from calibridge._rows.survey import Survey
+from calibridge._rows.timeline import Timeline
 
-_MOST_REDRAWS = 2000
 _FEWEST_PER_CLASS = 10
 
 
@@ -22,45 +25,50 @@ class Split:
     test: Indices
 
 
-def split_rows(outcomes: Counts, groups: Indices | None, seed: int, *, trains: bool) -> Split:
-    """Stratified shares of 45, 15, 20 and 20%; or, with no training, halves."""
+@dataclass(frozen=True)
+class Splits:
+    """Shares of 45, 15, 20 and 20%; or, with no training, halves."""
+
+    outcomes: Counts
+    dealer: Design | Timeline
+    count: int
+    trains: bool
+
+    def draw(self, seed: int) -> Split:
+        shares = (0.45, 0.15, 0.2, 0.2) if self.trains else (0.5, 0.5)
+        unused = [np.arange(0)] * (4 - len(shares))
+        return Split(*unused, *self.dealer.split(self.outcomes, shares, seed))
+
+
+def grouped(rows: Rows, groups: Indices | None) -> Design:
+    """The design that keeps any groups whole."""
+    return rows.design if groups is None else Survey(rows.weights, groups)
+
+
+def plan_splits(
+    outcomes: Counts, design: Design, dates: Indices | None, seeds: int, *, trains: bool
+) -> Splits:
     rarer = np.bincount(outcomes, minlength=2).min()
     if rarer < _FEWEST_PER_CLASS:
         raise InputError(
             f"Too few rows for a contest: it needs {_FEWEST_PER_CLASS} of each class, "
             f"and the rarer has {rarer}."
         )
-    shares = (0.45, 0.15, 0.2, 0.2) if trains else (0.5, 0.5)
-    if groups is not None:
-        return _split_groups(outcomes, groups, seed, (0.45, 0.6, 0.8) if trains else (0, 0, 0.5))
-    unused = [np.arange(0)] * (4 - len(shares))
-    return Split(*unused, *Independent().split(outcomes, shares, seed))
-
-
-def _split_groups(outcomes: Counts, groups: Indices, seed: int, cuts: tuple[float, ...]) -> Split:
-    """Deal whole groups, those with and those without events each in the wanted shares."""
-    draw = np.random.default_rng(seed)
-    rows, has_events = np.bincount(groups), np.bincount(groups, outcomes) > 0
-    wanted = np.diff([0, *cuts, 1]) > 0
-    for _ in range(_MOST_REDRAWS):
-        part = np.empty(len(rows), dtype=np.intp)
-        for stratum in (has_events, ~has_events):
-            order = draw.permutation(stratum.nonzero()[0])
-            midpoints = (rows[order].cumsum() - rows[order] / 2) / max(rows[order].sum(), 1)
-            part[order] = np.searchsorted(cuts, midpoints)
-        classes = np.bincount(2 * part[groups] + outcomes, minlength=8).reshape(4, 2)
-        if classes[wanted].all():
-            return Split(*((part[groups] == which).nonzero()[0] for which in range(4)))
-    raise InputError(
-        f"The {len(rows):,} groups are too few or too uneven to give each of the "
-        f"{wanted.sum()} splits both classes."
-    )
+    if dates is None:
+        return Splits(outcomes, design, seeds, trains)
+    timeline = Timeline(dates, outcomes, seeds)
+    if timeline.windows < seeds:
+        caution(
+            "few_windows",
+            f"The dates give {timeline.windows} test windows with both classes, not {seeds}.",
+        )
+    return Splits(outcomes, timeline, timeline.windows, trains)
 
 
 def decision_order(outcomes: Counts, seed: int, smallest: int) -> Indices:
     """An order of the decision rows whose first `smallest` hold both classes."""
     draw = np.random.default_rng(5000 + seed)
-    for _ in range(_MOST_REDRAWS):
+    for _ in range(MOST_REDRAWS):
         order = draw.permutation(len(outcomes))
         if 0 < outcomes[order[:smallest]].sum() < smallest:
             return order

@@ -7,8 +7,9 @@ import pandas as pd
 
 from calibridge._contest.scoring import DIAGNOSTICS, Scorecard
 from calibridge._contest.settings import POOLED, ContestSettings
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Counts, Floats
 from calibridge._report.tidy import Axes, tidy
+from calibridge._rows.design import Design
 
 
 class Standings:
@@ -39,16 +40,33 @@ class Standings:
     def _costs(self) -> Floats:
         return self._by_scope("costs")
 
+    @cached_property
+    def _mean_misses(self) -> Floats:
+        return self._by_scope("misses").mean(axis=0)
+
+    @cached_property
+    def _event_rates(self) -> Floats:
+        return self._by_scope("test_event_rate")[:, 0]
+
+    def _place(self, scope: str, size: int, ratio: float) -> tuple[int, int, int]:
+        at_ratio = int(self.settings.ratios.searchsorted(ratio))
+        return self.scopes.index(scope), self.settings.size.index(size), at_ratio
+
+    def mean_misses(self, scope: str, size: int, ratio: float) -> dict[str, float]:
+        """Missed events per row, by rule and for never and always acting."""
+        cell = self._mean_misses[self._place(scope, size, ratio)]
+        blind = {"never": float(self._event_rates.mean()), "always": 0.0}
+        return dict(zip(self.settings.rules, cell.tolist(), strict=True)) | blind
+
     def seed_costs(self, scope: str, size: int, ratio: float) -> dict[str, Floats]:
         """Each seed's cost, for the rules that never failed in this cell."""
-        at_ratio = self.settings.ratios.searchsorted(ratio)
-        cell = self._costs[:, self.scopes.index(scope), self.settings.size.index(size), at_ratio]
+        cell = self._costs[:, *self._place(scope, size, ratio)]
         by_rule = zip(self.settings.rules, cell.T, strict=True)
         return {rule: costs for rule, costs in by_rule if np.isfinite(costs).all()}
 
     def blind_costs(self, ratio: float) -> dict[str, Floats]:
         """Each seed's cost, on its test rows, of ignoring the scores."""
-        rates = self._by_scope("test_event_rate")[:, 0]
+        rates = self._event_rates
         return {"never": rates, "always": ratio * (1 - rates)}
 
     def costs(self) -> pd.DataFrame:
@@ -86,8 +104,11 @@ class Standings:
         values = np.moveaxis(self._stack("diagnostics"), -1, 0)
         return tidy(self._splits, **dict(zip(DIAGNOSTICS, values, strict=True)))
 
-    def baselines(self) -> pd.DataFrame:
-        ratios, rate = self.settings.ratios, self.settings.events / self.settings.rows
+    def baselines(self, design: Design, outcomes: Counts) -> pd.DataFrame:
+        """On all rows; with dates, on the test windows, since the event rate can drift."""
+        ratios, rate = self.settings.ratios, np.average(outcomes, weights=design.weights)
+        if self.settings.date is not None:
+            rate = self._event_rates.mean()
         return tidy({"cost_ratio": ratios}, never_act=rate, always_act=ratios * (1 - rate))
 
     def problems(self, training: list[tuple[int, str, str]]) -> pd.DataFrame:

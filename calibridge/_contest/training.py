@@ -1,6 +1,7 @@
 """Train every family on every split, and keep each one's best configuration."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,14 @@ from calibridge._calibrators.classifier import positive_scores
 from calibridge._contest.arms import named
 from calibridge._contest.families import FAMILIES, as_matrix, draw_configurations
 from calibridge._contest.score_cache import ScoreCache
-from calibridge._contest.splits import Split
+from calibridge._contest.splits import Splits
 from calibridge._errors import InputError
 from calibridge._files import FilePath
 from calibridge._metrics.formulas import logarithmic_loss, mean_loss
-from calibridge._numerics.arrays import Counts, Floats
+from calibridge._numerics.arrays import Floats
 from calibridge._parallel import Progress, run_tasks
 from calibridge._rows import checks
+from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
 
 
@@ -56,20 +58,24 @@ def choose_families(estimators: Any) -> dict[str, str | list[Any]]:
 def train(
     families: dict[str, str | list[Any]],
     features: pd.DataFrame,
-    outcomes: Counts,
-    splits: list[Split],
+    design: Design,
+    splits: Splits,
     cache_folder: FilePath | None,
     n_jobs: int,
     progress: Progress | None,
 ) -> tuple[dict[tuple[int, str], Floats], list[tuple[int, str, str]]]:
     """Scores of the decision and then the test rows by seed and family, and what failed."""
     content = pd.util.hash_pandas_object(features, index=False).to_numpy()
-    cache = ScoreCache(cache_folder, (content, [*map(str, features.dtypes.items())], outcomes))
+    outcomes, weights, draw = splits.outcomes, design.weights, lru_cache(1)(splits.draw)
+    data = content, [*map(str, features.dtypes.items())], outcomes
+    cache = ScoreCache(cache_folder, data if weights is None else (*data, weights))
     best: dict[tuple[int, str], tuple[tuple[float, int], Floats]] = {}
 
     def consider(candidate: _Candidate, scores: Floats) -> None:
-        tune, key = splits[candidate.seed].tune, (candidate.seed, candidate.family)
-        loss = mean_loss(Rows(scores[: len(tune)], outcomes[tune]), logarithmic_loss)
+        tune, key = draw(candidate.seed).tune, (candidate.seed, candidate.family)
+        loss = mean_loss(
+            Rows(scores[: len(tune)], outcomes[tune], design.take(tune)), logarithmic_loss
+        )
         if key not in best or (loss, candidate.position) < best[key][0]:
             best[key] = (loss, candidate.position), scores[len(tune) :]
 
@@ -79,7 +85,7 @@ def train(
             pending.append(candidate)
         else:
             consider(candidate, kept)
-    tasks = [(c.estimator, c.features, outcomes, splits[c.seed]) for c in pending]
+    tasks = [(c.estimator, c.features, weights, splits, c.seed) for c in pending]
     failures = []
     for position, result in run_tasks(
         _fit, tasks, n_jobs=n_jobs, progress=progress, label="Fitting"
@@ -96,13 +102,13 @@ def train(
 def _candidates(
     families: dict[str, str | list[Any]],
     features: pd.DataFrame,
-    splits: list[Split],
+    splits: Splits,
     cache: ScoreCache,
 ) -> list[_Candidate]:
     matrix, preparation = as_matrix(features)
     candidates = []
-    for seed, split in enumerate(splits):
-        drawn, split_key = draw_configurations(seed), joblib.hash(split)
+    for seed in range(splits.count):
+        drawn, split_key = draw_configurations(seed), joblib.hash(splits.draw(seed))
         for family, given in families.items():
             is_users = not isinstance(given, str)
             estimators = (
@@ -130,11 +136,22 @@ def _prepares_its_own(estimator: Any) -> bool:
     return any(isinstance(part, Pipeline | ColumnTransformer) for part in parts)
 
 
-def _fit(estimator: Any, features: Any, outcomes: Counts, split: Split) -> Floats | str:
+def _weight_argument(estimator: Any) -> str:
+    """A pipeline hands weights to its last step by name."""
+    if not isinstance(estimator, Pipeline):
+        return "sample_weight"
+    name, last = estimator.steps[-1]
+    return f"{name}__{_weight_argument(last)}"
+
+
+def _fit(
+    estimator: Any, features: Any, weights: Floats | None, splits: Splits, seed: int
+) -> Floats | str:
     """The scores of the tune, decision and test rows, or why there are none."""
-    rows = getattr(features, "iloc", features)
+    rows, split = getattr(features, "iloc", features), splits.draw(seed)
+    weighting = {} if weights is None else {_weight_argument(estimator): weights[split.train]}
     try:
-        fitted = clone(estimator).fit(rows[split.train], outcomes[split.train])
+        fitted = clone(estimator).fit(rows[split.train], splits.outcomes[split.train], **weighting)
         return positive_scores(
             fitted, rows[np.concatenate([split.tune, split.decision, split.test])]
         )

@@ -14,6 +14,8 @@ from calibridge._rows import checks
 ALPHA = 0.05
 #: Differences closer than this share of the values are ties that round-off has split.
 _TIED = 1e-12
+#: The largest autocorrelation allowed for; nearer 1, the variance would have no bound.
+_MOST_MEMORY = 0.9
 
 
 @dataclass(frozen=True)
@@ -77,24 +79,42 @@ def paired_comparison(
     return compare(first, second, checks.as_positive(margin, "margin"), test_share)
 
 
-def compare(a: Floats, b: Floats, margin: float, test_share: float) -> PairedComparison:
-    """`paired_comparison` of checked values. The margin may be 0, as when B costs nothing."""
+def overlap_inflation(diffs: Floats, test_share: float, in_order: bool) -> float:
+    """The factor on a mean's standard error for shared rows, and for consecutive windows."""
+    variance = 1 + len(diffs) * test_share / (1 - test_share)
+    if in_order and np.ptp(diffs):
+        centred = diffs - diffs.mean()
+        memory = min(max(centred[1:] @ centred[:-1] / (centred @ centred), 0), _MOST_MEMORY)
+        variance *= (1 + memory) / (1 - memory)
+    return math.sqrt(variance)
+
+
+def compare(
+    a: Floats,
+    b: Floats,
+    margin: float,
+    test_share: float,
+    *,
+    in_order: bool = False,
+    freedom: float = math.inf,
+) -> PairedComparison:
+    """`paired_comparison` of checked values. The margin may be 0, as when B costs nothing.
+
+    `freedom` caps the degrees of freedom, for splits of fewer independent units than pairs.
+    """
     n = len(a)
     diffs = _rejoin_ties(a - b, _TIED * max(abs(a).max(), abs(b).max()))
     mean = float(diffs.mean())
     sd = float(diffs.std(ddof=1)) if np.ptp(diffs) else 0.0
-    inflation = math.sqrt(1 + n * test_share / (1 - test_share))
-    error = sd * inflation / math.sqrt(n)
+    freedom = min(n - 1, freedom)
+    error = sd * overlap_inflation(diffs, test_share, in_order) / math.sqrt(n)
     t_stat = _ratio(mean, error)
-    p_value = float(2 * special.stdtr(n - 1, -abs(t_stat)))
+    p_value = float(2 * special.stdtr(freedom, -abs(t_stat)))
     if sd:
-        from statsmodels.stats.weightstats import ttost_paired
-
-        spread = mean + (diffs - mean) * inflation
-        tost_p = float(ttost_paired(spread, np.zeros(n), -margin, margin)[0])
+        tost_p = float(special.stdtr(freedom, (abs(mean) - margin) / error))
     else:
         tost_p = float(mean != 0 and abs(mean) >= margin)
-    half_width = float(special.stdtrit(n - 1, 1 - ALPHA / 2)) * error
+    half_width = float(special.stdtrit(freedom, 1 - ALPHA / 2)) * error
     return PairedComparison(
         n_pairs=n,
         mean_diff=mean,
@@ -108,7 +128,7 @@ def compare(a: Floats, b: Floats, margin: float, test_share: float) -> PairedCom
         n_higher=int((diffs > 0).sum()),
         margin=margin,
         tost_p=tost_p,
-        smallest_margin=abs(mean) + float(special.stdtrit(n - 1, 1 - ALPHA)) * error,
+        smallest_margin=abs(mean) + float(special.stdtrit(freedom, 1 - ALPHA)) * error,
         verdict=verdict(mean, p_value, tost_p),
     )
 

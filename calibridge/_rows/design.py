@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from calibridge._rows.rows import Rows
 
 FOLDS = 5
+MOST_REDRAWS = 2000
 #: With fewer independent units than this, in all or of a class, a variance cannot be trusted.
 FEWEST_UNITS = 5
 Selection = Indices | Flags | slice
@@ -81,6 +82,19 @@ class Design(ABC):
     def pooled(self, codes: Indices) -> tuple[Indices | slice, "Design"]:
         """One row for each small code, and a design that gives means the same errors."""
         return slice(None), self
+
+    def split(self, outcomes: Counts, shares: tuple[float, ...], seed: int) -> list[Indices]:
+        """Parts of the rows in these shares, each with its share of either class."""
+        from sklearn.model_selection import train_test_split
+
+        parts, rest = [], np.arange(len(outcomes))
+        for i, share in enumerate(shares[:-1]):
+            size = share / round(sum(shares[i:]), 9)
+            part, rest = train_test_split(
+                rest, train_size=size, stratify=outcomes[rest], random_state=seed
+            )
+            parts.append(part)
+        return [*parts, rest]
 
     def spread(self, terms: Floats, everyone: Floats | None = None) -> Spread:
         """Of an estimate whose error is the weighted sum of these terms, which sum to zero."""
@@ -176,19 +190,6 @@ class Independent(Design):
         cases = generator.multinomial(self.weights.astype(np.int64), [1 / FOLDS] * FOLDS).T
         folds, source = cases.nonzero()
         return source, Independent(cases[folds, source].astype(float)), folds
-
-    def split(self, outcomes: Counts, shares: tuple[float, ...], seed: int) -> list[Indices]:
-        """Parts of the rows in these shares, each with its share of either class."""
-        from sklearn.model_selection import train_test_split
-
-        parts, rest = [], np.arange(len(outcomes))
-        for i, share in enumerate(shares[:-1]):
-            size = share / round(sum(shares[i:]), 9)
-            part, rest = train_test_split(
-                rest, train_size=size, stratify=outcomes[rest], random_state=seed
-            )
-            parts.append(part)
-        return [*parts, rest]
 
 
 def row_of_each(codes: Indices) -> Indices:

@@ -8,8 +8,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
-from calibridge._rows.design import Design, Independent, Selection, row_of_each, stratified_folds
+from calibridge._rows.design import (
+    MOST_REDRAWS,
+    Design,
+    Independent,
+    Selection,
+    row_of_each,
+    stratified_folds,
+)
 
 if TYPE_CHECKING:
     from calibridge._numerics.cells import Cells
@@ -107,6 +115,25 @@ class Survey(Design):
             squared_residuals=float(weighted @ residuals),
             flips_signs=self.repeats is None,
             freedom=None if fitted is None else self.effective_units(np.ones(len(rows), bool)) - 1,
+        )
+
+    def split(self, outcomes: Counts, shares: tuple[float, ...], seed: int) -> list[Indices]:
+        """Whole clusters, those with and those without events each in the wanted shares."""
+        if (codes := self._cluster_codes) is None:
+            return super().split(outcomes, shares, seed)
+        draw, cuts = np.random.default_rng(seed), np.cumsum(shares[:-1]).round(9)
+        rows, has_events = np.bincount(codes), np.bincount(codes, outcomes) > 0
+        for _ in range(MOST_REDRAWS):
+            part = np.empty(len(rows), dtype=np.intp)
+            for stratum in (has_events, ~has_events):
+                order = draw.permutation(stratum.nonzero()[0])
+                midpoints = (rows[order].cumsum() - rows[order] / 2) / max(rows[order].sum(), 1)
+                part[order] = cuts.searchsorted(midpoints)
+            if np.bincount(2 * part[codes] + outcomes, minlength=2 * len(shares)).all():
+                return [(part[codes] == which).nonzero()[0] for which in range(len(shares))]
+        raise InputError(
+            f"The {len(rows):,} clusters or groups are too few or too uneven to give each of the "
+            f"{len(shares)} splits both classes."
         )
 
     def deal(

@@ -137,6 +137,7 @@ def select_columns(
     scores: Iterable[str] = (),
     design: DesignColumns = _INDEPENDENT,
     group: str | None = None,
+    date: str | None = None,
     pos_label: Hashable | None = None,
     drop_missing: bool = False,
     any_range: bool = False,
@@ -153,11 +154,11 @@ def select_columns(
         "follow_up": (design.follow_up, as_times),
     }
     roles = {role: name for role, (name, _) in measures.items()}
-    for role, name in ({"outcome": outcome, "group": group} | roles).items():
+    for role, name in ({"outcome": outcome, "group": group, "date": date} | roles).items():
         if not isinstance(name, Hashable):
             raise InputError(f"{role} takes the name of a column, not its values.")
     numbers = [name for name in (outcome, *scores, *roles.values()) if name is not None]
-    labels = [name for name in (group, *design.cluster) if name is not None]
+    labels = [name for name in (group, date, *design.cluster) if name is not None]
     names = [*numbers, *labels]
     table = load_table(
         data, numbers, [*labels, *(features_but or ())], keep_others=features_but is not None

@@ -46,9 +46,20 @@ def cost_by_size(
     ratio = cost_ratio or chosen.cost_ratio
     table = style.rows_where(result.summary, family=family or chosen.family, cost_ratio=ratio)
     ax = _rule_lines(result, table, "size", "cost", rules, ax, marker="o")
-    ax.set_xticks(result.settings.size, [f"{size:,}" for size in result.settings.size])
+    labelled = _spaced(result.settings.size)
+    ax.set_xticks(labelled, [f"{size:,}" for size in labelled])
     ax.set(xlabel="Held-out rows", ylabel=f"Cost per row at ratio {ratio:g}")
     return ax
+
+
+def _spaced(sizes: tuple[int, ...]) -> list[int]:
+    """The largest size, and those far enough apart on a log axis for their labels to fit."""
+    least_step = (sizes[-1] / sizes[0]) ** ((len(f"{sizes[-1]:,}") + 1) / 33)
+    kept = [sizes[-1]]
+    for size in reversed(sizes[:-1]):
+        if size * least_step <= kept[-1]:
+            kept.append(size)
+    return kept[::-1]
 
 
 def cost_by_ratio(
@@ -71,7 +82,9 @@ def cost_by_ratio(
     table = table.assign(excess=table["cost"] / table["oracle"].where(table["oracle"] > 0) - 1)
     ax = _rule_lines(result, table, "cost_ratio", "excess", rules, ax, marker="")
     is_wide = table["cost_ratio"].max() / table["cost_ratio"].min() > 1e3
-    ax.xaxis.set_major_locator(LogLocator(subs=[1] if is_wide else [1, 3]))
+    ax.xaxis.set_major_locator(
+        LogLocator(subs=[1] if is_wide else [1, 3], numticks=6 if is_wide else 9)
+    )
     ax.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{ratio:g}"))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set(xlabel="Cost of a false positive / cost of a miss", ylabel="Cost above the oracle's")
@@ -145,7 +158,7 @@ def paired_differences(
     labels = [style.as_text(f"{a} \u2212 {b}") for a, b in table[["rule_a", "rule_b"]].to_numpy()]
     ax.set_yticks(y, labels, fontsize="small")
     ax.use_sticky_edges = False
-    ax.locator_params(axis="x", nbins=5)
+    ax.locator_params(axis="x", nbins=4)
     ax.set(ylim=(len(table) - 0.5, -0.5), xlabel="Difference in cost per row")
     style.legend_beside(ax, list(legend.values()), list(legend))
     return ax

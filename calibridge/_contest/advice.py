@@ -1,0 +1,155 @@
+"""The recommendation, and each planned question, in words."""
+
+import math
+
+from calibridge._contest.arms import RAW_RULE, TUNED_RULE
+from calibridge._contest.evidence import Saving
+from calibridge._contest.recommendation import Recommendation
+from calibridge._contest.settings import ContestSettings
+from calibridge._report.document import Section, listing
+
+_HOW = {
+    "fixed_half": "act when the raw score is at least 0.5",
+    "raw_tstar": "act when the raw score is at least {cut}",
+    "empirical_raw": "tune the cut-off on the raw scores",
+    "empirical_crossfit": "average the cut-offs tuned with each fold left out",
+    "isotonic_empirical": "calibrate with isotonic regression, then tune the cut-off",
+}
+_UNFITTED = {
+    "never": "never acting",
+    "always": "always acting",
+    "fixed_half": "raw scores at 0.5",
+    "raw_tstar": "raw scores at t*",
+}
+_UNCALIBRATED = ("fixed_half", "raw_tstar", "empirical_raw", "empirical_crossfit")
+_ONLY_LOOKS = "cheaper, but not once the search among rules is allowed for"
+
+
+def cost_text(value: float, beside: float) -> str:
+    """With as many decimals as give the cost `beside` it four digits."""
+    if math.isnan(value):
+        return "-"
+    decimals = 3 - math.floor(math.log10(beside)) if beside > 0 else 4
+    return f"{value:z.{min(max(decimals, 4), 16)}f}"
+
+
+def advice(chosen: Recommendation, settings: ContestSettings) -> Section:
+    return Section(
+        "Recommendation",
+        [
+            _headline(chosen, settings),
+            *(f"Warning: {text}" for text in chosen.warnings),
+            f"Does fitting pay? {_fitting(chosen, settings)}",
+            f"Is calibrating cheaper than tuning the cut-off? {_tuning(chosen, settings)}",
+            f"Is any rule cheaper than the default? {_search(chosen)}",
+            _basis(settings),
+        ],
+    )
+
+
+def _headline(chosen: Recommendation, settings: ContestSettings) -> str:
+    ratio, blind = chosen.cost_ratio, _UNFITTED[chosen.blind_rule]
+    cut = f"t* = {ratio / (ratio + 1):.{4 + max(0, int(math.log10(ratio)))}g}"
+    calibrated = f"calibrate with {chosen.rule.removesuffix('_tstar')}, then act at {cut} or above"
+    how = _HOW[chosen.rule].format(cut=cut) if chosen.rule in _HOW else calibrated
+    opening = "Use"
+    if chosen.rule not in chosen.beat_blind:
+        subject = "The advised rule is not" if chosen.beat_blind else "No rule is"
+        opening = (
+            f"{subject} shown to beat ignoring the scores and {blind}, which costs "
+            f"{cost_text(chosen.cost + chosen.saving_on_blind.mean, chosen.cost)} per row. "
+            "If you do act on the scores, use"
+        )
+    column = f" on {chosen.family}" if settings.score else ""
+    caveat = ""
+    if chosen.rule in _UNCALIBRATED:
+        caveat = " It leaves the scores as they are, so do not read them as calibrated risks."
+    elif chosen.rule.startswith("locfit") and not settings.score:
+        caveat = " Its map can fall, so it may act on a score and not on a higher one."
+    return (
+        f"{opening} {chosen.rule}{column}: {how}. When a false positive costs {ratio:g} and a miss "
+        f"costs 1, it costs {cost_text(chosen.cost, chosen.cost)} per row, with {chosen.size:,} "
+        f"held-out rows.{caveat}"
+    )
+
+
+def _compared(rule: str, saving: Saving, rival: str, beside: float) -> str:
+    if saving.lower == saving.upper == 0:
+        return f"{rule} cost the same as {rival} on every split."
+    mean, lower, upper = saving.mean, saving.lower, saving.upper
+    if mean < 0:
+        mean, lower, upper = -mean, -upper, -lower
+    amount, least, most = (cost_text(value, beside) for value in (mean, lower, upper))
+    direction = "more" if saving.mean < 0 else "less"
+    return f"{rule} costs {amount} ({least} to {most}) {direction} per row than {rival}."
+
+
+def _within(settings: ContestSettings) -> str:
+    return f"shown to be as good, to within {100 * settings.relative_margin:.3g}% of the cost"
+
+
+def _fitting(chosen: Recommendation, settings: ContestSettings) -> str:
+    saving, rival = chosen.saving_by_fitting, _UNFITTED[chosen.unfitted_rule]
+    is_rule = chosen.unfitted_rule in settings.rules
+    as_good = f"raw scores at t* are {_within(settings)}"
+    if chosen.surely_pays_from is not None:
+        fewest = ", the fewest tried" * (chosen.surely_pays_from == settings.size[0] < chosen.size)
+        little = f", but by little: {as_good}" * chosen.raw_is_as_good
+        answer = f"Yes, from {chosen.surely_pays_from:,} held-out rows{fewest}{little}."
+    elif chosen.unfitted_rule in chosen.shown_cheaper or (saving.upper <= 0 and not is_rule):
+        answer = "No."
+    elif chosen.raw_is_as_good:
+        answer = f"Not by enough to matter: {as_good}."
+    elif saving.upper < 0:
+        answer = f"That is not shown. Using {rival} looks {_ONLY_LOOKS}."
+    else:
+        answer = "That is not shown."
+    best = f"{rival}, the cheapest rule that needs no data"
+    compared = _compared(chosen.fitted_rule, saving, best, chosen.cost)
+    return f"{answer} With {chosen.size:,} rows, {compared}"
+
+
+def _tuning(chosen: Recommendation, settings: ContestSettings) -> str:
+    if chosen.default == RAW_RULE:
+        return "That is not known, since the default calibrator failed."
+    saving = chosen.saving_on_tuning
+    if TUNED_RULE in chosen.shown_cheaper:
+        answer = "No, tuning is cheaper."
+    elif saving.lower > 0:
+        little = f", but by little: tuning is {_within(settings)}" * chosen.tuning_is_as_good
+        answer = f"Yes{little}."
+    elif saving.upper < 0:
+        answer = f"No. Tuning looks {_ONLY_LOOKS}."
+    elif chosen.tuning_is_as_good:
+        answer = f"Not by enough to matter: tuning is {_within(settings)}."
+    else:
+        answer = "That is not shown."
+    return f"{answer} {_compared(chosen.default, saving, TUNED_RULE, chosen.cost)}"
+
+
+def _search(chosen: Recommendation) -> str:
+    if chosen.shown_cheaper:
+        verb = "is" if len(chosen.shown_cheaper) == 1 else "are"
+        return f"Yes: {listing(chosen.shown_cheaper)} {verb} shown to beat {chosen.default}."
+    if chosen.cheapest == chosen.default:
+        return f"No: {chosen.default} also has the least mean cost."
+    return (
+        f"None is shown to beat {chosen.default}. The least mean cost is that of "
+        f"{chosen.cheapest}, which may be luck."
+    )
+
+
+def _basis(settings: ContestSettings) -> str:
+    whole = settings.cluster or ([] if settings.group is None else [settings.group])
+    splits = "splits" if settings.date is None else f"test windows by {settings.date}"
+    design = [
+        "Every rule is fitted on earlier rows than it is costed on. " * (settings.date is not None),
+        f"Rows that share {listing(map(str, whole))} stay together. " if whole else "",
+        f"Fits and costs are weighted by {settings.sampling_weight}. "
+        * (settings.sampling_weight is not None),
+    ]
+    return (
+        f"From {settings.seeds} {splits} of {settings.rows:,} rows, {settings.events:,} of them "
+        f"with {settings.outcome} = {settings.event}. {''.join(design)}Intervals are 95%, and "
+        "allow for splits sharing rows and for any search that picked the rule."
+    )

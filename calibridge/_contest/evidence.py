@@ -1,0 +1,72 @@
+"""What one rule saves on another, with all the doubt that the advice must allow for."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from calibridge._contest.standings import Standings
+from calibridge._inference.paired import ALPHA, overlap_inflation
+from calibridge._rows.design import Design, Spread
+
+BLIND = ("never", "always")
+
+
+@dataclass(frozen=True)
+class Saving:
+    """Cost per row saved, with its 95% interval."""
+
+    mean: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True)
+class Gap:
+    mean: float
+    spread: Spread
+
+    @property
+    def p_value(self) -> float:
+        if not self.spread.error:
+            return 1.0
+        return float(2 * special.stdtr(self.spread.freedom, -abs(self.mean) / self.spread.error))
+
+    def saving(self, searched: int = 1) -> Saving:
+        """The interval holds even if this rule was picked from so many."""
+        reach = self.spread.reach(1 - ALPHA / searched)
+        return Saving(self.mean, self.mean - reach, self.mean + reach)
+
+
+class Evidence:
+    """The rules' costs at the first cost ratio, beside those of never and always acting."""
+
+    def __init__(self, standings: Standings, design: Design, outcomes: np.ndarray) -> None:
+        self.standings, self.settings = standings, standings.settings
+        self.ratio = self.settings.cost_ratio[0]
+        self._rate, rate_spread = design.mean(outcomes.astype(float))
+        # Stratified splits all have one event rate, so their spread hides that it is an estimate.
+        self._rate_error = 0.0 if self.settings.date is not None else rate_spread.error
+        events, others = (design.effective_units(outcomes == value) for value in (1, 0))
+        # Nor does it show errors too rare to have been seen: allow for one more of each kind.
+        self._unseen = math.hypot(self._rate / events, self.ratio * (1 - self._rate) / others)
+
+    def costs(self, scope: str, size: int) -> dict[str, np.ndarray]:
+        blind = self.standings.blind_costs(self.ratio)
+        return self.standings.seed_costs(scope, size, self.ratio) | blind
+
+    def gap(self, scope: str, size: int, rule: str, rival: str) -> Gap:
+        """What `rule` saves on `rival`."""
+        costs, settings = self.costs(scope, size), self.settings
+        saved = costs[rival] - costs[rule]
+        freedom = min(len(saved) - 1, settings.freedom)
+        if np.allclose(costs[rival], costs[rule], rtol=1e-12, atol=0):
+            return Gap(0.0, Spread(0.0, freedom))
+        misses = self.standings.mean_misses(scope, size, self.ratio)
+        on_events = misses[rival] - misses[rule]
+        slope = on_events / self._rate - (saved.mean() - on_events) / (1 - self._rate)
+        inflation = overlap_inflation(saved, settings.test_share, settings.date is not None)
+        between_splits = saved.std(ddof=1) * inflation / math.sqrt(len(saved))
+        error = math.hypot(between_splits, slope * self._rate_error, self._unseen)
+        return Gap(float(saved.mean()), Spread(error, freedom))

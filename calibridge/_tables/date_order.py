@@ -1,0 +1,39 @@
+"""The order in time of a column of dates."""
+
+import numpy as np
+import pandas as pd
+
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Indices
+
+
+def date_order(column: pd.Series) -> Indices:
+    """Each row's rank among the distinct dates, times or numbers in a column with none missing."""
+    codes, distinct = pd.factorize(column)
+    values = pd.Series(distinct)
+    if values.dtype.kind not in "iufmM" and not isinstance(values.dtype, pd.PeriodDtype):
+        values = _read(values.astype(str).str.strip(), column.name)
+    return pd.factorize(values, sort=True)[0][codes]
+
+
+def _read(text: pd.Series, name: object) -> pd.Series:
+    numbers = pd.to_numeric(text, errors="coerce")
+    if numbers.notna().all():
+        return numbers
+    year_last = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b"
+    orders = (r"\3-\2-\1", r"\3-\1-\2")
+    spellings = [text.str.replace(year_last, order, regex=True) for order in orders]
+    readings = [pd.to_datetime(s, format="ISO8601", errors="coerce", utc=True) for s in spellings]
+    whole = [reading for reading in readings if reading.notna().all()]
+    if not whole:
+        wrong = text[min(readings, key=lambda reading: reading.isna().sum()).isna()].iloc[0]
+        raise InputError(
+            f"Column {name!r} must hold dates such as 2024-03-31, or numbers, "
+            f"but has {wrong[:40]!r}."
+        )
+    if not np.array_equal(whole[0].rank(), whole[-1].rank()):
+        raise InputError(
+            f"Column {name!r} could have the day or the month first, as in "
+            f"{text[whole[0] != whole[-1]].iloc[0]!r}. Write dates as 2024-03-31."
+        )
+    return whole[0]
