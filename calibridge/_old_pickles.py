@@ -22,7 +22,7 @@ _MOVED = {
     "_stats.classifier": {"CalibratedClassifier": "_calibrators.classifier"},
     "_stats.fitting": {"ForeignMap": "_calibrators.fitting"},
     "_work": {},
-    "_work.rules": {"Rule": "_rules.rule", "RulePart": "_rules.rule"},
+    "_work.rules": {"Rule": "_rules.rule", "RulePart": "_rules.part"},
 }
 
 
@@ -71,7 +71,8 @@ def upgraded_part(state: State) -> State:
 
 def upgraded_rule(state: State) -> State:
     from calibridge._decisions.costs import Costs
+    from calibridge._rules.basis import Origin
 
     if "cost_fp" in state:
         state["_costs"] = Costs(state.pop("cost_fp"), state.pop("cost_fn"))
-    return state
+    return {"_origin": Origin(version=None)} | state

@@ -19,11 +19,26 @@ from calibridge._files import check_not_input
 @click.option(
     "--score", metavar="COLUMN", required=True, multiple=True, help="A model's held-out scores."
 )
+@click.option("--cost-fp", type=options.Cost(), help="The cost of acting on a non-event.")
+@click.option("--cost-fn", type=options.Cost(), help="The cost of missing an event.")
+@click.option("--cost-tp", type=options.Cost(), default="0", help="The cost of acting on an event.")
 @click.option(
-    "--cost-fp", type=options.Ratio(), required=True, help="The cost of acting on a non-event."
+    "--cost-tn", type=options.Cost(), default="0", help="The cost of sparing a non-event."
+)
+@click.option("--min-recall", type=options.Ratio(), help="Act on at least this share of events.")
+@click.option(
+    "--min-precision", type=options.Ratio(), help="At least this share of actions are on events."
+)
+@click.option("--max-rate", type=options.Ratio(), help="Act on at most this share of rows.")
+@click.option(
+    "--confidence",
+    type=options.Ratio(),
+    help="The probability, such as 0.95, that those limits hold on new rows.",
 )
 @click.option(
-    "--cost-fn", type=options.Ratio(), required=True, help="The cost of missing an event."
+    "--prevalence",
+    type=options.Ratio(),
+    help="The event rate where the rule will be used, if FILE was sampled by outcome.",
 )
 @click.option(
     "--out", type=options.NewFile(".json", ".rule"), required=True, help="The rule file to write."
@@ -49,6 +64,8 @@ from calibridge._files import check_not_input
 def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
     """Fit a rule to the scores in FILE, which the model must not have been trained on.
 
+    Give two costs, or a limit on recall, precision or the rate of acting, or both.
+
     \b
     Example:
       calibridge fit scores.csv --outcome late --score p --cost-fp 1 --cost-fn 5 --out rule.json
@@ -73,6 +90,13 @@ def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
 )
 @click.option("--score", metavar="COLUMN", help="The scores, if not under the name in the rule.")
 @options.group("The groups, if not under the name in the rule.")
+@options.unseen_group
+@options.together(
+    *(
+        click.option(f"--cost-{cell}", metavar="COLUMN", help="These costs, if under another name.")
+        for cell in ("fp", "fn", "tp", "tn")
+    )
+)
 @click.option("--prefix", default="", help="Put before the names of the two new columns.")
 @options.reading
 def apply(rule: str, file: str, out: str | None, **given: Any) -> None:

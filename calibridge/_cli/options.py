@@ -24,6 +24,20 @@ class Ratio(click.ParamType):
             self.fail(f"{value!r} is not a number such as 0.25 or 1/4.", param, ctx)
 
 
+class Cost(Ratio):
+    """A number, or else the name of a column."""
+
+    name = "number|column"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return super().convert(value, param, ctx)
+        except click.BadParameter:
+            if not any(letter.isalpha() for letter in value):
+                raise
+            return value
+
+
 def together(*options: Decorator) -> Decorator:
     def decorate(command: Any) -> Any:
         for option in reversed(options):
@@ -100,6 +114,13 @@ design = together(
         type=Ratio(),
         help="The time that the scores are for, in the units of --follow-up.",
     ),
+)
+unseen_group = click.option(
+    "--unseen-group",
+    type=click.Choice(["refuse", "pooled"]),
+    default="refuse",
+    show_default=True,
+    help="For a label that the rule has no part for: pooled uses the part fitted to all groups.",
 )
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 report = click.option(

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from calibridge._decisions.costs import ROLES, as_row_costs
 from calibridge._errors import InputError, errors_about
 from calibridge._files import FilePath, check_not_input
 from calibridge._rules.rule import Rule
@@ -29,6 +30,11 @@ def apply_rule(
     out: FilePath,
     score: str | None = None,
     group: str | None = None,
+    unseen_group: str = "refuse",
+    cost_fp: str | None = None,
+    cost_fn: str | None = None,
+    cost_tp: str | None = None,
+    cost_tn: str | None = None,
     prefix: str = "",
     drop_missing: bool = False,
     table: str | None = None,
@@ -45,8 +51,10 @@ def apply_rule(
     rule : Rule or path of a rule file
     out : path
         Its ending sets the format: .csv, .tsv, .txt, .parquet or .xlsx.
-    score, group : str, optional
+    score, group, cost_fp, cost_fn, cost_tp, cost_tn : str, optional
         The columns, if their names differ from those that the rule was fitted on.
+    unseen_group : {"refuse", "pooled"}
+        Whether a new label is refused, or gets the part fitted to all groups' rows.
     prefix : str
         Put before the two new names, for a table that has them already.
 
@@ -68,37 +76,52 @@ def apply_rule(
     rule = rule if isinstance(rule, Rule) else load_rule(rule)
     if group is not None and rule.group is None:
         raise InputError("This rule was fitted without groups, so it takes none.")
-    wanted = [name for name in (score or rule.score, group or rule.group) if name is not None]
+    rule._part_for_unseen(unseen_group)
+    given = dict(zip(ROLES, (cost_fp, cost_fn, cost_tp, cost_tn), strict=True))
+    renamed = {role: name for role, name in given.items() if name is not None}
+    if wrong := [role for role, name in renamed.items() if not isinstance(name, str)]:
+        raise InputError(f"{wrong[0]} takes the name of a column, not its values.")
+    roles = {"score": score or rule.score, "group": group or rule.group}
+    roles |= rule._cost_columns(renamed) | renamed
+    wanted = {role: name for role, name in roles.items() if name is not None}
     added = [f"{prefix}probability", f"{prefix}decision"]
     with errors_about(path):
-        source = open_source(Path(path), wanted, table, encoding, decimal)
-        positions = [find_name(name, source.names) for name in wanted]
+        source = open_source(Path(path), list(wanted.values()), table, encoding, decimal)
+        positions = {role: find_name(name, source.names) for role, name in wanted.items()}
         if taken := [name for name in source.names if folded(name) in map(folded, added)]:
             raise InputError(
                 f"It has a column {taken[0]!r} already. Rename the new ones with prefix (--prefix)."
             )
-        batches = _decided(rule, source, positions, decimal, drop_missing)
+        batches = _decided(rule, source, positions, decimal, drop_missing, unseen_group)
         write_table(Path(out), source.names + added, batches, _dialect(source, Path(out), decimal))
 
 
 def _decided(
-    rule: Rule, source: Source, positions: list[int], decimal: str | None, drop_missing: bool
+    rule: Rule,
+    source: Source,
+    positions: dict[str, int],
+    decimal: str | None,
+    drop_missing: bool,
+    unseen_group: str,
 ) -> Iterator[pa.Table]:
     missing: Counter[str] = Counter()
     rows = complete = 0
     for batch in source.batches(range(len(source.names))):
         if source.has_empty_rows:
             batch = batch.filter(pc.invert(empty_rows(batch)))
-        columns = [
-            interpret(source, i, batch.column(i), decimal, as_text=role > 0).rename(source.names[i])
-            for role, i in enumerate(positions)
-        ]
-        missing.update({column.name: int(column.isna().sum()) for column in columns})
-        kept = np.logical_and.reduce([column.notna().to_numpy() for column in columns])
+        columns = {
+            role: interpret(source, i, batch.column(i), decimal, as_text=role == "group").rename(
+                source.names[i]
+            )
+            for role, i in positions.items()
+        }
+        missing.update({column.name: int(column.isna().sum()) for column in columns.values()})
+        kept = np.logical_and.reduce([column.notna().to_numpy() for column in columns.values()])
         # After a missing value that will be refused, read on only to count the others.
         if kept.any() and (drop_missing or not missing.total()):
             try:
-                yield _with_decisions(rule, batch.filter(kept), *(c[kept] for c in columns))
+                whole = {role: column[kept] for role, column in columns.items()}
+                yield _with_decisions(rule, batch.filter(kept), whole, unseen_group)
             except InputError as error:
                 raise InputError(
                     f"In rows {rows + 1:,} to {rows + len(batch):,}: {error}"
@@ -111,9 +134,13 @@ def _decided(
 
 
 def _with_decisions(
-    rule: Rule, batch: pa.Table, scores: pd.Series, groups: pd.Series | None = None
+    rule: Rule, batch: pa.Table, columns: dict[str, pd.Series], unseen_group: str
 ) -> pa.Table:
-    probabilities, decisions = rule._apply(numbers_of(scores), groups, describe(scores))
+    scores, groups = columns.pop("score"), columns.pop("group", None)
+    costs = {role: as_row_costs(numbers_of(c), describe(c), role) for role, c in columns.items()}
+    probabilities, decisions = rule._apply(
+        numbers_of(scores), groups, describe(scores), unseen_group, costs
+    )
     batch = batch.append_column("probability", pa.array(probabilities))
     return batch.append_column("decision", pa.array(decisions.view(np.int8)))
 

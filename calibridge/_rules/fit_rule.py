@@ -1,18 +1,29 @@
 """Fit a rule to held-out scores."""
 
 from collections.abc import Hashable
-from contextlib import nullcontext
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from calibridge._calibrators.fitting import as_calibrator, fit_map, method_name, takes_any_score
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from calibridge._calibrators.fitting import as_calibrator, map_of, method_name, takes_any_score
 from calibridge._calibrators.method_table import DEFAULT_METHOD
-from calibridge._cautions import caution, recorded_cautions
-from calibridge._decisions.costs import Costs
-from calibridge._decisions.policies import Policy
+from calibridge._cautions import caution, collect_cautions, recorded_cautions
+from calibridge._decisions.constraints import Constraints
+from calibridge._decisions.costs import Costs, as_row_costs
 from calibridge._errors import InputError, errors_about
 from calibridge._numerics.arrays import Indices
+from calibridge._numerics.maps import ScoreMap
 from calibridge._rows import checks
-from calibridge._rules.rule import Rule, RulePart
+from calibridge._rules.basis import Origin
+from calibridge._rules.part import RulePart
+from calibridge._rules.performance import cross_validate
+from calibridge._rules.procedure import CostedRows, Procedure, odds_ratio_for
+from calibridge._rules.rule import Rule
 from calibridge._tables.columns import DesignColumns, select_columns
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
@@ -25,8 +36,15 @@ def fit_rule(
     *,
     outcome: str,
     score: str,
-    cost_fp: float,
-    cost_fn: float,
+    cost_fp: float | str | None = None,
+    cost_fn: float | str | None = None,
+    cost_tp: float | str = 0,
+    cost_tn: float | str = 0,
+    min_recall: float | None = None,
+    min_precision: float | None = None,
+    max_rate: float | None = None,
+    confidence: float | None = None,
+    prevalence: float | None = None,
     method: Any = DEFAULT_METHOD,
     cutoff: str = "bayes",
     pos_label: Hashable | None = None,
@@ -42,14 +60,23 @@ def fit_rule(
 
     Parameters
     ----------
-    cost_fp, cost_fn : float
-        The cost of acting on a non-event, and of missing an event.
+    cost_fp, cost_fn : float or str
+        The cost of acting on a non-event, and of missing an event: a number, or a column.
+    cost_tp, cost_tn : float or str
+        The cost of acting on an event, and of sparing a non-event.
+    min_recall, min_precision, max_rate : float, optional
+        Limits on the share of events acted on, the share of actions that are on events, and the
+        share of rows acted on. With any of them, costs are optional.
+    confidence : float, optional
+        The probability, such as 0.95, with which the limits must all hold on new rows.
+    prevalence : float, optional
+        The event rate where the rule will be used, if the rows were sampled by their outcome.
     method : str or calibrator
         Any method name, ``"none"`` to keep the scores, or a calibrator, which is cloned.
     cutoff : {"bayes", "empirical"}
         `bayes_threshold`, or `best_threshold` on the calibrated scores.
     group : str, optional
-        A column of labels. Each group gets its own map and cut-off.
+        A column of labels. Each group gets its own map and cut-off, and keeps to the limits.
 
     Other arguments are those of `diagnose`.
 
@@ -57,7 +84,8 @@ def fit_rule(
     -------
     Rule
         With ``predict(scores)``, ``decide(scores)``, ``threshold``, ``method``, ``score``,
-        ``group``, ``event``, ``cost_fp`` and ``cost_fn``.
+        ``group``, ``event``, ``raw_threshold`` and the four costs. Its summary and ``frames()``
+        give its cross-validated performance. See ``docs/rules.md``.
 
     Examples
     --------
@@ -66,8 +94,19 @@ def fit_rule(
     >>> rule.threshold, rule.predict([0.3, 0.9]), rule.decide([0.3, 0.9])
     (0.75, array([0.5, 1. ]), array([False,  True]))
     """
-    costs = Costs.checked(cost_fp, cost_fn)
-    checks.as_choice(cutoff, "cutoff", ("bayes", "empirical"))
+    constraints = Constraints.checked(
+        confidence, min_recall=min_recall, min_precision=min_precision, max_rate=max_rate
+    )
+    is_empirical = checks.as_choice(cutoff, "cutoff", ("bayes", "empirical")) == "empirical"
+    costs = _as_costs((cost_fp, cost_fn, cost_tp, cost_tn), constraints, is_empirical)
+    design = DesignColumns.checked(weight, sampling_weight, cluster, follow_up, horizon)
+    if prevalence is not None:
+        prevalence = checks.as_positive(prevalence, "prevalence", below=1)
+        if follow_up is not None:
+            raise InputError(
+                "prevalence cannot be combined with follow_up: rows that were sampled by their "
+                "outcome misstate the losses to follow-up. Give sampling_weight instead."
+            )
     calibrator = as_calibrator(method)
     if not isinstance(score, str):
         raise InputError(f"A rule takes the name of one score column; got {score!r}.")
@@ -75,28 +114,80 @@ def fit_rule(
         data,
         outcome=outcome,
         scores=[score],
-        design=DesignColumns.checked(weight, sampling_weight, cluster, follow_up, horizon),
+        design=design,
         group=group,
         pos_label=pos_label,
         drop_missing=drop_missing,
         any_range=takes_any_score(calibrator),
+        amounts={
+            role: (name, partial(as_row_costs, role=role))
+            for role, name in (costs.varying if costs else {}).items()
+        },
     )
+    filled, groups = costs and costs.filled(columns.amounts), columns.groups()
 
-    def fit_part(label: str | None, which: Indices | slice) -> RulePart:
-        subject = "" if label is None else f"Group {label!r}"
-        with errors_about(subject) if subject else nullcontext(), recorded_cautions(subject):
-            rows = columns.rows(score, which)
-            fitted = fit_map(calibrator, rows)
-            if (rarer := rows.rarer_class()) < _FEW:
-                caution(
-                    "few_events",
-                    f"The rule rests on only {rarer:.3g} of the rarer class, so it is rough.",
-                )
-        if cutoff == "bayes":
-            return RulePart(fitted, Policy(costs.bayes_threshold))
-        calibrated = rows.rescored(fitted(rows.scores))
-        return RulePart(fitted, Policy(costs.best_threshold(calibrated.sorted())))
+    def costed(which: Indices | slice) -> CostedRows:
+        kept = columns.sampling.counted(which)
+        return CostedRows(columns.rows(score, which), filled and filled.take(kept))
 
-    members: dict[Any, Any] = columns.groups() or {None: slice(None)}
-    parts = {label: fit_part(label, which) for label, which in members.items()}
-    return Rule(method_name(calibrator), score, group, columns.event, costs, parts)
+    everything = costed(slice(None))
+    odds_ratio = None if prevalence is None else odds_ratio_for(prevalence, everything.rows)
+    procedure = Procedure(calibrator, is_empirical, constraints, odds_ratio, len(groups) or 1)
+    parts: dict[str | None, RulePart] = {}
+    for label, which in groups.items():
+        with errors_about(subject := f"Group {label!r}"), recorded_cautions(subject):
+            parts[label] = _fit_part(procedure, costed(which))
+    if groups:
+        # Groups that can each keep to the constraints may be unable to with one cut-off.
+        with suppress(InputError), collect_cautions():
+            parts[None] = replace(procedure, parts=1).fit(everything)
+    else:
+        with recorded_cautions():
+            parts[None] = _fit_part(procedure, everything)
+    origin = Origin(constraints, prevalence, design.to_record())
+    codes = None if columns.group_codes is None else columns.group_codes[columns.sampling.counted()]
+    try:
+        with collect_cautions():
+            origin = replace(origin, performance=cross_validate(procedure, everything, codes))
+    except Exception as error:  # a user's calibrator may raise anything, and the rule stands
+        origin = replace(origin, unmeasured=f"A fit to four fifths of the rows failed: {error}")
+    return Rule(method_name(calibrator), score, group, columns.event, costs, parts, origin)
+
+
+def _as_costs(cells: tuple[Any, ...], constraints: Constraints, is_empirical: bool) -> Costs | None:
+    absent = [cell is None for cell in cells[:2]]
+    if not any(absent):
+        return Costs.named(*cells)
+    if not all(absent):
+        raise InputError("cost_fp and cost_fn (--cost-fp, --cost-fn) go together: give both.")
+    if not constraints.limits:
+        raise InputError(
+            "A rule needs cost_fp and cost_fn (--cost-fp, --cost-fn), or else min_recall, "
+            "min_precision or max_rate (--min-recall, --min-precision, --max-rate)."
+        )
+    if not all(isinstance(cell, int | float) and cell == 0 for cell in cells[2:]):
+        raise InputError("cost_tp and cost_tn need cost_fp and cost_fn as well.")
+    if is_empirical:
+        raise InputError('The cutoff "empirical" is the cheapest, so it needs cost_fp and cost_fn.')
+    return None
+
+
+def _fit_part(procedure: Procedure, given: CostedRows) -> RulePart:
+    part = procedure.fit(given)
+    if (rarer := given.rows.rarer_class()) < _FEW:
+        caution(
+            "few_events", f"The rule rests on only {rarer:.3g} of the rarer class, so it is rough."
+        )
+    part.mention_doubts()
+    return part
+
+
+def fitted_method(calibrator: Any) -> tuple[str, ScoreMap]:
+    """A fitted calibrator's name, and a map that fitting it again will not change."""
+    try:
+        check_is_fitted(as_calibrator(calibrator))
+    except (NotFittedError, TypeError):
+        raise InputError(
+            f"The calibrator must be fitted; got {calibrator!r}. Call its fit, or use fit_rule."
+        ) from None
+    return method_name(calibrator), map_of(deepcopy(calibrator))

@@ -1,6 +1,6 @@
 """A decision rule: a calibration map and a cut-off, for all rows or for each group."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -8,28 +8,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibridge._decisions.costs import Costs
+from calibridge._decisions.costs import Costs, as_row_costs
 from calibridge._decisions.policies import Policy
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats, Indices
-from calibridge._numerics.maps import ScoreMap
-from calibridge._old_pickles import upgraded_part, upgraded_rule
+from calibridge._old_pickles import upgraded_rule
 from calibridge._report.document import Figure, Section
 from calibridge._report.result import Summarised
 from calibridge._rows import checks
 from calibridge._rows.labels import code_groups, members_of
+from calibridge._rules.basis import Estimate, Origin
+from calibridge._rules.part import RulePart
+from calibridge._rules.rule_summary import summarise
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-@dataclass(frozen=True)
-class RulePart:
-    map: ScoreMap
-    policy: Policy
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(upgraded_part(state))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,71 +40,192 @@ class Rule(Summarised):
     score: str
     group: str | None
     event: str | float | bool
-    _costs: Costs
-    #: By group label, or under None for a rule without groups.
+    #: None for a rule that has only constraints.
+    _costs: Costs | None
+    #: By group label. Under None is the only part, or the one fitted to all groups' rows.
     _parts: Mapping[str | None, RulePart] = field(repr=False)
+    _origin: Origin = field(default_factory=Origin, repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgraded_rule(state))
 
-    @property
-    def cost_fp(self) -> float:
-        return self._costs.fp
+    @classmethod
+    def from_calibrator(
+        cls,
+        calibrator: Any,
+        *,
+        cost_fp: float | str,
+        cost_fn: float | str,
+        cost_tp: float | str = 0,
+        cost_tn: float | str = 0,
+        score: str = "score",
+        event: str | float | bool = 1,
+    ) -> "Rule":
+        """The cheapest rule for a fitted calibrator's probabilities. Nothing is fitted again.
+
+        `score` names the column that `apply_rule` and `to_sql` read. Costs are as in `fit_rule`.
+
+        Examples
+        --------
+        >>> fitted = cb.IsotonicCalibrator().fit([0.25, 0.75], [0, 1])
+        >>> cb.Rule.from_calibrator(fitted, cost_fp=1, cost_fn=1).raw_threshold
+        0.5
+        """
+        from calibridge._rules.fit_rule import fitted_method
+
+        if not isinstance(score, str):
+            raise InputError(f"A rule takes the name of one score column; got {score!r}.")
+        costs = Costs.named(cost_fp, cost_fn, cost_tp, cost_tn)
+        method, fitted = fitted_method(calibrator)
+        part = RulePart(fitted, Policy.cheapest(costs))
+        part.mention_doubts()
+        return cls(method, score, None, event, costs, {None: part})
 
     @property
-    def cost_fn(self) -> float:
-        return self._costs.fn
+    def cost_fp(self) -> Any:
+        """A number, a column's name, or None if the rule has only constraints. So are the rest."""
+        return self._costs and self._costs.fp
 
     @property
-    def threshold(self) -> float | dict[str, float]:
-        """The cut-off on the probability; with groups, one for each label."""
-        if self.group is None:
-            return self._parts[None].policy.threshold
-        return {str(label): part.policy.threshold for label, part in self._parts.items()}
+    def cost_fn(self) -> Any:
+        return self._costs and self._costs.fn
 
-    def predict(self, scores: ArrayLike, *, group: ArrayLike | None = None) -> Floats:
-        """Calibrated probabilities. A rule with groups needs each row's label."""
-        return self._apply(scores, group, "scores")[0]
+    @property
+    def cost_tp(self) -> Any:
+        return self._costs and self._costs.tp
 
-    def decide(self, scores: ArrayLike, *, group: ArrayLike | None = None) -> Flags:
-        """Whether to act on each row."""
-        return self._apply(scores, group, "scores")[1]
+    @property
+    def cost_tn(self) -> Any:
+        return self._costs and self._costs.tn
+
+    @property
+    def threshold(self) -> Any:
+        """The probability at the cut-off, or None if costs vary; with groups, one for each."""
+        return self._for_each(lambda part: part.probability_threshold)
+
+    @property
+    def raw_threshold(self) -> Any:
+        """The rule acts on raw scores of at least this; with groups, one for each label.
+
+        It is None where no one cut-off says what the rule does: costs vary, or it has a gap.
+        """
+        return self._for_each(lambda part: part.raw_threshold)
+
+    @property
+    def _own_parts(self) -> dict[str | None, RulePart]:
+        """Without a grouped rule's pooled part."""
+        is_grouped = self.group is not None
+        return {k: part for k, part in self._parts.items() if (k is not None) == is_grouped}
+
+    def _for_each(self, read: Callable[[RulePart], float | None]) -> Any:
+        found = {label: read(part) for label, part in self._own_parts.items()}
+        return found[None] if self.group is None else found
+
+    def predict(
+        self, scores: ArrayLike, *, group: ArrayLike | None = None, unseen_group: str = "refuse"
+    ) -> Floats:
+        """Calibrated probabilities. A rule with groups needs each row's label.
+
+        With ``unseen_group="pooled"``, a new label gets the part fitted to all groups' rows.
+        """
+        return self._apply(scores, group, "scores", unseen_group)[0]
+
+    def decide(
+        self,
+        scores: ArrayLike,
+        *,
+        group: ArrayLike | None = None,
+        unseen_group: str = "refuse",
+        cost_fp: ArrayLike | None = None,
+        cost_fn: ArrayLike | None = None,
+        cost_tp: ArrayLike | None = None,
+        cost_tn: ArrayLike | None = None,
+    ) -> Flags:
+        """Whether to act on each row. A cost that was fitted as a column needs each row's value."""
+        given = {"cost_fp": cost_fp, "cost_fn": cost_fn, "cost_tp": cost_tp, "cost_tn": cost_tn}
+        costs = {role: values for role, values in given.items() if values is not None}
+        return self._apply(scores, group, "scores", unseen_group, costs)[1]
 
     def frames(self) -> dict[str, "pd.DataFrame"]:
-        """``parts``: each group's cut-off."""
+        """``parts``: each group's cut-off and basis. ``performance``, if it was measured."""
         import pandas as pd
 
-        cuts = [part.policy.threshold for part in self._parts.values()]
-        return {"parts": pd.DataFrame({"group": list(self._parts), "threshold": cuts})}
+        parts = [
+            {"group": label, "threshold": part.probability_threshold}
+            | {"raw_threshold": part.raw_threshold, "policy": part.policy.kind}
+            | {"policy_threshold": part.policy.threshold}
+            | (part.basis._asdict() if part.basis else {})
+            for label, part in self._own_parts.items()
+        ]
+        frames = {"parts": pd.DataFrame(parts)}
+        if measured := [(name, *found) for name, found in self._origin.performance.items()]:
+            frames["performance"] = pd.DataFrame(measured, columns=["measure", *Estimate._fields])
+        return frames
 
     def _summary(self) -> list[Section]:
-        actions = {label: part.policy.describe() for label, part in self._parts.items()}
-        if len(set(actions.values())) == 1:
-            actions = {None: next(iter(actions.values()))}
-        lines = [
-            f"Act {how}{f' in group {label!r}' if label else ''}." for label, how in actions.items()
-        ]
-        fitted = f"Calibrated {self.score!r} with {self.method}; the event is {self.event!r}."
-        return [Section("Rule", [fitted, *lines])]
+        return summarise(self)
 
     def _main_figure(self) -> Figure:
         from calibridge.plots._rule import rule_maps
 
         return Figure("The rule's map", [partial(rule_maps, self)], (4.6, 3.4))
 
-    def _apply(self, scores: ArrayLike, group: ArrayLike | None, name: str) -> tuple[Floats, Flags]:
+    def _apply(
+        self,
+        scores: ArrayLike,
+        group: ArrayLike | None,
+        name: str,
+        unseen_group: str = "refuse",
+        row_costs: Mapping[str, ArrayLike] | None = None,
+    ) -> tuple[Floats, Flags]:
+        """Probabilities and, unless `row_costs` is None, decisions."""
         any_range = all(part.map.takes_any_score for part in self._parts.values())
         if np.isscalar(scores):
             scores, group = np.atleast_1d(scores), None if group is None else np.atleast_1d(group)
         values = checks.as_scores(scores, name, any_range=any_range)
-        probabilities, decisions = np.empty(len(values)), np.empty(len(values), dtype=bool)
-        for part, rows in self._assign(values, group):
+        costs = None if row_costs is None else self._filled_costs(row_costs, values)
+        probabilities, decisions = np.empty(len(values)), np.zeros(len(values), dtype=bool)
+        for part, rows in self._assign(values, group, self._part_for_unseen(unseen_group)):
             probabilities[rows] = part.map(values[rows])
-            decisions[rows] = part.policy.acts(probabilities[rows])
+            if row_costs is not None:
+                own = costs and costs.take(rows)
+                decisions[rows] = part.policy.acts(values[rows], probabilities[rows], own)
         return probabilities, decisions
 
+    def _cost_columns(self, given: Iterable[str] = ()) -> dict[str, str]:
+        """The columns that hold costs, by role. Any other role that is `given` is refused."""
+        columns = self._costs.varying if self._costs else {}
+        for role in given:
+            if role not in columns:
+                raise InputError(
+                    f"This rule takes no {role} by row. For that, fit it with a column as {role}."
+                )
+        return columns
+
+    def _filled_costs(self, given: Mapping[str, ArrayLike], scores: Floats) -> Costs | None:
+        filled = {}
+        for role, column in self._cost_columns(given).items():
+            if role not in given:
+                raise InputError(f"This rule needs each row's {column!r}: pass them as {role}.")
+            values = np.full(len(scores), given[role]) if np.isscalar(given[role]) else given[role]
+            filled[role] = as_row_costs(values, role, role)
+        checks.check_same_length({"scores": scores} | filled)
+        return self._costs and self._costs.filled(filled)
+
+    def _part_for_unseen(self, unseen_group: str) -> RulePart | None:
+        if checks.as_choice(unseen_group, "unseen_group", ("refuse", "pooled")) == "refuse":
+            return None
+        if self.group is None:
+            raise InputError("This rule was fitted without groups, so it takes no unseen_group.")
+        if None not in self._parts:
+            raise InputError(
+                "This rule has no pooled part for unseen_group: it is from a version 1 file, or "
+                "no one cut-off met its constraints in all groups' rows together."
+            )
+        return self._parts[None]
+
     def _assign(
-        self, scores: Floats, group: ArrayLike | None
+        self, scores: Floats, group: ArrayLike | None, for_unseen: RulePart | None
     ) -> Iterator[tuple[RulePart, Indices | slice]]:
         if self.group is None:
             if group is not None:
@@ -123,7 +237,11 @@ class Rule(Summarised):
         codes, labels = code_groups(group)
         checks.check_same_length({"scores": scores, "group": codes})
         for label, rows in zip(labels, members_of(codes), strict=True):
-            if label not in self._parts:
-                known = ", ".join(map(repr, list(self._parts)[:12]))
-                raise InputError(f"The rule has no part for the group {label!r}; it has {known}.")
-            yield self._parts[label], rows
+            if (part := self._parts.get(label, for_unseen)) is None:
+                known = ", ".join(map(repr, list(self._own_parts)[:12]))
+                hint = ' To use the pooled part, set unseen_group (--unseen-group) to "pooled".'
+                raise InputError(
+                    f"The rule has no part for the group {label!r}; it has {known}."
+                    + (hint if None in self._parts else "")
+                )
+            yield part, rows

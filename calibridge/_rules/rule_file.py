@@ -4,16 +4,18 @@ import json
 from pathlib import Path
 from typing import Any
 
-from calibridge._decisions.costs import Costs
+from calibridge._decisions.costs import ROLES, Costs
 from calibridge._decisions.policies import Policy
 from calibridge._errors import InputError, errors_about
 from calibridge._files import MIB, FilePath, check_file, check_size, write_text
 from calibridge._numerics.maps import map_from_record
 from calibridge._records import entry, number
 from calibridge._rows import checks
-from calibridge._rules.rule import Rule, RulePart
+from calibridge._rules.basis import Basis, Origin
+from calibridge._rules.part import RulePart
+from calibridge._rules.rule import Rule
 
-_FORMAT, _VERSION = "calibridge-rule", 1
+_FORMAT, _VERSION = "calibridge-rule", 2
 _MOST_BYTES, _MOST_NESTING = 64 * MIB, 16
 _TOO_DEEP = f"Its nesting is beyond the limit of {_MOST_NESTING} levels."
 
@@ -40,12 +42,13 @@ def rule_text(rule: Rule) -> str:
         "score": rule.score,
         "group": rule.group,
         "event": rule.event if isinstance(rule.event, str | int | float) else str(rule.event),
-        "cost_fp": rule.cost_fp,
-        "cost_fn": rule.cost_fn,
+        **{role: getattr(rule, role) for role in ROLES},
+        **rule._origin.to_record(),
         "parts": [
             {
                 "group": label,
-                **part.policy.to_record(),
+                "policy": part.policy.to_record(),
+                "basis": part.basis and part.basis._asdict(),
                 "map": part.map.to_record(),
             }
             for label, part in rule._parts.items()
@@ -110,20 +113,44 @@ def _check_nesting(content: Any) -> None:
 
 
 def _decode_rule(content: dict[str, Any]) -> Rule:
-    checks.as_choice(number(content, "version"), "version", [_VERSION])
+    if checks.as_choice(number(content, "version"), "version", [1, _VERSION]) == 1:
+        content = _from_version_1(content)
     group, entries = entry(content, "group", str, type(None)), entry(content, "parts", list)
-    parts = {entry(part, "group", type(group)): _decode_part(part) for part in entries}
+    parts = {entry(part, "group", type(group), type(None)): _decode_part(part) for part in entries}
     if len(parts) < len(entries):
         raise InputError("two parts are for the same group.")
+    if group is not None and list(parts) == [None]:
+        raise InputError("it names a group column, but no part is for a group.")
+    cells = [entry(content, role, int, float, str, type(None)) for role in ROLES]
+    costs = None if cells == [None] * len(ROLES) else Costs.named(*cells)
+    if costs is None and any(part.policy.kind == "gain" for part in parts.values()):
+        raise InputError("a policy of the kind gain needs costs.")
     return Rule(
         entry(content, "method", str),
         entry(content, "score", str),
         group,
         entry(content, "event", str, int, float, bool),
-        Costs.checked(number(content, "cost_fp"), number(content, "cost_fn")),
+        costs,
         parts,
+        Origin.from_record(content),
     )
 
 
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """It had two constant costs, cut only the probability, and had no pooled part."""
+    label = type(entry(content, "group", str, type(None)))
+    parts = [
+        {"group": entry(part, "group", label), "map": entry(part, "map", dict)}
+        | {"policy": part | {"kind": "probability"}}
+        for part in entry(content, "parts", list)
+    ]
+    costs = {role: number(content, role) for role in ("cost_fp", "cost_fn")}
+    return content | costs | {"cost_tp": 0, "cost_tn": 0, "parts": parts}
+
+
 def _decode_part(record: dict[str, Any]) -> RulePart:
-    return RulePart(map_from_record(entry(record, "map", dict)), Policy.from_record(record))
+    return RulePart(
+        map_from_record(entry(record, "map", dict)),
+        Policy.from_record(entry(record, "policy", dict)),
+        None if record.get("basis") is None else Basis.from_record(record["basis"]),
+    )

@@ -1,7 +1,7 @@
 """From a user's table and column names to checked arrays."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,12 @@ class DesignColumns:
             weight, sampling_weight, tuple(clusters), follow_up, as_horizon(horizon, follow_up)
         )
 
+    def to_record(self) -> dict[str, Any]:
+        """The options that were given, with the names of columns as text."""
+        names = {role: str(name) for role, name in vars(self).items() if name not in (None, ())}
+        typed = {"cluster": [str(name) for name in self.cluster], "horizon": self.horizon}
+        return {role: typed.get(role, name) for role, name in names.items()}
+
 
 _INDEPENDENT = DesignColumns()
 
@@ -59,6 +65,7 @@ class Columns:
     sampling: Sampling
     group_codes: Indices | None
     group_labels: list[str]
+    amounts: dict[str, Floats] = field(default_factory=dict)
 
     def rows(self, score: str, which: Indices | slice = slice(None)) -> Rows:
         return self.sampling.rows(self.scores[score], which)
@@ -142,16 +149,19 @@ def select_columns(
     drop_missing: bool = False,
     any_range: bool = False,
     features_but: Iterable[str] | None = None,
+    amounts: Mapping[str, tuple[str, Callable[[pd.Series, str], Floats]]] | None = None,
 ) -> Columns:
     """Check every named column, and report all their faults in one error.
 
     With `features_but`, a file's other columns are read too, and those named in it stay text.
+    `amounts` has, by role, the name and the check of any further column of numbers.
     """
     scores = list(scores)
-    measures = {
+    measures: dict[str, tuple[str | None, Callable[[pd.Series, str], Floats]]] = {
         "weight": (design.weight, checks.as_weights),
         "sampling_weight": (design.sampling_weight, checks.as_weights),
         "follow_up": (design.follow_up, as_times),
+        **(amounts or {}),
     }
     roles = {role: name for role, (name, _) in measures.items()}
     for role, name in ({"outcome": outcome, "group": group, "date": date} | roles).items():
@@ -196,14 +206,15 @@ def select_columns(
     def measured(name: str | None, check: Callable[[pd.Series, str], Floats]) -> Floats | None:
         return None if name is None else checked(name, lambda c, n: check(numbers_of(c), n))
 
-    weight, sampling_weight, times = (measured(*measure) for measure in measures.values())
+    weight, sampling_weight, times, *others = (measured(*measure) for measure in measures.values())
     if faults:
         raise InputError("\n".join(faults))
     clusters = code_clusters([named[name] for name in design.cluster]) if design.cluster else None
     sampling = Sampling(encoded[0], weight, sampling_weight, clusters, times, design.horizon)
     _mention_doubts(sampling, values)
     codes, labels = (None, []) if group is None else code_groups(named[group])
-    return Columns(table, encoded[1], values, sampling, codes, labels)
+    by_role: dict[str, Any] = dict(zip(amounts or {}, others, strict=True))
+    return Columns(table, encoded[1], values, sampling, codes, labels, by_role)
 
 
 def _check_roles(

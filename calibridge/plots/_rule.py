@@ -12,11 +12,20 @@ if TYPE_CHECKING:
 
 
 def rule_maps(rule: "Rule", *, ax: Axes | None = None) -> Axes:
-    ax, scores = style.prepare(ax), np.linspace(0, 1, 501)
-    style.unit_square(ax, "Score (thick where the rule acts)", "Probability")
-    for part in rule._parts.values():
+    ax, parts = style.prepare(ax), rule._own_parts.values()
+    # Where costs vary, the score alone does not say whether the rule acts.
+    by_score = all(part.policy.kind != "gain" for part in parts)
+    label = "Score (thick where the rule acts)" if by_score else "Score"
+    ends = [end for part in parts for end in part.span]
+    scores = np.linspace(min(ends), max(ends), 501)
+    if (min(ends), max(ends)) == (0, 1):
+        style.unit_square(ax, label, "Probability")
+    else:
+        ax.set(xlabel=label, ylabel="Probability")
+    for part in parts:
         probabilities = part.map(scores)
         (line,) = ax.plot(scores, probabilities, linewidth=1)
-        acted = np.where(part.policy.acts(probabilities), probabilities, np.nan)
-        ax.plot(scores, acted, color=line.get_color(), linewidth=3)
+        if by_score:
+            acted = np.where(part.policy.acts(scores, probabilities), probabilities, np.nan)
+            ax.plot(scores, acted, color=line.get_color(), linewidth=3)
     return ax

@@ -1,0 +1,145 @@
+"""Limits on recall, precision and the share acted on, and the cut-offs that meet them."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from calibridge._decisions.shares import Ranking, Share
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Flags, Indices
+from calibridge._rows import checks
+
+#: Each constraint's measure, as `Ranking` names it.
+_MEASURES = {"min_recall": "recall", "min_precision": "precision", "max_rate": "rate"}
+#: A share that misses its limit by less than this misses it by round-off alone.
+_ROUND_OFF = 1e-12
+#: With more cuts than this, those tested are spaced geometrically from either end.
+_MOST_TESTED = 2000
+_PRECISION_STARTS = 4
+
+
+@dataclass(frozen=True)
+class Constraints:
+    min_recall: float | None = None
+    min_precision: float | None = None
+    max_rate: float | None = None
+    confidence: float | None = None
+
+    @classmethod
+    def checked(cls, confidence: Any = None, **given: Any) -> "Constraints":
+        limits = {name: value for name, value in given.items() if value is not None}
+        for name, value in limits.items():
+            if not 0 < checks.as_real(value, name) <= 1:
+                raise InputError(f"{name} must be a share above 0 and at most 1; got {value}.")
+        if confidence is not None:
+            if not limits:
+                raise InputError("confidence needs min_recall, min_precision or max_rate.")
+            if not 0.5 <= (confidence := checks.as_real(confidence, "confidence")) < 1:
+                raise InputError(
+                    f"confidence must be at least 0.5 and below 1, such as 0.95; got {confidence}."
+                )
+        return cls(**{name: float(value) for name, value in limits.items()}, confidence=confidence)
+
+    @property
+    def limits(self) -> dict[str, float]:
+        return {name: value for name in _MEASURES if (value := getattr(self, name)) is not None}
+
+    def met(self, ranking: Ranking, parts: int = 1) -> Flags:
+        """Which cuts meet every limit. So many `parts` of a rule share the chance of failing."""
+        seen = {name: self._seen(name, ranking) for name in self.limits}
+        if not (met := _all(seen))[1:].any():
+            raise InputError(self._conflict(seen, ranking))
+        if self.confidence is None:
+            return met
+        tail = (1 - self.confidence) / (len(seen) * parts)
+        met = met & _all({name: self._shown(name, ranking, tail) for name in seen})
+        if not met[1:].any():
+            raise InputError(
+                f"The rows are too few to promise {self._listed()} with confidence "
+                f"{self.confidence:g}: the cut-off would rest on {len(ranking.order):,} rows with "
+                f"an event rate of {ranking.estimate('precision')[-1]:.3g}. Use more rows, or ask "
+                "for less."
+            )
+        return met
+
+    def _seen(self, name: str, ranking: Ranking) -> Flags:
+        found, limit = ranking.estimate(_MEASURES[name]), self.limits[name]
+        return found <= limit + _ROUND_OFF if name == "max_rate" else found >= limit - _ROUND_OFF
+
+    def _shown(self, name: str, ranking: Ranking, tail: float) -> Flags:
+        """The cuts that meet one limit on new rows, all of them but for a chance of `tail`."""
+        cuts, limit = _tested_cuts(len(ranking.sizes)), self.limits[name]
+        share = ranking.share(_MEASURES[name], cuts)
+        # Recall and the rate only rise with the cut, so searching along them costs nothing.
+        if name == "min_recall":
+            passed = np.logical_or.accumulate(share.lower(tail) >= limit)
+        elif name == "max_rate":
+            passed = share.opposite().lower(tail) >= 1 - limit
+            passed = np.logical_or.accumulate(passed[::-1])[::-1]
+        else:
+            passed = _in_sequence(share, limit, tail)
+        # A cut that was not tested needs both of its neighbours.
+        gaps = np.diff(cuts, append=cuts[-1] + 1)
+        shown = np.repeat(passed & np.append(passed[1:], True), gaps)
+        shown[cuts] = passed
+        return shown
+
+    def _listed(self) -> str:
+        return " and ".join(f"{name} {value:g}" for name, value in self.limits.items())
+
+    def _conflict(self, seen: dict[str, Flags], ranking: Ranking) -> str:
+        rate, precision = ranking.estimate("rate"), ranking.estimate("precision")
+        if "max_rate" in seen and not seen["max_rate"][1:].any():
+            return (
+                f"The rows are too few, or their scores too tied, for max_rate {self.max_rate:g}: "
+                f"the highest cut-off acts on {rate[1]:.3g} of them."
+            )
+        if not precision[-1]:
+            return f"The rows are too few to meet {self._listed()}: they hold no events."
+        if "min_precision" in seen and not seen["min_precision"].any():
+            return (
+                f"No cut-off meets min_precision {self.min_precision:g}: the highest precision on "
+                f"these rows is {np.nanmax(precision):.3g}. The scores are too weak for it, or the "
+                "rows are too few."
+            )
+        first = seen["min_recall" if "min_recall" in seen else "min_precision"].argmax()
+        return (
+            f"The constraints conflict: no cut-off meets {self._listed()} on these rows. The "
+            f"highest that meets the first acts on {rate[first]:.3g} of them, with a precision of "
+            f"{precision[first]:.3g}."
+        )
+
+
+def _all(flags: dict[str, Flags]) -> Flags:
+    return reduce(np.logical_and, flags.values())
+
+
+def _tested_cuts(cuts: int) -> Indices:
+    if cuts <= _MOST_TESTED:
+        return np.arange(cuts)
+    steps = np.geomspace(1, cuts, _MOST_TESTED).round().astype(np.intp) - 1
+    return np.union1d(steps, cuts - 1 - steps)
+
+
+def _in_sequence(share: Share, limit: float, tail: float) -> Flags:
+    """Precision can rise and fall, so cuts are tested in a fixed order (a fallback procedure).
+
+    The top few rows can show nothing, and how many can is not known. So there are several
+    starts, each with a part of `tail`, which is handed down the cuts until one fails.
+    """
+    size = share.good + share.bad
+    passed = np.zeros(len(size), dtype=bool)
+    piece = tail / _PRECISION_STARTS
+    # Twice the rows that would pass if all of them were events.
+    fewest = 2 * share.unseen[1] * np.log(piece) / np.log(min(limit, 1 - 1e-12))
+    first = min(fewest, size[-1])
+    last = max(first, min(size[-1] / 4, 100 * first))
+    starts = size.searchsorted(np.geomspace(first, last, _PRECISION_STARTS)).clip(0, len(size) - 1)
+    held = 0.0
+    for start, end in zip(starts, [*starts[1:], len(size)], strict=True):
+        held += piece
+        passed[start:end] = np.logical_and.accumulate(share.lower(held)[start:end] >= limit)
+        held *= passed[start:end].all()
+    return passed

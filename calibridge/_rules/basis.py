@@ -1,0 +1,78 @@
+"""What a rule rests on, and how it did on other rows. Deciding needs none of it."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import calibridge
+from calibridge._decisions.constraints import Constraints
+from calibridge._records import entry, number
+from calibridge._rows.rows import Rows
+
+
+class Basis(NamedTuple):
+    """The rows that one part of a rule was fitted to, unweighted."""
+
+    rows: int
+    events: int
+    lowest_score: float
+    highest_score: float
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Basis":
+        low, high = float(rows.scores.min()), float(rows.scores.max())
+        return cls(len(rows), int((rows.outcomes > 0).sum()), low, high)
+
+    @classmethod
+    def from_record(cls, record: Any) -> "Basis":
+        rows, events, low, high = (number(record, name) for name in cls._fields)
+        return cls(int(rows), int(events), low, high)
+
+
+class Estimate(NamedTuple):
+    """With its 95% interval."""
+
+    value: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a whole rule was made."""
+
+    constraints: Constraints = field(default_factory=Constraints)
+    prevalence: float | None = None
+    #: The options that said how the rows were sampled.
+    design: dict[str, Any] = field(default_factory=dict)
+    performance: dict[str, Estimate] = field(default_factory=dict)
+    #: Why cross-validation gave no performance.
+    unmeasured: str | None = None
+    #: calibridge's version, which the first release's rules do not record.
+    version: str | None = field(default_factory=lambda: calibridge.__version__)
+
+    def to_record(self) -> dict[str, Any]:
+        return {
+            "calibridge": self.version,
+            "constraints": vars(self.constraints),
+            "prevalence": self.prevalence,
+            "design": self.design,
+            "performance": {name: found._asdict() for name, found in self.performance.items()},
+            "unmeasured": self.unmeasured,
+        }
+
+    @classmethod
+    def from_record(cls, record: Any) -> "Origin":
+        """Any entry may be absent, as all are from a version 1 file."""
+        record = cls(version=None).to_record() | record
+        limits = entry(record, "constraints", dict)
+        return cls(
+            Constraints.checked(**{name: limits.get(name) for name in vars(Constraints())}),
+            None if record["prevalence"] is None else number(record, "prevalence"),
+            entry(record, "design", dict),
+            {
+                name: Estimate(*(number(found, end) for end in Estimate._fields))
+                for name, found in entry(record, "performance", dict).items()
+            },
+            entry(record, "unmeasured", str, type(None)),
+            entry(record, "calibridge", str, type(None)),
+        )

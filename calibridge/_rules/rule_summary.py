@@ -1,0 +1,91 @@
+"""What a rule says of itself."""
+
+import math
+from typing import TYPE_CHECKING
+
+from calibridge._report.document import Grid, Section, interval, listing, number
+from calibridge._rules.part import RulePart
+
+if TYPE_CHECKING:
+    from calibridge._rules.rule import Rule
+
+_MEASURES = {"rate": "share acted on", "cost": "cost per row"}
+_LIMITS = {
+    "min_recall": "a recall of at least",
+    "min_precision": "a precision of at least",
+    "max_rate": "a share acted on of at most",
+}
+
+
+def summarise(rule: "Rule") -> list[Section]:
+    fitted = f"Calibrated {rule.score!r} with {rule.method}; the event is {rule.event!r}."
+    about = Section("Rule", [fitted, *_actions(rule), *_aims(rule), *_grounds(rule)])
+    return [about, *_performance(rule)]
+
+
+def _actions(rule: "Rule") -> list[str]:
+    lines = []
+    for label, part in rule._own_parts.items():
+        where = "" if label is None else f" in group {label!r}"
+        lines.append(f"Act {part.policy.describe()}{where}{_on_raw_scores(part)}.")
+        lines += part.doubts().values()
+    return lines
+
+
+def _on_raw_scores(part: RulePart) -> str:
+    if part.policy.kind != "probability" or not 0 <= part.policy.threshold <= 1:
+        return ""
+    runs, (low, high) = part.stretches(), part.span
+    if not runs or runs == [(-math.inf, math.inf)]:
+        return f", which {'every' if runs else 'no'} score from {low:g} to {high:g} reaches"
+    if len(runs) == 1 and runs[0][1] == math.inf:
+        return f": on a raw score of at least {runs[0][0]:.6g}"
+    spans = (f"from {max(start, low):.6g} to {min(end, high):.6g}" for start, end in runs)
+    return f": on raw scores {listing(spans)}"
+
+
+def _aims(rule: "Rule") -> list[str]:
+    lines, constraints = [], rule._origin.constraints
+    if rule._costs is not None:
+        costs = [
+            f"{role} is the column {cell!r}" if isinstance(cell, str) else f"{role} is {cell:g}"
+            for role, cell in rule._costs.cells.items()
+            if cell != 0
+        ]
+        lines.append(f"Costs: {listing(costs)}.")
+    if constraints.limits:
+        asked = listing(f"{_LIMITS[name]} {value:g}" for name, value in constraints.limits.items())
+        asked += "" if rule.group is None else " in each group"
+        lines.append(
+            f"It has {asked} on the rows that it was fitted to. New rows can miss that, unless "
+            "confidence (--confidence) is given."
+            if constraints.confidence is None
+            else f"With {100 * constraints.confidence:g}% confidence, it has {asked} on new rows."
+        )
+    if (prevalence := rule._origin.prevalence) is not None:
+        lines.append(f"It is corrected to an event rate of {prevalence:g}.")
+    return lines
+
+
+def _grounds(rule: "Rule") -> list[str]:
+    bases = [part.basis for part in rule._own_parts.values() if part.basis]
+    if not bases:
+        return []
+    rows, events, lowest, highest = zip(*bases, strict=True)
+    design = [f"{name} {value!r}" for name, value in rule._origin.design.items()]
+    return [
+        f"It rests on {sum(rows):,} rows with {sum(events):,} events, and scores from "
+        f"{min(lowest):.4g} to {max(highest):.4g}{f' ({listing(design)})' if design else ''}."
+    ]
+
+
+def _performance(rule: "Rule") -> list[Section]:
+    title, origin = "On rows that it was not fitted to (cross-validated)", rule._origin
+    if not origin.performance:
+        return [Section(title, [f"Not measured. {origin.unmeasured}"])] if origin.unmeasured else []
+    rows = [
+        [_MEASURES.get(name, name), number(value), interval(lower, upper)]
+        for name, (value, lower, upper) in origin.performance.items()
+    ]
+    grid = Grid(["measure", "estimate", "95% interval"], rows, [True, False, False])
+    return [Section(title, [grid])]
