@@ -8,6 +8,7 @@ import click
 from calibridge import __version__
 from calibridge._cli.console import Commands
 from calibridge._cli.deploy import apply, fit
+from calibridge._cli.export import export
 from calibridge._cli.measure import metrics, validate
 from calibridge._cli.studies import contest, simulate
 
@@ -17,7 +18,7 @@ _BUG = 70
 
 @click.group(
     cls=Commands,
-    commands=[metrics, fit, apply, contest, simulate, validate],
+    commands=[metrics, fit, apply, export, contest, simulate, validate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 done, 1 Python and R disagree, 2 bad input or no R, 70 a bug.",
 )

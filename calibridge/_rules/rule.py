@@ -146,6 +146,29 @@ class Rule(Summarised):
         costs = {role: values for role, values in given.items() if values is not None}
         return self._apply(scores, group, "scores", unseen_group, costs)[1]
 
+    def to_sql(
+        self,
+        table: str,
+        *,
+        score: str | None = None,
+        group: str | None = None,
+        unseen_group: str = "refuse",
+        cost_fp: str | None = None,
+        cost_fn: str | None = None,
+        cost_tp: str | None = None,
+        cost_tn: str | None = None,
+        prefix: str = "",
+    ) -> str:
+        """One SELECT of the table's columns, with ``probability`` and ``decision`` added.
+
+        Both are NULL in a row that `decide` would refuse. `table` may be ``schema.table``; the
+        other arguments are those of `apply_rule`.
+        """
+        from calibridge._rules.sql import rule_sql
+
+        costs = {"cost_fp": cost_fp, "cost_fn": cost_fn, "cost_tp": cost_tp, "cost_tn": cost_tn}
+        return rule_sql(self, table, {"score": score, "group": group} | costs, prefix, unseen_group)
+
     def frames(self) -> dict[str, "pd.DataFrame"]:
         """``parts``: each group's cut-off and basis. ``performance``, if it was measured."""
         import pandas as pd

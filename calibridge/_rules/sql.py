@@ -1,0 +1,95 @@
+"""A rule as one SELECT."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+
+from calibridge._decisions.costs import ROLES
+from calibridge._errors import InputError
+from calibridge._numerics.sql import BREAK, ONE, Sql, as_sql, case, reusing
+from calibridge._rows import checks
+from calibridge._rules.part import RulePart
+from calibridge._rules.rule import Rule
+from calibridge._rules.sql_text import by_label, identifier, table_name
+
+_ADDED = ("probability", "decision")
+
+
+def rule_sql(
+    rule: Rule, table: str, renamed: Mapping[str, str | None], prefix: str, unseen_group: str
+) -> str:
+    """`renamed` has the columns, by role, whose names differ from those in the rule."""
+    pooled = rule._part_for_unseen(unseen_group)
+    names = _column_names(rule, renamed)
+    # Without the table's name, SQLite would take a misspelt column for a string.
+    columns = {role: f"t.{identifier(name, role)}" for role, name in names.items()}
+    added = [f"{prefix}{name}" for name in _ADDED]
+    if taken := [name for name in names.values() if name.lower() in map(str.lower, added)]:
+        raise InputError(
+            f"The table has a column {taken[0]!r} already. "
+            "Rename the new ones with prefix (--prefix)."
+        )
+    score = _double(columns["score"])
+    costs = {
+        name: _double(columns[name]) if name in columns else as_sql(getattr(rule, name) or 0)
+        for name in ROLES
+    }
+    is_usable = f"{BREAK}  AND ".join(_conditions(rule, columns))
+
+    def for_each_row(value_of: Callable[[RulePart], Sql]) -> Sql:
+        if rule.group is None:
+            return case([(is_usable, value_of(rule._parts[None]))])
+        values = {label: value_of(part) for label, part in rule._parts.items() if label is not None}
+        otherwise = value_of(pooled) if pooled else None
+        return case([(is_usable, case(by_label(columns["group"], values), otherwise))])
+
+    # The decision repeats the probability's formula. Were it to use its name, a column of the
+    # table that had the same name would silently take its place.
+    values = [
+        for_each_row(lambda part: part.map.to_sql(score)),
+        for_each_row(lambda part: _decision(part, score, costs)),
+    ]
+    selected = "".join(
+        f",{BREAK}{value} AS {identifier(name, 'prefix')}"
+        for value, name in zip(values, added, strict=True)
+    )
+    return f"SELECT{BREAK}t.*{selected}\nFROM {table_name(table)} AS t".replace(BREAK, "\n  ")
+
+
+def _column_names(rule: Rule, renamed: Mapping[str, str | None]) -> dict[str, str]:
+    """The columns that the rule reads, by role."""
+    given = {role: name for role, name in renamed.items() if name is not None}
+    if "group" in given and rule.group is None:
+        raise InputError("This rule was fitted without groups, so it takes none.")
+    names = {"score": rule.score} | ({} if rule.group is None else {"group": rule.group})
+    return names | rule._cost_columns(given.keys() & ROLES) | given
+
+
+def _double(column: str) -> Sql:
+    return Sql(f"CAST({column} AS DOUBLE PRECISION)")
+
+
+def _conditions(rule: Rule, columns: Mapping[str, str]) -> Iterator[str]:
+    """What Python asks of a row. NULL, NaN and infinity fail them."""
+    any_range = all(part.map.takes_any_score for part in rule._parts.values())
+    most = checks.LARGEST_NUMBER
+    ranges = {"score": (-most, most) if any_range else (0, 1)}
+    ranges |= {"cost_fp": (0, most), "cost_fn": (0, most)}
+    for role, column in columns.items():
+        if role == "group":
+            yield f"{column} IS NOT NULL"
+            continue
+        low, high = map(as_sql, ranges.get(role, (-most, most)))
+        yield f"{_double(column)} BETWEEN {low} AND {high}"
+        # SQLite casts any text to a number, but then finds the two unequal.
+        yield f"{_double(column)} = {column}"
+
+
+def _decision(part: RulePart, score: Sql, costs: Mapping[str, Sql]) -> Sql:
+    kind, threshold = part.policy.kind, part.policy.threshold
+    if math.isinf(threshold):
+        return Sql("0" if threshold > 0 else "1")
+    measure = score if kind == "score" else part.map.to_sql(score)
+    if kind == "gain":
+        saved, lost = costs["cost_fn"] - costs["cost_tp"], costs["cost_fp"] - costs["cost_tn"]
+        measure = reusing(measure, lambda p: p * saved - (ONE - p) * lost)
+    return case([(f"{measure} >= {as_sql(threshold)}", Sql("1"))], Sql("0"))

@@ -1,0 +1,62 @@
+"""Users' names and labels in SQL, where they stay text."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from calibridge._errors import InputError
+from calibridge._numerics.sql import Sql, as_sql
+
+_TABLE_PART = r'"(?:[^"]|"")+"(?=\.|\Z)|[^.]+'
+
+
+def _quoted(text: str, mark: str) -> str:
+    if re.search("[\0\ud800-\udfff]", text):
+        raise InputError(f"{text!r} has a character that SQL cannot hold.")
+    return mark + text.replace(mark, 2 * mark) + mark
+
+
+def identifier(name: object, role: str) -> str:
+    if not isinstance(name, str) or not name:
+        raise InputError(f"{role} must be a name; got {name!r}.")
+    return _quoted(name, '"')
+
+
+def table_name(table: object) -> str:
+    """Dots part a schema from its table, except within double quotes."""
+    parts = re.findall(_TABLE_PART, table) if isinstance(table, str) else []
+    if not parts or ".".join(parts) != table:
+        raise InputError(f"table must be a name such as cases or sales.cases; got {table!r}.")
+    return ".".join(
+        identifier(
+            part[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")+"', part) else part, "table"
+        )
+        for part in parts
+    )
+
+
+def by_label(column: str, values: Mapping[str, Sql]) -> Iterator[tuple[str, Sql]]:
+    """Branches that find each label in a column of any type, as `code_groups` spells it."""
+    text = f"TRIM({_as_text(column)})"
+    # SQLite has no booleans but 1 and 0, which are first tried as labels of their own.
+    for label in sorted(values, key=lambda label: label in ("TRUE", "FALSE")):
+        spelt = f"UPPER({text})" if label in ("TRUE", "FALSE") else text
+        yield f"{spelt} IN ({', '.join(_spellings(label))})", values[label]
+
+
+def _spellings(label: str) -> list[str]:
+    """Each database writes booleans and doubles in its own way, so it is asked how."""
+    plain = _quoted(label, "'")
+    if label in ("TRUE", "FALSE"):
+        return [plain, _as_text("1 = 1" if label == "TRUE" else "1 = 0")]
+    if re.fullmatch(r"-?[0-9]{1,14}", label):
+        return [plain, f"'{label}.0'"]
+    with suppress(ValueError):
+        number = float(label)
+        if abs(number) < 1e300 and label == str(int(number) if number.is_integer() else number):
+            return [plain, _as_text(as_sql(number).text)]
+    return [plain]
+
+
+def _as_text(expression: str) -> str:
+    return f"CAST({expression} AS VARCHAR)"
