@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -14,6 +15,7 @@ import calibridge as cb
 from calibridge._calibrators.method_table import METHODS
 from tests.generated import generate
 from tests.reference import FOLDER
+from tests.rule_cases import MAPS, in_python, probing_rows, write_every_rule
 
 pytestmark = pytest.mark.r
 PACKAGE = Path(__file__).parents[2] / "r" / "calibridge"
@@ -24,6 +26,19 @@ for (path in Sys.glob("*.json")) {
   group <- if (!is.null(rule$group)) rep_len(names(rule$parts), length(scores))
   both <- c(predict(rule, scores, group = group), predict(rule, scores, "decision", group))
   writeBin(both, paste0(path, ".out"))
+}
+stopifnot(!"reticulate" %in% loadedNamespaces())
+"""
+DECIDE = """
+rows <- read.csv("rows.csv")
+for (name in c("p", "amount")) rows[[name]] <- readBin(name, "double", nrow(rows))
+for (path in Sys.glob("*.json")) {
+  rule <- calibridge::load_rule(path)
+  unseen <- if (is.null(rule$group)) "refuse" else "pooled"
+  both <- sapply(c("probability", "decision"), predict,
+    object = rule, newdata = rows, unseen_group = unseen
+  )
+  writeBin(c(both), paste0(path, ".out"))
 }
 stopifnot(!"reticulate" %in% loadedNamespaces())
 """
@@ -73,6 +88,21 @@ def test_r_predicts_as_python_does_with_no_python(tmp_path, r_library):
         rule = cb.load_rule(path)
         group = np.resize(list(rule.threshold), len(scores)) if rule.group else None
         expected = np.append(rule.predict(scores, group=group), rule.decide(scores, group=group))
+        assert_allclose(np.fromfile(f"{path}.out"), expected, rtol=0, atol=1e-12, err_msg=path.name)
+
+
+def test_r_decides_as_python_does_for_every_map_and_policy(tmp_path, r_library):
+    write_every_rule(tmp_path)
+    rows = probing_rows([*MAPS, "unseen"])
+    pd.DataFrame(rows).to_csv(tmp_path / "rows.csv")
+    for name in "p", "amount":  # as bytes, since R's reader may miss the last bit
+        rows[name].tofile(tmp_path / name)
+    r(tmp_path, "Rscript", "-e", DECIDE, R_LIBS=r_library)
+    for path in tmp_path.glob("*.json"):
+        rule = cb.load_rule(path)
+        expected = np.ravel(
+            in_python(rule, rows, unseen_group="pooled" if rule.group else "refuse")
+        )
         assert_allclose(np.fromfile(f"{path}.out"), expected, rtol=0, atol=1e-12, err_msg=path.name)
 
 

@@ -15,7 +15,7 @@ diagnose <- function(data, outcome, score, ...) {
   as_result(call_python("diagnose", as_table(data), options = options))
 }
 
-fit_rule <- function(data, outcome, score, cost_fp, cost_fn, ...) {
+fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) {
   options <- list(outcome = outcome, score = score, cost_fp = cost_fp, cost_fn = cost_fn, ...)
   as_rule(call_python("fit_rule", as_table(data), options = options))
 }

@@ -9,10 +9,16 @@ map_fields <- list(
   log_odds = c("knots", "values"),
   extended_linear = c("knots", "values"),
   hermite = c("knots", "values", "slopes", "curvature"),
-  average = character()
+  average = character(),
+  odds_ratio = "ratio"
 )
 
-takes_any_score <- function(map) !map$kind %in% c("identity", "beta", "log_odds", "average")
+takes_any_score <- function(map) {
+  if (map$kind == "odds_ratio") {
+    return(takes_any_score(map$map))
+  }
+  !map$kind %in% c("identity", "beta", "log_odds", "average")
+}
 
 clamp <- function(x, low, high) pmin(pmax(x, low), high)
 
@@ -30,10 +36,13 @@ evaluate_map <- function(map, s) {
     log_odds = sigmoid(on_line(locate(map, log_odds(s)))),
     extended_linear = on_extended_line(map, locate(map, s)),
     hermite = on_cubic(map, locate(map, s)),
-    average = Reduce(`+`, lapply(map$maps, evaluate_map, s)) / length(map$maps)
+    average = Reduce(`+`, lapply(map$maps, evaluate_map, s)) / length(map$maps),
+    odds_ratio = with_odds_times(map$ratio, evaluate_map(map$map, s))
   )
   clamp(values, 0, 1)
 }
+
+with_odds_times <- function(ratio, p) ratio * p / (ratio * p + (1 - p))
 
 beta_curve <- function(map, s) {
   if (map$a == map$b) {

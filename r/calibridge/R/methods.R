@@ -6,24 +6,44 @@ predict.calibridge_calibrator <- function(object, newdata, ...) {
 }
 
 predict.calibridge_rule <- function(object, newdata, type = c("probability", "decision"),
-                                    group = NULL, ...) {
+                                    group = NULL, ..., unseen_group = c("refuse", "pooled"),
+                                    cost_fp = NULL, cost_fn = NULL, cost_tp = NULL,
+                                    cost_tn = NULL) {
   chkDots(...)
   type <- match.arg(type)
+  given <- mget(cost_names)
+  table <- if (is.data.frame(newdata)) newdata
   if (is.data.frame(newdata)) {
     if (is.null(group) && !is.null(object$group)) group <- column_of(newdata, object$group)
     newdata <- column_of(newdata, object$score)
   }
-  any_range <- all(vapply(object$parts, function(part) takes_any_score(part$map), NA))
+  parts <- c(object$parts, if (!is.null(object$pooled)) list(object$pooled))
+  any_range <- all(vapply(parts, function(part) takes_any_score(part$map), NA))
   scores <- checked_scores(newdata, any_range)
-  which_part <- assign_parts(object, group, length(scores))
+  which_part <- assign_parts(object, group, length(scores), match.arg(unseen_group))
+  if (type == "decision") {
+    costs <- costs_by_row(object, given, table, length(scores))
+  } else if (any(lengths(given) > 0)) {
+    fail('Costs play no part in a probability; they are for type = "decision".')
+  }
   result <- vector(if (type == "decision") "logical" else "double", length(scores))
   for (rows in split(seq_along(scores), which_part)) {
-    part <- object$parts[[which_part[rows[1]]]]
-    probability <- evaluate_map(part$map, scores[rows])
-    result[rows] <- if (type == "decision") probability >= part$threshold else probability
+    part <- parts[[which_part[rows[1]]]]
+    p <- evaluate_map(part$map, scores[rows])
+    result[rows] <- if (type == "decision") {
+      switch(policy_of(part),
+        probability = p,
+        score = scores[rows],
+        gain = gain(p, lapply(costs, `[`, rows))
+      ) >= part$threshold
+    } else {
+      p
+    }
   }
   result
 }
+
+policy_of <- function(part) if (is.null(part$policy)) "probability" else part$policy
 
 column_of <- function(data, name) {
   found <- which(names(data) == name)
@@ -43,13 +63,19 @@ checked_scores <- function(scores, any_range) {
   as.double(scores)
 }
 
-assign_parts <- function(rule, group, rows) {
+# Each row's place among the rule's parts, after which comes the pooled one.
+assign_parts <- function(rule, group, rows, unseen_group) {
   if (is.null(rule$group)) {
     if (!is.null(group)) fail("This rule was fitted without groups, so it takes none.")
+    if (unseen_group == "pooled") fail("This rule has no groups, so it takes no unseen_group.")
     return(rep(1L, rows))
   }
   if (length(group) != rows) fail("This rule needs each row's '", rule$group, "', as group.")
-  labels <- trimws(as.character(group))
+  if (unseen_group == "pooled" && is.null(rule$pooled)) {
+    fail('unseen_group = "pooled" needs a pooled part, which this rule lacks.')
+  }
+  if (anyNA(group)) fail("The groups have missing values: ", sum(is.na(group)), ".")
+  labels <- trimws(as.character(group), whitespace = "[\\h\\v]")
   if (is.numeric(group)) {
     # As in the file, where 100000 is not "1e+05".
     whole <- which(group == round(group))
@@ -58,6 +84,7 @@ assign_parts <- function(rule, group, rows) {
   labels <- sub("^(-?[0-9]+)[.]0$", "\\1", labels)
   labels <- ifelse(toupper(labels) %in% c("TRUE", "FALSE"), toupper(labels), labels)
   found <- match(labels, names(rule$parts))
+  if (unseen_group == "pooled") found[is.na(found)] <- length(rule$parts) + 1L
   if (anyNA(found)) fail("The rule has no part for the group '", labels[is.na(found)][1], "'.")
   found
 }
@@ -71,11 +98,12 @@ print.calibridge_calibrator <- function(x, ...) {
 
 print.calibridge_rule <- function(x, ...) {
   say("Rule: calibrate '", x$score, "' with ", x$method, "; the event is ", x$event, ".")
-  say("A false positive costs ", x$cost_fp, " and a miss ", x$cost_fn, ".")
+  if (!is.null(x$cost_fp)) say_costs(x)
   cuts <- vapply(x$parts, function(part) part$threshold, 0)
-  when <- paste("from probability", signif(cuts, 6))
-  when[cuts > 1] <- "never"
-  when[cuts < 0] <- "always"
+  policies <- vapply(x$parts, policy_of, "")
+  when <- paste("from", sub("gain", "expected gain", policies), signif(cuts, 6))
+  when[cuts > ifelse(policies == "probability", 1, .Machine$double.xmax)] <- "never"
+  when[cuts < ifelse(policies == "probability", 0, -.Machine$double.xmax)] <- "always"
   say("Act ", when, if (!is.null(x$group)) paste0(" where ", x$group, " is ", names(cuts)), ".")
   invisible(x)
 }

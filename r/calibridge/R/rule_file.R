@@ -16,10 +16,10 @@ load_rule <- function(path) {
   if (!is.list(content) || !identical(content[["format"]], "calibridge-rule")) {
     refuse("It is not a calibridge rule file.")
   }
-  if (is_number(content[["version"]]) && content[["version"]] > 1) {
+  if (is_number(content[["version"]]) && content[["version"]] > 2) {
     refuse(
       "It has format version ", content[["version"]],
-      ", which is newer than the 1 that this release reads. Upgrade calibridge."
+      ", which is newer than the 2 that this release reads. Upgrade calibridge."
     )
   }
   rule <- tryCatch(decode_rule(content), error = function(e) {
@@ -57,32 +57,63 @@ is_number <- function(x) is.numeric(x) && is.finite(x)
 is_filled_list <- function(x) is.list(x) && length(x) > 0
 
 decode_rule <- function(content) {
-  entry(content, "version", function(x) is_number(x) && x == 1)
+  version <- entry(content, "version", function(x) is_number(x) && x %in% 1:2)
   group <- entry(content, "group", function(x) is.null(x) || is.character(x))
   parts <- entry(content, "parts", is_filled_list)
-  labels <- lapply(parts, entry, "group", if (is.null(group)) is.null else is.character)
+  labels <- lapply(parts, entry, "group", function(x) {
+    if (is.null(x)) is.null(group) || version > 1 else is.character(x) && !is.null(group)
+  })
   if (anyDuplicated(labels)) fail("two parts are for the same group.")
-  is_cost <- function(x) is_number(x) && x > 0
-  list(
-    method = entry(content, "method", is.character),
-    score = entry(content, "score", is.character),
-    group = group,
-    event = entry(content, "event", function(x) is.atomic(x) && length(x) == 1),
-    cost_fp = entry(content, "cost_fp", is_cost),
-    cost_fn = entry(content, "cost_fn", is_cost),
-    parts = stats::setNames(lapply(parts, decode_part), unlist(labels))
+  parts <- lapply(parts, decode_part, version)
+  costs <- decode_costs(content, version)
+  if (is.null(costs$cost_fp) && "gain" %in% unlist(lapply(parts, `[[`, "policy"))) {
+    fail("a policy that acts on the gain needs costs.")
+  }
+  is_pooled <- !is.null(group) & vapply(labels, is.null, NA)
+  if (all(is_pooled)) fail("it names a group column, but has no part for any group.")
+  c(
+    list(
+      method = entry(content, "method", is.character),
+      score = entry(content, "score", is.character),
+      group = group,
+      event = entry(content, "event", function(x) is.atomic(x) && length(x) == 1)
+    ),
+    costs,
+    list(parts = stats::setNames(parts[!is_pooled], unlist(labels))),
+    if (any(is_pooled)) list(pooled = parts[is_pooled][[1]])
   )
 }
 
-decode_part <- function(part) {
+decode_costs <- function(content, version) {
+  if (version == 1) {
+    is_cost <- function(x) is_number(x) && x > 0
+    return(sapply(cost_names[1:2], entry, content = content, is_valid = is_cost, simplify = FALSE))
+  }
+  is_cost <- function(x) {
+    if (is.null(content[["cost_fp"]])) is.null(x) else is_number(x) || is.character(x)
+  }
+  costs <- sapply(cost_names, entry, content = content, is_valid = is_cost, simplify = FALSE)
+  check_cost_order(costs)
+  costs
+}
+
+# A part of a version 1 file has no `policy`, and acts on the probability.
+decode_part <- function(part, version) {
+  policy <- if (version > 1) entry(part, "policy", is.list) else part
+  kind <- if (version > 1) {
+    entry(policy, "kind", function(x) is.character(x) && x %in% c("probability", "score", "gain"))
+  }
   endless <- c(never = Inf, always = -Inf)
-  threshold <- entry(part, "threshold", function(x) {
-    if (is.character(x)) x %in% names(endless) else is_number(x) && abs(x - 0.5) <= 0.5 + 1e-8
+  reach <- if (is.null(kind) || kind == "probability") 0.5 + 1e-8 else Inf
+  threshold <- entry(policy, "threshold", function(x) {
+    if (is.character(x)) x %in% names(endless) else is_number(x) && abs(x - 0.5) <= reach
   })
-  list(
+  decoded <- list(
     threshold = if (is.character(threshold)) endless[[threshold]] else threshold,
     map = decode_map(entry(part, "map", is.list))
   )
+  decoded$policy <- kind
+  decoded
 }
 
 decode_map <- function(content) {
@@ -101,6 +132,10 @@ decode_map <- function(content) {
   if (kind == "beta") entry(map, "clip", function(x) x >= 1e-16 && x <= 0.25)
   if (kind %in% c("linear", "step", "extended_linear")) {
     entry(map, "values", function(x) all(abs(x - 0.5) <= 0.5 + 1e-9))
+  }
+  if (kind == "odds_ratio") {
+    entry(map, "ratio", function(x) x > 0)
+    map$map <- decode_map(entry(content, "map", is.list))
   }
   c(list(kind = kind), map)
 }
