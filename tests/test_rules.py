@@ -24,6 +24,7 @@ def rule():
     return cb.fit_rule(rows, outcome="y", score="p", method="isotonic", **COSTS)
 
 
+@pytest.mark.filterwarnings("ignore:.*(The map falls|has a gap)")
 @pytest.mark.parametrize("method", METHODS)
 def test_a_loaded_rule_predicts_exactly_the_same(method, table, tmp_path):
     options = {"method": method, "weight": "w", "group": "site", "cutoff": "empirical"}
@@ -57,8 +58,10 @@ def test_format_version_1_still_opens(kind, expected):
 
 def test_never_and_always_survive_the_file(tmp_path):
     cb.save_rule(cb.load_rule(VERSION_1), tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_text() == VERSION_1.read_text()
-    assert cb.load_rule(VERSION_1).decide([1, 0], group=["identity", "step"]).tolist() == [
+    assert cb.load_rule(tmp_path / "again.json").threshold == cb.load_rule(VERSION_1).threshold
+    assert cb.load_rule(tmp_path / "again.json").decide(
+        [1, 0], group=["identity", "step"]
+    ).tolist() == [
         False,
         True,
     ]
@@ -67,7 +70,7 @@ def test_never_and_always_survive_the_file(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "format version 2, which is newer"),
+        ('"version": 1', '"version": 3', "format version 3, which is newer"),
         ('"version": 1', '"version": true', "damaged"),
         ("calibridge-rule", "other", "not a calibridge rule file"),
         ('"parts": [', '"parts": ', "damaged"),
@@ -145,6 +148,8 @@ def test_apply_overwrites_neither_a_column_nor_its_input(rule, tmp_path):
 def test_an_unknown_group_is_refused():
     with pytest.raises(ValueError, match="no part for the group 'other'"):
         cb.load_rule(VERSION_1).predict([0.5], group=["other"])
+    with pytest.raises(ValueError, match="no pooled part"):
+        cb.load_rule(VERSION_1).predict([0.5], group=["other"], unseen_group="pooled")
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
@@ -145,13 +146,18 @@ def fit_rule(
         with recorded_cautions():
             parts[None] = _fit_part(procedure, everything)
     origin = Origin(constraints, prevalence, design.to_record())
+    rule = Rule(method_name(calibrator), score, group, columns.event, costs, parts, origin)
     codes = None if columns.group_codes is None else columns.group_codes[columns.sampling.counted()]
+    labels = None if codes is None else np.array(columns.group_labels, dtype=object)[codes]
     try:
         with collect_cautions():
-            origin = replace(origin, performance=cross_validate(procedure, everything, codes))
+            by_row = everything.costs.varying if everything.costs else {}
+            acts = rule.decide(everything.rows.scores, group=labels, **by_row)
+            performance = cross_validate(procedure, everything, codes, acts)
+        origin = replace(origin, performance=performance)
     except Exception as error:  # a user's calibrator may raise anything, and the rule stands
         origin = replace(origin, unmeasured=f"A fit to four fifths of the rows failed: {error}")
-    return Rule(method_name(calibrator), score, group, columns.event, costs, parts, origin)
+    return replace(rule, _origin=origin)
 
 
 def _as_costs(cells: tuple[Any, ...], constraints: Constraints, is_empirical: bool) -> Costs | None:

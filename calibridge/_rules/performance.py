@@ -19,8 +19,9 @@ _ENOUGH = 5000
 
 
 def cross_validate(
-    procedure: Procedure, given: CostedRows, groups: Indices | None
+    procedure: Procedure, given: CostedRows, groups: Indices | None, own_acts: Flags
 ) -> dict[str, Estimate]:
+    """`own_acts` are the decisions of the rule that was fitted to all these rows."""
     dealt, folds, source = given.dealt(seed=0)
     members = [np.arange(len(folds))] if groups is None else members_of(groups[source])
     needed = min(FOLDS, int(np.ceil(FOLDS * _ENOUGH / max(dealt.rows.rarer_class(), 1))))
@@ -35,8 +36,15 @@ def cross_validate(
             new = dealt.take(rows[is_held_out])
             scores = new.rows.scores
             acts[rows[is_held_out]] = part.policy.acts(scores, part.map(scores), new.costs)
-    decided = dealt.take(folds < needed)
-    return _measure(procedure.in_use(decided.rows), acts[folds < needed], decided.costs)
+    decided = dealt.take(used := folds < needed)
+    rows_in_use = procedure.in_use(decided.rows)
+    found = _measure(rows_in_use, acts[used], decided.costs)
+    # The folds' cut-offs are not the rule's own, so each interval also spans the one for that.
+    for name, own in _measure(rows_in_use, own_acts[source][used], decided.costs).items():
+        if name in found:
+            value, lower, upper = found[name]
+            found[name] = Estimate(value, min(lower, own.lower), max(upper, own.upper))
+    return found
 
 
 def _measure(rows: Rows, acts: Flags, costs: Costs | None) -> dict[str, Estimate]:
