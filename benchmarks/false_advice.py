@@ -13,7 +13,7 @@ from scipy import signal, special
 
 import calibridge as cb
 
-CONTESTS = 60
+CONTESTS = 200
 DESIGNS = ("plain", "clustered", "weighted", "rare", "dated")
 
 
@@ -43,7 +43,10 @@ def tied_contest(design: str, seed: int, seeds: int = 15) -> cb.ContestResult:
 
 def errors(result: cb.ContestResult) -> dict[str, bool]:
     chosen = result.recommendation
+    costs = result.costs.pivot(index="seed", columns="rule", values="cost")
+    plain = cb.paired_comparison(costs[chosen.default], costs[chosen.cheapest], margin=1e-9)
     return {
+        "plain test of the cheapest": plain.lower > 0,
         "beats the default": bool(chosen.shown_cheaper),
         "fitting pays": chosen.surely_pays_from is not None,
         "beats ignoring the scores": chosen.rule in chosen.beat_blind,

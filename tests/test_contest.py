@@ -17,8 +17,9 @@ from sklearn.preprocessing import OneHotEncoder
 import calibridge as cb
 from calibridge._contest.arms import HeldOut, choose_arms
 from calibridge._contest.contrasts import trend
-from calibridge._contest.splits import split_rows
+from calibridge._contest.splits import plan_splits
 from calibridge._rows.rows import Rows
+from calibridge._rows.survey import Survey
 
 
 def run(table, **options):
@@ -62,8 +63,9 @@ def test_the_recommendation_and_its_rule(table):
     result = run(table, score="high", cost_ratio=[1, 0.25], seeds=10)
     chosen, costs = result.recommendation, result.costs.query("cost_ratio == 1 and size == 300")
     means = costs.groupby("rule").cost.mean()
-    assert means[chosen.rule] == pytest.approx(means.min())
-    assert chosen.saving_on_raw.mean == pytest.approx(means["raw_tstar"] - means.min())
+    assert means[chosen.cheapest] == pytest.approx(means.min())
+    assert chosen.rule == result.rule.method + "_tstar" == "shrinkage_tstar"
+    assert chosen.saving_on_raw.mean == pytest.approx(means["raw_tstar"] - means[chosen.rule])
     assert chosen.pays_from == chosen.surely_pays_from == 100
     assert "raw_tstar" not in chosen.indistinguishable
     assert result.rule.decide([0.3**0.25, 0.7**0.25]).tolist() == [False, True]
@@ -97,7 +99,9 @@ def test_a_crossfitted_map_is_the_mean_of_five(table):
 @pytest.mark.parametrize("trains", [False, True])
 def test_a_group_stays_in_one_split(table, trains):
     groups = np.arange(600) // 7
-    parts = vars(split_rows(table.y.to_numpy(), groups, 0, trains=trains)).values()
+    parts = vars(
+        plan_splits(table.y.to_numpy(), Survey(None, groups), None, 1, trains=trains).draw(0)
+    ).values()
     assert sorted(np.concatenate(list(parts))) == list(range(600))
     assert sum(len(set(groups[rows])) for rows in parts) == groups.max() + 1
     shares = [0.45, 0.15, 0.2, 0.2] if trains else [0, 0, 0.5, 0.5]
@@ -214,4 +218,4 @@ def test_useless_scores_are_called_so(table):
     text, chosen = " ".join(str(result).split()), result.recommendation
     assert (chosen.blind_rule, chosen.saving_on_blind.mean) == ("always", pytest.approx(0))
     assert "ignoring the scores" in text
-    assert "Fitting does not pay" in text
+    assert "Does fitting pay? No." in text

@@ -75,7 +75,7 @@ def _headline(chosen: Recommendation, settings: ContestSettings) -> str:
 
 def _compared(rule: str, saving: Saving, rival: str, beside: float) -> str:
     if saving.lower == saving.upper == 0:
-        return f"{rule} cost the same as {rival} on every split."
+        return f"{rule} costs the same on every split as {rival}."
     mean, lower, upper = saving.mean, saving.lower, saving.upper
     if mean < 0:
         mean, lower, upper = -mean, -upper, -lower
@@ -135,7 +135,7 @@ def _search(chosen: Recommendation) -> str:
         return f"No: {chosen.default} also has the least mean cost."
     return (
         f"None is shown to beat {chosen.default}. The least mean cost is that of "
-        f"{chosen.cheapest}, which may be luck."
+        f"{chosen.cheapest}, but any lead may be luck."
     )
 
 

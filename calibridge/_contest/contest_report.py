@@ -103,12 +103,12 @@ def _views(result: ContestResult) -> list[Section]:
             f"({name.replace('_', ' ')}, on {where})",
             *result.baselines[name],
         ]
-    by_size = _pivot(summary[in_family & at_ratio], "size", "{:,} rows")
+    by_size = _pivot(summary[in_family & at_ratio], "size", "{:,}")
     by_family = _pivot(summary[at_size & at_ratio & (summary["family"] != POOLED)], "family", "{}")
     size, ratio = f"{chosen.size:,} held-out rows", f"R = {chosen.cost_ratio:g}"
     kind = "score" if result.settings.score else "model family"
     further = {
-        f"Mean cost by held-out size, at {ratio}": by_size,
+        f"Mean cost by number of held-out rows, at {ratio}": by_size,
         f"Mean cost by {kind}, at {ratio} with {size}": by_family,
     }
     views = {f"Mean cost by cost ratio R, with {size}": by_ratio}
@@ -132,7 +132,7 @@ def _pivot(rows: pd.DataFrame, across: str, heading: str) -> pd.DataFrame:
 def _figures(result: ContestResult) -> list[Section]:
     from calibridge import plots
 
-    chosen, contrasts = result.recommendation, result.contrasts
+    chosen, contrasts = result.recommendation, result._shown_contrasts()
     cell = contrasts[["family", "size", "cost_ratio"]] == [
         chosen.family,
         chosen.size,
@@ -163,8 +163,8 @@ def _figures(result: ContestResult) -> list[Section]:
             "Paired differences against the margin",
             [
                 "Thick bars are the study's 95% intervals, and thin ones are corrected for "
-                f"overlapping splits. Verdicts are adjusted for all {len(rows)} pairs, so they "
-                "can leave open what a planned question settles. The advice does not rest on them.",
+                f"overlapping splits. Verdicts are adjusted for all {len(rows)} pairs. The "
+                "pairs that the advice has judged get no second verdict here.",
                 Figure(
                     "Paired differences",
                     [partial(plots.paired_differences, result)],

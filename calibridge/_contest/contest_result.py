@@ -7,6 +7,7 @@ import pandas as pd
 
 from calibridge._cautions import caution
 from calibridge._contest import contest_report
+from calibridge._contest.arms import RAW_RULE
 from calibridge._contest.recommendation import Recommendation
 from calibridge._contest.settings import ContestSettings
 from calibridge._errors import InputError
@@ -49,6 +50,18 @@ class ContestResult(Result):
     diagnostics: pd.DataFrame = field(repr=False)
     baselines: pd.DataFrame = field(repr=False)
     problems: pd.DataFrame = field(repr=False)
+
+    def _shown_contrasts(self) -> pd.DataFrame:
+        """Without a second verdict on any pair that the advice has judged."""
+        chosen, table = self.recommendation, self.contrasts
+        cell = [chosen.family, chosen.size, chosen.cost_ratio]
+        in_cell = (table[["family", "size", "cost_ratio"]] == cell).all(axis=1)
+        judged = in_cell & table["rule_a"].isin([chosen.rule, chosen.default])
+        judged &= (table["rule_a"] == chosen.default) | (table["rule_b"] == RAW_RULE)
+        return table.assign(
+            verdict=table["verdict"].mask(judged, "see the advice"),
+            holm_p=table["holm_p"].mask(judged),
+        )
 
     def _summary(self) -> list[Section]:
         return contest_report.brief(self)

@@ -64,8 +64,9 @@ def recommend(evidence: Evidence) -> Recommendation:
     if shown:
         scope = min(shown, key=lambda entry: all_means[entry[0]][entry[1]])[0]
     means = all_means[scope]
-    # Of equally cheap rules, the one that needs no data comes first, and then the earlier.
-    by_cost = sorted(means, key=lambda rule: (round(means[rule], 12), rule != RAW_RULE))
+    # Of equally cheap rules, the one that needs least comes first, and then the earlier.
+    simplest = {"never": 0, "always": 0, RAW_RULE: 1}
+    by_cost = sorted(means, key=lambda rule: (round(means[rule], 12), simplest.get(rule, 2)))
     ranked, default = [rule for rule in by_cost if rule not in BLIND], _default(means)
     shown_cheaper = tuple(rule for rule in ranked if (scope, rule) in shown)
     advised = shown_cheaper[0] if shown_cheaper else default

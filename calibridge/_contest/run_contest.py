@@ -34,7 +34,9 @@ from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
 from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
-from calibridge._rules.rule import Rule, RulePart
+from calibridge._rules.basis import Basis, Origin
+from calibridge._rules.part import RulePart
+from calibridge._rules.rule import Rule
 from calibridge._tables.columns import Columns, DesignColumns, column_of, select_columns
 from calibridge._tables.date_order import date_order
 from calibridge._tables.loading import Table
@@ -185,7 +187,7 @@ def run_contest(
         recommendation, rule = recommend(Evidence(standings, units, outcomes)), None
         if scores:
             with recorded_cautions() as doubts:
-                rule = _final_rule(columns, arms[recommendation.rule], recommendation)
+                rule = _final_rule(columns, named, arms[recommendation.rule], recommendation)
             recommendation = replace(recommendation, warnings=texts(doubts))
     return ContestResult(
         settings,
@@ -252,10 +254,10 @@ def _mention_failures(problems: pd.DataFrame) -> None:
         caution("fit_failed", f"{rule} failed {times} on {family!r}. {rows['message'].iloc[0]}")
 
 
-def _final_rule(columns: Columns, arm: Arm, chosen: Recommendation) -> Rule:
+def _final_rule(columns: Columns, named: DesignColumns, arm: Arm, chosen: Recommendation) -> Rule:
     everything = HeldOut(columns.rows(chosen.family), seed=0)
     threshold = float(everything.thresholds(arm, np.array([chosen.cost_ratio]))[0])
-    parts: dict[str | None, RulePart] = {None: RulePart(everything.map(arm), Policy(threshold))}
-    return Rule(
-        arm.method, chosen.family, None, columns.event, Costs(chosen.cost_ratio, 1.0), parts
-    )
+    part = RulePart(everything.map(arm), Policy(threshold), Basis.of(everything.rows))
+    part.mention_doubts()
+    costs, origin = Costs(chosen.cost_ratio, 1.0), Origin(design=named.to_record())
+    return Rule(arm.method, chosen.family, None, columns.event, costs, {None: part}, origin)

@@ -84,7 +84,7 @@ def overlap_inflation(diffs: Floats, test_share: float, in_order: bool) -> float
     variance = 1 + len(diffs) * test_share / (1 - test_share)
     if in_order and np.ptp(diffs):
         centred = diffs - diffs.mean()
-        memory = min(max(centred[1:] @ centred[:-1] / (centred @ centred), 0), _MOST_MEMORY)
+        memory = float(np.clip(centred[1:] @ centred[:-1] / (centred @ centred), 0, _MOST_MEMORY))
         variance *= (1 + memory) / (1 - memory)
     return math.sqrt(variance)
 

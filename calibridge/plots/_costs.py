@@ -22,6 +22,7 @@ _VERDICTS = {
     "lower": (style.BLUE, "<"),
     "higher": (style.RED, ">"),
     "inconclusive": (style.GREY, "s"),
+    "see the advice": (style.BLACK, "D"),
 }
 
 
@@ -138,7 +139,7 @@ def paired_differences(
     """
     chosen = result.recommendation
     table = style.rows_where(
-        result.contrasts,
+        result._shown_contrasts(),
         family=family or chosen.family,
         size=size or chosen.size,
         cost_ratio=cost_ratio or chosen.cost_ratio,
