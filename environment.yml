@@ -17,3 +17,4 @@ dependencies:
   - r-reticulate
   - r-testthat
   - r-tibble
+  - r-yardstick
