@@ -105,6 +105,7 @@ def further_checks(obs: Floats, scores: Floats) -> Iterator[Check]:
         return Check(quantity, r_function, data, partial(_metrics, names.split()), tolerance)
 
     yield fit("platt", "study_platt", "platt", SOLVED)
+    yield fit("intercept", "study_intercept", "intercept", SOLVED)
     yield fit("isotonic", "study_isotonic", "isotonic", EXACT)
     for form in ("abm", "am", "ab"):
         yield fit(f"beta ({form})", "beta_form", "beta", SOLVED, parameters=form, clip=1e-6)
@@ -116,6 +117,7 @@ def further_checks(obs: Floats, scores: Floats) -> Iterator[Check]:
     yield metrics("log loss, O/E, z, ece, mce", "plain_metrics", EXACT, plain)
     parts = "miscalibration discrimination uncertainty"
     yield metrics("Brier decomposition", "plain_metrics", EXACT, parts)
+    yield metrics("scaled Brier score", "plain_metrics", EXACT, "scaled_brier")
     line = "calibration_intercept calibration_slope"
     yield metrics("intercept and slope", "intercept_and_slope", SOLVED, line)
     yield metrics("ici, e50, e90", "loess_errors", SOLVED, "ici e50 e90")

@@ -5,6 +5,16 @@ study_platt <- function(obs, scores, at) {
   logistic_map(targets, scores, function(s) cbind(1, qlogis(clip(s, 1e-6))))(at)
 }
 
+# With an offset, glm's undamped steps diverge on overconfident scores, so solve its equation.
+best_shift <- function(obs, logit) {
+  uniroot(function(shift) sum(obs - plogis(logit + shift)), c(-800, 800), tol = 1e-13)$root
+}
+
+study_intercept <- function(obs, scores, at) {
+  logit <- function(s) qlogis(clip(s, 1e-6))
+  plogis(logit(at) + best_shift(obs, logit(scores)))
+}
+
 isotonic_fit <- function(obs, scores) as.stepfun(isoreg(scores, obs))(scores)
 
 study_isotonic <- function(obs, scores, at) {
@@ -17,7 +27,7 @@ study_isotonic <- function(obs, scores, at) {
 }
 
 beta_form <- function(obs, scores, at, parameters, clip) {
-  beta_map_by_glm(obs, scores, parameters, clip)(at)
+  beta_map(obs, scores, parameters, clip)(at)
 }
 
 tricube_locfit <- function(obs, scores, at, nn, degree) {
@@ -38,7 +48,8 @@ plain_metrics <- function(obs, scores) {
     mce = max(gaps),
     miscalibration = brier_score(obs, scores) - recalibrated,
     discrimination = uncertainty - recalibrated,
-    uncertainty = uncertainty
+    uncertainty = uncertainty,
+    scaled_brier = 1 - brier_score(obs, scores) / uncertainty
   )
 }
 
@@ -46,10 +57,8 @@ intercept_and_slope <- function(obs, scores) {
   logit <- qlogis(scores)
   ends <- range(logit[is.finite(logit)], qlogis(c(1e-6, 1 - 1e-6)))
   logit <- pmin(pmax(logit, ends[1]), ends[2])
-  # With an offset, glm's undamped steps diverge on overconfident scores, so solve its equation.
-  excess <- function(shift) sum(obs - plogis(logit + shift))
   list(
-    calibration_intercept = uniroot(excess, c(-800, 800), tol = 1e-13)$root,
+    calibration_intercept = best_shift(obs, logit),
     calibration_slope = logistic_coefficients(obs, cbind(1, logit))[2]
   )
 }

@@ -39,15 +39,9 @@ logistic_map <- function(targets, scores, features) {
   function(s) plogis(drop(features(s) %*% coefficients))
 }
 
-beta_map <- function(obs, scores, parameters = "abm") {
-  if (requireNamespace("betacal", quietly = TRUE)) {
-    fit <- betacal::beta_calibration(scores, obs, parameters)
-    return(function(s) betacal::beta_predict(s, fit))
-  }
-  beta_map_by_glm(obs, scores, parameters, 1e-16)
-}
-
-beta_map_by_glm <- function(obs, scores, parameters, margin) {
+# R's betacal stops short of the maximum on exact 0s and 1s, and its root search fails on weak or
+# rare-event scores. So its model is fitted by glm, whether or not it is installed.
+beta_map <- function(obs, scores, parameters = "abm", margin = 1e-16) {
   features <- function(s) {
     s <- clip(s, margin)
     switch(parameters,
