@@ -33,6 +33,8 @@ class Check:
     essential: tuple[str, ...] = ()
     #: For local regression: at which scores R is precise enough to be judged.
     precise_at: Callable[[Floats], Flags] | None = None
+    #: An R package by other authors. Without it the check is listed, and nothing is amiss.
+    package: str = ""
 
 
 def _of_chapter(

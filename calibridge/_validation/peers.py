@@ -1,0 +1,108 @@
+"""Checks against R packages by other authors, each of which runs where it is installed."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from calibridge._calibrators.method_table import make_calibrator
+from calibridge._inference.metric_intervals import MetricIntervals
+from calibridge._metrics.functions import calibration_metrics
+from calibridge._metrics.metric_table import METRICS
+from calibridge._metrics.sample import MetricOptions, Sample
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.r_stream import RStream
+from calibridge._rows.sampling import Sampling
+from calibridge._validation.catalogue import EXACT, SOLVED, Check
+
+_LINE = ("calibration_intercept", "calibration_slope")
+_MEANS = ("brier", "log_loss", "uncertainty", "scaled_brier", "observed_expected")
+
+
+def score_checks(obs: Floats, scores: Floats) -> Iterator[Check]:
+    """On the user's scores."""
+    # val.prob leaves exact 0s and 1s out of its fits, so neither side is given them.
+    inside = (scores > 0) & (scores < 1)
+    data = {"obs": obs[inside], "scores": scores[inside]}
+    sums = partial(_metrics, ["brier", "spiegelhalter_z"])
+    yield Check("Brier score and z (rms)", "by_val_prob", data, sums, package="rms")
+    yield Check("calibration line (rms)", "by_val_prob", data, _line, SOLVED, package="rms")
+    data = {"obs": obs, "scores": scores}
+    plain = partial(_metrics, ["brier", "log_loss", "auc"])
+    yield Check(
+        "Brier, log loss, AUC (yardstick)", "by_yardstick", data, plain, package="yardstick"
+    )
+    # Its weighted Brier score takes the exponential of the weights, and so is another quantity.
+    data = data | {"weight": 1.0 + np.arange(len(obs)) % 3}
+    quantity, weighted = (
+        "weighted log loss, AUC (yardstick)",
+        partial(_metrics, ["log_loss", "auc"]),
+    )
+    yield Check(quantity, "by_yardstick", data, weighted, package="yardstick")
+
+
+def design_checks() -> Iterator[Check]:
+    """On a simulated cohort, since a table of scores has no clusters, weights or follow-up."""
+    draw, rows, sites = RStream(1), 1000, 40
+    cluster, z = np.floor(sites * draw.uniform(rows) ** 2), draw.normal(rows, 1.1) - 0.7
+    risk = expit(z + draw.normal(sites, 0.7)[cluster.astype(int)])
+    onset, loss = np.log(draw.uniform(rows)) / np.log1p(-risk), -2 * np.log(draw.uniform(rows))
+    p, weight = expit(1.3 * z + 0.2), np.exp(draw.normal(rows, 0.6))
+    drawn = {"y": 1.0 * (onset <= 1), "p": p, "weight": weight, "cluster": cluster}
+    timed = {"y": 1.0 * (onset <= loss), "p": p, "follow_up": np.minimum(onset, loss), "horizon": 1}
+    for design, package, r_function, data, names in [
+        ("clustered, weighted", "survey", "by_survey", drawn, _MEANS + _LINE),
+        ("clustered, weighted", "sandwich", "by_sandwich", drawn, _LINE),
+        ("censored", "riskRegression", "by_risk_regression", timed, ("brier", "auc")),
+    ]:
+        # glm's variance is from its last step but one, and riskRegression's is of the first order.
+        for part, tolerance in [("estimate", EXACT), ("standard_error", SOLVED)]:
+            quantity = f"{design} {part.replace('_', ' ')}s ({package})"
+            python = partial(_under_design, part, names)
+            yield Check(quantity, r_function, data, python, tolerance, package=package)
+
+
+def betacal_opinion(obs: Floats, scores: Floats) -> Check:
+    """R's betacal stops short of the maximum, or fails, so it has no tolerance to meet."""
+    data = {"obs": obs, "scores": scores}
+    return Check("beta (R's betacal)", "by_betacal", data, _beta, np.nan, package="betacal")
+
+
+def _beta(obs: Floats, scores: Floats) -> Floats:
+    return make_calibrator("beta_chapter").fit(scores, obs).predict(scores)
+
+
+def _metrics(
+    names: list[str], obs: Floats, scores: Floats, weight: Floats | None = None
+) -> dict[str, float]:
+    return calibration_metrics(obs, scores, metrics=names, sample_weight=weight).to_dict()
+
+
+def _line(obs: Floats, scores: Floats) -> dict[str, float]:
+    found = _metrics(["calibration_slope"], obs, scores)
+    sample = Sample(Sampling(obs.astype(np.int8)).rows(scores), MetricOptions())
+    return found | {"intercept_of_line": sample.logistic_fits["calibration_slope"].coefficients[0]}
+
+
+def _under_design(
+    part: str,
+    names: tuple[str, ...],
+    y: Floats,
+    p: Floats,
+    weight: Floats | None = None,
+    cluster: Floats | None = None,
+    **timing: Any,
+) -> dict[str, dict[str, float]]:
+    clusters = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
+    sampling = Sampling(y.astype(np.int8), sampling_weight=weight, clusters=clusters, **timing)
+    sample = Sample(sampling.rows(p), MetricOptions())
+    intervals, found = MetricIntervals(sample, [0]), {}
+    for name in names:
+        metric = METRICS[name]
+        found[name] = value = metric.compute(sample)
+        if part == "standard_error":
+            assert metric.influence is not None
+            found[name] = intervals.of_smooth(name, value, metric.influence(sample)).standard_error
+    return {part: found}

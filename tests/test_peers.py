@@ -1,0 +1,69 @@
+"""Python against the stored answers of R packages by other authors, with no R at hand."""
+
+import numpy as np
+import pytest
+from statsmodels.nonparametric.smoothers_lowess import lowess
+
+import calibridge as cb
+from calibridge._validation import peers
+from calibridge._validation.judging import python_side
+from tests.reference import read_json
+
+STORED = read_json("peer_answers.json")
+CASES = STORED["cases"]
+each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case["shape"])
+
+
+def columns(case):
+    return np.array(case["obs"]), np.array(case["scores"])
+
+
+def assert_agrees(check, answers):
+    ours, doubt = python_side(check)
+    assert ours
+    assert not doubt
+    for name, (value,) in ours.items():
+        theirs = answers[check.quantity][name]
+        assert value == pytest.approx(theirs, rel=check.tolerance, abs=check.tolerance), name
+
+
+@each_case
+def test_rms_and_yardstick(case):
+    for check in peers.score_checks(*columns(case)):
+        assert_agrees(check, case["answers"])
+
+
+@pytest.mark.parametrize("check", list(peers.design_checks()), ids=lambda check: check.quantity)
+def test_survey_sandwich_and_risk_regression(check):
+    assert_agrees(check, STORED["cohort"])
+
+
+@each_case
+def test_yardsticks_brier_score_takes_the_exponential_of_the_weights(case):
+    obs, scores = columns(case)
+    weights = np.exp(1 + np.arange(len(obs)) % 3)
+    theirs = case["answers"]["weighted log loss, AUC (yardstick)"]["brier"]
+    assert theirs == pytest.approx(np.average((obs - scores) ** 2, weights=weights), rel=1e-12)
+
+
+def test_val_probs_intercept_eavg_and_e90_are_other_quantities():
+    obs, scores = columns(CASES[0])
+    theirs, ours = (
+        CASES[0]["answers"]["calibration line (rms)"],
+        cb.calibration_metrics(obs, scores),
+    )
+    gaps = abs(lowess(obs, scores, it=0, delta=np.ptp(scores) / 100, return_sorted=False) - scores)
+    assert theirs["Eavg"] == pytest.approx(gaps.mean())
+    assert theirs["E90"] == pytest.approx(np.quantile(gaps, 0.9))
+    assert theirs["Emax"] == pytest.approx(gaps.max())
+    names = {"intercept_of_line": "calibration_intercept", "Eavg": "ici", "E90": "e90"}
+    for their_name, our_name in names.items():
+        assert theirs[their_name] != pytest.approx(ours[our_name], rel=0.01)
+
+
+@each_case
+def test_val_probs_c_is_the_auc(case):
+    obs, scores = columns(case)
+    inside = (scores > 0) & (scores < 1)
+    ours = cb.calibration_metrics(obs[inside], scores[inside], metrics="auc")["auc"]
+    assert ours == pytest.approx(case["answers"]["calibration line (rms)"]["auc"], rel=1e-12)
