@@ -94,3 +94,17 @@ def test_two_models_that_are_equally_good_are_seldom_told_apart(design):
         ).differences
         holds.append((gaps.lower <= 0) & (gaps.upper >= 0))
     assert np.mean(holds, axis=0).min() >= 1 - at_most(0.05, 40)
+
+
+@pytest.mark.slow
+def test_heavy_downsampling_among_high_scores_raises_few_false_alarms():
+    found = []
+    for seed in range(150):
+        draw = np.random.default_rng(seed)
+        p = expit(draw.normal(-5, 2, 50_000))
+        y = draw.random(50_000) < p
+        kept = y | (draw.random(50_000) < 0.01)
+        table = {"y": y[kept], "p": p[kept], "w": np.where(y[kept], 1, 100)}
+        result = cb.diagnose(table, outcome="y", score="p", sampling_weight="w", metrics="brier")
+        found.append(result.tests.p_value[0])
+    assert np.mean(np.array(found) < 0.05) <= 0.08

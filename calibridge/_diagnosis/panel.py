@@ -22,6 +22,7 @@ from calibridge._numerics.cells import pool_cells
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.percentiles import percentile_interval, percentiles, upper_tail_p
 from calibridge._rows.design import FEWEST_UNITS
+from calibridge._rows.redraws import BinomialRedraws
 
 #: These have intervals even with no resamples, since the finding and the forest plot need them.
 _ALWAYS = ("observed_expected", "calibration_intercept", "calibration_slope")
@@ -112,6 +113,9 @@ class Panel:
             and not math.isnan(value)
             and name not in self._doubted
         }
+        if crowds_one_end(sample) and not isinstance(redraws, BinomialRedraws):
+            # It turns on single rare events, which only exact redraws imitate.
+            statistics.pop("miscalibration", None)
         generator, step = (
             np.random.default_rng([self.plan.random_state, 2]),
             _NUMBERS_AT_ONCE // len(cells) + 1,

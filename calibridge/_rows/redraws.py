@@ -56,11 +56,13 @@ class ResidualRedraws(Redraws):
         *,
         squared_residuals: float,
         flips_signs: bool,
+        weight_products: Floats | None,
         freedom: float | None,
     ) -> None:
         """`totals` is sparse, by unit and cell. `freedom` is None if no curve was fitted."""
         super().__init__(cells)
         self._totals, self._squared_residuals = totals, squared_residuals
+        self._weight_products = weight_products
         self._flips_signs = flips_signs and totals.shape[0] <= _MOST_FLIPPED
         self.freedom = None if freedom is None else max(freedom, 1)
 
@@ -73,7 +75,7 @@ class ResidualRedraws(Redraws):
         if self._flips_signs:
             return totals.toarray()
         if totals.nnz == totals.shape[0]:
-            return diags_array(np.sqrt(totals.power(2).sum(axis=0)))
+            return diags_array(np.sqrt(self._cell_squares))
         if totals.shape[0] <= totals.shape[1]:
             return totals.toarray()
         variances, directions = np.linalg.eigh((totals.T @ totals).toarray())
@@ -99,9 +101,27 @@ class ResidualRedraws(Redraws):
             multipliers = np.sign(multipliers)
         if self.freedom is not None:
             multipliers *= np.sqrt(self.freedom / generator.chisquare(self.freedom, (count, 1)))
-        noise = multipliers @ self._root
-        return probabilities + noise * (np.sqrt(self._inflation(probabilities)) / self.cells.rows)
+        noise = multipliers @ self._root * np.sqrt(self._inflation(probabilities))
+        if (unseen := self._unseen(probabilities)).any():
+            noise += generator.standard_normal(noise.shape) * np.sqrt(unseen)
+        return probabilities + noise / self.cells.rows
+
+    def _unseen(self, probabilities: Floats) -> Floats:
+        """By cell, the variance of heavy rows that downsampling happened to leave out."""
+        if self._weight_products is None:
+            return np.zeros(len(self.cells))
+        implied = self._weight_products * probabilities * (1 - probabilities)
+        lacking = implied - self._inflation(probabilities) * self._cell_squares
+        if lacking.sum() <= 0:
+            return np.zeros(len(self.cells))
+        # Both are estimates of one variance, so they are averaged.
+        return lacking.clip(0) * (lacking.sum() / lacking.clip(0).sum() / 2)
+
+    @cached_property
+    def _cell_squares(self) -> Floats:
+        return self._totals.power(2).sum(axis=0)
 
     def covariance(self, features: Floats, probabilities: Floats) -> Floats:
         sums = self._root @ features.T
-        return self._inflation(probabilities) * (sums.T @ sums)
+        unseen = (features * self._unseen(probabilities)) @ features.T
+        return self._inflation(probabilities) * (sums.T @ sums) + unseen

@@ -114,6 +114,7 @@ class Survey(Design):
             csr_array((terms, (unit, cell)), shape=(unit.max() + 1, len(cells))),
             squared_residuals=float(weighted @ residuals),
             flips_signs=self.repeats is None,
+            weight_products=self._weight_products(rows.outcomes, cell, len(cells)),
             freedom=None if fitted is None else self.effective_units(np.ones(len(rows), bool)) - 1,
         )
 
@@ -134,6 +135,26 @@ class Survey(Design):
         raise InputError(
             f"The {len(rows):,} clusters or groups are too few or too uneven to give each of the "
             f"{len(shares)} splits both classes."
+        )
+
+    def _weight_products(self, outcomes: Counts, cell: Indices, cells: int) -> Floats | None:
+        """By cell, each row's weight times what it would have weighed with the other outcome.
+
+        None unless one class was downsampled, which shows as weights that differ within cells.
+        """
+        if self.weights is None:
+            return None
+        cases = np.ones(len(cell)) if self.cases is None else self.cases
+        each = self.weights / cases
+        rates = np.bincount(cell, cases * outcomes, cells) / np.bincount(cell, cases, cells).clip(1)
+        centred = cases * (outcomes - rates[cell])
+        if not (information := centred @ outcomes) > 1e-9:
+            return None
+        log_ratio = centred @ np.log(each) / information
+        if abs(log_ratio) < math.log(1.9):
+            return None
+        return np.bincount(
+            cell, self.weights * each * np.exp(log_ratio * (1 - 2 * outcomes)), cells
         )
 
     def deal(
