@@ -1,9 +1,11 @@
 # Each target builds the environment that it needs under .envs/.
 PYTHON ?= python3
 TEST := .envs/test
+PEERS := .envs/peers
+CONDA ?= micromamba
 IN_TEST := PATH="$(CURDIR)/$(TEST)/bin:$$PATH"
 
-.PHONY: demo test validate bench vignettes lint test-oldest
+.PHONY: demo test validate bench vignettes lint test-oldest test-peers
 
 demo: .envs/demo/ready
 	.envs/demo/bin/python scripts/spambase_scores.py results/scores.csv
@@ -30,6 +32,11 @@ lint: $(TEST)/ready
 test-oldest:
 	PYTHON=$(PYTHON) bash scripts/test_oldest.sh
 
+# Live against rms, yardstick, survey, sandwich and riskRegression, in a large environment.
+test-peers: $(PEERS)/ready
+	$(PEERS)/bin/pytest -m r tests/live_r/test_peers.py --require-peers
+	$(PEERS)/bin/calibridge validate
+
 validate: $(TEST)/ready
 	$(TEST)/bin/calibridge validate
 
@@ -48,4 +55,12 @@ vignettes: $(TEST)/ready
 
 $(TEST)/ready: pyproject.toml environment.yml scripts/test_environment.sh
 	PYTHON=$(PYTHON) bash scripts/test_environment.sh $(TEST)
+	touch $@
+
+$(PEERS)/ready: pyproject.toml environment.yml environment-peers.yml
+	rm -rf $(PEERS)
+	$(CONDA) env create --yes --quiet --prefix "$(CURDIR)/$(PEERS)" \
+		--file environment.yml --file environment-peers.yml
+	$(PEERS)/bin/python -m pip install --quiet --root-user-action ignore "pip>=25.1"
+	$(PEERS)/bin/python -m pip install --quiet --disable-pip-version-check -e ".[r]" --group dev
 	touch $@

@@ -10,6 +10,7 @@ matplotlib.use("agg")
 
 def pytest_addoption(parser):
     parser.addoption("--update-documents", action="store_true", help="rewrite examples' outputs")
+    parser.addoption("--require-peers", action="store_true", help="fail without rms and the like")
 
 
 # Before pytest selects by marker.

@@ -3,24 +3,16 @@
 import argparse
 import math
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import pandas as pd
 from tqdm import tqdm
 
 from calibridge._validation import catalogue
-from calibridge._validation.judging import Outcome, python_side, run_check
+from calibridge._validation.judging import run_check
 from calibridge._validation.session import RSession, reference_sources
 from calibridge._validation.validate import density_form
 from tests.generated import SHAPES, generate
-
-
-def outcome_of(check: catalogue.Check, session: RSession) -> Outcome:
-    values, doubt = python_side(check)
-    # Where R has no trustworthy answer it often crashes, and a restart is slow.
-    if doubt:
-        return Outcome("no_reference", doubt)
-    return run_check(replace(check, python=lambda **_: values), session)
 
 
 def campaign(seeds: range, every: int, minutes: float) -> pd.DataFrame:
@@ -35,7 +27,7 @@ def campaign(seeds: range, every: int, minutes: float) -> pd.DataFrame:
             # The shapes take turns too, so step once a round: each check then meets each shape.
             for check in checks[seed // len(SHAPES) % every :: every]:
                 case = {"seed": seed, "shape": shape, "rows": len(obs), "quantity": check.quantity}
-                rows.append(case | asdict(outcome_of(check, session)))
+                rows.append(case | asdict(run_check(check, session)))
                 if rows[-1]["status"] not in ("pass", "no_reference"):
                     print(rows[-1], flush=True)
             if time.monotonic() > end:
@@ -59,7 +51,7 @@ def main() -> None:
     table = pd.crosstab(rows["quantity"], rows["status"])
     judged = rows[rows["status"].isin(["pass", "mismatch"])]
     print(table.assign(largest_gap=judged.groupby("quantity")["gap"].max()).to_string())
-    raise SystemExit(int((rows["status"] == "mismatch").any()))
+    raise SystemExit(int(not rows["status"].isin(["pass", "no_reference"]).all()))
 
 
 if __name__ == "__main__":

@@ -33,6 +33,16 @@ def test_rms_and_yardstick(case):
         assert_agrees(check, case["answers"])
 
 
+@pytest.mark.parametrize(
+    ("obs", "scores", "reason"),
+    [([0, 1, 0], [0.3, 0.3, 0.3], "too few distinct"), ([0, 0, 1], [0.2, 0.4, 1], "one class")],
+)
+def test_val_prob_is_no_reference_where_it_can_fit_no_line(obs, scores, reason):
+    checks = peers.score_checks(np.array(obs, dtype=float), np.array(scores))
+    doubts = [python_side(check)[1] for check in checks if check.package == "rms"]
+    assert [reason in doubt for doubt in doubts] == [True, True]
+
+
 @pytest.mark.parametrize("check", list(peers.design_checks()), ids=lambda check: check.quantity)
 def test_survey_sandwich_and_risk_regression(check):
     assert_agrees(check, STORED["cohort"])

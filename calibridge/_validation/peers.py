@@ -26,8 +26,7 @@ def score_checks(obs: Floats, scores: Floats) -> Iterator[Check]:
     # val.prob leaves exact 0s and 1s out of its fits, so neither side is given them.
     inside = (scores > 0) & (scores < 1)
     data = {"obs": obs[inside], "scores": scores[inside]}
-    sums = partial(_metrics, ["brier", "spiegelhalter_z"])
-    yield Check("Brier score and z (rms)", "by_val_prob", data, sums, package="rms")
+    yield Check("Brier score and z (rms)", "by_val_prob", data, _sums, package="rms")
     yield Check("calibration line (rms)", "by_val_prob", data, _line, SOLVED, package="rms")
     data = {"obs": obs, "scores": scores}
     plain = partial(_metrics, ["brier", "log_loss", "auc"])
@@ -78,6 +77,13 @@ def _metrics(
     names: list[str], obs: Floats, scores: Floats, weight: Floats | None = None
 ) -> dict[str, float]:
     return calibration_metrics(obs, scores, metrics=names, sample_weight=weight).to_dict()
+
+
+def _sums(obs: Floats, scores: Floats) -> dict[str, float]:
+    # Where no line can be fitted, val.prob fails or mislabels its values. The slope warns of that.
+    found = _metrics(["brier", "spiegelhalter_z", "calibration_slope"], obs, scores)
+    del found["calibration_slope"]
+    return found
 
 
 def _line(obs: Floats, scores: Floats) -> dict[str, float]:

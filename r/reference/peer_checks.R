@@ -39,6 +39,5 @@ by_sandwich <- function(y, p, weight, cluster) {
 }
 
 by_risk_regression <- function(y, p, follow_up, horizon) {
-  loadNamespace("riskRegression")
   estimates_and_errors(peer_risk_regression(follow_up, y, horizon, p, rev(p)))
 }

@@ -59,6 +59,7 @@ beta_map <- function(obs, scores, parameters = "abm", margin = 1e-16) {
 
 locfit_map <- function(obs, scores, nn, deg, kern = "rect") {
   lp <- locfit::lp
-  fit <- locfit::locfit(obs ~ lp(scores, nn = nn, deg = deg), kern = kern, maxk = 200)
+  # maxk only reserves room for vertices, of which tiny windows need more than the chapter's 200.
+  fit <- locfit::locfit(obs ~ lp(scores, nn = nn, deg = deg), kern = kern, maxk = 2000)
   function(s) clip(predict(fit, newdata = s))
 }

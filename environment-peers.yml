@@ -1,0 +1,12 @@
+# Added to environment.yml by `make test-peers`: R packages by other authors, to compare with.
+name: calibridge-peers
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - r-riskregression
+  - r-rms
+  - r-sandwich
+  - r-survey
+  - r-survival
+  - r-yardstick
