@@ -1,22 +1,19 @@
-# A calibration analysis in tidyverse style, under the chapter's function names.
+# A calibration analysis in tidyverse style, with names and argument orders of its own.
 library(dplyr, warn.conflicts = FALSE)
 
-brier_score <- function(obs, scores) mean((obs - scores)^2)
-
-get_summary_bins <- function(obs, scores, k = 10, threshold = .5) {
-  edges <- tibble(label = 0:k, edge = quantile(scores, label / k)) |>
-    filter(!duplicated(edge, fromLast = TRUE))
-  tibble(obs, scores) |>
-    mutate(score_class = cut(scores, edges$edge, edges$label[-1], include.lowest = TRUE)) |>
-    group_by(score_class) |>
-    summarise(
-      nb = n(), mean_obs = mean(obs), mean_score = mean(scores), sum_obs = sum(obs),
-      accuracy = mean(obs == (scores > threshold))
-    )
+my_slope <- function(pred, event) {
+  coef(glm(event ~ qlogis(pred), family = binomial))[2]
 }
 
-qmse_error <- function(obs, scores) {
-  get_summary_bins(obs, scores, k = 10) |>
-    summarise(error = sum(nb * (mean_obs - mean_score)^2) / sum(nb)) |>
-    pull(error)
+# Planted fault: a tied pair should count as half, and here it counts as nothing.
+c_statistic <- function(pred, event) {
+  mean(outer(pred[event == 1], pred[event == 0], ">"))
 }
+
+risk_bands <- function(patients, cuts = c(0.1, 0.3)) {
+  patients |>
+    group_by(band = findInterval(risk, cuts)) |>
+    summarise(n = n(), expected = mean(risk), observed = mean(died))
+}
+
+as_percent <- function(share) sprintf("%.1f%%", 100 * share)

@@ -1,15 +1,18 @@
 """``metrics`` and ``validate``."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
 
 import calibridge
-from calibridge._cli import console, options
+from calibridge._cli import console, options, pair_option
 from calibridge._files import check_not_input
 
 _REPORT_RESAMPLES = 500
+_EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
 
 
 @click.command(short_help="Measure and test the calibration of scores in a file.")
@@ -81,8 +84,22 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
     "--r-source",
     metavar="FILE",
     multiple=True,
-    help="Compare the chapter functions in your own R file, not the bundled ones. Repeatable.",
+    help="Your own R file, in place of the bundled reference. Repeatable.",
 )
+@click.option(
+    "--r-library", metavar="PACKAGE", multiple=True, help="Attach this R package first. Repeatable."
+)
+@click.option(
+    "--pair",
+    "pairs",
+    nargs=2,
+    metavar="R_EXPRESSION PYTHON",
+    multiple=True,
+    help="An R expression of obs and scores, and what it should equal: a metric, a method or "
+    "file.py:function. Repeatable.",
+)
+@click.option("--cases", default=0, help="Also seek a difference on this many generated inputs.")
+@click.option("--tolerance", type=float, help="The largest gap that passes, for every comparison.")
 @click.option("--timeout", default=60.0, show_default=True, help="Seconds allowed for each R call.")
 @options.output_format
 @options.report
@@ -90,15 +107,23 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
 def validate(file: str | None, style: str, report: str | None, **given: Any) -> None:
     """Compute each quantity in Python and in R, on the scores in FILE or else on Spambase.
 
-    Exits with 1 if any of them disagree. Needs R, and calibridge's extra "r".
+    Exits with 1 if any of them disagree or Python raises, and with 3 if a comparison could not be
+    completed. Needs R, and calibridge's extra "r".
+
+    \b
+    Example:
+      calibridge validate scores.csv --outcome y --score p --r-source mine.R \\
+        --pair "my_auc(scores, obs)" auc --cases 200
     """
     from calibridge._validation.session import RUnavailableError
 
     if report:
-        check_not_input(report, file, *given["r_source"])
+        check_not_input(report, file, *given["r_source"], *pair_option.python_files(given["pairs"]))
     data = options.read(file, given)
     try:
-        result = calibridge.validate(data, **given, progress=console.progress)
+        with redirect_stdout(sys.stderr):  # what the user's Python prints is no part of the result
+            given["pairs"] = pair_option.as_mapping(given["pairs"])
+            result = calibridge.validate(data, **given, progress=console.progress)
     except RUnavailableError as error:
         raise console.Refusal(str(error)) from None
     if style == "json":
@@ -106,8 +131,8 @@ def validate(file: str | None, style: str, report: str | None, **given: Any) -> 
     else:
         _show(result, result.checks, style)
     _write(result, report)
-    if not result.passed:
-        raise SystemExit(1)
+    if status := _EXIT_STATUS[result.verdict]:
+        raise SystemExit(status)
 
 
 def _show(result: Any, table: Any, style: str) -> None:

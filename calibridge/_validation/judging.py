@@ -1,7 +1,7 @@
 """Run one check on both sides, and judge it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,50 +12,74 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
 from calibridge._validation import locfit_precision
 from calibridge._validation.catalogue import Check
-from calibridge._validation.session import RSession, WorkerLostError, package_advice
+from calibridge._validation.outcome import NO_VALUES, Outcome, gaps_between, raised
+from calibridge._validation.session import RSession, WorkerLostError, package_advice, r_failure
 from calibridge.chapter._data import borrowed_stream
 
-STATUSES = ("pass", "mismatch", "no_reference", "r_error", "crash", "timeout", "skipped", "opinion")
 SEED = 1
 UNDEFINED = "Not defined in the R sources."
+OPINION = "It stops early, so it decides nothing."
+_OWN_NAMES = ". If its arguments have names of their own, give the call in pairs (--pair)."
+#: With fewer distinct scores than this, bins and windows can be empty.
+_FEWEST_SCORES = 10
 #: Warnings about what a definition gives, which R follows too.
 _OF_THE_DEFINITION = ("ends_counted", "grid_misses", "heavy_ties", "loess_strays")
 Fields = dict[str, Floats]
 
 
-@dataclass(frozen=True)
-class Outcome:
-    status: str
-    detail: str = ""
-    #: The largest gap, where it lies, and the two values there.
-    gap: float = np.nan
-    worst: str = ""
-    python: float = np.nan
-    r: float = np.nan
-
-
 def run_check(check: Check, session: RSession) -> Outcome:
+    outcome = _compare(check, session)
+    if not np.isnan(check.tolerance):
+        return outcome
+    # A check with no tolerance is an opinion, which decides nothing even when it fails.
+    if np.isnan(outcome.gap):
+        return Outcome("skipped", outcome.detail)
+    return replace(outcome, status="opinion", detail=OPINION)
+
+
+def _compare(check: Check, session: RSession) -> Outcome:
     taken = session.functions.get(check.r_function)
     if taken is None:
         return Outcome("skipped", UNDEFINED)
+    if check.package and check.package not in session.versions:
+        return Outcome("skipped", package_advice(check.package))
     passed = {k: v for k, v in check.arguments.items() if k in taken or "..." in taken}
     if lacking := [name for name in check.essential if name not in passed]:
         return Outcome("skipped", f"The R function takes no {' or '.join(lacking)}.")
-    expected, doubt = python_side(check)
+    try:
+        expected, doubt = python_side(check)
+    except Exception as error:
+        return raised(error)
+    if doubt and (expected or _has_no_answer(check)):
+        return Outcome("no_reference", doubt)
+    if not expected:
+        return raised(InputError(doubt))
     try:
         reply = session.ask("call_function", check.r_function, as_r_arguments(passed), SEED)
     except WorkerLostError as error:
-        return Outcome(error.status, f"{error} {doubt}".strip())
-    if "missing_package" in reply:
-        return Outcome("skipped", package_advice(*reply["missing_package"]))
-    if "error" in reply:
-        return Outcome("r_error", " ".join(reply["error"][0].split()))
-    if not expected:
-        return Outcome("no_reference", doubt)
+        return Outcome(error.status, str(error))
+    if failure := r_failure(reply):
+        foreign = [name for name in taken if name not in check.arguments and f'"{name}"' in failure]
+        return Outcome("r_error", failure + _OWN_NAMES * bool(foreign))
     outcome = judge(expected, reply["values"], check)
-    if not doubt and outcome.status == "mismatch":
-        doubt = _doubt_of_r(reply) or _doubt_of_locfit(expected, reply["values"], check)
+    if outcome.status != "mismatch":
+        return outcome
+    if doubt := doubt_of_r(reply):
+        # Only the reference is known to have tried every way to converge.
+        status = "no_reference" if session.is_bundled else "not_compared"
+        return replace(outcome, status=status, detail=doubt)
+    doubt = _doubt_of_locfit(expected, reply["values"], check)
     return replace(outcome, status="no_reference", detail=doubt) if doubt else outcome
+
+
+def _has_no_answer(check: Check) -> bool:
+    """Whether the input itself explains Python's refusal: one class, or too few distinct scores."""
+    given = check.arguments
+    obs, scores = (given.get(name, given.get(f"{name}_calib")) for name in ("obs", "scores"))
+    if obs is None or scores is None:
+        return False
+    is_local = check.precise_at is not None
+    return is_local or len(np.unique(obs)) < 2 or len(np.unique(scores)) < _FEWEST_SCORES
 
 
 def as_r_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -78,7 +102,7 @@ def python_side(check: Check) -> tuple[Fields, str]:
     return values, " ".join(note.text for note in notes if note.code not in _OF_THE_DEFINITION)
 
 
-def _doubt_of_r(reply: dict[str, Any]) -> str:
+def doubt_of_r(reply: dict[str, Any]) -> str:
     """R's own word that its solver gave up."""
     signs = ("did not converge", "pseudoinverse")
     said = [text for text in reply["warnings"] if any(sign in text for sign in signs)]
@@ -109,7 +133,7 @@ def flatten(value: Any, path: str = "") -> Fields:
 
 def judge(ours: Fields, theirs: Fields, check: Check) -> Outcome:
     """Compare the fields that both sides return. Gaps are relative for values beyond 1."""
-    if len(ours) == len(theirs) == 1:
+    if len(ours) == len(theirs) == 1 and "" in (*ours, *theirs):
         theirs = dict(zip(ours, theirs.values(), strict=True))
     shared = [name for name in ours if name in theirs]
     absent = ", ".join(name or "number" for name in ours if name not in theirs)
@@ -122,16 +146,16 @@ def judge(ours: Fields, theirs: Fields, check: Check) -> Outcome:
         if len(a) != len(b):
             lengths = f"{name or 'The result'} has {len(a):,} values in Python and {len(b):,} in R."
             return Outcome("mismatch", lengths, np.inf)
-        with np.errstate(invalid="ignore"):  # R's NA is a signalling NaN
-            gaps = np.nan_to_num(abs(a - b) / np.maximum(abs(a), 1), nan=np.inf, posinf=np.inf)
-        gaps[np.isnan(a) & np.isnan(b)] = 0
+        if (blank := np.isnan(a) & np.isnan(b)).all():
+            continue
+        gaps = np.where(blank, -1, gaps_between(a, b))
         row = int(gaps.argmax())
         status = "pass" if gaps[row] <= check.tolerance else "mismatch"
         where = _locate(name, row, ours, check)
         outcomes.append(
             Outcome(status, detail, float(gaps[row]), where, float(a[row]), float(b[row]))
         )
-    return max(outcomes, key=lambda outcome: outcome.gap)
+    return max(outcomes, key=lambda found: found.gap, default=Outcome("not_compared", NO_VALUES))
 
 
 def _scores_behind(name: str, fields: Fields, check: Check) -> Floats | None:

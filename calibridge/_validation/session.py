@@ -25,6 +25,7 @@ REFERENCE = next(
 )
 _BRIDGE = REFERENCE / "bridge.R"
 _START_SECONDS = 120
+_NO_PROFILES = ("--no-site-file", "--no-init-file")
 _INSTALL = (
     "Install R with its packages locfit, binom and pROC, and then calibridge's extra r: "
     'pip install ".[r]" in a clone. With R before 4.4, add "rpy2<3.6".'
@@ -51,11 +52,37 @@ def package_advice(package: str) -> str:
     return f'The R package {package} is missing: run install.packages("{package}") in R.'
 
 
-class RSession:
-    """Sources the files in order, and then calls their functions."""
+def r_failure(reply: dict[str, Any]) -> str:
+    """R's error in one line, with what would mend it. Empty if there was none."""
+    if "missing_package" in reply:
+        return package_advice(*reply["missing_package"])
+    if "error" not in reply:
+        return ""
+    said = " ".join(reply["error"][0].split()) or "R stopped with no message."
+    if packages := sorted(reply["exporters"], key=lambda name: name != "dplyr"):
+        others = f" (It is also in {', '.join(packages[1:5])}.)" if packages[1:] else ""
+        first = packages[0]
+        return f'{said}. Attach its package: r_library="{first}" (--r-library {first}).{others}'
+    if "could not find function" in said:
+        return (
+            f"{said}. No installed package has it: add its file to r_source, or install its "
+            "package and name that in r_library (--r-library)."
+        )
+    return said
 
-    def __init__(self, sources: Sequence[Path], timeout: float) -> None:
-        self._sources, self._timeout = sources, timeout
+
+class RSession:
+    """Attaches the packages and sources the files, in order, and then calls their functions."""
+
+    def __init__(
+        self, sources: Sequence[Path], timeout: float, packages: Sequence[str] = ()
+    ) -> None:
+        # In full, since a source may change R's working directory.
+        self._sources = {source: source.absolute() for source in sources}
+        self._timeout, self._packages = timeout, packages
+        #: The reference runs without the user's profiles, apart from their library paths.
+        self.is_bundled = bool(sources) and all(path.parent == REFERENCE for path in sources)
+        self._library_paths = ""
         self._process: subprocess.Popen[bytes] | None = None
         self.versions: dict[str, str] = {}
         #: The arguments of each function that the sources define.
@@ -89,9 +116,12 @@ class RSession:
         if not (os.environ.get("R_HOME") or shutil.which("R", path=path) or os.name == "nt"):
             raise RUnavailableError(f"Validation needs R, which is not on the PATH. {_INSTALL}")
         settings = {"PATH": path, "PYTHONPATH": os.pathsep.join(sys.path), "LANGUAGE": "en"}
+        options = _NO_PROFILES if self.is_bundled else ()
+        if self.is_bundled:
+            settings["R_DEFAULT_PACKAGES"] = "datasets,utils,grDevices,graphics,stats,methods"
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", f"{__package__}.worker", str(_BRIDGE)],
+                [sys.executable, "-P", "-m", f"{__package__}.worker", str(_BRIDGE), *options],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -100,6 +130,9 @@ class RSession:
             )
         try:
             found = self._exchange(None, _START_SECONDS)
+            if self.is_bundled:
+                self._use_profile_libraries()
+            found = self._exchange(("versions", ()), _START_SECONDS) | found
         except WorkerLostError:
             last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
             raise RUnavailableError(
@@ -108,19 +141,25 @@ class RSession:
                 "If R_HOME is set, it must be that R's."
             ) from None
         self.versions = {name: text for name, (text,) in found.items()}
-        for source in self._sources:
-            self._load(source)
+        for package in self._packages:
+            self._load("attach_package", package, f"r_library {package} could not be attached")
+        for source, path in self._sources.items():
+            self._load("load_source", str(path), f"{source} could not be sourced")
         self.functions = self._exchange(("defined", ()), _START_SECONDS)
 
-    def _load(self, source: Path) -> None:
+    def _use_profile_libraries(self) -> None:
+        if not self._library_paths:
+            paths = self._exchange(("profile_libraries", ()), _START_SECONDS)
+            self._library_paths = "\n".join(paths)
+        self._exchange(("use_libraries", (self._library_paths,)), _START_SECONDS)
+
+    def _load(self, action: str, what: str, complaint: str) -> None:
         try:
-            reply = self._exchange(("load_source", (str(source),)), max(self._timeout, 30))
+            reply = self._exchange((action, (what,)), max(self._timeout, 30))
         except WorkerLostError as error:
-            raise InputError(f"{source} could not be sourced. {error}") from None
-        if "missing_package" in reply:
-            raise InputError(f"{source}: {package_advice(*reply['missing_package'])}")
-        if "error" in reply:
-            raise InputError(f"{source} could not be sourced: {reply['error'][0]}")
+            raise InputError(f"{complaint}. {error}") from None
+        if failure := r_failure(reply):
+            raise InputError(f"{complaint}: {failure}")
 
     def _exchange(self, request: Any, seconds: float) -> dict[str, Any]:
         process, late = self._process, threading.Event()

@@ -3,10 +3,11 @@
 import hashlib
 import os
 import platform
-from collections.abc import Hashable, Iterable
-from dataclasses import asdict, replace
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,11 @@ from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
 from calibridge._tables.spambase import load_spambase
 from calibridge._validation import catalogue
-from calibridge._validation.judging import Outcome, judge, run_check
+from calibridge._validation.hunt import GENERATED, hunt
+from calibridge._validation.judging import OPINION, UNDEFINED, judge
+from calibridge._validation.outcome import COMPARED, Outcome
+from calibridge._validation.pairs import as_pairs
+from calibridge._validation.plan import Plan, to_hunt
 from calibridge._validation.session import RSession, WorkerLostError, reference_sources
 from calibridge._validation.validation_result import ValidationResult, ValidationSettings
 
@@ -37,6 +42,10 @@ def validate(
     pos_label: Hashable | None = None,
     drop_missing: bool = False,
     r_source: FilePath | Iterable[FilePath] = (),
+    r_library: str | Iterable[str] = (),
+    pairs: Mapping[str, Any] | None = None,
+    cases: int = 0,
+    tolerance: float | None = None,
     timeout: float = 60,
     progress: Progress | None = None,
 ) -> ValidationResult:
@@ -50,8 +59,18 @@ def validate(
     data, outcome, score, pos_label, drop_missing
         As in `diagnose`. Without `data`, a logistic regression's held-out scores on Spambase.
     r_source : path or list of paths
-        Your own R files, sourced in order. Only the chapter functions that they define are
-        compared. The default is the bundled reference, which covers more than the chapter.
+        Your own R files, sourced in order. The chapter functions that they define are compared,
+        unless a pair calls them. With no sources and no pairs, the bundled reference is used.
+    r_library : str or list of str
+        R packages to attach before the sources are read.
+    pairs : dict, optional
+        From an R expression of ``obs`` and ``scores`` to its Python side: a metric's name, a
+        method's name, a calibrator, or a function of those two arrays of floats.
+    cases : int
+        Also run your pairs and functions on this many seeded, awkward score sets, and shrink
+        one on which the two sides differ.
+    tolerance : float, optional
+        The largest gap that passes, in place of each comparison's own.
     timeout : float
         Seconds allowed for each R call.
     progress
@@ -61,20 +80,36 @@ def validate(
     -------
     ValidationResult
         ``checks`` has each ``quantity``'s ``status``, ``tolerance`` and largest ``gap``, the
-        ``worst`` input with its ``python`` and ``r`` values, and any ``detail``. Also ``passed``,
-        ``counts`` by status, ``settings`` with versions and hashes, and ``to_json()``.
+        ``worst`` input with its ``python`` and ``r`` values, and any ``detail``. ``cases`` has the
+        tallies of the generated cases, and the smallest input that differs as ``r_input`` and
+        ``python_input``. Also ``passed``, ``verdict``, the ``unchecked`` functions, ``counts`` by
+        status, ``settings`` with versions and hashes, and ``to_json()``.
 
     Examples
     --------
     >>> rows = cb.chapter.sim_data(seed=1, alpha=3)
     >>> cb.validate(rows, outcome="d", score="p_u").passed
     True
+    >>> pairs = {"mean((obs - scores)^2)": "brier"}
+    >>> cb.validate(rows, outcome="d", score="p_u", pairs=pairs, cases=20).verdict
+    'passed'
     """
     timeout = checks.as_positive(timeout, "timeout", below=1e6)
     given = [r_source] if isinstance(r_source, str | os.PathLike) else list(r_source)
     sources = [Path(path) for path in given]
     if absent := [str(path) for path in sources if not path.is_file()]:
         raise InputError(f"There is no R source file {absent[0]}.")
+    cases = checks.as_whole(cases, "cases", 0, 10**6)
+    if tolerance is not None:
+        tolerance = checks.as_real(tolerance, "tolerance", 0, 1)
+    own = as_pairs(pairs, tolerance)
+    packages = checks.as_list(r_library, "r_library", may_be_empty=True)
+    if not all(isinstance(name, str) and name for name in packages):
+        raise InputError(f"r_library must name R packages; got {r_library!r}.")
+    is_bundled = not (sources or own)
+    if is_bundled and (packages or cases):
+        option = "r_library" if packages else "cases"
+        raise InputError(f"{option} is for your own R code: give r_source or pairs as well.")
     scores = checks.as_names(score, "score", may_be_empty=True)
     if data is None:
         if outcome or scores:
@@ -87,19 +122,32 @@ def validate(
             data, outcome=outcome, scores=scores, pos_label=pos_label, drop_missing=drop_missing
         )
     obs = columns.sampling.events.astype(float)
-    with RSession(sources or reference_sources(), timeout) as session:
+    with RSession(reference_sources() if is_bundled else sources, timeout, packages) as session:
         density = density_form(session.versions["R"])
-        planned = [("", check) for check in catalogue.generator_checks()]
-        for name, values in columns.scores.items():
-            planned += [(name, check) for check in catalogue.chapter_checks(obs, values, density)]
-            if not sources:
-                planned += [(name, check) for check in catalogue.further_checks(obs, values)]
-        rows = [
-            _row(name, check, run_check(check, session))
-            for name, check in (progress(planned, desc="Checks") if progress else planned)
-        ]
-        if not sources:
-            rows += [_row(n, *_second_opinion(obs, s, session)) for n, s in columns.scores.items()]
+        plan = Plan(session, density, own, tolerance, is_bundled)
+        tasks = plan.tasks(obs, columns.scores)
+        rows = [task.row(task.run()) for task in (progress or _quietly)(tasks, desc="Checks")]
+        compared = {
+            name
+            for task, row in zip(tasks, rows, strict=True)
+            if row["status"] in COMPARED
+            for name in task.r_functions
+        }
+        if all(row["status"] == "skipped" for row in rows):
+            raise InputError(f"Nothing was compared. {_why_nothing(rows, session)}")
+        if is_bundled:
+            for name, values in columns.scores.items():
+                check, opinion = _second_opinion(obs, values, session)
+                rows.append(plan.task(name, check).row(opinion))
+        tallies = []
+        for task, compare in to_hunt(tasks, rows) if cases else ():
+            seeds = (progress or _quietly)(range(cases), desc="Cases")
+            found, tally = hunt(compare, seeds, session)
+            rows.append(task.row(found) | {"score": GENERATED})
+            tallies.append({"quantity": task.quantity} | tally)
+            compared.update(task.r_functions if found.status in COMPARED else ())
+        if cases and not tallies:
+            raise InputError("cases needs a pair, or a chapter function of outcomes and scores.")
     libraries = {name: version(name) for name in ("calibridge", "numpy", "scipy")}
     settings = ValidationSettings(
         outcome=outcome,
@@ -110,11 +158,18 @@ def validate(
         density=density,
         timeout=timeout,
         versions={"Python": platform.python_version()} | libraries | session.versions,
+        r_library=tuple(packages),
+        pairs={pair.expression: pair.name for pair in own},
+        cases=cases,
+        tolerance=tolerance,
     )
-    result = ValidationResult(settings, texts(notes), pd.DataFrame(rows))
-    if not result.counts["pass"] + result.counts["mismatch"]:
-        raise InputError(f"Nothing was compared. {_why_nothing(result.checks, session)}")
-    return result
+    unchecked = () if is_bundled else tuple(n for n in session.functions if n not in compared)
+    hunted = pd.DataFrame(tallies) if cases else None
+    return ValidationResult(settings, texts(notes), pd.DataFrame(rows), hunted, unchecked)
+
+
+def _quietly(items: Iterable[Any], **_: Any) -> Iterable[Any]:
+    return items
 
 
 def density_form(r_version: str) -> str:
@@ -125,17 +180,12 @@ def _sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _row(score: str, check: catalogue.Check, outcome: Outcome) -> dict[str, object]:
-    found = asdict(outcome)
-    first = {"score": score, "quantity": check.quantity, "gap": found.pop("gap")}
-    return first | {"tolerance": check.tolerance} | found
-
-
-def _why_nothing(rows: pd.DataFrame, session: RSession) -> str:
-    tried = rows[rows["quantity"].str.partition(" ")[0].isin(session.functions)]
-    if tried.empty:
-        return "The R sources define none of the chapter's functions, such as brier_score."
-    return " ".join(f"{row.quantity}: {row.status}. {row.detail}" for row in tried[:5].itertuples())
+def _why_nothing(rows: list[dict[str, Any]], session: RSession) -> str:
+    tried = [row for row in rows if row["detail"] != UNDEFINED]
+    reasons = " ".join(f"{row['quantity']}: {row['detail']}" for row in tried[:5])
+    reasons = reasons or "The R sources define none of the chapter's functions."
+    defined = ", ".join(session.functions) or "no functions"
+    return f"{reasons} They define {defined}. Set a call against Python with pairs (--pair)."
 
 
 def _spambase_scores() -> pd.DataFrame:
@@ -162,6 +212,4 @@ def _second_opinion(
     if "error" in reply:
         return check, Outcome("skipped", reply["error"][0])
     outcome = judge({"": ours}, reply["values"], check)
-    return check, replace(
-        outcome, status="opinion", detail="It stops early, so it decides nothing."
-    )
+    return check, replace(outcome, status="opinion", detail=OPINION)

@@ -2,49 +2,93 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from calibridge._report.document import Figure, Grid, Section, listing
+from calibridge._rows.checks import count
+from calibridge._validation.hunt import GENERATED, TALLIES
 from calibridge._validation.judging import UNDEFINED
+from calibridge._validation.outcome import COMPARED, INCOMPLETE
 
 if TYPE_CHECKING:
     from calibridge._validation.validation_result import ValidationResult
 
-_UNJUDGED = {
-    "no_reference": "where R has no trustworthy answer",
+_HEADLINES = {"passed": "Passed.", "failed": "FAILED.", "incomplete": "INCOMPLETE."}
+_UNMADE = {
     "r_error": "where R raised an error",
     "crash": "where R crashed",
     "timeout": "where R ran out of time",
-    "skipped": "skipped",
+    "not_compared": "with nothing to compare",
 }
+_EXCUSED = {"no_reference": "where R has no trustworthy answer", "skipped": "skipped"}
 
 
 def brief(result: ValidationResult) -> list[Section]:
-    return [_checks(result), *_details(result), _finding(result)]
+    return [_checks(result), *_details(result), *_cases(result), _finding(result)]
 
 
 def full(result: ValidationResult) -> list[Section]:
-    return [_finding(result), *_details(result), _checks(result), _record(result)]
+    return [_finding(result), *_details(result), *_cases(result), _checks(result), _record(result)]
 
 
 def _finding(result: ValidationResult) -> Section:
-    counts, versions = result.counts, result.settings.versions
+    rows = result.checks
+    counts = Counter(rows["status"][rows["detail"] != UNDEFINED])
     compared = counts["pass"] + counts["mismatch"]
-    verdict = "agree on" if result.passed else f"DISAGREE on {counts['mismatch']} of"
-    what = f"{compared} quantit{'y' if compared == 1 else 'ies'}"
-    words = f"Python and R {versions['R']} {verdict} {what} that could be compared."
-    if others := [f"{counts[status]} {why}" for status, why in _UNJUDGED.items() if counts[status]]:
-        words += f" Neither a pass nor a mismatch: {listing(others)}."
-    return Section("Finding", [words])
+    sides = f"Python and R {result.settings.versions['R']}"
+    words = [_HEADLINES[result.verdict]]
+    if counts["mismatch"]:
+        words += [f"{sides} DISAGREE on {counts['mismatch']} of {count(compared, 'comparison')}."]
+    elif compared:
+        words += [f"{sides} agree on the {count(compared, 'comparison')} made."]
+    else:
+        words += ["Nothing was compared."]
+    if counts["python_error"]:
+        words += [f"Python raised an exception in {count(counts['python_error'], 'check')}."]
+    if unmade := sum(counts[status] for status in INCOMPLETE):
+        causes = listing(f"{counts[name]} {why}" for name, why in _UNMADE.items() if counts[name])
+        words += [f"{count(unmade, 'comparison')} could not be made: {causes}."]
+    if others := [f"{counts[status]} {why}" for status, why in _EXCUSED.items() if counts[status]]:
+        words += [f"Neither a pass nor a mismatch: {listing(others)}."]
+    blocks: list[Any] = [" ".join(words)]
+    if result.unchecked:
+        blocks.append(
+            f"Not checked: {', '.join(result.unchecked)}. The sources define "
+            f"{'these' if result.unchecked[1:] else 'this'}, but no comparison was made by a "
+            "direct call. Name a call in pairs (--pair) to check it."
+        )
+    return Section("Finding", blocks)
 
 
 def _labels(result: ValidationResult, rows: pd.DataFrame) -> pd.Series:
+    is_generated = rows["score"] == GENERATED
+    names = rows["quantity"].str.split().str.join(" ")
+    names = names.mask(is_generated, names + f" ({GENERATED})")
     if len(result.settings.score) == 1:
-        return rows["quantity"]
-    return (rows["score"] + ": ").where(rows["score"] != "", "") + rows["quantity"]
+        return names
+    return (rows["score"] + ": ").where((rows["score"] != "") & ~is_generated, "") + names
+
+
+def _cases(result: ValidationResult) -> list[Section]:
+    if (cases := result.cases) is None:
+        return []
+    table = cases[["quantity", "cases", *TALLIES]].rename(columns=lambda n: n.replace("_", " "))
+    refusals = [
+        f"{row['quantity']}, when not compared, mostly: {row['commonest_refusal']}"
+        for row in cases[cases["commonest_refusal"] != ""].to_dict("records")
+    ]
+    sections = [Section("Generated cases", [Grid.of(table), *refusals])]
+    for row in cases[cases["rows"] > 0].to_dict("records"):
+        what = "Smallest difference found" if row["differed"] else "An input on which R was lost"
+        # A statement to a paragraph, so that lines are folded only within brackets.
+        blocks = ["# In R", *row["r_input"].splitlines()]
+        blocks += ["# In Python, after import numpy as np", *row["python_input"].splitlines()]
+        sections.append(Section(f"{what}: {row['quantity']}", blocks))
+    return sections
 
 
 def _checks(result: ValidationResult) -> Section:
@@ -65,23 +109,32 @@ def _details(result: ValidationResult) -> list[Section]:
     rows = result.checks.assign(label=_labels(result, result.checks))
     wrong = rows[(rows["status"] == "mismatch") & (rows["worst"] != "")]
     blocks: list[Any] = [
-        f"{row.label}: {row.worst}, is {row.python!r} in Python and {row.r!r} in R."
+        f"{row.label}: {row.worst}{',' * (',' in str(row.worst))} is "
+        f"{row.python!r} in Python and {row.r!r} in R."
         for row in wrong.itertuples()
     ]
     explained = rows[(rows["detail"] != "") & (rows["status"] != "opinion")]
     for detail, same in explained.groupby("detail", sort=False):
-        names = same["label"] if len(same) < 4 else same["quantity"].str.partition(" (")[0].unique()
+        names = same["label"] if len(same) < 4 else _without_variants(result, same)
         blocks.append(f"{', '.join(names)}: {detail}")
     return [Section("Details", blocks)] if blocks else []
 
 
+def _without_variants(result: ValidationResult, rows: pd.DataFrame) -> Any:
+    names = rows["quantity"]
+    return names.where(names.isin(result.settings.pairs), names.str.partition(" (")[0]).unique()
+
+
 def _record(result: ValidationResult) -> Section:
     settings = result.settings
+    without_sources = "the pairs alone" if settings.pairs else "the bundled reference"
     facts = {
         "Data": f"{settings.rows:,} rows of {listing([settings.outcome, *settings.score])}",
         "SHA-256 of the data": settings.data_sha256,
-        "R code": listing(settings.r_source) if settings.r_source else "the bundled reference",
+        "R code": ", ".join(settings.r_source) or without_sources,
         **{f"SHA-256 of {path}": digest for path, digest in settings.r_source.items()},
+        **({"R packages attached": listing(settings.r_library)} if settings.r_library else {}),
+        **{f"Python side of {code}": name for code, name in settings.pairs.items()},
         "Density form": settings.density,
         **settings.versions,
     }
@@ -92,6 +145,6 @@ def _record(result: ValidationResult) -> Section:
 def main_figure(result: ValidationResult) -> Figure:
     from calibridge.plots._gaps import gaps_to_r
 
-    rows = result.checks[result.checks["status"].isin(["pass", "mismatch"])]
+    rows = result.checks[result.checks["status"].isin(COMPARED)]
     draw = partial(gaps_to_r, rows.assign(quantity=_labels(result, rows)))
     return Figure("Each quantity's gap against its tolerance", [draw], (7, 1 + 0.2 * len(rows)))

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from calibridge._report.document import Figure, Section
 from calibridge._report.result import Result
 from calibridge._report.tidy import as_records
 from calibridge._validation import validation_report
-from calibridge._validation.judging import STATUSES
+from calibridge._validation.outcome import FAILED, INCOMPLETE, STATUSES
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class ValidationSettings:
     density: str
     timeout: float
     versions: dict[str, str]
+    r_library: tuple[str, ...] = ()
+    #: The name of each R expression's Python side.
+    pairs: dict[str, str] = field(default_factory=dict)
+    cases: int = 0
+    tolerance: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,25 +44,43 @@ class ValidationResult(Result):
     """
 
     _kind, _title = "validation", "Does calibridge agree with R?"
-    _tables = ("checks",)
+    _tables = ("checks", "cases")
     settings: ValidationSettings
     notes: tuple[str, ...]
     checks: pd.DataFrame = field(repr=False)
+    cases: pd.DataFrame | None = field(default=None, repr=False)
+    #: The functions in the user's sources that no comparison called directly.
+    unchecked: tuple[str, ...] = ()
 
     @property
     def counts(self) -> dict[str, int]:
         return {status: int((self.checks["status"] == status).sum()) for status in STATUSES}
 
     @property
+    def verdict(self) -> str:
+        """``"passed"``, ``"failed"``, or ``"incomplete"`` if a comparison could not be made."""
+        counts = self.counts
+        if any(counts[status] for status in FAILED):
+            return "failed"
+        is_whole = counts["pass"] and not any(counts[status] for status in INCOMPLETE)
+        return "passed" if is_whole else "incomplete"
+
+    @property
     def passed(self) -> bool:
-        """Whether something was compared, and nothing disagreed."""
-        return self.counts["pass"] > 0 and not self.counts["mismatch"]
+        """Whether every intended comparison was made, and nothing disagreed."""
+        return self.verdict == "passed"
 
     def to_json(self) -> str:
         """Settings, counts and checks, with null for what is not a finite number."""
-        rows = as_records(self.checks)
-        summary = {"passed": self.passed, "counts": self.counts, "notes": self.notes}
-        return json.dumps(summary | asdict(self.settings) | {"checks": rows}, indent=1)
+        summary = self._conclusions() | {"counts": self.counts, "notes": self.notes}
+        tables = {
+            "checks": as_records(self.checks),
+            "case_counts": [] if self.cases is None else as_records(self.cases),
+        }
+        return json.dumps(summary | asdict(self.settings) | tables, indent=1)
+
+    def _conclusions(self) -> dict[str, Any]:
+        return {"passed": self.passed, "verdict": self.verdict, "unchecked": self.unchecked}
 
     def _summary(self) -> list[Section]:
         return validation_report.brief(self)

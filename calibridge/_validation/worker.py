@@ -18,13 +18,13 @@ import numpy as np
 class Bridge:
     """Calls the functions of ``bridge.R``."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, options: list[str]) -> None:
         from rpy2 import rinterface
         from rpy2.rinterface_lib import embedded
 
-        arguments: Any = ("calibridge", "--quiet", "--no-save", "--no-restore")
+        arguments: Any = ("calibridge", "--quiet", "--no-save", "--no-restore", *options)
         embedded.set_initoptions(arguments)
-        rinterface.initr()
+        rinterface.initr(interactive=False)
         # R's own handler would ask what to do, and wait for an answer.
         signal.signal(signal.SIGSEGV, signal.SIG_DFL)
         self.r = rinterface
@@ -76,7 +76,7 @@ def _listen(requests: IO[bytes], inbox: queue.Queue[Any]) -> None:
         os._exit(1)
 
 
-def serve(bridge_path: str) -> None:
+def serve(bridge_path: str, *options: str) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -87,8 +87,8 @@ def serve(bridge_path: str) -> None:
         pickle.dump(message, replies)
         replies.flush()
 
-    bridge = Bridge(bridge_path)
-    reply(bridge.call("versions") | {"rpy2": [version("rpy2")]})
+    bridge = Bridge(bridge_path, [*options])
+    reply({"rpy2": [version("rpy2")]})
     while True:
         name, arguments = inbox.get()
         is_r = name != second_opinion.__name__
@@ -96,4 +96,4 @@ def serve(bridge_path: str) -> None:
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1])
+    serve(*sys.argv[1:])

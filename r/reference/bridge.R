@@ -6,12 +6,56 @@ guarded <- function(action) {
   outcome <- tryCatch(
     withCallingHandlers(list(values = action()), warning = function(w) {
       warned <<- union(warned, conditionMessage(w))
-      invokeRestart("muffleWarning")
+      tryInvokeRestart("muffleWarning")
     }),
     packageNotFoundError = function(e) list(missing_package = e$package),
-    error = function(e) list(error = conditionMessage(e))
+    error = function(e) {
+      said <- paste(conditionMessage(e), collapse = " ")
+      list(error = said, exporters = exporters(said))
+    }
   )
   c(outcome, list(warnings = warned))
+}
+
+# The installed packages that export the function which an error could not find.
+exporters <- function(error) {
+  name <- regmatches(error, regexec('could not find function "([^"]+)"', error))[[1]][2]
+  if (is.na(name)) {
+    return(character())
+  }
+  if (is.null(exports_of$all)) {
+    files <- Sys.glob(file.path(.libPaths(), "*", "Meta", "nsInfo.rds"))
+    packages <- dirname(dirname(files))
+    exports_of$all <- structure(Map(exports, files, packages), names = basename(packages))
+  }
+  unique(names(Filter(function(exported) name %in% exported, exports_of$all)))
+}
+
+exports_of <- new.env()
+
+exports <- function(file, package) {
+  namespace <- readRDS(file)
+  topics <- file.path(package, "help", "aliases.rds")
+  # What a pattern exports is not known without loading the package, but it is documented.
+  has_pattern <- length(namespace$exportPatterns) && file.exists(topics)
+  c(namespace$exports, if (has_pattern) names(readRDS(topics)))
+}
+
+# The library paths of an R that has read the user's profiles, which this one has not.
+profile_libraries <- function() {
+  listed <- tempfile()
+  code <- "writeLines(base::.libPaths(), commandArgs(TRUE))"
+  system2(file.path(R.home("bin"), "Rscript"), shQuote(c("-e", code, listed)))
+  if (file.exists(listed)) readLines(listed) else .libPaths()
+}
+
+use_libraries <- function(paths) .libPaths(strsplit(paths, "\n")[[1]])
+
+attach_package <- function(package) {
+  guarded(function() {
+    library(package, character.only = TRUE)
+    list()
+  })
 }
 
 load_source <- function(path) {
@@ -21,16 +65,70 @@ load_source <- function(path) {
   })
 }
 
+global_functions <- function() {
+  Filter(is.function, as.list(globalenv(), all.names = TRUE, sorted = TRUE))
+}
+
+of_profile <- global_functions()
+
 # The arguments of each function that the sources define.
 defined <- function() {
-  functions <- Filter(is.function, as.list(globalenv()))
-  lapply(functions, function(f) as.character(names(formals(args(f)))))
+  functions <- global_functions()
+  is_old <- vapply(names(functions), function(n) identical(functions[[n]], of_profile[[n]]), NA)
+  lapply(functions[!is_old], function(f) as.character(names(formals(args(f)))))
+}
+
+# The names that code looks up, so not the `auc` of `fit$auc` or of `pROC::auc`.
+names_used <- function(code) {
+  walk <- function(node) {
+    if (!is.call(node)) {
+      return(if (is.name(node)) as.character(node))
+    }
+    parts <- as.list(node)
+    head <- if (is.name(parts[[1]])) as.character(parts[[1]]) else ""
+    looked_up <- switch(head, `$` = , `@` = 2, `<-` = , `=` = 3, `::` = , `:::` = 0, TRUE)
+    unlist(lapply(parts[looked_up], walk))
+  }
+  guarded(function() as.character(unlist(lapply(str2expression(code), walk))))
+}
+
+read_numbers <- function(text) list(values = as.double(strsplit(text, " ")[[1]]))
+
+# A pair's expression is the user's own code. Its data are bound to names as values.
+evaluate <- function(code, data, seed) {
+  guarded(function() {
+    set.seed(seed)
+    describe(eval(str2expression(code), list2env(data, parent = globalenv())))
+  })
+}
+
+# A value with its names and shape, down to vectors of doubles or of text.
+describe <- function(value) {
+  labels <- as.character(names(value))
+  if (is.list(value) && !inherits(value, "POSIXlt")) {
+    items <- lapply(unclass(value), describe)
+    return(list(names = labels, items = structure(items, names = seq_along(items))))
+  }
+  if (!is.atomic(value) && !is.null(value)) {
+    stop(
+      "the answer holds a ", class(value)[1], ", which is neither numbers nor text. ",
+      "Write a call that gives values, such as f(obs, scores)."
+    )
+  }
+  if (is.numeric(value) || is.logical(value) || is.null(value)) {
+    values <- as.double(value)
+  } else {
+    values <- replace(as.character(value), is.na(value), "<NA>")
+  }
+  shape <- if (is.null(dim(value))) length(value) else dim(value)
+  list(names = labels, values = values, shape = as.double(shape))
 }
 
 call_function <- function(name, arguments, seed) {
   guarded(function() {
     set.seed(seed)
-    flatten(do.call(get(name, globalenv()), arguments, envir = globalenv()))
+    fields <- flatten(do.call(get(name, globalenv()), arguments, envir = globalenv()))
+    structure(fields, names = make.unique(as.character(names(fields))))
   })
 }
 
@@ -48,7 +146,9 @@ flatten <- function(value, path = "") {
 }
 
 versions <- function() {
-  packages <- c("locfit", "binom", "pROC", "betacal")
+  packages <- c(
+    "locfit", "binom", "pROC", "betacal", "rms", "yardstick", "survey", "sandwich", "riskRegression"
+  )
   installed <- packages[nzchar(vapply(packages, function(p) system.file(package = p), ""))]
   found <- lapply(installed, function(p) utils::packageDescription(p)$Version)
   c(list(R = as.character(getRversion())), structure(found, names = installed))

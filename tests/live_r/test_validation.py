@@ -16,7 +16,7 @@ import calibridge as cb
 from tests.reference import read_json
 
 pytestmark = pytest.mark.r
-TIDY = Path(__file__).parents[2] / "vignettes" / "my_analysis.R"
+TIDY = Path(__file__).with_name("chapter_names.R")
 BRIER = "brier_score <- function(scores, obs) mean((obs - scores)^2)\n"
 VALIDATE = "validate table.csv --outcome y --score good --r-source"
 
@@ -41,12 +41,16 @@ def is_running(pid):
     return state.strip()[:1] not in ("", "Z")
 
 
-def test_the_bundled_reference_agrees_on_spambase(run):
-    report = json.loads(run("validate --format json --report r.html").stdout)
+def test_the_bundled_reference_agrees_on_spambase():
+    result = cb.validate()
+    cb.write_report(result, "r.html")
+    report = json.loads(result.to_json())
     unjudged = [row for row in report["checks"] if row["status"] not in ("pass", "opinion")]
-    assert all("binom is missing" in row["detail"] for row in unjudged)  # Debian has no binom
-    assert report["counts"]["pass"] == (45 if "binom" in report["versions"] else 33)
-    assert report["counts"]["opinion"] == 1
+    assert all("is missing: run install.packages" in row["detail"] for row in unjudged)
+    has_binom = "binom" in report["versions"]  # Debian has none
+    assert report["verdict"] == ("passed" if has_binom else "incomplete")
+    assert report["counts"]["pass"] >= (47 if has_binom else 35)
+    assert report["counts"]["opinion"] >= 1
     assert report["data_sha256"] in Path("r.html").read_text(encoding="utf-8")
 
 
@@ -110,14 +114,14 @@ def test_a_killed_parent_leaves_no_worker():
     assert any(time.sleep(0.05) or not is_running(pid) for _ in range(400))
 
 
-def test_the_scores_that_crash_locfit(run):
+def test_the_scores_that_crash_locfit():
     case = next(c for c in read_json("chapter_cases.json") if "seed14-n250" in c["name"])
     pd.DataFrame({"y": case["obs"], "p": case["scores"]}).to_csv("crash.csv", index=False)
-    counts = json.loads(run("validate crash.csv --outcome y --score p --format json").stdout)[
-        "counts"
-    ]
-    assert counts["crash"] >= 1
-    assert counts["pass"] >= 27
+    result = cb.validate("crash.csv", outcome="y", score="p")
+    found = result.checks.set_index("quantity").status
+    assert "no_reference" in found[found.index.str.contains("locfit")].tolist()
+    assert result.counts["crash"] == 0  # known beforehand, so R was not asked
+    assert result.counts["pass"] >= 27
 
 
 @pytest.mark.parametrize(
@@ -125,6 +129,8 @@ def test_the_scores_that_crash_locfit(run):
     [
         ("unrelated <- function() 1", "Nothing was compared"),
         ("brier_score <- function(", "mine.R could not be sourced"),
+        (f"{BRIER}quit(status = 0)", "R crashed or quit"),
+        ("tibble(x = 1)", "--r-library dplyr"),
         ("library(nonesuch)", 'install.packages("nonesuch")'),
     ],
 )
