@@ -52,7 +52,10 @@ def _vertices(view: SortedScores) -> Floats:
     rows, low, high = view.total_rows, view.scores[0], view.scores[-1]
     margin = 0.005 * max(high - low, 1e-10 * high + 1e-30)
     ends = low - margin, high + margin
-    cuts = _median_cuts(view, 0, math.ceil(rows), ends, max(math.floor(rows * _SPAN * _CELL), 1))
+    most_rows = math.floor(rows * _SPAN * _CELL)
+    cuts = _median_cuts(view, 0, math.ceil(rows), ends, max(most_rows, 1))
+    if not most_rows:  # under seven rows, R cuts even the last cell of one row
+        cuts.append(float(high))
     return np.unique([*ends, *cuts])
 
 

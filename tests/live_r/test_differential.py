@@ -38,6 +38,12 @@ def test_no_mismatch(session, seed):
     assert sum(outcome.status == "pass" for outcome in outcomes.values()) >= 12
 
 
+def test_loess_on_the_fewest_rows(session):
+    data = {"obs": np.eye(6)[2], "scores": np.array([0.02, 0.7, 0.3, 0.34, 0.4, 0.05])}
+    theirs = session.ask("call_function", "loess_errors", data, 1)["values"]["ici"]
+    assert_allclose(cb.calibration_metrics(*data.values(), metrics="ici"), theirs, rtol=1e-10)
+
+
 def test_an_ordinary_locfit_call_ports(tmp_path):
     bare = tmp_path / "bare.R"
     bare.write_text("library(locfit)\nbare <- function(y, s) fitted(locfit(y ~ lp(s)))\n")
