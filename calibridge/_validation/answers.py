@@ -53,8 +53,8 @@ def from_python(value: Any) -> Answer:
 
 
 def _as_array(value: Any) -> NDArray[Any]:
-    if np.ma.isMaskedArray(value):
-        value = value.astype(float).filled(np.nan)
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.ma.filled(value.astype(float), np.nan)
     values = np.array(value, dtype=object, ndmin=1)
     missing = pd.isna(values)
     if any(isinstance(item, str) for item in values.flat):

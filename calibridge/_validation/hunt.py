@@ -121,7 +121,7 @@ def _as_code(case: Case, session: RSession) -> dict[str, Any]:
     obs, scores = (values.tolist() for values in case)
     decimals = [repr(score) for score in scores]
     # R's parser can miss a decimal by its last bit, but never a hexadecimal.
-    read = session.ask("read_numbers", " ".join(decimals))["values"]
+    read = session.ask("read_numbers", " ".join(decimals), is_timed=False)["values"]
     exact = [repr(s) if s == in_r else s.hex() for s, in_r in zip(scores, read, strict=True)]
     outcomes = ", ".join(f"{value:.0f}" for value in obs)
     return {

@@ -62,6 +62,10 @@ def _compare(check: Check, session: RSession) -> Outcome:
         foreign = [name for name in taken if name not in check.arguments and f'"{name}"' in failure]
         return Outcome("r_error", failure + _OWN_NAMES * bool(foreign))
     outcome = judge(expected, reply["values"], check)
+    unmatched = [name for name in reply["values"] if name and name not in expected]
+    if unmatched and not session.is_bundled and len(reply["values"]) > 1:
+        said = f"Not compared, since only R returns them: {', '.join(unmatched)}."
+        outcome = replace(outcome, detail=f"{outcome.detail} {said}".strip())
     if outcome.status != "mismatch":
         return outcome
     if doubt := doubt_of_r(reply):

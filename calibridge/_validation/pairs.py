@@ -91,7 +91,7 @@ def _call(function: Callable[..., Any], obs: Floats, scores: Floats) -> Any:
 
 def functions_used(pair: Pair, session: RSession) -> list[str]:
     """The names that the expression calls or passes on. Refuses one that R cannot parse."""
-    reply = session.ask("names_used", pair.expression)
+    reply = session.ask("names_used", pair.expression, is_timed=False)
     if failure := r_failure(reply):
         raise InputError(f"{pair.expression} is not an R expression: {failure}")
     return reply["values"]

@@ -103,10 +103,11 @@ class RSession:
         self._stop()
         self._scratch.cleanup()
 
-    def ask(self, name: str, *arguments: Any) -> dict[str, Any]:
+    def ask(self, name: str, *arguments: Any, is_timed: bool = True) -> dict[str, Any]:
+        """The user's limit is for what is compared, and not for the bridge's own errands."""
         if self._process is None:
             self._start()
-        return self._exchange((name, arguments), self._timeout)
+        return self._exchange((name, arguments), self._timeout if is_timed else _START_SECONDS)
 
     def _start(self) -> None:
         # A conda environment's R lies beside its Python, whether or not it is activated.
@@ -143,8 +144,8 @@ class RSession:
         self.versions = {name: text for name, (text,) in found.items()}
         for package in self._packages:
             self._load("attach_package", package, f"r_library {package} could not be attached")
-        for source, path in self._sources.items():
-            self._load("load_source", str(path), f"{source} could not be sourced")
+        for source, whole in self._sources.items():
+            self._load("load_source", str(whole), f"{source} could not be sourced")
         self.functions = self._exchange(("defined", ()), _START_SECONDS)
 
     def _use_profile_libraries(self) -> None:

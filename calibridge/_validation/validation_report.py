@@ -54,6 +54,9 @@ def _finding(result: ValidationResult) -> Section:
         words += [f"{count(unmade, 'comparison')} could not be made: {causes}."]
     if others := [f"{counts[status]} {why}" for status, why in _EXCUSED.items() if counts[status]]:
         words += [f"Neither a pass nor a mismatch: {listing(others)}."]
+    if (cases := result.cases) is not None:
+        made, tried = (cases["agreed"] + cases["differed"]).sum(), cases["cases"].sum()
+        words += [f"Both sides answered in {made:,} of {count(tried, 'run')} on generated cases."]
     blocks: list[Any] = [" ".join(words)]
     if result.unchecked:
         blocks.append(
@@ -78,14 +81,18 @@ def _cases(result: ValidationResult) -> list[Section]:
         return []
     table = cases[["quantity", "cases", *TALLIES]].rename(columns=lambda n: n.replace("_", " "))
     refusals = [
-        f"{row['quantity']}, when not compared, mostly: {row['commonest_refusal']}"
+        f"{row['quantity']} was not compared on some cases, most often because of this: "
+        f"{row['commonest_refusal']}"
         for row in cases[cases["commonest_refusal"] != ""].to_dict("records")
     ]
     sections = [Section("Generated cases", [Grid.of(table), *refusals])]
+    hunted = result.checks[result.checks["score"] == GENERATED].set_index("quantity")
     for row in cases[cases["rows"] > 0].to_dict("records"):
+        found = hunted.loc[row["quantity"]]
+        said = _both_values(found) if found.worst else found.detail
         what = "Smallest difference found" if row["differed"] else "An input on which R was lost"
         # A statement to a paragraph, so that lines are folded only within brackets.
-        blocks = ["# In R", *row["r_input"].splitlines()]
+        blocks = [f"On these {row['rows']} rows: {said}", "# In R", *row["r_input"].splitlines()]
         blocks += ["# In Python, after import numpy as np", *row["python_input"].splitlines()]
         sections.append(Section(f"{what}: {row['quantity']}", blocks))
     return sections
@@ -105,14 +112,15 @@ def _checks(result: ValidationResult) -> Section:
     return Section("Checks", [Grid.of(table, ["status"])])
 
 
+def _both_values(row: Any) -> str:
+    place = row.worst + "," * ("," in row.worst)
+    return f"{place} is {float(row.python)!r} in Python and {float(row.r)!r} in R."
+
+
 def _details(result: ValidationResult) -> list[Section]:
     rows = result.checks.assign(label=_labels(result, result.checks))
     wrong = rows[(rows["status"] == "mismatch") & (rows["worst"] != "")]
-    blocks: list[Any] = [
-        f"{row.label}: {row.worst}{',' * (',' in str(row.worst))} is "
-        f"{row.python!r} in Python and {row.r!r} in R."
-        for row in wrong.itertuples()
-    ]
+    blocks: list[Any] = [f"{row.label}: {_both_values(row)}" for row in wrong.itertuples()]
     explained = rows[(rows["detail"] != "") & (rows["status"] != "opinion")]
     for detail, same in explained.groupby("detail", sort=False):
         names = same["label"] if len(same) < 4 else _without_variants(result, same)

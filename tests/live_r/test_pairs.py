@@ -117,6 +117,11 @@ def test_a_function_that_nothing_checked_is_named(run):
     assert validate(pairs, r_source=code).unchecked == ("auc",)
 
 
+def test_fields_that_only_r_returns_are_named():
+    code = "get_summary_bins <- function(obs, scores) list(nb = rep(length(obs) / 10, 10), own = 9)"
+    assert "only R returns them: own." in " ".join(str(validate(r_source=source(code))).split())
+
+
 def test_an_r_error_exits_3_and_names_the_package_to_attach(run):
     code = source(f"{BRIER}qmse_error <- function(obs, scores) pull(tibble(x = 999), x)")
     assert "--r-library dplyr" in " ".join(run(VALIDATE, code, status=3).stdout.split())
