@@ -34,7 +34,7 @@ def score_checks(obs: Floats, scores: Floats) -> Iterator[Check]:
         "Brier, log loss, AUC (yardstick)", "by_yardstick", data, plain, package="yardstick"
     )
     # Its weighted Brier score takes the exponential of the weights, and so is another quantity.
-    data = data | {"weight": 1.0 + np.arange(len(obs)) % 3}
+    data = data | {"weight": np.resize([1.0, 2.0, 3.0], len(obs))}
     quantity, weighted = (
         "weighted log loss, AUC (yardstick)",
         partial(_metrics, ["log_loss", "auc"]),
