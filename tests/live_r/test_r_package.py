@@ -1,9 +1,11 @@
 """R CMD check, and R's predictions from Python's rule files."""
 
+import inspect
 import os
 import re
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +44,19 @@ for (path in Sys.glob("*.json")) {
 }
 stopifnot(!"reticulate" %in% loadedNamespaces())
 """
+STORE = """
+set.seed(1)
+p <- runif(400)
+saveRDS(calibridge::diagnose(data.frame(p, y = rbinom(400, 1, p^2)), "y", "p"), "found.rds")
+"""
+SHOW = """
+library(calibridge)
+found <- readRDS("found.rds")
+print(found)
+stopifnot("brier" %in% as.data.frame(found)$metric, inherits(lcs, "prob_metric"))
+stopifnot(!c("reticulate", "yardstick") %in% loadedNamespaces())
+"""
+CURVES_AND_METRICS = ["calibration_metrics", "calibration_curve", "decision_curve"]
 
 
 def r(folder, *command, **settings):
@@ -104,6 +119,29 @@ def test_r_decides_as_python_does_for_every_map_and_policy(tmp_path, r_library):
             in_python(rule, rows, unseen_group="pooled" if rule.group else "refuse")
         )
         assert_allclose(np.fromfile(f"{path}.out"), expected, rtol=0, atol=1e-12, err_msg=path.name)
+
+
+@pytest.mark.parametrize(
+    ("function", "page"),
+    [
+        *((name, "calibration_metrics") for name in CURVES_AND_METRICS),
+        *[("diagnose", "diagnose"), ("fit_rule", "load_rule"), ("Rule.to_sql", "to_sql")],
+        *[("run_contest", "run_contest"), ("simulate", "run_contest")],
+    ],
+)
+def test_every_option_is_in_the_r_manual(function, page):
+    text = (PACKAGE / "man" / f"{page}.Rd").read_text(encoding="utf-8")
+    named = re.findall(r"\\(?:code|item)\{([\w, ]+)\}", text)
+    options = set(inspect.signature(attrgetter(function)(cb)).parameters) - {"self", "progress"}
+    assert options - set(", ".join(named).split(", ")) == set()
+
+
+def test_a_stored_result_prints_in_r_alone_and_is_reported_in_a_new_process(tmp_path, r_library):
+    r(tmp_path, "Rscript", "-e", STORE, R_LIBS=r_library, RETICULATE_PYTHON=sys.executable)
+    assert "p is not calibrated" in r(tmp_path, "Rscript", "-e", SHOW, R_LIBS=r_library)
+    report = 'calibridge::write_report(readRDS("found.rds"), "report.html")'
+    r(tmp_path, "Rscript", "-e", report, R_LIBS=r_library, RETICULATE_PYTHON=sys.executable)
+    assert "p is not calibrated" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_without_python_it_explains_on_first_use(tmp_path, r_library):

@@ -1,18 +1,40 @@
 # The functions that compute in Python.
 
-calibration_metrics <- function(y, p, sample_weight = NULL, ...) {
+# The options that hold a value for each row.
+row_options <- c("sample_weight", "sampling_weight", "cluster", "follow_up")
+
+call_on_vectors <- function(name, y, p, options) {
   python_module()
-  weights <- if (!is.null(sample_weight)) as_column(sample_weight)
-  values <- call_python(
-    "calibration_metrics", as_column(y), as_column(p),
-    sample_weight = weights, options = list(...)
-  )
+  options <- Filter(Negate(is.null), options)
+  if (is.data.frame(options[["cluster"]])) {
+    codes <- lapply(unname(options[["cluster"]]), function(x) match(x, unique(x[!is.na(x)])))
+    options$cluster <- interaction(codes, drop = TRUE)
+  }
+  is_column <- names(options) %in% c(row_options, "thresholds")
+  options[is_column] <- lapply(options[is_column], as_column)
+  call_python(name, as_column(y), as_column(p), options = options)
+}
+
+calibration_metrics <- function(y, p, sample_weight = NULL, ...) {
+  values <- call_on_vectors("calibration_metrics", y, p, list(sample_weight = sample_weight, ...))
   as_data_frame(values$reset_index())
+}
+
+calibration_curve <- function(y, p, ...) {
+  curve <- as_data_frame(call_on_vectors("calibration_curve", y, p, list(...)))
+  structure(curve, class = c("calibridge_calibration_curve", "data.frame"))
+}
+
+decision_curve <- function(y, p, thresholds = NULL, ...) {
+  curve <- call_on_vectors("decision_curve", y, p, list(thresholds = thresholds, ...))
+  structure(as_data_frame(curve), class = c("calibridge_decision_curve", "data.frame"))
 }
 
 diagnose <- function(data, outcome, score, ...) {
   options <- list(outcome = outcome, score = score, ...)
-  as_result(call_python("diagnose", as_table(data), options = options))
+  # A time belongs to the day that its own clock shows.
+  table <- as_table(data, options[["date"]])
+  as_result(call_python("diagnose", table, options = options), "metrics")
 }
 
 fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) {
@@ -22,27 +44,36 @@ fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) 
 
 fit_calibrator <- function(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NULL) {
   columns <- Filter(Negate(is.null), list(y = y, p = p, sample_weight = sample_weight))
-  if (length(unique(lengths(columns))) > 1) {
-    fail("The lengths differ: ", toString(paste(names(columns), "has", lengths(columns))), ".")
-  }
+  check_same_length(columns)
   weight <- if (!is.null(sample_weight)) "sample_weight"
   # A rule holds the map as plain numbers; its costs play no part in that.
   rule <- fit_rule(list2DF(columns), "y", "p", 1, 1,
     method = method, weight = weight, pos_label = pos_label
   )
-  structure(
+  fit <- structure(
     list(method = method, event = rule$event, rows = length(y), map = rule$parts[[1]]$map),
     class = "calibridge_calibrator"
   )
+  fit$standard_errors <- standard_errors(fit, y, p, sample_weight)
+  fit
+}
+
+to_sql <- function(rule, table, ...) {
+  options <- list(table = table, ...)
+  query <- call_python("to_sql", options = options, owner = python_rule(rule))
+  reticulate::py_to_r(query)
 }
 
 run_contest <- function(data = NULL, ...) {
-  result <- call_python("run_contest", as_table(data), options = list(...))
+  options <- list(...)
+  # Only UTC keeps times in order when the clocks go back.
+  table <- as_table(data, options[["date"]], "UTC")
+  result <- call_python("run_contest", table, options = options)
   chosen <- reticulate::py_to_r(python_module("dataclasses")$asdict(result$recommendation))
   rule <- if (!inherits(result$rule, "python.builtin.NoneType")) as_rule(result$rule)
-  as_result(result, recommendation = chosen, rule = rule)
+  as_result(result, "summary", recommendation = chosen, rule = rule)
 }
 
 run_simulation <- function(...) {
-  as_result(call_python("simulate", options = list(...)))
+  as_result(call_python("simulate", options = list(...)), "tables")
 }

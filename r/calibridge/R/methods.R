@@ -93,6 +93,9 @@ say <- function(...) writeLines(paste0(...))
 
 print.calibridge_calibrator <- function(x, ...) {
   say("Calibrator: ", x$method, ", fitted to ", x$rows, " rows; the event is ", x$event, ".")
+  if (!is.null(coefficients_of(x$map, x$method))) {
+    print(Filter(function(column) !anyNA(column), as.data.frame(x)), digits = 3, row.names = FALSE)
+  }
   invisible(x)
 }
 
@@ -105,10 +108,22 @@ print.calibridge_rule <- function(x, ...) {
   when[cuts > ifelse(policies == "probability", 1, .Machine$double.xmax)] <- "never"
   when[cuts < ifelse(policies == "probability", 0, -.Machine$double.xmax)] <- "always"
   say("Act ", when, if (!is.null(x$group)) paste0(" where ", x$group, " is ", names(cuts)), ".")
+  say_origin(suppressWarnings(parse_bytes(attr(x, "bytes"))))
   invisible(x)
 }
 
-print.calibridge_result <- function(x, ...) {
-  say(attr(x, "text"), "\n\nComponents: ", toString(names(x)))
-  invisible(x)
+# What a version 2 file records of how the rule was fitted, and how it did.
+say_origin <- function(record) {
+  asked <- unlist(c(record[["constraints"]], record["prevalence"], record[["design"]]))
+  if (length(asked) > 0) say("Fitted with ", toString(paste(names(asked), "=", asked)), ".")
+  figures <- function(found) {
+    shown <- signif(unlist(found[c("value", "lower", "upper")]), 3)
+    paste0(shown[1], " (", shown[2], " to ", shown[3], ")")
+  }
+  if (length(record[["performance"]]) > 0) {
+    measured <- vapply(record[["performance"]], figures, "")
+    say("Cross-validated, with 95% intervals:")
+    say("  ", format(sub("^rate$", "share acted on", names(measured))), "  ", measured)
+  }
+  if (!is.null(record[["unmeasured"]])) say("Not cross-validated: ", record[["unmeasured"]])
 }

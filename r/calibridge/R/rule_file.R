@@ -7,7 +7,7 @@ load_rule <- function(path) {
   bytes <- readBin(path, "raw", file.size(path))
   content <- tryCatch(
     # The only warning is of a byte-order mark, which some editors add.
-    suppressWarnings(jsonlite::parse_json(`Encoding<-`(rawToChar(bytes), "UTF-8"))),
+    suppressWarnings(parse_bytes(bytes)),
     error = function(e) {
       refuse("It is damaged, or no rule file: ", sub("\n.*", "", conditionMessage(e)))
     }
@@ -38,6 +38,8 @@ save_rule <- function(rule, path) {
   if (!file.rename(scratch, path)) fail("Cannot write ", path, ".")
   invisible(path)
 }
+
+parse_bytes <- function(bytes) jsonlite::parse_json(`Encoding<-`(rawToChar(bytes), "UTF-8"))
 
 nested_beyond <- function(content, levels) {
   is.list(content) &&

@@ -1,32 +1,65 @@
 \name{calibration_metrics}
 \alias{calibration_metrics}
-\alias{diagnose}
-\title{Measure calibration}
+\alias{calibration_curve}
+\alias{decision_curve}
+\alias{plot.calibridge_calibration_curve}
+\alias{plot.calibridge_decision_curve}
+\title{Metrics and curves from two vectors}
 \description{
-  \code{calibration_metrics} gives the metric suite for two vectors. \code{diagnose} takes a table,
-  and adds groups, intervals and tests. Both need the Python package calibridge, in the Python that
-  reticulate uses.
+  The metric suite, the event rate along the scores, and the net benefit of acting at each
+  threshold. They need the Python package calibridge, in the Python that reticulate uses.
+  \code{\link{diagnose}} takes a table, and adds groups, intervals and tests.
 }
 \usage{
 calibration_metrics(y, p, sample_weight = NULL, ...)
-diagnose(data, outcome, score, ...)
+calibration_curve(y, p, ...)
+decision_curve(y, p, thresholds = NULL, ...)
+\method{plot}{calibridge_calibration_curve}(x, ...)
+\method{plot}{calibridge_decision_curve}(x, ...)
 }
 \arguments{
   \item{y}{Outcomes: 0/1, logical, or a factor or text. Unless the labels are yes and no, name the
     event with \code{pos_label}; it is never guessed from the order of the levels.}
   \item{p}{Probabilities of the event.}
-  \item{sample_weight}{Frequencies.}
-  \item{data}{A data frame, or the path of a file.}
-  \item{outcome, score}{Column names. \code{score} may hold several.}
-  \item{...}{Arguments of the Python function of the same name, such as \code{pos_label},
-    \code{metrics}, or for \code{diagnose} \code{group} and \code{n_resamples}.}
+  \item{sample_weight}{Frequencies: how many independent cases each row stands for.}
+  \item{thresholds}{From 0 up to, but not including, 1. The default is 0, 0.01, \dots, 0.99.}
+  \item{x}{A curve.}
+  \item{...}{The options below, by name. For \code{plot}, graphical parameters such as \code{xlim}.}
+}
+\section{Options}{
+  All three take \code{sample_weight}, and:
+  \describe{
+    \item{\code{pos_label}}{The label of the event.}
+    \item{\code{sampling_weight}}{The inverse of each row's chance of being sampled.}
+    \item{\code{cluster}}{Each row's label, or a data frame of several. Rows that share them are not
+      independent.}
+    \item{\code{follow_up}, \code{horizon}}{Each row's time to the event or to censoring, and the
+      time that the scores are for, as a number in the same units.}
+  }
+  \code{calibration_metrics} also takes:
+  \describe{
+    \item{\code{metrics}}{The names of those wanted. The default is all.}
+    \item{\code{n_bins}, \code{seed}, \code{density}}{As in \code{\link{lcs}}.}
+  }
+  \code{calibration_curve} also takes \code{n_bins}, \code{seed} and:
+  \describe{
+    \item{\code{method}}{\code{"quantile"} (the default), \code{"uniform"}, \code{"moving_average"},
+      \code{"local"}, \code{"isotonic"} or \code{"smooth"}. With weights, use \code{"smooth"},
+      \code{"uniform"} or \code{"isotonic"}.}
+    \item{\code{interval}, \code{level}}{A method of \code{binom::binom.confint} for bins and
+      windows, \code{"probit"} by default; and the coverage, 0.95.}
+    \item{\code{n_resamples}, \code{random_state}}{The bootstrap behind \code{"local"}.}
+  }
 }
 \value{
-  A data frame of \code{metric} and \code{value}; or a list of the data frames \code{metrics},
-  \code{differences}, \code{tests} and \code{curves}.
+  A data frame of \code{metric} and \code{value}; of \code{score}, \code{observed}, \code{lower} and
+  \code{upper}; or of \code{threshold}, \code{net_benefit}, \code{act_on_all} and the 95\% limits
+  \code{lower} and \code{upper}. The curves are drawn in R alone.
 }
 \examples{
 \dontrun{
 calibration_metrics(c(0, 1, 0, 1), c(0.1, 0.4, 0.5, 0.8), metrics = c("brier", "auc"))
+p <- runif(500)
+plot(decision_curve(rbinom(500, 1, p), p))
 }
 }

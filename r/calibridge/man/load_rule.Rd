@@ -3,11 +3,14 @@
 \alias{save_rule}
 \alias{fit_rule}
 \alias{predict.calibridge_rule}
+\alias{coef.calibridge_rule}
+\alias{summary.calibridge_rule}
 \title{Fit, store and apply a decision rule}
 \description{
   A rule is a calibration map and a policy, which acts from a cut-off on the probability, the
   score or the expected gain. Its file is the one that \code{calibridge fit} writes.
-  Only \code{fit_rule} needs Python.
+  \code{load_rule}, \code{save_rule}, \code{predict}, \code{print} and \code{coef} need no Python,
+  and a rule survives \code{saveRDS}.
 }
 \usage{
 load_rule(path)
@@ -16,6 +19,8 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
 \method{predict}{calibridge_rule}(object, newdata, type = c("probability", "decision"),
         group = NULL, ..., unseen_group = c("refuse", "pooled"),
         cost_fp = NULL, cost_fn = NULL, cost_tp = NULL, cost_tn = NULL)
+\method{coef}{calibridge_rule}(object, ...)
+\method{summary}{calibridge_rule}(object, ...)
 }
 \arguments{
   \item{path}{A rule file.}
@@ -30,9 +35,32 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
   \item{newdata}{Scores, or a data frame with the columns that the rule was fitted on.}
   \item{type}{Calibrated probabilities, or whether to act.}
   \item{group}{Each row's label, for a rule with groups.}
-  \item{...}{For \code{fit_rule}, arguments of the Python function, such as \code{method}.}
+  \item{...}{For \code{fit_rule}, the options below, by name.}
 }
-\value{A rule, whose \code{predict} method returns a numeric or a logical vector.}
+\section{Options}{
+  \describe{
+    \item{\code{cost_tp}, \code{cost_tn}}{A number or a column's name. The default is 0.}
+    \item{\code{min_recall}, \code{min_precision}, \code{max_rate}}{Limits on the share of events
+      acted on, the share of actions that are on events, and the share of rows acted on.}
+    \item{\code{confidence}}{The probability, such as 0.95, with which the limits must all hold on
+      new rows.}
+    \item{\code{prevalence}}{The event rate where the rule will be used, if the rows were sampled by
+      their outcome.}
+    \item{\code{method}}{As in \code{\link{fit_calibrator}}; \code{"none"} keeps the scores.}
+    \item{\code{cutoff}}{\code{"bayes"}, which follows from the costs, or \code{"empirical"}, the
+      cheapest on these rows.}
+    \item{\code{group}}{A column of labels. Each group gets its own map and cut-off.}
+    \item{\code{pos_label}, \code{weight}, \code{sampling_weight}, \code{cluster}, \code{follow_up},
+      \code{horizon}, \code{drop_missing}}{As in \code{\link{diagnose}}.}
+  }
+}
+\value{
+  A rule, whose \code{predict} method returns a numeric or a logical vector. \code{coef} gives the
+  map's coefficients as for a \link[=fit_calibrator]{calibrator}, after any change of prevalence,
+  with a row for each group if there are groups. \code{summary} gives Python's account of the rule,
+  with the data frames \code{parts} and, if it was measured, \code{performance}.
+}
+\seealso{\code{\link{to_sql}}; \code{\link{write_report}} for \code{plot} and \code{as.data.frame}.}
 \examples{
 rule <- load_rule(system.file("extdata", "rule.json", package = "calibridge"))
 rule

@@ -1,14 +1,4 @@
-skip_if(Sys.getenv("RETICULATE_PYTHON") == "", "RETICULATE_PYTHON does not name a Python")
-
-set.seed(1)
-p <- runif(400)
-rows <- data.frame(
-  p = p,
-  y = rbinom(400, 1, p^2),
-  site = factor(sample(c("north", "south"), 400, replace = TRUE)),
-  weight = sample(3L, 400, replace = TRUE)
-)
-rows$label <- factor(rows$y, 1:0, c("ill", "well"))
+skip_without_python()
 
 test_that("metrics take factors and equal R's own arithmetic", {
   wanted <- c("brier", "calibration_slope")
@@ -52,13 +42,39 @@ test_that("the contest runs on scores, and on features with factors and missing 
   )
   expect_equal(nrow(result$costs), 3 * 2 * 2 * 14)
   expect_s3_class(result$rule, "calibridge_rule")
-  expect_output(print(result), paste("Use", result$recommendation$rule))
   rows$weight[1:5] <- NA
-  trained <- run_contest(rows,
+  trained <- run_contest(rows[c("p", "y", "site", "weight", "label")],
     outcome = "y", ignore = "label", estimators = "logreg", seeds = 2, n_jobs = 2
   )
   expect_false(anyNA(trained$costs$cost))
   expect_null(trained$rule)
+})
+
+test_that("the contest prints its advice, and says when there is none to give", {
+  set.seed(2)
+  clear <- data.frame(p = runif(3000), noise = runif(3000), id = rep(1:1000, 3), w = c(1, 2))
+  clear$y <- rbinom(3000, 1, clear$p^2)
+  contest <- function(...) {
+    run_contest(clear, outcome = "y", cost_ratio = 1, seeds = 3, size = 1000, n_jobs = 1, ...)
+  }
+  result <- contest(score = "p", cluster = "id", sampling_weight = "w")
+  expect_output(print(result), paste("Use", result$recommendation$rule, "on p"))
+  expect_identical(as.data.frame(result), result$summary)
+  expect_output(print(contest(score = "noise")), "shown to beat ignoring the scores")
+})
+
+test_that("Dates and times order a contest as their numbers do", {
+  costs <- function(when) {
+    run_contest(cbind(rows, when = when),
+      outcome = "y", score = "p", date = "when", cost_ratio = 1, seeds = 3, size = 150, n_jobs = 1
+    )$costs$cost
+  }
+  expected <- costs(400:1)
+  expect_equal(costs(as.Date("2024-01-01") + 400:1), expected)
+  # The clocks go back in the middle of these.
+  expect_equal(costs(as.POSIXct("2024-10-27", "Europe/London") + 400:1 * 25), expected)
+  expect_false(isTRUE(all.equal(costs(1:400), expected)))
+  expect_error(costs(as.Date("2024-01-01") + c(NA, 2:400)), "missing")
 })
 
 test_that("the simulation draws what R draws", {

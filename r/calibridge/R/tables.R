@@ -1,0 +1,83 @@
+# Columns and tables, on their way to Python and back.
+
+# Numbers go as doubles, since Python would read an integer NA as a number; labels go as text.
+# Both go as plain lists, since older releases of reticulate cannot make arrays of NumPy 2.
+as_column <- function(values) {
+  if (is.factor(values) || is.character(values) || is.logical(values)) {
+    labels <- as.list(enc2utf8(as.character(values)))
+    labels[is.na(values)] <- list(NULL)
+    return(labels)
+  }
+  if (NCOL(values) != 1) fail("Expected one column of values; got ", NCOL(values), ".")
+  # R's NA is a signalling NaN, at which NumPy warns.
+  as.list(replace(as.double(values), is.na(values), NaN))
+}
+
+check_same_length <- function(columns) {
+  if (length(unique(lengths(columns))) > 1) {
+    fail("The lengths differ: ", toString(paste(names(columns), "has", lengths(columns))), ".")
+  }
+}
+
+# Dates go as text. A time is read on the clock of `zone`, or else on its own.
+as_dates <- function(values, zone) {
+  if (inherits(values, "Date")) {
+    return(format(values, "%Y-%m-%d"))
+  }
+  if (!inherits(values, "POSIXt")) {
+    return(values)
+  }
+  values <- as.POSIXct(values)
+  if (!is.null(zone)) attr(values, "tzone") <- zone
+  format(values, "%Y-%m-%d %H:%M:%OS6")
+}
+
+as_table <- function(data, date = NULL, zone = NULL) {
+  python_module()
+  if (is.null(data) || is.character(data)) {
+    return(data)
+  }
+  if (!is.data.frame(data)) fail("data must be a data frame or the path of a file.")
+  twin <- anyDuplicated(names(data))
+  if (twin > 0) fail("Two columns are named ", names(data)[twin], ".")
+  columns <- as.list(data)
+  # Python finds a column in any case. Other dates stay numbers, which models can be trained on.
+  is_date <- if (any(names(data) %in% date)) {
+    names(data) %in% date
+  } else {
+    tolower(names(data)) %in% tolower(date)
+  }
+  columns[is_date] <- lapply(columns[is_date], as_dates, zone)
+  lapply(columns, as_column)
+}
+
+as_data_frame <- function(frame) {
+  names <- python_list(frame$columns)
+  list2DF(lapply(stats::setNames(nm = names), function(name) as_vector(frame$get(name))))
+}
+
+as_vector <- function(column) {
+  if (reticulate::py_to_r(column$dtype$kind) %in% c("f", "i", "u")) {
+    values <- as.double(python_list(column$to_numpy(dtype = "float64", na_value = NaN)))
+    return(replace(values, is.nan(values), NA))
+  }
+  present <- column$dropna()$astype("object")
+  kind <- reticulate::py_to_r(python_module("pandas")$api$types$infer_dtype(present))
+  values <- switch(kind,
+    empty = logical(),
+    boolean = as.logical(python_list(present$astype("bool"))),
+    integer = ,
+    floating = ,
+    `mixed-integer-float` = as.double(python_list(present$astype("float64"))),
+    date = ,
+    datetime = as_times(python_list(present$map(python_module("builtins")$str))),
+    as.character(python_list(present$map(python_module("builtins")$str)))
+  )
+  is_present <- as.logical(python_list(column$notna()))
+  values[replace(cumsum(is_present), !is_present, NA)]
+}
+
+as_times <- function(text) {
+  is_day <- all(grepl("^[0-9-]{10}( 00:00:00.*)?$", text))
+  if (is_day) as.Date(substr(text, 1, 10)) else as.POSIXct(text, tz = "UTC")
+}

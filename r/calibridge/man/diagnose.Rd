@@ -1,0 +1,48 @@
+\name{diagnose}
+\alias{diagnose}
+\title{Measure and test the calibration of a table's scores}
+\description{Metrics with intervals, a test and a verdict for each score. It needs Python.}
+\usage{
+diagnose(data, outcome, score, ...)
+}
+\arguments{
+  \item{data}{A data frame, or the path of a file.}
+  \item{outcome, score}{Column names. \code{score} may hold several.}
+  \item{...}{The options below, by name.}
+}
+\section{Options}{
+  \describe{
+    \item{\code{pos_label}}{The label of the event, unless the outcomes are 0/1, logical, or yes and
+      no. It is never guessed from the order of the levels.}
+    \item{\code{weight}}{A column of frequencies: how many independent cases each row stands for.}
+    \item{\code{sampling_weight}}{A column of the inverse of each row's chance of being sampled.}
+    \item{\code{cluster}}{A column, or several. Rows that share their labels are not independent.}
+    \item{\code{follow_up}, \code{horizon}}{A column of times to the event or to censoring, and the
+      time that the scores are for, as a number in the same units.}
+    \item{\code{group}}{A column of labels. Each group is measured beside \code{"(all)"}.}
+    \item{\code{margin}}{The largest ICI that would not matter, such as 0.02.}
+    \item{\code{date}, \code{period}}{A column of \code{Date}, \code{POSIXct} or text, and one of
+      \code{"day"}, \code{"week"}, \code{"month"}, \code{"quarter"} and \code{"year"}, to follow
+      calibration over time. A \code{POSIXct} falls on the day that it has in its own time zone.}
+    \item{\code{drop_missing}}{Leave out rows with a missing value, with a warning. The default is
+      to refuse them.}
+    \item{\code{metrics}, \code{n_bins}}{As in \code{\link{calibration_metrics}}.}
+    \item{\code{n_resamples}, \code{random_state}}{Redraws of the outcomes, for each error's own
+      p-value, and their seed. \code{set.seed} has no effect on them.}
+    \item{\code{compare_calibrators}}{Also cross-validate the calibrators.}
+    \item{\code{n_jobs}}{The number of processes.}
+  }
+}
+\value{
+  A list of data frames that prints its finding: \code{metrics}, \code{differences}, \code{tests},
+  \code{curves} and \code{net_benefit}; with \code{date}, \code{periods}; and with
+  \code{compare_calibrators}, \code{calibrators} and their \code{coefficients}.
+}
+\seealso{\code{\link{write_report}}, for what can be done with a result.}
+\examples{
+\dontrun{
+rows <- data.frame(p = runif(600), patient = rep(1:200, 3))
+rows$y <- rbinom(600, 1, rows$p^2)
+diagnose(rows, "y", "p", cluster = "patient", margin = 0.05)
+}
+}

@@ -1,0 +1,79 @@
+skip_without_python()
+
+test_that("clusters and sampling weights give the sandwich's standard error", {
+  found <- diagnose(rows, "y", "p",
+    cluster = "patient", sampling_weight = "amount", margin = 0.02, metrics = "calibration_slope"
+  )
+  fit <- glm(y ~ qlogis(p), quasibinomial, rows, weights = amount, epsilon = 1e-12)
+  sums <- rowsum(model.matrix(fit) * rows$amount * (rows$y - fitted(fit)), rows$patient)
+  bread <- summary(fit)$cov.unscaled
+  expect_equal(found$metrics$value, coef(fit)[[2]], tolerance = 1e-6)
+  error <- sqrt((bread %*% crossprod(sums) %*% bread)[2, 2] * 100 / 99)
+  expect_equal(found$metrics$standard_error, error, tolerance = 1e-4)
+  expect_equal(found$tests$verdict, "miscalibrated")
+})
+
+test_that("designs reach the functions of vectors", {
+  brier <- calibration_metrics(rows$y, p, sampling_weight = rows$amount, metrics = "brier")
+  expect_equal(brier$value, weighted.mean((p - rows$y)^2, rows$amount))
+  in_order <- rows[order(rows$time), ]
+  risk <- 1 - prod((1 - in_order$y / 400:1)[in_order$time <= 4])
+  curve <- decision_curve(rows$y, p, 0, follow_up = rows$time, horizon = 4)
+  expect_equal(curve$act_on_all, risk)
+  smooth <- function(...) calibration_curve(rows$y, p, method = "smooth", ...)
+  both <- smooth(cluster = rows[c("patient", "site")])
+  expect_equal(both, smooth(cluster = paste(rows$patient, rows$site)))
+  expect_false(isTRUE(all.equal(both$lower, smooth()$lower)))
+})
+
+test_that("curves equal R's own arithmetic", {
+  bins <- calibration_curve(rows$y, p, method = "uniform", n_bins = 4)
+  expect_equal(bins$observed, as.vector(tapply(rows$y, ceiling(p * 4), mean)))
+  benefit <- mean((p >= 0.2) * (rows$y - (1 - rows$y) / 4))
+  expect_equal(decision_curve(rows$y, p, c(0.2, 0.5))$net_benefit[1], benefit)
+})
+
+test_that("bad options are refused in plain words", {
+  expect_error(diagnose(rows, "y", "p", drop_missing = NA), "^drop_missing must not be NA.$")
+  expect_error(diagnose(rows, "y", "p", clustr = "patient"), "^diagnose.. got an .* 'clustr'")
+  expect_error(diagnose(rows, "y", "p", "site"), "by name")
+  week <- as.difftime(1, units = "weeks")
+  expect_error(diagnose(rows, "y", "p", follow_up = "time", horizon = week), "plain number")
+  expect_error(decision_curve(rows$y, p, cluster = c(NA, rows$patient[-1])), "missing")
+})
+
+test_that("rules take costs by row, constraints and a prevalence", {
+  rule <- fit_rule(rows, "y", "p", 1, "amount", method = "none")
+  expect_equal(predict(rule, rows, "decision"), p >= 1 / (1 + rows$amount))
+  expect_match(to_sql(rule, "claims", cost_fn = "loss"), '"loss".*FROM "claims"')
+  rule <- fit_rule(rows, "y", "p", min_recall = 0.9)
+  expect_gte(mean(predict(rule, rows, "decision")[rows$y == 1]), 0.9)
+  recall <- as.data.frame(rule, table = "performance")$value[1]
+  expect_output(print(rule), paste0("min_recall = 0.9.*recall +", signif(recall, 3)))
+  expect_equal(as.data.frame(rule)$events, sum(rows$y))
+  rule <- fit_rule(rows, "y", "p", 1, 4, method = "platt_chapter", prevalence = 0.1)
+  expected <- coef(glm(y ~ p, binomial, rows)) + c(qlogis(0.1) - qlogis(mean(rows$y)), 0)
+  expect_equal(unname(coef(rule)), unname(expected), tolerance = 1e-6)
+})
+
+test_that("coefficients and their errors equal glm's, however the event is spelt", {
+  table_of <- function(...) {
+    unname(coef(summary(glm(..., family = binomial, data = rows, epsilon = 1e-12)))[, 1:2])
+  }
+  expected <- table_of(y ~ p)
+  outcomes <- list(rows$y, rows$y == 1, c("No", " Yes")[rows$y + 1], c("0.0", "1.0")[rows$y + 1])
+  fits <- c(
+    lapply(outcomes, fit_calibrator, p, "platt_chapter"),
+    list(fit_calibrator(rows$label, p, "platt_chapter", pos_label = "ill"))
+  )
+  for (fit in fits) {
+    expect_equal(unname(as.matrix(as.data.frame(fit)[-1])), expected, tolerance = 1e-6)
+  }
+  shift <- as.data.frame(fit_calibrator(rows$y, p, "intercept"))
+  expect_equal(unname(unlist(shift[-1])), table_of(y ~ offset(qlogis(p))), tolerance = 1e-6)
+  beta <- coef(fit_calibrator(rows$y, p, "beta"))[c("c", "a", "b")]
+  expect_equal(unname(beta), table_of(y ~ log(p) + I(-log(1 - p)))[, 1], tolerance = 1e-6)
+  expect_error(coef(fit_calibrator(rows$y, p, "isotonic")), "isotonic has no coefficients")
+  by_site <- coef(fit_rule(rows, "y", "p", 1, 1, method = "platt", group = "site"))
+  expect_equal(dimnames(by_site), list(c("north", "south"), c("intercept", "slope")))
+})
