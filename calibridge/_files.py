@@ -1,8 +1,10 @@
 """Checks of a file before it is read, and writes that happen whole or not at all."""
 
 import os
+import shutil
+import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,13 +35,18 @@ def atomic_write(path: FilePath) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"Cannot write {path}: it is not an ordinary file.")
-    target.parent.mkdir(parents=True, exist_ok=True)
+    with _named(path):
+        target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         yield scratch
         if target.exists():
             scratch.chmod(target.stat().st_mode)
         scratch.replace(target)
+    except OSError as error:
+        if scratch.name in str(error):
+            raise OSError(error.errno, os.strerror(error.errno or 0), os.fspath(path)) from None
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -48,6 +55,60 @@ def write_text(path: FilePath, text: str) -> None:
     """Write UTF-8 text atomically."""
     with atomic_write(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def replace_together(folder: Path, files: Mapping[str, bytes], old: Sequence[str]) -> None:
+    """Put `files` in the place of the `old` ones, or on any failure leave the folder as it was.
+
+    All the old leave, in order, before the new arrive, so even a kill cannot mix the two.
+    """
+    with _named(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as scratch:
+            leaving = [(folder / name, Path(scratch, f"old-{name}")) for name in old]
+            arriving = [(Path(scratch, f"new-{name}"), folder / name) for name in files]
+            for staged, target in arriving:
+                staged.write_bytes(files[target.name])
+                if target.name in old:
+                    shutil.copymode(target, staged)
+            begun = []
+            try:
+                for source, target in leaving + arriving:
+                    begun.append((source, target))
+                    source.replace(target)
+            except BaseException:
+                for source, target in reversed(begun):
+                    if not os.path.lexists(source):
+                        target.replace(source)
+                raise
+
+
+@contextmanager
+def _named(path: FilePath) -> Iterator[None]:
+    """A failure names the path that the user gave, and not a scratch file or a parent."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
+
+
+def check_writable(path: FilePath, *, is_folder: bool = False) -> None:
+    """Refuse an output that could not be written. Nothing is created."""
+    try:
+        target = Path(os.path.realpath(path))
+        if not is_folder and (
+            os.fspath(path).endswith(("/", os.sep)) or (target.exists() and not target.is_file())
+        ):
+            raise InputError(f"Cannot write {path}: it is not an ordinary file.")
+        places = [target, *target.parents] if is_folder else target.parents
+        nearest = next(place for place in places if os.path.lexists(place))
+        if not nearest.is_dir():
+            raise InputError(f"Cannot write {path}: {nearest.name} is not a folder.")
+        # Only trying tells: permissions say nothing of a read-only disk or an overlong name.
+        with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=nearest) as trial:
+            Path(trial, target.relative_to(nearest)).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def check_not_input(out: FilePath, *inputs: FilePath | None) -> None:

@@ -1,8 +1,10 @@
 """Independent tasks on joblib workers, with results that do not depend on the workers."""
 
+import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import lru_cache, partial
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -27,16 +29,37 @@ def run_tasks(
     label: str,
 ) -> Iterator[tuple[int, Result]]:
     """Yield each task's position and ``function(*task)``, as soon as it is done."""
-    from joblib import Parallel, delayed
-
     if not isinstance(n_jobs, Integral) or not 0 < abs(n_jobs) <= _MOST_JOBS:
         raise InputError(f"n_jobs must be a number of cores, or -1 for all; got {n_jobs!r}.")
     if not tasks:
         return
+    with closing(_start(function, tasks, n_jobs)) as done:
+        yield from progress(done, total=len(tasks), desc=label) if progress else done
+
+
+def _start(
+    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], n_jobs: int
+) -> Generator[tuple[int, Result], None, None]:
+    """Closing the generator ends the workers' tasks."""
+    from joblib.parallel import Parallel, delayed, get_active_backend
+
+    cluster = getattr(get_active_backend()[0], "client", None)
+    if cluster is not None and _threads_once_ready(cluster) == 1:
+        # joblib would take one thread to mean this process.
+        calls = (partial(_on_one_thread, function, *numbered) for numbered in enumerate(tasks))
+        return (cluster.submit(call, pure=False).result() for call in calls)
     # One task at a time, so that a finished one never waits in a batch, where a kill would lose it.
     pool = Parallel(n_jobs=n_jobs, return_as="generator_unordered", batch_size=1)
-    done = pool(delayed(_on_one_thread)(function, *numbered) for numbered in enumerate(tasks))
-    yield from progress(done, total=len(tasks), desc=label) if progress else done
+    return pool(delayed(_on_one_thread)(function, *numbered) for numbered in enumerate(tasks))
+
+
+def _threads_once_ready(cluster: Any) -> int:
+    """Wait for a Dask client's first worker, however long its queue takes."""
+    if not cluster.nthreads():
+        # Logged and not cautioned, since it is no part of a result's notes.
+        logging.getLogger("calibridge").warning("Waiting for the Dask cluster's first worker.")
+        cluster.submit(int, pure=False).result()  # a task, so that an adaptive cluster grows
+    return sum(cluster.nthreads().values())
 
 
 def gather(

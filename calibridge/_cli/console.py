@@ -1,6 +1,7 @@
 """Results go to standard output; progress, warnings and errors to standard error."""
 
 import sys
+import time
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,7 +10,10 @@ from typing import Any
 import click
 
 from calibridge._cautions import CalibrationWarning
+from calibridge._cli.signals import usual_statuses
 from calibridge._errors import InputError
+
+_SECONDS_BETWEEN_LOG_LINES = 30
 
 
 class Refusal(click.ClickException):
@@ -22,13 +26,16 @@ class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with usual_statuses():  # help is written from here
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings(action="always", category=CalibrationWarning):
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
             try:
-                return super().invoke(ctx)
-            except BrokenPipeError:
-                raise  # click ends quietly
+                with usual_statuses():
+                    return super().invoke(ctx)
             except OSError as error:
                 raise Refusal(
                     f"{error.filename or ''}: {error.strerror or error}".lstrip(": ")
@@ -43,12 +50,22 @@ def say(message: str) -> None:
     click.echo(message, err=True)
 
 
-def progress(items: Iterable[Any], **options: Any) -> Iterable[Any]:
+def progress(items: Iterable[Any], *, total: int, desc: str) -> Iterable[Any]:
+    """A bar on a terminal. A log gets a plain line now and then, and none from a short run."""
+    if not sys.stderr.isatty():
+        return _logged(items, total, desc)
     from tqdm import tqdm
 
-    # A log file keeps every update, so it gets few.
-    interval = 0.2 if sys.stderr.isatty() else 15
-    return tqdm(items, mininterval=interval, maxinterval=interval, leave=True, unit="", **options)
+    return tqdm(items, total=total, desc=desc, mininterval=0.2, maxinterval=0.2, unit="")
+
+
+def _logged(items: Iterable[Any], total: int, label: str) -> Iterator[Any]:
+    last = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
+            say(f"{label}: {done:,} of {total:,} done.")
+            last = time.monotonic()
 
 
 @contextmanager
@@ -65,5 +82,9 @@ def workers(scheduler: str | None) -> Iterator[None]:
         raise Refusal(
             '--scheduler needs the extra dask: pip install ".[dask]" in a clone.'
         ) from None
-    with Client(scheduler), joblib.parallel_config(backend="dask"):
+    try:
+        client = Client(scheduler)
+    except (OSError, ValueError) as error:
+        raise Refusal(f"Cannot reach the Dask scheduler {scheduler}: {error}") from None
+    with client, joblib.parallel_config(backend="dask"):
         yield

@@ -10,7 +10,7 @@ import click
 import calibridge
 from calibridge._calibrators.method_table import DEFAULT_METHOD, METHODS
 from calibridge._cli import console, options
-from calibridge._files import check_not_input
+from calibridge._files import check_not_input, check_writable
 
 
 @click.command(short_help="Fit a calibration map and a cut-off, and write a rule file.")
@@ -107,6 +107,7 @@ def apply(rule: str, file: str, out: str | None, **given: Any) -> None:
       calibridge apply rule.json new.csv --out decided.csv
     """
     if out:
+        check_writable(out)
         calibridge.apply_rule(rule, file, out=out, **given)
         console.say(f"Wrote {out}.")
         return

@@ -47,9 +47,10 @@ def export(rule: str, out: str | None, **given: Any) -> None:
     Example:
       calibridge export rule.json --to sql --table claims --out rule.sql
     """
-    query = calibridge.load_rule(rule).to_sql(**given) + ";\n"
     if out:
         check_not_input(out, rule)
+    query = calibridge.load_rule(rule).to_sql(**given) + ";\n"
+    if out:
         write_text(out, query)
         console.say(f"Wrote {out}.")
     else:

@@ -57,7 +57,8 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
     if report:
         check_not_input(report, file)
     if out:
-        check_folder(out, calibridge.Diagnosis, file)
+        unwritten = () if report else ("calibrators", "coefficients")
+        check_folder(out, [t for t in calibridge.Diagnosis._tables if t not in unwritten], file)
     if given["n_resamples"] is None:
         given["n_resamples"] = _REPORT_RESAMPLES if report else 0
     given["metrics"] = given["metrics"] or None
@@ -65,15 +66,16 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
     result = calibridge.diagnose(
         data, **given, compare_calibrators=bool(report), progress=console.progress
     )
+    # Files come first, since whoever reads the output may stop early.
+    if out:
+        calibridge.save_results(result, out)
+    _write(result, report)
     if style == "json":
         from calibridge._report.tidy import as_records
 
         click.echo(json.dumps(as_records(result.metrics), indent=1))
     else:
         _show(result, result.metrics, style)
-    _write(result, report)
-    if out:
-        calibridge.save_results(result, out)
 
 
 @click.command(short_help="Check that Python and R give the same numbers.")
@@ -126,11 +128,11 @@ def validate(file: str | None, style: str, report: str | None, **given: Any) -> 
             result = calibridge.validate(data, **given, progress=console.progress)
     except RUnavailableError as error:
         raise console.Refusal(str(error)) from None
+    _write(result, report)
     if style == "json":
         click.echo(result.to_json())
     else:
         _show(result, result.checks, style)
-    _write(result, report)
     if status := _EXIT_STATUS[result.verdict]:
         raise SystemExit(status)
 
@@ -139,7 +141,8 @@ def _show(result: Any, table: Any, style: str) -> None:
     if style == "csv":
         from calibridge._report.folder import as_csv
 
-        click.echo(as_csv(table), nl=False, color=True)  # or click would edit the labels
+        # As bytes, so that neither click nor the console's encoding changes a label.
+        click.echo(as_csv(table).encode(), nl=False)
     else:
         click.echo(str(result))
 

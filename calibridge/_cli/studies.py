@@ -8,6 +8,7 @@ import click
 import calibridge
 from calibridge._calibrators.method_table import METHODS
 from calibridge._cli import console, options
+from calibridge._files import check_writable
 
 _METHOD = click.Choice(list(METHODS))
 
@@ -90,7 +91,9 @@ def contest(file: str | None, out: str, scheduler: str | None, **given: Any) -> 
 
     if file and not given["outcome"]:
         raise click.UsageError("With a FILE, --outcome is required.")
-    check_folder(out, calibridge.ContestResult, file)
+    check_folder(out, calibridge.ContestResult._tables, file, has_rule=bool(given["score"]))
+    if not given["score"]:
+        check_writable(Path(out) / "scores", is_folder=True)
     for name in ("cost_ratio", "size", "estimators"):
         given[name] = given[name] or None
     data = options.read(file, given)
@@ -135,6 +138,9 @@ def simulate(out: str, scheduler: str | None, **given: Any) -> None:
 
     Without --alpha and --gamma, each takes the chapter's 1/3, 2/3, 1, 3/2 and 3.
     """
+    from calibridge._report.folder import check_folder
+
+    check_folder(out, calibridge.SimulationResult._tables, None)
     for name in ("alpha", "gamma", "methods"):
         given[name] = given[name] or None
     with console.workers(scheduler):
@@ -143,6 +149,6 @@ def simulate(out: str, scheduler: str | None, **given: Any) -> None:
 
 
 def _finish(result: Any, out: str) -> None:
+    calibridge.save_results(result, out)  # first, since the output's reader may stop early
     click.echo(str(result))
-    calibridge.save_results(result, out)
     console.say(f"\nWrote the tables and {Path(out) / 'report.html'}.")

@@ -1,6 +1,7 @@
 """A rule's map."""
 
-from typing import TYPE_CHECKING
+from itertools import chain, repeat
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +10,9 @@ from calibridge.plots import _style as style
 
 if TYPE_CHECKING:
     from calibridge._rules.rule import Rule
+
+_COLOURS = style.BLUE, style.ORANGE, style.GREEN, style.RED, style.SKY, style.PURPLE, style.BLACK
+_LOOKS = [(colour, dashes) for dashes in ("-", ":") for colour in _COLOURS]
 
 
 def rule_maps(rule: "Rule", *, ax: Axes | None = None) -> Axes:
@@ -22,10 +26,19 @@ def rule_maps(rule: "Rule", *, ax: Axes | None = None) -> Axes:
         style.unit_square(ax, label, "Probability")
     else:
         ax.set(xlabel=label, ylabel="Probability")
-    for part in parts:
+    # Groups beyond those that can be told apart are grey, and share an entry of the legend.
+    looks, lines = chain(_LOOKS, repeat((style.GREY, "-"))), []
+    for part, (colour, dashes) in zip(parts, looks, strict=False):
+        look: dict[str, Any] = {"color": colour, "linestyle": dashes}
+        look["zorder"] = 1 if colour == style.GREY else 2
         probabilities = part.map(scores)
-        (line,) = ax.plot(scores, probabilities, linewidth=1)
+        lines += ax.plot(scores, probabilities, linewidth=1, **look)
         if by_score:
             acted = np.where(part.policy.acts(scores, probabilities), probabilities, np.nan)
-            ax.plot(scores, acted, color=line.get_color(), linewidth=3)
+            ax.plot(scores, acted, linewidth=3, **look)
+    if rule.group is not None:
+        names = [str(name) for name in rule._own_parts]
+        if len(names) > len(_LOOKS) + 1:
+            names[len(_LOOKS) :] = [f"{len(names) - len(_LOOKS):,} others"]
+        style.legend_beside(ax, lines[: len(names)], names, title=rule.group)
     return ax

@@ -56,10 +56,16 @@ def prepare(ax: Axes | None) -> Axes:
     return ax
 
 
-def legend_beside(ax: Axes, handles: list[Any], labels: list[str]) -> None:
+def legend_beside(ax: Axes, handles: list[Any], labels: list[str], *, title: str = "") -> None:
     names = [as_text(label) for label in labels]
     ax.legend(
-        handles, names, frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5)
+        handles,
+        names,
+        frameon=False,
+        fontsize="small",
+        loc="center left",
+        bbox_to_anchor=(1, 0.5),
+        title=as_text(title) or None,
     )
 
 
