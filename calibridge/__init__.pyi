@@ -27,6 +27,7 @@ from ._metrics.functions import lcs as lcs
 from ._metrics.functions import qmse as qmse
 from ._metrics.functions import threshold_metrics as threshold_metrics
 from ._metrics.functions import wmse as wmse
+from ._metrics.scorer import metric_scorer as metric_scorer
 from ._report.folder import save_results as save_results
 from ._report.page import write_report as write_report
 from ._rules.apply import apply_rule as apply_rule

@@ -46,6 +46,8 @@ def upgraded_calibrator(state: State) -> State:
 
 def upgraded_classifier(state: State) -> State:
     """It kept the map alone, from which the fitted calibrator is rebuilt."""
+    if "ensemble" not in state:
+        state = {"ensemble": False, "n_jobs": None, "_margin_scale": None} | state
     if "_map" not in state:
         return state
     from sklearn.base import clone

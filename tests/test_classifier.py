@@ -1,19 +1,34 @@
+import pickle
+
 import numpy as np
 import pytest
+from joblib import parallel_config
 from numpy.testing import assert_allclose
+from scipy.special import expit
+from sklearn import config_context
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification
 from sklearn.frozen import FrozenEstimator
 from sklearn.isotonic import IsotonicRegression
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, GroupKFold
+from sklearn.linear_model import LogisticRegression, Perceptron, SGDClassifier
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GridSearchCV,
+    GroupKFold,
+    RepeatedStratifiedKFold,
+    ShuffleSplit,
+    TimeSeriesSplit,
+    check_cv,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import calibridge as cb
+from calibridge._metrics.metric_table import METRICS
 
 X, y = make_classification(400, 6, flip_y=0.2, random_state=0)
 
@@ -56,3 +71,126 @@ def test_groups_reach_the_splitter():
     ours = cb.CalibratedClassifier(GaussianNB(), calibrator="isotonic", cv=splitter)
     expected = peer.fit(X, y).predict_proba(X)
     assert_allclose(ours.fit(X, y, groups=groups).predict_proba(X), expected, atol=1e-12)
+
+
+SPLITTERS = [
+    TimeSeriesSplit(3),
+    ShuffleSplit(3, test_size=0.3, random_state=0),
+    RepeatedStratifiedKFold(n_splits=3, n_repeats=2, random_state=0),
+    [(list(range(250)), list(range(250, 400)))],
+]
+WEIGHTS = np.random.default_rng(0).uniform(0.5, 3, len(y))
+
+
+@pytest.mark.parametrize("cv", SPLITTERS)
+def test_an_ensemble_equals_scikit_learns(cv):
+    peer = CalibratedClassifierCV(GaussianNB(), method="isotonic", cv=cv).fit(X, y, WEIGHTS)
+    ours = cb.CalibratedClassifier(GaussianNB(), calibrator="isotonic", cv=cv, ensemble="auto")
+    ours = pickle.loads(pickle.dumps(ours.fit(X, y, WEIGHTS)))
+    assert_allclose(ours.predict_proba(X), peer.predict_proba(X), atol=1e-12)
+    assert not hasattr(ours.set_params(ensemble=False).fit(X, y), "calibrated_classifiers_")
+
+
+@pytest.mark.parametrize("cv", SPLITTERS)
+def test_splits_need_not_partition_the_rows(cv):
+    splits = list(check_cv(cv).split(X, y))
+    held = np.concatenate([test for _, test in splits])
+    scores = [GaussianNB().fit(X[a], y[a]).predict_proba(X[b])[:, 1] for a, b in splits]
+    peer = IsotonicRegression(out_of_bounds="clip")
+    peer.fit(np.concatenate(scores), y[held], 1 / np.bincount(held)[held])
+    ours = cb.CalibratedClassifier(GaussianNB(), calibrator="isotonic", cv=iter(splits)).fit(X, y)
+    expected = peer.predict(GaussianNB().fit(X, y).predict_proba(X)[:, 1])
+    assert_allclose(ours.predict_proba(X)[:, 1], expected, atol=1e-12)
+
+
+def test_repeated_splits_are_no_further_evidence():
+    splits = list(check_cv(3).split(X, y))
+    once = cb.CalibratedClassifier(GaussianNB(), cv=splits).fit(X, y)
+    with parallel_config("threading"):
+        often = cb.CalibratedClassifier(GaussianNB(), cv=splits * 4, n_jobs=2).fit(X, y)
+    assert_allclose(often.predict_proba(X), once.predict_proba(X), atol=1e-9)
+
+
+def test_further_arguments_reach_the_estimator():
+    pipeline, given = make_pipeline(GaussianNB()), {"gaussiannb__sample_weight": list(WEIGHTS)}
+    model = cb.CalibratedClassifier(pipeline).fit(X, y, **given)
+    assert_allclose(model.estimator_[0].theta_, GaussianNB().fit(X, y, WEIGHTS).theta_)
+    with pytest.raises(cb.InputError, match="gaussiannb__sample_weight"):
+        cb.CalibratedClassifier(FrozenEstimator(model.estimator_)).fit(X, y, **given)
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+def test_metadata_routing(wanted):
+    given = {"sample_weight": WEIGHTS, "groups": np.arange(400) // 10}
+    with config_context(enable_metadata_routing=True):
+        inner = GaussianNB().set_fit_request(sample_weight=wanted)
+        options = {"cv": GroupKFold(3), "ensemble": True}
+        peer = CalibratedClassifierCV(inner, method="isotonic", **options).fit(X, y, **given)
+        ours = cb.CalibratedClassifier(inner, calibrator="isotonic", **options)
+        scorer = cb.metric_scorer("brier").set_score_request(sample_weight=True)
+        search = GridSearchCV(ours.set_fit_request(sample_weight=True), {}, scoring=scorer, cv=2)
+        assert_allclose(
+            search.fit(X, y, **given).predict_proba(X), peer.predict_proba(X), atol=1e-12
+        )
+        frozen = FrozenEstimator(GaussianNB().fit(X, y))
+        cb.CalibratedClassifier(frozen, ensemble=wanted).fit(X, y, WEIGHTS)
+
+
+def test_a_precomputed_kernel():
+    plain = cb.CalibratedClassifier(SVC(kernel="linear", tol=1e-9)).fit(X, y)
+    kernel = cb.CalibratedClassifier(SVC(kernel="precomputed", tol=1e-9)).fit(X @ X.T, y)
+    assert_allclose(kernel.predict_proba(X @ X.T), plain.predict_proba(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("calibrator", ["shrinkage", "platt", "beta"])
+@pytest.mark.parametrize(
+    ("estimator", "scale"),
+    [
+        (Perceptron(), 30),
+        (SGDClassifier(random_state=0), 30),
+        (SGDClassifier(loss="log_loss", random_state=0), 30),
+        (SGDClassifier(loss="modified_huber", random_state=0), 30),
+        (Perceptron(fit_intercept=False), 1e-9),
+        (Perceptron(), 1e20),
+    ],
+)
+def test_margins_of_any_scale_keep_their_auc(estimator, scale, calibrator):
+    rows, labels = make_classification(2000, 6, flip_y=0.1, random_state=0)
+    rows *= scale
+    model = cb.CalibratedClassifier(estimator, calibrator=calibrator).fit(rows[::2], labels[::2])
+    own = roc_auc_score(labels[1::2], model.estimator_.decision_function(rows[1::2]))
+    found = model.predict_proba(rows[1::2])[:, 1]
+    assert roc_auc_score(labels[1::2], found) == pytest.approx(own, abs=1e-9)
+    assert np.mean((found - labels[1::2]) ** 2) < 0.24
+
+
+def test_ordinary_margins_go_through_the_logistic_function():
+    model = cb.CalibratedClassifier(calibrator="none").fit(X, y)
+    assert_allclose(model.predict_proba(X)[:, 1], expit(model.estimator_.decision_function(X)))
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.parametrize("metric", sorted(set(METRICS) - {"uncertainty", "ece_chapter"}))
+def test_every_scorer_prefers_the_true_probabilities(metric):
+    generator = np.random.default_rng(0)
+    logits = generator.normal(size=(5000, 2)) * [1.5, 1]
+    labels = np.where(generator.random(5000) < expit(logits[:, 0]), "spam", "ham")
+    scorer, scores = pickle.loads(pickle.dumps(cb.metric_scorer(metric))), []
+    for slopes, shift in ([1, 0], 0), ([3, 3], 2), ([0.3, 0.1], -1):
+        model = LogisticRegression().fit(logits, labels)
+        model.coef_[:], model.intercept_[:] = slopes, shift
+        scores.append(scorer(model, logits, labels))
+    assert scores[0] > max(scores[1:])
+
+
+def test_a_scorer_takes_weights_and_either_event():
+    model = GaussianNB().fit(X, y)
+    p = model.predict_proba(X)[:, 0]
+    found = cb.metric_scorer("observed_expected", pos_label=0)(model, X, y, sample_weight=WEIGHTS)
+    assert found == pytest.approx(-abs(WEIGHTS @ (1 - y) / (WEIGHTS @ p) - 1))
+
+
+def test_a_scorer_tunes_a_calibrator():
+    p, scorer = expit(X[:, 0]), cb.metric_scorer("brier", response_method="predict")
+    fitted = cb.PlattCalibrator().fit(p, y)
+    assert scorer(fitted, p, y) == pytest.approx(-np.mean((fitted.predict(p) - y) ** 2))

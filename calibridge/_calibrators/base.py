@@ -37,7 +37,14 @@ class Calibrator(RegressorMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to scores `X` of shape (n,) or (n, 1), 0/1 outcomes `y`, and any frequencies."""
-        rows = checked_rows(y, X, sample_weight, names=("y", "X"), any_range=self.takes_any_score)
+        rows = checked_rows(
+            y,
+            X,
+            sample_weight,
+            names=("y", "X"),
+            any_range=self.takes_any_score,
+            takes_pos_label=False,
+        )
         if self._needs_both_classes and not rows.has_both_classes:
             kind = "events" if rows.events.any() else "non-events"
             raise InputError(f"A calibrator needs both classes, but the rows are all {kind}.")

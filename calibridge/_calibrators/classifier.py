@@ -1,23 +1,33 @@
 """A scikit-learn classifier that calibrates another."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import check_cv, cross_val_predict
+from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
+from sklearn.svm import LinearSVC
 from sklearn.utils import Tags, assert_all_finite, column_or_1d, get_tags, indexable
+from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from calibridge._calibrators.fitting import as_calibrator, fitted_clone, map_of
+from calibridge._calibrators.folds import Fold, fit_fold
 from calibridge._calibrators.method_table import DEFAULT_METHOD
+from calibridge._calibrators.responses import (
+    positive_scores,
+    response_methods,
+    responses,
+    scored_rows,
+)
 from calibridge._cautions import caution
-from calibridge._errors import InputError
+from calibridge._errors import InputError, errors_about
 from calibridge._numerics.arrays import Floats
-from calibridge._numerics.log_odds import sigmoid
 from calibridge._old_pickles import upgraded_classifier
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
@@ -28,17 +38,24 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     The calibrator is fitted to out-of-fold scores, and the estimator is then refitted on all
     rows, as in ``CalibratedClassifierCV(ensemble=False)``. Scores come from ``predict_proba``,
-    or else from the logistic function of ``decision_function``.
+    or else from the logistic function of ``decision_function``. Margins that this would
+    tie are rescaled first; see ``docs/methods.md``.
 
     Parameters
     ----------
-    estimator : classifier
-        Any scikit-learn classifier or pipeline.
+    estimator : classifier, optional
+        Any scikit-learn classifier or pipeline. The default is ``LinearSVC``.
     calibrator : calibrator or method name, optional
         The default is `ShrinkageCalibrator`.
     cv : int, splitter, iterable of splits, or "prefit"
         With ``"prefit"`` or a ``FrozenEstimator``, the estimator is taken as fitted and all rows
         go to the calibrator. Only the ``FrozenEstimator`` survives ``clone``, as in a search.
+        Splits may leave rows out. A row that is held out several times counts once in all.
+    ensemble : bool or "auto"
+        Keep each split's estimator with a calibrator of its own, and average them. ``"auto"``
+        does so unless the estimator is taken as fitted.
+    n_jobs : int, optional
+        How many splits to fit at once, as in joblib.
 
     Attributes
     ----------
@@ -48,6 +65,8 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         The fitted estimator.
     calibrator_ : calibrator
         The fitted calibrator.
+    calibrated_classifiers_ : list of CalibratedClassifier
+        With `ensemble`, these take the place of the last two: one for each split.
 
     Examples
     --------
@@ -59,10 +78,23 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     (4601, 2)
     """
 
-    def __init__(self, estimator: Any, *, calibrator: Any = None, cv: Any = 5) -> None:
+    # The splitter asks for the groups, and this class does not.
+    __metadata_request__fit: ClassVar = {"groups": UNUSED}
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        calibrator: Any = None,
+        cv: Any = 5,
+        ensemble: bool | str = False,
+        n_jobs: int | None = None,
+    ) -> None:
         self.estimator = estimator
         self.calibrator = calibrator
         self.cv = cv
+        self.ensemble = ensemble
+        self.n_jobs = n_jobs
 
     def fit(
         self,
@@ -71,9 +103,15 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
+        **fit_params: Any,
     ) -> Self:
-        """Fit the estimator and its calibrator. `groups` goes to a splitter that takes them."""
-        calibrator = as_calibrator(DEFAULT_METHOD if self.calibrator is None else self.calibrator)
+        """Fit the estimator and its calibrator.
+
+        `groups` goes to the splitter and `fit_params` to the estimator; with metadata routing on,
+        each goes to whichever asks for it. The calibrator always gets `sample_weight`.
+        """
+        estimator, calibrator = self._given_estimator(), self._given_calibrator()
+        is_ensemble = self._is_ensemble()
         labels = column_or_1d(y, warn=True)
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
@@ -87,39 +125,99 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             weights = checks.as_weights(sample_weight, "sample_weight")
             checks.check_same_length({"y": labels, "sample_weight": weights})
 
-        if isinstance(self.estimator, FrozenEstimator) or (
-            isinstance(self.cv, str) and self.cv == "prefit"
-        ):
-            estimator = self.estimator
-            check_is_fitted(estimator)
-            if not np.array_equal(getattr(estimator, "classes_", classes), classes):
-                raise InputError(f"y has {classes}, but the estimator knows {estimator.classes_}.")
-            scores = positive_scores(estimator, X)
+        params: dict[str, Any] = {}
+        if self._is_prefit():
+            _check_prefit(estimator, classes, fit_params)
         else:
-            params = _weight_params(self.estimator, weights)
-            splitter = check_cv(self.cv, labels, classifier=True)
-            method = _response_method(self.estimator)
-            scores = _as_probabilities(
-                cross_val_predict(
-                    self.estimator,
-                    X,
-                    labels,
-                    groups=groups,
-                    cv=splitter,
-                    method=method,
-                    params=params,
+            response_methods(estimator)
+        if self._is_prefit() and not is_ensemble:
+            folds = [Fold(estimator, np.arange(len(labels)), responses(estimator, X, classes[1]))]
+        else:
+            params, split_params = self._routed(weights, groups, fit_params)
+            splits = check_cv(self.cv, labels, classifier=True).split(X, labels, **split_params)
+            folds = Parallel(n_jobs=self.n_jobs)(
+                delayed(fit_fold)(
+                    estimator, X, labels, split, params, event=classes[1], keep=is_ensemble
                 )
+                for split in splits
             )
-            estimator = clone(self.estimator).fit(X, labels, **params)
+            if not folds:
+                raise InputError("cv gave no splits. A generator of them can be used only once.")
 
-        self.calibrator_ = fitted_clone(calibrator, Rows.of(scores, codes.astype(np.int8), weights))
-        self.classes_, self.estimator_ = classes, estimator
+        def calibrated(fitted: Any, own: list[Fold]) -> dict[str, Any]:
+            rows, scale = scored_rows(_held_out(own, codes, weights, calibrator))
+            found = {"calibrator_": fitted_clone(calibrator, rows), "_margin_scale": scale}
+            return found | {"estimator_": fitted, "classes_": classes}
+
+        if is_ensemble:
+            members = [
+                CalibratedClassifier(f.estimator, calibrator=self.calibrator, cv="prefit")
+                for f in folds
+            ]
+            for number, (member, fold) in enumerate(zip(members, folds, strict=True), 1):
+                with errors_about(f"Split {number} of the ensemble"):
+                    member.__dict__.update(calibrated(fold.estimator, [fold]))
+            state = {"calibrated_classifiers_": members, "classes_": classes}
+        else:
+            if not self._is_prefit():
+                estimator = clone(estimator).fit(X, labels, **params)
+            state = calibrated(estimator, folds)
+        for earlier in ("calibrated_classifiers_", "estimator_", "calibrator_", "_margin_scale"):
+            self.__dict__.pop(earlier, None)
+        self.__dict__.update(state)
         return self
+
+    def _given_estimator(self) -> Any:
+        return LinearSVC(random_state=0) if self.estimator is None else self.estimator
+
+    def _given_calibrator(self) -> Any:
+        return as_calibrator(DEFAULT_METHOD if self.calibrator is None else self.calibrator)
+
+    def _is_prefit(self) -> bool:
+        return isinstance(self.estimator, FrozenEstimator) or _says_prefit(self.cv)
+
+    def _is_ensemble(self) -> bool:
+        given = bool(self.ensemble) if isinstance(self.ensemble, np.bool_) else self.ensemble
+        if checks.as_choice(given, "ensemble", (True, False, "auto")) == "auto":
+            return not self._is_prefit()
+        if given and _says_prefit(self.cv):
+            raise InputError('ensemble=True needs splits, so it cannot go with cv="prefit".')
+        return bool(given)
+
+    def _routed(
+        self, weights: Floats | None, groups: ArrayLike | None, fit_params: dict[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The arguments of the estimator's ``fit``, and of the splitter's ``split``."""
+        if not get_config()["enable_metadata_routing"]:
+            weighting = _weight_params(
+                self._given_estimator(), None if self._is_prefit() else weights
+            )
+            return weighting | fit_params, {"groups": groups}
+        named = {"sample_weight": weights, "groups": groups}
+        given = {name: value for name, value in named.items() if value is not None} | fit_params
+        routed = process_routing(self, "fit", **given)
+        return dict(routed["estimator"]["fit"]), dict(routed["splitter"]["split"])
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Where `fit` sends its metadata when scikit-learn's routing is on."""
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        to_fit, to_split = (MethodMapping().add(caller="fit", callee=m) for m in ("fit", "split"))
+        fitted = None if self._is_prefit() else self._given_estimator()
+        router.add(estimator=fitted, method_mapping=to_fit)
+        return router.add(splitter=self.cv, method_mapping=to_split)
+
+    @property
+    def _members(self) -> list["CalibratedClassifier"]:
+        return vars(self).get("calibrated_classifiers_", [self])
 
     def predict_proba(self, X: Any) -> Floats:
         """Calibrated probabilities of the two classes, of shape (n, 2)."""
         check_is_fitted(self)
-        probabilities = map_of(self.calibrator_)(positive_scores(self.estimator_, X))
+        total = sum(
+            map_of(member.calibrator_)(positive_scores(member.estimator_, X, member._margin_scale))
+            for member in self._members
+        )
+        probabilities = total / len(self._members)
         return np.column_stack([1 - probabilities, probabilities])
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -129,11 +227,11 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     @property
     def n_features_in_(self) -> int:
-        return self.estimator_.n_features_in_
+        return self._members[0].estimator_.n_features_in_
 
     @property
     def feature_names_in_(self) -> NDArray[Any]:
-        return self.estimator_.feature_names_in_
+        return self._members[0].estimator_.feature_names_in_
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(upgraded_classifier(state))
@@ -141,27 +239,49 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
-        tags.input_tags = get_tags(self.estimator).input_tags
+        tags.input_tags = get_tags(self._given_estimator()).input_tags
         return tags
 
 
-def positive_scores(estimator: Any, X: Any) -> Floats:
-    """A fitted binary classifier's scores in [0, 1] for its second class."""
-    return _as_probabilities(getattr(estimator, _response_method(estimator))(X))
+def _says_prefit(cv: Any) -> bool:
+    return isinstance(cv, str) and cv == "prefit"
 
 
-def _response_method(estimator: Any) -> str:
-    for method in ("predict_proba", "decision_function"):
-        if hasattr(estimator, method):
-            return method
-    raise InputError(f"{type(estimator).__name__} has no predict_proba or decision_function.")
+def _check_prefit(estimator: Any, classes: NDArray[Any], fit_params: dict[str, Any]) -> None:
+    check_is_fitted(estimator)
+    if not np.array_equal(getattr(estimator, "classes_", classes), classes):
+        raise InputError(f"y has {classes}, but the estimator knows {estimator.classes_}.")
+    if fit_params:
+        raise InputError(
+            f"The estimator is not fitted again, so it takes no {', '.join(fit_params)}."
+        )
 
 
-def _as_probabilities(response: ArrayLike) -> Floats:
-    values, name = np.asarray(response, dtype=float), "The estimator's output"
-    if values.ndim == 2 and values.shape[1] == 2:
-        return checks.as_scores(values[:, 1], name)
-    return sigmoid(checks.as_numbers(values, name))
+def _held_out(
+    folds: list[Fold], codes: NDArray[Any], weights: Floats | None, calibrator: Any
+) -> dict[str, Rows]:
+    """The held-out rows under each response that all folds have, in the order of the table."""
+    held = np.concatenate([fold.held_out for fold in folds])
+    order = held.argsort(kind="stable")
+    held = held[order]
+    repeats = np.bincount(held)[held]
+    weights = None if weights is None else weights[held]
+    # A row's repeats share its weight, or they would pass for further evidence.
+    if repeats.max() > 1 and (
+        weights is not None or has_fit_parameter(calibrator, "sample_weight")
+    ):
+        weights = (1 if weights is None else weights) / repeats
+    if weights is not None and not weights.any():
+        raise InputError("sample_weight is zero in every row that is held out.")
+    return {
+        kind: Rows.of(
+            np.concatenate([fold.responses[kind] for fold in folds])[order],
+            codes[held].astype(np.int8),
+            weights,
+        )
+        for kind in folds[0].responses
+        if all(kind in fold.responses for fold in folds)
+    }
 
 
 def _weight_params(estimator: Any, weights: Floats | None) -> dict[str, Floats]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from calibridge._decisions.costs import Costs
 from calibridge._errors import InputError
 from calibridge._rows import checks
-from calibridge._rows.rows import checked_rows
+from calibridge._rows.rows import ranked_rows
 
 
 def bayes_threshold(
@@ -47,7 +47,8 @@ def best_threshold(
 
     Candidates are the midpoints of consecutive distinct scores, ``-inf`` for always acting and
     ``inf`` for never acting. Of several equally cheap ones, the middle one is returned (the
-    higher of two). Arguments are those of `bayes_threshold` and `calibration_metrics`.
+    higher of two). The scores may have any scale.
+    Arguments are those of `bayes_threshold` and `calibration_metrics`.
 
     Examples
     --------
@@ -57,7 +58,7 @@ def best_threshold(
     inf
     """
     costs = Costs.checked(cost_fp, cost_fn, cost_tp, cost_tn)
-    return costs.best_threshold(checked_rows(y, p, sample_weight, pos_label).sorted())
+    return costs.best_threshold(ranked_rows(y, p, sample_weight, pos_label).sorted())
 
 
 def expected_cost(
@@ -75,7 +76,7 @@ def expected_cost(
     """The mean cost of a row when acting on ``p >= threshold``.
 
     With two costs it is ``(cost_fp * FP + cost_fn * FN) / n``. The threshold and each cost may be
-    an array, with a value for each row.
+    an array, with a value for each row. The scores may have any scale.
     Arguments are those of `bayes_threshold` and `calibration_metrics`.
 
     Examples
@@ -85,8 +86,8 @@ def expected_cost(
     """
     costs, cut = Costs.by_row(cost_fp, cost_fn, cost_tp, cost_tn), _as_thresholds(threshold)
     if not costs.varying and not np.ndim(cut):
-        return costs.at_threshold(checked_rows(y, p, sample_weight, pos_label).sorted(), cut)
-    rows, by_row = checked_rows(y, p, None, pos_label), costs.varying
+        return costs.at_threshold(ranked_rows(y, p, sample_weight, pos_label).sorted(), cut)
+    rows, by_row = ranked_rows(y, p, None, pos_label), costs.varying
     if np.ndim(cut):
         by_row["threshold"] = cut
     if sample_weight is not None:

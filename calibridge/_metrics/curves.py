@@ -35,7 +35,7 @@ def calibration_curve(
     interval: str = "probit",
     level: float = 0.95,
     n_resamples: int = 200,
-    random_state: int = 0,
+    random_state: checks.RandomState = 0,
     seed: int = 1,
     sample_weight: ArrayLike | None = None,
     sampling_weight: ArrayLike | None = None,
@@ -60,6 +60,7 @@ def calibration_curve(
     n_resamples, random_state : int
         The bootstrap behind the interval of ``local``. The bootstrap is not valid for
         ``isotonic``, whose limits are NaN; `diagnose` gives it a consistency band.
+        None or a NumPy generator gives a seed, which the frame keeps in ``attrs``.
 
     Other arguments are those of `calibration_metrics`.
 
@@ -79,7 +80,7 @@ def calibration_curve(
     checks.as_choice(interval, "interval", INTERVALS)
     level = checks.as_positive(level, "level", below=1)
     n_resamples = checks.as_whole(n_resamples, "n_resamples", 0, MOST_RESAMPLES)
-    generator = np.random.default_rng(checks.as_random_state(random_state))
+    random_state = checks.as_random_state(random_state)
     rows = sampled_rows(
         y,
         p,
@@ -100,7 +101,9 @@ def calibration_curve(
     if method == "smooth":
         return _frame(*SmoothCurve(sample.rows, sample.cells).band(level), np.nan)
     if method == "local":
-        return _local_curve(sample, level, n_resamples, generator)
+        curve = _local_curve(sample, level, n_resamples, np.random.default_rng(random_state))
+        curve.attrs["random_state"] = random_state
+        return curve
     if method == "isotonic":
         corners = sample.isotonic.linear_map()
         return _frame(corners.knots, corners.values, np.nan, np.nan, np.nan)

@@ -7,11 +7,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from calibridge._metrics import formulas
-from calibridge._metrics.metric_table import choose_metrics, measure
+from calibridge._metrics.metric_table import choose_metrics, measure, need_only_ranks
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.confusion import standard_rates
 from calibridge._rows import checks
-from calibridge._rows.rows import checked_rows
+from calibridge._rows.rows import checked_rows, ranked_rows
 from calibridge._rows.sampling import sampled_rows
 
 #: ``seq(0, 1, by = 0.01)``, to the bit.
@@ -40,7 +40,7 @@ def calibration_metrics(
     y : array-like of shape (n,)
         Outcomes: 0/1, booleans, yes/no, or any two labels with `pos_label`.
     p : array-like of shape (n,)
-        Probabilities of the event, in [0, 1].
+        Probabilities of the event, in [0, 1]. For ``auc`` alone, any scores.
     metrics : str or list of str, optional
         Which to compute. The default is all of them, and may grow.
     sample_weight : array-like of shape (n,), optional
@@ -70,6 +70,8 @@ def calibration_metrics(
     Name: value, dtype: float64
     """
     options = MetricOptions.checked(n_bins=n_bins, seed=seed, density=density)
+    asked = None if metrics is None else choose_metrics(metrics, weighted=False)
+    any_range = asked is not None and need_only_ranks(asked)
     rows = sampled_rows(
         y,
         p,
@@ -79,8 +81,11 @@ def calibration_metrics(
         cluster=cluster,
         follow_up=follow_up,
         horizon=horizon,
+        any_range=any_range,
     )
-    names = choose_metrics(metrics, weighted=rows.weights is not None)
+    if any_range:
+        rows = rows.rescored(checks.for_ranking(rows.scores))
+    names = choose_metrics(asked, weighted=rows.weights is not None)
     values, _ = measure(Sample(rows, options), names)
     return pd.Series(values, pd.Index(names, name="metric"), name="value")
 
@@ -210,9 +215,10 @@ def threshold_metrics(
 ) -> pd.DataFrame:
     """The standard metrics when ``p > threshold`` is positive, as in the chapter.
 
-    `thresholds` default to 0, 0.01, ..., 1. Sensitivity against the false positive rate is the
-    ROC curve; for every corner of it, pass ``-inf`` and each distinct score. A rate among a
-    class with no rows is NaN. Other arguments are those of `calibration_metrics`.
+    `thresholds` default to 0, 0.01, ..., 1; with your own, the scores may have any scale.
+    Sensitivity against the false positive rate is the ROC curve; for every corner of it, pass
+    ``-inf`` and each distinct score. A rate among a class with no rows is NaN.
+    Other arguments are those of `calibration_metrics`.
 
     Examples
     --------
@@ -225,7 +231,10 @@ def threshold_metrics(
     false_positive_rate    0.00
     Name: 0, dtype: float64
     """
-    view = checked_rows(y, p, sample_weight, pos_label).sorted()
+    if thresholds is None:
+        view = checked_rows(y, p, sample_weight, pos_label).sorted()
+    else:
+        view = ranked_rows(y, p, sample_weight, pos_label).sorted()
     cuts = STANDARD_THRESHOLDS
     if thresholds is not None:
         given = checks.as_column(np.atleast_1d(thresholds), "thresholds")

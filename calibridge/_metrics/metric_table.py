@@ -28,6 +28,9 @@ class Metric:
     #: For a calibration error, which only noise keeps above zero in a calibrated model.
     on_cells: Callable[[CellErrors, Floats], Floats] | None = None
     doubt: Callable[[Sample], Doubt] | None = None
+    #: What a search steers towards; infinite where higher is better.
+    ideal: float = 0.0
+    needs_only_ranks: bool = False
 
 
 def _coefficient(name: str, sample: Sample) -> float:
@@ -51,6 +54,7 @@ METRICS: dict[str, Metric] = {
         formulas.discrimination,
         "How far the recalibrated scores beat the event rate alone; higher is better.",
         influence=influence.discrimination,
+        ideal=math.inf,
     ),
     "uncertainty": Metric(
         formulas.uncertainty,
@@ -67,12 +71,15 @@ METRICS: dict[str, Metric] = {
         formulas.auc,
         "The chance that an event outscores a non-event; 0.5 is guessing. Blind to calibration.",
         influence=influence.auc,
+        ideal=math.inf,
+        needs_only_ranks=True,
         scale="logit",
     ),
     "observed_expected": Metric(
         formulas.observed_expected,
         "Events seen over events predicted; above 1, the scores run low.",
         influence=influence.observed_expected,
+        ideal=1.0,
         scale="log",
     ),
     "calibration_intercept": Metric(
@@ -84,6 +91,7 @@ METRICS: dict[str, Metric] = {
         partial(_coefficient, "calibration_slope"),
         "1 is best. Below 1 the scores are too extreme; above 1, too cautious.",
         influence=influence.calibration_slope,
+        ideal=1.0,
     ),
     "spiegelhalter_z": Metric(
         formulas.spiegelhalter_z,
@@ -148,6 +156,7 @@ METRICS: dict[str, Metric] = {
         "The share of the event rate's own Brier score that the model removes; 1 is perfect, and "
         "below 0 is worse than no model.",
         influence=influence.scaled_brier,
+        ideal=math.inf,
         scale="log_below_1",
     ),
 }
@@ -164,6 +173,11 @@ def choose_metrics(names: str | Iterable[str] | None, *, weighted: bool) -> list
     if left_out:
         caution("left_out", f"Left out, since they have no weighted form: {', '.join(left_out)}.")
     return [name for name in chosen if name not in left_out]
+
+
+def need_only_ranks(names: Iterable[str]) -> bool:
+    """Whether all these metrics take scores of any scale."""
+    return all(METRICS[name].needs_only_ranks for name in names)
 
 
 def compute_metrics(sample: Sample, names: Iterable[str]) -> list[float]:

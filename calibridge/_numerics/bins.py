@@ -7,6 +7,8 @@ import numpy as np
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.sorted_scores import SortedScores
 
+_DOUBLE_ROUND_OFF = 1e-14
+
 
 @dataclass(frozen=True)
 class Bins:
@@ -50,7 +52,29 @@ def quantile_bins(view: SortedScores, n_bins: int) -> Bins:
 def uniform_bins(view: SortedScores, n_bins: int) -> Bins:
     """Bins [low, high) with edges j / n_bins, the last closed."""
     labels = np.arange(1, n_bins + 1)
-    return _fill(view, labels, view.scores.searchsorted(labels[:-1] / n_bins))
+    return _fill(view, labels, _first_on_edges(view.scores, labels[:-1] / n_bins))
+
+
+def _first_on_edges(scores: Floats, edges: Floats) -> Indices:
+    """Where sorted scores reach each edge, or miss it by round-off alone.
+
+    Only a score that was once a float32 gets that type's allowance, so that doubles which merely
+    lie near an edge stay where they are.
+    """
+    first = scores.searchsorted(edges - _DOUBLE_ROUND_OFF)
+    # One step of float32 at the edge, and the error that `1 - x` inherits from x.
+    near = scores.searchsorted(edges - (edges + 0.25) * 2.0**-23)
+    for i in np.flatnonzero(near < first):
+        singles = filter(_was_single, np.unique(scores[near[i] : first[i]]).tolist())
+        if (lowest := next(singles, None)) is not None:
+            first[i] = scores.searchsorted(lowest)
+    return first
+
+
+def _was_single(score: float) -> bool:
+    """Whether it is a float32, exactly or as a text file holds one."""
+    single = float(np.float32(score))
+    return any(abs(float(f"{single:.{digits}g}") - score) < 1e-15 for digits in (7, 8, 9, 17))
 
 
 def _fill(view: SortedScores, labels: Indices, inner_edges: Indices) -> Bins:
@@ -64,7 +88,7 @@ def _fill(view: SortedScores, labels: Indices, inner_edges: Indices) -> Bins:
 
 def histogram(view: SortedScores, n_bins: int) -> Floats:
     """The rows in each equal-width bin, empty bins included."""
-    edges = view.scores.searchsorted(np.arange(n_bins + 1) / n_bins)
+    edges = _first_on_edges(view.scores, np.arange(n_bins + 1) / n_bins)
     edges[-1] = len(view)
     below = view.rows_below(edges)
     return below[1:] - below[:-1]

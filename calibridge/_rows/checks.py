@@ -12,9 +12,12 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
 
 Item = TypeVar("Item")
+RandomState = int | np.random.Generator | np.random.RandomState | None
 
 #: Beyond this size, squares of scores or weights overflow.
 LARGEST_NUMBER = 1e150
+#: A probability may pass 0 or 1 by this much, which is four of float32's steps above 1.
+END_ROUND_OFF = 2.0**-21
 
 
 def count(number: float | np.integer[Any], noun: str) -> str:
@@ -26,6 +29,9 @@ def as_column(values: ArrayLike, name: str) -> NDArray[Any]:
     """A non-empty one-dimensional array with nothing missing but float NaN."""
     if np.ma.is_masked(values):
         raise missing_values(name, int(np.ma.count_masked(values)))
+    # NumPy turns a null in a dictionary-coded Arrow column into one of its labels.
+    if isinstance(nulls := getattr(values, "null_count", 0), int) and nulls:
+        raise missing_values(name, nulls)
     try:
         array = np.asarray(values)
     except ValueError:
@@ -80,23 +86,32 @@ def _numbers_and_range(values: ArrayLike, name: str) -> tuple[Floats, float, flo
 
 
 def as_scores(values: ArrayLike, name: str, *, any_range: bool = False) -> Floats:
-    """Scores in [0, 1], or any finite scores."""
+    """Scores in [0, 1], with round-off at the ends removed; or any finite scores."""
     scores, low, high = _numbers_and_range(values, name)
     if any_range or (low >= 0 and high <= 1):
         return scores
-    outside = scores[(scores < 0) | (scores > 1)]
-    if outside.min() == outside.max() and len(outside) < len(scores) and high != 100:
-        hint = f" Each is {float(outside[0])!r}: is that a code for a missing value?"
-    elif low >= 0 and 1.01 < high <= 100 and 2 * len(outside) >= np.count_nonzero(scores):
-        hint = " They look like percentages: divide by 100."
-    elif low < -0.01:
-        hint = " They look like logits or margins: apply the logistic function first."
-    else:
-        hint = ""
+    if are_probabilities(low, high):
+        return scores.clip(0, 1)
+    outside = np.count_nonzero((scores < -END_ROUND_OFF) | (scores > 1 + END_ROUND_OFF))
     raise InputError(
-        f"{name} must hold probabilities in [0, 1], but has {count(len(outside), 'value')} "
-        f"outside (range {low:.15g} to {high:.15g}).{hint}"
+        f"{name} must hold probabilities in [0, 1], but has {count(outside, 'value')} outside "
+        f"(range {low:.15g} to {high:.15g}). To turn scores on another scale into probabilities, "
+        'fit the method "isotonic" or "platt_chapter" to them, with make_calibrator or fit_rule '
+        "(calibridge fit --method). The metric auc takes them as they are."
     )
+
+
+def are_probabilities(low: float, high: float) -> bool:
+    """Whether a range lies in [0, 1], but for round-off."""
+    return bool(low >= -END_ROUND_OFF and high <= 1 + END_ROUND_OFF)
+
+
+def for_ranking(scores: Floats) -> Floats:
+    """Scores of any scale. Probabilities lose their round-off, as they do for other metrics."""
+    low, high = scores.min(), scores.max()
+    # Margins can be so small that all of them would pass for round-off.
+    is_rounded = (low < 0 or high > 1) and are_probabilities(low, high) and high > 1e-3
+    return scores.clip(0, 1) if is_rounded else scores
 
 
 def as_weights(values: ArrayLike, name: str) -> Floats:
@@ -146,6 +161,11 @@ def as_seed(value: Any) -> int:
 
 
 def as_random_state(value: Any) -> int:
+    """A seed that can be recorded: the number given, or one drawn afresh or from a generator."""
+    if isinstance(value, np.random.RandomState):
+        return int(value.randint(2**31 - 1))
+    if value is None or isinstance(value, np.random.Generator):
+        return int(np.random.default_rng(value).integers(2**31 - 1))  # R's integers hold it
     return as_whole(value, "random_state", 0, 2**32 - 1)
 
 

@@ -15,7 +15,9 @@ from calibridge._rows import checks
 _PLAIN_PAIRS = ((0.0, 1.0), (-1.0, 1.0), ("no", "yes"), ("n", "y"), ("f", "t"))
 
 
-def encode_outcomes(values: ArrayLike, pos_label: Hashable | None, name: str) -> tuple[Counts, Any]:
+def encode_outcomes(
+    values: ArrayLike, pos_label: Hashable | None, name: str, *, takes_pos_label: bool = True
+) -> tuple[Counts, Any]:
     """Outcomes as int8 zeros and ones, and the label of the event."""
     import pandas as pd  # not above, since applying a rule must not load it
 
@@ -38,10 +40,14 @@ def encode_outcomes(values: ArrayLike, pos_label: Hashable | None, name: str) ->
     if pos_label is None:
         event = next((pair[1] for pair in _PLAIN_PAIRS if set(meanings) <= set(pair)), None)
         if event is None:
-            raise InputError(
-                f"{name} has the labels {_tally(spellings, codes)}. Say which is the event with "
-                "pos_label (--positive on the command line), or code it as 1 and the other as 0."
+            advice = (
+                "Say which is the event with pos_label (--positive on the command line), or code "
+                "it as 1 and the other as 0."
+                if takes_pos_label
+                else "Code the event as 1 and the other as 0, as in "
+                f"np.asarray({name}) == {spellings[-1]!r} if that is the event."
             )
+            raise InputError(f"{name} has the labels {_tally(spellings, codes)}. {advice}")
     else:
         event = _meaning(pos_label)
         if len({event, *meanings}) > 2:

@@ -95,12 +95,21 @@ def checked_rows(
     *,
     names: tuple[str, str] = ("y", "p"),
     any_range: bool = False,
+    takes_pos_label: bool = True,
 ) -> Rows:
     """Check outcomes, scores and weights, calling the first two by `names` in messages."""
-    outcomes, _ = encode_outcomes(y, pos_label, names[0])
+    outcomes, _ = encode_outcomes(y, pos_label, names[0], takes_pos_label=takes_pos_label)
     scores = checks.as_scores(p, names[1], any_range=any_range)
     columns = {names[0]: outcomes, names[1]: scores}
     if sample_weight is not None:
         columns["sample_weight"] = checks.as_weights(sample_weight, "sample_weight")
     checks.check_same_length(columns)
     return Rows.of(scores, outcomes, columns.get("sample_weight"))
+
+
+def ranked_rows(
+    y: ArrayLike, p: ArrayLike, sample_weight: ArrayLike | None, pos_label: Hashable | None
+) -> Rows:
+    """As `checked_rows`, for what needs only the order of the scores."""
+    rows = checked_rows(y, p, sample_weight, pos_label, any_range=True)
+    return rows.rescored(checks.for_ranking(rows.scores))

@@ -12,7 +12,7 @@ from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.log_odds import sigmoid
 from calibridge._numerics.maps import LogOddsMap, ScoreMap
 from calibridge._old_pickles import upgraded_part
-from calibridge._rows.checks import LARGEST_NUMBER
+from calibridge._rows.checks import END_ROUND_OFF, LARGEST_NUMBER, are_probabilities
 from calibridge._rules.basis import Basis
 
 #: A map that falls by less than this falls by round-off alone.
@@ -36,6 +36,22 @@ class RulePart:
         low, high = float(min(known)), float(max(known))
         is_other = self.map.takes_any_score and (low < 0 or high > 1)
         return (low, high) if is_other else (0.0, 1.0)
+
+    @property
+    def expected_scores(self) -> Stretch:
+        """Those it was fitted on, and their range again on each side; if probabilities, no others.
+
+        Knots need not reach the ends of that range, so they say less than a basis does.
+        """
+        known = self.basis[2:] if self.basis else _knots(self.map)
+        if not known:
+            return -math.inf, math.inf
+        low, high = float(min(known)), float(max(known))
+        reach = high - low or math.inf
+        if not are_probabilities(low, high):
+            return low - reach, high + reach
+        reach = reach if self.basis else math.inf
+        return max(low - reach, -END_ROUND_OFF), min(high + reach, 1 + END_ROUND_OFF)
 
     def _probes(self) -> Floats:
         """Scores so close that the map does not turn unseen between two of them."""

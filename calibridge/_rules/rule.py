@@ -18,6 +18,7 @@ from calibridge._report.result import Summarised
 from calibridge._rows import checks
 from calibridge._rows.labels import code_groups, members_of
 from calibridge._rules.basis import Estimate, Origin
+from calibridge._rules.far_scores import FarScores
 from calibridge._rules.part import RulePart
 from calibridge._rules.rule_summary import summarise
 
@@ -200,8 +201,13 @@ class Rule(Summarised):
         name: str,
         unseen_group: str = "refuse",
         row_costs: Mapping[str, ArrayLike] | None = None,
+        far: FarScores | None = None,
     ) -> tuple[Floats, Flags]:
-        """Probabilities and, unless `row_costs` is None, decisions."""
+        """Probabilities and, unless `row_costs` is None, decisions.
+
+        A caller with many batches passes its own tally as `far`, and mentions it at the end.
+        """
+        tally = far or FarScores()
         any_range = all(part.map.takes_any_score for part in self._parts.values())
         if np.isscalar(scores):
             scores, group = np.atleast_1d(scores), None if group is None else np.atleast_1d(group)
@@ -209,10 +215,13 @@ class Rule(Summarised):
         costs = None if row_costs is None else self._filled_costs(row_costs, values)
         probabilities, decisions = np.empty(len(values)), np.zeros(len(values), dtype=bool)
         for part, rows in self._assign(values, group, self._part_for_unseen(unseen_group)):
+            tally.add(part, values[rows])
             probabilities[rows] = part.map(values[rows])
             if row_costs is not None:
                 own = costs and costs.take(rows)
                 decisions[rows] = part.policy.acts(values[rows], probabilities[rows], own)
+        if far is None:
+            tally.mention()
         return probabilities, decisions
 
     def _cost_columns(self, given: Iterable[str] = ()) -> dict[str, str]:
@@ -257,7 +266,7 @@ class Rule(Summarised):
             return
         if group is None:
             raise InputError(f"This rule has a part for each {self.group!r}: pass them as group.")
-        codes, labels = code_groups(group)
+        codes, labels = code_groups(group, self._parts)
         checks.check_same_length({"scores": scores, "group": codes})
         for label, rows in zip(labels, members_of(codes), strict=True):
             if (part := self._parts.get(label, for_unseen)) is None:

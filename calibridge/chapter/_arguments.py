@@ -9,7 +9,7 @@ from calibridge._rows.rows import checked_rows
 
 
 def sample_of(obs: ArrayLike, scores: ArrayLike, k: int = 10) -> Sample:
-    rows = checked_rows(obs, scores, names=("obs", "scores"))
+    rows = checked_rows(obs, scores, names=("obs", "scores"), takes_pos_label=False)
     return Sample(rows, MetricOptions(n_bins=checks.as_whole(k, "k", 1, MOST_BINS)))
 
 

@@ -52,7 +52,11 @@ def recalibrate(
     any_range = calibrator.takes_any_score
     sets = {
         name: checked_rows(
-            obs, scores, names=(f"obs_{name}", f"scores_{name}"), any_range=any_range
+            obs,
+            scores,
+            names=(f"obs_{name}", f"scores_{name}"),
+            any_range=any_range,
+            takes_pos_label=False,
         )
         for name, obs, scores in [
             ("calib", obs_calib, scores_calib),

@@ -34,8 +34,20 @@ tricube_locfit <- function(obs, scores, at, nn, degree) {
   locfit_map(obs, scores, nn, degree, kern = "tricube")(at)
 }
 
+# The edges of ten equal bins, each lowered to take in scores that miss it by round-off alone.
+tolerant_edges <- function(scores) {
+  vapply((1:9) / 10, function(edge) {
+    near <- unique(scores[scores < edge & scores >= edge - (edge + 0.25) * 2^-23])
+    single <- readBin(writeBin(as.double(near), raw(), size = 4), "double", length(near), size = 4)
+    was_single <- Reduce(`|`, lapply(c(7, 8, 9, 17), function(digits) {
+      abs(signif(single, digits) - near) < 1e-15
+    }))
+    min(edge - 1e-14, near[was_single])
+  }, 0)
+}
+
 plain_metrics <- function(obs, scores) {
-  bin <- findInterval(scores, (0:10) / 10, rightmost.closed = TRUE)
+  bin <- findInterval(scores, tolerant_edges(scores))
   gaps <- abs(tapply(scores, bin, mean) - tapply(obs, bin, mean))
   recalibrated <- brier_score(obs, isotonic_fit(obs, scores))
   uncertainty <- brier_score(obs, mean(obs))

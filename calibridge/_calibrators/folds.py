@@ -1,0 +1,62 @@
+"""A classifier fitted to each split's training rows, and what it says of the rows held out."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils import get_tags, indexable
+
+from calibridge._calibrators.responses import responses
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Floats, Indices
+
+
+class Fold(NamedTuple):
+    #: None where it is not needed again.
+    estimator: Any
+    held_out: Indices
+    responses: dict[str, Floats]
+
+
+def fit_fold(
+    estimator: Any,
+    X: Any,
+    labels: NDArray[Any],
+    split: tuple[Any, Any],
+    params: dict[str, Any],
+    *,
+    event: Any,
+    keep: bool,
+) -> Fold:
+    if not all(len(part) for part in split):
+        raise InputError("Each split of cv needs rows to train on and rows to hold out.")
+    train, test = (np.arange(len(labels))[np.asarray(part)] for part in split)
+    fitting, held_out = _take(X, train), _take(X, test)
+    if get_tags(estimator).input_tags.pairwise:
+        fitting, held_out = (_take_columns(kernel, train) for kernel in (fitting, held_out))
+    own = {
+        name: _take(indexable(value)[0], train) if _is_by_row(value, len(labels)) else value
+        for name, value in params.items()
+    }
+    fitted = clone(estimator).fit(fitting, labels[train], **own)
+    return Fold(fitted if keep else None, test, responses(fitted, held_out, event))
+
+
+def _is_by_row(value: Any, rows: int) -> bool:
+    if isinstance(value, list | tuple):
+        return len(value) == rows
+    return tuple(getattr(value, "shape", ()))[:1] == (rows,)
+
+
+def _take(table: Any, rows: Indices) -> Any:
+    if isinstance(table, list | tuple):
+        return [table[row] for row in rows]
+    if hasattr(table, "iloc"):
+        return table.iloc[rows]
+    is_arrow = type(table).__module__.startswith("pyarrow")
+    return table.take(rows) if is_arrow else table[rows]
+
+
+def _take_columns(kernel: Any, columns: Indices) -> Any:
+    return (kernel if hasattr(kernel, "tocsr") else np.asarray(kernel))[:, columns]

@@ -1,0 +1,84 @@
+"""Any metric as a scikit-learn scorer."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.metrics import make_scorer
+
+from calibridge._metrics.functions import calibration_metrics
+from calibridge._metrics.metric_table import METRICS
+from calibridge._metrics.sample import MetricOptions
+from calibridge._rows import checks
+
+
+def metric_scorer(
+    metric: str,
+    *,
+    pos_label: Hashable | None = None,
+    n_bins: int = 10,
+    response_method: str | None = None,
+) -> Any:
+    """A metric as the ``scoring`` of a scikit-learn search, where higher is always better.
+
+    ``auc``, ``discrimination`` and ``scaled_brier`` keep their values. Any other metric gives
+    minus its distance from its ideal, which is 1 for ``observed_expected`` and
+    ``calibration_slope``, and otherwise 0. The scorer takes ``sample_weight`` and can be pickled.
+
+    Parameters
+    ----------
+    metric : str
+        Any name in ``docs/methods.md``.
+    pos_label : optional
+        The label of the event. The default is the classifier's second class.
+    n_bins : int
+        As in `calibration_metrics`.
+    response_method : {"predict_proba", "decision_function", "predict"}, optional
+        The default is ``predict_proba``; ``auc`` prefers ``decision_function``. To tune a
+        calibrator itself, give ``"predict"``.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> X, y = [[0]] * 4, [0, 0, 0, 1]
+    >>> cb.metric_scorer("brier")(DummyClassifier().fit(X, y), X, y)
+    -0.1875
+    """
+    metric = checks.as_choice(metric, "metric", METRICS)
+    methods = ["decision_function"] * METRICS[metric].needs_only_ranks + ["predict_proba"]
+    if response_method is not None:
+        allowed = ("predict_proba", "decision_function", "predict")
+        checks.as_choice(response_method, "response_method", allowed)
+    return make_scorer(
+        merit,
+        response_method=response_method or methods,
+        metric=metric,
+        pos_label=pos_label,
+        n_bins=MetricOptions.checked(n_bins=n_bins).n_bins,
+    )
+
+
+def merit(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    metric: str,
+    n_bins: int,
+    pos_label: Hashable | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Pickled scorers name this function, so it stays here."""
+    if pos_label is None and len(classes := np.unique(checks.as_column(y_true, "y"))) == 2:
+        pos_label = classes.tolist()[1]
+    found = calibration_metrics(
+        y_true,
+        y_score,
+        metrics=metric,
+        sample_weight=sample_weight,
+        pos_label=pos_label,
+        n_bins=n_bins,
+    )
+    value, ideal = float(found[metric]), METRICS[metric].ideal
+    return value if math.isinf(ideal) else -abs(value - ideal)
