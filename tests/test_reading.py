@@ -159,3 +159,75 @@ def test_limits(saved, tmp_path, monkeypatch):
             cb.read_table(path)
     with pytest.raises(ValueError, match="size is beyond the limit of 2 MiB"):
         cb.read_table(saved(bytes(2**22)))
+
+
+YEARS = "region,2019,2020\nnorth,1,2\neast,3,4\nwest,,\nsouth,5,6\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        (YEARS, ["region", "2019", "2020"], 4),
+        ("Sales\n\n" + YEARS, ["region", "2019", "2020"], 4),
+        (",a,b\nr1,x,y\nr2,u,v\n", ["", "a", "b"], 2),
+        (",a,b\nr1,1,2\nr2,x,y\nr3,3,4\n", ["", "a", "b"], 3),
+    ],
+)
+def test_a_row_of_words_among_the_data_is_no_header(saved, text, names, rows):
+    found = cb.read_table(saved(text))
+    assert (list(found), len(found)) == (names, rows)
+
+
+@pytest.mark.parametrize(("text", "rows"), [(YEARS.replace(",,", ",x,y"), 4), ("1,2\n3,4\n", 1)])
+def test_a_doubtful_header_warns_unless_it_is_given(saved, text, rows):
+    with pytest.warns(cb.CalibrationWarning, match="--header-row"):
+        cb.read_table(saved(text))
+    assert len(cb.read_table(saved(text), header_row=1)) == rows
+
+
+def test_header_row_and_separator(saved, tmp_path):
+    path = saved("note,x\n\n" * 100 + "a,b:p\n1,2:0.5\n")
+    found = cb.read_table(path, header_row=201, separator=":", text="a,b")
+    assert found.to_dict("list") == {"a,b": ["1,2"], "p": [0.5]}
+    book = openpyxl.Workbook()
+    for row in (["a", "b"], [], [2019, 2020], [1, 2]):
+        book.active.append(row)
+    book.save(sheet := tmp_path / "t.xlsx")
+    assert cb.read_table(sheet, header_row=3).to_dict("list") == {"2019": [1], "2020": [2]}
+    for file, options, message in [
+        (path, {"header_row": 2}, "Line 2 .* has no names"),
+        (path, {"header_row": 999}, "Line 999 .* has no names"),
+        (path, {"header_row": 0}, "from 1"),
+        (path, {"separator": "::"}, "one ASCII character"),
+        (sheet, {"header_row": 2}, "Row 2 .* has no names"),
+        (sheet, {"separator": ";"}, "only to delimited text"),
+        (FOLDER / "small.rds", {"header_row": 1}, "only to delimited text and sheets"),
+    ]:
+        with pytest.raises(cb.InputError, match=message):
+            cb.read_table(file, **options)
+
+
+def test_stray_quotes_that_merge_rows_warn(saved):
+    with pytest.warns(cb.CalibrationWarning, match="Line 3 opens a quote that closes on line 5"):
+        cb.read_table(saved('y\tname\tp\n1\ta\t0.5\n0\t"Big\t0.1\n1\tb\t0.2\n0\tJim"\t0.3\n'))
+    found = cb.read_table(saved('y,"the\nnote",p\n1,"two, or\n""three"" lines",0.5\n0,b,0.1\n'))
+    assert found["the\nnote"].tolist() == ['two, or\n"three" lines', "b"]
+
+
+@pytest.mark.parametrize("row", [0, 399])
+def test_long_cells(saved, row):
+    def table(cell):
+        return saved("p,note\n" + "0.5,a\n" * row + f"0.5,{cell}\n" + "0.5,a\n" * 3)
+
+    found = cb.read_table(table('"' + "ab, c" * 40_000 + '"'))
+    assert (len(found), len(found.note[row])) == (row + 4, 200_000)
+    with pytest.raises(cb.InputError, match=f"Line {row + 2} is longer than the limit"):
+        cb.read_table(table("x" * 3 * 2**20))
+
+
+@pytest.mark.parametrize("code", ["007", "12345678901234567891"])
+def test_codes_that_lose_digits_as_numbers_warn(saved, code):
+    path = saved(f"id,p\n1,0.5\n{code},0.25\n")
+    with pytest.warns(cb.CalibrationWarning, match=code):
+        cb.read_table(path)
+    assert cb.read_table(path, text="id").id[1] == code

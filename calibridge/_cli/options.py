@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from calibridge._files import check_writable
+
 Decorator = Callable[[Any], Any]
 
 
@@ -91,6 +93,7 @@ class NewFile(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if Path(value).suffix.lower() not in ("", *self.endings):
             self.fail(f"{value!r} should end in {self.endings[0]}.", param, ctx)
+        check_writable(value)
         return super().convert(value, param, ctx)
 
 
@@ -144,6 +147,10 @@ reading = together(
     click.option(
         "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is in doubt."
     ),
+    click.option(
+        "--header-row", type=int, metavar="N", help="The line or row with the names, from 1."
+    ),
+    click.option("--separator", metavar="CHARACTER", help="Between the cells of text, or 'tab'."),
 )
 
 
@@ -151,5 +158,8 @@ def read(file: str | None, options: dict[str, Any]) -> Any:
     """The file, with the options that say how to read it, which are taken out of `options`."""
     from calibridge._tables.loading import TableFile
 
-    how = {name: options.pop(name) for name in ("table", "encoding", "decimal")}
+    how = {
+        name: options.pop(name)
+        for name in ("table", "encoding", "decimal", "header_row", "separator")
+    }
     return None if file is None else TableFile(file, how)

@@ -5,9 +5,10 @@ from collections.abc import Hashable
 import pandas as pd
 
 from calibridge._cautions import caution
+from calibridge._contest.families import MOST_CATEGORIES
+from calibridge._contest.text_features import retyped
 from calibridge._errors import InputError
 from calibridge._rows import checks
-from calibridge._tables.columns import non_numbers
 from calibridge._tables.names import Names, find_name
 
 MOST_FEATURES = 10_000
@@ -26,20 +27,17 @@ def feature_table(table: pd.DataFrame, used: list[str | None], ignore: Names) ->
             f"A contest trains on 1 to {MOST_FEATURES:,} feature columns, and there are "
             f"{features.shape[1]:,}. To run on existing scores, name them with score (--score)."
         )
-    for name, column in features.items():
+    features = features.reset_index(drop=True)
+    for position, (name, column) in enumerate(list(features.items())):
+        # A pandas category is one by the user's own choice.
+        if column.dtype.kind in "OU" and not isinstance(column.dtype, pd.CategoricalDtype):
+            column = retyped(column, MOST_CATEGORIES)
+            features.isetitem(position, column)
         if _looks_like_id(column):
             caution(
                 "column_guessed",
                 f"Column {name!r} looks like an ID, and is used as a feature. "
                 "To leave it out, pass ignore (--ignore).",
-            )
-        elif (
-            column.dtype.kind == "O" and 0 < len(wrong := non_numbers(column)) < column.count() / 10
-        ):
-            caution(
-                "column_guessed",
-                f"Column {name!r} is taken as categories, since among its numbers it has "
-                f"{checks.count(len(wrong), 'other value')}, such as {wrong.iloc[0][:40]!r}.",
             )
     return features
 

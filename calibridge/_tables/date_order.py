@@ -6,17 +6,30 @@ import pandas as pd
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Indices
 
+_YEAR_FIRST = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d"
+_COMPACT = {
+    r"^(0?[1-9]|1[0-2])[-/.]((?:19|20)\d\d)$": r"\2-\1-01",
+    r"^([0-3]?\d)([0-3]\d)((?:19|20)\d\d)$": r"\1/\2/\3",
+}
+
 
 def date_order(column: pd.Series) -> Indices:
     """Each row's rank among the distinct dates, times or numbers in a column with none missing."""
     codes, distinct = pd.factorize(column)
     values = pd.Series(distinct)
+    if values.dtype.kind in "iuf" and values.between(1_011_900, 31_122_099).all():
+        values = values.astype(str).str.removesuffix(".0")  # perhaps 03042024
     if values.dtype.kind not in "iufmM" and not isinstance(values.dtype, pd.PeriodDtype):
         values = _read(values.astype(str).str.strip(), column.name)
     return pd.factorize(values, sort=True)[0][codes]
 
 
 def _read(text: pd.Series, name: object) -> pd.Series:
+    written = text
+    # As numbers, 03.2024 and 03042024 would sort by month or day.
+    for compact, spelt in _COMPACT.items():
+        if text.str.fullmatch(compact).all() and not text.str.fullmatch(_YEAR_FIRST).all():
+            text = text.str.replace(compact, spelt, regex=True)
     numbers = pd.to_numeric(text, errors="coerce")
     if numbers.notna().all():
         return numbers
@@ -26,7 +39,12 @@ def _read(text: pd.Series, name: object) -> pd.Series:
     readings = [pd.to_datetime(s, format="ISO8601", errors="coerce", utc=True) for s in spellings]
     whole = [reading for reading in readings if reading.notna().all()]
     if not whole:
-        wrong = text[min(readings, key=lambda reading: reading.isna().sum()).isna()].iloc[0]
+        if (readings[0].notna() | readings[1].notna()).all():
+            day, month = (written[reading.isna()].iloc[0] for reading in reversed(readings))
+            raise InputError(
+                f"Column {name!r} has the day first in {day!r}, and the month first in {month!r}."
+            )
+        wrong = written[min(readings, key=lambda reading: reading.isna().sum()).isna()].iloc[0]
         raise InputError(
             f"Column {name!r} must hold dates such as 2024-03-31, or numbers, "
             f"but has {wrong[:40]!r}."
@@ -34,6 +52,6 @@ def _read(text: pd.Series, name: object) -> pd.Series:
     if not np.array_equal(whole[0].rank(), whole[-1].rank()):
         raise InputError(
             f"Column {name!r} could have the day or the month first, as in "
-            f"{text[whole[0] != whole[-1]].iloc[0]!r}. Write dates as 2024-03-31."
+            f"{written[whole[0] != whole[-1]].iloc[0]!r}. Write dates as 2024-03-31."
         )
     return whole[0]

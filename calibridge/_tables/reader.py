@@ -1,21 +1,31 @@
 """Any supported file as a data frame."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from calibridge._cautions import caution
 from calibridge._errors import InputError, errors_about
 from calibridge._files import FilePath, check_file
 from calibridge._rows import checks
-from calibridge._tables import limits
+from calibridge._tables import labelled, limits
 from calibridge._tables.names import Names, find_name
 from calibridge._tables.numbers import DECIMAL_MARKS, parse_cells, without_missing
 from calibridge._tables.source import Source, empty_rows, is_text
+from calibridge._tables.unpacking import located
 
 PARQUET_ENDINGS = (".parquet", ".pq")
+_WORKBOOK, _R_DATA = (".xlsx", ".xlsm"), (".rds", ".rda", ".rdata")
+_FEATHER, _JSON = (".feather", ".arrow", ".ipc"), (".jsonl", ".ndjson", ".json")
+_NOT_READ = re.compile(
+    r"\.(xls|xlsb|ods|numbers|zip|7z|tar|tgz|zst|orc|avro|h5|hdf5|nc|mat|np[yz]|pkl|pickle|fst|qs"
+    r"|por|db|sqlite3?|duckdb|mdb|accdb|dbf|xml|html?|pdf|docx?)"
+)
 
 
 def read_table(
@@ -27,8 +37,10 @@ def read_table(
     table: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
+    header_row: int | None = None,
+    separator: str | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, xlsx, Parquet, .rds or .rda file as the commands do.
+    """Read a file, a folder of Parquet files or standard input ("-") as the commands do.
 
     ``docs/files.md`` says what is understood, and gives the limits.
 
@@ -45,6 +57,10 @@ def read_table(
         For text that is not UTF-8, UTF-16 or Windows-1252.
     decimal : {".", ","}, optional
         The decimal mark, if the file leaves it in doubt.
+    header_row : int, optional
+        The line of text or row of a sheet that has the names, counted from 1.
+    separator : str, optional
+        The character between the cells of text, or "tab".
 
     Examples
     --------
@@ -56,8 +72,10 @@ def read_table(
     """
     wanted = checks.as_list(columns, "columns", may_be_empty=True)
     labels = checks.as_list(text, "text", may_be_empty=True)
-    with errors_about(path):
-        source = open_source(Path(path), [*wanted, *labels], table, encoding, decimal)
+    with errors_about(path), located(path) as file:
+        source = open_source(
+            file, [*wanted, *labels], table, encoding, decimal, header_row, separator
+        )
         as_text = {find_name(name, source.names) for name in labels}
         positions = sorted({find_name(name, source.names) for name in wanted} | as_text)
         if keep_others or not wanted:
@@ -69,6 +87,7 @@ def read_table(
             )
             for i, column in zip(positions, cells.columns, strict=True)
         }
+        _mention_lost_digits(cells, parsed)
     # Spreadsheets leave unnamed, empty columns beside the data.
     kept = {key: column for key, column in parsed.items() if key[1] or column.notna().any()}
     frame = pd.DataFrame(dict(enumerate(kept.values())), copy=False)
@@ -77,32 +96,76 @@ def read_table(
 
 
 def open_source(
-    path: Path, wanted: Sequence[str], table: str | None, encoding: str | None, decimal: str | None
+    path: Path,
+    wanted: Sequence[str],
+    table: str | None,
+    encoding: str | None,
+    decimal: str | None,
+    header_row: int | None = None,
+    separator: str | None = None,
 ) -> Source:
     """The file's table. Each format's library is loaded only for its own files."""
     if decimal is not None:
         checks.as_choice(decimal, "decimal", DECIMAL_MARKS)
-    check_file(path, limits.FILE_BYTES)
-    ending = path.suffix.lower()
-    if ending in (".xlsx", ".xlsm"):
+    if header_row is not None:
+        header_row = checks.as_whole(header_row, "header_row", 1, 1_000_000)
+    separator = "\t" if separator in ("tab", r"\t") else separator
+    if separator is not None and not re.fullmatch(r"[\t\x01\x1f !#-~]", str(separator)):
+        raise InputError(f"separator must be one ASCII character or 'tab'; got {separator!r}.")
+    if not path.is_dir():
+        check_file(path, limits.FILE_BYTES)
+    ending = ".parquet" if path.is_dir() else path.suffix.lower()
+    unpacked = Path(path.stem).suffix.lower() if ending in (".gz", ".bz2", ".xz") else ending
+    binary = (*_WORKBOOK, *PARQUET_ENDINGS, *_FEATHER, *labelled.ENDINGS)
+    if _NOT_READ.fullmatch(unpacked):
+        raise InputError(f"{unpacked} files are not read; save the table as xlsx or CSV.")
+    if unpacked != ending and unpacked in binary:
+        raise InputError(f"Compressed {unpacked} files are not read; unpack it first.")
+    if table is not None and unpacked not in (*_WORKBOOK, *_R_DATA):
+        raise InputError("It holds one table, so table (--table) does not apply.")
+    if unpacked in (*binary, *_R_DATA, *_JSON):
+        if separator is not None:
+            raise InputError("separator (--separator) applies only to delimited text.")
+        if header_row is not None and ending not in _WORKBOOK:
+            raise InputError("header_row (--header-row) applies only to delimited text and sheets.")
+    if ending in _WORKBOOK:
         from calibridge._tables.workbook import read_workbook
 
-        return read_workbook(path, wanted, table)
-    if ending in (".rds", ".rda", ".rdata"):
+        return read_workbook(path, wanted, table, header_row)
+    if unpacked in _R_DATA:
         from calibridge._tables.r_data import read_r_data
 
         return read_r_data(path, wanted, table)
-    if ending in (".xls", ".ods", ".zip"):
-        raise InputError(f"{ending} files are not read; save the table as xlsx or CSV.")
-    if table is not None:
-        raise InputError("It holds one table, so table (--table) does not apply.")
+    if ending in labelled.ENDINGS:
+        return labelled.LabelledSource(path, wanted, encoding)
+    if path.is_dir() or unpacked in (*_FEATHER, *_JSON):
+        from calibridge._tables import formats
+
+        if unpacked in _JSON:
+            return formats.read_json_lines(path, encoding)
+        return formats.read_parquet_folder(path) if path.is_dir() else formats.read_feather(path)
     if ending in PARQUET_ENDINGS:
         from calibridge._tables.parquet import ParquetSource
 
         return ParquetSource(path)
     from calibridge._tables.delimited import DelimitedSource
 
-    return DelimitedSource(path, wanted, encoding)
+    return DelimitedSource(path, wanted, encoding, header_row, separator)
+
+
+def _mention_lost_digits(cells: pa.Table, parsed: dict[tuple[int, str], pd.Series]) -> None:
+    """Codes such as 007 and IDs too long for a double lose something as numbers."""
+    for written, ((_, name), column) in zip(cells.columns, parsed.items(), strict=True):
+        if is_text(written) and column.dtype.kind in "if":
+            long = column.dtype.kind == "f" and (np.abs(column.to_numpy()) >= 2**53).any()
+            looked_at = written if long else written[:1000]
+            pattern = r"^\s*(0\d+|\d{16,})\s*$" if long else r"^\s*0\d+\s*$"
+            if len(lost := looked_at.filter(pc.match_substring_regex(looked_at, pattern))):
+                caution(
+                    "column_guessed",
+                    f"Column {name!r} is read as numbers, which cannot keep every digit of "
+                    f"{lost[0].as_py()!r}. To keep it as written, name it in text of read_table.",
+                )
 
 
 def _without_empty_rows(source: Source, positions: list[int]) -> pa.Table:
@@ -128,4 +191,7 @@ def interpret(
         cells = without_missing(cells, words=[""])
     elif is_text(cells):
         cells = parse_cells(cells, source.names[position], decimal, source.marks)
+    elif as_text and pa.types.is_integer(cells.type) and cells.null_count:
+        # Doubles, which could mark the missing ones, would merge labels beyond 2^53.
+        return cells.to_pandas(types_mapper=pd.ArrowDtype)
     return cells.to_pandas(date_as_object=False)

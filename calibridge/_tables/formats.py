@@ -1,0 +1,107 @@
+"""Formats that one library call opens: Parquet folders, Feather and JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+from calibridge._errors import InputError, parsing
+from calibridge._files import check_size
+from calibridge._tables import limits
+from calibridge._tables.source import LoadedSource, Source
+from calibridge._tables.unpacking import check_unpacked_size, encoding_of, open_text
+
+
+class DatasetSource(Source):
+    def __init__(self, dataset: ds.Dataset, kind: str) -> None:
+        self._dataset, self._kind, self.names = dataset, kind, dataset.schema.names
+
+    def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
+        names = [self.names[i] for i in positions]
+        with parsing(self._kind):
+            yield from map(pa.table, self._dataset.to_batches(columns=names, batch_readahead=1))
+
+    def read(self, positions: Sequence[int]) -> pa.Table:
+        with parsing(self._kind):
+            size = 8 * len(positions) * self._dataset.count_rows()
+            check_size(size, limits.FILE_BYTES, "Its unpacked size")
+            return self._dataset.to_table(columns=[self.names[i] for i in positions])
+
+
+def read_feather(path: Path) -> Source:
+    with parsing("Feather"):
+        return DatasetSource(ds.dataset(path, format="feather"), "Feather")
+
+
+def read_parquet_folder(path: Path) -> Source:
+    if (path / "_delta_log").exists():  # its folder also holds rows that were deleted
+        raise InputError("Delta Lake tables are not read; export the table as Parquet.")
+    kind = "a folder of Parquet files"
+    with parsing(kind):
+        parts = list(ds.dataset(path).get_fragments())
+        if not parts:
+            raise InputError("It is a folder with no Parquet files.")
+        # Left alone, Arrow keeps only the first file's columns, and reads site=007 as 7.
+        schemas = [part.physical_schema for part in parts]
+        stored = pa.unify_schemas(schemas, promote_options="permissive")
+        keys: dict[str, pa.DataType] = {}
+        for part in parts:
+            for key, value in re.findall("([^/=]+)=([^/]*)/", part.path[len(str(path)) :]):
+                if not re.fullmatch(r"0|-?[1-9]\d{0,17}|__HIVE_DEFAULT_PARTITION__", value):
+                    keys[key] = pa.string()
+                keys.setdefault(key, pa.int64())
+        fields = [stored.field(k) if k in stored.names else (k, keys[k]) for k in keys]
+        partitions = ds.partitioning(pa.schema(fields), flavor="hive")
+        schema = pa.unify_schemas([stored, partitions.schema])
+        return DatasetSource(ds.dataset(path, schema, partitioning=partitions), kind)
+
+
+def read_json_lines(path: Path, encoding: str | None) -> Source:
+    """Not by Arrow's reader, which turns text into times and rounds long whole numbers."""
+    check_unpacked_size(path)
+    columns: dict[str, list[Any]] = {}
+    rows = 0
+    with open_text(path, encoding or encoding_of(path)) as text:
+        for number, line in enumerate(text, start=1):
+            if not line.strip():
+                continue
+            with parsing("JSON Lines", f"Line {number:,} must be one whole object."):
+                record = _decode(line)
+                if not isinstance(record, dict):
+                    raise ValueError(f"it has {line.strip()[:40]!r}")
+            rows += 1
+            if rows * max(len(columns), len(record)) > limits.SHEET_CELLS:
+                raise InputError(f"It is beyond the limit of {limits.SHEET_CELLS:,} cells.")
+            columns |= {name: [None] * (rows - 1) for name in record if name not in columns}
+            for name, cells in columns.items():
+                cells.append(record.get(name))
+    if not columns:
+        raise InputError("It has no rows.")
+    with parsing("JSON Lines"):
+        return LoadedSource(list(columns), [_as_array(cells) for cells in columns.values()])
+
+
+def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(record := dict(pairs)) < len(pairs):
+        raise ValueError("an object repeats a name")
+    return record
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_without_twins).decode
+
+
+def _as_array(cells: list[Any]) -> pa.Array:
+    """One type for the column: its cells' own, or text if they differ or nest."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds == {bool} or kinds <= {int, float}:
+        try:
+            return pa.array(cells)
+        except (pa.ArrowInvalid, OverflowError):
+            pass  # whole numbers too long for the type, which text keeps
+    return pa.array(
+        [c if c is None or isinstance(c, str) else json.dumps(c, ensure_ascii=False) for c in cells]
+    )
