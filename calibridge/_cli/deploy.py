@@ -86,7 +86,7 @@ def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
 @click.option(
     "--out",
     type=click.Path(dir_okay=False),
-    help="A .csv, .tsv, .parquet or .xlsx file.  [default: standard output]",
+    help="A .csv, .tsv, .parquet, .feather or .xlsx file.  [default: standard output]",
 )
 @click.option("--score", metavar="COLUMN", help="The scores, if not under the name in the rule.")
 @options.group("The groups, if not under the name in the rule.")

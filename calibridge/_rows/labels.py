@@ -1,8 +1,7 @@
 """Group labels, with one spelling for each."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from calibridge._numerics.arrays import Indices
 from calibridge._rows import checks
+from calibridge._rows.spelling import first_spelling, older_spellings, spelling
 
 
 def members_of(codes: Indices) -> list[Indices]:
@@ -17,13 +17,18 @@ def members_of(codes: Indices) -> list[Indices]:
     return np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
 
 
-def code_groups(labels: ArrayLike) -> tuple[Indices, list[str]]:
-    """Codes and their sorted labels as text, so that 1, 1.0 and "1" name one group."""
+def code_groups(
+    labels: ArrayLike, stored: Collection[str | None] = ()
+) -> tuple[Indices, list[str]]:
+    """Codes and their sorted labels as text, so that 1, 1.0 and "1" name one group.
+
+    A label that is among a rule's `stored` ones, in any spelling, is spelt as it is there.
+    """
     column = checks.as_column(labels, "group")
     if column.dtype.kind in "fmM" and (missing := np.count_nonzero(np.isnan(column))):
         raise checks.missing_values("group", int(missing))
     codes, values = _factorized(column)
-    texts = [_as_text(value) for value in values]
+    texts = _as_stored(values, stored) if stored else [spelling(value) for value in values]
     names = sorted(set(texts), key=lambda text: (len(text) if text.isdecimal() else math.inf, text))
     position = {name: i for i, name in enumerate(names)}
     return np.array([position[text] for text in texts])[codes], names
@@ -33,19 +38,26 @@ def _factorized(column: NDArray[Any]) -> tuple[Indices, list[Any]]:
     """Codes and the distinct values, without pandas, which applying a rule must not load."""
     if column.dtype.kind in "biufmM":
         distinct = np.unique(column)
-        return distinct.searchsorted(column), distinct.tolist()
+        return distinct.searchsorted(column), list(distinct)
     # Sorting text is slow, and objects may have no order.
     cells = column.tolist()
     code_of = {value: code for code, value in enumerate(dict.fromkeys(cells))}
     return np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells)), list(code_of)
 
 
-def _as_text(label: Any) -> str:
-    """One spelling for what programs save differently. The R package does the same."""
-    text = str(int(label) if isinstance(label, float) and label.is_integer() else label).strip()
-    if text.upper() in ("TRUE", "FALSE"):
-        return text.upper()
-    return text.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", text) else text
+def _as_stored(values: list[Any], stored: Collection[str | None]) -> list[str]:
+    """A label's first spelling goes first: an old rule may have two parts for what is now one."""
+    firsts = [first_spelling(v.item() if isinstance(v, np.generic) else v) for v in values]
+    if all(first in stored for first in firsts):
+        return firsts
+    known = [label for label in stored if label is not None]
+    by_spelling = {spelling(label): label for label in known} | {label: label for label in known}
+    texts = []
+    for value, first in zip(values, firsts, strict=True):
+        own = spelling(value)
+        tried = [first] if first in stored else [own, *older_spellings(value)]
+        texts.append(next((by_spelling[text] for text in tried if text in by_spelling), own))
+    return texts
 
 
 def code_clusters(columns: Sequence[ArrayLike]) -> Indices:

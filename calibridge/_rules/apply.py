@@ -13,13 +13,16 @@ import pyarrow.compute as pc
 from calibridge._decisions.costs import ROLES, as_row_costs
 from calibridge._errors import InputError, errors_about
 from calibridge._files import FilePath, check_not_input
+from calibridge._rules.far_scores import FarScores
 from calibridge._rules.rule import Rule
 from calibridge._rules.rule_file import load_rule
+from calibridge._tables.cells import without_views
 from calibridge._tables.columns import describe, numbers_of, report_missing
 from calibridge._tables.delimited import DelimitedSource
 from calibridge._tables.names import find_name, folded
 from calibridge._tables.reader import interpret, open_source
 from calibridge._tables.source import Source, empty_rows
+from calibridge._tables.unpacking import located
 from calibridge._tables.writer import Dialect, write_table
 
 
@@ -40,6 +43,8 @@ def apply_rule(
     table: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
+    header_row: int | None = None,
+    separator: str | None = None,
 ) -> None:
     """Copy a file's table to `out`, adding ``probability`` and ``decision`` (1 to act, else 0).
 
@@ -50,7 +55,8 @@ def apply_rule(
     ----------
     rule : Rule or path of a rule file
     out : path
-        Its ending sets the format: .csv, .tsv, .txt, .parquet or .xlsx.
+        Its ending sets the format: .csv, .tsv, .txt, .parquet, .feather or .xlsx. A value that
+        the format cannot hold is written as text, or refused.
     score, group, cost_fp, cost_fn, cost_tp, cost_tn : str, optional
         The columns, if their names differ from those that the rule was fitted on.
     unseen_group : {"refuse", "pooled"}
@@ -85,8 +91,10 @@ def apply_rule(
     roles |= rule._cost_columns(renamed) | renamed
     wanted = {role: name for role, name in roles.items() if name is not None}
     added = [f"{prefix}probability", f"{prefix}decision"]
-    with errors_about(path):
-        source = open_source(Path(path), list(wanted.values()), table, encoding, decimal)
+    with errors_about(path), located(path) as file:
+        source = open_source(
+            file, list(wanted.values()), table, encoding, decimal, header_row, separator
+        )
         positions = {role: find_name(name, source.names) for role, name in wanted.items()}
         if taken := [name for name in source.names if folded(name) in map(folded, added)]:
             raise InputError(
@@ -106,7 +114,9 @@ def _decided(
 ) -> Iterator[pa.Table]:
     missing: Counter[str] = Counter()
     rows = complete = 0
+    far = FarScores()
     for batch in source.batches(range(len(source.names))):
+        batch = without_views(batch)
         if source.has_empty_rows:
             batch = batch.filter(pc.invert(empty_rows(batch)))
         columns = {
@@ -121,7 +131,8 @@ def _decided(
         if kept.any() and (drop_missing or not missing.total()):
             try:
                 whole = {role: column[kept] for role, column in columns.items()}
-                yield _with_decisions(rule, batch.filter(kept), whole, unseen_group)
+                cells = batch if kept.all() else batch.filter(kept)
+                yield _with_decisions(rule, cells, whole, unseen_group, far)
             except InputError as error:
                 raise InputError(
                     f"In rows {rows + 1:,} to {rows + len(batch):,}: {error}"
@@ -131,15 +142,16 @@ def _decided(
         raise InputError("The table has no rows.")
     if missing.total():
         report_missing(dict(+missing), rows, complete, drop_missing)
+    far.mention()
 
 
 def _with_decisions(
-    rule: Rule, batch: pa.Table, columns: dict[str, pd.Series], unseen_group: str
+    rule: Rule, batch: pa.Table, columns: dict[str, pd.Series], unseen_group: str, far: FarScores
 ) -> pa.Table:
     scores, groups = columns.pop("score"), columns.pop("group", None)
     costs = {role: as_row_costs(numbers_of(c), describe(c), role) for role, c in columns.items()}
     probabilities, decisions = rule._apply(
-        numbers_of(scores), groups, describe(scores), unseen_group, costs
+        numbers_of(scores), groups, describe(scores), unseen_group, costs, far
     )
     batch = batch.append_column("probability", pa.array(probabilities))
     return batch.append_column("decision", pa.array(decisions.view(np.int8)))

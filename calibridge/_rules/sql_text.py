@@ -1,11 +1,13 @@
 """Users' names and labels in SQL, where they stay text."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from calibridge._errors import InputError
 from calibridge._numerics.sql import Sql, as_sql
+from calibridge._rows.spelling import spelling
 
 _TABLE_PART = r'"(?:[^"]|"")+"(?=\.|\Z)|[^.]+'
 
@@ -41,7 +43,23 @@ def by_label(column: str, values: Mapping[str, Sql]) -> Iterator[tuple[str, Sql]
     # SQLite has no booleans but 1 and 0, which are first tried as labels of their own.
     for label in sorted(values, key=lambda label: label in ("TRUE", "FALSE")):
         spelt = f"UPPER({text})" if label in ("TRUE", "FALSE") else text
-        yield f"{spelt} IN ({', '.join(_spellings(label))})", values[label]
+        # A rule from the first release may have a part for another spelling, which keeps its rows.
+        others = [_quoted(other, "'") for other in _other_texts(label) if other not in values]
+        yield f"{spelt} IN ({', '.join(dict.fromkeys(_spellings(label) + others))})", values[label]
+
+
+def _other_texts(label: str) -> list[str]:
+    """SQL has no common way to compose letters or to read a time, so the usual forms are listed."""
+    own = spelling(label)
+    texts = [own, unicodedata.normalize("NFD", own)]
+    if found := re.fullmatch(r"(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d)(\.\d+)?)?", own):
+        day, clock, fraction = found[1], found[2] or "00:00:00", found[3] or ""
+        fractions = [fraction, *((fraction or ".").ljust(digits + 1, "0") for digits in (3, 6))]
+        zones = ("", "Z", "+00", "+00:00")
+        texts += [
+            f"{day}{mark}{clock}{f}{zone}" for mark in " T" for f in fractions for zone in zones
+        ]
+    return [text for text in texts if spelling(text) == own]
 
 
 def _spellings(label: str) -> list[str]:

@@ -191,7 +191,8 @@ def interpret(
         cells = without_missing(cells, words=[""])
     elif is_text(cells):
         cells = parse_cells(cells, source.names[position], decimal, source.marks)
-    elif as_text and pa.types.is_integer(cells.type) and cells.null_count:
-        # Doubles, which could mark the missing ones, would merge labels beyond 2^53.
-        return cells.to_pandas(types_mapper=pd.ArrowDtype)
+    elif pa.types.is_integer(cells.type) and cells.null_count:
+        # Doubles, which mark the missing ones, would merge numbers beyond 2^53.
+        if any(abs(end or 0) > 2**53 for end in pc.min_max(cells).as_py().values()):
+            return cells.to_pandas(types_mapper=pd.ArrowDtype)
     return cells.to_pandas(date_as_object=False)

@@ -4,7 +4,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -14,15 +14,18 @@ import pyarrow as pa
 
 from calibridge._errors import InputError, parsing
 from calibridge._files import check_size
+from calibridge._rows.spelling import spelling
 from calibridge._tables import limits
-from calibridge._tables.header import LEADING_ROWS, find_header
+from calibridge._tables.header import LEADING_ROWS, find_header, mention_header
 from calibridge._tables.numbers import marks_in
 from calibridge._tables.source import LoadedSource, choose_table, count_matches
 
 _KIND = "an xlsx workbook"
 
 
-def read_workbook(path: Path, wanted: Sequence[str], table: str | None) -> LoadedSource:
+def read_workbook(
+    path: Path, wanted: Sequence[str], table: str | None, header_row: int | None
+) -> LoadedSource:
     with parsing(_KIND), zipfile.ZipFile(path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
     check_size(unpacked, limits.UNPACKED_BYTES, "Its unpacked size")
@@ -31,9 +34,18 @@ def read_workbook(path: Path, wanted: Sequence[str], table: str | None) -> Loade
         with parsing(_KIND):
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         with closing(book):
-            sheets = {sheet.title: _split_at_header(sheet, wanted) for sheet in book.worksheets}
-            matches = {t: count_matches(wanted, names) for t, (names, _) in sheets.items() if names}
-            names, rows = sheets[choose_table(matches, table, "sheet")]
+            sheets = {
+                sheet.title: _split_at_header(sheet, wanted, header_row)
+                for sheet in book.worksheets
+            }
+            matches = {
+                t: count_matches(wanted, names) for t, (names, *_) in sheets.items() if names
+            }
+            if header_row and not matches:
+                raise InputError(f"Row {header_row:,} (--header-row) has no names.")
+            names, rows, texts, header = sheets[choose_table(matches, table, "sheet")]
+            if not header_row:
+                mention_header(texts, header, wanted)
             columns = list(zip_longest(names, *rows))
     kept = [column for column in columns if any(cell not in (None, "") for cell in column)]
     leading = chain.from_iterable(column[1:LEADING_ROWS] for column in kept)
@@ -43,26 +55,42 @@ def read_workbook(path: Path, wanted: Sequence[str], table: str | None) -> Loade
     return source
 
 
-def _split_at_header(sheet: Any, wanted: Sequence[str]) -> tuple[list[str], Iterator[Any]]:
-    rows = _filled_rows(sheet)
+def _split_at_header(
+    sheet: Any, wanted: Sequence[str], header_row: int | None
+) -> tuple[list[str], Iterator[Any], list[list[str]], int]:
+    """The names and the rows below; then the first rows as text, and the header's place in them."""
+    rows = _filled_rows(sheet, header_row)
     leading = list(islice(rows, LEADING_ROWS))
     if not leading:
-        return [], rows
+        return [], rows, [], 0
     texts = [["" if cell is None else str(cell) for cell in row] for row in leading]
-    header = find_header(texts, wanted)
-    return texts[header], chain(leading[header + 1 :], rows)
+    header = 0 if header_row else find_header(texts, wanted)
+    return texts[header], chain(leading[header + 1 :], rows), texts, header
 
 
-def _filled_rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
+def _filled_rows(sheet: Any, header_row: int | None) -> Iterator[Sequence[Any]]:
     sheet.reset_dimensions()  # some programs state them wrongly
-    width = 1
+    height = width = scanned = 0
     with parsing(_KIND):
-        for height, row in enumerate(sheet.iter_rows(values_only=True), start=1):
-            width = max(width, len(row))
-            if height * width > limits.SHEET_CELLS:
+        for padded in sheet.iter_rows(min_row=header_row, values_only=True):
+            row = _without_padding(padded)
+            is_filled = any(cell is not None and str(cell).strip() for cell in row)
+            height, width = height + is_filled, max(width, len(row))
+            # Formatted empty cells take no memory, and little time.
+            scanned += len(padded) + 1
+            if max(height * width, scanned // 20) > limits.SHEET_CELLS:
                 raise InputError(f"A sheet is beyond the limit of {limits.SHEET_CELLS:,} cells.")
-            if any(cell is not None and str(cell).strip() for cell in row):
+            if is_filled:
                 yield row
+            elif header_row and not height:
+                return
+
+
+def _without_padding(row: Sequence[Any]) -> Sequence[Any]:
+    filled, end = len(row) - row.count(None), 0
+    while filled:
+        filled, end = filled - (row[end] is not None), end + 1
+    return row[:end]
 
 
 def _as_array(cells: tuple[Any, ...], marks: frozenset[str]) -> pa.Array:
@@ -83,4 +111,4 @@ def _as_text(cell: Any, among_decimal_commas: bool) -> str:
     # There a true number such as 1.234 would look like thousands, without a fourth decimal.
     if among_decimal_commas and isinstance(cell, float) and round(cell, 3) == cell:
         return f"{cell:.4f}"
-    return str(cell)
+    return spelling(cell) if isinstance(cell, timedelta) else str(cell)

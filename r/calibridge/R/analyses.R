@@ -33,13 +33,13 @@ decision_curve <- function(y, p, thresholds = NULL, ...) {
 diagnose <- function(data, outcome, score, ...) {
   options <- list(outcome = outcome, score = score, ...)
   # A time belongs to the day that its own clock shows.
-  table <- as_table(data, options[["date"]])
+  table <- as_table(data, options)
   as_result(call_python("diagnose", table, options = options), "metrics")
 }
 
 fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) {
   options <- list(outcome = outcome, score = score, cost_fp = cost_fp, cost_fn = cost_fn, ...)
-  as_rule(call_python("fit_rule", as_table(data), options = options))
+  as_rule(call_python("fit_rule", as_table(data, options), options = options))
 }
 
 fit_calibrator <- function(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NULL) {
@@ -67,7 +67,7 @@ to_sql <- function(rule, table, ...) {
 run_contest <- function(data = NULL, ...) {
   options <- list(...)
   # Only UTC keeps times in order when the clocks go back.
-  table <- as_table(data, options[["date"]], "UTC")
+  table <- as_table(data, options, "UTC")
   result <- call_python("run_contest", table, options = options)
   chosen <- reticulate::py_to_r(python_module("dataclasses")$asdict(result$recommendation))
   rule <- if (!inherits(result$rule, "python.builtin.NoneType")) as_rule(result$rule)

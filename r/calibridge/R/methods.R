@@ -27,8 +27,11 @@ predict.calibridge_rule <- function(object, newdata, type = c("probability", "de
     fail('Costs play no part in a probability; they are for type = "decision".')
   }
   result <- vector(if (type == "decision") "logical" else "double", length(scores))
+  far <- 0
   for (rows in split(seq_along(scores), which_part)) {
     part <- parts[[which_part[rows[1]]]]
+    expected <- expected_scores(part$map, part[["basis"]])
+    far <- far + sum(scores[rows] < expected[1] | scores[rows] > expected[2])
     p <- evaluate_map(part$map, scores[rows])
     result[rows] <- if (type == "decision") {
       switch(policy_of(part),
@@ -39,6 +42,13 @@ predict.calibridge_rule <- function(object, newdata, type = c("probability", "de
     } else {
       p
     }
+  }
+  if (far > 0) {
+    warning(
+      "The rule was given ", sprintf("%.0f", far), if (far == 1) " score" else " scores",
+      " far outside those that it was fitted on. It extrapolates there: check the scores' scale.",
+      call. = FALSE
+    )
   }
   result
 }
@@ -58,9 +68,35 @@ checked_scores <- function(scores, any_range) {
   if (!is.numeric(scores) || NCOL(scores) != 1) fail("The scores must be one column of numbers.")
   if (anyNA(scores)) fail("The scores have missing values: ", sum(is.na(scores)), ".")
   if (any(abs(scores) > 1e150)) fail("The scores have values that are infinite or beyond 1e150.")
-  outside <- sum(scores < 0 | scores > 1)
+  outside <- sum(scores < -end_round_off | scores > 1 + end_round_off)
   if (outside > 0 && !any_range) fail("The scores have values outside [0, 1]: ", outside, ".")
-  as.double(scores)
+  if (any_range) as.double(scores) else clamp(as.double(scores), 0, 1)
+}
+
+# A probability may pass 0 or 1 by this much.
+end_round_off <- 2^-21
+
+# The scores that a part was fitted on, and their range again on each side, as in Python.
+expected_scores <- function(map, basis) {
+  known <- unlist(basis[c("lowest_score", "highest_score")])
+  if (is.null(known)) known <- knots_of(map)
+  if (length(known) == 0) {
+    return(c(-Inf, Inf))
+  }
+  known <- range(known)
+  ends <- c(-end_round_off, 1 + end_round_off)
+  is_probability <- known[1] >= ends[1] && known[2] <= ends[2]
+  reach <- if (diff(known) == 0 || (is_probability && is.null(basis))) Inf else diff(known)
+  limits <- known + c(-reach, reach)
+  if (is_probability) clamp(limits, ends[1], ends[2]) else limits
+}
+
+knots_of <- function(map) {
+  if (map$kind == "log_odds") {
+    return(sigmoid(map$knots))
+  }
+  inner <- if (map$kind == "odds_ratio") list(map[["map"]]) else map[["maps"]]
+  c(map[["knots"]], unlist(lapply(inner, knots_of)))
 }
 
 # Each row's place among the rule's parts, after which comes the pooled one.
@@ -74,18 +110,14 @@ assign_parts <- function(rule, group, rows, unseen_group) {
   if (unseen_group == "pooled" && is.null(rule$pooled)) {
     fail('unseen_group = "pooled" needs a pooled part, which this rule lacks.')
   }
+  if (inherits(group, "integer64")) group <- integer64_text(group)
+  if (inherits(group, "POSIXlt")) group <- as.POSIXct(group)
   if (anyNA(group)) fail("The groups have missing values: ", sum(is.na(group)), ".")
-  labels <- trimws(as.character(group), whitespace = "[\\h\\v]")
-  if (is.numeric(group)) {
-    # As in the file, where 100000 is not "1e+05".
-    whole <- which(group == round(group))
-    labels[whole] <- sprintf("%.0f", as.double(group[whole]))
-  }
-  labels <- sub("^(-?[0-9]+)[.]0$", "\\1", labels)
-  labels <- ifelse(toupper(labels) %in% c("TRUE", "FALSE"), toupper(labels), labels)
-  found <- match(labels, names(rule$parts))
+  found <- match_labels(group, names(rule$parts))
   if (unseen_group == "pooled") found[is.na(found)] <- length(rule$parts) + 1L
-  if (anyNA(found)) fail("The rule has no part for the group '", labels[is.na(found)][1], "'.")
+  if (anyNA(found)) {
+    fail("The rule has no part for the group '", spelling(group[is.na(found)][1]), "'.")
+  }
   found
 }
 

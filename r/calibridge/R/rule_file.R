@@ -115,6 +115,10 @@ decode_part <- function(part, version) {
     map = decode_map(entry(part, "map", is.list))
   )
   decoded$policy <- kind
+  if (version > 1 && !is.null(part[["basis"]])) {
+    ends <- c("lowest_score", "highest_score")
+    decoded$basis <- sapply(ends, entry, content = part$basis, is_number, simplify = FALSE)
+  }
   decoded
 }
 

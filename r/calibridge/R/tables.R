@@ -3,6 +3,10 @@
 # Numbers go as doubles, since Python would read an integer NA as a number; labels go as text.
 # Both go as plain lists, since older releases of reticulate cannot make arrays of NumPy 2.
 as_column <- function(values) {
+  if (inherits(values, "integer64")) {
+    text <- integer64_text(values)
+    values <- if (all(abs(as.double(text)) < 2^53, na.rm = TRUE)) as.double(text) else text
+  }
   if (is.factor(values) || is.character(values) || is.logical(values)) {
     labels <- as.list(enc2utf8(as.character(values)))
     labels[is.na(values)] <- list(NULL)
@@ -32,24 +36,58 @@ as_dates <- function(values, zone) {
   format(values, "%Y-%m-%d %H:%M:%OS6")
 }
 
-as_table <- function(data, date = NULL, zone = NULL) {
+# `options` are the caller's, and name the columns that it uses.
+as_table <- function(data, options, zone = NULL) {
   python_module()
-  if (is.null(data) || is.character(data)) {
+  if (is.null(data)) {
     return(data)
   }
-  if (!is.data.frame(data)) fail("data must be a data frame or the path of a file.")
+  if (is.character(data)) {
+    return(as_path(data, "data"))
+  }
+  if (!is.list(data) || is.null(names(data))) {
+    fail("data must be a data frame, a named list of columns or the path of a file.")
+  }
   twin <- anyDuplicated(names(data))
   if (twin > 0) fail("Two columns are named ", names(data)[twin], ".")
-  columns <- as.list(data)
-  # Python finds a column in any case. Other dates stay numbers, which models can be trained on.
-  is_date <- if (any(names(data) %in% date)) {
-    names(data) %in% date
-  } else {
-    tolower(names(data)) %in% tolower(date)
-  }
+  columns <- lapply(data, function(x) if (inherits(x, "POSIXlt")) as.POSIXct(x) else x)
+  columns <- without_odd_columns(columns, options)
+  check_same_length(columns)
+  # Other dates stay numbers, which models can be trained on.
+  is_date <- is_named(columns, options[["date"]])
   columns[is_date] <- lapply(columns[is_date], as_dates, zone)
+  is_group <- is_named(columns, options[["group"]]) & vapply(columns, is_time, NA)
+  columns[is_group] <- lapply(columns[is_group], first_spelling)
   lapply(columns, as_column)
 }
+
+# Python finds a column in any case.
+is_named <- function(columns, wanted) {
+  wanted <- unlist(Filter(is.character, as.list(wanted)))
+  names(columns) %in% wanted |
+    tolower(names(columns)) %in% tolower(setdiff(wanted, names(columns)))
+}
+
+# Lists, matrices and Surv objects.
+without_odd_columns <- function(columns, options) {
+  is_odd <- vapply(columns, function(x) {
+    NCOL(x) != 1 || is.complex(x) || is.data.frame(x) || (is.list(x) && !is_plain_list(x))
+  }, NA)
+  # Python must still find a column that it is told to ignore.
+  is_ignored <- is_odd & is_named(columns, options[["ignore"]])
+  columns[is_ignored] <- lapply(columns[is_ignored], function(x) numeric(NROW(x)))
+  is_odd <- is_odd & !is_ignored
+  used <- names(columns)[is_odd & is_named(columns, options)]
+  if (length(used) > 0) fail("Column '", used[1], "' must hold one number or label in each row.")
+  if (any(is_odd) && is.null(options[["score"]])) {
+    warning("Left out of the features, as not one value a row: ", toString(names(columns)[is_odd]),
+      call. = FALSE
+    )
+  }
+  columns[!is_odd]
+}
+
+is_plain_list <- function(x) all(lengths(x) == 1) && all(vapply(x, is.numeric, NA))
 
 as_data_frame <- function(frame) {
   names <- python_list(frame$columns)
