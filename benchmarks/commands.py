@@ -33,6 +33,14 @@ training._fit = timed
 main("contest --jobs 1 --out one".split(), standalone_mode=False)
 pathlib.Path("fitting").write_text(str(sum(spent)))
 """
+# Stops where the fitting or the costing of rules would begin.
+PREPARATION = """
+import sys, calibridge
+calibridge.run_contest(
+    "seeds.parquet", outcome="y", seeds=int(sys.argv[1]), score=sys.argv[2] or (),
+    progress=lambda items, total, desc: items if desc == "Splits" else sys.exit(),
+)
+"""
 
 
 def command(folder: Path, line: str) -> Usage:
@@ -99,8 +107,43 @@ def contest(folder: Path) -> None:
     )
 
 
+def many_groups(folder: Path) -> None:
+    y, s, _ = draw(50_000)
+    uniform = np.random.default_rng(0).random(len(y))
+    table = pd.DataFrame({"y": y, "p": s, "even": uniform, "skewed": uniform**4})
+    table[["even", "skewed"]] = (1000 * table[["even", "skewed"]]).astype(int)
+    table.to_csv(folder / "groups.csv", index=False)
+    line = "metrics groups.csv --outcome y --score p --metric brier"
+    bare, even, skewed = (
+        min(command(folder, line + more).cpu for _ in range(2))
+        for more in ("", " --group even", " --group skewed")
+    )
+    print(
+        f"metrics, 50,000 rows: {bare:.1f} s; in 1,000 groups {even / bare:.2f} times that, "
+        f"or {skewed / bare:.2f} if their sizes are skewed"
+    )
+
+
+def many_seeds(folder: Path) -> None:
+    y, s, _ = draw(200_000)
+    pd.DataFrame({"y": y, "p": s}).to_parquet(folder / "seeds.parquet")
+    for kind, score, seeds in [("existing scores", "p", 1000), ("training", "", 100)]:
+        few, many = (run_python(folder, "-c", PREPARATION, n, score) for n in (15, seeds))
+        print(
+            f"contest, 200,000 rows, {kind}: {many.megabytes:.0f} MB and {many.cpu:.1f} s to "
+            f"prepare {seeds:,} seeds, {many.megabytes / few.megabytes:.2f} times the "
+            "memory of 15"
+        )
+
+
 def main() -> None:
-    parts = {"files": files, "simulation": simulation, "contest": contest}
+    parts = {
+        "files": files,
+        "simulation": simulation,
+        "contest": contest,
+        "groups": many_groups,
+        "seeds": many_seeds,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     only = parser.parse_args().only

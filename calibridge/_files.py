@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from calibridge._errors import InputError
@@ -64,7 +64,7 @@ def replace_together(folder: Path, files: Mapping[str, bytes], old: Sequence[str
     """
     with _named(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as scratch:
+        with _scratch_folder(folder) as scratch:
             leaving = [(folder / name, Path(scratch, f"old-{name}")) for name in old]
             arriving = [(Path(scratch, f"new-{name}"), folder / name) for name in files]
             for staged, target in arriving:
@@ -81,6 +81,19 @@ def replace_together(folder: Path, files: Mapping[str, bytes], old: Sequence[str
                     if not os.path.lexists(source):
                         target.replace(source)
                 raise
+
+
+@contextmanager
+def _scratch_folder(parent: Path) -> Iterator[Path]:
+    """Unlike tempfile's, it is removed even if a signal comes while it is made or removed."""
+    scratch = parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        scratch.mkdir()
+        yield scratch
+        shutil.rmtree(scratch, ignore_errors=True)
+    except BaseException:
+        shutil.rmtree(scratch, ignore_errors=True)
+        raise
 
 
 @contextmanager
@@ -105,8 +118,10 @@ def check_writable(path: FilePath, *, is_folder: bool = False) -> None:
         if not nearest.is_dir():
             raise InputError(f"Cannot write {path}: {nearest.name} is not a folder.")
         # Only trying tells: permissions say nothing of a read-only disk or an overlong name.
-        with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=nearest) as trial:
-            Path(trial, target.relative_to(nearest)).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=nearest).close()
+        for name in target.relative_to(nearest).parts:
+            with suppress(FileNotFoundError):
+                (nearest / name).lstat()
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 

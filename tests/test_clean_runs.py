@@ -150,6 +150,16 @@ def test_a_log_gets_whole_lines_and_no_bar(run, files, found, monkeypatch):
     assert log.endswith("\n")
 
 
+def test_slow_splitting_shows_progress(table, monkeypatch):
+    def stop(items, total, desc):
+        raise LookupError(f"{desc} {total}")
+
+    monkeypatch.setattr("calibridge._contest.splits._ROWS_WORTH_PROGRESS", 1800)
+    for seeds, first in [(2, "Rules 2"), (3, "Splits 3")]:
+        with pytest.raises(LookupError, match=first):
+            cb.run_contest(table, outcome="y", score="good", seeds=seeds, progress=stop)
+
+
 def test_a_name_that_the_console_lacks(run, table):
     table.rename(columns={"good": "Łódź"}).to_csv("t.csv", index=False)
     line = [*PROGRAM, "metrics", "t.csv", "--outcome", "y", "--score", "Łódź", "--out", "o"]

@@ -63,7 +63,7 @@ def run_contest(
     seeds: int = 15,
     relative_margin: float = 0.05,
     cache: FilePath | None = None,
-    n_jobs: int = -1,
+    n_jobs: int | None = -1,
     progress: Progress | None = None,
 ) -> ContestResult:
     """Compare decision rules and advise one, by the protocol in ``docs/contest.md``.
@@ -151,7 +151,7 @@ def run_contest(
         units = grouped(rows, None if columns.group_codes is None else columns.group_codes[kept])
         dates = None if date is None else date_order(column_of(columns.table, date))[kept]
         splits = plan_splits(outcomes, units, dates, seeds, trains=not scores)
-        decision_rows, test_share = _measure(splits)
+        decision_rows, test_share = _measure(splits, progress)
         settings = ContestSettings(
             outcome=outcome,
             event=columns.event,
@@ -217,9 +217,9 @@ def _check_design(named: DesignColumns, group: str | None, date: str | None) -> 
         )
 
 
-def _measure(splits: Splits) -> tuple[int, float]:
+def _measure(splits: Splits, progress: Progress | None) -> tuple[int, float]:
     """The fewest decision rows in a split, and the test rows' share of those that it uses."""
-    drawn = map(splits.draw, range(splits.count))
+    drawn = splits.each(progress)
     lengths = np.array([[len(part) for part in vars(split).values()] for split in drawn])
     return int(lengths[:, 2].min()), float(lengths[:, 3].mean() / lengths.sum(axis=1).mean())
 
@@ -230,7 +230,7 @@ def _score_all(
     splits: Splits,
     arms: dict[str, Arm],
     settings: ContestSettings,
-    n_jobs: int,
+    n_jobs: int | None,
     progress: Progress | None,
 ) -> Standings:
     tasks = [(scores, design, splits, seed, arms, settings) for (seed, _), scores in held.items()]

@@ -1,5 +1,6 @@
 """The seeded splits of the rows, each made when it is needed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,12 +8,15 @@ import numpy as np
 from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Indices
+from calibridge._parallel import Progress
 from calibridge._rows.design import MOST_REDRAWS, Design
 from calibridge._rows.rows import Rows
 from calibridge._rows.survey import Survey
 from calibridge._rows.timeline import Timeline
 
 _FEWEST_PER_CLASS = 10
+#: Dealing this many rows, over all the seeds, takes a few seconds.
+_ROWS_WORTH_PROGRESS = 10**7
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,13 @@ class Splits:
     dealer: Design | Timeline
     count: int
     trains: bool
+
+    def each(self, progress: Progress | None) -> Iterable[Split]:
+        """One split after another, with progress if that is slow."""
+        drawn = map(self.draw, range(self.count))
+        if progress and self.count * len(self.outcomes) >= _ROWS_WORTH_PROGRESS:
+            return progress(drawn, total=self.count, desc="Splits")
+        return drawn
 
     def draw(self, seed: int) -> Split:
         shares = (0.45, 0.15, 0.2, 0.2) if self.trains else (0.5, 0.5)

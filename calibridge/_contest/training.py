@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from calibridge._calibrators.classifier import positive_scores
+from calibridge._calibrators.responses import positive_scores
 from calibridge._contest.arms import named
 from calibridge._contest.families import FAMILIES, as_matrix, draw_configurations
 from calibridge._contest.score_cache import ScoreCache
@@ -61,7 +61,7 @@ def train(
     design: Design,
     splits: Splits,
     cache_folder: FilePath | None,
-    n_jobs: int,
+    n_jobs: int | None,
     progress: Progress | None,
 ) -> tuple[dict[tuple[int, str], Floats], list[tuple[int, str, str]]]:
     """Scores of the decision and then the test rows by seed and family, and what failed."""
@@ -80,7 +80,7 @@ def train(
             best[key] = (loss, candidate.position), scores[len(tune) :]
 
     pending = []
-    for candidate in _candidates(families, features, splits, cache):
+    for candidate in _candidates(families, features, splits, cache, progress):
         if (kept := cache.load(candidate.entry)) is None:
             pending.append(candidate)
         else:
@@ -104,11 +104,12 @@ def _candidates(
     features: pd.DataFrame,
     splits: Splits,
     cache: ScoreCache,
+    progress: Progress | None,
 ) -> list[_Candidate]:
     matrix, preparation = as_matrix(features)
     candidates = []
-    for seed in range(splits.count):
-        drawn, split_key = draw_configurations(seed), joblib.hash(splits.draw(seed))
+    for seed, split in enumerate(splits.each(progress)):
+        drawn, split_key = draw_configurations(seed), joblib.hash(split)
         for family, given in families.items():
             is_users = not isinstance(given, str)
             estimators = (
