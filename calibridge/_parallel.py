@@ -24,12 +24,12 @@ def run_tasks(
     function: Callable[..., Result],
     tasks: Sequence[tuple[Any, ...]],
     *,
-    n_jobs: int,
+    n_jobs: int | None,
     progress: Progress | None,
     label: str,
 ) -> Iterator[tuple[int, Result]]:
     """Yield each task's position and ``function(*task)``, as soon as it is done."""
-    if not isinstance(n_jobs, Integral) or not 0 < abs(n_jobs) <= _MOST_JOBS:
+    if n_jobs is not None and not (isinstance(n_jobs, Integral) and 0 < abs(n_jobs) <= _MOST_JOBS):
         raise InputError(f"n_jobs must be a number of cores, or -1 for all; got {n_jobs!r}.")
     if not tasks:
         return
@@ -38,7 +38,7 @@ def run_tasks(
 
 
 def _start(
-    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], n_jobs: int
+    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], n_jobs: int | None
 ) -> Generator[tuple[int, Result], None, None]:
     """Closing the generator ends the workers' tasks."""
     from joblib.parallel import Parallel, delayed, get_active_backend
@@ -66,7 +66,7 @@ def gather(
     function: Callable[..., Result],
     tasks: Sequence[tuple[Any, ...]],
     *,
-    n_jobs: int,
+    n_jobs: int | None,
     progress: Progress | None,
     label: str,
 ) -> list[Result]:

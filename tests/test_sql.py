@@ -105,6 +105,7 @@ def test_fitted_rules_on_their_own_rows(database, table, options):
         assert_same(database, cb.fit_rule(table, method=method, **given), rows, method)
 
 
+@pytest.mark.filterwarnings("ignore:The rule was given .* far outside")
 def test_scores_beyond_0_and_1(database, path):
     store(database, rows := {"p": [-1e150, -800.0, -1.0, 0.5, 2.0, 800.0, 1e150]})
     for name in "logistic", "steep", "linear", "step", "extended_linear", "hermite", "odds_ratio":

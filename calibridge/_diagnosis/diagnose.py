@@ -13,11 +13,12 @@ from calibridge._diagnosis.diagnosis import Diagnosis
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
 from calibridge._diagnosis.group_tables import as_frames, measure_group
 from calibridge._diagnosis.panel import FEWEST_TEST_DRAWS, Plan
+from calibridge._diagnosis.ranking import ranked, without_calibration
 from calibridge._errors import InputError
 from calibridge._inference.paired import ALPHA, holm
 from calibridge._metrics.curves import MOST_RESAMPLES
 from calibridge._metrics.formulas import event_rate
-from calibridge._metrics.metric_table import choose_metrics
+from calibridge._metrics.metric_table import choose_metrics, need_only_ranks
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
@@ -49,8 +50,8 @@ def diagnose(
     n_bins: int = 10,
     n_resamples: int = 0,
     compare_calibrators: bool = False,
-    random_state: int = 0,
-    n_jobs: int = 1,
+    random_state: checks.RandomState = 0,
+    n_jobs: int | None = 1,
     progress: Progress | None = None,
 ) -> Diagnosis:
     """Measure the calibration of one or more models' scores. `write_report` shows the result.
@@ -82,7 +83,8 @@ def diagnose(
         As in `calibration_metrics`.
     n_resamples, random_state : int
         Redraws of the outcomes, for each error's own p-value. With 0, only observed/expected and
-        the calibration intercept and slope have intervals.
+        the calibration intercept and slope have intervals. None or a NumPy generator gives a
+        seed, which the result keeps in ``settings.random_state``.
     compare_calibrators : bool
         Also cross-validate the calibrators, on all rows together.
     n_jobs, progress
@@ -116,6 +118,7 @@ def diagnose(
     with recorded_cautions() as notes:
         is_weighted = any(name is not None for name in (weight, sampling_weight, follow_up))
         names = choose_metrics(metrics, weighted=is_weighted)
+        takes_ranks = need_only_ranks(names) and margin is None
         columns = select_columns(
             data,
             outcome=outcome,
@@ -124,7 +127,9 @@ def diagnose(
             group=group,
             pos_label=pos_label,
             drop_missing=drop_missing,
+            any_range=takes_ranks,
         )
+        columns, ranks_only = ranked(columns) if takes_ranks else (columns, False)
         groups = _samples_by_group(columns, options)
         tests_groups = bool(n_resamples or margin) or len(groups) <= _MOST_TESTED_UNASKED + 1
         tasks = [
@@ -142,7 +147,9 @@ def diagnose(
         frames = as_frames(parts)
         frames["tests"] = _with_verdicts(frames["tests"], margin, n_resamples)
         frames["net_benefit"] = benefit_table(groups[ALL_ROWS][0], pairs=n_resamples > 0)
-        if compare_calibrators:
+        if ranks_only:
+            frames = without_calibration(frames)
+        elif compare_calibrators:
             # Calibrators load scikit-learn, which bare metrics should not wait for.
             from calibridge._diagnosis.calibrator_comparison import comparison_frames
 

@@ -12,6 +12,7 @@ from calibridge._diagnosis import group_report
 from calibridge._diagnosis.benefit import benefit_sections
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
 from calibridge._diagnosis.finding import finding
+from calibridge._errors import InputError
 from calibridge._metrics.metric_table import METRICS
 from calibridge._report.document import Figure, Grid, Section, interval, intervals, number, p_text
 
@@ -31,7 +32,20 @@ _COLUMNS = (
 )
 
 
+def _ranking(result: Diagnosis, *, on_page: bool) -> list[Section]:
+    """All that there is to say of scores that are not probabilities."""
+    words = "Not all these scores are probabilities, so only their ranking is measured."
+    sections = [Section("Ranking", [words]), *_metrics(result, on_page=on_page)]
+    rows = result.metrics[result.metrics["group"] != ALL_ROWS]
+    if len(rows):
+        table = pd.concat([rows[["group", "score"]], _metric_columns(rows)], axis=1)
+        sections.append(Section("By group", [Grid.of(table)]))
+    return [*sections, *_differences(result, on_page=on_page)]
+
+
 def brief(result: Diagnosis) -> list[Section]:
+    if result.tests.empty:
+        return _ranking(result, on_page=False)
     return [
         finding(result),
         *_metrics(result, on_page=False),
@@ -41,6 +55,8 @@ def brief(result: Diagnosis) -> list[Section]:
 
 
 def full(result: Diagnosis) -> list[Section]:
+    if result.tests.empty:
+        return _ranking(result, on_page=True)
     return [
         finding(result),
         _curves(result),
@@ -55,6 +71,8 @@ def full(result: Diagnosis) -> list[Section]:
 def main_figure(result: Diagnosis) -> Figure:
     from calibridge import plots
 
+    if result.tests.empty:
+        raise InputError("These scores are not probabilities, so they have no calibration curve.")
     panels = [partial(plots.calibration, result, score=s) for s in result.settings.score[:3]]
     return Figure("Calibration curves", [*panels], (4.4 * len(panels), 4.9), shares_axis=False)
 
@@ -91,10 +109,15 @@ def _leading_and_other(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     return rows.iloc[list(map(names.index, _LEADING))], rows[~rows["metric"].isin(_LEADING)]
 
 
-def _metric_table(rows: pd.DataFrame, *, on_page: bool) -> Grid:
+def _metric_columns(rows: pd.DataFrame) -> pd.DataFrame:
     table = rows[["metric", "value"]]
     if rows["lower"].notna().any():
         table = table.assign(**{"95% interval": intervals(rows)})
+    return table
+
+
+def _metric_table(rows: pd.DataFrame, *, on_page: bool) -> Grid:
+    table = _metric_columns(rows)
     if rows["p_value"].notna().any():
         null = zip(rows["calibrated_median"], rows["calibrated_upper"], strict=True)
         typical = [interval(*pair).replace(" to ", ", ") for pair in null]

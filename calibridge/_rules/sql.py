@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from calibridge._decisions.costs import ROLES
 from calibridge._errors import InputError
-from calibridge._numerics.sql import BREAK, ONE, Sql, as_sql, case, reusing
+from calibridge._numerics.sql import BREAK, ONE, Sql, as_sql, case, clipped, reusing
 from calibridge._rows import checks
 from calibridge._rules.part import RulePart
 from calibridge._rules.rule import Rule
@@ -33,7 +33,19 @@ def rule_sql(
         name: _double(columns[name]) if name in columns else as_sql(getattr(rule, name) or 0)
         for name in ROLES
     }
-    is_usable = f"{BREAK}  AND ".join(_conditions(rule, columns))
+    any_range = all(part.map.takes_any_score for part in rule._parts.values())
+    is_usable = f"{BREAK}  AND ".join(_conditions(columns, any_range))
+
+    def probability(part: RulePart) -> Sql:
+        if any_range:
+            return part.map.to_sql(score)
+        ends = [(f"{score} < 0", part.map._sql_at(0)), (f"{score} > 1", part.map._sql_at(1))]
+        return case(ends, part.map.to_sql(score))
+
+    def decision(part: RulePart) -> Sql:
+        if part.policy.kind == "score":
+            return _decision(part, score if any_range else clipped(score), costs)
+        return _decision(part, probability(part), costs)
 
     def for_each_row(value_of: Callable[[RulePart], Sql]) -> Sql:
         if rule.group is None:
@@ -44,10 +56,7 @@ def rule_sql(
 
     # The decision repeats the probability's formula. Were it to use its name, a column of the
     # table that had the same name would silently take its place.
-    values = [
-        for_each_row(lambda part: part.map.to_sql(score)),
-        for_each_row(lambda part: _decision(part, score, costs)),
-    ]
+    values = [for_each_row(probability), for_each_row(decision)]
     selected = "".join(
         f",{BREAK}{value} AS {identifier(name, 'prefix')}"
         for value, name in zip(values, added, strict=True)
@@ -68,11 +77,10 @@ def _double(column: str) -> Sql:
     return Sql(f"CAST({column} AS DOUBLE PRECISION)")
 
 
-def _conditions(rule: Rule, columns: Mapping[str, str]) -> Iterator[str]:
+def _conditions(columns: Mapping[str, str], any_range: bool) -> Iterator[str]:
     """What Python asks of a row. NULL, NaN and infinity fail them."""
-    any_range = all(part.map.takes_any_score for part in rule._parts.values())
-    most = checks.LARGEST_NUMBER
-    ranges = {"score": (-most, most) if any_range else (0, 1)}
+    most, slack = checks.LARGEST_NUMBER, checks.END_ROUND_OFF
+    ranges = {"score": (-most, most) if any_range else (-slack, 1 + slack)}
     ranges |= {"cost_fp": (0, most), "cost_fn": (0, most)}
     for role, column in columns.items():
         if role == "group":
@@ -84,11 +92,11 @@ def _conditions(rule: Rule, columns: Mapping[str, str]) -> Iterator[str]:
         yield f"{_double(column)} = {column}"
 
 
-def _decision(part: RulePart, score: Sql, costs: Mapping[str, Sql]) -> Sql:
+def _decision(part: RulePart, measure: Sql, costs: Mapping[str, Sql]) -> Sql:
+    """`measure` is the score if the policy cuts that, and otherwise the probability."""
     kind, threshold = part.policy.kind, part.policy.threshold
     if math.isinf(threshold):
         return Sql("0" if threshold > 0 else "1")
-    measure = score if kind == "score" else part.map.to_sql(score)
     if kind == "gain":
         saved, lost = costs["cost_fn"] - costs["cost_tp"], costs["cost_fp"] - costs["cost_tn"]
         measure = reusing(measure, lambda p: p * saved - (ONE - p) * lost)

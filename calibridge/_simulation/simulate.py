@@ -37,7 +37,7 @@ def simulate(
     gamma: float | Iterable[float] | None = None,
     methods: str | Iterable[str] | None = None,
     density: str = "r4.4",
-    n_jobs: int = -1,
+    n_jobs: int | None = -1,
     progress: Progress | None = None,
 ) -> SimulationResult:
     """The chapter's simulation study, on R's random stream.

@@ -87,3 +87,24 @@ test_that("damaged policies, costs and odds ratios are refused by name", {
   expect_error(second_version('"cost_tn": 0', '"cost_tn": 2'), "cost_fp must be above cost_tn")
   expect_error(second_version('"a",', "null,"), "same group")
 })
+
+test_that("a rule counts far scores, and takes round-off at the ends", {
+  rule_with <- function(map, basis = "null") {
+    path <- tempfile(fileext = ".json")
+    on.exit(unlink(path))
+    writeLines(paste0(
+      '{"format": "calibridge-rule", "version": 2, "method": "m", "score": "p", "group": null,',
+      '"event": 1, "cost_fp": 1, "cost_fn": 1, "cost_tp": 0, "cost_tn": 0, "parts": [{',
+      '"group": null, "policy": {"kind": "probability", "threshold": 0.5},',
+      '"basis": ', basis, ', "map": ', map, "}]}"
+    ), path)
+    load_rule(path)
+  }
+  line <- '{"kind": "linear", "knots": [0.1, 0.2], "values": [0, 1]}'
+  basis <- '{"rows": 9, "events": 3, "lowest_score": 0.1, "highest_score": 0.2}'
+  expect_warning(predict(rule_with(line), c(2, 5, 0.9, 90, -999)), "4 scores far")
+  expect_warning(predict(rule_with(line, basis), c(0.25, 0.9)), "1 score far")
+  identity <- rule_with('{"kind": "identity"}')
+  expect_identical(predict(identity, c(-1e-9, 1.0000001)), c(0, 1))
+  expect_error(predict(identity, 1.000001), "outside")
+})
