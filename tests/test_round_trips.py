@@ -21,6 +21,7 @@ import pytest
 from pyarrow import feather
 
 import calibridge as cb
+from calibridge._contest.features import feature_table
 from tests.label_cases import DIFFERENT, OLDER, SAME, numbered_rule
 from tests.reference import FOLDER
 from tests.rule_cases import MAPS, part, rule_of
@@ -176,6 +177,12 @@ def test_odd_r_tables():
     with pytest.raises(cb.InputError, match="2 columns could be 'p'"):
         cb.read_table(ODD, table="twins", columns="p")
     assert cb.read_table(FOLDER / "vectors.rds")["y"].tolist() == [0, 1, 1]
+
+
+def test_a_column_of_lists_is_no_feature():
+    table = cb.read_table(ODD, table="typed", columns=["p", "survival"])
+    with pytest.warns(cb.CalibrationWarning, match="'survival' holds lists"):
+        assert list(feature_table(table, [], ())) == ["p"]
 
 
 def test_a_formatted_empty_cell_does_not_widen_a_sheet(tmp_path):

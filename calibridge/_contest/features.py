@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from calibridge._cautions import caution
 from calibridge._contest.families import MOST_CATEGORIES
@@ -21,6 +22,10 @@ def feature_table(table: pd.DataFrame, used: list[str | None], ignore: Names) ->
     dropped = {find_name(name, names) for name in left_out if name is not None}
     # pandas stores a frame's row numbers in Parquet under this name, and they can leak the outcome.
     dropped |= {i for i, name in enumerate(names) if str(name).startswith("__index_level_")}
+    for i, (name, column) in enumerate(table.items()):
+        if i not in dropped and column.dtype == object and column.map(is_list_like).any():
+            dropped.add(i)
+            caution("column_guessed", f"Column {name!r} holds lists, so it is no feature.")
     features = table.iloc[:, [i for i in range(len(names)) if i not in dropped]]
     if not 0 < features.shape[1] <= MOST_FEATURES:
         raise InputError(

@@ -193,6 +193,6 @@ def interpret(
         cells = parse_cells(cells, source.names[position], decimal, source.marks)
     elif pa.types.is_integer(cells.type) and cells.null_count:
         # Doubles, which mark the missing ones, would merge numbers beyond 2^53.
-        if any(abs(end or 0) > 2**53 for end in pc.min_max(cells).as_py().values()):
-            return cells.to_pandas(types_mapper=pd.ArrowDtype)
+        largest = max(abs(end or 0) for end in pc.min_max(cells).as_py().values())
+        return cells.to_pandas(types_mapper=pd.ArrowDtype if largest > 2**53 else None)
     return cells.to_pandas(date_as_object=False)
