@@ -66,6 +66,7 @@ def test_ranks_take_any_score(scores):
     with pytest.warns(cb.CalibrationWarning, match="not probabilities"):
         found = cb.diagnose({"y": Y, "s": scores}, outcome="y", score="s", metrics="auc")
     assert found.metrics.value.item() == auc
+    assert "only their ranking" in found._repr_html_()
     assert found.tests.empty
     assert found.curves.empty
     assert found.net_benefit.empty

@@ -47,5 +47,12 @@ class Diagnosis(Result):
     def _report(self) -> list[Section]:
         return diagnosis_report.full(self)
 
+    def _repr_html_(self) -> str:
+        if self.tests.empty:  # scores that are not probabilities have no curve to show
+            from calibridge._report.page import as_html
+
+            return as_html(self._summary())
+        return super()._repr_html_()
+
     def _main_figure(self) -> Figure:
         return diagnosis_report.main_figure(self)
