@@ -43,6 +43,7 @@ validate: $(TEST)/ready
 bench: $(TEST)/ready
 	$(IN_TEST) python -m benchmarks.speed
 	$(IN_TEST) python -m benchmarks.commands
+	$(IN_TEST) python -m benchmarks.wide_tables
 
 # Rewrites the outputs and figures in README.md and the vignettes.
 vignettes: $(TEST)/ready

@@ -91,6 +91,19 @@ def test_feather_and_json_lines(tmp_path):
         assert_is_data(tmp_path / name)
 
 
+def test_a_pandas_index_in_feather_and_in_a_folder(tmp_path, rule):
+    table = pd.DataFrame(DATA, index=pd.RangeIndex(1001, 1005, name="id"))
+    with pa.ipc.new_file(str(tmp_path / "t.feather"), pa.table(table).schema) as file:
+        file.write(pa.table(table))
+    (tmp_path / "parts").mkdir()
+    for start in (0, 2):
+        table.iloc[start : start + 2].to_parquet(tmp_path / "parts" / f"{start}.parquet")
+    for name in ("t.feather", "parts"):
+        cb.apply_rule(rule, tmp_path / name, out=tmp_path / "out.csv")
+        assert pd.read_csv(tmp_path / "out.csv").id.tolist() == [1001, 1002, 1003, 1004]
+        assert cb.read_table(tmp_path / name, columns="id").id.tolist() == [1001, 1002, 1003, 1004]
+
+
 def test_json_values_stay_as_written(tmp_path, rule):
     (path := tmp_path / "t.jsonl").write_text(
         '{"p": 0.5, "id": 123456789012345678901, "day": "2024-01-31"}\n{"p": 1, "tags": [1]}\n'

@@ -128,7 +128,8 @@ class DelimitedSource(Source):
                         skip_rows=self._layout.skipped,
                         column_names=keys,
                         encoding=self.encoding,
-                        block_size=_LONGEST_ROW,
+                        # Each block costs time for each column, so wide tables need larger ones.
+                        block_size=min(max(_LONGEST_ROW, 2**11 * len(keys)), 2**25),
                     ),
                     arrow_csv.ParseOptions(
                         delimiter=self.separator,

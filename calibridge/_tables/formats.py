@@ -6,30 +6,55 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.dataset as ds
 
 from calibridge._errors import InputError, parsing
 from calibridge._files import check_size
 from calibridge._tables import limits
+from calibridge._tables.cells import without_views
+from calibridge._tables.parquet import named_ranges
 from calibridge._tables.source import LoadedSource, Source
 from calibridge._tables.unpacking import check_unpacked_size, encoding_of, open_text
 
 
 class DatasetSource(Source):
     def __init__(self, dataset: ds.Dataset, kind: str) -> None:
-        self._dataset, self._kind, self.names = dataset, kind, dataset.schema.names
+        self._dataset, self._kind, self._stored = dataset, kind, dataset.schema.names
+        ranges = [named_ranges(p.physical_schema, p.count_rows()) for p in dataset.get_fragments()]
+        self._rows = dataset.count_rows()
+        check_size(8 * self._rows, limits.FILE_BYTES, "Its unpacked size")
+        self._indexes = {
+            name: np.concatenate(
+                [np.arange(r[name].start, r[name].stop, r[name].step) for r in ranges]
+            )
+            for name in ranges[0]
+            if name not in self._stored and all(name in r for r in ranges)
+        }
+        self.names = [*self._stored, *self._indexes]
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
-        names = [self.names[i] for i in positions]
+        names, start = [self.names[i] for i in positions], 0
+        stored = [name for name in names if name not in self._indexes]
         with parsing(self._kind):
-            yield from map(pa.table, self._dataset.to_batches(columns=names, batch_readahead=1))
+            for batch in self._dataset.to_batches(columns=stored, batch_readahead=1):
+                yield self._with_indexes(pa.table(batch), names, start, len(batch))
+                start += len(batch)
 
     def read(self, positions: Sequence[int]) -> pa.Table:
+        check_size(8 * len(positions) * self._rows, limits.FILE_BYTES, "Its unpacked size")
+        names = [self.names[i] for i in positions]
         with parsing(self._kind):
-            size = 8 * len(positions) * self._dataset.count_rows()
-            check_size(size, limits.FILE_BYTES, "Its unpacked size")
-            return self._dataset.to_table(columns=[self.names[i] for i in positions])
+            cells = self._dataset.to_table(columns=[n for n in names if n not in self._indexes])
+            return self._with_indexes(cells, names, 0, self._rows)
+
+    def _with_indexes(self, cells: pa.Table, names: list[str], start: int, rows: int) -> pa.Table:
+        columns = [
+            self._indexes[n][start : start + rows] if n in self._indexes else cells[n]
+            for n in names
+        ]
+        return without_views(pa.table(columns, names=names))
 
 
 def read_feather(path: Path) -> Source:

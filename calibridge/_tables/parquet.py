@@ -19,7 +19,7 @@ class ParquetSource(Source):
         self._path = path
         with parsing("Parquet"), ParquetFile(path) as file:
             self._stored, self._metadata = file.schema_arrow.names, file.metadata
-            self._ranges = _named_ranges(file.schema_arrow, file.metadata.num_rows)
+            self._ranges = named_ranges(file.schema_arrow, file.metadata.num_rows)
         self.names = [*self._stored, *self._ranges]
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
@@ -58,7 +58,7 @@ class ParquetSource(Source):
         return without_views(cells.select([place.get(self.names[i], i) for i in positions]))
 
 
-def _named_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
+def named_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
     """pandas saves an index of evenly spaced whole numbers as a note, and not as a column."""
     ranges = {}
     for index in (schema.pandas_metadata or {}).get("index_columns", []):
