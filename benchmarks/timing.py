@@ -2,11 +2,16 @@
 
 import subprocess
 import sys
+import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+RELEASE = "4fd02fd"
 
 
 def cpu_seconds(work: Callable[[], object], budget: float = 1.5) -> float:
@@ -50,3 +55,13 @@ def run_python(folder: Path, *arguments: object) -> Usage:
     start = time.perf_counter()
     done = subprocess.run(command, cwd=folder, check=True, capture_output=True)
     return Usage(time.perf_counter() - start, *map(float, done.stdout.split()))
+
+
+@contextmanager
+def release_folder() -> Iterator[Path]:
+    """A temporary copy of the first release, which `run_python` in that folder imports."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["git", "archive", RELEASE, "calibridge"]
+        packed = subprocess.run(command, cwd=CHECKOUT, check=True, stdout=subprocess.PIPE)
+        subprocess.run(["tar", "-x"], input=packed.stdout, cwd=folder, check=True)
+        yield Path(folder)
