@@ -26,6 +26,8 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
     type=options.Ratio(),
     help="The largest ICI that would not matter, such as 0.02 for two percentage points.",
 )
+@click.option("--date", metavar="COLUMN", help="Watch for drift over this column's dates.")
+@click.option("--period", help="With --date: day, week, month, quarter or year.  [default: month]")
 @click.option(
     "--metric", "metrics", metavar="NAME", multiple=True, help="Only this metric. Repeatable."
 )
@@ -57,7 +59,9 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
     if report:
         check_not_input(report, file)
     if out:
-        unwritten = () if report else ("calibrators", "coefficients")
+        unwritten = ["calibrators", "coefficients"] * (not report) + ["periods"] * (
+            not given["date"]
+        )
         check_folder(out, [t for t in calibridge.Diagnosis._tables if t not in unwritten], file)
     if given["n_resamples"] is None:
         given["n_resamples"] = _REPORT_RESAMPLES if report else 0

@@ -13,6 +13,7 @@ from calibridge._diagnosis.diagnosis import Diagnosis
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
 from calibridge._diagnosis.group_tables import as_frames, measure_group
 from calibridge._diagnosis.panel import FEWEST_TEST_DRAWS, Plan
+from calibridge._diagnosis.periods import as_period, period_table
 from calibridge._diagnosis.ranking import ranked, without_calibration
 from calibridge._errors import InputError
 from calibridge._inference.paired import ALPHA, holm
@@ -23,7 +24,8 @@ from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
-from calibridge._tables.columns import Columns, DesignColumns, select_columns
+from calibridge._tables.columns import Columns, DesignColumns, column_of, select_columns
+from calibridge._tables.date_order import period_codes
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
 
@@ -45,6 +47,8 @@ def diagnose(
     horizon: float | None = None,
     group: str | None = None,
     margin: float | None = None,
+    date: str | None = None,
+    period: str | None = None,
     drop_missing: bool = False,
     metrics: Names | None = None,
     n_bins: int = 10,
@@ -76,6 +80,9 @@ def diagnose(
         A column of labels. Each group is measured beside ``"(all)"``.
     margin : float, optional
         The largest ICI that would not matter, such as 0.02 for two percentage points.
+    date, period : str, optional
+        A column of dates, to watch all rows for drift by ``"day"``, ``"week"``, ``"month"`` (the
+        default), ``"quarter"`` or ``"year"``.
     drop_missing : bool
         Leave out rows with a missing value in a named column, with a warning. The default is
         to refuse them.
@@ -98,6 +105,7 @@ def diagnose(
         ``standard_error``; and for the errors, a calibrated model's ``calibrated_median`` and
         95th percentile ``calibrated_upper``, and the ``p_value``. ``differences`` between models.
         ``net_benefit`` of each model, ``less`` that of a rival, on all rows.
+        With `date`, ``periods``: each one's ``observed_expected``, its limits, and the ``alarm``.
         ``curves`` for `plots`. ``calibrators`` and their ``coefficients``, or None. ``notes``:
         the warnings raised.
 
@@ -114,17 +122,19 @@ def diagnose(
     scores = checks.as_names(score, "score")
     if margin is not None:
         margin = checks.as_positive(margin, "margin, a difference in probability,", below=1)
+    period = as_period(period, date, follow_up)
     design = DesignColumns.checked(weight, sampling_weight, cluster, follow_up, horizon)
     with recorded_cautions() as notes:
         is_weighted = any(name is not None for name in (weight, sampling_weight, follow_up))
         names = choose_metrics(metrics, weighted=is_weighted)
-        takes_ranks = need_only_ranks(names) and margin is None
+        takes_ranks = need_only_ranks(names) and margin is None and date is None
         columns = select_columns(
             data,
             outcome=outcome,
             scores=scores,
             design=design,
             group=group,
+            date=date,
             pos_label=pos_label,
             drop_missing=drop_missing,
             any_range=takes_ranks,
@@ -147,6 +157,8 @@ def diagnose(
         frames = as_frames(parts)
         frames["tests"] = _with_verdicts(frames["tests"], margin, n_resamples)
         frames["net_benefit"] = benefit_table(groups[ALL_ROWS][0], pairs=n_resamples > 0)
+        if period is not None:
+            frames["periods"] = _periods(columns, date, period, margin)
         if ranks_only:
             frames = without_calibration(frames)
         elif compare_calibrators:
@@ -164,12 +176,21 @@ def diagnose(
         n_resamples=n_resamples,
         random_state=random_state,
         margin=margin,
+        date=date,
+        period=period,
         clusters=None if clusters is None else len(np.unique(clusters[columns.sampling.counted()])),
         has_fractions=columns.sampling.has_fractions,
         event_rate=event_rate(groups[ALL_ROWS][0][scores[0]]),
         **asdict(design),
     )
     return Diagnosis(settings, texts(notes), **frames)
+
+
+def _periods(columns: Columns, date: Hashable, period: str, margin: float | None) -> pd.DataFrame:
+    kept, cases = columns.sampling.counted(), columns.sampling.weight
+    codes, labels = period_codes(column_of(columns.table, date), period)
+    cases = None if cases is None else cases[kept]
+    return period_table(columns.rows_of_all_scores(), codes[kept], labels, cases, margin)
 
 
 def _samples_by_group(

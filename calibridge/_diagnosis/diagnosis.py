@@ -30,6 +30,7 @@ class Diagnosis(Result):
         "calibrators",
         "coefficients",
         "net_benefit",
+        "periods",
     )
     settings: DiagnosisSettings
     notes: tuple[str, ...]
@@ -40,6 +41,7 @@ class Diagnosis(Result):
     net_benefit: pd.DataFrame = field(repr=False)
     calibrators: pd.DataFrame | None = field(default=None, repr=False)
     coefficients: pd.DataFrame | None = field(default=None, repr=False)
+    periods: pd.DataFrame | None = field(default=None, repr=False)
 
     def _summary(self) -> list[Section]:
         return diagnosis_report.brief(self)

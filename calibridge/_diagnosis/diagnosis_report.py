@@ -12,6 +12,7 @@ from calibridge._diagnosis import group_report
 from calibridge._diagnosis.benefit import benefit_sections
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
 from calibridge._diagnosis.finding import finding
+from calibridge._diagnosis.periods import period_sections
 from calibridge._errors import InputError
 from calibridge._metrics.metric_table import METRICS
 from calibridge._report.document import Figure, Grid, Section, interval, intervals, number, p_text
@@ -50,6 +51,7 @@ def brief(result: Diagnosis) -> list[Section]:
         finding(result),
         *_metrics(result, on_page=False),
         *group_report.brief(result),
+        *period_sections(result, on_page=False),
         *_differences(result, on_page=False),
     ]
 
@@ -62,6 +64,7 @@ def full(result: Diagnosis) -> list[Section]:
         _curves(result),
         *_metrics(result, on_page=True),
         *group_report.full(result),
+        *period_sections(result, on_page=True),
         *_differences(result, on_page=True),
         *benefit_sections(result),
         *_fixes(result),

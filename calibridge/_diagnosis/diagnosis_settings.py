@@ -21,6 +21,8 @@ class DiagnosisSettings:
     follow_up: str | None
     horizon: float | None
     margin: float | None
+    date: str | None
+    period: str | None
     #: How many clusters there are, and whether `weight` holds any fraction.
     clusters: int | None
     has_fractions: bool

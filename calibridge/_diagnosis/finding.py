@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
+from calibridge._diagnosis.periods import drift_sentences
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Section, listing, p_text
 
@@ -28,6 +29,7 @@ def finding(result: Diagnosis) -> Section:
             [_verdict(test), *_symptoms(metrics, test)],
             _size(metrics, test, result.settings),
             _groups(result, test.score),
+            drift_sentences(result, test.score),
             _advice(result, test),
         ]
     paragraphs.append(_basis(result))

@@ -96,6 +96,11 @@ class Design(ABC):
             parts.append(part)
         return [*parts, rest]
 
+    def unit_products(self, terms: Floats, parts: Indices) -> Floats:
+        """By part and part, the sum over units of the products of their weighted totals."""
+        squares = np.square(terms) if self.weights is None else np.square(terms) * self.weights
+        return np.diag(np.bincount(parts, squares))
+
     def spread(self, terms: Floats, everyone: Floats | None = None) -> Spread:
         """Of an estimate whose error is the weighted sum of these terms, which sum to zero."""
         squares, repeats = np.square(self.unit_totals(terms, everyone)), self.repeats

@@ -70,6 +70,14 @@ class Survey(Design):
         cases = totals[kept] ** 2 / squares[kept]
         return row_of_each(codes)[kept], Survey(totals[kept], None, cases)
 
+    def unit_products(self, terms: Floats, parts: Indices) -> Floats:
+        from scipy.sparse import csr_array
+
+        if self._cluster_codes is None:
+            return np.diag(np.bincount(parts, self._weigh(terms) * self.unit_totals(terms)))
+        totals = csr_array((self._weigh(terms), (self._cluster_codes, parts)))
+        return (totals.T @ totals).toarray()
+
     def _weigh(self, terms: Floats) -> Floats:
         return terms if self.weights is None else terms * self.weights
 

@@ -1,4 +1,4 @@
-"""The order in time of a column of dates."""
+"""A column of dates: its order in time, and its calendar periods."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,14 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Indices
 
 _YEAR_FIRST = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d"
+#: Each period's name in pandas, and the form of its label.
+PERIODS = {
+    "day": ("D", "%Y-%m-%d"),
+    "week": ("W", "%G-W%V"),
+    "month": ("M", "%Y-%m"),
+    "quarter": ("Q", "%Y-Q{quarter}"),
+    "year": ("Y", "%Y"),
+}
 _COMPACT = {
     r"^(0?[1-9]|1[0-2])[-/.]((?:19|20)\d\d)$": r"\2-\1-01",
     r"^([0-3]?\d)([0-3]\d)((?:19|20)\d\d)$": r"\1/\2/\3",
@@ -24,14 +32,30 @@ def date_order(column: pd.Series) -> Indices:
     return pd.factorize(values, sort=True)[0][codes]
 
 
-def _read(text: pd.Series, name: object) -> pd.Series:
+def period_codes(column: pd.Series, period: str) -> tuple[Indices, list[str]]:
+    """Each row's period, numbered in time, and their labels. A time counts in its own zone."""
+    codes, distinct = pd.factorize(column)
+    values = pd.Series(distinct)
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = values.dt.start_time
+    if values.dtype.kind != "M":
+        text = values.astype(str).str.strip().str.removesuffix(".0")
+        days = text.str.replace(r"[T ]\d\d?:\d\d.*", "", regex=True)
+        values = _read(days, column.name, needs_days=True)
+    frequency, form = PERIODS[period]
+    numbers, periods = pd.factorize(values.dt.tz_localize(None).dt.to_period(frequency), sort=True)
+    labels = [day.strftime(form).format(quarter=day.quarter) for day in periods.start_time]
+    return numbers[codes], labels
+
+
+def _read(text: pd.Series, name: object, *, needs_days: bool = False) -> pd.Series:
     written = text
     # As numbers, 03.2024 and 03042024 would sort by month or day.
     for compact, spelt in _COMPACT.items():
         if text.str.fullmatch(compact).all() and not text.str.fullmatch(_YEAR_FIRST).all():
             text = text.str.replace(compact, spelt, regex=True)
     numbers = pd.to_numeric(text, errors="coerce")
-    if numbers.notna().all():
+    if numbers.notna().all() and not needs_days:
         return numbers
     year_last = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b"
     orders = (r"\3-\2-\1", r"\3-\1-\2")
@@ -46,10 +70,12 @@ def _read(text: pd.Series, name: object) -> pd.Series:
             )
         wrong = written[min(readings, key=lambda reading: reading.isna().sum()).isna()].iloc[0]
         raise InputError(
-            f"Column {name!r} must hold dates such as 2024-03-31, or numbers, "
+            f"Column {name!r} must hold dates such as 2024-03-31, "
+            f"{'or numbers, ' * (not needs_days)}"
             f"but has {wrong[:40]!r}."
         )
-    if not np.array_equal(whole[0].rank(), whole[-1].rank()):
+    first, last = (reading if needs_days else reading.rank() for reading in (whole[0], whole[-1]))
+    if not np.array_equal(first, last):
         raise InputError(
             f"Column {name!r} could have the day or the month first, as in "
             f"{written[whole[0] != whole[-1]].iloc[0]!r}. Write dates as 2024-03-31."

@@ -12,6 +12,7 @@ from calibridge.plots._simulation import (
     simulated_curve,
     threshold_boxes,
 )
+from calibridge.plots._trend import trend
 
 __all__ = [
     "calibration",
@@ -27,4 +28,5 @@ __all__ = [
     "roc_curves",
     "simulated_curve",
     "threshold_boxes",
+    "trend",
 ]
