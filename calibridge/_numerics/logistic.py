@@ -11,9 +11,11 @@ from calibridge._numerics.log_odds import sigmoid
 _MAX_STEPS = 200
 #: Newton converges quadratically: a step that moves no log-odds by more leaves about 1e-12.
 _LAST_STEP = 1e-6
-#: With more rows than this, the fit starts from that of every `_THINNING`-th row.
-_MANY_ROWS = 50_000
-_THINNING = 23
+#: With more rows than this, the fit starts from that of the rows pooled into cells.
+_MANY_ROWS = 6000
+#: Cells to a unit of the scaled features: one for so many rows, up to a limit.
+_ROWS_PER_CELL, _MOST_CELLS = 64, 8192
+_POOLED_AT_ONCE = 2**16
 
 
 @dataclass(frozen=True)
@@ -72,14 +74,33 @@ class _Likelihood:
                 return False
         return True
 
-    def thinned(self) -> "_Likelihood":
-        weights, offset = (
-            None if column is None else column[::_THINNING]
-            for column in (self.weights, self.offset)
-        )
-        return _Likelihood(
-            self.design[:, ::_THINNING].copy(), self.events[::_THINNING], weights, offset
-        )
+    def pooled(self) -> "_Likelihood":
+        """Rows with nearly the same features, as one row at their mean."""
+        columns = [*self.design] if self.offset is None else [*self.design, self.offset]
+        per_unit = min(len(self.events) // _ROWS_PER_CELL, _MOST_CELLS)
+        # Where there are two features they rise together, so their sum tells rows apart.
+        scales = np.full(len(self.design), float(per_unit))
+        offset_scale = 0 if self.offset is None else per_unit / max(abs(self.offset).max(), 1)
+        middle = per_unit * len(columns) + 1
+        totals = np.zeros((2 + len(columns), 2 * middle))
+        for start in range(0, len(self.events), _POOLED_AT_ONCE):
+            part = slice(start, start + _POOLED_AT_ONCE)
+            position = scales @ self.design[:, part]
+            position += middle if self.offset is None else middle + offset_scale * self.offset[part]
+            cell = position.astype(np.intp)
+            weights = None if self.weights is None else self.weights[part]
+            weighted = (c[part] if weights is None else c[part] * weights for c in columns)
+            for total, values in zip(totals, (weights, self.events[part], *weighted), strict=True):
+                total += np.bincount(cell, values, len(total))
+        totals = totals.compress(totals[0] > 0, axis=1)
+        means = totals[2:] / totals[0]
+        offset = None if self.offset is None else means[-1]
+        return _Likelihood(means[: len(self.design)], totals[1], totals[0], offset)
+
+    def event_sums(self) -> Floats:
+        """All that the gradient needs to know of the outcomes."""
+        parts = blocks(len(self.events))
+        return np.sum([self.design[:, part] @ self.events[part] for part in parts], axis=0)
 
 
 def fit_logistic(
@@ -116,10 +137,7 @@ def fit_logistic(
 
 def _maximise(likelihood: _Likelihood) -> tuple[Floats, Floats, str | None]:
     """Coefficients, their covariance and any problem, for features scaled into [-1, 1]."""
-    coefficients = np.zeros(len(likelihood.design))
-    if len(likelihood.events) > _MANY_ROWS:
-        rough, _, problem = _maximise(likelihood.thinned())
-        coefficients = coefficients if problem else rough
+    coefficients = _start(likelihood)
     rows = len(likelihood.events) if likelihood.weights is None else likelihood.weights.sum()
     loss: float | None = None
     for _ in range(_MAX_STEPS):
@@ -140,6 +158,19 @@ def _maximise(likelihood: _Likelihood) -> tuple[Floats, Floats, str | None]:
             loss = None
         coefficients = coefficients + step
     return coefficients, covariance, "the scores all but separate the two classes"
+
+
+def _start(likelihood: _Likelihood) -> Floats:
+    """With many rows, so near the maximum that one or two passes over them reach it."""
+    if len(likelihood.events) > _MANY_ROWS:
+        cells = likelihood.pooled()
+        rough, covariance, problem = _maximise(cells)
+        if not problem:
+            # Pooling forgets where in its cell each event lies, and this step puts that back.
+            step = covariance @ (likelihood.event_sums() - cells.event_sums())
+            if abs(step).sum() < 1:
+                return rough + step
+    return np.zeros(len(likelihood.design))
 
 
 def _backtrack(
