@@ -1,5 +1,6 @@
 """The one way to fit any calibrator to checked rows: clone it, call ``fit``, and take its map."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,6 +78,13 @@ def map_of(fitted: Any) -> ScoreMap:
 def fit_map(calibrator: Any, rows: Rows) -> ScoreMap:
     """The map that `calibrator` fits to these rows. The calibrator is left as it was."""
     return map_of(fitted_clone(calibrator, rows))
+
+
+def fit_own_map(calibrator: Calibrator, rows: Rows) -> ScoreMap:
+    """As `fit_map` with no second check, for probabilities and outcomes of both classes."""
+    if rows.weights is not None or rows.fitting_weights is not None:
+        rows = Rows.of(rows.scores, rows.outcomes, rows.fitting_weights)
+    return copy(calibrator)._fit_map(rows)
 
 
 def _as_input(estimator: Any, scores: Floats) -> Floats:

@@ -7,12 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from calibridge._calibrators.fitting import as_calibrator, fit_map
+from calibridge._calibrators.fitting import as_calibrator, fit_map, fit_own_map
 from calibridge._decisions.costs import Costs
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.confusion import Cutoffs
 from calibridge._numerics.maps import AverageMap, ScoreMap
+from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 
@@ -74,11 +75,26 @@ def named(given: Any, argument: str) -> dict[str, Any]:
     return dict(zip(names, items, strict=True))
 
 
+class _SortedOnce(Rows):
+    """Rows whose sorted view all the arms share."""
+
+    @classmethod
+    def like(cls, rows: Rows) -> Rows:
+        return cls(rows.scores, rows.outcomes, rows.design)
+
+    @cached_property
+    def _view(self) -> SortedScores:
+        return super().sorted()
+
+    def sorted(self) -> SortedScores:
+        return self._view
+
+
 class HeldOut:
     """One decision sample, which every arm gets whole and nothing more."""
 
     def __init__(self, rows: Rows, seed: int) -> None:
-        self.rows, self.seed = rows, seed
+        self.rows, self.seed = _SortedOnce.like(rows), seed
         self._maps: dict[str, ScoreMap] = {}
 
     @cached_property
@@ -86,13 +102,17 @@ class HeldOut:
         generator = np.random.default_rng([self.seed, len(self.rows)])
         rows, folds = self.rows.dealt(generator)
         # A fold that holds all of one class is never left out.
-        remainders = [rows.take(folds != fold) for fold in np.unique(folds)]
+        remainders = [
+            _SortedOnce.like(rows.take(np.flatnonzero(folds != fold)))
+            for fold in np.flatnonzero(np.bincount(folds))
+        ]
         return [rest for rest in remainders if rest.has_both_classes] or [rows]
 
     def map(self, arm: Arm) -> ScoreMap:
         if arm.method not in self._maps:
             samples = self._remainders if arm.averages_folds else [self.rows]
-            maps = tuple(fit_map(arm.calibrator, rows) for rows in samples)
+            fit = fit_map if arm.is_users else fit_own_map
+            maps = tuple(fit(arm.calibrator, rows) for rows in samples)
             self._maps[arm.method] = AverageMap(maps) if arm.averages_folds else maps[0]
         return self._maps[arm.method]
 
@@ -102,6 +122,6 @@ class HeldOut:
         if arm.cutoff == "bayes":
             return np.array([Costs(ratio, 1).bayes_threshold for ratio in ratios.tolist()])
         samples = self._remainders if arm.cutoff == "crossfit" else [self.rows]
-        calibrate = self.map(arm)
-        searches = [Cutoffs(rows.rescored(calibrate(rows.scores)).sorted()) for rows in samples]
-        return np.mean([search.study_medians(ratios) for search in searches], axis=0)
+        if arm.method != "none":
+            samples = [rows.rescored(self.map(arm)(rows.scores)) for rows in samples]
+        return np.mean([Cutoffs(rows.sorted()).study_medians(ratios) for rows in samples], axis=0)

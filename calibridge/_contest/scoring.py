@@ -15,6 +15,7 @@ from calibridge._metrics import formulas
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.confusion import Cutoffs, cost_per_row
+from calibridge._numerics.crossings import mapped_for
 from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
 
@@ -75,35 +76,34 @@ def _score_arms(
     card, asked = Scorecard.blank(settings), len(settings.ratios)
     all_ratios = np.append(settings.ratios, settings.curve_ratios)
     order = decision_order(decision.outcomes, seed, settings.size[0])
+    raw = Sample(test, MetricOptions())
     for i, size in enumerate(settings.size):
         is_largest = size == settings.size[-1]
         ratios = all_ratios if is_largest else all_ratios[:asked]
         held_out = HeldOut(decision.take(order[:size]), seed)
-        calibrated: dict[str, Sample] = {}
         for j, (name, arm) in enumerate(arms.items()):
             try:
                 with collect_cautions() as notes:
-                    if arm.method not in calibrated:
-                        rows = test.rescored(held_out.map(arm)(test.scores))
-                        calibrated[arm.method] = Sample(rows, MetricOptions())
-                    thresholds = held_out.thresholds(arm, ratios)
+                    fitted, thresholds = held_out.map(arm), held_out.thresholds(arm, ratios)
+                    view = mapped_for(raw.view, fitted, thresholds)
             except Exception as error:
                 if not (arm.is_users or isinstance(error, InputError)):
                     raise
                 card.problems.append((size, name, "failed", failure_text(error)))
                 continue
             card.problems += [(size, name, "warned", note.text) for note in notes]
-            costs = cost_per_row(calibrated[arm.method].view, thresholds, ratios)
+            costs = cost_per_row(view, thresholds, ratios)
             card.costs[i, :, j], card.thresholds[i, :, j] = costs[:asked], thresholds[:asked]
-            view = calibrated[arm.method].view
             card.misses[i, :, j] = cost_per_row(view, thresholds[:asked], np.zeros(asked))
             if is_largest:
                 card.curve[:, j] = costs[asked:]
-    card.oracle, card.curve_oracle = np.split(
-        Cutoffs(calibrated["none"].view).least_costs(all_ratios), [asked]
-    )
+    card.oracle, card.curve_oracle = np.split(Cutoffs(raw.view).least_costs(all_ratios), [asked])
     card.test_event_rate = float(test.events.sum() / test.total)
-    card.diagnostics = _diagnostics(calibrated["none"], calibrated["isotonic"], calibrated["platt"])
+    isotonic, platt = (
+        Sample(test.rescored(held_out.map(arms[name])(test.scores)), raw.options)
+        for name in ("isotonic_tstar", "platt_tstar")
+    )
+    card.diagnostics = _diagnostics(raw, isotonic, platt)
     return card
 
 

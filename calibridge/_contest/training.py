@@ -12,7 +12,13 @@ from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from calibridge._calibrators.responses import positive_scores
+from calibridge._calibrators.responses import (
+    MarginScale,
+    positive_scores,
+    response_methods,
+    responses,
+    scored_rows,
+)
 from calibridge._contest.arms import named
 from calibridge._contest.families import FAMILIES, as_matrix, draw_configurations
 from calibridge._contest.score_cache import ScoreCache
@@ -20,7 +26,7 @@ from calibridge._contest.splits import Splits
 from calibridge._errors import InputError
 from calibridge._files import FilePath
 from calibridge._metrics.formulas import logarithmic_loss, mean_loss
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Counts, Floats
 from calibridge._parallel import Progress, run_tasks
 from calibridge._rows import checks
 from calibridge._rows.design import Design
@@ -153,11 +159,22 @@ def _fit(
     weighting = {} if weights is None else {_weight_argument(estimator): weights[split.train]}
     try:
         fitted = clone(estimator).fit(rows[split.train], splits.outcomes[split.train], **weighting)
-        return positive_scores(
-            fitted, rows[np.concatenate([split.tune, split.decision, split.test])]
-        )
+        tune = rows[split.tune], splits.outcomes[split.tune]
+        scale = _margin_scale(fitted, *tune, None if weights is None else weights[split.tune])
+        held = np.concatenate([split.tune, split.decision, split.test])
+        return positive_scores(fitted, rows[held], scale)
     except Exception as error:  # a user's estimator may raise anything
         return failure_text(error)
+
+
+def _margin_scale(
+    fitted: Any, features: Any, outcomes: Counts, weights: Floats | None
+) -> MarginScale | None:
+    """For a model with margins alone, if a plain sigmoid would lose their order."""
+    if "predict_proba" in response_methods(fitted):
+        return None
+    margins = responses(fitted, features, event=1)["margins"]
+    return scored_rows({"margins": Rows.of(margins, outcomes, weights)})[1]
 
 
 def failure_text(error: Exception) -> str:

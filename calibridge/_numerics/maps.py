@@ -273,6 +273,17 @@ class HermiteMap(KnotMap):
             leaving + arriving - 2 * self._rises,
         )
 
+    def level_points(self) -> Floats:
+        """Every score at which a cubic or a parabola is level, even outside its own stretch."""
+        linear, square, cube = self._powers
+        with np.errstate(all="ignore"):  # a piece that is never level gives no finite root
+            # This form of the quadratic's roots loses no digits when a coefficient is tiny.
+            q = -square - np.copysign(np.sqrt(square**2 - 3 * cube * linear), square)
+            inside = self.knots + self._widths * np.array([q / (3 * cube), linear / q])
+            beyond = self.knots[[0, -1]] - self.slopes[[0, -1]] / (2 * self.curvature)
+        points = np.append(inside, beyond)
+        return points[np.isfinite(points)]
+
     def _evaluate(self, scores: Floats) -> Floats:
         cell, t = self._cells(scores)
         linear, square, cube = (power.take(cell) for power in self._powers)
