@@ -70,10 +70,13 @@ DESIGNS = {
 
 
 def true_values(design, curve):
+    return population_values(RARE if design in ("rare", "downsampled") else COMMON, CURVES[curve])
+
+
+def population_values(shape, curve):
     """Each metric in the population, by quadrature."""
-    shape = RARE if design in ("rare", "downsampled") else COMMON
     p = expit(shape[0] + shape[1] * ndtri((np.arange(100_000) + 0.5) / 100_000))
-    rate, both = CURVES[curve](p), {"y": np.repeat([1, 0], len(p)), "p": np.tile(p, 2)}
+    rate, both = curve(p), {"y": np.repeat([1, 0], len(p)), "p": np.tile(p, 2)}
     names = ["brier", "scaled_brier", "log_loss", "auc", "observed_expected", "calibration_slope"]
     names += ["calibration_intercept", "ece", "miscalibration", "discrimination", "uncertainty"]
     truth = cb.calibration_metrics(**both, sample_weight=np.append(rate, 1 - rate), metrics=names)

@@ -178,7 +178,9 @@ def diagnose(
         margin=margin,
         date=date,
         period=period,
-        clusters=None if clusters is None else len(np.unique(clusters[columns.sampling.counted()])),
+        clusters=None
+        if clusters is None
+        else int(np.count_nonzero(np.bincount(clusters[columns.sampling.counted()]))),
         has_fractions=columns.sampling.has_fractions,
         event_rate=event_rate(groups[ALL_ROWS][0][scores[0]]),
         **asdict(design),

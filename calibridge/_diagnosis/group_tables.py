@@ -81,12 +81,19 @@ def _add_metric(
         lower, upper, error = intervals[score]
         null = panel.if_calibrated(name)
         tables.metrics.append((score, name, panel.values[name], lower, upper, *null, label, error))
+    for score, panel in panels.items():
+        # Two models can differ by less than a cell's width, so pairs are compared row by row.
+        is_paired = pairs and len(panels) > 1 and name != "discrimination"
+        if is_paired and panel.intervals.pooled is not panel.sample:
+            influences[score] = panel.influence(name, by_row=True)
     for a, b in combinations(panels, 2):
         first, second = panels[a].values[name], panels[b].values[name]
         of_a, of_b, gap = influences[a], influences[b], Interval()
         if pairs and of_a and of_b and name != "discrimination":
             if panels[a].intervals.has_events:
-                gap = paired_interval(panels[a].intervals.design, first - second, of_a.less(of_b))
+                gap = paired_interval(
+                    panels[a].sample.cohort.design, first - second, of_a.less(of_b)
+                )
         elif pairs:
             gap = combined_interval(first, intervals[a], second, intervals[b])
         tables.differences.append((a, b, name, first - second, *gap[:2], label, gap[2]))

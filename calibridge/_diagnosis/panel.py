@@ -51,9 +51,10 @@ class Panel:
         self.values = dict(zip(plan.names, values, strict=True))
         self.intervals = MetricIntervals(sample, [plan.random_state, 0])
 
-    def influence(self, name: str) -> Influence | None:
+    def influence(self, name: str, *, by_row: bool = False) -> Influence | None:
+        sample = self.sample if by_row else self.intervals.pooled
         of, wanted = METRICS[name].influence, self.plan.n_resamples or name in _ALWAYS
-        return of(self.sample) if of and wanted and not math.isnan(self.values[name]) else None
+        return of(sample) if of and wanted and not math.isnan(self.values[name]) else None
 
     def interval(self, name: str, influence: Influence | None) -> Interval:
         if influence is not None:

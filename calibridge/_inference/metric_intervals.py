@@ -13,6 +13,7 @@ from calibridge._metrics import formulas
 from calibridge._metrics.cell_errors import CellErrors
 from calibridge._metrics.influence import Influence
 from calibridge._metrics.metric_table import METRICS
+from calibridge._metrics.pooled_rows import pooled_sample
 from calibridge._metrics.sample import Sample
 from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Floats
@@ -31,16 +32,19 @@ class Interval(NamedTuple):
 
 class MetricIntervals:
     def __init__(self, sample: Sample, seed: list[int]) -> None:
-        self.sample, self.seed, self.design = sample, seed, sample.cohort.design
+        self.sample, self.seed = sample, seed
+        #: The rows whose influences `of_smooth` takes.
+        self.pooled = pooled_sample(sample)
+        self.design = self.pooled.cohort.design
 
     @cached_property
     def has_units(self) -> bool:
-        everything = np.ones(len(self.sample.cohort), dtype=bool)
+        everything = np.ones(len(self.pooled.cohort), dtype=bool)
         return self.design.effective_units(everything) > FEWEST_UNITS - 0.5
 
     @cached_property
     def has_events(self) -> bool:
-        return self.sample.cohort.rarer_class() > FEWEST_UNITS - 0.5
+        return self.pooled.cohort.rarer_class() > FEWEST_UNITS - 0.5
 
     @cached_property
     def curve(self) -> SmoothCurve:
@@ -73,7 +77,7 @@ class MetricIntervals:
         lower, upper = _on_scale(METRICS[name].scale, value, spread.reach())
         if name == "discrimination":
             # The isotonic fit flatters itself; the smooth one hardly does.
-            rows = self.sample.rows
+            rows = self.pooled.rows
             smooth = rows.rescored(self.curve.fitted[self.sample.cells.holding(rows.scores)])
             least = formulas.uncertainty(self.sample) - formulas.mean_loss(
                 smooth, formulas.squared_loss
@@ -82,7 +86,7 @@ class MetricIntervals:
         return Interval(lower, upper, spread.error)
 
     def _from_event_rate(self, name: str) -> tuple[float, float]:
-        rows, rate = self.sample.cohort, formulas.event_rate(self.sample)
+        rows, rate = self.pooled.cohort, formulas.event_rate(self.sample)
         lower, upper = exact_limits(
             rate, self.design.effective_rows(np.ones(len(rows), bool), rows.outcomes > 0)
         )
@@ -114,7 +118,7 @@ class MetricIntervals:
             seeing: list[Statistic] = [statistic, errors.decile_gap]
             upper = max(upper, *(limits.shifted(s, errors.mean_gap, tail) for s in seeing))
         # The redraws hold the scores fixed, and another sample would have other scores.
-        cells, rows = errors.cells, self.sample.rows
+        cells, rows = errors.cells, self.pooled.rows
         terms = abs(self.curve.fitted - cells.scores) ** form.power
         reach = rows.design.mean(terms[self._cell_of_row])[1].reach(1 - 2 * tail)
         middle, half = (lower + upper) / 2, math.hypot((upper - lower) / 2, reach)
@@ -122,7 +126,7 @@ class MetricIntervals:
 
     @cached_property
     def _cell_of_row(self) -> np.ndarray:
-        return self.sample.cells.holding(self.sample.rows.scores)
+        return self.sample.cells.holding(self.pooled.rows.scores)
 
 
 def exact_limits(rate: float, rows: float, level: float = 0.95) -> tuple[float, float]:

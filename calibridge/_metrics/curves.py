@@ -123,10 +123,9 @@ def binned_curve(
         if len(effective) > _MOST_SURVEY_BINS:
             raise InputError(f"With this design, a curve has at most {_MOST_SURVEY_BINS:,} bins.")
         holding = sample.view.scores[bins.edges[1:-1]].searchsorted(rows.scores, side="right")
-        hits = rows.outcomes > 0
-        effective = np.array(
-            [rows.design.effective_rows(holding == i, hits) for i in range(len(events))]
-        )
+        which, design = rows.design.tallied(2 * holding + rows.outcomes)
+        held, hits = holding[which], rows.outcomes[which] > 0
+        effective = np.array([design.effective_rows(held == i, hits) for i in range(len(events))])
         # Summed afresh, since running totals leave a bin of events alone just short of 1.
         hit, missed = (np.bincount(holding, part) for part in (rows.events, rows.non_events))
         events = hit / (hit + missed) * effective

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
+from calibridge._rows.stratified_split import split_in_two
 
 if TYPE_CHECKING:
     from calibridge._numerics.cells import Cells
@@ -22,6 +23,8 @@ FOLDS = 5
 MOST_REDRAWS = 2000
 #: With fewer independent units than this, in all or of a class, a variance cannot be trusted.
 FEWEST_UNITS = 5
+#: Above this many rows, standard errors are worked out on pooled ones.
+MANY_ROWS = 50_000
 Selection = Indices | Flags | slice
 
 
@@ -83,16 +86,16 @@ class Design(ABC):
         """One row for each small code, and a design that gives means the same errors."""
         return slice(None), self
 
+    def tallied(self, codes: Indices) -> tuple[Indices | slice, "Design"]:
+        """As `pooled`, but only where every unit keeps its own totals."""
+        return slice(None), self
+
     def split(self, outcomes: Counts, shares: tuple[float, ...], seed: int) -> list[Indices]:
         """Parts of the rows in these shares, each with its share of either class."""
-        from sklearn.model_selection import train_test_split
-
         parts, rest = [], np.arange(len(outcomes))
         for i, share in enumerate(shares[:-1]):
             size = share / round(sum(shares[i:]), 9)
-            part, rest = train_test_split(
-                rest, train_size=size, stratify=outcomes[rest], random_state=seed
-            )
+            part, rest = (rest[side] for side in split_in_two(outcomes[rest], size, seed))
             parts.append(part)
         return [*parts, rest]
 

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._rows.design import (
+    MANY_ROWS,
     MOST_REDRAWS,
     Design,
     Independent,
@@ -62,7 +63,7 @@ class Survey(Design):
 
     def pooled(self, codes: Indices) -> tuple[Indices | slice, Design]:
         if self.clusters is not None or self.weights is None:
-            return slice(None), self
+            return self.tallied(codes)
         totals = np.bincount(codes, self.weights)
         squares = np.bincount(codes, self.weights * self.unit_totals(np.ones(len(codes))))
         kept = totals > 0
@@ -77,6 +78,19 @@ class Survey(Design):
             return np.diag(np.bincount(parts, self._weigh(terms) * self.unit_totals(terms)))
         totals = csr_array((self._weigh(terms), (self._cluster_codes, parts)))
         return (totals.T @ totals).toarray()
+
+    def tallied(self, codes: Indices) -> tuple[Indices | slice, Design]:
+        if len(codes) <= MANY_ROWS or self._cluster_codes is None:
+            return slice(None), self
+        from scipy.sparse import csr_array
+
+        cases = np.bincount(codes, self.cases).astype(float)
+        kept = cases > 0
+        places = self._cluster_codes, (kept.cumsum() - 1)[codes]
+        tallies = csr_array((self._weigh(np.ones(len(codes))), places))
+        return row_of_each(codes)[kept], _Tallies(
+            tallies.sum(axis=0), None, cases[kept], by_cluster=tallies
+        )
 
     def _weigh(self, terms: Floats) -> Floats:
         return terms if self.weights is None else terms * self.weights
@@ -177,3 +191,18 @@ class Survey(Design):
         assert pieces.weights is not None
         weights = (self.weights / self.cases)[source] * pieces.weights
         return source, Survey(weights, None, pieces.weights), folds
+
+
+@dataclass(frozen=True)
+class _Tallies(Survey):
+    """Each row stands for alike rows in many clusters. Only for means and their errors."""
+
+    #: Sparse: the weight that each cluster has in each row.
+    by_cluster: Any = None
+
+    @property
+    def repeats(self) -> None:
+        return None
+
+    def unit_totals(self, terms: Floats, everyone: Floats | None = None) -> Floats:
+        return self.by_cluster @ (terms if everyone is None else terms + everyone)

@@ -110,5 +110,6 @@ def _under_design(
         found[name] = value = metric.compute(sample)
         if part == "standard_error":
             assert metric.influence is not None
-            found[name] = intervals.of_smooth(name, value, metric.influence(sample)).standard_error
+            influence = metric.influence(intervals.pooled)
+            found[name] = intervals.of_smooth(name, value, influence).standard_error
     return {part: found}

@@ -1,0 +1,77 @@
+"""Inference on pooled cells beside that on single rows: python -m benchmarks.pooling"""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+import calibridge as cb
+from benchmarks.designs import COMMON
+from calibridge._inference.calibration_test import calibration_p_value
+from calibridge._inference.metric_intervals import MetricIntervals
+from calibridge._metrics.metric_table import METRICS
+from calibridge._metrics.sample import MetricOptions, Sample
+from calibridge._numerics.cells import pool_cells
+from calibridge._rows.rows import checked_rows
+
+SHAPES = {"common": COMMON, "2% events": (-4.4, 1.0)}
+ERRORS = [name for name, metric in METRICS.items() if metric.on_cells]
+ROWS, DRAWS, SETS = 10_000, 500, 4
+
+
+def p_values(y, p, draw):
+    """A diagnosis's, and those from redrawing each row and computing each metric afresh."""
+    found = cb.diagnose({"y": y, "p": p}, outcome="y", score="p", metrics=ERRORS, n_resamples=DRAWS)
+    errors = found.metrics.set_index("metric").dropna(subset="p_value")
+    names, rows = list(errors.index), checked_rows(y, p)
+    redrawn = [
+        cb.calibration_metrics(draw.random(ROWS) < p, p, metrics=names) for _ in range(DRAWS)
+    ]
+    by_row = (1 + (pd.DataFrame(redrawn) >= errors.value).sum()) / (1 + DRAWS)
+    headline = calibration_p_value(rows, pool_cells(rows.sorted(), ROWS), 1999, draw)
+    for name, cells, single, draws in [
+        ("headline", found.tests.p_value[0], headline, 1999),
+        *((name, errors.p_value[name], by_row[name], DRAWS) for name in names),
+    ]:
+        mean = (cells + single) / 2
+        yield f"p of {name}", cells - single, np.sqrt(2 * mean * (1 - mean) / draws)
+
+
+def limits(y, p):
+    """Upper limits over the cells' own interval width. Other seeds give the Monte Carlo error."""
+
+    def ends(seed, by_row=False):
+        sample = Sample(checked_rows(y, p), MetricOptions())
+        if by_row:
+            sample.cells = pool_cells(sample.view, ROWS)
+        intervals = MetricIntervals(sample, [seed])
+        return np.array(
+            [intervals.of_error(name, METRICS[name].compute(sample))[:2] for name in names]
+        )
+
+    names = ["ece", "ici", "miscalibration", "qmse"]
+    cells = np.array([ends(seed) for seed in range(6)])
+    width = np.diff(cells[0])[:, 0]
+    gaps = (cells[0] - ends(0, by_row=True))[:, 1] / width
+    noise = np.sqrt(2) * cells[..., 1].std(axis=0, ddof=1) / width
+    return zip([f"upper limit of {name}" for name in names], gaps, noise, strict=True)
+
+
+def main():
+    warnings.simplefilter("ignore", cb.CalibrationWarning)
+    rows = []
+    for shape, normal in SHAPES.items():
+        for seed in range(SETS):
+            draw = np.random.default_rng([5, seed])
+            p = expit(draw.normal(*normal, ROWS))
+            y = draw.random(ROWS) < expit(logit(p) + 0.02 * seed)
+            rows += [(shape, *row) for row in [*p_values(y, p, draw), *limits(y, p)]]
+    table = pd.DataFrame(rows, columns=["scores", "of", "cells less rows", "Monte Carlo error"])
+    print(f"Root mean squares over {SETS} sets of {ROWS:,} rows")
+    squares = table.set_index(["of", "scores"]) ** 2
+    print((squares.groupby(["scores", "of"], sort=False).mean() ** 0.5).round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()
