@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit, logit
+from scipy.stats import spearmanr
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import train_test_split
 
 import calibridge as cb
-from calibridge._contest import arms, scoring
+from calibridge._contest import arms, contrasts, scoring
 from calibridge._numerics import logistic, maps
 from calibridge._numerics.confusion import cost_per_row
 from calibridge._numerics.crossings import mapped_for
@@ -91,6 +92,14 @@ def test_a_start_from_cells_reaches_the_maximum_in_two_passes(shape, weighted, m
     glm = sm.GLM(y, sm.add_constant(logit(s)), sm.families.Binomial(), freq_weights=w)
     wanted = glm.fit(tol=1e-10).params
     assert [platt.intercept_, platt.slope_] == pytest.approx(wanted, abs=1e-9)
+
+
+@pytest.mark.parametrize("gaps", [[1, 3, 2], [1, 2, 3, 4, 5], [5, 2, 2, 3, 0], [1, 2, 2, 1]])
+def test_the_trend_is_spearmans(gaps):
+    ratios = [1, 2, 5, 10, 20][: len(gaps)]
+    keys = dict(zip(["rule_a", "rule_b"], contrasts.PRIMARY, strict=True), family="(pooled)")
+    table = pd.DataFrame({"cost_ratio": ratios, "mean_diff": gaps, "size": 9, **keys})
+    assert contrasts.trend(table, 9) == pytest.approx(tuple(spearmanr(ratios, gaps)), abs=1e-12)
 
 
 class Margins(ClassifierMixin, BaseEstimator):

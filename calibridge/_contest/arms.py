@@ -75,6 +75,10 @@ def named(given: Any, argument: str) -> dict[str, Any]:
     return dict(zip(names, items, strict=True))
 
 
+def failure_text(error: Exception) -> str:
+    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+
+
 class _SortedOnce(Rows):
     """Rows whose sorted view all the arms share."""
 

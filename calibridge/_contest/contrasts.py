@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr
+from scipy.special import betainc
 
 from calibridge._contest.arms import UNFITTED
 from calibridge._contest.settings import POOLED
@@ -76,5 +76,6 @@ def trend(contrasts: pd.DataFrame, size: int) -> tuple[float, float]:
     differences = primary_rows(contrasts, size)["mean_diff"]
     if len(differences) < 3 or differences.nunique() < 2:
         return np.nan, np.nan
-    rho, p_value = spearmanr(differences.index, differences)
-    return float(rho), float(p_value)
+    # By hand, since scipy.stats is slow to import. This is the two-sided t test of rho.
+    rho = float(np.corrcoef(differences.index.to_series().rank(), differences.rank())[0, 1])
+    return rho, float(betainc(len(differences) / 2 - 1, 0.5, (1 - rho) * (1 + rho)))

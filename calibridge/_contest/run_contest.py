@@ -12,7 +12,6 @@ from calibridge._contest.arms import Arm, HeldOut, choose_arms
 from calibridge._contest.contest_result import ContestResult
 from calibridge._contest.contrasts import contrast_table, trend
 from calibridge._contest.evidence import Evidence
-from calibridge._contest.features import feature_table
 from calibridge._contest.recommendation import Recommendation, recommend
 from calibridge._contest.scoring import Scorecard, score_split
 from calibridge._contest.settings import (
@@ -24,7 +23,6 @@ from calibridge._contest.settings import (
 )
 from calibridge._contest.splits import Splits, grouped, plan_splits
 from calibridge._contest.standings import Standings
-from calibridge._contest.training import choose_families, train
 from calibridge._decisions.costs import Costs
 from calibridge._decisions.policies import Policy
 from calibridge._errors import InputError
@@ -124,7 +122,13 @@ def run_contest(
     scores = checks.as_names(score, "score", may_be_empty=True)
     if scores and (estimators is not None or ignore):
         raise InputError("With score nothing is trained, so estimators and ignore do not apply.")
-    families = {} if scores else choose_families(estimators)
+    families = {}
+    if not scores:
+        # Importing scikit-learn's models takes a second, which existing scores need not pay.
+        from calibridge._contest.features import feature_table
+        from calibridge._contest.training import choose_families, train
+
+        families = choose_families(estimators)
     if POOLED in (*scores, *families):
         raise InputError(f"The name {POOLED!r} stands for all families; choose another.")
     named = DesignColumns.checked(None, sampling_weight, cluster)

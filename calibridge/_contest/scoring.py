@@ -6,10 +6,9 @@ from functools import partial
 import numpy as np
 
 from calibridge._cautions import collect_cautions
-from calibridge._contest.arms import Arm, HeldOut
+from calibridge._contest.arms import Arm, HeldOut, failure_text
 from calibridge._contest.settings import ContestSettings
 from calibridge._contest.splits import Splits, decision_order
-from calibridge._contest.training import failure_text
 from calibridge._errors import InputError
 from calibridge._metrics import formulas
 from calibridge._metrics.sample import MetricOptions, Sample

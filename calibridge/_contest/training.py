@@ -19,7 +19,7 @@ from calibridge._calibrators.responses import (
     responses,
     scored_rows,
 )
-from calibridge._contest.arms import named
+from calibridge._contest.arms import failure_text, named
 from calibridge._contest.families import FAMILIES, as_matrix, draw_configurations
 from calibridge._contest.score_cache import ScoreCache
 from calibridge._contest.splits import Splits
@@ -175,7 +175,3 @@ def _margin_scale(
         return None
     margins = responses(fitted, features, event=1)["margins"]
     return scored_rows({"margins": Rows.of(margins, outcomes, weights)})[1]
-
-
-def failure_text(error: Exception) -> str:
-    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
