@@ -33,18 +33,20 @@ class Censored(Design):
     @classmethod
     def at(cls, horizon: float, times: Floats, events: Counts, cohort: Survey) -> "Censored":
         """Of rows of which at least one was lost."""
-        is_lost = (times < horizon) & (events == 0)
-        drawn = np.ones(len(times)) if cohort.weights is None else cohort.weights
-        losses = np.unique(times[is_lost])
-        # At a tied time, events come first.
-        exposure = losses.searchsorted(times) + is_lost
-        lost = np.bincount(exposure, drawn * is_lost, len(losses) + 1)[1:]
-        at_risk = _beyond(exposure, drawn, len(losses))
         if times.max() < horizon:
             raise InputError(
                 f"No row was followed up to the horizon, {horizon:g}: the longest follow-up is "
                 f"{times.max():g}."
             )
+        is_lost = (times < horizon) & (events == 0)
+        # At a tied time, events come first.
+        return cls._of(np.unique(times[is_lost]).searchsorted(times) + is_lost, is_lost, cohort)
+
+    @classmethod
+    def _of(cls, exposure: Indices, is_lost: Flags, cohort: Survey) -> "Censored":
+        drawn = np.ones(len(exposure)) if cohort.weights is None else cohort.weights
+        lost = np.bincount(exposure, drawn * is_lost)[1:]
+        at_risk = _beyond(exposure, drawn, len(lost))
         kept = np.append(1, np.cumprod(1 - lost / at_risk))
         weights = np.where(is_lost, 0, drawn / kept[exposure])
         return cls(weights, cohort, is_lost, exposure, lost / at_risk, at_risk - lost)
@@ -88,9 +90,12 @@ class Censored(Design):
             return values
         if (is_lost | (outcomes[chosen] > 0)).all():
             return values * np.nan
-        # Ranks keep the order of the times. Losses are odd, so that tied events come first.
-        ranks, end = 2.0 * self.exposure[chosen] - is_lost, 2.0 * self.exposure[chosen].max()
-        part = Censored.at(end, ranks, outcomes[chosen] * 1, self.cohort.take(chosen))
+        if chosen.all():
+            return self._completed(values)
+        # The times at which a chosen row was lost are numbered afresh, which needs no sort.
+        exposure = self.exposure[chosen]
+        renumbered = (np.bincount(exposure, is_lost) > 0).cumsum()[exposure]
+        part = Censored._of(renumbered, is_lost, self.cohort.take(chosen))
         values[chosen] = part._completed(values[chosen])
         return values
 
