@@ -44,6 +44,7 @@ bench: $(TEST)/ready
 	$(IN_TEST) python -m benchmarks.speed
 	$(IN_TEST) python -m benchmarks.commands
 	$(IN_TEST) python -m benchmarks.wide_tables
+	$(IN_TEST) python -m benchmarks.streaming
 	$(IN_TEST) python -m benchmarks.reports
 
 # Rewrites the outputs and figures in README.md and the vignettes.

@@ -37,13 +37,20 @@ def run_tasks(
         yield from progress(done, total=len(tasks), desc=label) if progress else done
 
 
+def active_cluster() -> Any:
+    """The Dask client that joblib has been told to use, or None."""
+    from joblib.parallel import get_active_backend
+
+    return getattr(get_active_backend()[0], "client", None)
+
+
 def _start(
     function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], n_jobs: int | None
 ) -> Generator[tuple[int, Result], None, None]:
     """Closing the generator ends the workers' tasks."""
-    from joblib.parallel import Parallel, delayed, get_active_backend
+    from joblib.parallel import Parallel, delayed
 
-    cluster = getattr(get_active_backend()[0], "client", None)
+    cluster = active_cluster()
     if cluster is not None and _threads_once_ready(cluster) == 1:
         # joblib would take one thread to mean this process.
         calls = (partial(_on_one_thread, function, *numbered) for numbered in enumerate(tasks))

@@ -69,6 +69,18 @@ def _logged(items: Iterable[Any], total: int, label: str) -> Iterator[Any]:
 
 
 @contextmanager
+def suggesting_stream(is_streamed: bool) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        if is_streamed:
+            raise
+        raise Refusal(
+            "There is not enough memory for this input. With --stream, it is read a part at a time."
+        ) from None
+
+
+@contextmanager
 def workers(scheduler: str | None) -> Iterator[None]:
     """Send joblib's work to a Dask cluster, if one is named."""
     if scheduler is None:

@@ -60,6 +60,7 @@ from calibridge._files import check_not_input, check_writable
 )
 @options.design
 @options.group("Fit a map and a cut-off for each of this column's labels.")
+@options.stream
 @options.reading
 def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
     """Fit a rule to the scores in FILE, which the model must not have been trained on.
@@ -74,7 +75,10 @@ def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
         raise click.UsageError("A rule is for one --score.")
     check_not_input(out, file)
     given["score"] = score[0]
-    rule = calibridge.fit_rule(options.read(file, given), **given)
+    if scheduler := given.pop("scheduler"):
+        given["stream"] = True
+    with console.workers(scheduler), console.suggesting_stream(given["stream"]):
+        rule = calibridge.fit_rule(options.read(file, given), **given)
     calibridge.save_rule(rule, out)
     click.echo(str(rule))
     console.say(f"Wrote {out}.")

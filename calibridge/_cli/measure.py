@@ -46,6 +46,7 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
     "--out", type=click.Path(file_okay=False), help="Also write every table to this folder."
 )
 @options.jobs(1)
+@options.stream
 @options.reading
 def metrics(file: str, style: str, report: str | None, out: str | None, **given: Any) -> None:
     """Measure the calibration of the scores in FILE: CSV, TSV, xlsx, Parquet, .rds or .rda.
@@ -67,9 +68,12 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
         given["n_resamples"] = _REPORT_RESAMPLES if report else 0
     given["metrics"] = given["metrics"] or None
     data = options.read(file, given)
-    result = calibridge.diagnose(
-        data, **given, compare_calibrators=bool(report), progress=console.progress
-    )
+    if scheduler := given.pop("scheduler"):
+        given |= {"stream": True, "n_jobs": -1}
+    with console.workers(scheduler), console.suggesting_stream(given["stream"]):
+        result = calibridge.diagnose(
+            data, **given, compare_calibrators=bool(report), progress=console.progress
+        )
     # Files come first, since whoever reads the output may stop early.
     if out:
         calibridge.save_results(result, out)

@@ -126,6 +126,14 @@ unseen_group = click.option(
     help="For a label that the rule has no part for: pooled uses the part fitted to all groups.",
 )
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+stream = together(
+    click.option(
+        "--stream", is_flag=True, help="Reduce FILE to counts a part at a time, in little memory."
+    ),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Stream Parquet files on this Dask cluster."
+    ),
+)
 report = click.option(
     "--report", type=NewFile(".html", ".htm"), help="Also write a self-contained HTML page."
 )

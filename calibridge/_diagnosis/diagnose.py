@@ -26,7 +26,7 @@ from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 from calibridge._tables.columns import Columns, DesignColumns, column_of, select_columns
 from calibridge._tables.date_order import period_codes
-from calibridge._tables.loading import Table
+from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
 
 #: More groups than this are tested only if `n_resamples` or `margin` asks for it.
@@ -50,6 +50,7 @@ def diagnose(
     date: str | None = None,
     period: str | None = None,
     drop_missing: bool = False,
+    stream: bool = False,
     metrics: Names | None = None,
     n_bins: int = 10,
     n_resamples: int = 0,
@@ -86,6 +87,9 @@ def diagnose(
     drop_missing : bool
         Leave out rows with a missing value in a named column, with a warning. The default is
         to refuse them.
+    stream : bool
+        Reduce the table to counts a part at a time, as a Dask DataFrame always is. Some metrics
+        are then marked as ``pooled``. See ``docs/large-tables.md``.
     metrics, n_bins
         As in `calibration_metrics`.
     n_resamples, random_state : int
@@ -124,29 +128,50 @@ def diagnose(
         margin = checks.as_positive(margin, "margin, a difference in probability,", below=1)
     period = as_period(period, date, follow_up)
     design = DesignColumns.checked(weight, sampling_weight, cluster, follow_up, horizon)
+    stream = bool(stream) or is_dask_frame(data)
     with recorded_cautions() as notes:
         is_weighted = any(name is not None for name in (weight, sampling_weight, follow_up))
-        names = choose_metrics(metrics, weighted=is_weighted)
-        takes_ranks = need_only_ranks(names) and margin is None and date is None
-        columns = select_columns(
-            data,
-            outcome=outcome,
-            scores=scores,
-            design=design,
-            group=group,
-            date=date,
-            pos_label=pos_label,
-            drop_missing=drop_missing,
-            any_range=takes_ranks,
-        )
-        columns, ranks_only = ranked(columns) if takes_ranks else (columns, False)
-        groups = _samples_by_group(columns, options)
+        names = choose_metrics(metrics, weighted=is_weighted and not stream)
+        if stream:
+            from calibridge._diagnosis import streamed
+            from calibridge._streaming.pooled import PooledTable, refuse_unstreamable
+            from calibridge._streaming.tally import Request
+
+            refuse_unstreamable(design)
+            names, ranks_only = streamed.streamable(names), False
+            request = Request(
+                outcome, tuple(scores), weight, group, pos_label, options.n_bins, date
+            )
+            pooled = PooledTable.read(
+                data, request, drop_missing=drop_missing, n_jobs=n_jobs, progress=progress
+            )
+            groups, columns = (
+                streamed.samples_by_group(pooled, options),
+                pooled.as_columns(scores[0]),
+            )
+        else:
+            takes_ranks = need_only_ranks(names) and margin is None and date is None
+            columns = select_columns(
+                data,
+                outcome=outcome,
+                scores=scores,
+                design=design,
+                group=group,
+                date=date,
+                pos_label=pos_label,
+                drop_missing=drop_missing,
+                any_range=takes_ranks,
+            )
+            columns, ranks_only = ranked(columns) if takes_ranks else (columns, False)
+            groups = _samples_by_group(columns, options)
         tests_groups = bool(n_resamples or margin) or len(groups) <= _MOST_TESTED_UNASKED + 1
         tasks = [
             (
                 label,
                 *group,
-                Plan(names, n_resamples, random_state, tests_groups or label == ALL_ROWS),
+                Plan(
+                    names, n_resamples, random_state, tests_groups or label == ALL_ROWS, not stream
+                ),
             )
             for label, group in groups.items()
         ]
@@ -156,8 +181,14 @@ def diagnose(
             caution(*note)
         frames = as_frames(parts)
         frames["tests"] = _with_verdicts(frames["tests"], margin, n_resamples)
-        frames["net_benefit"] = benefit_table(groups[ALL_ROWS][0], pairs=n_resamples > 0)
-        if period is not None:
+        frames["net_benefit"] = benefit_table(
+            groups[ALL_ROWS][0], pairs=n_resamples > 0 and not stream
+        )
+        if stream:
+            frames = streamed.marked(frames)
+        if stream and date is not None and period is not None:
+            frames["periods"] = streamed.streamed_periods(pooled, date, period, margin)
+        elif period is not None:
             frames["periods"] = _periods(columns, date, period, margin)
         if ranks_only:
             frames = without_calibration(frames)
@@ -183,6 +214,7 @@ def diagnose(
         else int(np.count_nonzero(np.bincount(clusters[columns.sampling.counted()]))),
         has_fractions=columns.sampling.has_fractions,
         event_rate=event_rate(groups[ALL_ROWS][0][scores[0]]),
+        stream=stream,
         **asdict(design),
     )
     return Diagnosis(settings, texts(notes), **frames)

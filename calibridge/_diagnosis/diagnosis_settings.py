@@ -28,3 +28,5 @@ class DiagnosisSettings:
     has_fractions: bool
     #: With every weight applied.
     event_rate: float
+    #: Whether the table was reduced to counts, a part at a time.
+    stream: bool = False

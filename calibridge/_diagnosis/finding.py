@@ -224,6 +224,16 @@ def _advice(result: Diagnosis, test: Any) -> list[str]:
     return words
 
 
+def _pooling(result: Diagnosis) -> list[str]:
+    table = result.metrics
+    pooled = [*table["metric"][table["pooled"]].unique(), "the curves", "tests", "intervals"]
+    return [
+        "The table was streamed, and scores within 0.004 of each other in log-odds were pooled. "
+        f"So {listing(pooled)} are close to those of the single rows, but not exact.",
+        *["Differences between models have no intervals."] * (len(result.settings.score) > 1),
+    ]
+
+
 def _basis(result: Diagnosis) -> list[str]:
     """The rows, and how they were taken to be sampled."""
     settings, tests = result.settings, result.tests
@@ -270,6 +280,8 @@ def _basis(result: Diagnosis) -> list[str]:
             "Rows are taken as independent; if several come from one person or site, name that "
             "column as cluster (--cluster)."
         )
+    if settings.stream:
+        words += _pooling(result)
     families = ["among the models"] * (len(settings.score) > 1)
     families += ["among all tests in groups"] * bool(
         tests["holm_p"][tests["group"] != ALL_ROWS].count() > 1

@@ -61,7 +61,7 @@ def measure_group(
     tables.notes += notes
     with collect_cautions():  # the estimates have raised those that matter
         for name in plan.names:
-            _add_metric(tables, label, panels, name, pairs=plan.n_resamples > 0)
+            _add_metric(tables, label, panels, name, pairs=plan.paired and plan.n_resamples > 0)
         for score, panel in panels.items():
             test = panel.test()
             tables.tests.append((score, *counts, test["p_value"], label, test["smallest_margin"]))

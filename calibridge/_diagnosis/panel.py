@@ -42,6 +42,8 @@ class Plan:
     random_state: int
     #: Whether to test, and to fit the smooth curve. A great many groups are only measured.
     tests: bool
+    #: Whether the models' rows are the same rows, which streamed counts are not.
+    paired: bool = True
 
 
 class Panel:

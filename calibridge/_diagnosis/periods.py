@@ -50,6 +50,7 @@ def period_table(
     labels: list[str],
     cases: Floats | None,
     margin: float | None,
+    models: int | None = None,
 ) -> pd.DataFrame:
     """`codes` number each row's period in time, and `cases` are any frequency weights."""
     present, codes = np.unique(codes, return_inverse=True)
@@ -61,7 +62,9 @@ def period_table(
     table, members, plan = [], list(members_of(codes)), Plan([_RATIO], 0, 0, tests=False)
     for score, rows in by_score.items():
         # The models share the 5%.
-        alarms = log_evidence(rows, codes, margin or 0) >= math.log(len(by_score) / ALPHA)
+        alarms = log_evidence(rows, codes, margin or 0) >= math.log(
+            (models or len(by_score)) / ALPHA
+        )
         for code, which, alarm in zip(
             present, members, np.logical_or.accumulate(alarms), strict=True
         ):

@@ -18,13 +18,20 @@ _BETS = np.outer([1, -1], 1.6 / 2.0 ** np.arange(9)).ravel()
 #: Half the stakes go on drift that starts within this many periods.
 _HALF_STAKED = 24
 _CELLS_PER_UNIT, _FARTHEST = 8, 16
+SCORE_CELLS = 2 * _FARTHEST * _CELLS_PER_UNIT + 1
+
+
+def score_cells(scores: Floats) -> Indices:
+    """The scores of one cell get the same bets."""
+    z = log_odds(scores, 1e-12).clip(-_FARTHEST, _FARTHEST)
+    return np.rint((z + _FARTHEST) * _CELLS_PER_UNIT).astype(np.intp)
 
 
 def log_evidence(rows: Rows, periods: Indices, margin: float) -> Floats:
     """By the end of each period, against a mean gap of at most `margin` in every period."""
     z = log_odds(rows.scores, 1e-12).clip(-_FARTHEST, _FARTHEST)
-    cells = np.rint((z + _FARTHEST) * _CELLS_PER_UNIT).astype(np.intp)
-    grid = np.arange(2 * _FARTHEST * _CELLS_PER_UNIT + 1) / _CELLS_PER_UNIT - _FARTHEST
+    cells = score_cells(rows.scores)
+    grid = np.arange(SCORE_CELLS) / _CELLS_PER_UNIT - _FARTHEST
     weights, first = np.ones(len(rows)) if rows.weights is None else rows.weights, periods == 0
     variance = (weights * rows.scores * (1 - rows.scores))[first] + 1e-300
     # A shift; and a change of slope about the first period's centre, from the second period on.

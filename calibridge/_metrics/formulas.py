@@ -48,7 +48,7 @@ def true_mse(true_probabilities: Floats, scores: Floats) -> float:
 
 
 def brier(sample: Sample) -> float:
-    return mean_loss(sample.rows, squared_loss)
+    return sample.exact_losses.get("brier") or mean_loss(sample.rows, squared_loss)
 
 
 def log_loss(sample: Sample) -> float:
@@ -59,7 +59,7 @@ def log_loss(sample: Sample) -> float:
             "A score of exactly 0 or 1 was wrong, so the true log loss is infinite. As in "
             "scikit-learn, log_loss counts such scores as 2.2e-16 from that end.",
         )
-    return mean_loss(rows, logarithmic_loss)
+    return sample.exact_losses.get("log_loss") or mean_loss(rows, logarithmic_loss)
 
 
 def auc(sample: Sample) -> float:

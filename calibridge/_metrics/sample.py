@@ -61,6 +61,8 @@ class Sample:
         self.cohort, self.rows = rows, rows.counted
         self.options = options
         self._noise = noise
+        #: Mean losses that were summed before these rows were pooled, by the metric's name.
+        self.exact_losses: dict[str, float] = {}
 
     @cached_property
     def view(self) -> SortedScores:

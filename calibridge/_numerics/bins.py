@@ -55,15 +55,19 @@ def uniform_bins(view: SortedScores, n_bins: int) -> Bins:
     return _fill(view, labels, _first_on_edges(view.scores, labels[:-1] / n_bins))
 
 
+def round_off_zones(edges: Floats) -> tuple[Floats, Floats]:
+    """The lowest float32 and the lowest double that miss each edge by round-off alone."""
+    # One step of float32 at the edge, and the error that `1 - x` inherits from x.
+    return edges - (edges + 0.25) * 2.0**-23, edges - _DOUBLE_ROUND_OFF
+
+
 def _first_on_edges(scores: Floats, edges: Floats) -> Indices:
     """Where sorted scores reach each edge, or miss it by round-off alone.
 
     Only a score that was once a float32 gets that type's allowance, so that doubles which merely
     lie near an edge stay where they are.
     """
-    first = scores.searchsorted(edges - _DOUBLE_ROUND_OFF)
-    # One step of float32 at the edge, and the error that `1 - x` inherits from x.
-    near = scores.searchsorted(edges - (edges + 0.25) * 2.0**-23)
+    near, first = map(scores.searchsorted, round_off_zones(edges))
     for i in np.flatnonzero(near < first):
         singles = filter(_was_single, np.unique(scores[near[i] : first[i]]).tolist())
         if (lowest := next(singles, None)) is not None:

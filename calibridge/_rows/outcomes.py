@@ -13,12 +13,18 @@ from calibridge._rows import checks
 
 #: Pairs of labels whose event needs no naming, the event last.
 _PLAIN_PAIRS = ((0.0, 1.0), (-1.0, 1.0), ("no", "yes"), ("n", "y"), ("f", "t"))
+MOST_SPELLINGS = 100
 
 
 def encode_outcomes(
-    values: ArrayLike, pos_label: Hashable | None, name: str, *, takes_pos_label: bool = True
+    values: ArrayLike,
+    pos_label: Hashable | None,
+    name: str,
+    *,
+    takes_pos_label: bool = True,
+    repeats: list[int] | None = None,
 ) -> tuple[Counts, Any]:
-    """Outcomes as int8 zeros and ones, and the label of the event."""
+    """Outcomes as int8 zeros and ones, and the label of the event. `repeats` count the values."""
     import pandas as pd  # not above, since applying a rule must not load it
 
     labels = checks.as_column(values, name)
@@ -31,11 +37,11 @@ def encode_outcomes(
         raise checks.missing_values(name, int(missing))
     spellings = uniques.tolist()
     # Spellings of one label are few; this spares a column of scores a loop over its rows.
-    meanings = [_meaning(label) for label in spellings[:100]]
-    if len(set(meanings)) > 2 or len(spellings) > 100:
+    meanings = [_meaning(label) for label in spellings[:MOST_SPELLINGS]]
+    if len(set(meanings)) > 2 or len(spellings) > MOST_SPELLINGS:
         raise InputError(
             f"{name} must have two classes, but has {len(spellings):,} values: "
-            f"{_tally(spellings, codes)}."
+            f"{_tally(spellings, codes, repeats)}."
         )
     if pos_label is None:
         event = next((pair[1] for pair in _PLAIN_PAIRS if set(meanings) <= set(pair)), None)
@@ -47,13 +53,13 @@ def encode_outcomes(
                 else "Code the event as 1 and the other as 0, as in "
                 f"np.asarray({name}) == {spellings[-1]!r} if that is the event."
             )
-            raise InputError(f"{name} has the labels {_tally(spellings, codes)}. {advice}")
+            raise InputError(f"{name} has the labels {_tally(spellings, codes, repeats)}. {advice}")
     else:
         event = _meaning(pos_label)
         if len({event, *meanings}) > 2:
             raise InputError(
                 f"The event label {pos_label!r} is not in {name}, which has "
-                f"{_tally(spellings, codes)}."
+                f"{_tally(spellings, codes, repeats)}."
             )
         if event not in meanings and not any({event, *meanings} <= set(p) for p in _PLAIN_PAIRS):
             caution(
@@ -62,6 +68,12 @@ def encode_outcomes(
             )
     label = spellings[meanings.index(event)] if event in meanings else pos_label or event
     return np.array([meaning == event for meaning in meanings], dtype=np.int8)[codes], label
+
+
+def stands_for_event(label: Any, pos_label: Hashable | None) -> bool:
+    """Whether a label is the event's, in any column that `encode_outcomes` accepts."""
+    events = [pair[1] for pair in _PLAIN_PAIRS] if pos_label is None else [_meaning(pos_label)]
+    return _meaning(label) in events
 
 
 def _meaning(label: Any) -> float | str:
@@ -74,8 +86,8 @@ def _meaning(label: Any) -> float | str:
     return number if np.isfinite(number) else text
 
 
-def _tally(labels: list[Any], codes: Indices) -> str:
-    counts = np.bincount(codes)
+def _tally(labels: list[Any], codes: Indices, repeats: list[int] | None) -> str:
+    counts = np.bincount(codes, repeats)
     shown = [
         f"{labels[i]!r} ({checks.count(counts[i], 'row')})"
         for i in (-counts).argsort(kind="stable")[:6]

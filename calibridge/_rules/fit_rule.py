@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
+from calibridge._calibrators.base import Calibrator
 from calibridge._calibrators.fitting import as_calibrator, map_of, method_name, takes_any_score
 from calibridge._calibrators.method_table import DEFAULT_METHOD
 from calibridge._cautions import caution, collect_cautions, recorded_cautions
@@ -19,14 +20,18 @@ from calibridge._decisions.costs import Costs, as_row_costs
 from calibridge._errors import InputError, errors_about
 from calibridge._numerics.arrays import Indices
 from calibridge._numerics.maps import ScoreMap
+from calibridge._parallel import active_cluster
 from calibridge._rows import checks
 from calibridge._rules.basis import Origin
 from calibridge._rules.part import RulePart
 from calibridge._rules.performance import cross_validate
 from calibridge._rules.procedure import CostedRows, Procedure, odds_ratio_for
 from calibridge._rules.rule import Rule
+from calibridge._rules.streamed import for_single_rows
+from calibridge._streaming.pooled import PooledTable, refuse_unstreamable
+from calibridge._streaming.tally import Request
 from calibridge._tables.columns import DesignColumns, select_columns
-from calibridge._tables.loading import Table
+from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
 
 _FEW = 10
@@ -56,6 +61,7 @@ def fit_rule(
     horizon: float | None = None,
     group: str | None = None,
     drop_missing: bool = False,
+    stream: bool = False,
 ) -> Rule:
     """Fit a calibration map and a cut-off to held-out scores. `save_rule` stores the result.
 
@@ -111,20 +117,30 @@ def fit_rule(
     calibrator = as_calibrator(method)
     if not isinstance(score, str):
         raise InputError(f"A rule takes the name of one score column; got {score!r}.")
-    columns = select_columns(
-        data,
-        outcome=outcome,
-        scores=[score],
-        design=design,
-        group=group,
-        pos_label=pos_label,
-        drop_missing=drop_missing,
-        any_range=takes_any_score(calibrator),
-        amounts={
-            role: (name, partial(as_row_costs, role=role))
-            for role, name in (costs.varying if costs else {}).items()
-        },
-    )
+    pooled = None
+    if stream or is_dask_frame(data):
+        refuse_unstreamable(design, **(costs.varying if costs else {}))
+        if not isinstance(calibrator, Calibrator):
+            raise InputError("Only calibridge's own calibrators can be fitted to a streamed table.")
+        request = Request(outcome, (score,), weight, group, pos_label)
+        jobs = None if active_cluster() is None else -1
+        pooled = PooledTable.read(data, request, drop_missing=drop_missing, n_jobs=jobs)
+        columns = pooled.as_columns(score)
+    else:
+        columns = select_columns(
+            data,
+            outcome=outcome,
+            scores=[score],
+            design=design,
+            group=group,
+            pos_label=pos_label,
+            drop_missing=drop_missing,
+            any_range=takes_any_score(calibrator),
+            amounts={
+                role: (name, partial(as_row_costs, role=role))
+                for role, name in (costs.varying if costs else {}).items()
+            },
+        )
     filled, groups = costs and costs.filled(columns.amounts), columns.groups()
 
     def costed(which: Indices | slice) -> CostedRows:
@@ -135,17 +151,25 @@ def fit_rule(
     odds_ratio = None if prevalence is None else odds_ratio_for(prevalence, everything.rows)
     procedure = Procedure(calibrator, is_empirical, constraints, odds_ratio, len(groups) or 1)
     parts: dict[str | None, RulePart] = {}
+
+    def finished(part: RulePart, label: str | None = None) -> RulePart:
+        if pooled is None:
+            return part
+        return for_single_rows(part, pooled, score, label, has_limits=bool(constraints.limits))
+
     for label, which in groups.items():
         with errors_about(subject := f"Group {label!r}"), recorded_cautions(subject):
-            parts[label] = _fit_part(procedure, costed(which))
+            parts[label] = finished(_fit_part(procedure, costed(which)), label)
     if groups:
         # Groups that can each keep to the constraints may be unable to with one cut-off.
         with suppress(InputError), collect_cautions():
-            parts[None] = replace(procedure, parts=1).fit(everything)
+            parts[None] = finished(replace(procedure, parts=1).fit(everything))
     else:
         with recorded_cautions():
-            parts[None] = _fit_part(procedure, everything)
-    origin = Origin(constraints, prevalence, design.to_record())
+            parts[None] = finished(_fit_part(procedure, everything))
+    origin = Origin(
+        constraints, prevalence, design.to_record() | ({"scores": "pooled"} if pooled else {})
+    )
     rule = Rule(method_name(calibrator), score, group, columns.event, costs, parts, origin)
     codes = None if columns.group_codes is None else columns.group_codes[columns.sampling.counted()]
     labels = None if codes is None else np.array(columns.group_labels, dtype=object)[codes]

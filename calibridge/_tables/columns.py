@@ -246,8 +246,12 @@ def _mention_doubts(sampling: Sampling, scores: dict[str, Floats]) -> None:
     centred = outcomes[::step] - outcomes[::step].mean()
     for name, values in scores.items():
         if centred @ values[::step] < -3 * np.linalg.norm(centred) * values[::step].std() - 1e-6:
-            caution(
-                "reversed_scores",
-                f"Events have clearly lower values of {name!r} than non-events. Is it the other "
-                "class's score, or is the event's label (--positive) the wrong one?",
-            )
+            mention_reversal(name)
+
+
+def mention_reversal(name: str) -> None:
+    caution(
+        "reversed_scores",
+        f"Events have clearly lower values of {name!r} than non-events. Is it the other "
+        "class's score, or is the event's label (--positive) the wrong one?",
+    )

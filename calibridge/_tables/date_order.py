@@ -39,13 +39,17 @@ def period_codes(column: pd.Series, period: str) -> tuple[Indices, list[str]]:
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.start_time
     if values.dtype.kind != "M":
-        text = values.astype(str).str.strip().str.removesuffix(".0")
-        days = text.str.replace(r"[T ]\d\d?:\d\d.*", "", regex=True)
-        values = _read(days, column.name, needs_days=True)
+        values = _read(day_texts(values), column.name, needs_days=True)
     frequency, form = PERIODS[period]
     numbers, periods = pd.factorize(values.dt.tz_localize(None).dt.to_period(frequency), sort=True)
     labels = [day.strftime(form).format(quarter=day.quarter) for day in periods.start_time]
     return numbers[codes], labels
+
+
+def day_texts(values: pd.Series) -> pd.Series:
+    """Dates as they are written, without any time of day."""
+    text = values.astype(str).str.strip().str.removesuffix(".0")
+    return text.str.replace(r"[T ]\d\d?:\d\d.*", "", regex=True)
 
 
 def _read(text: pd.Series, name: object, *, needs_days: bool = False) -> pd.Series:

@@ -18,6 +18,8 @@ from calibridge._tables.parquet import named_ranges
 from calibridge._tables.source import LoadedSource, Source
 from calibridge._tables.unpacking import check_unpacked_size, encoding_of, open_text
 
+_FOLDER = "a folder of Parquet files"
+
 
 class DatasetSource(Source):
     def __init__(self, dataset: ds.Dataset, kind: str) -> None:
@@ -63,10 +65,27 @@ def read_feather(path: Path) -> Source:
 
 
 def read_parquet_folder(path: Path) -> Source:
+    with parsing(_FOLDER):
+        return DatasetSource(_parquet_dataset(path), _FOLDER)
+
+
+def parquet_folder_names(path: Path) -> Source:
+    """Only the names, for a folder whose files will be read one by one."""
+    source = Source()
+    source.names = _parquet_dataset(path).schema.names
+    return source
+
+
+def parquet_files(path: Path) -> list[tuple[str, dict[str, Any]]]:
+    """Each file, and the columns that the names of its folders give."""
+    parts = _parquet_dataset(path).get_fragments()
+    return [(part.path, ds.get_partition_keys(part.partition_expression)) for part in parts]
+
+
+def _parquet_dataset(path: Path) -> ds.Dataset:
     if (path / "_delta_log").exists():  # its folder also holds rows that were deleted
         raise InputError("Delta Lake tables are not read; export the table as Parquet.")
-    kind = "a folder of Parquet files"
-    with parsing(kind):
+    with parsing(_FOLDER):
         parts = list(ds.dataset(path).get_fragments())
         if not parts:
             raise InputError("It is a folder with no Parquet files.")
@@ -82,7 +101,7 @@ def read_parquet_folder(path: Path) -> Source:
         fields = [stored.field(k) if k in stored.names else (k, keys[k]) for k in keys]
         partitions = ds.partitioning(pa.schema(fields), flavor="hive")
         schema = pa.unify_schemas([stored, partitions.schema])
-        return DatasetSource(ds.dataset(path, schema, partitioning=partitions), kind)
+        return ds.dataset(path, schema, partitioning=partitions)
 
 
 def read_json_lines(path: Path, encoding: str | None) -> Source:

@@ -1,6 +1,7 @@
 """Whatever a user passes as data, as a data frame."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
@@ -28,6 +29,12 @@ class ArrowTable(Protocol):
 
 
 Table: TypeAlias = pd.DataFrame | Mapping[str, ArrayLike] | FilePath | TableFile | ArrowTable
+
+
+def is_dask_frame(data: object) -> bool:
+    """Whoever has one has imported its module."""
+    module = sys.modules.get("dask.dataframe")
+    return module is not None and isinstance(data, module.DataFrame)
 
 
 def load_table(

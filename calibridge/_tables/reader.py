@@ -1,6 +1,7 @@
 """Any supported file as a data frame."""
 
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -103,6 +104,8 @@ def open_source(
     decimal: str | None,
     header_row: int | None = None,
     separator: str | None = None,
+    *,
+    streamed: bool = False,
 ) -> Source:
     """The file's table. Each format's library is loaded only for its own files."""
     if decimal is not None:
@@ -113,7 +116,8 @@ def open_source(
     if separator is not None and not re.fullmatch(r"[\t\x01\x1f !#-~]", str(separator)):
         raise InputError(f"separator must be one ASCII character or 'tab'; got {separator!r}.")
     if not path.is_dir():
-        check_file(path, limits.FILE_BYTES)
+        is_unlimited = streamed and path.suffix.lower() in PARQUET_ENDINGS
+        check_file(path, sys.maxsize if is_unlimited else limits.FILE_BYTES)
     ending = ".parquet" if path.is_dir() else path.suffix.lower()
     unpacked = Path(path.stem).suffix.lower() if ending in (".gz", ".bz2", ".xz") else ending
     binary = (*_WORKBOOK, *PARQUET_ENDINGS, *_FEATHER, *labelled.ENDINGS)
@@ -143,7 +147,9 @@ def open_source(
 
         if unpacked in _JSON:
             return formats.read_json_lines(path, encoding)
-        return formats.read_parquet_folder(path) if path.is_dir() else formats.read_feather(path)
+        if not path.is_dir():
+            return formats.read_feather(path)
+        return formats.parquet_folder_names(path) if streamed else formats.read_parquet_folder(path)
     if ending in PARQUET_ENDINGS:
         from calibridge._tables.parquet import ParquetSource
 

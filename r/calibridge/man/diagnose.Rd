@@ -26,6 +26,8 @@ diagnose(data, outcome, score, ...)
       calibration over time. A \code{POSIXct} falls on the day that it has in its own time zone.}
     \item{\code{drop_missing}}{Leave out rows with a missing value, with a warning. The default is
       to refuse them.}
+    \item{\code{stream}}{Reduce a file to counts a part at a time, in little memory. Some metrics
+      are then marked as \code{pooled}.}
     \item{\code{metrics}, \code{n_bins}}{As in \code{\link{calibration_metrics}}.}
     \item{\code{n_resamples}, \code{random_state}}{Redraws of the outcomes, for each error's own
       p-value, and their seed. \code{set.seed} has no effect on them.}

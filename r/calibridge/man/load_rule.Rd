@@ -51,7 +51,7 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
       cheapest on these rows.}
     \item{\code{group}}{A column of labels. Each group gets its own map and cut-off.}
     \item{\code{pos_label}, \code{weight}, \code{sampling_weight}, \code{cluster}, \code{follow_up},
-      \code{horizon}, \code{drop_missing}}{As in \code{\link{diagnose}}.}
+      \code{horizon}, \code{drop_missing}, \code{stream}}{As in \code{\link{diagnose}}.}
   }
 }
 \value{

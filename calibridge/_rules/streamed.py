@@ -1,0 +1,36 @@
+"""The parts of a rule that was fitted to a streamed table's counts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from calibridge._decisions.policies import Policy
+from calibridge._errors import InputError
+from calibridge._rules.basis import Basis
+from calibridge._rules.part import RulePart
+from calibridge._streaming.grid import EVENT_ROWS, HIGHEST, LOWEST, ROWS, mean_scores
+from calibridge._streaming.pooled import PooledTable
+
+
+def for_single_rows(
+    part: RulePart, table: PooledTable, score: str, label: str | None, *, has_limits: bool
+) -> RulePart:
+    """With the rows' own basis. Limits were met by whole cells, so the cut goes between two."""
+    own, overall = (table.pools[key][score].cells() for key in (label, None))
+    counts = (int(own[:, column].sum()) for column in (ROWS, EVENT_ROWS))
+    basis = Basis(next(counts), next(counts), float(own[0, LOWEST]), float(own[-1, HIGHEST]))
+    if not has_limits:
+        return replace(part, basis=basis)
+    if part.fall():
+        raise InputError(
+            "The map gives some higher scores lower probabilities, so min_recall, min_precision "
+            "and max_rate cannot be kept when the table is streamed. Choose a method that only "
+            'rises, such as "isotonic", or load the table whole.'
+        )
+    means = mean_scores(overall)
+    acts = part.policy.acts(means, part.map(means))
+    if acts.all() or not acts.any():
+        return RulePart(part.map, Policy(-np.inf if acts.any() else np.inf, "score"), basis)
+    below, above = overall[acts.argmax() - 1, HIGHEST], overall[acts.argmax(), LOWEST]
+    threshold = middle if (middle := (above + below) / 2) > below else above
+    return RulePart(part.map, Policy(float(threshold), "score"), basis)

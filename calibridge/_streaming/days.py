@@ -1,0 +1,50 @@
+"""Coarse counts for each day. Which period a date is in is judged once all dates are known."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from calibridge._errors import InputError
+from calibridge._inference.drift import SCORE_CELLS, score_cells
+from calibridge._numerics.arrays import Flags, Floats, Indices
+from calibridge._rows.rows import Rows
+from calibridge._tables.date_order import day_texts
+
+_MOST_DAYS = 20_000
+
+
+def check_days(days: int) -> None:
+    if days > _MOST_DAYS:
+        raise InputError(f"There are more dates than the {_MOST_DAYS:,} that can be streamed.")
+
+
+def day_codes(column: pd.Series) -> tuple[Indices, list[str]]:
+    """Each row's day, and the days as text. A time counts in its own zone."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.start_time
+    if column.dtype.kind == "M":
+        column = column.dt.tz_localize(None).dt.floor("D")
+    codes, distinct = pd.factorize(column)
+    days, texts = pd.factorize(day_texts(pd.Series(distinct)))
+    check_days(len(texts))
+    return days[codes], list(texts)
+
+
+def day_totals(days: Indices, scores: Floats, events: Flags, weights: Floats | None) -> Floats:
+    """For each day: the non-events, the events and the summed scores in each of drift's cells."""
+    codes, shape = days * SCORE_CELLS + score_cells(scores), (int(days.max()) + 1, SCORE_CELLS)
+    cases = 1.0 if weights is None else weights
+    sums = (np.bincount(codes, cases * x, math.prod(shape)) for x in (~events, events, scores))
+    return np.stack([each.reshape(shape) for each in sums], axis=1)
+
+
+def period_rows(by_day: list[Floats], periods: Indices) -> tuple[Rows, Indices]:
+    """Weighted rows from each day's totals and period, and the period of each row."""
+    totals = np.zeros((periods.max() + 1, 3, SCORE_CELLS))
+    for period, day in zip(periods, by_day, strict=True):
+        totals[period] += day
+    codes, outcomes, cells = totals[:, :2].nonzero()
+    means = totals[codes, 2, cells] / totals[:, :2].sum(axis=1)[codes, cells]
+    cases = totals[codes, outcomes, cells]
+    return Rows.of(means.clip(0, 1), outcomes.astype(np.int8), cases), codes

@@ -1,0 +1,87 @@
+"""The fixed cells into which scores are pooled, and the totals that each cell keeps."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from calibridge._numerics.arrays import Flags, Floats
+from calibridge._numerics.bins import round_off_zones
+from calibridge._numerics.log_odds import sigmoid
+
+#: Cells to a unit of log-odds, for scores that are further than 2e-9 from 0 and from 1.
+CELLS_PER_LOG_ODDS = 256
+_FINE_REACH = 20
+_HISTOGRAM_BINS = 40
+
+#: The columns of a table of cells. `ROWS` and `EVENT_ROWS` are unweighted.
+START, LOWEST, HIGHEST, ROWS, EVENT_ROWS, CASES, EVENTS, SCORE_SUM = range(8)
+
+
+@lru_cache(maxsize=4)
+def _grid(n_bins: int) -> tuple[Floats, Flags]:
+    """Where each cell starts, and whether it lies within round-off below a bin's edge."""
+    fine = np.arange(-_FINE_REACH, _FINE_REACH, 1 / CELLS_PER_LOG_ODDS)
+    logits = np.concatenate([np.arange(-700, -40.0), np.arange(-40, 38, 1 / 8), fine])
+    # Every threshold at which net benefit may be given.
+    steps = np.outer([1, 2, 5], 10.0 ** np.arange(-11, 0))
+    thresholds = np.outer(steps, np.arange(1, 51)).round(14).ravel()
+    edges = np.concatenate([np.arange(1, n + 1) / n for n in (n_bins, _HISTOGRAM_BINS)])
+    near, first = round_off_zones(np.unique(edges[edges < 1]))
+    # Rounded, since machines of one cluster may differ in the last digit of an exponential.
+    even = np.array([float(f"{p:.12g}") for p in sigmoid(logits)])
+    ends = [0, np.finfo(float).smallest_subnormal, 1]
+    starts = np.unique(np.concatenate([ends, even, thresholds[thresholds < 1], near, first]))
+    return starts, near.searchsorted(starts, "right") > first.searchsorted(starts, "right")
+
+
+def cells_of(scores: Floats, weights: Floats | None, outcome: int, n_bins: int) -> Floats:
+    """The cells of sorted scores that share one outcome."""
+    starts, is_doubtful = _grid(n_bins)
+    if len(scores) < len(starts):
+        places = starts.searchsorted(scores, "right") - 1
+        first = np.flatnonzero(np.diff(places, prepend=-1))
+        places = places[first]
+    else:
+        first = scores.searchsorted(starts)
+        places = np.flatnonzero(np.diff(first, append=len(scores)))
+        first = first[places]
+    keys, stops = starts[places], np.append(first[1:], len(scores))
+    if len(doubtful := np.flatnonzero(is_doubtful[places])):
+        # Their bin turns on the table's other scores, so each value stays a cell of its own.
+        rows = np.concatenate([np.arange(first[i], stops[i]) for i in doubtful])
+        values, at = np.unique(scores[rows], return_index=True)
+        keys = np.sort(np.append(np.delete(keys, doubtful), values))
+        first = np.union1d(first, rows[at])
+        stops = np.append(first[1:], len(scores))
+    sizes = stops - first
+    cases = sizes if weights is None else np.add.reduceat(weights, first)
+    sums = np.add.reduceat(scores if weights is None else scores * weights, first)
+    ends = scores[first], scores[stops - 1]
+    return np.column_stack([keys, *ends, sizes, sizes * outcome, cases, cases * outcome, sums])
+
+
+def merged(tables: list[Floats]) -> Floats:
+    """One table, with each cell once and in order."""
+    cells = np.concatenate(tables)
+    cells = cells[cells[:, START].argsort(kind="stable")]
+    first = np.flatnonzero(np.diff(cells[:, START], prepend=-1))
+    return np.column_stack(
+        [
+            cells[first, START],
+            np.minimum.reduceat(cells[:, LOWEST], first),
+            np.maximum.reduceat(cells[:, HIGHEST], first),
+            np.add.reduceat(cells[:, ROWS:], first),
+        ]
+    )
+
+
+def auc_bound(cells: Floats) -> float:
+    """The most that pooling can move the AUC: it counts the pairs within a cell as ties."""
+    events, others = cells[:, EVENTS], cells[:, CASES] - cells[:, EVENTS]
+    pairs = (events * others) @ (cells[:, LOWEST] < cells[:, HIGHEST])
+    return float(pairs and pairs / (2 * events.sum() * others.sum()))
+
+
+def mean_scores(cells: Floats) -> Floats:
+    """Both outcomes share a cell's score, or else it would seem to tell them apart."""
+    return (cells[:, SCORE_SUM] / cells[:, CASES]).clip(cells[:, LOWEST], cells[:, HIGHEST])
