@@ -38,6 +38,10 @@ def draw(rows: int, shape: str = "continuous") -> list[np.ndarray]:
     """Outcomes, scores and new scores."""
     generator = np.random.default_rng(0)
     both = expit(generator.normal(-0.5, 1.5, (2, rows)))
+    if shape == "Beta(2, 3)":
+        both = generator.beta(2, 3, both.shape)
+    if shape == "rare events":
+        both = expit(generator.normal(-4, 1, both.shape))
     if shape == "tied":
         both = both.round(2)
     if shape == "one tie group":
@@ -113,16 +117,34 @@ def measure(rows: int, with_r: bool) -> pd.DataFrame:
     return table
 
 
+def logistic_fits(rows: int) -> pd.DataFrame:
+    """How many times faster than scikit-learn, whose time depends on the kind of scores."""
+    ratios: dict[str, dict[str, float]] = {}
+    for shape in ("continuous", "Beta(2, 3)", "rare events", "tied"):
+        y, s, new = draw(rows, shape)
+        data = y, s.clip(1e-6, 1 - 1e-6), new.clip(1e-6, 1 - 1e-6)
+        own, peers = ours(*data), python_peers(*data)
+        ratios[shape] = {
+            name: cpu_seconds(peers[name, "scikit-learn"]) / cpu_seconds(own[name])
+            for name in ("platt", "beta")
+        }
+    return pd.DataFrame(ratios)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=float, nargs="+", default=[1e4, 1e6, 1e7])
     parser.add_argument("--without-r", action="store_true")
+    parser.add_argument("--only", choices=["calls", "logistic"])
     options = parser.parse_args()
     with_r = not options.without_r and shutil.which("Rscript") is not None
     warnings.simplefilter("ignore")
     tables = {}
     with threadpool_limits(1):
-        for rows in map(int, options.rows):
+        if options.only != "calls":
+            print("scikit-learn / ours, 1,000,000 rows")
+            print(logistic_fits(10**6).to_string(float_format="{:.2f}".format), flush=True)
+        for rows in map(int, () if options.only == "logistic" else options.rows):
             table = tables[rows] = measure(rows, with_r)
             if rows // 10 in tables:
                 table["growth / argsort's"] = table["argsorts"] / tables[rows // 10]["argsorts"]
