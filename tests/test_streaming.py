@@ -266,5 +266,12 @@ def test_a_cluster_outlives_a_worker(tmp_path):
         found = CliRunner().invoke(main, [*command, "--scheduler", cluster.scheduler_address])
         killer.join()
         assert 10 <= done_by_then[0] < 120 <= cluster.scheduler.n_tasks
+        table[:50].to_csv(text := tmp_path / "rows.csv")
+        options = ["--outcome", "y", "--score", "p", "--scheduler", cluster.scheduler_address]
+        options += ["--max-rate", "0.1", "--out", str(tmp_path / "rule.json")]
+        before = cluster.scheduler.n_tasks
+        assert CliRunner().invoke(main, ["fit", str(folder), *options]).exit_code == 0
+        assert cluster.scheduler.n_tasks >= before + 120
+        assert "only Parquet" in CliRunner().invoke(main, ["fit", str(text), *options]).output
     assert found.exit_code == 0, found.output
     assert found.stdout == alone
