@@ -66,7 +66,9 @@ def main():
             draw = np.random.default_rng([5, seed])
             p = expit(draw.normal(*normal, ROWS))
             y = draw.random(ROWS) < expit(logit(p) + 0.02 * seed)
-            rows += [(shape, *row) for row in [*p_values(y, p, draw), *limits(y, p)]]
+            # A clear fault, since with none a limit may be the estimate itself.
+            shifted = np.random.default_rng([6, seed]).random(ROWS) < expit(logit(p) + 0.6)
+            rows += [(shape, *row) for row in [*p_values(y, p, draw), *limits(shifted, p)]]
     table = pd.DataFrame(rows, columns=["scores", "of", "cells less rows", "Monte Carlo error"])
     print(f"Root mean squares over {SETS} sets of {ROWS:,} rows")
     squares = table.set_index(["of", "scores"]) ** 2
