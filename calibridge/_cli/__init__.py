@@ -21,6 +21,10 @@ _BUG = 70
 
 @click.group(
     cls=Commands,
+    examples=[
+        "calibridge metrics scores.csv --outcome y --score p --report report.html",
+        "calibridge metrics --help",
+    ],
     commands=[metrics, fit, apply, export, contest, simulate, validate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 done, 1 Python and R disagree, 2 bad input or no R, "

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from calibridge._cautions import CalibrationWarning
+from calibridge._cli.help_page import Command
 from calibridge._cli.signals import usual_statuses
 from calibridge._errors import InputError
 
@@ -20,7 +21,7 @@ class Refusal(click.ClickException):
     exit_code = 2
 
 
-class Commands(click.Group):
+class Commands(click.Group, Command):
     """Turns bad input into one message, and warnings into one line each."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:

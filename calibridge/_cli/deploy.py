@@ -10,21 +10,31 @@ import click
 import calibridge
 from calibridge._calibrators.method_table import DEFAULT_METHOD, METHODS
 from calibridge._cli import console, options
+from calibridge._cli.help_page import Command, heading
 from calibridge._files import check_not_input, check_writable
 
 
-@click.command(short_help="Fit a calibration map and a cut-off, and write a rule file.")
+@click.command(
+    cls=Command,
+    examples=[
+        "calibridge fit scores.csv --outcome y --score p --cost-fp 1 --cost-fn 5 --out rule.json"
+    ],
+    short_help="Fit a calibration map and a cut-off, and write a rule file.",
+)
 @click.argument("file")
+@heading("Columns")
 @options.outcome(required=True)
 @click.option(
     "--score", metavar="COLUMN", required=True, multiple=True, help="A model's held-out scores."
 )
+@heading("Costs")
 @click.option("--cost-fp", type=options.Cost(), help="The cost of acting on a non-event.")
 @click.option("--cost-fn", type=options.Cost(), help="The cost of missing an event.")
 @click.option("--cost-tp", type=options.Cost(), default="0", help="The cost of acting on an event.")
 @click.option(
     "--cost-tn", type=options.Cost(), default="0", help="The cost of sparing a non-event."
 )
+@heading("Limits")
 @click.option("--min-recall", type=options.Ratio(), help="Act on at least this share of events.")
 @click.option(
     "--min-precision", type=options.Ratio(), help="At least this share of actions are on events."
@@ -35,11 +45,7 @@ from calibridge._files import check_not_input, check_writable
     type=options.Ratio(),
     help="The probability, such as 0.95, that those limits hold on new rows.",
 )
-@click.option(
-    "--prevalence",
-    type=options.Ratio(),
-    help="The event rate where the rule will be used, if FILE was sampled by outcome.",
-)
+@heading("The rule")
 @click.option(
     "--out", type=options.NewFile(".json", ".rule"), required=True, help="The rule file to write."
 )
@@ -58,18 +64,20 @@ from calibridge._files import check_not_input, check_writable
     show_default=True,
     help="Cut where the costs say, or at the cheapest point on these rows.",
 )
-@options.design
 @options.group("Fit a map and a cut-off for each of this column's labels.")
+@options.design
+@click.option(
+    "--prevalence",
+    type=options.Ratio(),
+    help="The event rate where the rule will be used, if FILE was sampled by outcome.",
+)
+@heading("Large tables")
 @options.stream
 @options.reading
 def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
     """Fit a rule to the scores in FILE, which the model must not have been trained on.
 
     Give two costs, or a limit on recall, precision or the rate of acting, or both.
-
-    \b
-    Example:
-      calibridge fit scores.csv --outcome late --score p --cost-fp 1 --cost-fn 5 --out rule.json
     """
     if len(score) > 1:
         raise click.UsageError("A rule is for one --score.")
@@ -84,32 +92,25 @@ def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
     console.say(f"Wrote {out}.")
 
 
-@click.command(short_help="Add a rule's probabilities and decisions to a file.")
+@click.command(
+    cls=Command,
+    examples=["calibridge apply rule.json new.csv --out decided.csv"],
+    short_help="Add a rule's probabilities and decisions to a file.",
+)
 @click.argument("rule")
 @click.argument("file")
+@heading("Output")
 @click.option(
     "--out",
     type=click.Path(dir_okay=False),
     help="A .csv, .tsv, .parquet, .feather or .xlsx file.  [default: standard output]",
 )
-@click.option("--score", metavar="COLUMN", help="The scores, if not under the name in the rule.")
-@options.group("The groups, if not under the name in the rule.")
+@options.prefix
 @options.unseen_group
-@options.together(
-    *(
-        click.option(f"--cost-{cell}", metavar="COLUMN", help="These costs, if under another name.")
-        for cell in ("fp", "fn", "tp", "tn")
-    )
-)
-@click.option("--prefix", default="", help="Put before the names of the two new columns.")
+@options.rule_columns
 @options.reading
 def apply(rule: str, file: str, out: str | None, **given: Any) -> None:
-    """Copy FILE's table, adding "probability" and "decision" (1 to act) from the RULE file.
-
-    \b
-    Example:
-      calibridge apply rule.json new.csv --out decided.csv
-    """
+    """Copy FILE's table, adding "probability" and "decision" (1 to act) from the RULE file."""
     if out:
         check_writable(out)
         calibridge.apply_rule(rule, file, out=out, **given)

@@ -9,25 +9,40 @@ import click
 
 import calibridge
 from calibridge._cli import console, options, pair_option
+from calibridge._cli.help_page import Command, heading
 from calibridge._files import check_not_input
 
 _REPORT_RESAMPLES = 500
 _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
 
 
-@click.command(short_help="Measure and test the calibration of scores in a file.")
+@click.command(
+    cls=Command,
+    examples=[
+        "calibridge metrics scores.csv --outcome y --score p --report report.html",
+        "calibridge metrics scores.csv --outcome y --score p --date day",
+    ],
+    short_help="Measure and test the calibration of scores in a file.",
+)
 @click.argument("file")
+@heading("Columns")
 @options.outcome(required=True)
 @options.scores("A model's probabilities.", required=True)
 @options.design
+@heading("What to measure")
 @options.group("Also measure each of this column's labels.")
 @click.option(
     "--margin",
     type=options.Ratio(),
-    help="The largest ICI that would not matter, such as 0.02 for two percentage points.",
+    help="The largest average gap between scores and event rate (ici) that would not matter, "
+    "such as 0.02 for two percentage points.",
 )
 @click.option("--date", metavar="COLUMN", help="Watch for drift over this column's dates.")
-@click.option("--period", help="With --date: day, week, month, quarter or year.  [default: month]")
+@click.option(
+    "--period",
+    metavar="UNIT",
+    help="With --date: day, week, month, quarter or year.  [default: month]",
+)
 @click.option(
     "--metric", "metrics", metavar="NAME", multiple=True, help="Only this metric. Repeatable."
 )
@@ -40,21 +55,18 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
     f"[default: 0, or {_REPORT_RESAMPLES} with --report]",
 )
 @click.option("--random-state", default=0, show_default=True, help="The seed of the redraws.")
+@heading("Output")
 @options.output_format
 @options.report
 @click.option(
     "--out", type=click.Path(file_okay=False), help="Also write every table to this folder."
 )
+@heading("Large tables")
 @options.jobs(1)
 @options.stream
 @options.reading
 def metrics(file: str, style: str, report: str | None, out: str | None, **given: Any) -> None:
-    """Measure the calibration of the scores in FILE: CSV, TSV, xlsx, Parquet, .rds or .rda.
-
-    \b
-    Example:
-      calibridge metrics scores.csv --outcome default --score model --report report.html
-    """
+    """Measure the calibration of the scores in FILE: CSV, TSV, xlsx, Parquet, .rds or .rda."""
     from calibridge._report.folder import check_folder
 
     if report:
@@ -86,10 +98,20 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
         _show(result, result.metrics, style)
 
 
-@click.command(short_help="Check that Python and R give the same numbers.")
+@click.command(
+    cls=Command,
+    examples=[
+        "calibridge validate scores.csv --outcome y --score p",
+        "calibridge validate scores.csv --outcome y --score p --r-source mine.R\n"
+        '--pair "my_auc(scores, obs)" auc --cases 200',
+    ],
+    short_help="Check that Python and R give the same numbers.",
+)
 @click.argument("file", required=False)
+@heading("Columns")
 @options.outcome(required=False)
 @options.scores("A model's probabilities.")
+@heading("Your own R code")
 @click.option(
     "--r-source",
     metavar="FILE",
@@ -108,9 +130,11 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
     help="An R expression of obs and scores, and what it should equal: a metric, a method or "
     "file.py:function. Repeatable.",
 )
+@heading("The comparison")
 @click.option("--cases", default=0, help="Also seek a difference on this many generated inputs.")
 @click.option("--tolerance", type=float, help="The largest gap that passes, for every comparison.")
 @click.option("--timeout", default=60.0, show_default=True, help="Seconds allowed for each R call.")
+@heading("Output")
 @options.output_format
 @options.report
 @options.reading
@@ -119,11 +143,6 @@ def validate(file: str | None, style: str, report: str | None, **given: Any) -> 
 
     Exits with 1 if any of them disagree or Python raises, and with 3 if a comparison could not be
     completed. Needs R, and calibridge's extra "r".
-
-    \b
-    Example:
-      calibridge validate scores.csv --outcome y --score p --r-source mine.R \\
-        --pair "my_auc(scores, obs)" auc --cases 200
     """
     from calibridge._validation.session import RUnavailableError
 

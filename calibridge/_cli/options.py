@@ -7,9 +7,17 @@ from typing import Any
 
 import click
 
+from calibridge._cli.help_page import heading
 from calibridge._files import check_writable
 
 Decorator = Callable[[Any], Any]
+
+_CELLS = {
+    "fp": "acting on a non-event",
+    "fn": "missing an event",
+    "tp": "acting on an event",
+    "tn": "leaving a non-event alone",
+}
 
 
 class Ratio(click.ParamType):
@@ -97,9 +105,7 @@ class NewFile(click.Path):
         return super().convert(value, param, ctx)
 
 
-weight = click.option("--weight", metavar="COLUMN", help="How many cases each row stands for.")
-design = together(
-    weight,
+sampling = together(
     click.option(
         "--sampling-weight",
         metavar="COLUMN",
@@ -111,6 +117,11 @@ design = together(
         multiple=True,
         help="Rows that share this label are not independent. Repeat it to combine columns.",
     ),
+)
+design = together(
+    heading("How the rows were collected"),
+    click.option("--weight", metavar="COLUMN", help="How many cases each row stands for."),
+    sampling,
     click.option("--follow-up", metavar="COLUMN", help="The time to the event or to censoring."),
     click.option(
         "--horizon",
@@ -125,6 +136,16 @@ unseen_group = click.option(
     show_default=True,
     help="For a label that the rule has no part for: pooled uses the part fitted to all groups.",
 )
+rule_columns = together(
+    heading("Columns, if not under their names in the rule"),
+    click.option("--score", metavar="COLUMN", help="The scores."),
+    group("The groups."),
+    *(
+        click.option(f"--cost-{cell}", metavar="COLUMN", help=f"Each row's cost of {what}.")
+        for cell, what in _CELLS.items()
+    ),
+)
+prefix = click.option("--prefix", default="", help="Put before the names of the two new columns.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 stream = together(
     click.option(
@@ -143,8 +164,10 @@ output_format = click.option(
     type=click.Choice(["table", "csv", "json"]),
     default="table",
     show_default=True,
+    help="How to print the result.",
 )
 reading = together(
+    heading("Reading FILE"),
     click.option(
         "--drop-missing", is_flag=True, help="Leave out rows with missing values, and say how many."
     ),

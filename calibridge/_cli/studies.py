@@ -8,13 +8,22 @@ import click
 import calibridge
 from calibridge._calibrators.method_table import METHODS
 from calibridge._cli import console, options
+from calibridge._cli.help_page import Command, heading
 from calibridge._files import check_writable
 
 _METHOD = click.Choice(list(METHODS))
 
 
-@click.command(short_help="Advise a decision rule for unequal costs.")
+@click.command(
+    cls=Command,
+    examples=[
+        "calibridge contest loans.csv --outcome y --ignore id --cost-ratio 1/5",
+        "calibridge contest scores.csv --outcome y --score p --cost-ratio 1/5",
+    ],
+    short_help="Advise a decision rule for unequal costs.",
+)
 @click.argument("file", required=False)
+@heading("Columns")
 @options.outcome(required=False)
 @options.scores("Existing scores. Without any, models are trained on the other columns.")
 @click.option(
@@ -23,19 +32,11 @@ _METHOD = click.Choice(list(METHODS))
     multiple=True,
     help="Do not train on this, such as an ID. Repeatable.",
 )
+@heading("How the rows were collected")
 @options.group("Keep rows that share this column's label in one split.")
-@click.option(
-    "--cluster",
-    metavar="COLUMN",
-    multiple=True,
-    help="Rows that share this label are not independent. Repeat it to combine columns.",
-)
-@click.option(
-    "--sampling-weight",
-    metavar="COLUMN",
-    help="The inverse of each row's chance of being sampled. Its scale does not matter.",
-)
+@options.sampling
 @click.option("--date", metavar="COLUMN", help="Fit on earlier rows, and cost on later ones.")
+@heading("The contest")
 @click.option(
     "--cost-ratio",
     type=options.Ratio(),
@@ -72,6 +73,7 @@ _METHOD = click.Choice(list(METHODS))
     multiple=True,
     help="A further method, such as beta_chapter. Repeatable.",
 )
+@heading("Running")
 @options.folder("results/contest")
 @options.jobs(-1)
 @options.scheduler
@@ -81,11 +83,6 @@ def contest(file: str | None, out: str, scheduler: str | None, **given: Any) -> 
 
     Fitted scores are kept in the results folder: an interrupted run resumes, and new ratios, sizes
     or calibrators need no training.
-
-    \b
-    Examples:
-      calibridge contest loans.csv --outcome default --ignore id --cost-ratio 1/5
-      calibridge contest scores.csv --outcome default --score model --cost-ratio 1/5
     """
     from calibridge._report.folder import check_folder
 
@@ -106,7 +103,12 @@ def contest(file: str | None, out: str, scheduler: str | None, **given: Any) -> 
         console.say(f"The recommended rule, fitted to all rows, is {Path(out) / 'rule.json'}.")
 
 
-@click.command(short_help="Run the chapter's simulation study.")
+@click.command(
+    cls=Command,
+    examples=["calibridge simulate --replications 20 --gamma 3 --method platt"],
+    short_help="Compare calibrators on simulated, distorted probabilities.",
+)
+@heading("The simulated data")
 @click.option("--replications", default=200, show_default=True, help="Seeds for each distortion.")
 @click.option("--n-obs", default=2000, show_default=True, help="Rows in a replication.")
 @click.option(
@@ -115,6 +117,7 @@ def contest(file: str | None, out: str, scheduler: str | None, **given: Any) -> 
 @click.option(
     "--gamma", type=options.Ratio(), multiple=True, help="A factor on the log-odds. Repeatable."
 )
+@heading("Recalibrating and measuring")
 @click.option(
     "--method",
     "methods",
@@ -130,13 +133,15 @@ def contest(file: str | None, out: str, scheduler: str | None, **given: Any) -> 
     show_default=True,
     help="R's density() from 4.4 on, or before it, as in the published tables.",
 )
+@heading("Running")
 @options.folder("results/simulation")
 @options.jobs(-1)
 @options.scheduler
 def simulate(out: str, scheduler: str | None, **given: Any) -> None:
     """Distort true probabilities, recalibrate them, and measure the result, on R's random stream.
 
-    Without --alpha and --gamma, each takes the chapter's 1/3, 2/3, 1, 3/2 and 3.
+    This is the study in chapter 2 of the ebook for Fernandes Machado et al. (2024),
+    arXiv:2402.07790. Without --alpha and --gamma, each takes the chapter's 1/3, 2/3, 1, 3/2 and 3.
     """
     from calibridge._report.folder import check_folder
 
