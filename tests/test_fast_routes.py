@@ -11,7 +11,7 @@ from sklearn.model_selection import train_test_split
 
 import calibridge as cb
 from calibridge._contest import arms, contrasts, scoring
-from calibridge._numerics import logistic, maps
+from calibridge._numerics import knot_maps, logistic, maps
 from calibridge._numerics.confusion import cost_per_row
 from calibridge._numerics.crossings import mapped_for
 from calibridge._numerics.sorted_scores import sort_scores
@@ -38,10 +38,15 @@ def test_pooled_runs_cost_what_single_rows_do(decimals):
     view = sort_scores(s, y)
     for _ in range(15):
         knots, values = np.sort(draw.uniform(0.2, 0.8, 8)), draw.random(8).round(1)
-        steps = maps.LinearMap(knots, np.sort(values))
-        wavy = maps.HermiteMap(knots, values, draw.normal(0, 4, 8), draw.normal(0, 20))
+        steps = knot_maps.LinearMap(knots, np.sort(values))
+        wavy = knot_maps.HermiteMap(knots, values, draw.normal(0, 4, 8), draw.normal(0, 20))
         for fitted in (
-            *(steps, wavy, maps.ExtendedLinearMap(knots, values), maps.StepMap(knots, values)),
+            *(
+                steps,
+                wavy,
+                knot_maps.ExtendedLinearMap(knots, values),
+                knot_maps.StepMap(knots, values),
+            ),
             *(maps.BetaMap(*draw.normal(1, 1, 3), 1e-6), maps.AverageMap((steps, steps))),
         ):
             p = fitted(s)

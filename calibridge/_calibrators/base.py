@@ -11,7 +11,8 @@ from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.logistic import LogisticFit
-from calibridge._numerics.maps import IdentityMap, ScoreMap
+from calibridge._numerics.maps import IdentityMap
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._old_pickles import upgraded_calibrator
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows, checked_rows

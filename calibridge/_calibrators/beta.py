@@ -9,7 +9,8 @@ from calibridge._calibrators.base import Calibrator, coefficients_of
 from calibridge._numerics.arrays import Floats, blocks
 from calibridge._numerics.log_odds import log_odds
 from calibridge._numerics.logistic import fit_logistic
-from calibridge._numerics.maps import BetaMap, ScoreMap
+from calibridge._numerics.maps import BetaMap
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 

@@ -11,7 +11,7 @@ from calibridge._calibrators.base import Calibrator
 from calibridge._calibrators.method_table import METHODS, make_calibrator
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
-from calibridge._numerics.maps import ScoreMap
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 

@@ -1,8 +1,8 @@
 """Isotonic regression."""
 
 from calibridge._calibrators.base import Calibrator
-from calibridge._numerics.maps import ScoreMap
 from calibridge._numerics.pooling import pool_violators
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 

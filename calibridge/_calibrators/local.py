@@ -5,7 +5,7 @@ import math
 from calibridge._calibrators.base import Calibrator
 from calibridge._errors import InputError
 from calibridge._numerics.locfit import fit_locfit, window_rows
-from calibridge._numerics.maps import ScoreMap
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 

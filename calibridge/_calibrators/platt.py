@@ -6,7 +6,8 @@ from calibridge._calibrators.base import Calibrator, coefficients_of
 from calibridge._numerics.arrays import blocks
 from calibridge._numerics.log_odds import log_odds
 from calibridge._numerics.logistic import fit_logistic
-from calibridge._numerics.maps import BetaMap, LogisticMap, ScoreMap
+from calibridge._numerics.maps import BetaMap, LogisticMap
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 

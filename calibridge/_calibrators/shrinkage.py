@@ -1,7 +1,7 @@
 """Calibration that stays near the identity until the data say otherwise."""
 
 from calibridge._calibrators.base import Calibrator
-from calibridge._numerics.maps import ScoreMap
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._numerics.shrunken_spline import fit_shrunken_spline
 from calibridge._rows.rows import Rows
 

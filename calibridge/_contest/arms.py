@@ -12,7 +12,8 @@ from calibridge._decisions.costs import Costs
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.confusion import Cutoffs
-from calibridge._numerics.maps import AverageMap, ScoreMap
+from calibridge._numerics.maps import AverageMap
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows

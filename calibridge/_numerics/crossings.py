@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from calibridge._numerics import maps
+from calibridge._numerics import knot_maps, maps
 from calibridge._numerics.arrays import Floats
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._numerics.sorted_scores import SortedScores, sort_scores
 
 #: Far more than round-off can move a monotone map against its direction.
@@ -14,7 +15,7 @@ _SLACK = 1e-9
 _FEW = 2000
 
 
-def mapped_for(view: SortedScores, fitted: maps.ScoreMap, thresholds: Floats) -> SortedScores:
+def mapped_for(view: SortedScores, fitted: ScoreMap, thresholds: Floats) -> SortedScores:
     """The mapped scores, with runs of rows pooled where no threshold can part them."""
     turns = turning_points(fitted) if len(view) > _FEW else None
     if turns is None:
@@ -33,20 +34,20 @@ def mapped_for(view: SortedScores, fitted: maps.ScoreMap, thresholds: Floats) ->
     return sort_scores(fitted(view.scores[starts]), events, rows)
 
 
-def turning_points(fitted: maps.ScoreMap) -> Floats | None:
+def turning_points(fitted: ScoreMap) -> Floats | None:
     """Scores between and beyond which the map is monotone, or None if they are not known."""
     if _rises(fitted):
         return np.empty(0)
-    if isinstance(fitted, maps.HermiteMap):
+    if isinstance(fitted, knot_maps.HermiteMap):
         return np.append(fitted.knots, fitted.level_points())
-    return fitted.knots if isinstance(fitted, maps.ExtendedLinearMap) else None
+    return fitted.knots if isinstance(fitted, knot_maps.ExtendedLinearMap) else None
 
 
-def _rises(fitted: maps.ScoreMap) -> bool:
+def _rises(fitted: ScoreMap) -> bool:
     if isinstance(fitted, maps.AverageMap):
         return all(map(_rises, fitted.maps))
     if isinstance(fitted, maps.BetaMap):
         return min(fitted.a, fitted.b) >= 0
-    if isinstance(fitted, maps.LinearMap | maps.StepMap | maps.LogOddsMap):
+    if isinstance(fitted, knot_maps.LinearMap | knot_maps.StepMap | knot_maps.LogOddsMap):
         return bool((fitted.values[1:] >= fitted.values[:-1]).all())
     return isinstance(fitted, maps.IdentityMap)

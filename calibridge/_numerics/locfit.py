@@ -7,8 +7,8 @@ import numpy as np
 
 from calibridge._cautions import caution
 from calibridge._numerics.arrays import Floats
+from calibridge._numerics.knot_maps import ExtendedLinearMap, HermiteMap, KnotMap
 from calibridge._numerics.local_polynomial import fit_at_vertices, fit_polynomial
-from calibridge._numerics.maps import ExtendedLinearMap, HermiteMap, KnotMap
 from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._numerics.windows import NearestDistance
 

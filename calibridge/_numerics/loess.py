@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from calibridge._numerics.arrays import Floats
+from calibridge._numerics.knot_maps import HermiteMap
 from calibridge._numerics.local_polynomial import fit_at_vertices
-from calibridge._numerics.maps import HermiteMap
 from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._numerics.windows import NearestDistance
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from calibridge._numerics.arrays import Floats
-from calibridge._numerics.maps import LinearMap, StepMap
+from calibridge._numerics.knot_maps import LinearMap, StepMap
 from calibridge._numerics.sorted_scores import SortedScores
 
 

@@ -8,8 +8,8 @@ gives a posterior mode, and the modes are averaged by their Laplace marginal lik
 import numpy as np
 
 from calibridge._numerics.arrays import Counts, Floats, blocks
+from calibridge._numerics.knot_maps import LogOddsMap
 from calibridge._numerics.log_odds import END_LOG_ODDS, finite_log_odds, sigmoid
-from calibridge._numerics.maps import LogOddsMap
 
 _RUNGS = np.array([0.75, 1.5, 2.25, 3, 4, 5.5, 8, END_LOG_ODDS, 22, 37, 150])
 #: The prior sd of the shift, and how likely each is held to be beforehand.

@@ -19,7 +19,7 @@ from calibridge._decisions.constraints import Constraints
 from calibridge._decisions.costs import Costs, as_row_costs
 from calibridge._errors import InputError, errors_about
 from calibridge._numerics.arrays import Indices
-from calibridge._numerics.maps import ScoreMap
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._parallel import active_cluster
 from calibridge._rows import checks
 from calibridge._rules.basis import Origin

@@ -9,8 +9,9 @@ import numpy as np
 from calibridge._cautions import caution
 from calibridge._decisions.policies import Policy
 from calibridge._numerics.arrays import Flags, Floats
+from calibridge._numerics.knot_maps import LogOddsMap
 from calibridge._numerics.log_odds import sigmoid
-from calibridge._numerics.maps import LogOddsMap, ScoreMap
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._old_pickles import upgraded_part
 from calibridge._rows.checks import END_ROUND_OFF, LARGEST_NUMBER, are_probabilities
 from calibridge._rules.basis import Basis
