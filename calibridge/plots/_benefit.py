@@ -28,6 +28,7 @@ def net_benefit(result: "Diagnosis | pd.DataFrame", *, ax: Axes | None = None) -
     if isinstance(result, pd.DataFrame):
         curves = {"Act on the score": result.sort_values("threshold")}
     else:
+        style.check_kind(result, "diagnosis")
         curves = {score: _curve(result, score) for score in result.settings.score[: len(_COLOURS)]}
     ax, lines = style.prepare(ax), []
     for curve, colour in zip(curves.values(), _COLOURS, strict=False):

@@ -43,6 +43,7 @@ def cost_by_size(
     >>> cb.plots.cost_by_size(contest).get_xlabel()
     'Held-out rows'
     """
+    style.check_kind(result, "contest")
     chosen = result.recommendation
     ratio = cost_ratio or chosen.cost_ratio
     table = style.rows_where(result.summary, family=family or chosen.family, cost_ratio=ratio)
@@ -79,6 +80,7 @@ def cost_by_ratio(
     >>> cb.plots.cost_by_ratio(contest, rules=["raw_tstar", "platt_tstar"]).get_xscale()
     'log'
     """
+    style.check_kind(result, "contest")
     table = style.rows_where(result.ratio_curve, family=family or result.recommendation.family)
     table = table.assign(excess=table["cost"] / table["oracle"].where(table["oracle"] > 0) - 1)
     ax = _rule_lines(result, table, "cost_ratio", "excess", rules, ax, marker="")
@@ -137,6 +139,7 @@ def paired_differences(
     >>> cb.plots.paired_differences(contest).get_xlabel()
     'Difference in cost per row'
     """
+    style.check_kind(result, "contest")
     chosen = result.recommendation
     table = style.rows_where(
         result._shown_contrasts(),

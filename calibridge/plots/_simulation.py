@@ -43,6 +43,7 @@ def fitted_maps(
     >>> cb.plots.fitted_maps(simulation, alpha=3).get_ylabel()
     'Recalibrated score'
     """
+    style.check_kind(result, "simulation")
     where = _distortion(result, alpha, gamma)
     maps, points = style.rows_where(result.maps, **where), style.rows_where(result.points, **where)
     ax, lines = style.prepare(ax), []
@@ -84,6 +85,7 @@ def simulated_curve(
     >>> cb.plots.simulated_curve(simulation, curve="mean_local", method="locfit_0").get_title()
     'locfit_0, test'
     """
+    style.check_kind(result, "simulation")
     checks.as_choice(curve, "curve", _CURVES)
     where = _distortion(result, alpha, gamma) | {"sample": sample}
     counts = style.rows_where(result.histograms, **where)
@@ -128,6 +130,7 @@ def threshold_boxes(
     >>> cb.plots.threshold_boxes(simulation, metric="sensitivity").get_ylabel()
     'sensitivity'
     """
+    style.check_kind(result, "simulation")
     where = _distortion(result, alpha, gamma) | {"sample": sample, "method": method}
     rows, ax = style.rows_where(result.thresholds, **where, metric=metric), style.prepare(ax)
     colours = [style.line_style(method)["color"]] * len(rows)
@@ -152,6 +155,7 @@ def roc_curves(
     >>> cb.plots.roc_curves(simulation).get_ylabel()
     'Sensitivity'
     """
+    style.check_kind(result, "simulation")
     table = style.rows_where(result.thresholds, **_distortion(result, alpha, gamma), sample=sample)
     ax, lines = style.prepare(ax), []
     style.unit_square(ax, "False positive rate", "Sensitivity")
@@ -181,6 +185,7 @@ def metric_boxes(
     >>> cb.plots.metric_boxes(simulation, metric="auc").get_ylabel()
     'auc'
     """
+    style.check_kind(result, "simulation")
     checks.as_choice(metric, "metric", [*result.metrics.columns[5:], "auc"])
     distortion = distortion or result.settings.distortions[-1][0]
     source = result.auc if metric == "auc" else result.metrics

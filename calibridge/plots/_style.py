@@ -30,6 +30,14 @@ _COLOURS = {
 _DASHES = {"0": ":", "2": "--", "crossfit": "--", "empirical": ":", "half": ":"}
 #: The share of the height that a histogram takes, above the curve.
 _STRIP = 0.18
+_MADE_BY = {"diagnosis": "diagnose", "contest": "run_contest", "simulation": "simulate"}
+
+
+def check_kind(result: Any, kind: str) -> None:
+    if getattr(result, "_kind", None) != kind:
+        raise InputError(
+            f"This figure draws the result of {_MADE_BY[kind]}; got {type(result).__name__}."
+        )
 
 
 def line_style(name: str) -> dict[str, Any]:
