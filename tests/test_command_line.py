@@ -66,6 +66,7 @@ def test_warnings_go_to_standard_error(run):
         (f"{METRICS} --margin 2", "margin, a difference in probability, must be"),
         (f"{METRICS} --cluster Y", "'y' cannot be both outcome and cluster"),
         ("apply table.csv table.csv", "damaged, or no rule file"),
+        ("apply table.csv rule.json", "The rule comes first: give rule.json, then table.csv"),
         ("contest table.csv", "--outcome is required"),
         ("contest --cost-ratio 1/0", "not a number"),
         ("simulate --replications 0", "replications"),

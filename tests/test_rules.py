@@ -201,3 +201,11 @@ def test_a_rule_acts_at_its_threshold_and_says_so(table):
     text = str(cb.load_rule(VERSION_1))
     assert "never in group 'identity'" in text
     assert "always in group 'step'" in text
+
+
+def test_a_table_in_place_of_scores_is_not_taken_for_predict_proba(rule):
+    rows = pd.DataFrame({"p": [0.1, 0.8], "y": [0, 1]})
+    with pytest.raises(cb.InputError, match=r"\)\. From a data frame, pass one column"):
+        rule.predict(rows)
+    with pytest.raises(cb.InputError, match="From predict_proba"):
+        rule.predict(rows.to_numpy())

@@ -13,6 +13,8 @@ from calibridge._cli import console, options
 from calibridge._cli.help_page import Command, heading
 from calibridge._files import check_not_input, check_writable
 
+_RULE_ENDINGS = (".json", ".rule")
+
 
 @click.command(
     cls=Command,
@@ -47,7 +49,7 @@ from calibridge._files import check_not_input, check_writable
 )
 @heading("The rule")
 @click.option(
-    "--out", type=options.NewFile(".json", ".rule"), required=True, help="The rule file to write."
+    "--out", type=options.NewFile(*_RULE_ENDINGS), required=True, help="The rule file to write."
 )
 @click.option(
     "--method",
@@ -111,6 +113,8 @@ def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
 @options.reading
 def apply(rule: str, file: str, out: str | None, **given: Any) -> None:
     """Copy FILE's table, adding "probability" and "decision" (1 to act) from the RULE file."""
+    if Path(file).suffix in _RULE_ENDINGS and Path(rule).suffix not in _RULE_ENDINGS:
+        raise click.UsageError(f"The rule comes first: give {file}, then {rule}.")
     if out:
         check_writable(out)
         calibridge.apply_rule(rule, file, out=out, **given)
