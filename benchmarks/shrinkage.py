@@ -1,8 +1,10 @@
-"""Shrinkage against the study's rules on other real data: python -m benchmarks.shrinkage
+"""Shrinkage against the study's rules and other packages: python -m benchmarks.shrinkage
 
 Needs R with the packages modeldata, mlbench and kernlab, from which it reads most of the data.
+The optional peers are the Python packages probmetrics, splinecalib and venn-abers.
 """
 
+import argparse
 import io
 import subprocess
 import warnings
@@ -15,6 +17,7 @@ from sklearn.naive_bayes import GaussianNB
 from statsmodels.datasets import randhie
 
 import calibridge as cb
+from benchmarks import shrinkage_peers
 
 #: Package, outcome and events. None of these was used in choosing the prior.
 FROM_R = {
@@ -57,10 +60,9 @@ def geometric_means(cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     ).unstack(0)
 
 
-def main() -> None:
-    warnings.simplefilter("ignore")
+def against_the_study(sets: dict[str, pd.DataFrame]) -> None:
     summaries = []
-    for name, table in data_sets().items():
+    for name, table in sets.items():
         print(f"{name}: {len(table):,} rows, {table.event.mean():.1%} events", flush=True)
         options = {"estimators": LEARNERS, "cost_ratio": RATIOS, "size": SIZES, "seeds": 10}
         summaries.append(
@@ -84,6 +86,21 @@ def main() -> None:
         )
         print(f"\nWhere shrinkage loses, by {by}")
         print(table[table.shrinkage > table.best].round(3).to_string())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["study", "peers"], help="run one of the two parts")
+    parser.add_argument("--splits", type=int, default=4, help="for the peers (default: 4)")
+    args = parser.parse_args()
+    if args.splits < 2:
+        parser.error("a standard error needs --splits of at least 2")
+    warnings.simplefilter("ignore")
+    sets = data_sets()
+    if args.only != "peers":
+        against_the_study(sets)
+    if args.only != "study":
+        shrinkage_peers.compare(sets, LEARNERS, ratios=RATIOS, sizes=SIZES, splits=args.splits)
 
 
 if __name__ == "__main__":
