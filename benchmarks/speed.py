@@ -117,17 +117,17 @@ def measure(rows: int, with_r: bool) -> pd.DataFrame:
     return table
 
 
-def logistic_fits(rows: int) -> pd.DataFrame:
-    """How many times faster than scikit-learn, whose time depends on the kind of scores."""
-    ratios: dict[str, dict[str, float]] = {}
+def by_kind_of_score(rows: int, with_r: bool) -> pd.DataFrame:
+    """How many times faster than each peer, whose time depends on the kind of scores."""
+    ratios: dict[str, dict[tuple[str, str], float]] = {}
     for shape in ("continuous", "Beta(2, 3)", "rare events", "tied"):
         y, s, new = draw(rows, shape)
         data = y, s.clip(1e-6, 1 - 1e-6), new.clip(1e-6, 1 - 1e-6)
-        own, peers = ours(*data), python_peers(*data)
-        ratios[shape] = {
-            name: cpu_seconds(peers[name, "scikit-learn"]) / cpu_seconds(own[name])
-            for name in ("platt", "beta")
-        }
+        own = ours(*data)
+        peers = {key: cpu_seconds(work) for key, work in python_peers(*data).items()}
+        if with_r:
+            peers |= {(name, "R"): seconds for name, seconds in r_seconds(*data).items()}
+        ratios[shape] = {key: seconds / cpu_seconds(own[key[0]]) for key, seconds in peers.items()}
     return pd.DataFrame(ratios)
 
 
@@ -135,16 +135,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=float, nargs="+", default=[1e4, 1e6, 1e7])
     parser.add_argument("--without-r", action="store_true")
-    parser.add_argument("--only", choices=["calls", "logistic"])
+    parser.add_argument("--only", choices=["calls", "peers"])
     options = parser.parse_args()
     with_r = not options.without_r and shutil.which("Rscript") is not None
     warnings.simplefilter("ignore")
     tables = {}
     with threadpool_limits(1):
         if options.only != "calls":
-            print("scikit-learn / ours, 1,000,000 rows")
-            print(logistic_fits(10**6).to_string(float_format="{:.2f}".format), flush=True)
-        for rows in map(int, () if options.only == "logistic" else options.rows):
+            print("peer / ours, 1,000,000 rows")
+            ratios = by_kind_of_score(10**6, with_r)
+            print(ratios.to_string(float_format="{:.2f}".format), flush=True)
+        for rows in map(int, () if options.only == "peers" else options.rows):
             table = tables[rows] = measure(rows, with_r)
             if rows // 10 in tables:
                 table["growth / argsort's"] = table["argsorts"] / tables[rows // 10]["argsorts"]
