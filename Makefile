@@ -5,7 +5,7 @@ PEERS := .envs/peers
 CONDA ?= micromamba
 IN_TEST := PATH="$(CURDIR)/$(TEST)/bin:$$PATH"
 
-.PHONY: demo test validate bench vignettes lint test-oldest test-peers
+.PHONY: demo docs test validate bench vignettes lint test-oldest test-peers
 
 demo: .envs/demo/ready
 	.envs/demo/bin/python scripts/spambase_scores.py results/scores.csv
@@ -13,7 +13,13 @@ demo: .envs/demo/ready
 		--score forest --report results/metrics.html
 	.envs/demo/bin/calibridge contest --out results/contest
 
-test: lint test-oldest
+# The manual, the vignettes and the API reference. A broken link or anchor fails the build.
+docs: .envs/docs/ready
+	rm -rf build/docs
+	.envs/docs/bin/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/docs
+	@echo "Open build/docs/README.html"
+
+test: lint docs test-oldest
 	@if [ -e $(TEST)/has-r ]; then \
 		$(IN_TEST) pytest -m "" --durations 5; \
 	else \
@@ -54,6 +60,12 @@ vignettes: $(TEST)/ready
 .envs/demo/ready: pyproject.toml
 	$(PYTHON) -m venv .envs/demo
 	.envs/demo/bin/python -m pip install --quiet --disable-pip-version-check -e .
+	touch $@
+
+.envs/docs/ready: pyproject.toml
+	$(PYTHON) -m venv .envs/docs
+	.envs/docs/bin/python -m pip install --quiet --disable-pip-version-check "pip>=25.1"
+	.envs/docs/bin/python -m pip install --quiet --disable-pip-version-check -e . --group docs
 	touch $@
 
 $(TEST)/ready: pyproject.toml environment.yml scripts/test_environment.sh
