@@ -11,13 +11,14 @@ import re
 import shutil
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"```(python|sh|r)\n((?s:.*?))```\n(?:\n```text\n((?s:.*?))```\n)?")
-NUMBER = re.compile(r"(-?\d+\.\d+(?:e-?\d+)?)")
+NUMBER = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?)")
 NEEDS_R = {"porting-from-r.md", "from-r.md"}
 DOCUMENTS = [
     pytest.param(path, id=path.name, marks=[pytest.mark.r] * (path.name in NEEDS_R))
@@ -39,10 +40,43 @@ def execute(language, code, names, settings):
 
 
 def assert_alike(printed, shown):
+    """Words and whole numbers must match, and a decimal may move one last digit, up to 10%."""
     assert NUMBER.sub("#", printed).split() == NUMBER.sub("#", shown).split(), printed
-    # Fitted models move a little from one release of scikit-learn to the next.
-    found, expected = ([float(x) for x in NUMBER.findall(text)] for text in (printed, shown))
-    assert found == pytest.approx(expected, abs=0.003, rel=0.02), printed
+    found, expected = (map(Decimal, NUMBER.findall(text)) for text in (printed, shown))
+    for new, old in zip(found, expected, strict=True):
+        last_digit = Decimal(1).scaleb(min(new.as_tuple().exponent, old.as_tuple().exponent))
+        # Rounding can tip the last digit, but that must not excuse 0.002 becoming 0.001.
+        allowed = min(last_digit, abs(old) / 10)
+        assert abs(new - old) <= allowed, f"{old} is now {new} in:\n{printed}"
+
+
+@pytest.mark.parametrize(
+    ("printed", "shown"),
+    [("0.0056", "0.0055"), ("a  -13.787", "a -13.788"), ("-0.00", "0.00"), ("1.3e+05", "1.2e+05")],
+)
+def test_the_last_printed_digit_may_tip(printed, shown):
+    assert_alike(printed, shown)
+
+
+@pytest.mark.parametrize(
+    ("printed", "shown"),
+    [
+        ("0.0028", "0.0055"),
+        ("0.0057", "0.0055"),
+        ("0.001", "0.002"),
+        ("0.001", "0.000"),
+        ("0.985", "0.983"),
+        ("-0.014", "0.014"),
+        ("1.0e-08", "1.0e-06"),
+        ("0.1", "0.15"),
+        ("61 rows", "62 rows"),
+        ("failed 0.5", "passed 0.5"),
+        ("0.5", "0.5 0.5"),
+    ],
+)
+def test_any_other_change_is_noticed(printed, shown):
+    with pytest.raises(AssertionError):
+        assert_alike(printed, shown)
 
 
 @pytest.mark.slow
