@@ -126,7 +126,8 @@ def validate(
         density = density_form(session.versions["R"])
         plan = Plan(session, density, own, tolerance, is_bundled)
         tasks = plan.tasks(obs, columns.scores)
-        rows = [task.row(task.run()) for task in (progress or _quietly)(tasks, desc="Checks")]
+        shown = progress or _quietly
+        rows = [task.row(task.run()) for task in shown(tasks, total=len(tasks), desc="Checks")]
         compared = {
             name
             for task, row in zip(tasks, rows, strict=True)
@@ -141,7 +142,7 @@ def validate(
                 rows.append(plan.task(name, check).row(opinion))
         tallies = []
         for task, compare in to_hunt(tasks, rows) if cases else ():
-            seeds = (progress or _quietly)(range(cases), desc="Cases")
+            seeds = shown(range(cases), total=cases, desc="Cases")
             found, tally = hunt(compare, seeds, session)
             rows.append(task.row(found) | {"score": GENERATED})
             tallies.append({"quantity": task.quantity} | tally)
