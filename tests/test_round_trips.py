@@ -28,6 +28,8 @@ from tests.rule_cases import MAPS, part, rule_of
 
 ROWS = 40
 ODD = FOLDER / "odd_tables.rda"
+# Older versions cannot write the Parquet files that these tests start from.
+VIEW = pa.string_view() if int(pa.__version__.split(".")[0]) >= 21 else pa.large_string()
 
 
 @pytest.fixture
@@ -59,7 +61,7 @@ def typed_columns(seed):
         "long": ([Decimal(10**19 + i) for i in range(ROWS)], pa.decimal128(20), Decimal),
         "flag": ([n > 0 for n in whole], pa.bool_(), lambda text: text.lower() == "true"),
         "text": (texts, pa.string(), str),
-        "view": (texts, pa.string_view(), str),
+        "view": (texts, VIEW, str),
         "category": (texts, pa.dictionary(pa.int32(), pa.string()), str),
         "day": ([m.date() for m in moments], pa.date32(), lambda t: date.fromisoformat(t[:10])),
         "moment": (moments, pa.timestamp("us"), datetime.fromisoformat),
@@ -162,7 +164,7 @@ def test_r_columns_are_copied(rule, tmp_path):
 
 
 def test_views_within_lists_are_copied_when_rows_are_dropped(rule, tmp_path):
-    tags = pa.array([["a"], ["b"]], pa.list_(pa.string_view()))
+    tags = pa.array([["a"], ["b"]], pa.list_(VIEW))
     pq.write_table(pa.table({"p": [None, 0.5], "tags": tags}), tmp_path / "in.parquet")
     with pytest.warns(cb.CalibrationWarning, match="Dropped 1"):
         cb.apply_rule(rule, tmp_path / "in.parquet", out=tmp_path / "out.csv", drop_missing=True)

@@ -215,10 +215,13 @@ def test_thousands_of_knots(database, path):
 
 def test_nesting_does_not_multiply_the_text(database, path):
     record = HERMITE
-    for _ in range(10):
+    # Before 3.46, SQLite's parser has a stack of 100, which six levels overflow. A fit makes one.
+    is_shallow = isinstance(database, sqlite3.Connection) and sqlite3.sqlite_version_info < (3, 46)
+    for _ in range(5 if is_shallow else 10):
         record = {"kind": "odds_ratio", "ratio": 1.1, "map": record}
     rule = rule_of(path, [part(record, "gain")], **BY_ROW)
     assert len(rule.to_sql("t")) < 400_000
+    assert "AS named" in rule.to_sql("t")
     store(database, rows := probing_rows(["a"]))
     assert_same(database, rule, rows)
 
