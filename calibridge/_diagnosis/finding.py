@@ -119,6 +119,8 @@ def _size(metrics: dict[str, Any], test: Any, settings: DiagnosisSettings) -> li
     )
     if 0 < (rate := settings.event_rate) < _RARE:
         words.append(f"That is {_percent(limit / rate)}% of the event rate itself.")
+    if margin is None and 0 < rate < limit:  # nobody would call such a gap small enough
+        return words
     if margin is None:
         return [*words, "If a gap of that size would not matter to you, it is calibrated enough."]
     points = np.format_float_positional(100 * margin, 10, fractional=False, trim="-")

@@ -72,7 +72,10 @@ def _grounds(rule: "Rule") -> list[str]:
     if not bases:
         return []
     rows, events, lowest, highest = zip(*bases, strict=True)
-    design = [f"{name} {value!r}" for name, value in rule._origin.design.items()]
+    design = [
+        f"{name} {' by '.join(map(repr, value if isinstance(value, list) else [value]))}"
+        for name, value in rule._origin.design.items()
+    ]
     return [
         f"It rests on {sum(rows):,} rows with {sum(events):,} events, and scores from "
         f"{min(lowest):.4g} to {max(highest):.4g}{f' ({listing(design)})' if design else ''}."
