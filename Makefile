@@ -5,7 +5,7 @@ PEERS := .envs/peers
 CONDA ?= micromamba
 IN_TEST := PATH="$(CURDIR)/$(TEST)/bin:$$PATH"
 
-.PHONY: demo docs test validate bench vignettes lint test-oldest test-peers
+.PHONY: demo docs test validate bench vignettes lint test-newest test-oldest test-peers
 
 demo: .envs/demo/ready
 	.envs/demo/bin/python scripts/spambase_scores.py results/scores.csv
@@ -19,7 +19,11 @@ docs: .envs/docs/ready
 	.envs/docs/bin/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/docs
 	@echo "Open build/docs/README.html"
 
-test: lint docs test-oldest
+# The two runs of the tests go side by side.
+test: lint docs
+	$(MAKE) --jobs 2 --output-sync=target test-newest test-oldest
+
+test-newest: $(TEST)/ready
 	@if [ -e $(TEST)/has-r ]; then \
 		$(IN_TEST) pytest -m "" --durations 5; \
 	else \
