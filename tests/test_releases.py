@@ -23,6 +23,9 @@ STORED = {
     "diagnosis/differences": (["group", "score", "less", "metric"], ["value"]),
     "diagnosis/tests": (["group", "score"], ["rows", "events"]),
     "diagnosis/calibrators": (["score", "method"], ["brier", "log_loss", "brier_change"]),
+    "diagnosis/net_benefit": (["score", "less", "threshold"], ["value"]),
+    "diagnosis/coefficients": (["score", "method", "term"], ["estimate"]),
+    "dated-diagnosis/periods": (["score", "period"], ["rows", "events", "observed_expected"]),
     "contest/costs": (["seed", "family", "size", "cost_ratio", "rule"], ["cost", "threshold"]),
     "contest/summary": (["family", "size", "cost_ratio", "rule"], ["cost", "regret"]),
     "contest/contrasts": (
@@ -73,9 +76,7 @@ def test_result_fields_and_columns_remain(release, objects, results):
             check(inner, after[name])
 
     now = pin.interface(pin.described(objects, results))["fields"]
-    then = read(release, "interface.json")["fields"]
-    assert then.keys() == now.keys()
-    check(then, now)
+    check(read(release, "interface.json")["fields"], now)
 
 
 def test_old_pickles_predict_as_they_did(release, objects):
@@ -89,14 +90,37 @@ def test_old_pickles_predict_as_they_did(release, objects):
     assert (old["rule"].cost_fp, old["rule"].threshold) == (3, 0.75)
 
 
+@pytest.mark.parametrize(
+    "path", [path for release in RELEASES for path in release.glob("rules/*")], ids=lambda p: p.stem
+)
+def test_rule_files_open_whole(path, objects, tmp_path):
+    release, name, rule = path.parents[1], path.stem.replace("-", " "), cb.load_rule(path)
+    expected = read(release, "values.json")["predicted"][name]
+    assert_allclose(pin.predictions(name, rule), expected, atol=1e-13)
+    pickled = pickle.loads(gzip.decompress((release / "objects.pickle.gz").read_bytes()))[name]
+    for opened in (rule, pickled):
+        cb.save_rule(opened, tmp_path / "again.json")
+        then, now = json.loads(path.read_text()), read(tmp_path, "again.json")
+        assert then.items() <= (now | {"version": then["version"]}).items()
+    # The performance of a censored rule is a corrected result.
+    if "performance" in rule.frames() and "censored" not in name:
+        then, now = (found.frames()["performance"] for found in (rule, objects[name]))
+        assert_allclose(now.value, then.value, atol=1e-9)
+
+
+def test_this_release_has_a_version_of_its_own():
+    released = {read(release, "contest/settings.json")["calibridge"] for release in RELEASES}
+    assert cb.__version__ not in released
+
+
 def test_estimates_keep_their_values(release):
     then, now = read(release, "values.json")["estimated"], pin.estimates()
     assert {name: now[name] for name in then} == pytest.approx(then, rel=1e-10)
 
 
 def test_results_folders_keep_their_files_columns_and_estimates(release, results, tmp_path):
-    for kind in ("diagnosis", "contest"):
-        cb.save_results(results[kind], tmp_path / kind)
+    for kind in (record.parent.name for record in release.glob("*/settings.json")):
+        cb.save_results(results[kind.replace("-", " ")], tmp_path / kind)
         for old in (release / kind).glob("*.csv"):
             columns = list(pd.read_csv(old))
             assert list(pd.read_csv(tmp_path / kind / old.name))[: len(columns)] == columns
@@ -104,7 +128,8 @@ def test_results_folders_keep_their_files_columns_and_estimates(release, results
         assert then.keys() <= now.keys()
         assert (then["version"], then["kind"]) == (now["version"], now["kind"])
         assert then["settings"].items() <= now["settings"].items()
-    for name, (keys, columns) in STORED.items():
+    for name in (name for name in STORED if (release / f"{name}.csv").exists()):
+        keys, columns = STORED[name]
         then, now = (pd.read_csv(f / f"{name}.csv", index_col=keys) for f in (release, tmp_path))
         assert_allclose(now.loc[then.index, columns], then[columns], atol=1e-9, err_msg=name)
     assert cb.load_rule(release / "contest/rule.json").decide([0.01, 0.99]).tolist() == [0, 1]

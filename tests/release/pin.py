@@ -1,4 +1,4 @@
-"""Record the installed calibridge's interface, pickles and values in the folder named."""
+"""Record the installed calibridge's interface, files, pickles and values in the folder named."""
 
 import dataclasses
 import gzip
@@ -18,16 +18,40 @@ from calibridge._cli import main as commands
 
 METHODS = [
     *("none", "platt", "platt_chapter", "isotonic", "isotonic_chapter", "beta", "beta_chapter"),
-    *("locfit_0", "locfit_1", "locfit_2", "shrinkage"),
+    *("locfit_0", "locfit_1", "locfit_2", "shrinkage", "intercept"),
 ]
+CALLED = ["fit", "predict", "predict_proba", "transform", "decide", "to_sql", "from_calibrator"]
 COSTS = {"cost_fp": 3, "cost_fn": 1}
 # Enough points that the first release's maps built their look-up tables, and pickled them.
 POINTS = np.linspace(0, 1, 10_001)
+DESIGNS = {
+    "frequencies": {"weight": "cases"},
+    "fractions": {"weight": "w"},
+    "clusters": {"cluster": "ward"},
+    "survey": {"sampling_weight": "w", "cluster": "ward", "weight": "cases"},
+    "censored": {"follow_up": "time", "horizon": 20},
+    "censored survey": {"follow_up": "time", "horizon": 20, "sampling_weight": "w"},
+}
+#: With the three rules of `fitted_objects`, these have every kind of policy and of design.
+RULES = {
+    "rule by gain": {"cost_fp": 3, "cost_fn": "amount", "cost_tp": 0.5, "method": "platt"},
+    "rule by score": {"min_recall": 0.8, "max_rate": 0.9, "confidence": 0.9, "group": "site"},
+    "rule by prevalence": {**COSTS, "prevalence": 0.7, "method": "locfit_2"},
+    **{f"rule for {name}": COSTS | design for name, design in DESIGNS.items()},
+}
 
 
 def rows():
-    table = cb.chapter.sim_data(400, seed=5, alpha=2)
-    return table.assign(site=np.resize(["north", "south"], 400), w=np.resize([1, 2, 0.5, 3], 400))
+    table, row = cb.chapter.sim_data(400, seed=5, alpha=2), np.arange(400)
+    return table.assign(
+        site=np.resize(["north", "south"], 400),
+        w=np.resize([1, 2, 0.5, 3], 400),
+        cases=1 + row % 3,
+        ward=row % 37,
+        time=1 + row * 7 % 31,
+        amount=1 + row % 11,
+        day=pd.Timestamp("2024-01-01") + pd.to_timedelta(row // 3, "D"),
+    )
 
 
 def fitted_objects():
@@ -38,12 +62,15 @@ def fitted_objects():
     for name, calibrator in calibrators.items():
         model = cb.CalibratedClassifier(GaussianNB(), calibrator=calibrator)
         found[f"classifier {name}"] = model.fit(table[["p_u"]].to_numpy(), table.d)
+    ensemble = cb.CalibratedClassifier(GaussianNB(), ensemble=True, cv=2)
+    found["classifier ensemble"] = ensemble.fit(table[["p_u"]].to_numpy(), table.d)
     found["rule"] = cb.fit_rule(table, **named, **COSTS)
     found["rule by weight"] = cb.fit_rule(table, **named, **COSTS, weight="w")
     found["rule by group"] = cb.fit_rule(
         table, **named, **COSTS, group="site", method="isotonic", cutoff="empirical"
     )
-    return found
+    found["rule from a calibrator"] = cb.Rule.from_calibrator(found["beta"], **COSTS)
+    return found | {name: cb.fit_rule(table, **named, **given) for name, given in RULES.items()}
 
 
 def predictions(name, fitted):
@@ -51,7 +78,9 @@ def predictions(name, fitted):
         values = fitted.predict_proba(POINTS[:, None])[:, 1]
     elif name.startswith("rule"):
         group = np.resize(["north", "south", "south"], len(POINTS)) if fitted.group else None
-        values = fitted.predict(POINTS, group=group) + 10 * fitted.decide(POINTS, group=group)
+        costs = {"cost_fn": 1 + np.arange(len(POINTS)) % 7} if fitted.cost_fn == "amount" else {}
+        acts = fitted.decide(POINTS, group=group, **costs)
+        values = fitted.predict(POINTS, group=group) + 10 * acts
     else:
         values = fitted.predict(POINTS)
     return values[::250].tolist()
@@ -63,6 +92,7 @@ def results():
         "diagnosis": cb.diagnose(
             table, **named, group="site", n_resamples=80, compare_calibrators=True
         ),
+        "dated diagnosis": cb.diagnose(table, outcome="d", score="p_u", date="day", margin=0.1),
         "contest": cb.run_contest(table, **named, cost_ratio=[1, 2], size=200, seeds=2, n_jobs=1),
         "simulation": cb.simulate(replications=1, n_obs=200, alpha=2, n_jobs=1),
     }
@@ -79,6 +109,19 @@ def estimates():
         .to_dict(),
         "best_threshold": cb.best_threshold(y, p, **COSTS),
         "expected_cost": cb.expected_cost(y, p, threshold=0.3, **COSTS),
+    } | {
+        f"{design} {name}": value
+        for design, options in DESIGNS.items()
+        for name, value in under_design(table, options, weighted).items()
+    }
+
+
+def under_design(table, options, metrics):
+    found = cb.diagnose(table, outcome="d", score="p_u", metrics=metrics, **options)
+    benefit = found.net_benefit.query("less == 'act on none' and threshold in [0.1, 0.3]")
+    return {
+        **dict(zip(metrics, found.metrics.value, strict=True)),
+        **{f"net benefit at {row.threshold}": row.value for row in benefit.itertuples()},
     }
 
 
@@ -105,7 +148,7 @@ def interface(objects):
             item = getattr(module, name)
             if callable(item) and not (inspect.isclass(item) and issubclass(item, Exception)):
                 calls[prefix + name] = arguments(item)
-            for method in ("fit", "predict", "predict_proba", "transform"):
+            for method in CALLED:
                 if hasattr(item, method):
                     calls[f"{name}.{method}"] = arguments(getattr(item, method))
     flags = {
@@ -128,9 +171,12 @@ def main(folder):
     (folder / "objects.pickle.gz").write_bytes(gzip.compress(pickle.dumps(objects), mtime=0))
     (folder / "values.json").write_text(json.dumps({"predicted": values, "estimated": estimates()}))
     (folder / "interface.json").write_text(json.dumps(interface(described(objects, found))))
-    for name in ("diagnosis", "contest"):
-        cb.save_results(found[name], folder / name)
-        (folder / name / "report.html").unlink()
+    for name, result in found.items():
+        cb.save_results(result, place := folder / name.replace(" ", "-"))
+        (place / "report.html").unlink()
+    (folder / "rules").mkdir()
+    for name in (name for name in objects if name.startswith("rule")):
+        cb.save_rule(objects[name], folder / "rules" / f"{name.replace(' ', '-')}.json")
 
 
 if __name__ == "__main__":
