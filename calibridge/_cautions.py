@@ -65,9 +65,10 @@ def collect_cautions() -> Iterator[dict[Note, None]]:
 
 
 @contextmanager
-def recorded_cautions(subject: str = "") -> Iterator[dict[Note, None]]:
-    """Gather cautions, and raise them again after the block, with any `subject` before each."""
+def recorded_cautions(subject: str = "", *, but: str = "") -> Iterator[dict[Note, None]]:
+    """Gather cautions, and raise all `but` one code again afterwards, each after any `subject`."""
     with collect_cautions() as collected:
         yield collected
     for code, text in collected:
-        caution(code, f"{subject}: {text}" if subject else text)
+        if code != but:
+            caution(code, f"{subject}: {text}" if subject else text)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_NOT_OURS = "It was raised by your own estimator, not by calibridge."
+
 
 class InputError(ValueError):
     """The data, a file or an option cannot be used; the message names the cause.
@@ -24,6 +26,21 @@ def errors_about(subject: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{subject}: {error}") from None
+
+
+@contextmanager
+def running(estimator: object) -> Iterator[None]:
+    """Note, on whatever an estimator from outside calibridge raises, that it is no bug of ours."""
+    try:
+        yield
+    except Exception as error:
+        if not type(estimator).__module__.startswith("calibridge.") and is_bug(error):
+            error.add_note(_NOT_OURS)
+        raise
+
+
+def is_bug(error: Exception) -> bool:
+    return not (isinstance(error, InputError) or _NOT_OURS in getattr(error, "__notes__", ()))
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Keeps the first release's pickles loadable. They name modules and fields that have moved."""
+"""Keeps earlier releases' pickles loadable. They name modules and fields that have moved."""
 
 import sys
 from functools import partial
@@ -23,7 +23,12 @@ _MOVED = {
     "_stats.fitting": {"ForeignMap": "_calibrators.fitting"},
     "_work": {},
     "_work.rules": {"Rule": "_rules.rule", "RulePart": "_rules.part"},
+    "_decisions.policies": {"Policy": "_old_pickles"},
 }
+
+
+class Policy:
+    """Holds the ``threshold`` and ``kind`` of a pickled policy, until its part is upgraded."""
 
 
 def register_old_modules() -> None:
@@ -64,10 +69,13 @@ def upgraded_classifier(state: State) -> State:
 
 
 def upgraded_part(state: State) -> State:
-    from calibridge._decisions.policies import Policy
+    from calibridge._rules.policy import POLICIES, ByProbability
 
     if "threshold" in state:
-        state["policy"] = Policy(state.pop("threshold"))
+        state["policy"] = ByProbability(state.pop("threshold"))
+    if isinstance(state["policy"], Policy):
+        old = vars(state["policy"])
+        state["policy"] = POLICIES[old["kind"]](old["threshold"])
     return state
 
 

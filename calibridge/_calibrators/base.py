@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
@@ -49,6 +50,7 @@ class Calibrator(RegressorMixin, TransformerMixin, BaseEstimator):
         if self._needs_both_classes and not rows.has_both_classes:
             kind = "events" if rows.events.any() else "non-events"
             raise InputError(f"A calibrator needs both classes, but the rows are all {kind}.")
+        mention_small_weights(rows.weights)
         self.map_ = self._fit_map(rows)
         self.n_features_in_ = 1
         self._publish(self.map_)
@@ -81,6 +83,16 @@ class NoCalibrator(Calibrator):
 
     def _fit_map(self, rows: Rows) -> ScoreMap:
         return IdentityMap()
+
+
+def mention_small_weights(weights: Floats | None) -> None:
+    if weights is not None and weights.sum() < (rows := np.count_nonzero(weights)) / 3:
+        caution(
+            "small_weights",
+            f"sample_weight counts cases, so the fit takes these {rows:,} rows as only "
+            f"{weights.sum():.3g}, and may learn little from them. If the weights are shares, "
+            "divide them by their mean.",
+        )
 
 
 def coefficients_of(fit: LogisticFit, method: str) -> list[float]:

@@ -9,7 +9,8 @@ from sklearn.base import clone
 
 from calibridge._calibrators.base import Calibrator
 from calibridge._calibrators.method_table import METHODS, make_calibrator
-from calibridge._errors import InputError
+from calibridge._cautions import recorded_cautions
+from calibridge._errors import InputError, running
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
@@ -26,8 +27,9 @@ class ForeignMap(ScoreMap):
     def unclipped(self, scores: Floats) -> Floats:
         estimator, given = self.estimator, _as_input(self.estimator, scores)
         is_classifier = hasattr(estimator, "predict_proba")
-        result = estimator.predict_proba(given)[:, 1] if is_classifier else estimator.predict(given)
-        return checks.as_scores(result, f"The output of {type(estimator).__name__}").copy()
+        with running(estimator):
+            p = estimator.predict_proba(given)[:, 1] if is_classifier else estimator.predict(given)
+        return checks.as_scores(p, f"The output of {type(estimator).__name__}").copy()
 
     def to_record(self) -> dict[str, Any]:
         raise InputError(
@@ -63,8 +65,10 @@ def takes_any_score(calibrator: Any) -> bool:
 
 def fitted_clone(calibrator: Any, rows: Rows) -> Any:
     weighting = {} if rows.fitting_weights is None else {"sample_weight": rows.fitting_weights}
-    fresh = clone(calibrator, safe=False)
-    fresh.fit(_as_input(fresh, rows.scores), rows.outcomes, **weighting)
+    # Weights that a design effect has divided are small on purpose.
+    with running(calibrator), recorded_cautions(but="small_weights"):
+        fresh = clone(calibrator, safe=False)
+        fresh.fit(_as_input(fresh, rows.scores), rows.outcomes, **weighting)
     return fresh
 
 

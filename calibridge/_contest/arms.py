@@ -33,7 +33,7 @@ class Arm:
     calibrator: Any
     cutoff: Literal["half", "bayes", "empirical", "crossfit"]
     averages_folds: bool = False
-    #: Whether its code is the user's, and so may raise anything.
+    #: Whether it is the user's own, and so must be fitted through its public methods.
     is_users: bool = False
 
 
@@ -85,7 +85,7 @@ class _SortedOnce(Rows):
 
     @classmethod
     def like(cls, rows: Rows) -> Rows:
-        return cls(rows.scores, rows.outcomes, rows.design)
+        return cls(rows.scores, rows.outcomes, rows.design, rows.follow_up)
 
     @cached_property
     def _view(self) -> SortedScores:
@@ -105,7 +105,7 @@ class HeldOut:
     @cached_property
     def _remainders(self) -> list[Rows]:
         generator = np.random.default_rng([self.seed, len(self.rows)])
-        rows, folds = self.rows.dealt(generator)
+        rows, folds, _ = self.rows.in_folds(generator)
         # A fold that holds all of one class is never left out.
         remainders = [
             _SortedOnce.like(rows.take(np.flatnonzero(folds != fold)))

@@ -8,7 +8,8 @@ from scipy import special
 
 from calibridge._contest.standings import Standings
 from calibridge._inference.paired import ALPHA, overlap_inflation
-from calibridge._rows.design import Design, Spread
+from calibridge._rows.design import Design
+from calibridge._rows.units import Spread
 
 BLIND = ("never", "always")
 

@@ -21,10 +21,9 @@ from calibridge._contest.settings import (
     as_ratios,
     as_sizes,
 )
-from calibridge._contest.splits import Splits, grouped, plan_splits
+from calibridge._contest.splits import Splits, plan_splits
 from calibridge._contest.standings import Standings
 from calibridge._decisions.costs import Costs
-from calibridge._decisions.policies import Policy
 from calibridge._errors import InputError
 from calibridge._files import FilePath
 from calibridge._numerics.arrays import Floats
@@ -34,6 +33,7 @@ from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
 from calibridge._rules.basis import Basis, Origin
 from calibridge._rules.part import RulePart
+from calibridge._rules.policy import ByProbability
 from calibridge._rules.rule import Rule
 from calibridge._tables.columns import Columns, DesignColumns, column_of, select_columns
 from calibridge._tables.date_order import date_order
@@ -152,7 +152,8 @@ def run_contest(
         kept = columns.sampling.counted()
         rows = columns.sampling.rows(np.zeros(len(columns.table)))
         outcomes, design = rows.outcomes, rows.design
-        units = grouped(rows, None if columns.group_codes is None else columns.group_codes[kept])
+        groups = columns.group_codes
+        units = design if groups is None else replace(design, clusters=groups[kept])
         dates = None if date is None else date_order(column_of(columns.table, date))[kept]
         splits = plan_splits(outcomes, units, dates, seeds, trains=not scores)
         decision_rows, test_share = _measure(splits, progress)
@@ -261,7 +262,7 @@ def _mention_failures(problems: pd.DataFrame) -> None:
 def _final_rule(columns: Columns, named: DesignColumns, arm: Arm, chosen: Recommendation) -> Rule:
     everything = HeldOut(columns.rows(chosen.family), seed=0)
     threshold = float(everything.thresholds(arm, np.array([chosen.cost_ratio]))[0])
-    part = RulePart(everything.map(arm), Policy(threshold), Basis.of(everything.rows))
+    part = RulePart(everything.map(arm), ByProbability(threshold), Basis.of(everything.rows))
     part.mention_doubts()
     costs, origin = Costs(chosen.cost_ratio, 1.0), Origin(design=named.to_record())
     return Rule(arm.method, chosen.family, None, columns.event, costs, {None: part}, origin)

@@ -9,7 +9,7 @@ from calibridge._cautions import collect_cautions
 from calibridge._contest.arms import Arm, HeldOut, failure_text
 from calibridge._contest.settings import ContestSettings
 from calibridge._contest.splits import Splits, decision_order
-from calibridge._errors import InputError
+from calibridge._errors import is_bug
 from calibridge._metrics import formulas
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.arrays import Floats
@@ -86,7 +86,7 @@ def _score_arms(
                     fitted, thresholds = held_out.map(arm), held_out.thresholds(arm, ratios)
                     view = mapped_for(raw.view, fitted, thresholds)
             except Exception as error:
-                if not (arm.is_users or isinstance(error, InputError)):
+                if is_bug(error):
                     raise
                 card.problems.append((size, name, "failed", failure_text(error)))
                 continue

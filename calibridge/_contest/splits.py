@@ -1,7 +1,8 @@
 """The seeded splits of the rows, each made when it is needed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,13 +10,12 @@ from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Indices
 from calibridge._parallel import Progress
-from calibridge._rows.design import MOST_REDRAWS, Design
-from calibridge._rows.rows import Rows
-from calibridge._rows.survey import Survey
+from calibridge._rows.design import Design
+from calibridge._rows.splits import MOST_ATTEMPTS, draw_split
 from calibridge._rows.timeline import Timeline
 
 _FEWEST_PER_CLASS = 10
-#: Dealing this many rows, over all the seeds, takes a few seconds.
+#: Splitting this many rows, over all the seeds, takes a few seconds.
 _ROWS_WORTH_PROGRESS = 10**7
 
 
@@ -34,7 +34,8 @@ class Splits:
     """Shares of 45, 15, 20 and 20%; or, with no training, halves."""
 
     outcomes: Counts
-    dealer: Design | Timeline
+    #: From the shares and a seed to the parts.
+    splitter: Callable[[tuple[float, ...], int], list[Indices]]
     count: int
     trains: bool
 
@@ -48,12 +49,7 @@ class Splits:
     def draw(self, seed: int) -> Split:
         shares = (0.45, 0.15, 0.2, 0.2) if self.trains else (0.5, 0.5)
         unused = [np.arange(0)] * (4 - len(shares))
-        return Split(*unused, *self.dealer.split(self.outcomes, shares, seed))
-
-
-def grouped(rows: Rows, groups: Indices | None) -> Design:
-    """The design that keeps any groups whole."""
-    return rows.design if groups is None else Survey(rows.weights, groups)
+        return Split(*unused, *self.splitter(shares, seed))
 
 
 def plan_splits(
@@ -66,20 +62,20 @@ def plan_splits(
             f"and the rarer has {rarer}."
         )
     if dates is None:
-        return Splits(outcomes, design, seeds, trains)
+        return Splits(outcomes, partial(draw_split, design, outcomes), seeds, trains)
     timeline = Timeline(dates, outcomes, seeds)
     if timeline.windows < seeds:
         caution(
             "few_windows",
             f"The dates give {timeline.windows} test windows with both classes, not {seeds}.",
         )
-    return Splits(outcomes, timeline, timeline.windows, trains)
+    return Splits(outcomes, timeline.split, timeline.windows, trains)
 
 
 def decision_order(outcomes: Counts, seed: int, smallest: int) -> Indices:
     """An order of the decision rows whose first `smallest` hold both classes."""
     draw = np.random.default_rng(5000 + seed)
-    for _ in range(MOST_REDRAWS):
+    for _ in range(MOST_ATTEMPTS):
         order = draw.permutation(len(outcomes))
         if 0 < outcomes[order[:smallest]].sum() < smallest:
             return order

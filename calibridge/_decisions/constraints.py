@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from calibridge._decisions.shares import Ranking, Share
+from calibridge._decisions.ranking import Ranking
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Indices
 from calibridge._rows import checks
+from calibridge._rows.shares import Share
 
 #: Each constraint's measure, as `Ranking` names it.
 _MEASURES = {"min_recall": "recall", "min_precision": "precision", "max_rate": "rate"}

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
+from calibridge._numerics.arrays import Flags, Floats
 from calibridge._rows import checks
-from calibridge._rows.design import FEWEST_UNITS, Design, Spread
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import sampled_rows
+from calibridge._rows.units import Spread
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,34 +101,31 @@ def benefit_over(rows: Rows, rival: Floats | float, thresholds: Floats) -> Float
     else:
         rival_steps = thresholds.searchsorted(rival, "right")
         codes = steps * (count + 1) + rival_steps
-    which, design = rows.design.pooled(2 * codes + rows.outcomes)
-    outcomes, both = rows.outcomes[which], (steps[which], rival_steps[which])
-    event, other = (_share_of_one_unit(design, outcomes == value) for value in (1, 0))
-    has_units = design.effective_units(np.ones(len(outcomes), bool)) > FEWEST_UNITS - 0.5
+    which, units = rows.merged(2 * codes + rows.outcomes)
+    outcomes, both = rows.outcomes[which].astype(float), (steps[which], rival_steps[which])
+    event, other = (_share_of_one_unit(rows, rows.outcomes == value) for value in (1, 0))
     found = np.full((3, count), np.nan)
     for i, odds in enumerate(thresholds / (1 - thresholds)):
-        ours, theirs = (_gains(design, outcomes, acted, i, odds) for acted in both)
-        found[0, i], spread = design.as_drawn.mean(ours - theirs)
+        ours, theirs = (
+            acted * (rows.follow_up.completed_among(acted, outcomes) * (1 + odds) - odds)
+            for acted in (own_steps > i for own_steps in both)
+        )
+        found[0, i], spread = units.mean(ours - theirs)
         # What one more unit could lose, and gain, where the two rules differ.
         stakes = [other * odds, event]
         if not isinstance(rival, float):
             stakes = [max(stakes)] * 2
         elif rival:
             stakes.reverse()
-        if has_units:
+        if rows.has_enough_units:
             found[1:, i] = found[0, i] + _reaches(spread, np.array(stakes)) * [-1, 1]
     return found
 
 
-def _gains(design: Design, outcomes: Counts, steps: Indices, step: int, odds: float) -> Floats:
-    acted = steps > step
-    return acted * (design.outcomes_among(acted, outcomes) * (1 + odds) - odds)
-
-
-def _share_of_one_unit(design: Design, in_class: Flags) -> float:
+def _share_of_one_unit(rows: Rows, in_class: Flags) -> float:
     if not in_class.any():
         in_class = ~in_class
-    return float(np.average(in_class, weights=design.weights)) / design.effective_units(in_class)
+    return float(np.average(in_class, weights=rows.weights)) / rows.effective_units(in_class)
 
 
 def _reaches(spread: Spread, stakes: Floats) -> Floats:

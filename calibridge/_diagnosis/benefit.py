@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from calibridge._decisions.net_benefit import benefit_over
-from calibridge._metrics.pooled_rows import pooled_rows
+from calibridge._metrics.coarse_rows import coarse_rows
 from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.bins import quantiles
@@ -31,10 +31,10 @@ def benefit_table(samples: dict[str, Sample], *, pairs: bool) -> pd.DataFrame:
     ]
     if pairs:
         contrasts += [(a, b, samples[b].cohort.scores) for a, b in combinations(samples, 2)]
-    pooled = {score: pooled_rows(sample, thresholds) for score, sample in samples.items()}
+    coarse = {score: coarse_rows(sample, thresholds) for score, sample in samples.items()}
     parts = []
     for score, name, rival in contrasts:
-        rows = pooled[score] if isinstance(rival, float) else samples[score].cohort
+        rows = coarse[score] if isinstance(rival, float) else samples[score].cohort
         value, lower, upper = benefit_over(rows, rival, thresholds)
         keys = {"score": score, "less": name, "threshold": thresholds}
         parts.append(pd.DataFrame(keys | {"value": value, "lower": lower, "upper": upper}))

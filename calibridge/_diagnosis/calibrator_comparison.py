@@ -16,7 +16,6 @@ from calibridge._metrics.influence import logistic_coefficients
 from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.log_odds import log_odds
-from calibridge._rows.design import FEWEST_UNITS
 from calibridge._rows.rows import Rows
 
 _LINE_UP = (
@@ -43,7 +42,7 @@ def comparison_frames(samples: dict[str, Sample], random_state: int) -> dict[str
 
 def _compare(rows: Rows, random_state: int) -> list[dict[str, Any]]:
     """Cross-validated losses, each less that of no calibration, and the method to advise."""
-    rows, folds = rows.dealt(np.random.default_rng(random_state))
+    rows, folds, _ = rows.in_folds(np.random.default_rng(random_state))
     splits = [(rows.take(folds != fold), folds == fold) for fold in np.unique(folds)]
     table: dict[str, dict[str, Any]] = {method: {"method": method} for method in _LINE_UP}
     predicted = {}
@@ -64,8 +63,8 @@ def _compare(rows: Rows, random_state: int) -> list[dict[str, Any]]:
 
 def _change(rows: Rows, loss: Any, new: Floats, old: Floats, level: float = 0.95) -> list[float]:
     """The mean change in a loss, and its limits."""
-    mean, spread = rows.design.mean(loss(new, rows.outcomes) - loss(old, rows.outcomes))
-    reach = spread.reach(level) if rows.rarer_class() > FEWEST_UNITS - 0.5 else np.nan
+    mean, spread = rows.mean(loss(new, rows.outcomes) - loss(old, rows.outcomes))
+    reach = spread.reach(level) if rows.has_enough_of_each_class else np.nan
     return [mean, mean - reach, mean + reach]
 
 
@@ -108,7 +107,7 @@ def _coefficients(rows: Rows) -> list[tuple[Any, ...]]:
             fitted = fitted_clone(make_calibrator(method), rows)
         influences = logistic_coefficients(rows, fitted.predict(rows.scores), feature)
         for term, influence in zip(("intercept", "slope"), influences, strict=False):
-            spread = rows.design.regression_spread(influence.terms, influence.model_error or 0)
+            spread = influence.spread(rows)
             value, reach = getattr(fitted, f"{term}_"), spread.reach()
             found.append((method, term, value, spread.error, value - reach, value + reach))
     return found

@@ -1,15 +1,18 @@
 """What a diagnosis was asked."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
+
+from calibridge._tables.columns import DesignColumns
 
 ALL_ROWS = "(all)"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DiagnosisSettings:
     outcome: str
-    event: Any
+    event: Any = None
     score: tuple[str, ...]
     weight: str | None
     group: str | None
@@ -24,9 +27,14 @@ class DiagnosisSettings:
     date: str | None
     period: str | None
     #: How many clusters there are, and whether `weight` holds any fraction.
-    clusters: int | None
-    has_fractions: bool
+    clusters: int | None = None
+    has_fractions: bool = False
     #: With every weight applied.
-    event_rate: float
+    event_rate: float = math.nan
     #: Whether the table was reduced to counts, a part at a time.
-    stream: bool = False
+    stream: bool
+
+    @property
+    def _design(self) -> DesignColumns:
+        roles = self.weight, self.sampling_weight, self.cluster, self.follow_up
+        return DesignColumns(*roles, self.horizon)

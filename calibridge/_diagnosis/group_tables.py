@@ -19,14 +19,7 @@ _COLUMNS = {
         *("p_value", "group", "standard_error"),
     ],
     "differences": [
-        "score",
-        "less",
-        "metric",
-        "value",
-        "lower",
-        "upper",
-        "group",
-        "standard_error",
+        *("score", "less", "metric", "value", "lower", "upper", "group", "standard_error"),
     ],
     "tests": ["score", "rows", "events", "p_value", "group", "smallest_margin"],
 }
@@ -44,10 +37,7 @@ class GroupTables:
     notes: list[Note] = field(default_factory=list)
 
 
-def measure_group(
-    label: str, samples: dict[str, Sample], counts: tuple[float, float], plan: Plan
-) -> GroupTables:
-    """`counts` are the group's rows and events, which all its models share."""
+def measure_group(label: str, samples: dict[str, Sample], plan: Plan) -> GroupTables:
     tables, panels = GroupTables(), {}
     with collect_cautions() as notes:
         for score, sample in samples.items():
@@ -61,10 +51,10 @@ def measure_group(
     tables.notes += notes
     with collect_cautions():  # the estimates have raised those that matter
         for name in plan.names:
-            _add_metric(tables, label, panels, name, pairs=plan.paired and plan.n_resamples > 0)
+            _add_metric(tables, label, panels, name, pairs=plan.pairs)
         for score, panel in panels.items():
-            test = panel.test()
-            tables.tests.append((score, *counts, test["p_value"], label, test["smallest_margin"]))
+            p_value, margin = panel.test()
+            tables.tests.append((score, *panel.sample.cohort.headcount(), p_value, label, margin))
             tables.curves += [(score, name, label, curve) for name, curve in panel.curves().items()]
     order = {score: i for i, score in enumerate(samples)}
     tables.metrics.sort(key=lambda row: order[row[0]])
@@ -84,16 +74,14 @@ def _add_metric(
     for score, panel in panels.items():
         # Two models can differ by less than a cell's width, so pairs are compared row by row.
         is_paired = pairs and len(panels) > 1 and name != "discrimination"
-        if is_paired and panel.intervals.pooled is not panel.sample:
+        if is_paired and panel.intervals.coarse is not panel.sample:
             influences[score] = panel.influence(name, by_row=True)
     for a, b in combinations(panels, 2):
         first, second = panels[a].values[name], panels[b].values[name]
         of_a, of_b, gap = influences[a], influences[b], Interval()
         if pairs and of_a and of_b and name != "discrimination":
             if panels[a].intervals.has_events:
-                gap = paired_interval(
-                    panels[a].sample.cohort.design, first - second, of_a.less(of_b)
-                )
+                gap = paired_interval(panels[a].sample.cohort, first - second, of_a, of_b)
         elif pairs:
             gap = combined_interval(first, intervals[a], second, intervals[b])
         tables.differences.append((a, b, name, first - second, *gap[:2], label, gap[2]))

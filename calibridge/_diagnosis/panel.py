@@ -21,8 +21,7 @@ from calibridge._numerics.bins import histogram
 from calibridge._numerics.cells import pool_cells
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.percentiles import percentile_interval, percentiles, upper_tail_p
-from calibridge._rows.design import FEWEST_UNITS
-from calibridge._rows.redraws import BinomialRedraws
+from calibridge._rows.units import FEWEST_UNITS
 
 #: These have intervals even with no resamples, since the finding and the forest plot need them.
 _ALWAYS = ("observed_expected", "calibration_intercept", "calibration_slope")
@@ -42,8 +41,8 @@ class Plan:
     random_state: int
     #: Whether to test, and to fit the smooth curve. A great many groups are only measured.
     tests: bool
-    #: Whether the models' rows are the same rows, which streamed counts are not.
-    paired: bool = True
+    #: Whether differences between models get intervals.
+    pairs: bool = False
 
 
 class Panel:
@@ -54,18 +53,16 @@ class Panel:
         self.intervals = MetricIntervals(sample, [plan.random_state, 0])
 
     def influence(self, name: str, *, by_row: bool = False) -> Influence | None:
-        sample = self.sample if by_row else self.intervals.pooled
+        sample = self.sample if by_row else self.intervals.coarse
         of, wanted = METRICS[name].influence, self.plan.n_resamples or name in _ALWAYS
         return of(sample) if of and wanted and not math.isnan(self.values[name]) else None
 
     def interval(self, name: str, influence: Influence | None) -> Interval:
         if influence is not None:
             return self.intervals.of_smooth(name, self.values[name], influence)
-        return (
-            self.intervals.of_error(name, self.values[name])
-            if self.plan.n_resamples
-            else Interval()
-        )
+        if not self.plan.n_resamples:
+            return Interval()
+        return self.intervals.of_error(name, self.values[name])
 
     def mention_thin_data(self) -> None:
         if not self.intervals.has_units:
@@ -81,16 +78,15 @@ class Panel:
                 "other averages mean little, and have no interval.",
             )
 
-    def test(self) -> Columns:
+    def test(self) -> tuple[float, float]:
+        """The headline p-value, and the smallest margin."""
         if not (self.plan.tests and self.intervals.has_units):
-            return {"p_value": math.nan, "smallest_margin": math.nan}
+            return math.nan, math.nan
         draws = max(self.plan.n_resamples, FEWEST_TEST_DRAWS)
         generator = np.random.default_rng([self.plan.random_state, 1])
         cells = pool_cells(self.sample.view, 80)
-        return {
-            "p_value": calibration_p_value(self.sample.rows, cells, draws, generator),
-            "smallest_margin": self.intervals.smallest_margin(),
-        }
+        p_value = calibration_p_value(self.sample.rows, cells, draws, generator)
+        return p_value, self.intervals.smallest_margin()
 
     @cached_property
     def _band_points(self) -> Floats:
@@ -108,7 +104,7 @@ class Panel:
         cells = pool_cells(sample.view, _FINE_CELLS, sample.bin_edges)
         errors, at = CellErrors(cells, sample.options), cells.holding(self._band_points)
         fitted = np.interp(cells.scores, sample.cells.scores, self.intervals.curve.fitted)
-        redraws = sample.rows.design.redraws(sample.rows, cells, fitted)
+        redraws = sample.rows.noise.redraws(cells, fitted)
         statistics = {
             name: statistic
             for name, value in self.values.items()
@@ -116,13 +112,11 @@ class Panel:
             and not math.isnan(value)
             and name not in self._doubted
         }
-        if crowds_one_end(sample) and not isinstance(redraws, BinomialRedraws):
+        if crowds_one_end(sample) and not redraws.is_exact:
             # It turns on single rare events, which only exact redraws imitate.
             statistics.pop("miscalibration", None)
-        generator, step = (
-            np.random.default_rng([self.plan.random_state, 2]),
-            _NUMBERS_AT_ONCE // len(cells) + 1,
-        )
+        generator = np.random.default_rng([self.plan.random_state, 2])
+        step = _NUMBERS_AT_ONCE // len(cells) + 1
         parts = [{name: of(errors, cells.rates[None]) for name, of in statistics.items()}]
         bands = []
         for start in range(0, count, step):

@@ -15,7 +15,7 @@ from calibridge._errors import InputError
 from calibridge._inference.drift import log_evidence
 from calibridge._inference.paired import ALPHA
 from calibridge._metrics.sample import MetricOptions, Sample
-from calibridge._numerics.arrays import Floats, Indices
+from calibridge._numerics.arrays import Indices
 from calibridge._report.document import Figure, Grid, Section, intervals
 from calibridge._rows import checks
 from calibridge._rows.labels import members_of
@@ -48,11 +48,10 @@ def period_table(
     by_score: dict[str, Rows],
     codes: Indices,
     labels: list[str],
-    cases: Floats | None,
     margin: float | None,
-    models: int | None = None,
+    models: int,
 ) -> pd.DataFrame:
-    """`codes` number each row's period in time, and `cases` are any frequency weights."""
+    """`codes` number each row's period in time."""
     present, codes = np.unique(codes, return_inverse=True)
     if len(present) > MOST_PERIODS:
         raise InputError(
@@ -62,19 +61,15 @@ def period_table(
     table, members, plan = [], list(members_of(codes)), Plan([_RATIO], 0, 0, tests=False)
     for score, rows in by_score.items():
         # The models share the 5%.
-        alarms = log_evidence(rows, codes, margin or 0) >= math.log(
-            (models or len(by_score)) / ALPHA
-        )
-        for code, which, alarm in zip(
-            present, members, np.logical_or.accumulate(alarms), strict=True
-        ):
+        alarms = log_evidence(rows, codes, margin or 0) >= math.log(models / ALPHA)
+        alarms = np.logical_or.accumulate(alarms)
+        for code, which, alarm in zip(present, members, alarms, strict=True):
             part = rows.take(which)
             with collect_cautions():  # a period with no ratio shows none
                 panel = Panel(Sample(part, MetricOptions()), plan)
                 limits = panel.interval(_RATIO, panel.influence(_RATIO))[:2]
-            counted = Rows.of(part.scores, part.outcomes, None if cases is None else cases[which])
-            counts = counted.total, float(counted.events.sum())
-            table.append((score, labels[code], *counts, panel.values[_RATIO], *limits, alarm))
+            ratio = panel.values[_RATIO]
+            table.append((score, labels[code], *part.headcount(), ratio, *limits, alarm))
     return pd.DataFrame(table, columns=_COLUMNS)
 
 

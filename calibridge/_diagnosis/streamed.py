@@ -1,23 +1,55 @@
-"""The parts of a diagnosis that differ when the table is streamed."""
+"""The samples of a diagnosis, from the counts of a streamed table."""
 
-import numpy as np
+from collections.abc import Hashable
+from dataclasses import replace
+
 import pandas as pd
 
 from calibridge._cautions import caution
-from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
+from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
+from calibridge._diagnosis.loaded import Samples, check_labels
 from calibridge._diagnosis.periods import period_table
 from calibridge._errors import InputError
-from calibridge._metrics.metric_table import METRICS
-from calibridge._metrics.sample import MetricOptions, Sample
+from calibridge._metrics.metric_table import METRICS, choose_metrics
+from calibridge._metrics.sample import MetricOptions
+from calibridge._parallel import Progress
 from calibridge._streaming.days import period_rows
-from calibridge._streaming.pooled import PooledTable, sample_of
+from calibridge._streaming.pooled import PooledTable, refuse_unstreamable, sample_of
+from calibridge._streaming.tally import Request
 from calibridge._tables.date_order import period_codes
+from calibridge._tables.loading import Table
+from calibridge._tables.names import Names
 
-#: These follow from sums that pooling keeps.
-_EXACT = ("brier", "log_loss", "ece", "mce", "observed_expected", "uncertainty", "scaled_brier")
+
+def stream_samples(
+    data: Table,
+    asked: DiagnosisSettings,
+    metrics: Names | None,
+    pos_label: Hashable | None,
+    drop_missing: bool,
+    n_jobs: int | None,
+    progress: Progress | None,
+) -> Samples:
+    names = choose_metrics(metrics, weighted=False)
+    refuse_unstreamable(asked._design)
+    names = _streamable(names)
+    request = Request(
+        asked.outcome, asked.score, asked.weight, asked.group, pos_label, asked.n_bins, asked.date
+    )
+    table = PooledTable.read(
+        data, request, drop_missing=drop_missing, n_jobs=n_jobs, progress=progress
+    )
+    check_labels([label for label in table.pools if label is not None])
+    groups = {
+        ALL_ROWS if label is None else label: {
+            score: sample_of(pool, MetricOptions(asked.n_bins)) for score, pool in pools.items()
+        }
+        for label, pools in table.pools.items()
+    }
+    return Samples(replace(asked, event=table.event), names, groups, _periods(table, asked))
 
 
-def streamable(names: list[str]) -> list[str]:
+def _streamable(names: list[str]) -> list[str]:
     left_out = [name for name in names if not METRICS[name].takes_weights]
     if left_out == names:
         raise InputError(f"{', '.join(left_out)} cannot be streamed, for want of single rows.")
@@ -26,35 +58,12 @@ def streamable(names: list[str]) -> list[str]:
     return [name for name in names if name not in left_out]
 
 
-def samples_by_group(
-    table: PooledTable, options: MetricOptions
-) -> dict[str, tuple[dict[str, Sample], tuple[float, float]]]:
-    """Each model's sample, with the rows and events counted."""
-    if ALL_ROWS in table.pools:
-        raise InputError(f"The label {ALL_ROWS!r} stands for all rows; rename that group.")
-    groups = {}
-    for label, pools in table.pools.items():
-        samples = {score: sample_of(pool, options) for score, pool in pools.items()}
-        rows = next(iter(samples.values())).rows
-        groups[ALL_ROWS if label is None else label] = samples, (rows.total, rows.events.sum())
-    return groups
-
-
-def streamed_periods(
-    table: PooledTable, date: str, period: str, margin: float | None
-) -> pd.DataFrame:
+def _periods(table: PooledTable, asked: DiagnosisSettings) -> pd.DataFrame | None:
+    if asked.period is None:
+        return None
     parts = []
     for score, days in table.days.items():
-        periods, labels = period_codes(pd.Series(list(days), name=date), period)
+        periods, labels = period_codes(pd.Series(list(days), name=asked.date), asked.period)
         rows, codes = period_rows(list(days.values()), periods)
-        models = len(table.days)
-        parts.append(period_table({score: rows}, codes, labels, rows.weights, margin, models))
+        parts.append(period_table({score: rows}, codes, labels, asked.margin, len(table.days)))
     return pd.concat(parts, ignore_index=True)
-
-
-def marked(frames: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """Say of each metric whether its value rests on pooled scores."""
-    return frames | {
-        name: frames[name].assign(pooled=np.logical_not(frames[name]["metric"].isin(_EXACT)))
-        for name in ("metrics", "differences")
-    }

@@ -15,7 +15,7 @@ def calibration_p_value(
     rows: Rows, cells: Cells, draws: int, generator: np.random.Generator
 ) -> float:
     """The least of several statistics' p-values, judged against its own redraws."""
-    redrawn = rows.design.redraws(rows, cells).rates(cells.scores, draws, generator)
+    redrawn = rows.noise.redraws(cells).rates(cells.scores, draws, generator)
     residuals = (np.vstack([cells.rates, redrawn]) - cells.scores) * cells.shares
     sums = residuals @ _features(cells).T
     waves = np.square(sums[:, 2:]).cumsum(axis=1)

@@ -11,14 +11,14 @@ from scipy.special import expit, logit
 from calibridge._inference.error_limits import ErrorLimits, Statistic
 from calibridge._metrics import formulas
 from calibridge._metrics.cell_errors import CellErrors
+from calibridge._metrics.coarse_rows import coarse_sample
 from calibridge._metrics.influence import Influence
 from calibridge._metrics.metric_table import METRICS
-from calibridge._metrics.pooled_rows import pooled_sample
 from calibridge._metrics.sample import Sample
 from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.binomial import binomial_interval
-from calibridge._rows.design import FEWEST_UNITS, Design, Spread
+from calibridge._rows.rows import Rows
 
 #: Redraws at each step of a path. The margin always takes as many, so that it does not move.
 _PATH_DRAWS = 400
@@ -34,17 +34,15 @@ class MetricIntervals:
     def __init__(self, sample: Sample, seed: list[int]) -> None:
         self.sample, self.seed = sample, seed
         #: The rows whose influences `of_smooth` takes.
-        self.pooled = pooled_sample(sample)
-        self.design = self.pooled.cohort.design
+        self.coarse = coarse_sample(sample)
 
-    @cached_property
+    @property
     def has_units(self) -> bool:
-        everything = np.ones(len(self.pooled.cohort), dtype=bool)
-        return self.design.effective_units(everything) > FEWEST_UNITS - 0.5
+        return self.coarse.cohort.has_enough_units
 
-    @cached_property
+    @property
     def has_events(self) -> bool:
-        return self.pooled.cohort.rarer_class() > FEWEST_UNITS - 0.5
+        return self.coarse.cohort.has_enough_of_each_class
 
     @cached_property
     def curve(self) -> SmoothCurve:
@@ -60,36 +58,28 @@ class MetricIntervals:
 
     def of_smooth(self, name: str, value: float, influence: Influence) -> Interval:
         """A t interval, on the metric's own scale."""
-        if influence.model_error is None:
-            spread = self.design.spread(influence.terms, influence.everyone)
-        else:
-            spread = self.design.regression_spread(influence.terms, influence.model_error)
-        if name in ("observed_expected", "uncertainty") and (
-            name == "uncertainty" or not self.has_events
-        ):
-            return (
-                Interval(*self._from_event_rate(name), spread.error)
-                if self.has_units
-                else Interval()
-            )
+        spread = influence.spread(self.coarse.cohort)
+        if name == "uncertainty" or (name == "observed_expected" and not self.has_events):
+            if not self.has_units:
+                return Interval()
+            return Interval(*self._from_event_rate(name), spread.error)
         if not (self.has_events or spread.freedom == math.inf) or not spread.error > 0:
             return Interval()
         lower, upper = _on_scale(METRICS[name].scale, value, spread.reach())
         if name == "discrimination":
             # The isotonic fit flatters itself; the smooth one hardly does.
-            rows = self.pooled.rows
-            smooth = rows.rescored(self.curve.fitted[self.sample.cells.holding(rows.scores)])
-            least = formulas.uncertainty(self.sample) - formulas.mean_loss(
-                smooth, formulas.squared_loss
-            )
+            smooth = self.coarse.rows.rescored(self.curve.fitted[self._cell_of_row])
+            remaining = formulas.mean_loss(smooth, formulas.squared_loss)
+            least = formulas.uncertainty(self.sample) - remaining
             lower = max(min(value, least) - spread.reach(), 0)
         return Interval(lower, upper, spread.error)
 
     def _from_event_rate(self, name: str) -> tuple[float, float]:
-        rows, rate = self.pooled.cohort, formulas.event_rate(self.sample)
-        lower, upper = exact_limits(
-            rate, self.design.effective_rows(np.ones(len(rows), bool), rows.outcomes > 0)
-        )
+        """Clopper and Pearson's limits of the rate, carried over to the metric."""
+        view, noise = self.sample.view, self.coarse.cohort.noise
+        totals = np.array([[min(view.total_events, view.total_rows)], [view.total_rows]])
+        events, cases = noise.binomial_counts(np.empty(0), *totals)
+        _, (lower,), (upper,) = binomial_interval(events, cases, 0.95, "exact")
         if name == "observed_expected":
             expected = formulas.mean_score(self.sample)
             return lower / expected, upper / expected
@@ -118,25 +108,19 @@ class MetricIntervals:
             seeing: list[Statistic] = [statistic, errors.decile_gap]
             upper = max(upper, *(limits.shifted(s, errors.mean_gap, tail) for s in seeing))
         # The redraws hold the scores fixed, and another sample would have other scores.
-        cells, rows = errors.cells, self.pooled.rows
+        cells, rows = errors.cells, self.coarse.rows
         terms = abs(self.curve.fitted - cells.scores) ** form.power
-        reach = rows.design.mean(terms[self._cell_of_row])[1].reach(1 - 2 * tail)
+        reach = rows.mean(terms[self._cell_of_row])[1].reach(1 - 2 * tail)
         middle, half = (lower + upper) / 2, math.hypot((upper - lower) / 2, reach)
         return max(middle - half, 0), middle + half
 
     @cached_property
     def _cell_of_row(self) -> np.ndarray:
-        return self.sample.cells.holding(self.pooled.rows.scores)
+        return self.sample.cells.holding(self.coarse.rows.scores)
 
 
-def exact_limits(rate: float, rows: float, level: float = 0.95) -> tuple[float, float]:
-    """Clopper and Pearson's interval, for any effective number of rows."""
-    _, lower, upper = binomial_interval(np.array([min(rate, 1) * rows]), rows, level, "exact")
-    return float(lower[0]), float(upper[0])
-
-
-def paired_interval(design: Design, difference: float, influence: Influence) -> Interval:
-    spread: Spread = design.spread(influence.terms, influence.everyone)
+def paired_interval(rows: Rows, difference: float, of_a: Influence, of_b: Influence) -> Interval:
+    spread = rows.design.spread(of_a.terms - of_b.terms)
     return Interval(difference - spread.reach(), difference + spread.reach(), spread.error)
 
 

@@ -16,12 +16,9 @@ from calibridge._numerics.bins import Bins
 from calibridge._numerics.percentiles import percentile_interval
 from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._rows import checks
-from calibridge._rows.design import Independent, bootstrap_counts
 from calibridge._rows.sampling import sampled_rows
 
 MOST_RESAMPLES = 100_000
-#: Each costs a pass over the rows, unless the rows are independent.
-_MOST_SURVEY_BINS = 1000
 _WEIGHTED_METHODS = ("uniform", "isotonic", "smooth")
 _METHODS = ("quantile", "moving_average", "local", *_WEIGHTED_METHODS)
 
@@ -118,18 +115,9 @@ def binned_curve(
     sample: Sample, bins: Bins, level: float = 0.95, interval: str = "probit"
 ) -> tuple[Floats, ...]:
     """Each bin's mean score, event rate, limits and rows."""
-    rows, events, effective = sample.cohort, bins.events, bins.rows
-    if not isinstance(rows.design, Independent):
-        if len(effective) > _MOST_SURVEY_BINS:
-            raise InputError(f"With this design, a curve has at most {_MOST_SURVEY_BINS:,} bins.")
-        holding = sample.view.scores[bins.edges[1:-1]].searchsorted(rows.scores, side="right")
-        which, design = rows.design.tallied(2 * holding + rows.outcomes)
-        held, hits = holding[which], rows.outcomes[which] > 0
-        effective = np.array([design.effective_rows(held == i, hits) for i in range(len(events))])
-        # Summed afresh, since running totals leave a bin of events alone just short of 1.
-        hit, missed = (np.bincount(holding, part) for part in (rows.events, rows.non_events))
-        events = hit / (hit + missed) * effective
-    return bins.mean_score, *binomial_interval(events, effective, level, interval), bins.rows
+    cuts = sample.view.scores[bins.edges[1:-1]]
+    events, cases = sample.cohort.noise.binomial_counts(cuts, bins.events, bins.rows)
+    return bins.mean_score, *binomial_interval(events, cases, level, interval), bins.rows
 
 
 def _local_curve(
@@ -138,11 +126,11 @@ def _local_curve(
     curve, _ = sample.local_curve
     # Each row keeps its noise, so that one sort serves every resample.
     noisy, draws = sample.jittered_scores(), np.empty((n_resamples, len(GRID)))
-    order = noisy.argsort()
+    order, rows = noisy.argsort(), len(noisy)
     noisy, outcomes = noisy[order], sample.rows.outcomes[order]
     with collect_cautions():  # the sample itself has raised those that matter
         for draw in draws:
-            counts = bootstrap_counts(len(order), generator)[order]
+            counts = np.bincount(generator.integers(rows, size=rows), minlength=rows)[order]
             draw[:] = local_fit(SortedScores(noisy.repeat(counts), outcomes.repeat(counts)))
     lower, upper = percentile_interval(draws, level)
     return _frame(GRID, curve, lower, upper, np.nan)[np.isfinite(curve)].reset_index(drop=True)

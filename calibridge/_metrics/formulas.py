@@ -78,7 +78,7 @@ def scaled_brier(sample: Sample) -> float:
 
 def mean_score(sample: Sample) -> float:
     """Over every row, whether or not its outcome came to be known."""
-    return float(np.average(sample.cohort.scores, weights=sample.cohort.design.drawn_weights))
+    return float(np.average(sample.cohort.scores, weights=sample.cohort.design.weights))
 
 
 def event_rate(sample: Sample) -> float:
@@ -104,7 +104,7 @@ def spiegelhalter_z(sample: Sample) -> float:
         caution("undefined", "Every score is 0, 0.5 or 1, so spiegelhalter_z is NaN.")
         return math.nan
     rows = sample.rows
-    return excess / rows.design.null_error(
+    return excess / sample.cohort.noise.null_error(
         lambda: (rows.outcomes - rows.scores) * (1 - 2 * rows.scores), variance
     )
 

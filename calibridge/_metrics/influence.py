@@ -9,24 +9,25 @@ from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.log_odds import sigmoid
 from calibridge._rows.rows import Rows
+from calibridge._rows.units import Spread, product
 
 
 class Influence(NamedTuple):
-    """The metric's error is near the weighted sum of `terms`, and of `everyone` over all rows."""
+    """The metric's error is near the sum of `terms` over all rows, weighted as they were drawn."""
 
     terms: Floats
-    everyone: Floats | None = None
     #: For a logistic coefficient, its standard error in the regression's own model.
     model_error: float | None = None
 
-    def less(self, other: "Influence") -> "Influence":
-        if self.everyone is None or other.everyone is None:
-            return Influence(self.terms - other.terms)
-        return Influence(self.terms - other.terms, self.everyone - other.everyone)
+    def spread(self, rows: Rows) -> Spread:
+        if self.model_error is None:
+            return rows.design.spread(self.terms)
+        return rows.noise.regression_spread(self.terms, self.model_error)
 
 
 def _of_mean(rows: Rows, values: Floats) -> Floats:
-    return (values - np.average(values, weights=rows.weights)) / rows.total
+    centred = values - np.average(values, weights=rows.weights)
+    return rows.follow_up.completed(centred / rows.total)
 
 
 def mean_loss(loss: formulas.Loss, sample: Sample) -> Influence:
@@ -57,38 +58,35 @@ def observed_expected(sample: Sample) -> Influence:
     rows, expected = sample.cohort, formulas.mean_score(sample)
     ratio = formulas.event_rate(sample) / expected
     of_scores = (expected - rows.scores) * (ratio / expected / rows.total)
-    return Influence(event_rate(sample).terms / expected, of_scores)
+    return Influence(event_rate(sample).terms / expected + of_scores)
 
 
 def auc(sample: Sample) -> Influence:
     """DeLong's placements: the share of the other class that each row is ranked rightly against."""
     rows, order = sample.cohort, sample.cohort.scores.argsort()
-    ranked = Rows(rows.scores[order], rows.outcomes[order], rows.design.take(order))
-    tie = np.append(0, ranked.scores[1:] > ranked.scores[:-1]).cumsum()
-    events, others = (np.bincount(tie, part) for part in (ranked.events, ranked.non_events))
+    ranked, tie = rows.scores[order], np.empty(len(rows), dtype=np.intp)
+    tie[order] = np.append(0, ranked[1:] > ranked[:-1]).cumsum()
+    events, others = (np.bincount(tie, part) for part in (rows.events, rows.non_events))
     area = formulas.auc(sample)
     of_events = ((others.cumsum() - others / 2) / others.sum() - area) / events.sum()
     of_others = (1 - (events.cumsum() - events / 2) / events.sum() - area) / others.sum()
-    terms = np.empty(len(rows))
-    terms[order] = np.where(ranked.outcomes, of_events[tie], of_others[tie])
-    return Influence(terms)
+    terms = np.where(rows.outcomes, of_events[tie], of_others[tie])
+    return Influence(rows.follow_up.completed(terms))
 
 
 def logistic_coefficients(rows: Rows, fitted: Floats, feature: Floats | None) -> list[Influence]:
-    """Of the intercept and of any slope, in a logistic regression with these fitted values."""
-    variance = fitted * (1 - fitted) * (1 if rows.weights is None else rows.weights)
+    """Of a logistic intercept and any slope: the score ``(y - p) x`` over the information."""
+    variance, completed = product(fitted * (1 - fitted), rows.weights), rows.follow_up.completed
     residuals, information = rows.outcomes - fitted, float(variance.sum())
+    level = completed(residuals / information)
     if feature is None:
-        return [Influence(residuals / information, None, information**-0.5)]
+        return [Influence(level, information**-0.5)]
     centre = float(variance @ feature) / information
     centred = feature - centre
     of_slope = float(variance @ centred**2)
-    slope = residuals * centred / of_slope
+    slope = completed(residuals * centred / of_slope)
     error = (1 / information + centre**2 / of_slope) ** 0.5
-    return [
-        Influence(residuals / information - centre * slope, None, error),
-        Influence(slope, None, of_slope**-0.5),
-    ]
+    return [Influence(level - centre * slope, error), Influence(slope, of_slope**-0.5)]
 
 
 def calibration_intercept(sample: Sample) -> Influence:

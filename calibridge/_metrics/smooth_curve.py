@@ -9,9 +9,9 @@ from calibridge._numerics.arrays import Floats
 from calibridge._numerics.cells import Cells
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.natural_spline import SplineFit, fit_spline, spline_basis
-from calibridge._rows.design import Spread
 from calibridge._rows.redraws import Redraws
 from calibridge._rows.rows import Rows
+from calibridge._rows.units import Spread
 
 _CLIP = 1e-9
 _MOST_KNOTS = 12
@@ -31,7 +31,7 @@ class SmoothCurve:
 
     @cached_property
     def redraws(self) -> Redraws:
-        return self.rows.design.redraws(self.rows, self.cells, self.fitted)
+        return self.rows.noise.redraws(self.cells, self.fitted)
 
     def _choose(self) -> SplineFit:
         cells = self.cells

@@ -1,19 +1,30 @@
-"""Outcomes drawn anew for pooled rows, as if given probabilities were true."""
+"""Outcomes drawn anew for cells of rows, as if given probabilities were true."""
 
+import math
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array
 
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.cells import Cells
+from calibridge._rows.units import product
+
+if TYPE_CHECKING:
+    from calibridge._rows.rows import Rows
 
 #: With more units than this, their sums are as good as normal.
 _MOST_FLIPPED = 200
 
 
 class Redraws(ABC):
+    #: Whether they imitate single events, and not only sums of many.
+    is_exact: bool
+    #: The degrees of freedom of `covariance`, if it was estimated about a fitted curve.
+    freedom: float | None
+
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
 
@@ -25,12 +36,9 @@ class Redraws(ABC):
     def covariance(self, features: Floats, probabilities: Floats) -> Floats:
         """Of the sums over cells of each row of `features` times the cell's events."""
 
-    #: The degrees of freedom of that covariance.
-    freedom: float | None = None
-
 
 class BinomialRedraws(Redraws):
-    """Independent rows, for which the draws are exact."""
+    is_exact, freedom = True, None
 
     def rates(self, probabilities: Floats, count: int, generator: np.random.Generator) -> Floats:
         rows, shape = self.cells.rows, (count, len(self.cells))
@@ -43,34 +51,30 @@ class BinomialRedraws(Redraws):
 
 
 class ResidualRedraws(Redraws):
-    """Any design: each unit's residuals are kept together, and multiplied by a random number.
+    """The wild bootstrap: each unit's residuals are multiplied by one random number.
 
     The residuals are scaled to the variance that the probabilities imply. Otherwise rows with
     fewer events than were predicted would look more precise than they are.
     """
 
-    def __init__(
-        self,
-        cells: Cells,
-        totals: Any,
-        *,
-        squared_residuals: float,
-        flips_signs: bool,
-        weight_products: Floats | None,
-        freedom: float | None,
-    ) -> None:
-        """`totals` is sparse, by unit and cell. `freedom` is None if no curve was fitted."""
+    is_exact = False
+
+    def __init__(self, rows: "Rows", cells: Cells, fitted: Floats | None) -> None:
         super().__init__(cells)
-        self._totals, self._squared_residuals = totals, squared_residuals
-        self._weight_products = weight_products
-        self._flips_signs = flips_signs and totals.shape[0] <= _MOST_FLIPPED
-        self.freedom = None if freedom is None else max(freedom, 1)
+        design, cell = rows.design, cells.holding(rows.scores)
+        residuals = rows.outcomes - (cells.scores if fitted is None else fitted)[cell]
+        weighted = product(residuals, design.weights)
+        unit = np.arange(len(rows)) if design.cluster_codes is None else design.cluster_codes
+        terms = weighted if design.repeats is None else weighted / np.sqrt(design.repeats)
+        self._totals = csr_array((terms, (unit, cell)), shape=(unit.max() + 1, len(cells)))
+        self._squared_residuals = float(weighted @ residuals)
+        self._weight_products = _weight_products(rows, cell, len(cells))
+        self._flips_signs = design.repeats is None and unit.max() < _MOST_FLIPPED
+        self.freedom = None if fitted is None else max(rows.effective_units() - 1, 1)
 
     @cached_property
     def _root(self) -> Any:
         """A matrix with few rows whose cross-product is that of the units' totals."""
-        from scipy.sparse import diags_array
-
         totals = self._totals
         if self._flips_signs:
             return totals.toarray()
@@ -125,3 +129,21 @@ class ResidualRedraws(Redraws):
         sums = self._root @ features.T
         unseen = (features * self._unseen(probabilities)) @ features.T
         return self._inflation(probabilities) * (sums.T @ sums) + unseen
+
+
+def _weight_products(rows: "Rows", cell: Indices, cells: int) -> Floats | None:
+    """By cell, each row's weight times what it would have weighed with the other outcome.
+
+    None unless one class was downsampled, which shows as weights that differ within cells.
+    """
+    if (each := rows.design.case_weights) is None:
+        return None
+    outcomes, cases = rows.outcomes, product(np.ones(len(cell)), rows.design.cases)
+    rates = np.bincount(cell, cases * outcomes, cells) / np.bincount(cell, cases, cells).clip(1)
+    centred = cases * (outcomes - rates[cell])
+    if not (information := centred @ outcomes) > 1e-9:
+        return None
+    log_ratio = centred @ np.log(each) / information
+    if abs(log_ratio) < math.log(1.9):
+        return None
+    return np.bincount(cell, cases * each**2 * np.exp(log_ratio * (1 - 2 * outcomes)), cells)

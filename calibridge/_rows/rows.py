@@ -1,8 +1,9 @@
-"""Checked scores and outcomes, with the design that says how they were sampled."""
+"""Checked scores and outcomes, with how they were sampled and how they were followed up."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,56 +11,123 @@ from numpy.typing import ArrayLike
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._numerics.sorted_scores import SortedScores, sort_scores
 from calibridge._rows import checks
-from calibridge._rows.design import Design, Independent
+from calibridge._rows.design import Design, Selection
+from calibridge._rows.follow_up import Complete, FollowUp
+from calibridge._rows.labels import members_of
 from calibridge._rows.outcomes import encode_outcomes
+from calibridge._rows.splits import draw_folds
+from calibridge._rows.units import FEWEST_UNITS, Spread, Units, product
 
-_PLAIN = Independent()
+if TYPE_CHECKING:
+    from calibridge._rows.noise import Noise
+
+_INDEPENDENT, _COMPLETE = Design(), Complete()
 
 
 @dataclass(frozen=True)
 class Rows:
     scores: Floats
-    #: Zeros and ones, as int8.
+    #: Zeros and ones, as int8. A row that was lost has a 0, and no weight.
     outcomes: Counts
-    design: Design = _PLAIN
+    design: Design = _INDEPENDENT
+    follow_up: FollowUp = _COMPLETE
 
-    @classmethod
-    def of(cls, scores: Floats, outcomes: Counts, weights: Floats | None) -> "Rows":
-        """Independent rows. One of weight 0 is a row repeated no times."""
-        return cls(scores, outcomes, Independent(weights)).counted
+    @staticmethod
+    def of(scores: Floats, outcomes: Counts, frequencies: Floats | None) -> "Rows":
+        """Independent rows. One of frequency 0 is a row repeated no times."""
+        return Rows(scores, outcomes, Design(frequencies)).counted
 
     def __len__(self) -> int:
         return len(self.scores)
 
-    def take(self, which: Indices | Flags) -> "Rows":
-        return Rows(self.scores[which], self.outcomes[which], self.design.take(which))
+    def take(self, which: Selection) -> "Rows":
+        """These rows as if they were all that had been drawn."""
+        return self._taken(which, self.design.take(which))
+
+    def _taken(self, which: Selection, design: Design) -> "Rows":
+        follow_up = self.follow_up.take(which, design.weights)
+        return Rows(self.scores[which], self.outcomes[which], design, follow_up)
+
+    def in_folds(self, generator: np.random.Generator) -> tuple["Rows", Indices, Indices]:
+        """For cross-validation: pieces of the rows, each one's fold, and the row it comes from."""
+        source, design, folds = draw_folds(self.design, self.outcomes, generator)
+        return self._taken(source, design), folds, source
+
+    def order_by_content(self, *more: Floats) -> Indices:
+        """An order that depends on what the rows, and `more` columns, hold and on nothing else."""
+        design = self.design
+        columns = design.frequencies, design.sampling_weights, design.clusters, self.follow_up.times
+        return np.lexsort(
+            [*(c for c in columns if c is not None), *more, self.outcomes, self.scores]
+        )
 
     def rescored(self, scores: Floats) -> "Rows":
-        return Rows(scores, self.outcomes, self.design)
+        return Rows(scores, self.outcomes, self.design, self.follow_up)
+
+    @cached_property
+    def weighted_design(self) -> Design:
+        """With the weights of follow-up, as if those had been set in advance."""
+        return self.design.reweighted(self.follow_up.weights)
 
     @property
     def counted(self) -> "Rows":
-        """The rows that have some weight, which a row that was lost to follow-up has not."""
-        return self if self.weights is None or self.weights.all() else self.take(self.weights > 0)
+        """The rows that have some weight. They keep it, and so still stand for any rows lost."""
+        if self.weights is None or self.weights.all():
+            return self
+        return Rows(self.scores, self.outcomes, self.weighted_design).take(self.weights > 0)
+
+    def weighted_within(self, groups: Indices) -> "Rows":
+        """Rows of fixed weights, by which those lost are stood for by their own group."""
+        if self.follow_up.weights is None:
+            return self
+        factors = np.ones(len(self))
+        for members in members_of(groups):
+            factors[members] = product(factors[members], self.take(members).follow_up.weights)
+        return Rows(self.scores, self.outcomes, self.design.reweighted(factors))
+
+    def merged(self, codes: Indices) -> tuple[Indices | slice, Units]:
+        """As `Design.merged`. Where some were lost, each row's own time matters."""
+        if self.follow_up.weights is None:
+            return self.design.merged(codes)
+        return slice(None), self.design
+
+    @property
+    def noise(self) -> "Noise":
+        from calibridge._rows import noise  # not above, since applying a rule must not load SciPy
+
+        design = self.weighted_design
+        is_binomial = design.case_weights is None and design.clusters is None
+        return noise.BinomialNoise(self) if is_binomial else noise.ResidualNoise(self)
+
+    def mean(self, values: Floats) -> tuple[float, Spread]:
+        return self.design.mean(self.follow_up.completed(values))
+
+    def effective_units(self, chosen: Flags | None = None) -> float:
+        """How many independent cases of equal weight the rows, or the chosen ones, amount to."""
+        chosen = np.ones(len(self), dtype=bool) if chosen is None else chosen
+        return self.weighted_design.effective_units(chosen)
+
+    def rarer_class(self) -> float:
+        return min(self.effective_units(self.outcomes == value) for value in (0, 1))
+
+    @cached_property
+    def has_enough_units(self) -> bool:
+        return self.effective_units() > FEWEST_UNITS - 0.5
+
+    @cached_property
+    def has_enough_of_each_class(self) -> bool:
+        return self.rarer_class() > FEWEST_UNITS - 0.5
+
+    def headcount(self) -> tuple[float, float]:
+        """The rows and the events that were seen, each counted as often as its frequency."""
+        seen = Rows(self.scores, self.outcomes, Design(self.design.frequencies))
+        return seen.total, float(seen.events.sum())
 
     @cached_property
     def fitting_weights(self) -> Floats | None:
         """Scaled to what the rows can teach, which a prior or a smoothed target is set against."""
-        rows = self.counted
-        effect = rows.design.design_effect(rows)
-        if effect == 1:
-            return self.weights
-        return (np.ones(len(self)) if self.weights is None else self.weights) / effect
-
-    def rarer_class(self) -> float:
-        """How many independent cases the rarer class amounts to."""
-        return min(self.design.effective_units(self.outcomes == value) for value in (0, 1))
-
-    def dealt(self, generator: np.random.Generator) -> tuple["Rows", Indices]:
-        """These rows as cross-validation deals them, and each one's fold."""
-        rows = self.counted
-        source, design, folds = rows.design.deal(rows.outcomes, generator)
-        return Rows(rows.scores[source], rows.outcomes[source], design), folds
+        effect = self.noise.design_effect()
+        return self.weights if effect == 1 else product(np.ones(len(self)), self.weights) / effect
 
     def sorted(self) -> SortedScores:
         rows = self.counted
@@ -67,12 +135,12 @@ class Rows:
 
     @property
     def weights(self) -> Floats | None:
-        return self.design.weights
+        return self.weighted_design.weights
 
     @cached_property
     def events(self) -> Counts:
         """Each row's outcome times its weight."""
-        return self.outcomes if self.weights is None else self.outcomes * self.weights
+        return product(self.outcomes, self.weights)
 
     @property
     def non_events(self) -> Counts:

@@ -1,7 +1,7 @@
-"""From what a user says of how rows were sampled to a design."""
+"""From what a user says of how rows were sampled to checked rows."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Floats, Indices
 from calibridge._rows import checks
-from calibridge._rows.censoring import Censored
-from calibridge._rows.design import Independent
+from calibridge._rows.design import Design
+from calibridge._rows.follow_up import followed_to
 from calibridge._rows.labels import code_clusters
 from calibridge._rows.outcomes import encode_outcomes
 from calibridge._rows.rows import Rows
-from calibridge._rows.survey import Survey
+from calibridge._rows.units import product
 
 
 @dataclass(frozen=True)
@@ -49,33 +49,38 @@ class Sampling:
         which = self.counted(which)
         if not len(outcomes := self.events[which]):
             raise InputError("Every row has a weight of 0.")
-        design = self._drawn(which)
-        if self.follow_up is not None and self.horizon is not None:
-            times = self.follow_up[which]
-            if ((times < self.horizon) & (outcomes == 0)).any():
-                if isinstance(design, Independent):
-                    design = Survey(design.weights, None, design.weights)
-                design = Censored.at(self.horizon, times, outcomes, design)
-            outcomes = outcomes * (times <= self.horizon)
-        return Rows(scores[which], outcomes, design)
+        design = self._design(which)
+        if self.follow_up is None or self.horizon is None:
+            return Rows(scores[which], outcomes, design)
+        times = self.follow_up[which]
+        follow_up = followed_to(self.horizon, times, outcomes, design.weights)
+        return Rows(scores[which], outcomes * (times <= self.horizon), design, follow_up)
 
-    def _drawn(self, which: Indices | slice) -> Any:
-        weights = None if self.weight is None else self.weight[which]
-        clusters = None if self.clusters is None else self.clusters[which]
-        cases = None if self.has_fractions else weights
-        if self.sampling_weight is None:
-            if clusters is None and not self.has_fractions:
-                return Independent(weights)
-            return Survey(weights, clusters, cases, keeps_scale=clusters is None)
-        scaled = self.sampling_weight[which] / self.sampling_weight[which].max()
-        if weights is not None:
-            scaled *= weights
-        scaled *= (len(scaled) if cases is None else cases.sum()) / scaled.sum()
-        return Survey(scaled, clusters, cases)
+    def _design(self, which: Indices | slice) -> Design:
+        columns = self._frequencies, self.sampling_weight, self.clusters
+        design = Design(*columns, counts_cases=not self.has_fractions).take(which)
+        if design.sampling_weights is None:
+            return design
+        # They are scaled to sum to the cases, which windows of rows are counted in.
+        scaled = design.sampling_weights / design.sampling_weights.max()
+        cases = len(scaled) if design.cases is None else design.cases.sum()
+        scaled *= cases / product(scaled, design.frequencies).sum()
+        return replace(design, sampling_weights=scaled)
 
     @cached_property
     def has_fractions(self) -> bool:
         return self.weight is not None and bool((self.weight % 1).any())
+
+    @cached_property
+    def has_shares(self) -> bool:
+        """Whether `weight` has a mean below 1, which no count of cases has."""
+        return self.weight is not None and bool(self.weight.sum() < np.count_nonzero(self.weight))
+
+    @cached_property
+    def _frequencies(self) -> Floats | None:
+        if self.weight is None or not self.has_shares:
+            return self.weight
+        return self.weight / self.weight.sum() * np.count_nonzero(self.weight)
 
 
 def as_horizon(horizon: float | None, follow_up: object) -> float | None:

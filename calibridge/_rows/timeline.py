@@ -36,7 +36,7 @@ class Timeline:
     def windows(self) -> int:
         return len(self._cuts) - 1
 
-    def split(self, outcomes: Counts, shares: tuple[float, ...], seed: int) -> list[Indices]:
+    def split(self, shares: tuple[float, ...], seed: int) -> list[Indices]:
         """Window number `seed`, after the rows just before it in all but the last of the shares."""
         start, stop = self._cuts[seed : seed + 2]
         ahead = np.cumsum(shares[-2::-1])[::-1] / sum(shares[:-1]) * self._cuts[0]

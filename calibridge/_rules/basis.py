@@ -10,7 +10,7 @@ from calibridge._rows.rows import Rows
 
 
 class Basis(NamedTuple):
-    """The rows that one part of a rule was fitted to, unweighted."""
+    """The rows that one part of a rule was fitted to, each counted as often as its weight."""
 
     rows: int
     events: int
@@ -19,8 +19,8 @@ class Basis(NamedTuple):
 
     @classmethod
     def of(cls, rows: Rows) -> "Basis":
-        low, high = float(rows.scores.min()), float(rows.scores.max())
-        return cls(len(rows), int((rows.outcomes > 0).sum()), low, high)
+        total, events = map(round, rows.headcount())
+        return cls(total, events, float(rows.scores.min()), float(rows.scores.max()))
 
     @classmethod
     def from_record(cls, record: Any) -> "Basis":

@@ -17,7 +17,7 @@ from calibridge._calibrators.method_table import DEFAULT_METHOD
 from calibridge._cautions import caution, collect_cautions, recorded_cautions
 from calibridge._decisions.constraints import Constraints
 from calibridge._decisions.costs import Costs, as_row_costs
-from calibridge._errors import InputError, errors_about
+from calibridge._errors import InputError, errors_about, is_bug
 from calibridge._numerics.arrays import Indices
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._parallel import active_cluster
@@ -30,7 +30,7 @@ from calibridge._rules.rule import Rule
 from calibridge._rules.streamed import for_single_rows
 from calibridge._streaming.pooled import PooledTable, refuse_unstreamable
 from calibridge._streaming.tally import Request
-from calibridge._tables.columns import DesignColumns, select_columns
+from calibridge._tables.columns import Columns, DesignColumns, select_columns
 from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
 
@@ -171,17 +171,24 @@ def fit_rule(
         constraints, prevalence, design.to_record() | ({"scores": "pooled"} if pooled else {})
     )
     rule = Rule(method_name(calibrator), score, group, columns.event, costs, parts, origin)
-    codes = None if columns.group_codes is None else columns.group_codes[columns.sampling.counted()]
-    labels = None if codes is None else np.array(columns.group_labels, dtype=object)[codes]
+    return replace(rule, _origin=_measured(rule, procedure, everything, columns))
+
+
+def _measured(rule: Rule, procedure: Procedure, given: CostedRows, columns: Columns) -> Origin:
+    """The rule's origin, with its performance. It stands even if that cannot be measured."""
+    codes, labels = np.zeros(len(given.rows), dtype=np.intp), None
+    if columns.group_codes is not None:
+        codes = columns.group_codes[columns.sampling.counted()]
+        labels = np.array(columns.group_labels, dtype=object)[codes]
+    by_row = given.costs.varying if given.costs else {}
     try:
         with collect_cautions():
-            by_row = everything.costs.varying if everything.costs else {}
-            acts = rule.decide(everything.rows.scores, group=labels, **by_row)
-            performance = cross_validate(procedure, everything, codes, acts)
-        origin = replace(origin, performance=performance)
-    except Exception as error:  # a user's calibrator may raise anything, and the rule stands
-        origin = replace(origin, unmeasured=f"A fit to four fifths of the rows failed: {error}")
-    return replace(rule, _origin=origin)
+            acts = rule.decide(given.rows.scores, group=labels, **by_row)
+            return replace(rule._origin, performance=cross_validate(procedure, given, codes, acts))
+    except Exception as error:
+        if is_bug(error):
+            raise
+        return replace(rule._origin, unmeasured=f"A fit to four fifths of the rows failed: {error}")
 
 
 def _as_costs(cells: tuple[Any, ...], constraints: Constraints, is_empirical: bool) -> Costs | None:

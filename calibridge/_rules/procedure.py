@@ -8,15 +8,14 @@ import numpy as np
 from calibridge._calibrators.fitting import fit_map
 from calibridge._decisions.constraints import Constraints
 from calibridge._decisions.costs import Costs
-from calibridge._decisions.policies import Policy
-from calibridge._decisions.shares import Ranking
+from calibridge._decisions.ranking import Ranking
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Indices, running_total
 from calibridge._numerics.maps import OddsRatioMap
 from calibridge._rows.rows import Rows
-from calibridge._rows.survey import Survey
 from calibridge._rules.basis import Basis
 from calibridge._rules.part import RulePart
+from calibridge._rules.policy import ByGain, ByProbability, ByScore, Policy, cheapest_policy
 
 #: Of the five folds, those that fit the map when the others must test the cut-off.
 _FOLDS_FOR_THE_MAP = 2
@@ -30,13 +29,9 @@ class CostedRows:
     def take(self, which: Indices | Flags) -> "CostedRows":
         return CostedRows(self.rows.take(which), self.costs and self.costs.take(which))
 
-    def dealt(self, seed: int) -> tuple["CostedRows", Indices, Indices]:
-        """As `Rows.dealt`, and the row that each piece comes from."""
-        numbered = self.rows.rescored(np.arange(len(self.rows), dtype=float))
-        pieces, folds = numbered.dealt(np.random.default_rng(seed))
-        source = pieces.scores.astype(np.intp)
-        rows = pieces.rescored(self.rows.scores[source])
-        return CostedRows(rows, self.costs and self.costs.take(source)), folds, source
+    def in_folds(self, seed: int) -> tuple["CostedRows", Indices, Indices]:
+        pieces, folds, source = self.rows.in_folds(np.random.default_rng(seed))
+        return CostedRows(pieces, self.costs and self.costs.take(source)), folds, source
 
 
 @dataclass(frozen=True)
@@ -53,59 +48,64 @@ class Procedure:
         part, costs = self._mapped(given.rows, Basis.of(given.rows)), given.costs
         if costs is not None and not self.constraints.limits:
             if not self.is_empirical:
-                return replace(part, policy=Policy.cheapest(costs))
+                return replace(part, policy=cheapest_policy(costs))
             if not costs.varying:
                 calibrated = self.in_use(given.rows).rescored(part.map(given.rows.scores))
-                return replace(part, policy=Policy(costs.best_threshold(calibrated.sorted())))
+                threshold = costs.best_threshold(calibrated.sorted())
+                return replace(part, policy=ByProbability(threshold))
         # The raw score orders the rows as a rising map does, and within its flat stretches too.
-        kind = "gain" if costs and costs.varying else "probability" if part.fall() else "score"
-        if self.constraints.confidence is not None and kind != "score":
-            # An order that was learnt from some rows flatters them, so others must test it.
-            dealt, folds, _ = given.dealt(seed=1)
-            fits = folds < _FOLDS_FOR_THE_MAP
-            for_map, given = dealt.take(fits), dealt.take(~fits)
-            if not (for_map.rows.has_both_classes and given.rows.has_both_classes):
-                raise InputError(
-                    "The rows are too few for confidence: some must fit the map and others test "
-                    "the cut-off, and both need events and non-events."
-                )
-            part = self._mapped(for_map.rows, part.basis)
-        return replace(part, policy=self._searched(part, kind, given))
+        policy = ByGain if costs and costs.varying else ByProbability if part.fall() else ByScore
+        if self.constraints.confidence is not None and policy.ranks_by_map:
+            for_map, given = _set_aside(given)
+            part = self._mapped(for_map, part.basis)
+        return replace(part, policy=self._searched(part, policy, given))
 
     def _mapped(self, rows: Rows, basis: Basis | None) -> RulePart:
         """A part that does not act yet."""
         fitted = fit_map(self.calibrator, rows)
         if self.odds_ratio is not None:
             fitted = OddsRatioMap(self.odds_ratio, fitted)
-        return RulePart(fitted, Policy(np.inf), basis)
+        return RulePart(fitted, ByScore(np.inf), basis)
 
     def in_use(self, rows: Rows) -> Rows:
         """The rows, weighted to the event rate where the rule will be used."""
         if self.odds_ratio is None:
             return rows
-        weights = np.where(rows.outcomes > 0, self.odds_ratio, 1.0)
-        weights *= 1 if rows.weights is None else rows.weights
-        drawn = rows.design if isinstance(rows.design, Survey) else Survey(cases=rows.weights)
-        return Rows(rows.scores, rows.outcomes, Survey(weights, drawn.clusters, drawn.cases))
+        factors = np.where(rows.outcomes > 0, self.odds_ratio, 1.0)
+        return Rows(rows.scores, rows.outcomes, rows.weighted_design.reweighted(factors))
 
-    def _searched(self, part: RulePart, kind: str, given: CostedRows) -> Policy:
+    def _searched(self, part: RulePart, policy: type[Policy], given: CostedRows) -> Policy:
         rows, costs = self.in_use(given.rows), given.costs
         probabilities = part.map(rows.scores)
-        ranking = Ranking(rows, Policy(0, kind).measure(rows.scores, probabilities, costs))
+        ranking = Ranking(rows, policy.measure(rows.scores, probabilities, costs))
         allowed = np.arange(len(ranking.sizes))
         if self.constraints.limits:
             allowed = allowed[self.constraints.met(ranking, self.parts)]
         if costs is None:
             # The least work that finds enough events, or else as many events as the limits allow.
             cut = allowed[0 if self.constraints.min_recall else -1]
-            return Policy(ranking.threshold(cut), kind)
+            return policy(ranking.threshold(cut))
         if not self.is_empirical:
-            acted = Policy.cheapest(costs).acts(rows.scores, probabilities, costs).sum()
+            acted = cheapest_policy(costs).acts(rows.scores, probabilities, costs).sum()
             if acted in ranking.sizes[allowed]:
-                return Policy.cheapest(costs)
+                return cheapest_policy(costs)
         gains = costs.gain(rows.outcomes if self.is_empirical else probabilities)
         saved = running_total(gains[ranking.order] * ranking.weights)[ranking.sizes[allowed]]
-        return Policy(ranking.threshold(allowed[saved.argmax()]), kind)
+        return policy(ranking.threshold(allowed[saved.argmax()]))
+
+
+def _set_aside(given: CostedRows) -> tuple[Rows, CostedRows]:
+    """Rows to fit the map, and others to test the cut-off: a ranking flatters its own rows."""
+    by_row = given.costs.varying.values() if given.costs else ()
+    pieces, folds, _ = given.take(given.rows.order_by_content(*by_row)).in_folds(seed=1)
+    fits = folds < _FOLDS_FOR_THE_MAP
+    for_map, for_test = pieces.rows.take(fits), pieces.take(~fits)
+    if not (for_map.has_both_classes and for_test.rows.has_both_classes):
+        raise InputError(
+            "The rows are too few for confidence: some must fit the map and others test the "
+            "cut-off, and both need events and non-events."
+        )
+    return for_map, for_test
 
 
 def odds_ratio_for(prevalence: float, rows: Rows) -> float:

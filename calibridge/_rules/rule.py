@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from calibridge._decisions.costs import Costs, as_row_costs
-from calibridge._decisions.policies import Policy
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._old_pickles import upgraded_rule
@@ -20,6 +19,7 @@ from calibridge._rows.labels import code_groups, members_of
 from calibridge._rules.basis import Estimate, Origin
 from calibridge._rules.far_scores import FarScores
 from calibridge._rules.part import RulePart
+from calibridge._rules.policy import cheapest_policy
 from calibridge._rules.rule_summary import summarise
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ class Rule(Summarised):
             raise InputError(f"A rule takes the name of one score column; got {score!r}.")
         costs = Costs.named(cost_fp, cost_fn, cost_tp, cost_tn)
         method, fitted = fitted_method(calibrator)
-        part = RulePart(fitted, Policy.cheapest(costs))
+        part = RulePart(fitted, cheapest_policy(costs))
         part.mention_doubts()
         return cls(method, score, None, event, costs, {None: part})
 
@@ -102,7 +102,7 @@ class Rule(Summarised):
     @property
     def threshold(self) -> Any:
         """The probability at the cut-off, or None if costs vary; with groups, one for each."""
-        return self._for_each(lambda part: part.probability_threshold)
+        return self._for_each(lambda part: part.policy.probability_threshold(part.map))
 
     @property
     def raw_threshold(self) -> Any:
@@ -110,7 +110,7 @@ class Rule(Summarised):
 
         It is None where no one cut-off says what the rule does: costs vary, or it has a gap.
         """
-        return self._for_each(lambda part: part.raw_threshold)
+        return self._for_each(lambda part: part.policy.raw_threshold(part))
 
     @property
     def _own_parts(self) -> dict[str | None, RulePart]:
@@ -175,8 +175,8 @@ class Rule(Summarised):
         import pandas as pd
 
         parts = [
-            {"group": label, "threshold": part.probability_threshold}
-            | {"raw_threshold": part.raw_threshold, "policy": part.policy.kind}
+            {"group": label, "threshold": part.policy.probability_threshold(part.map)}
+            | {"raw_threshold": part.policy.raw_threshold(part), "policy": part.policy.kind}
             | {"policy_threshold": part.policy.threshold}
             | (part.basis._asdict() if part.basis else {})
             for label, part in self._own_parts.items()

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from calibridge._decisions.costs import ROLES, Costs
-from calibridge._decisions.policies import Policy
 from calibridge._errors import InputError, errors_about
 from calibridge._files import MIB, FilePath, check_file, check_size, write_text
 from calibridge._numerics.maps import map_from_record
@@ -13,6 +12,7 @@ from calibridge._records import entry, number
 from calibridge._rows import checks
 from calibridge._rules.basis import Basis, Origin
 from calibridge._rules.part import RulePart
+from calibridge._rules.policy import policy_from_record
 from calibridge._rules.rule import Rule
 
 _FORMAT, _VERSION = "calibridge-rule", 2
@@ -123,7 +123,7 @@ def _decode_rule(content: dict[str, Any]) -> Rule:
         raise InputError("it names a group column, but no part is for a group.")
     cells = [entry(content, role, int, float, str, type(None)) for role in ROLES]
     costs = None if cells == [None] * len(ROLES) else Costs.named(*cells)
-    if costs is None and any(part.policy.kind == "gain" for part in parts.values()):
+    if costs is None and any(part.policy.needs_costs for part in parts.values()):
         raise InputError("a policy of the kind gain needs costs.")
     return Rule(
         entry(content, "method", str),
@@ -151,6 +151,6 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
 def _decode_part(record: dict[str, Any]) -> RulePart:
     return RulePart(
         map_from_record(entry(record, "map", dict)),
-        Policy.from_record(entry(record, "policy", dict)),
+        policy_from_record(entry(record, "policy", dict)),
         None if record.get("basis") is None else Basis.from_record(record["basis"]),
     )

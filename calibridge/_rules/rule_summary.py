@@ -1,10 +1,8 @@
 """What a rule says of itself."""
 
-import math
 from typing import TYPE_CHECKING
 
 from calibridge._report.document import Grid, Section, interval, listing, number
-from calibridge._rules.part import RulePart
 
 if TYPE_CHECKING:
     from calibridge._rules.rule import Rule
@@ -27,21 +25,9 @@ def _actions(rule: "Rule") -> list[str]:
     lines = []
     for label, part in rule._own_parts.items():
         where = "" if label is None else f" in group {label!r}"
-        lines.append(f"Act {part.policy.describe()}{where}{_on_raw_scores(part)}.")
+        lines.append(f"Act {part.policy.describe(part, where)}.")
         lines += part.doubts().values()
     return lines
-
-
-def _on_raw_scores(part: RulePart) -> str:
-    if part.policy.kind != "probability" or not 0 <= part.policy.threshold <= 1:
-        return ""
-    runs, (low, high) = part.stretches(), part.span
-    if not runs or runs == [(-math.inf, math.inf)]:
-        return f", which {'every' if runs else 'no'} score from {low:g} to {high:g} reaches"
-    if len(runs) == 1 and runs[0][1] == math.inf:
-        return f": on a raw score of at least {runs[0][0]:.6g}"
-    spans = (f"from {max(start, low):.6g} to {min(end, high):.6g}" for start, end in runs)
-    return f": on raw scores {listing(spans)}"
 
 
 def _aims(rule: "Rule") -> list[str]:

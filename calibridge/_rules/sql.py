@@ -1,11 +1,10 @@
 """A rule as one SELECT."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 
 from calibridge._decisions.costs import ROLES
 from calibridge._errors import InputError
-from calibridge._numerics.sql import BREAK, ONE, Sql, as_sql, case, clipped, reusing
+from calibridge._numerics.sql import BREAK, Sql, as_sql, case, clipped
 from calibridge._rows import checks
 from calibridge._rules.part import RulePart
 from calibridge._rules.rule import Rule
@@ -43,9 +42,7 @@ def rule_sql(
         return case(ends, part.map.to_sql(score))
 
     def decision(part: RulePart) -> Sql:
-        if part.policy.kind == "score":
-            return _decision(part, score if any_range else clipped(score), costs)
-        return _decision(part, probability(part), costs)
+        return part.policy.to_sql(score if any_range else clipped(score), probability(part), costs)
 
     def for_each_row(value_of: Callable[[RulePart], Sql]) -> Sql:
         if rule.group is None:
@@ -90,14 +87,3 @@ def _conditions(columns: Mapping[str, str], any_range: bool) -> Iterator[str]:
         yield f"{_double(column)} BETWEEN {low} AND {high}"
         # SQLite casts any text to a number, but then finds the two unequal.
         yield f"{_double(column)} = {column}"
-
-
-def _decision(part: RulePart, measure: Sql, costs: Mapping[str, Sql]) -> Sql:
-    """`measure` is the score if the policy cuts that, and otherwise the probability."""
-    kind, threshold = part.policy.kind, part.policy.threshold
-    if math.isinf(threshold):
-        return Sql("0" if threshold > 0 else "1")
-    if kind == "gain":
-        saved, lost = costs["cost_fn"] - costs["cost_tp"], costs["cost_fp"] - costs["cost_tn"]
-        measure = reusing(measure, lambda p: p * saved - (ONE - p) * lost)
-    return case([(f"{measure} >= {as_sql(threshold)}", Sql("1"))], Sql("0"))

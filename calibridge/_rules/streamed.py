@@ -4,21 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibridge._decisions.policies import Policy
+from calibridge._decisions.ranking import midway
 from calibridge._errors import InputError
-from calibridge._rules.basis import Basis
 from calibridge._rules.part import RulePart
-from calibridge._streaming.grid import EVENT_ROWS, HIGHEST, LOWEST, ROWS, mean_scores
+from calibridge._rules.policy import ByScore
+from calibridge._streaming.grid import HIGHEST, LOWEST, mean_scores
 from calibridge._streaming.pooled import PooledTable
 
 
 def for_single_rows(
     part: RulePart, table: PooledTable, score: str, label: str | None, *, has_limits: bool
 ) -> RulePart:
-    """With the rows' own basis. Limits were met by whole cells, so the cut goes between two."""
+    """With the rows' own range. Limits were met by whole cells, so the cut goes between two."""
     own, overall = (table.pools[key][score].cells() for key in (label, None))
-    counts = (int(own[:, column].sum()) for column in (ROWS, EVENT_ROWS))
-    basis = Basis(next(counts), next(counts), float(own[0, LOWEST]), float(own[-1, HIGHEST]))
+    assert part.basis is not None
+    ends = float(own[0, LOWEST]), float(own[-1, HIGHEST])
+    basis = part.basis._replace(lowest_score=ends[0], highest_score=ends[1])
     if not has_limits:
         return replace(part, basis=basis)
     if part.fall():
@@ -30,7 +31,6 @@ def for_single_rows(
     means = mean_scores(overall)
     acts = part.policy.acts(means, part.map(means))
     if acts.all() or not acts.any():
-        return RulePart(part.map, Policy(-np.inf if acts.any() else np.inf, "score"), basis)
-    below, above = overall[acts.argmax() - 1, HIGHEST], overall[acts.argmax(), LOWEST]
-    threshold = middle if (middle := (above + below) / 2) > below else above
-    return RulePart(part.map, Policy(float(threshold), "score"), basis)
+        return RulePart(part.map, ByScore(-np.inf if acts.any() else np.inf), basis)
+    threshold = midway(overall[acts.argmax(), LOWEST], overall[acts.argmax() - 1, HIGHEST])
+    return RulePart(part.map, ByScore(threshold), basis)

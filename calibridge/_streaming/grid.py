@@ -13,8 +13,8 @@ CELLS_PER_LOG_ODDS = 256
 _FINE_REACH = 20
 _HISTOGRAM_BINS = 40
 
-#: The columns of a table of cells. `ROWS` and `EVENT_ROWS` are unweighted.
-START, LOWEST, HIGHEST, ROWS, EVENT_ROWS, CASES, EVENTS, SCORE_SUM = range(8)
+#: The columns of a table of cells.
+START, LOWEST, HIGHEST, CASES, EVENTS, SCORE_SUM = range(6)
 
 
 @lru_cache(maxsize=4)
@@ -53,11 +53,10 @@ def cells_of(scores: Floats, weights: Floats | None, outcome: int, n_bins: int) 
         keys = np.sort(np.append(np.delete(keys, doubtful), values))
         first = np.union1d(first, rows[at])
         stops = np.append(first[1:], len(scores))
-    sizes = stops - first
-    cases = sizes if weights is None else np.add.reduceat(weights, first)
+    cases = stops - first if weights is None else np.add.reduceat(weights, first)
     sums = np.add.reduceat(scores if weights is None else scores * weights, first)
     ends = scores[first], scores[stops - 1]
-    return np.column_stack([keys, *ends, sizes, sizes * outcome, cases, cases * outcome, sums])
+    return np.column_stack([keys, *ends, cases, cases * outcome, sums])
 
 
 def merged(tables: list[Floats]) -> Floats:
@@ -70,7 +69,7 @@ def merged(tables: list[Floats]) -> Floats:
             cells[first, START],
             np.minimum.reduceat(cells[:, LOWEST], first),
             np.maximum.reduceat(cells[:, HIGHEST], first),
-            np.add.reduceat(cells[:, ROWS:], first),
+            np.add.reduceat(cells[:, CASES:], first),
         ]
     )
 

@@ -98,7 +98,7 @@ class PooledTable:
             for name in ("scores", "outcomes", "weights")
         )
         codes = np.repeat(np.arange(len(labels)), list(map(len, parts))) if labels else None
-        sampling = Sampling(outcomes, cases, None, None, None, None)
+        sampling = Sampling(outcomes, cases)
         return Columns(pd.DataFrame(), self.event, {score: scores}, sampling, codes, labels)
 
 

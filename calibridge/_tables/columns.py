@@ -235,12 +235,14 @@ def _check_roles(
 def _mention_doubts(sampling: Sampling, scores: dict[str, Floats]) -> None:
     outcomes = sampling.events
     if sampling.weight is not None and sampling.has_fractions:
+        scale = f"In fits, these {len(outcomes):,} rows count as {sampling.weight.sum():,.6g}"
+        if sampling.has_shares:
+            scale = "Their mean is below 1, so they are taken as shares and rescaled to a mean of 1"
         caution(
             "fractional_weights",
             "Some weights are not whole numbers, so tests and intervals take them as sampling "
-            f"weights. In fits, these {len(outcomes):,} rows count as "
-            f"{sampling.weight.sum():,.6g}; to make their scale play no part, name them as "
-            "sampling_weight (--sampling-weight).",
+            f"weights. {scale}; to make their scale play no part, name them as sampling_weight "
+            "(--sampling-weight).",
         )
     step = len(outcomes) // 100_000 + 1  # enough rows to see a reversal
     centred = outcomes[::step] - outcomes[::step].mean()

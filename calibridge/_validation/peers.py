@@ -110,6 +110,6 @@ def _under_design(
         found[name] = value = metric.compute(sample)
         if part == "standard_error":
             assert metric.influence is not None
-            influence = metric.influence(intervals.pooled)
+            influence = metric.influence(intervals.coarse)
             found[name] = intervals.of_smooth(name, value, influence).standard_error
     return {part: found}

@@ -18,7 +18,7 @@ _LOOKS = [(colour, dashes) for dashes in ("-", ":") for colour in _COLOURS]
 def rule_maps(rule: "Rule", *, ax: Axes | None = None) -> Axes:
     ax, parts = style.prepare(ax), rule._own_parts.values()
     # Where costs vary, the score alone does not say whether the rule acts.
-    by_score = all(part.policy.kind != "gain" for part in parts)
+    by_score = not any(part.policy.needs_costs for part in parts)
     label = "Score (thick where the rule acts)" if by_score else "Score"
     ends = [end for part in parts for end in part.span]
     scores = np.linspace(min(ends), max(ends), 501)

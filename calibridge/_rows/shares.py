@@ -1,4 +1,4 @@
-"""Confidence limits for recall, precision and the share acted on, at every cut-off at once.
+"""Confidence limits for a share, such as recall or precision, at every cut-off at once.
 
 With independent rows they are Clopper and Pearson's. Their limit compares a gamma variable for the
 good rows with one for the bad rows and one bad row more. Under weights and clusters each gamma
@@ -11,10 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from calibridge._numerics.arrays import Flags, Floats, Indices, running_total
-from calibridge._rows.censoring import Censored
-from calibridge._rows.rows import Rows
-from calibridge._rows.survey import Survey
+from calibridge._numerics.arrays import Floats, Indices, running_total
+from calibridge._rows.design import Design
+from calibridge._rows.units import product
 
 
 @dataclass(frozen=True)
@@ -59,69 +58,13 @@ class Share:
             return np.where(good > 0, scaled / (scaled + (1 - beta) * bad / shapes[1]), 0.0)
 
 
-def cases_in(rows: Rows) -> Floats:
-    """How many alike cases each row stands for."""
-    design = rows.design.cohort if isinstance(rows.design, Censored) else rows.design
-    cases = design.cases if isinstance(design, Survey) else design.weights
-    return np.ones(len(rows)) if cases is None else cases
+class RunningShares:
+    """Of rows that are acted on one after another, in the order of their design."""
 
+    def __init__(self, design: Design, rows: int) -> None:
+        self._clusters, self.cases = design.clusters, product(np.ones(rows), design.cases)
 
-class Ranking:
-    """Rows in the order in which a rule would act on them. Cut i acts on ``sizes[i]`` rows."""
-
-    def __init__(self, rows: Rows, measure: Floats) -> None:
-        self.order = np.argsort(-measure)
-        self._ranked = measure[self.order]
-        changes = np.flatnonzero(self._ranked[1:] != self._ranked[:-1]) + 1
-        self.sizes = np.concatenate([[0], changes, [len(rows)]])
-        self._events = rows.outcomes[self.order] > 0
-        design = rows.design.cohort if isinstance(rows.design, Censored) else rows.design
-        self._clusters = design.clusters if isinstance(design, Survey) else None
-        self._cases = cases_in(rows)[self.order]
-        self.weights = self._in_order(rows.weights)
-        self._drawn = self._in_order(rows.design.drawn_weights)
-
-    def _in_order(self, weights: Floats | None) -> Floats:
-        return np.ones(len(self.order)) if weights is None else weights[self.order]
-
-    def threshold(self, cut: int) -> float:
-        """Midway between the last row acted on and the first one spared."""
-        size = self.sizes[cut]
-        if size in (0, len(self.order)):
-            return -np.inf if size else np.inf
-        above, below = self._ranked[size - 1 : size + 1].tolist()
-        return middle if (middle := (above + below) / 2) > below else above
-
-    def estimate(self, name: str) -> Floats:
-        """``recall``, ``precision`` or ``rate`` at each cut, NaN where it is of no rows."""
-        counted = self._drawn if name == "rate" else self.weights * self._events
-        part = running_total(counted)[self.sizes]
-        whole = running_total(self.weights)[self.sizes] if name == "precision" else part[-1]
-        with np.errstate(invalid="ignore"):
-            return part / whole
-
-    def share(self, name: str, cuts: Indices) -> Share:
-        """The same measure at some cuts, with what its limits need."""
-        sizes, events = self.sizes[cuts], self._events
-        of_events, of_others = (self._heavy(self.weights, rows) for rows in (events, ~events))
-        if name == "precision":
-            good, bad = self.weights * events, self.weights * ~events
-            return self._running(good, bad, np.zeros(len(good)), sizes, (of_events, of_others))
-        if name == "rate":
-            weights, heavy = self._drawn, self._heavy(self._drawn, self._drawn > 0)
-        else:
-            # If non-events differ in weight, an event may hide among the heavy ones.
-            weights, others = self.weights * events, (self.weights / self._cases)[~events]
-            lightest = others[others > 0].min(initial=np.inf)
-            heavy = max(of_events, of_others * min(1, of_events / lightest))
-        return self._running(weights, -weights, weights, sizes, (heavy, heavy))
-
-    def _heavy(self, weights: Floats, chosen: Flags) -> float:
-        """The mean weight of a case, when cases are drawn in proportion to their weight."""
-        total = weights @ chosen
-        return float((weights * chosen) @ (weights / self._cases) / total) if total else 1.0
-
-    def _running(
+    def at(
         self, good: Floats, bad: Floats, start: Floats, sizes: Indices, unseen: tuple[float, float]
     ) -> Share:
         """Acting on a row adds its `good` and its `bad` to totals that begin at 0 and `start`."""
@@ -131,11 +74,10 @@ class Ranking:
             return (running_total(-steps[::-1])[::-1] if falls else running_total(steps))[sizes]
 
         falls = bool(start.any())
-        squares = total(good**2 / self._cases), total(bad * abs(bad) / self._cases, falls)
+        squares = total(good**2 / self.cases), total(bad * abs(bad) / self.cases, falls)
         totals = total(good), total(bad, falls)
-        if self._clusters is None:
+        if (codes := self._clusters) is None:
             return Share(*totals, (*squares, np.zeros(len(sizes))), None, unseen)
-        codes = self._clusters[self.order]
         good_after = self._within_clusters(good)
         bad_after = self._within_clusters(bad) + np.bincount(codes, start)[codes]
         products = (
@@ -149,8 +91,7 @@ class Ranking:
     def _by_cluster(self) -> tuple[Indices, Indices]:
         """The rows cluster by cluster, and where each one's cluster begins among them."""
         assert self._clusters is not None
-        codes = self._clusters[self.order]
-        together, counts = codes.argsort(kind="stable"), np.bincount(codes)
+        together, counts = self._clusters.argsort(kind="stable"), np.bincount(self._clusters)
         return together, np.repeat(counts.cumsum() - counts, counts)
 
     def _within_clusters(self, steps: Floats) -> Floats:

@@ -1,0 +1,65 @@
+"""Recall, precision and the share acted on, at every cut of a ranking of the rows."""
+
+import numpy as np
+
+from calibridge._numerics.arrays import Flags, Floats, Indices, running_total
+from calibridge._rows.rows import Rows
+from calibridge._rows.shares import RunningShares, Share
+from calibridge._rows.units import product
+
+
+class Ranking:
+    """Rows in the order in which a rule would act on them. Cut i acts on ``sizes[i]`` rows."""
+
+    def __init__(self, rows: Rows, measure: Floats) -> None:
+        self.order = np.argsort(-measure)
+        self._ranked = measure[self.order]
+        changes = np.flatnonzero(self._ranked[1:] != self._ranked[:-1]) + 1
+        self.sizes = np.concatenate([[0], changes, [len(rows)]])
+        self._events = rows.outcomes[self.order] > 0
+        self._shares = RunningShares(rows.design.take(self.order), len(rows))
+        # A row that was lost is acted on like any other, so the rate takes the weights as drawn.
+        self.weights, self._drawn = (
+            product(np.ones(len(rows)), of.weights)[self.order] for of in (rows, rows.design)
+        )
+
+    def threshold(self, cut: int) -> float:
+        """Midway between the last row acted on and the first one spared."""
+        size = self.sizes[cut]
+        if size in (0, len(self.order)):
+            return -np.inf if size else np.inf
+        return midway(*self._ranked[size - 1 : size + 1].tolist())
+
+    def estimate(self, name: str) -> Floats:
+        """``recall``, ``precision`` or ``rate`` at each cut, NaN where it is of no rows."""
+        counted = self._drawn if name == "rate" else self.weights * self._events
+        part = running_total(counted)[self.sizes]
+        whole = running_total(self.weights)[self.sizes] if name == "precision" else part[-1]
+        with np.errstate(invalid="ignore"):
+            return part / whole
+
+    def share(self, name: str, cuts: Indices) -> Share:
+        """The same measure at some cuts, with what its limits need."""
+        sizes, events = self.sizes[cuts], self._events
+        of_events, of_others = (self._heavy(self.weights, rows) for rows in (events, ~events))
+        if name == "precision":
+            good, bad = self.weights * events, self.weights * ~events
+            return self._shares.at(good, bad, np.zeros(len(good)), sizes, (of_events, of_others))
+        if name == "rate":
+            weights, heavy = self._drawn, self._heavy(self._drawn, self._drawn > 0)
+        else:
+            # If non-events differ in weight, an event may hide among the heavy ones.
+            weights, others = self.weights * events, (self.weights / self._shares.cases)[~events]
+            lightest = others[others > 0].min(initial=np.inf)
+            heavy = max(of_events, of_others * min(1, of_events / lightest))
+        return self._shares.at(weights, -weights, weights, sizes, (heavy, heavy))
+
+    def _heavy(self, weights: Floats, chosen: Flags) -> float:
+        """The mean weight of a case, when cases are drawn in proportion to their weight."""
+        total = weights @ chosen
+        return float((weights * chosen) @ (weights / self._shares.cases) / total) if total else 1.0
+
+
+def midway(above: float, below: float) -> float:
+    """A threshold that takes the first and spares the second, even if no double lies between."""
+    return float(middle if (middle := (above + below) / 2) > below else above)

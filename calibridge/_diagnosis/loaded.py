@@ -1,0 +1,114 @@
+"""The samples of a diagnosis, from a table that is loaded whole."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from calibridge._cautions import caution
+from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
+from calibridge._diagnosis.periods import period_table
+from calibridge._errors import InputError
+from calibridge._metrics.metric_table import choose_metrics, need_only_ranks
+from calibridge._metrics.sample import MetricOptions, Sample
+from calibridge._numerics.arrays import Floats
+from calibridge._rows import checks
+from calibridge._tables.columns import Columns, column_of, select_columns
+from calibridge._tables.date_order import period_codes
+from calibridge._tables.loading import Table
+from calibridge._tables.names import Names
+
+_MOST_CASES = 1e15
+
+
+@dataclass(frozen=True)
+class Samples:
+    #: With what the table has shown filled in.
+    settings: DiagnosisSettings
+    metrics: list[str]
+    #: By group, with all rows first; and by model.
+    groups: dict[str, dict[str, Sample]]
+    periods: pd.DataFrame | None
+    #: Whether some scores are no probabilities, and so can show only how well they rank.
+    ranks_only: bool = False
+
+
+def load_samples(
+    data: Table,
+    asked: DiagnosisSettings,
+    metrics: Names | None,
+    pos_label: Hashable | None,
+    drop_missing: bool,
+) -> Samples:
+    weighting = asked.weight, asked.sampling_weight, asked.follow_up
+    names = choose_metrics(metrics, weighted=any(name is not None for name in weighting))
+    takes_ranks = need_only_ranks(names) and asked.margin is None and asked.date is None
+    columns = select_columns(
+        data,
+        outcome=asked.outcome,
+        scores=asked.score,
+        design=asked._design,
+        group=asked.group,
+        date=asked.date,
+        pos_label=pos_label,
+        drop_missing=drop_missing,
+        any_range=takes_ranks,
+    )
+    columns, ranks_only = _ranked(columns) if takes_ranks else (columns, False)
+    groups, periods = _by_group(columns, MetricOptions(asked.n_bins)), None
+    by_score = {score: sample.cohort for score, sample in groups[ALL_ROWS].items()}
+    if asked.period is not None:
+        codes, labels = period_codes(column_of(columns.table, asked.date), asked.period)
+        codes = codes[columns.sampling.counted()]
+        periods = period_table(by_score, codes, labels, asked.margin, len(by_score))
+    settings = replace(
+        asked,
+        event=columns.event,
+        clusters=by_score[asked.score[0]].design.cluster_count,
+        has_fractions=columns.sampling.has_fractions,
+    )
+    return Samples(settings, names, groups, periods, ranks_only)
+
+
+def check_labels(labels: list[str]) -> None:
+    if ALL_ROWS in labels:
+        raise InputError(f"The label {ALL_ROWS!r} stands for all rows; rename that group.")
+
+
+def _by_group(columns: Columns, options: MetricOptions) -> dict[str, dict[str, Sample]]:
+    check_labels(columns.group_labels)
+    if (weight := columns.sampling.weight) is not None and weight.sum() > _MOST_CASES:
+        raise InputError(
+            f"The weights sum to more than {_MOST_CASES:g} cases. If they are not counts, name "
+            "them as sampling_weight (--sampling-weight)."
+        )
+    members, groups = columns.groups(), {ALL_ROWS: columns.rows_of_all_scores()}
+    for label, which in members.items():
+        try:
+            groups[label] = columns.rows_of_all_scores(which)
+        except InputError as error:
+            caution("left_out", f"Group {label!r} is left out. {error}")
+    return {
+        label: {score: Sample(rows, options) for score, rows in by_score.items()}
+        for label, by_score in groups.items()
+    }
+
+
+def _ranked(columns: Columns) -> tuple[Columns, bool]:
+    """Columns whose scores lie in [0, 1], and whether some had to become ranks for that."""
+    scores = {name: checks.for_ranking(values) for name, values in columns.scores.items()}
+    others = [name for name, values in scores.items() if values.min() < 0 or values.max() > 1]
+    if others:
+        caution(
+            "ranks_only",
+            f"The scores in {', '.join(map(repr, others))} are not probabilities, so there is no "
+            "test of calibration, curve, net benefit or comparison of calibrators.",
+        )
+    scores |= {name: _ranks(scores[name]) for name in others}
+    return replace(columns, scores=scores), bool(others)
+
+
+def _ranks(scores: Floats) -> Floats:
+    distinct, ranks = np.unique(scores, return_inverse=True)
+    return (ranks + 0.5) / len(distinct)

@@ -1,0 +1,161 @@
+"""How outcomes vary by chance: as the binomial says, or as the units' residuals show."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import stdtrit
+
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Floats, Indices
+from calibridge._numerics.cells import Cells, pool_cells
+from calibridge._numerics.pooling import pool_violators
+from calibridge._numerics.sorted_scores import SortedScores
+from calibridge._rows import bets
+from calibridge._rows.redraws import BinomialRedraws, Redraws, ResidualRedraws
+from calibridge._rows.units import Spread, Units, product
+
+if TYPE_CHECKING:
+    from calibridge._rows.rows import Rows
+
+_FINE_CELLS = 4096
+#: Each can cost a pass over the rows.
+_MOST_BINS = 1000
+
+
+@dataclass(frozen=True)
+class Noise(ABC):
+    """Each method is given what the binomial would say, or the means to do without it."""
+
+    rows: Rows
+
+    @abstractmethod
+    def redraws(self, cells: Cells, fitted: Floats | None = None) -> Redraws:
+        """New outcomes for the cells. Their noise is learnt about `fitted`, or else the scores."""
+
+    @abstractmethod
+    def binomial_counts(
+        self, cuts: Floats, events: Floats, totals: Floats
+    ) -> tuple[Floats, Floats]:
+        """Between cuts of the score, the independent events and cases that are as precise."""
+
+    @abstractmethod
+    def regression_spread(self, terms: Floats, model_error: float) -> Spread:
+        """Of a logistic coefficient, from its influence or its standard error in the model."""
+
+    @abstractmethod
+    def null_error(self, residuals: Callable[[], Floats], model_variance: float) -> float:
+        """The sd of a weighted sum of the counted rows' residuals, if the scores are true."""
+
+    @abstractmethod
+    def design_effect(self) -> float:
+        """By how much the weights overstate what the rows can teach a fit."""
+
+    @abstractmethod
+    def coarsened(self, view: SortedScores, cuts: Floats) -> Rows:
+        """Fewer rows, if some give nearly the same errors. No row spans a cut of the score."""
+
+    @abstractmethod
+    def log_wealth(self, periods: Indices, cells: Indices, tilt: Floats, margin: float) -> Floats:
+        """By period, what `bets` against the scores have won."""
+
+
+class BinomialNoise(Noise):
+    """Of independent cases of equal weight, whose outcomes are all known."""
+
+    def redraws(self, cells: Cells, fitted: Floats | None = None) -> Redraws:
+        return BinomialRedraws(cells)
+
+    def binomial_counts(
+        self, cuts: Floats, events: Floats, totals: Floats
+    ) -> tuple[Floats, Floats]:
+        return events, totals
+
+    def regression_spread(self, terms: Floats, model_error: float) -> Spread:
+        return Spread(model_error, math.inf)
+
+    def null_error(self, residuals: Callable[[], Floats], model_variance: float) -> float:
+        return math.sqrt(model_variance)
+
+    def design_effect(self) -> float:
+        return 1.0
+
+    def coarsened(self, view: SortedScores, cuts: Floats) -> Rows:
+        cells = pool_cells(view, _FINE_CELLS, view.scores.searchsorted(cuts))
+        outcomes = np.arange(2, dtype=np.int8).repeat(len(cells))
+        cases = np.append(cells.rows - cells.events, cells.events)
+        return self.rows.of(np.tile(cells.scores, 2), outcomes, cases)
+
+    def log_wealth(self, periods: Indices, cells: Indices, tilt: Floats, margin: float) -> Floats:
+        return bets.by_likelihood(self.rows, periods, cells, tilt, margin)
+
+
+class ResidualNoise(Noise):
+    """Of any other rows. It rests on the units' totals, so the weights' scale plays no part."""
+
+    def redraws(self, cells: Cells, fitted: Floats | None = None) -> Redraws:
+        return ResidualRedraws(self.rows.counted, cells, fitted)
+
+    def binomial_counts(
+        self, cuts: Floats, events: Floats, totals: Floats
+    ) -> tuple[Floats, Floats]:
+        """Korn and Graubard's ``r (1 - r) / se²`` for a rate r, times ``(z / t)²`` for few units.
+
+        It is at most the cases drawn; and where the rate has no error, it is Kish's count.
+        """
+        rows = self.rows
+        if len(totals) > _MOST_BINS:
+            raise InputError(f"With this design, a curve has at most {_MOST_BINS:,} bins.")
+        bins, ones = cuts.searchsorted(rows.scores, side="right"), np.ones(len(rows))
+        # Summed afresh, since running totals leave a bin of events alone just short of 1.
+        hit, missed = (np.bincount(bins, part) for part in (rows.events, rows.non_events))
+        rates, totals = hit / (hit + missed), hit + missed
+        kish = totals**2 / rows.weighted_design.products(ones, bins).diagonal()
+        which: Indices | slice = slice(None)
+        units: Units = rows.design
+        if rows.design.clusters is not None:  # merging other rows would change the count of units
+            which, units = rows.merged(2 * bins + rows.outcomes)
+        held, complete = bins[which], rows.follow_up.completed
+        terms = (rows.outcomes[which] - rates[held]) / totals[held]
+        errors = [units.spread(complete(terms * (held == i))).error for i in range(len(totals))]
+        variances = np.square(errors * stdtrit(np.maximum(kish - 1, 1), 0.975) / 1.96)
+        has_error = (variances > 0) & (rates < 1)
+        cases = rates * (1 - rates) / np.where(has_error, variances, 1)
+        cases = np.where(has_error, np.minimum(cases, np.bincount(bins, rows.design.cases)), kish)
+        return rates * cases, cases
+
+    def regression_spread(self, terms: Floats, model_error: float) -> Spread:
+        return self.rows.design.spread(terms)
+
+    def null_error(self, residuals: Callable[[], Floats], model_variance: float) -> float:
+        design = self.rows.counted.design
+        if not (terms := residuals()).any():
+            return math.sqrt(model_variance)
+        # Fewer events than were predicted leave residuals too small for a calibrated model.
+        shortfall = model_variance / float(product(terms, design.weights) @ terms)
+        return math.sqrt(design.sum_of_squares(terms) * max(1, shortfall)) or math.inf
+
+    def design_effect(self) -> float:
+        """``Σ(cluster's Σwr)² / Σwr²`` for isotonic residuals r, and no less than unclustered."""
+        rows = self.rows.counted
+        design = rows.design
+        if design.sampling_weights is None and design.clusters is None:
+            return 1.0  # fits take a `weight` with fractions as it is
+        # A trace of the event rate leaves residuals where the scores separate the classes.
+        fitted = 0.999 * pool_violators(rows.sorted()).linear_map()(rows.scores)
+        residuals = rows.outcomes - fitted - 0.001 * rows.events.sum() / rows.total
+        weighted = product(residuals, design.weights)
+        unclustered = float(weighted @ product(residuals, design.case_weights))
+        model = float(weighted @ residuals)
+        return max(design.sum_of_squares(residuals), unclustered) / model if model > 1e-20 else 1.0
+
+    def coarsened(self, view: SortedScores, cuts: Floats) -> Rows:
+        return self.rows
+
+    def log_wealth(self, periods: Indices, cells: Indices, tilt: Floats, margin: float) -> Floats:
+        return bets.self_normalised(self.rows, periods, cells, tilt, margin)

@@ -1,0 +1,76 @@
+"""Standard errors from the totals of *units*: the rows or clusters that were drawn apart."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from calibridge._numerics.arrays import Flags, Floats
+
+#: With fewer units than this, in all or of a class, a variance cannot be trusted.
+FEWEST_UNITS = 5
+
+
+class Spread(NamedTuple):
+    """A standard error, and the degrees of freedom with which it is known."""
+
+    error: float
+    freedom: float
+
+    def reach(self, level: float = 0.95) -> float:
+        """Half the width of the t interval."""
+        from scipy.special import stdtrit
+
+        return self.error * float(stdtrit(self.freedom, (1 + level) / 2))
+
+
+class Units(ABC):
+    @property
+    @abstractmethod
+    def weights(self) -> Floats | None:
+        """What each row counts for in an estimate; None for 1."""
+
+    @abstractmethod
+    def totals(self, terms: Floats) -> Floats:
+        """Each unit's part in the weighted sum of the rows' terms."""
+
+    @property
+    @abstractmethod
+    def repeats(self) -> Floats | None:
+        """How many alike units each of `totals` stands for; None for 1."""
+
+    def spread(self, terms: Floats) -> Spread:
+        """Of an estimate whose error is the weighted sum of these terms, which sum to zero.
+
+        The sandwich variance of k units' totals T is ``k / (k - 1) * ΣT²``. Satterthwaite's degrees
+        of freedom, ``2 / (ΣT⁴ / (ΣT²)² - 1 / k)``, fall when a few units make most of it.
+        """
+        squares = np.square(self.totals(terms))
+        units = len(squares) if self.repeats is None else float(self.repeats.sum())
+        repeated = product(squares, self.repeats)
+        total = float(repeated.sum())
+        if units < 2 or math.isnan(total):
+            return Spread(math.nan, math.nan)
+        unevenness = float(repeated @ (squares / total)) / total - 1 / units if total else 0
+        freedom = min(units - 1, 2 / max(unevenness, 1e-300))
+        return Spread(math.sqrt(total * units / (units - 1)), freedom)
+
+    def mean(self, values: Floats) -> tuple[float, Spread]:
+        total = len(values) if self.weights is None else self.weights.sum()
+        mean = float(np.average(values, weights=self.weights))
+        return mean, self.spread((values - mean) / total)
+
+    def sum_of_squares(self, terms: Floats) -> float:
+        totals = self.totals(terms)
+        return float(totals @ product(totals, self.repeats))
+
+    def effective_units(self, chosen: Flags) -> float:
+        """Kish's count, ``(ΣT)² / ΣT²``, where T is a unit's weight in the chosen rows."""
+        totals = self.totals(chosen.astype(float))
+        repeated = product(totals, self.repeats)
+        return float(repeated.sum() ** 2 / (repeated @ totals)) if totals.any() else 0.0
+
+
+def product(values: Floats, factors: Floats | None) -> Floats:
+    return values if factors is None else values * factors
