@@ -44,7 +44,7 @@ test-oldest:
 
 # Live against rms, yardstick, survey, sandwich and riskRegression, in a large environment.
 test-peers: $(PEERS)/ready
-	$(PEERS)/bin/pytest -m r tests/live_r/test_peers.py --require-peers
+	$(PEERS)/bin/pytest -m r tests/_validation/test_peers.py --require-peers
 	$(PEERS)/bin/calibridge validate
 
 validate: $(TEST)/ready

@@ -1,15 +1,22 @@
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+import calibridge as cb
 from calibridge._cli import main
+from calibridge._streaming import partitions, tally
+from calibridge._validation.session import RSession, reference_sources
+from tests.helpers.rules import COSTS
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -61,3 +68,51 @@ def r_library(tmp_path_factory):
     )
     subprocess.run(["R", "CMD", "INSTALL", "-l", library, package], check=True, capture_output=True)
     return str(library)
+
+
+@pytest.fixture
+def input_files(run, table):
+    table.to_csv("t.csv", index=False)
+    cb.save_rule(cb.fit_rule(table, outcome="y", score="good", cost_fp=1, cost_fn=2), "r.json")
+
+
+@pytest.fixture
+def plain_diagnosis(table, monkeypatch):
+    monkeypatch.setattr("calibridge._report.page.report_page", lambda result: str(result))
+    return cb.diagnose(table, outcome="y", score="good")
+
+
+@pytest.fixture
+def table_file(run, table):
+    table.to_csv("table.csv", index=False)
+
+
+@pytest.fixture
+def rule():
+    """Maps 0.3 to 0.5 and 0.9 to 1, and acts from 0.75."""
+    rows = {"y": [0, 1, 0, 1] * 5, "p": [0.1, 0.2, 0.4, 0.8] * 5}
+    return cb.fit_rule(rows, outcome="y", score="p", method="isotonic", **COSTS)
+
+
+@pytest.fixture(params=[sqlite3, duckdb], ids=["sqlite", "duckdb"])
+def database(request):
+    with closing(request.param.connect(":memory:")) as connection:
+        yield connection
+
+
+@pytest.fixture
+def rule_path(tmp_path):
+    return tmp_path / "rule.json"
+
+
+@pytest.fixture
+def small_parts(monkeypatch):
+    for module in (tally, partitions):
+        monkeypatch.setattr(module, "BATCH_ROWS", 1500)
+    monkeypatch.setattr(partitions, "_TASK_ROWS", 3000)
+
+
+@pytest.fixture(scope="module")
+def r_session():
+    with RSession(reference_sources(), timeout=30) as running:
+        yield running

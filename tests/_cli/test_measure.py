@@ -1,0 +1,66 @@
+import io
+import json
+import re
+import sys
+
+import pandas as pd
+import pytest
+
+import calibridge as cb
+from tests.helpers.commands import METRICS
+
+pytestmark = pytest.mark.usefixtures("table_file")
+
+
+def test_formats_carry_full_precision(run, table):
+    expected = cb.calibration_metrics(table.y, table.good)
+    as_csv = pd.read_csv(
+        io.StringIO(run(METRICS, "--format=csv").stdout), converters={"value": float}
+    )
+    assert list(as_csv)[:3] == ["score", "metric", "value"]
+    assert as_csv.value.tolist() == expected.tolist()
+    assert [
+        row["value"] for row in json.loads(run(METRICS, "--format=json").stdout)
+    ] == expected.tolist()
+    assert re.search(rf"brier +{expected['brier']:.4f}", run(METRICS).stdout)
+
+
+def test_warnings_go_to_standard_error(run):
+    result = run(METRICS, "--weight=w", "--group=site", "--format=csv")
+    assert result.stderr.startswith("Warning: Left out, since they have no weighted form")
+    assert set(pd.read_csv(io.StringIO(result.stdout), keep_default_na=False).group) == {
+        "(all)",
+        "EU",
+        "NA",
+    }
+
+
+def test_metrics_can_write_every_table(run, table):
+    run(METRICS, "--score=bold", "--metric=brier", "--resamples=40", "--out=out")
+    expected = ((table.good - table.y) ** 2 - (table.bold - table.y) ** 2).mean()
+    assert pd.read_csv("out/differences.csv").value.tolist() == pytest.approx([expected])
+
+
+def test_the_design_reaches_metrics_and_fit(run, table):
+    table = table.assign(ward=table.index % 20, days=1 + table.index % 7, w=table.w + 0.5)
+    table.to_csv("cohort.csv", index=False)
+    flags = (
+        "cohort.csv --outcome y --score bold --cluster site --cluster ward --sampling-weight w "
+        "--follow-up days --horizon 5"
+    )
+    given = {"outcome": "y", "score": "bold", "cluster": ["site", "ward"], "sampling_weight": "w"}
+    given |= {"follow_up": "days", "horizon": 5}
+    run(f"metrics {flags} --metric observed_expected --margin 0.5 --out out")
+    expected = cb.diagnose(table, metrics="observed_expected", **given).metrics.iloc[0]
+    found = pd.read_csv("out/metrics.csv").iloc[0]
+    assert found.value == pytest.approx(expected.value)
+    assert found.standard_error == pytest.approx(expected.standard_error)
+    assert pd.read_csv("out/tests.csv").verdict.tolist() == ["equivalent"]
+    run(f"fit {flags} --cost-fp 1 --cost-fn 4 --out rule.json")
+    rule = cb.fit_rule(table, cost_fp=1, cost_fn=4, **given)
+    assert cb.load_rule("rule.json").predict(table.bold) == pytest.approx(rule.predict(table.bold))
+
+
+def test_validate_without_rpy2_says_what_to_install(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rpy2", None)
+    assert 'pip install ".[r]"' in run("validate", status=2).stderr

@@ -1,0 +1,17 @@
+import numpy as np
+import pytest
+from sklearn.isotonic import IsotonicRegression
+
+from calibridge._contest.arms import HeldOut, choose_arms
+from calibridge._rows.rows import Rows
+
+
+def test_a_crossfitted_map_is_the_mean_of_five(table):
+    held = HeldOut(Rows(table.good.to_numpy(), table.y.to_numpy(np.int8)), seed=0)
+    assert [len(rest) for rest in held._remainders] == [480] * 5
+    peers = [
+        IsotonicRegression(out_of_bounds="clip").fit(r.scores, r.events) for r in held._remainders
+    ]
+    at = np.linspace(0, 1, 21)
+    expected = np.mean([peer.predict(at) for peer in peers], axis=0)
+    assert held.map(choose_arms(())["isotonic_crossfit_tstar"])(at) == pytest.approx(expected)

@@ -1,0 +1,145 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit, logit
+
+from tests.helpers.contests import words
+from tests.helpers.diagnoses import changed, diagnosis
+
+pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+#: The rate is a half at every score, so the mean gap is 0.2.
+TWENTY_OFF = {"y": np.arange(1000) % 2, "p": np.linspace(0.6, 0.8, 1000)}
+
+
+def finding(table, **options):
+    return words(diagnosis(table, **options))
+
+
+@pytest.mark.parametrize("level", ["observed_expected", "calibration_intercept"])
+@pytest.mark.parametrize(
+    ("shift", "slope", "said"),
+    [
+        (0, 3, "too extreme"),
+        (0, 0.3, "too cautious"),
+        (0.2, -1, "wrong way round"),
+        (1, 1, "too high"),
+        (-1, 1, "too low"),
+    ],
+)
+def test_the_symptom(table, level, shift, slope, said):
+    scored = table.assign(p=expit(shift + slope * logit(table.good)))
+    text = finding(scored, metrics=[level, "calibration_slope"])
+    assert "p is not calibrated" in text
+    every = "too extreme", "too cautious", "wrong way round", "too high", "too low", "curve bends"
+    assert [symptom for symptom in every if symptom in text] == [said]
+
+
+def test_a_calibrated_model_is_neither_accused_nor_cleared(table):
+    text = finding(table, score="good")
+    assert "good shows no clear miscalibration" in text
+    assert "no proof" in text
+    assert not any(part in text for part in ("is not calibrated", "scores are", "recalibrating"))
+
+
+def test_a_failed_test_names_no_direction_that_no_interval_shows(table):
+    text = words(changed(diagnosis(table, score="good"), "tests", holm_p=0.01))
+    assert "curve bends" in text
+    assert "scores are" not in text
+
+
+def test_an_interval_without_the_test_is_only_a_hint(table):
+    text = words(changed(diagnosis(table, score="bold"), "tests", holm_p=0.06))
+    assert "only a hint that its scores are too extreme" in text
+
+
+def test_too_few_clusters_give_no_verdict(table):
+    text = finding(table, score="bold", cluster="site", margin=0.5)
+    assert "bold was not tested" in text
+    assert "cannot show whether it is within" in text
+    assert "calibrated" not in text
+
+
+def test_the_gap_is_given_in_percentage_points():
+    assert "(ici) is 20 percentage points" in finding(TWENTY_OFF)
+
+
+def test_a_tiny_limit_keeps_its_digits_and_is_set_against_the_rate():
+    found = changed(diagnosis(TWENTY_OFF), "tests", smallest_margin=0.0000121)
+    assert "of the event rate itself" not in words(found)
+    text = words(replace(found, settings=replace(found.settings, event_rate=0.00005)))
+    assert "at most 0.0013 percentage points" in text
+    assert "24% of the event rate" in text
+    assert "(0.0050%)" in text
+    assert "(ici) is 20" not in text
+
+
+@pytest.mark.parametrize(
+    ("margin", "said"),
+    [(0.4, "is calibrated enough"), (0.2, "not shown to be within"), (0.05, "too large")],
+)
+def test_the_margin(margin, said):
+    text = finding(TWENTY_OFF, margin=margin, n_resamples=40)
+    every = "is calibrated enough", "not shown to be within", "too large"
+    assert [verdict for verdict in every if verdict in text] == [said]
+    assert f"margin of {100 * margin:g} percentage points" in text
+    assert ("not exactly calibrated" in text) == (margin == 0.4)
+
+
+def test_only_the_group_that_is_off_is_named(table):
+    table["site"] = np.resize(["NA", "EU"], len(table))
+    table.loc[:2, "site"] = "tiny"
+    table["p"] = np.where(table.site == "EU", table.good / 3, table.good)
+    text = finding(table, group="site", margin=0.2)
+    assert "miscalibrated in EU. Its scores are too low on average in EU." in text
+    assert "within your margin in NA." in text
+    assert "too little data to test tiny." in text
+    assert "no group shows clear" in finding(table, score="good", group="site")
+
+
+def test_groups_that_were_not_tested_are_not_cleared(table):
+    text = finding(table.assign(site=table.index % 60), score="bold", group="site")
+    assert "the 60 groups were not tested" in text
+    assert "no group shows" not in text
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({}, ["as independent"]),
+        ({"weight": "w"}, ["as a frequency", "as independent"]),
+        ({"weight": "half"}, ["holds fractions", "as independent"]),
+        ({"sampling_weight": "w"}, ["the sampling weight w", "as independent"]),
+        ({"cluster": "pair"}, ["300 clusters of pair"]),
+        ({"follow_up": "t", "horizon": 5}, ["Kaplan-Meier", "as independent"]),
+    ],
+)
+def test_how_the_rows_were_taken(table, options, said):
+    table = table.assign(half=table.w / 2, pair=table.index // 2, t=1 + table.index % 9)
+    text = finding(table, score="good", **options)
+    every = "as a frequency", "holds fractions", "the sampling weight w", "300 clusters of pair"
+    assert [part for part in (*every, "Kaplan-Meier", "as independent") if part in text] == said
+
+
+def test_advice_follows_the_comparison(table):
+    assert "is shown to help" in finding(table, score="bold", compare_calibrators=True)
+    assert "is not shown to help" in finding(table, score="good", compare_calibrators=True)
+
+
+def test_advice_rests_on_the_advised_calibrators_intervals(table):
+    found = diagnosis(table, score="bold", compare_calibrators=True)
+    is_beta = found.calibrators.method == "beta"
+    found = changed(found, "calibrators", advised=is_beta, log_loss_lower=-1, log_loss_upper=1)
+
+    def advice(**columns):
+        return words(changed(found, "calibrators", **columns))
+
+    helps = advice(brier=0.15, brier_change=-0.05, lower=-0.08, upper=-0.02)
+    assert "is beta: in cross-validation it lowered the Brier score by 25% (0.050; 95%" in helps
+    assert "interval 0.020 to 0.080). To use it" in helps
+    assert "did not clearly lower" in advice(upper=0.001)
+    assert "A gain is seen" not in advice(upper=0.001)
+    assert "A gain is seen" in advice(upper=np.where(is_beta, 0.001, -0.001))
+    assert "raised the log loss, but lowered" in advice(upper=-0.001, log_loss_lower=0.1)
+    assert "could not be judged" in advice(upper=np.nan, log_loss_upper=np.nan)
+    assert "No calibrator is advised" in advice(advised=False)

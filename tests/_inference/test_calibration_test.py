@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import calibridge as cb
+from benchmarks.designs import CURVES, DESIGNS
+from tests.helpers.rates import at_most, simulated
+
+pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+
+
+@pytest.mark.slow
+def test_calibrated_scores_are_seldom_flagged_and_intervals_hold_zero():
+    rates = simulated([(design, "calibrated") for design in DESIGNS], 20)
+    assert 0 < rates.rejects <= at_most(0.05, 140)
+    assert rates.filter(regex="^p (ece|ici|miscalibration)").max() <= at_most(0.05, 140)
+    covered = rates.filter(regex="^(?!p |width |rejects|equivalent)")
+    assert len(covered) == 14
+    assert covered.min() >= 1 - at_most(0.05, 140)
+
+
+def p_values(design, curve, sets):
+    tables = (DESIGNS[design](np.random.default_rng([4, s]), CURVES[curve]) for s in range(sets))
+    return np.array(
+        [
+            cb.diagnose(table, outcome="y", score="p", metrics="brier", **options).tests.p_value[0]
+            for table, options in tables
+        ]
+    )
+
+
+def test_half_as_many_rare_events_again_are_noticed():
+    assert np.mean(p_values("rare", "shift", 20) < 0.05) >= 0.75
+
+
+def test_repeated_outcomes_mislead_unless_their_clusters_are_named():
+    table, options = DESIGNS["repeated"](np.random.default_rng(0), CURVES["calibrated"])
+    verdicts = [
+        cb.diagnose(table, outcome="y", score="p", **design).tests.verdict[0]
+        for design in ({}, options)
+    ]
+    assert verdicts == ["miscalibrated", "inconclusive"]
+
+
+@pytest.mark.slow
+def test_heavy_downsampling_among_high_scores_raises_few_false_alarms():
+    found = []
+    for seed in range(150):
+        draw = np.random.default_rng(seed)
+        p = expit(draw.normal(-5, 2, 50_000))
+        y = draw.random(50_000) < p
+        kept = y | (draw.random(50_000) < 0.01)
+        table = {"y": y[kept], "p": p[kept], "w": np.where(y[kept], 1, 100)}
+        result = cb.diagnose(table, outcome="y", score="p", sampling_weight="w", metrics="brier")
+        found.append(result.tests.p_value[0])
+    assert np.mean(np.array(found) < 0.05) <= 0.08

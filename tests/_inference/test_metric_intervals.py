@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from scipy.special import expit, logit
+
+import calibridge as cb
+from benchmarks.designs import CURVES, DESIGNS
+from tests.helpers.diagnoses import diagnose
+from tests.helpers.rates import at_most
+
+
+def test_brier_intervals_match_normal_theory(table):
+    found = diagnose(table, metrics="brier", n_resamples=20)
+    good, bold = (table.good - table.y) ** 2, (table.bold - table.y) ** 2
+    for row, losses in [(found.metrics.iloc[0], good), (found.differences.iloc[0], good - bold)]:
+        expected = losses.mean() + np.array([-1.96, 1.96]) * losses.sem()
+        assert_allclose([row.lower, row.upper], expected, atol=0.3 * losses.sem())
+
+
+def test_intercept_and_slope_intervals_equal_statsmodels(table):
+    found = cb.diagnose(table, outcome="y", score="bold").metrics.set_index("metric")
+    z, family = logit(table.bold.to_numpy()), sm.families.Binomial()
+    fits = {
+        "calibration_intercept": sm.GLM(table.y, np.ones(600), family, offset=z),
+        "calibration_slope": sm.GLM(table.y, sm.add_constant(z), family),
+    }
+    for name, model in fits.items():
+        expected = model.fit(tol=1e-12).conf_int().iloc[-1]
+        assert_allclose(found.loc[name, ["lower", "upper"]].astype(float), expected, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.slow
+@pytest.mark.parametrize("design", ["independent", "repeated", "survey", "censored"])
+def test_two_models_that_are_equally_good_are_seldom_told_apart(design):
+    names, holds = ["brier", "log_loss", "auc", "calibration_slope", "ece"], []
+    for seed in range(40):
+        draw = np.random.default_rng([5, seed])
+        table, options = DESIGNS[design](draw, CURVES["calibrated"])
+        distinct, which = np.unique(table["p"], return_inverse=True)
+        for name in "ab":
+            table[name] = expit(logit(distinct) + draw.normal(0, 0.7, len(distinct)))[which]
+        gaps = cb.diagnose(
+            table, outcome="y", score=["a", "b"], metrics=names, n_resamples=1, **options
+        ).differences
+        holds.append((gaps.lower <= 0) & (gaps.upper >= 0))
+    assert np.mean(holds, axis=0).min() >= 1 - at_most(0.05, 40)

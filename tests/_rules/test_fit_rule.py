@@ -1,0 +1,56 @@
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.isotonic import IsotonicRegression
+
+import calibridge as cb
+from tests.helpers.constraints import TEN, fit
+from tests.helpers.results import EQUAL_COSTS, NAMED
+from tests.helpers.rules import COSTS
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "needs cost_fp and cost_fn"),
+        ({"cost_fp": 1}, "go together"),
+        ({"cost_fp": 1, "cost_fn": 1, "cost_tp": 2}, "cost_fn must be above cost_tp"),
+        ({"cost_fp": 1, "cost_fn": 1, "confidence": 0.9}, "confidence needs"),
+        ({"min_recall": 90}, "at most 1"),
+        ({"min_recall": 0.9, "cost_tp": 1}, "need cost_fp"),
+        ({"min_recall": 0.9, "max_rate": 0.2}, "conflict"),
+        ({"min_recall": 0.9, "confidence": 0.95}, "too few"),
+        ({"max_rate": 0.05}, "too tied"),
+        ({"max_rate": 0.5, "prevalence": 0.1, "follow_up": "t", "horizon": 1}, "cannot be comb"),
+    ],
+)
+def test_what_cannot_be_had_is_refused(options, message):
+    with pytest.raises(cb.InputError, match=message):
+        fit(TEN, **options)
+
+
+def test_prevalence_shifts_the_odds_and_the_constraints():
+    # The odds go from 2/3 to 1/9, so an event counts for a sixth.
+    rule = fit(TEN, method="none", min_precision=0.3, prevalence=0.1)
+    assert_allclose(rule.predict([0.5]), 1 / 7)
+    assert rule.raw_threshold == pytest.approx(0.6)
+
+
+def test_a_rule_takes_a_calibrator_and_leaves_it_unfitted(table):
+    mine = cb.IsotonicCalibrator()
+    rule = cb.fit_rule(table, **NAMED, **EQUAL_COSTS, method=mine)
+    expected = IsotonicRegression().fit(table.bold, table.y).predict(table.bold)
+    assert_allclose(rule.predict(table.bold), expected, atol=1e-12)
+    assert (rule.method, hasattr(mine, "map_")) == ("isotonic", False)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda rows: rows.assign(y=1 - rows.y), "Events have clearly lower values of 'good'"),
+        (lambda rows: rows.assign(w=0.1), "600 rows count as 60"),
+        (lambda rows: rows[:8].assign(w=1), "of the rarer class"),
+    ],
+)
+def test_a_doubtful_fit_warns(table, change, message):
+    with pytest.warns(cb.CalibrationWarning, match=message):
+        cb.fit_rule(change(table), outcome="y", score="good", weight="w", **COSTS)

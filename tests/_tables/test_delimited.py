@@ -1,0 +1,81 @@
+import gzip
+
+import openpyxl
+import pytest
+
+import calibridge as cb
+from tests.reference import FOLDER
+
+CLEAN = "y,p,Straße\n1,0.125,a\n0,0.5,é\n1,1,c\n"
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+FORMS = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "decimal commas": GERMAN,
+    "write.csv2": '"";"y";"p";"Straße"\n"1";1;0,125;"a"\n"2";0;0,5;"é"\n"3";1;1;"c"\n',
+    "write.table": '"y" "p" "Straße"\n"1" 1 0.125 "a"\n"2" 0 0.5 "é"\n"3" 1 1 "c"\n',
+    "quoted decimal commas": 'y,p,Straße\n1,"0,125",a\n0,"0,5",é\n1,1,c\n',
+    "percentages": "y;p;Straße\n1;12.5%;a\n0;50 %;é\n1;100,0%;c\n",
+    "exponents": "y,p,Straße\n1.0,1.25E-01,a\n0.0,.5,é\n1.0,+1,c\n",
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "title": "Scores, 2024\n\n" + CLEAN,
+    "title of two lines": '"Scores\nfor 2024",,\n' + CLEAN,
+    "codes above the header": ";X1;X2\n" + GERMAN,
+    "separator hint": "sep=;\n" + GERMAN,
+    "empty rows": CLEAN.replace("a\n", "a\n\n,,\n  \n") + ",,\n",
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators below": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
+    "other case": CLEAN.replace("y,p", " Y ,P"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "Windows": GERMAN.encode("cp1252"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_table(saved, form):
+    found = cb.read_table(saved(FORMS[form]), columns=["y", "p"], text="straße")
+    assert found.to_numpy().tolist() == [[1, 0.125, "a"], [0, 0.5, "é"], [1, 1, "c"]]
+
+
+def test_an_accent_far_down_a_windows_file(saved):
+    path = saved(("y,site\n" + "1,a\n" * 200_000 + "0,Zürich\n").encode("cp1252"))
+    assert cb.read_table(path).site.iloc[-1] == "Zürich"
+
+
+def test_header_row_and_separator(saved, tmp_path):
+    path = saved("note,x\n\n" * 100 + "a,b:p\n1,2:0.5\n")
+    found = cb.read_table(path, header_row=201, separator=":", text="a,b")
+    assert found.to_dict("list") == {"a,b": ["1,2"], "p": [0.5]}
+    book = openpyxl.Workbook()
+    for row in (["a", "b"], [], [2019, 2020], [1, 2]):
+        book.active.append(row)
+    book.save(sheet := tmp_path / "t.xlsx")
+    assert cb.read_table(sheet, header_row=3).to_dict("list") == {"2019": [1], "2020": [2]}
+    for file, options, message in [
+        (path, {"header_row": 2}, "Line 2 .* has no names"),
+        (path, {"header_row": 999}, "Line 999 .* has no names"),
+        (path, {"header_row": 0}, "from 1"),
+        (path, {"separator": "::"}, "one ASCII character"),
+        (sheet, {"header_row": 2}, "Row 2 .* has no names"),
+        (sheet, {"separator": ";"}, "only to delimited text"),
+        (FOLDER / "small.rds", {"header_row": 1}, "only to delimited text and sheets"),
+    ]:
+        with pytest.raises(cb.InputError, match=message):
+            cb.read_table(file, **options)
+
+
+@pytest.mark.parametrize("row", [0, 399])
+def test_long_cells(saved, row):
+    def table(cell):
+        return saved("p,note\n" + "0.5,a\n" * row + f"0.5,{cell}\n" + "0.5,a\n" * 3)
+
+    found = cb.read_table(table('"' + "ab, c" * 40_000 + '"'))
+    assert (len(found), len(found.note[row])) == (row + 4, 200_000)
+    with pytest.raises(cb.InputError, match=f"Line {row + 2} is longer than the limit"):
+        cb.read_table(table("x" * 3 * 2**20))

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import calibridge as cb
+
+TIDY = Path(__file__).parents[1] / "_validation/chapter_names.R"
+BRIER = "brier_score <- function(scores, obs) mean((obs - scores)^2)\n"
+VALIDATE = "validate table.csv --outcome y --score good --r-source"
+
+
+def validate(pairs=None, **options):
+    return cb.validate("table.csv", outcome="y", score="good", pairs=pairs, **options)
+
+
+def source(code, name="mine.R"):
+    Path(name).write_text(code, encoding="utf-8")
+    return name
+
+
+def statuses(code, **options):
+    result = cb.validate("table.csv", outcome="y", score="good", r_source=source(code), **options)
+    return result.checks.set_index("quantity")

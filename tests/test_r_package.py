@@ -1,0 +1,178 @@
+"""R CMD check, and the R package against Python."""
+
+import inspect
+import json
+import os
+import re
+import subprocess
+import sys
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import calibridge as cb
+from calibridge._calibrators.method_table import METHODS
+from tests.generated import generate
+from tests.label_cases import DIFFERENT, OLDER, SAME, numbered_rule
+from tests.reference import FOLDER
+from tests.rule_cases import MAPS, in_python, probing_rows, write_every_rule
+
+pytestmark = pytest.mark.r
+CHECK = """
+for (path in Sys.glob(file.path(Sys.getenv("PACKAGE"), "R", "*.R"))) source(path)
+for (case in jsonlite::read_json("cases.json", simplifyVector = TRUE, simplifyDataFrame = FALSE)) {
+  rule <- load_rule(case$file)
+  found <- predict.calibridge_rule(rule, rep(0.5, length(case$labels)), group = case$labels)
+  if (any(round(100 * found) != case$parts)) stop(case$file, ": ", toString(found))
+}
+"""
+PACKAGE = Path(__file__).parents[1] / "r" / "calibridge"
+PREDICT = """
+scores <- readBin("scores", "double", 1e5)
+for (path in Sys.glob("*.json")) {
+  rule <- calibridge::load_rule(path)
+  group <- if (!is.null(rule$group)) rep_len(names(rule$parts), length(scores))
+  both <- c(predict(rule, scores, group = group), predict(rule, scores, "decision", group))
+  writeBin(both, paste0(path, ".out"))
+}
+stopifnot(!"reticulate" %in% loadedNamespaces())
+"""
+DECIDE = """
+rows <- read.csv("rows.csv")
+for (name in c("p", "amount")) rows[[name]] <- readBin(name, "double", nrow(rows))
+for (path in Sys.glob("*.json")) {
+  rule <- calibridge::load_rule(path)
+  unseen <- if (is.null(rule$group)) "refuse" else "pooled"
+  both <- sapply(c("probability", "decision"), predict,
+    object = rule, newdata = rows, unseen_group = unseen
+  )
+  writeBin(c(both), paste0(path, ".out"))
+}
+stopifnot(!"reticulate" %in% loadedNamespaces())
+"""
+STORE = """
+set.seed(1)
+p <- runif(400)
+saveRDS(calibridge::diagnose(data.frame(p, y = rbinom(400, 1, p^2)), "y", "p"), "found.rds")
+"""
+SHOW = """
+library(calibridge)
+found <- readRDS("found.rds")
+print(found)
+stopifnot("brier" %in% as.data.frame(found)$metric, inherits(lcs, "prob_metric"))
+stopifnot(!c("reticulate", "yardstick") %in% loadedNamespaces())
+"""
+CURVES_AND_METRICS = ["calibration_metrics", "calibration_curve", "decision_curve"]
+
+
+def test_r_matches_labels(tmp_path):
+    texts = [(i, str(f)) for i, forms in enumerate(SAME.values(), 1) for f in forms]
+    texts = [(i, text) for i, text in texts if "day" not in text and "seconds" not in text]
+    cases = [
+        (list(SAME), [text for _, text in texts], [i for i, _ in texts]),
+        (DIFFERENT, DIFFERENT, list(range(1, len(DIFFERENT) + 1))),
+        *((["other", stored], [stored, label], [2, 2]) for stored, label in OLDER),
+    ]
+    records = []
+    for i, (stored, labels, parts) in enumerate(cases):
+        numbered_rule(tmp_path / f"{i}.json", stored)
+        records.append({"file": f"{i}.json", "labels": labels, "parts": parts})
+    (tmp_path / "cases.json").write_text(json.dumps(records))
+    r(tmp_path, "Rscript", "-e", CHECK, PACKAGE=str(PACKAGE))
+
+
+def r(folder, *command, **settings):
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | settings, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def test_r_cmd_check(tmp_path):
+    # An empty local repository keeps the check off the network.
+    (tmp_path / "src/contrib").mkdir(parents=True)
+    (tmp_path / "src/contrib/PACKAGES").touch()
+    (tmp_path / "profile").write_text('options(repos = c(CRAN = Sys.getenv("EMPTY_REPOSITORY")))\n')
+    r(tmp_path, "R", "CMD", "build", PACKAGE)
+    log = r(
+        tmp_path,
+        *("R", "CMD", "check", "--no-manual", *tmp_path.glob("*.tar.gz")),
+        RETICULATE_PYTHON=sys.executable,
+        R_PROFILE_USER=str(tmp_path / "profile"),
+        EMPTY_REPOSITORY=tmp_path.as_uri(),
+    )
+    assert "Status: OK" in log, log
+    tested = (tmp_path / "calibridge.Rcheck/tests/testthat.Rout").read_text()
+    assert re.search(r"FAIL 0 \| WARN 0 \| SKIP 0 \| PASS [1-9]", tested), tested
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_r_predicts_as_python_does_with_no_python(tmp_path, r_library):
+    points = [np.linspace(0, 1, 1001)]
+    for seed in range(9):
+        _, y, p = generate(seed, rows=200)
+        points.append(p)
+        for method in METHODS:
+            options = {"method": method, "cutoff": "empirical", "cost_fp": 2, "cost_fn": 1}
+            rule = cb.fit_rule({"y": y, "p": p}, outcome="y", score="p", **options)
+            cb.save_rule(rule, tmp_path / f"{method}-{seed}.json")
+    (tmp_path / "kinds.json").write_bytes((FOLDER / "rule_v1.json").read_bytes())
+    scores = np.concatenate(points)
+    scores.tofile(tmp_path / "scores")
+    r(tmp_path, "Rscript", "-e", PREDICT, R_LIBS=r_library)
+    for path in tmp_path.glob("*.json"):
+        rule = cb.load_rule(path)
+        group = np.resize(list(rule.threshold), len(scores)) if rule.group else None
+        expected = np.append(rule.predict(scores, group=group), rule.decide(scores, group=group))
+        assert_allclose(np.fromfile(f"{path}.out"), expected, rtol=0, atol=1e-12, err_msg=path.name)
+
+
+def test_r_decides_as_python_does_for_every_map_and_policy(tmp_path, r_library):
+    write_every_rule(tmp_path)
+    rows = probing_rows([*MAPS, "unseen"])
+    pd.DataFrame(rows).to_csv(tmp_path / "rows.csv")
+    for name in "p", "amount":  # as bytes, since R's reader may miss the last bit
+        rows[name].tofile(tmp_path / name)
+    r(tmp_path, "Rscript", "-e", DECIDE, R_LIBS=r_library)
+    for path in tmp_path.glob("*.json"):
+        rule = cb.load_rule(path)
+        expected = np.ravel(
+            in_python(rule, rows, unseen_group="pooled" if rule.group else "refuse")
+        )
+        assert_allclose(np.fromfile(f"{path}.out"), expected, rtol=0, atol=1e-12, err_msg=path.name)
+
+
+@pytest.mark.parametrize(
+    ("function", "page"),
+    [
+        *((name, "calibration_metrics") for name in CURVES_AND_METRICS),
+        *[("diagnose", "diagnose"), ("fit_rule", "load_rule"), ("Rule.to_sql", "to_sql")],
+        *[("run_contest", "run_contest"), ("simulate", "run_contest")],
+    ],
+)
+def test_every_option_is_in_the_r_manual(function, page):
+    text = (PACKAGE / "man" / f"{page}.Rd").read_text(encoding="utf-8")
+    named = re.findall(r"\\(?:code|item)\{([\w, ]+)\}", text)
+    options = set(inspect.signature(attrgetter(function)(cb)).parameters) - {"self", "progress"}
+    assert options - set(", ".join(named).split(", ")) == set()
+
+
+def test_a_stored_result_prints_in_r_alone_and_is_reported_in_a_new_process(tmp_path, r_library):
+    r(tmp_path, "Rscript", "-e", STORE, R_LIBS=r_library, RETICULATE_PYTHON=sys.executable)
+    assert "p is not calibrated" in r(tmp_path, "Rscript", "-e", SHOW, R_LIBS=r_library)
+    report = 'calibridge::write_report(readRDS("found.rds"), "report.html")'
+    r(tmp_path, "Rscript", "-e", report, R_LIBS=r_library, RETICULATE_PYTHON=sys.executable)
+    assert "p is not calibrated" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_without_python_it_explains_on_first_use(tmp_path, r_library):
+    code = "library(calibridge); cat(try(calibration_metrics(0:1, 0:1), silent = TRUE))"
+    log = r(
+        tmp_path, "Rscript", "-e", code, R_LIBS=r_library, RETICULATE_PYTHON=str(tmp_path / "none")
+    )
+    assert "needs the Python package calibridge" in log
