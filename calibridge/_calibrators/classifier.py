@@ -16,6 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
+from calibridge._calibrators.base import mention_small_weights
 from calibridge._calibrators.fitting import as_calibrator, fitted_clone, map_of
 from calibridge._calibrators.folds import Fold, fit_fold
 from calibridge._calibrators.method_table import DEFAULT_METHOD
@@ -124,6 +125,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if sample_weight is not None:
             weights = checks.as_weights(sample_weight, "sample_weight")
             checks.check_same_length({"y": labels, "sample_weight": weights})
+            mention_small_weights(weights)
 
         params: dict[str, Any] = {}
         if self._is_prefit():

@@ -66,7 +66,7 @@ def load_samples(
         asked,
         event=columns.event,
         clusters=by_score[asked.score[0]].design.cluster_count,
-        has_fractions=columns.sampling.has_fractions,
+        has_fractions=columns.sampling.weight_kind != "cases",
     )
     return Samples(settings, names, groups, periods, ranks_only)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,23 +12,25 @@ from calibridge._rows.units import Units, product
 #: Above this many rows, alike ones are merged before standard errors are worked out.
 MANY_ROWS = 50_000
 Selection = Indices | Flags | slice
+#: Whole numbers of cases; or else one case's weight, which fits take at its own scale if it has
+#: fractions, and at a mean of 1 if it is a share.
+WeightKind = Literal["cases", "fractions", "shares"]
 
 
 @dataclass(frozen=True)
 class Design(Units):
     """A column that is None holds 1 in every row, or makes every case a unit of its own."""
 
-    #: How many cases each row stands for.
+    #: The `weight` of each row, which is of the `kind` below.
     frequencies: Floats | None = None
-    #: What each of those cases counts for.
+    #: What each of its cases counts for.
     sampling_weights: Floats | None = None
     clusters: Indices | None = None
-    #: False for a `weight` with fractions, which a variance takes as one case's sampling weight.
-    counts_cases: bool = True
+    kind: WeightKind = "cases"
 
     @property
     def cases(self) -> Floats | None:
-        return self.frequencies if self.counts_cases else None
+        return self.frequencies if self.kind == "cases" else None
 
     @cached_property
     def weights(self) -> Floats | None:
@@ -38,7 +40,7 @@ class Design(Units):
 
     @property
     def case_weights(self) -> Floats | None:
-        return self.sampling_weights if self.counts_cases else self.weights
+        return self.sampling_weights if self.kind == "cases" else self.weights
 
     @cached_property
     def cluster_codes(self) -> Indices | None:
@@ -71,9 +73,11 @@ class Design(Units):
         return (totals.T @ totals).toarray()
 
     def take(self, which: Selection) -> "Design":
-        columns = self.frequencies, self.sampling_weights, self.clusters
-        taken: Any = [None if column is None else column[which] for column in columns]
-        return Design(*taken, counts_cases=self.counts_cases)  # type: ignore[misc]
+        frequencies, sampling_weights, clusters = (
+            None if column is None else column[which]
+            for column in (self.frequencies, self.sampling_weights, self.clusters)
+        )
+        return Design(frequencies, sampling_weights, clusters, self.kind)  # type: ignore[arg-type]
 
     def reweighted(self, factors: Floats | None) -> "Design":
         if factors is None:

@@ -145,7 +145,7 @@ class ResidualNoise(Noise):
         rows = self.rows.counted
         design = rows.design
         if design.sampling_weights is None and design.clusters is None:
-            return 1.0  # fits take a `weight` with fractions as it is
+            return rows.total / len(rows) if design.kind == "shares" else 1.0
         # A trace of the event rate leaves residuals where the scores separate the classes.
         fitted = 0.999 * pool_violators(rows.sorted()).linear_map()(rows.scores)
         residuals = rows.outcomes - fitted - 0.001 * rows.events.sum() / rows.total

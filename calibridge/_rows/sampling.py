@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Floats, Indices
 from calibridge._rows import checks
-from calibridge._rows.design import Design
+from calibridge._rows.design import Design, WeightKind
 from calibridge._rows.follow_up import followed_to
 from calibridge._rows.labels import code_clusters
 from calibridge._rows.outcomes import encode_outcomes
@@ -57,8 +57,10 @@ class Sampling:
         return Rows(scores[which], outcomes * (times <= self.horizon), design, follow_up)
 
     def _design(self, which: Indices | slice) -> Design:
-        columns = self._frequencies, self.sampling_weight, self.clusters
-        design = Design(*columns, counts_cases=not self.has_fractions).take(which)
+        design = Design(self.weight, self.sampling_weight, self.clusters, self.weight_kind)
+        design = design.take(which)
+        if design.frequencies is not None and design.kind == "shares":
+            design = replace(design, frequencies=design.frequencies / design.frequencies.mean())
         if design.sampling_weights is None:
             return design
         # They are scaled to sum to the cases, which windows of rows are counted in.
@@ -68,19 +70,10 @@ class Sampling:
         return replace(design, sampling_weights=scaled)
 
     @cached_property
-    def has_fractions(self) -> bool:
-        return self.weight is not None and bool((self.weight % 1).any())
-
-    @cached_property
-    def has_shares(self) -> bool:
-        """Whether `weight` has a mean below 1, which no count of cases has."""
-        return self.weight is not None and bool(self.weight.sum() < np.count_nonzero(self.weight))
-
-    @cached_property
-    def _frequencies(self) -> Floats | None:
-        if self.weight is None or not self.has_shares:
-            return self.weight
-        return self.weight / self.weight.sum() * np.count_nonzero(self.weight)
+    def weight_kind(self) -> WeightKind:
+        if self.weight is None or not (self.weight % 1).any():
+            return "cases"
+        return "shares" if self.weight.sum() < np.count_nonzero(self.weight) else "fractions"
 
 
 def as_horizon(horizon: float | None, follow_up: object) -> float | None:

@@ -234,9 +234,9 @@ def _check_roles(
 
 def _mention_doubts(sampling: Sampling, scores: dict[str, Floats]) -> None:
     outcomes = sampling.events
-    if sampling.weight is not None and sampling.has_fractions:
+    if sampling.weight is not None and sampling.weight_kind != "cases":
         scale = f"In fits, these {len(outcomes):,} rows count as {sampling.weight.sum():,.6g}"
-        if sampling.has_shares:
+        if sampling.weight_kind == "shares":
             scale = "Their mean is below 1, so they are taken as shares and rescaled to a mean of 1"
         caution(
             "fractional_weights",

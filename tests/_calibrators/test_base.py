@@ -6,10 +6,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.naive_bayes import GaussianNB
 
 import calibridge as cb
 from calibridge._calibrators.method_table import METHODS
 from tests.helpers.calibrators import GRID, predictions
+from tests.helpers.warning_codes import codes
 
 FITTED = [name for name in METHODS if name != "none"]
 every_method = pytest.mark.parametrize("method", FITTED)
@@ -110,3 +112,17 @@ def test_a_calibrator_gives_advice_on_text_outcomes_that_can_be_followed():
     with pytest.raises(cb.InputError, match=r"np.asarray\(y\) == 'spam'") as caught:
         cb.IsotonicCalibrator().fit([0.1, 0.9], ["ham", "spam"])
     assert "pos_label" not in str(caught.value)
+
+
+@pytest.mark.parametrize(("weight", "warns"), [(1 / 600, True), (0.3, True), (0.5, False)])
+def test_weights_that_sum_to_far_less_than_the_rows_warn(table, weight, warns):
+    weights, expected = np.full(600, weight), {"small_weights"} if warns else set()
+    assert codes(cb.ShrinkageCalibrator().fit, table.bold, table.y, weights) == expected
+    wrapper = cb.CalibratedClassifier(GaussianNB())
+    assert codes(wrapper.fit, table[["bold"]], table.y, weights) == expected
+
+
+def test_weights_that_a_design_has_made_small_do_not_warn(table):
+    copies = table.loc[table.index.repeat(10)].reset_index(names="person")
+    options = {"outcome": "y", "score": "bold", "cost_fp": 1, "cost_fn": 1, "cluster": "person"}
+    assert codes(cb.fit_rule, copies, **options) == set()

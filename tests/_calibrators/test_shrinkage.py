@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import calibridge as cb
 from tests.generated import generate
 from tests.helpers.calibrators import GRID, predictions
 
@@ -18,5 +19,6 @@ def test_shrinkage_leaves_the_identity_as_evidence_grows():
     scores = draw.random(100_000)
     outcomes = draw.random(100_000) < scores**2
     assert_allclose(predictions("shrinkage", scores, outcomes), GRID**2, atol=0.015)
-    faint = predictions("shrinkage", scores[:10], outcomes[:10], np.full(10, 1e-4))
+    with pytest.warns(cb.CalibrationWarning, match="10 rows as only 0.001"):
+        faint = predictions("shrinkage", scores[:10], outcomes[:10], np.full(10, 1e-4))
     assert_allclose(faint, GRID, atol=1e-3)

@@ -5,7 +5,8 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.model_selection import train_test_split
 
 import calibridge as cb
-from calibridge._rows.design import Independent
+from calibridge._rows.design import Design
+from calibridge._rows.splits import draw_split
 from tests.helpers.contests import run, run_small
 
 
@@ -43,7 +44,7 @@ def test_bad_settings(table, options, message):
 def test_weighted_costs_by_hand_and_at_any_scale(table):
     result = run_small(table, score="bold", sampling_weight="w")
     kept = table[table.w > 0]
-    test = kept.iloc[Independent().split(kept.y.to_numpy(), (0.5, 0.5), 0)[1]]
+    test = kept.iloc[draw_split(Design(), kept.y.to_numpy(), (0.5, 0.5), 0)[1]]
     by_hand = np.average((test.bold >= 0.5) != test.y, weights=test.w)
     assert result.costs.cost[0] == pytest.approx(by_hand)
     assert result.baselines.never_act[0] == pytest.approx(np.average(table.y, weights=table.w))

@@ -3,7 +3,7 @@ import pytest
 
 import calibridge as cb
 from calibridge._contest.splits import plan_splits
-from calibridge._rows.survey import Survey
+from calibridge._rows.design import Design
 from tests.helpers.contests import run_small
 
 
@@ -21,7 +21,7 @@ def test_slow_splitting_shows_progress(table, monkeypatch):
 def test_a_group_stays_in_one_split(table, trains):
     groups = np.arange(600) // 7
     parts = vars(
-        plan_splits(table.y.to_numpy(), Survey(None, groups), None, 1, trains=trains).draw(0)
+        plan_splits(table.y.to_numpy(), Design(clusters=groups), None, 1, trains=trains).draw(0)
     ).values()
     assert sorted(np.concatenate(list(parts))) == list(range(600))
     assert sum(len(set(groups[rows])) for rows in parts) == groups.max() + 1

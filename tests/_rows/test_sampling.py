@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import calibridge as cb
+from calibridge._rows.sampling import Sampling
 from tests.helpers.design_variants import (
     ALL,
     CENSORED,
@@ -76,3 +78,40 @@ def test_a_bad_design_is_refused_by_name(call, changes, options, message):
 def test_bad_design_arrays_are_refused_by_name(call, options, message):
     with pytest.raises(cb.InputError, match=message):
         call([0, 1, 0], [0.2, 0.5, 0.6], **options)
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.parametrize("total", [1, 100, 1e-9])
+def test_shares_are_rescaled_to_a_mean_of_1(total):
+    rows = ROWS.assign(
+        share=total * ROWS.chance / ROWS.chance.sum(),
+        scaled=ROWS.chance / ROWS.chance.mean() * (1 + 1e-13),
+        equal=total / len(ROWS),
+    )
+    assert_allclose(fitted(rows, weight="equal"), fitted(rows), atol=1e-9)
+    assert_allclose(fitted(rows, weight="share"), fitted(rows, weight="scaled"), atol=1e-9)
+    a, b = (diagnose(rows, weight=name) for name in ("share", "scaled"))
+    assert_same(a, b)
+    assert "rests on 240 rows" in " ".join(str(a).split())
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_a_group_with_small_shares_is_fitted_on_all_its_rows():
+    rows = ROWS.assign(share=np.where(ROWS.cases == 1, 1e-6, 1e-2))
+    options = {"outcome": "y", "score": "p", "cost_fp": 1, "cost_fn": 1, "group": "cases"}
+    a, b = cb.fit_rule(rows, weight="share", **options), cb.fit_rule(rows, **options)
+    pd.testing.assert_frame_equal(a.frames()["parts"], b.frames()["parts"])
+    # So it is in each fold of the cross-validation.
+    sampling = Sampling(rows.y.to_numpy(np.int8), rows.share.to_numpy())
+    small = sampling.rows(rows.p.to_numpy()).take(rows.cases.to_numpy() == 1)
+    assert_allclose(small.fitting_weights, 1)
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.parametrize("weights", [[0, 0, 0, 1], [0, 0, 0, 1.5], [0.5, 1.5, 0.25, 2]])
+def test_other_weights_keep_their_scale(weights):
+    rows = ROWS.assign(w=np.resize(weights, len(ROWS)))
+    rule = cb.fit_rule(rows, outcome="y", score="p", cost_fp=1, cost_fn=1, weight="w")
+    own = cb.ShrinkageCalibrator().fit(rows.p, rows.y, rows.w)
+    assert_allclose(rule.predict(rows.p), own.predict(rows.p))
+    assert rule.frames()["parts"].rows[0] == 60 * sum(weights)

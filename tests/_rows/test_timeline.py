@@ -3,14 +3,14 @@ import pytest
 
 import calibridge as cb
 from calibridge._contest.splits import plan_splits
-from calibridge._rows.design import Independent
+from calibridge._rows.design import Design
 from tests.helpers.contests import run_small, words
 
 
 @pytest.mark.parametrize("trains", [False, True])
 def test_each_part_is_later_than_the_last_and_no_row_is_tested_twice(table, trains):
     dates = np.random.default_rng(0).integers(70, size=600)
-    splits = plan_splits(table.y.to_numpy(), Independent(), dates, 6, trains=trains)
+    splits = plan_splits(table.y.to_numpy(), Design(), dates, 6, trains=trains)
     drawn = [splits.draw(seed) for seed in range(6)]
     for split in drawn:
         parts = [dates[part] for part in vars(split).values() if len(part)]

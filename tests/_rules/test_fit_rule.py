@@ -47,7 +47,8 @@ def test_a_rule_takes_a_calibrator_and_leaves_it_unfitted(table):
     ("change", "message"),
     [
         (lambda rows: rows.assign(y=1 - rows.y), "Events have clearly lower values of 'good'"),
-        (lambda rows: rows.assign(w=0.1), "600 rows count as 60"),
+        (lambda rows: rows.assign(w=1.5), "600 rows count as 900"),
+        (lambda rows: rows.assign(w=0.1), "taken as shares and rescaled to a mean of 1"),
         (lambda rows: rows[:8].assign(w=1), "of the rarer class"),
     ],
 )

@@ -1,9 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import binomtest
+from sklearn.linear_model import LogisticRegression
 
 import calibridge as cb
+from calibridge._rules import performance
 from tests.helpers.constraints import TEN, fit
 
 
@@ -31,3 +34,52 @@ def test_a_fold_that_fails_costs_only_the_performance():
     with pytest.warns(cb.CalibrationWarning, match="rarer class"):
         rule = fit({"y": [0, 0, 1, 0], "p": [0.1, 0.2, 0.3, 0.4]}, cost_fp=1, cost_fn=1)
     assert "Not measured" in str(rule)
+
+
+@pytest.mark.parametrize("group", [None, "site"])
+def test_rows_that_were_lost_count_in_the_share_acted_on(group):
+    # The rule acts on the scores of 0.8. All 100 in the north are followed; in the south, whose
+    # scores are mostly low, three in four are lost at once.
+    kinds = pd.DataFrame(
+        [
+            ("north", 0.8, 1, 5, 60),
+            ("north", 0.8, 0, 9, 20),
+            ("north", 0.2, 0, 9, 20),
+            ("south", 0.8, 1, 5, 5),
+            ("south", 0.2, 1, 5, 10),
+            ("south", 0.2, 0, 9, 10),
+            ("south", 0.8, 0, 1, 15),
+            ("south", 0.2, 0, 1, 60),
+        ],
+        columns=["site", "p", "y", "time", "count"],
+    )
+    rows = kinds.loc[kinds.index.repeat(kinds["count"])]
+    options = {"follow_up": "time", "horizon": 8, "cost_fp": 1, "cost_fn": 1, "method": "none"}
+    rule = fit(rows, group=group, **options)
+    found = rule.frames()["performance"].set_index("measure").value
+    assert found["rate"] == pytest.approx(100 / 200)
+    # In its own group, a row that was followed in the south stands for four.
+    south, north = (4, 1) if group else (200 / 125, 200 / 125)
+    caught = 60 * north + 5 * south
+    assert found["recall"] == pytest.approx(caught / (caught + 10 * south))
+    assert found["precision"] == pytest.approx(caught / (caught + 20 * north))
+    assert found["cost"] == pytest.approx((20 * north + 10 * south) / 200)
+
+
+class NeedsEveryRow(LogisticRegression):
+    def fit(self, X, y):
+        if len(y) < 50:
+            raise IndexError("too few for me")
+        return super().fit(X, y)
+
+
+def test_a_users_calibrator_may_fail_in_a_fold():
+    rule = fit(TEN, cost_fp=1, cost_fn=1, method=NeedsEveryRow())
+    assert "failed: too few for me" in " ".join(str(rule).split())
+
+
+@pytest.mark.parametrize("method", ["platt", LogisticRegression()])
+def test_a_bug_in_the_cross_validation_is_not_hidden(method, monkeypatch):
+    monkeypatch.setattr(performance, "_mean_cost", lambda *_: [][0])
+    with pytest.raises(IndexError):
+        fit(TEN, cost_fp=1, cost_fn=1, method=method)

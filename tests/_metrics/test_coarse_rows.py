@@ -1,4 +1,4 @@
-"""Many rows are pooled for their standard errors, which must stay those of the single rows."""
+"""Many rows are merged for their standard errors, which must stay those of the single rows."""
 
 import numpy as np
 import pandas as pd
@@ -6,9 +6,9 @@ import pytest
 from scipy.special import expit
 
 import calibridge as cb
-from calibridge._metrics import pooled_rows
+from calibridge._metrics import coarse_rows
 from calibridge._metrics.sample import MetricOptions, Sample
-from calibridge._rows import survey
+from calibridge._rows import design as designs
 from calibridge._rows.rows import checked_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
@@ -30,12 +30,12 @@ def scored(kind):
     return {"y": y, "p": p, "s": draw.lognormal(size=ROWS), "q": p * (1 - 1e-6), **others}
 
 
-def pooled_and_by_row(monkeypatch, table, **options):
+def coarse_and_by_row(monkeypatch, table, **options):
     options = {"outcome": "y", "score": "p", "n_resamples": 9} | options
-    pooled = cb.diagnose(table, **options)
-    for module in (pooled_rows, survey):
+    coarse = cb.diagnose(table, **options)
+    for module in (coarse_rows, designs):
         monkeypatch.setattr(module, "MANY_ROWS", np.inf)
-    return pooled, cb.diagnose(table, **options)
+    return coarse, cb.diagnose(table, **options)
 
 
 @pytest.mark.parametrize(
@@ -44,35 +44,35 @@ def pooled_and_by_row(monkeypatch, table, **options):
     + [("common", "w")],
 )
 def test_pooling_moves_no_estimate_and_no_limit_by_a_hundredth(monkeypatch, kind, weight):
-    pooled, by_row = pooled_and_by_row(monkeypatch, scored(kind), weight=weight)
-    ours, theirs = (found.metrics.set_index("metric") for found in (pooled, by_row))
+    coarse, by_row = coarse_and_by_row(monkeypatch, scored(kind), weight=weight)
+    ours, theirs = (found.metrics.set_index("metric") for found in (coarse, by_row))
     pd.testing.assert_series_equal(ours.value, theirs.value, check_exact=True)
     for end in ("lower", "upper"):
         assert ours[end].isna().equals(theirs[end].isna())
         moved = abs(ours[end] - theirs[end]) / (theirs.upper - theirs.lower)
         assert moved.max() < 0.01, moved
     for name in ("tests", "net_benefit"):
-        pd.testing.assert_frame_equal(getattr(pooled, name), getattr(by_row, name), rtol=1e-9)
+        pd.testing.assert_frame_equal(getattr(coarse, name), getattr(by_row, name), rtol=1e-9)
 
 
 @pytest.mark.parametrize(
     "design", [{}, {"cluster": "c"}, {"cluster": "c", "weight": "w", "sampling_weight": "s"}]
 )
-def test_close_models_and_clusters_lose_nothing_to_pooling(monkeypatch, design):
+def test_close_models_and_clusters_lose_nothing_to_merging(monkeypatch, design):
     options = {"score": ["p", "q"], "metrics": ["brier", "auc"], **design}
-    pooled, by_row = pooled_and_by_row(monkeypatch, scored("common"), **options)
+    coarse, by_row = coarse_and_by_row(monkeypatch, scored("common"), **options)
     for name in ("differences", "net_benefit", "curves"):
-        ours, theirs = getattr(pooled, name), getattr(by_row, name)
+        ours, theirs = getattr(coarse, name), getattr(by_row, name)
         pd.testing.assert_frame_equal(ours, theirs, rtol=1e-8, atol=1e-13)
 
 
-def test_only_tables_of_over_50_000_rows_are_pooled():
+def test_only_tables_of_over_50_000_rows_are_coarse():
     table = scored("common")
     small, large = (
         Sample(checked_rows(table["y"][:rows], table["p"][:rows]), MetricOptions())
         for rows in (50_000, 50_001)
     )
-    assert pooled_rows.pooled_sample(small) is small
-    pooled = pooled_rows.pooled_sample(large).rows
-    assert len(pooled) < 12_000
-    assert (pooled.total, pooled.events.sum()) == (50_001, table["y"][:50_001].sum())
+    assert coarse_rows.coarse_sample(small) is small
+    coarse = coarse_rows.coarse_sample(large).rows
+    assert len(coarse) < 12_000
+    assert (coarse.total, coarse.events.sum()) == (50_001, table["y"][:50_001].sum())

@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.model_selection import train_test_split
 
-from calibridge._rows.stratified_split import split_in_two
+from calibridge._rows.splits import split_in_two
 
 
 def test_splits_hold_the_rows_of_scikit_learn_in_their_order():
