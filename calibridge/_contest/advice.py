@@ -34,17 +34,15 @@ def cost_text(value: float, beside: float) -> str:
 
 
 def advice(chosen: Recommendation, settings: ContestSettings) -> Section:
-    return Section(
-        "Recommendation",
-        [
-            _headline(chosen, settings),
-            *(f"Warning: {text}" for text in chosen.warnings),
-            f"Does fitting pay? {_fitting(chosen, settings)}",
-            f"Is calibrating cheaper than tuning the cut-off? {_tuning(chosen, settings)}",
-            f"Is any rule cheaper than the default? {_search(chosen)}",
-            _basis(settings),
-        ],
-    )
+    paragraphs = [
+        _headline(chosen, settings),
+        *(f"Warning: {text}" for text in chosen.warnings),
+        f"Does fitting pay? {_fitting(chosen, settings)}",
+        f"Is calibrating cheaper than tuning the cut-off? {_tuning(chosen, settings)}",
+        f"Is any rule cheaper than the default? {_search(chosen)}",
+        _basis(settings),
+    ]
+    return Section("Recommendation", [*paragraphs])
 
 
 def _headline(chosen: Recommendation, settings: ContestSettings) -> str:

@@ -11,13 +11,8 @@ import pandas as pd
 from calibridge._contest.advice import advice, cost_text
 from calibridge._contest.contrasts import PRIMARY, primary_rows
 from calibridge._contest.settings import POOLED
-from calibridge._report.document import (
-    Figure,
-    Grid,
-    Section,
-    intervals,
-    p_text,
-)
+from calibridge._report.document import Figure, Grid, Section, intervals, p_text
+from calibridge._report.tidy import where
 
 if TYPE_CHECKING:
     from calibridge._contest.contest_result import ContestResult
@@ -42,13 +37,12 @@ def brief(result: ContestResult) -> list[Section]:
 
 
 def full(result: ContestResult) -> list[Section]:
-    curves, differences = _figures(result)
     return [
         advice(result.recommendation, result.settings),
-        curves,
+        _cost_curves(result),
         *_views(result),
         _study(result),
-        differences,
+        _differences(result),
         _diagnostics(result),
         *_problems(result, "failed"),
         *_problems(result, "warned"),
@@ -64,18 +58,15 @@ def _study(result: ContestResult) -> Section:
         f"{_VERDICTS[row['verdict']]} isotonic regression ({PRIMARY[1]}), at a margin of {margin} "
         f"of the cost. The difference is {cost_text(row['mean_diff'], chosen.cost)}."
     )
-    columns = ["lower", "upper", "p", "TOST p", "smallest margin"]
-    plain = "lower", "upper", "p_value", "tost_p", "smallest_margin"
-    corrected = (
-        "corrected_lower",
-        "corrected_upper",
-        "holm_p",
-        "holm_tost_p",
-        "corrected_smallest_margin",
-    )
-    table = pd.DataFrame(
-        [row[list(names)].tolist() for names in (plain, corrected)], columns=columns
-    )
+    # Each heading's column in the study's tests, and in the corrected ones.
+    columns = {
+        "lower": ["lower", "corrected_lower"],
+        "upper": ["upper", "corrected_upper"],
+        "p": ["p_value", "holm_p"],
+        "TOST p": ["tost_p", "holm_tost_p"],
+        "smallest margin": ["smallest_margin", "corrected_smallest_margin"],
+    }
+    table = pd.DataFrame({heading: row[names].tolist() for heading, names in columns.items()})
     table[["p", "TOST p"]] = table[["p", "TOST p"]].map(p_text)
     table.insert(0, "tests", ["the study's", "corrected, Holm"])
     blocks: list[Any] = [
@@ -97,12 +88,10 @@ def _views(result: ContestResult) -> list[Section]:
     in_family, at_size = summary["family"] == chosen.family, summary["size"] == chosen.size
     at_ratio = summary["cost_ratio"] == chosen.cost_ratio
     by_ratio = _pivot(summary[in_family & at_size], "cost_ratio", "R = {:g}")
-    where = "all rows" if result.settings.date is None else "the test windows"
+    rows = "all rows" if result.settings.date is None else "the test windows"
     for name in ("never_act", "always_act"):
-        by_ratio.loc[len(by_ratio)] = [
-            f"({name.replace('_', ' ')}, on {where})",
-            *result.baselines[name],
-        ]
+        label = f"({name.replace('_', ' ')}, on {rows})"
+        by_ratio.loc[len(by_ratio)] = [label, *result.baselines[name]]
     by_size = _pivot(summary[in_family & at_ratio], "size", "{:,}")
     by_family = _pivot(summary[at_size & at_ratio & (summary["family"] != POOLED)], "family", "{}")
     size, ratio = f"{chosen.size:,} held-out rows", f"R = {chosen.cost_ratio:g}"
@@ -125,57 +114,44 @@ def _cost_grid(table: pd.DataFrame) -> Grid:
 def _pivot(rows: pd.DataFrame, across: str, heading: str) -> pd.DataFrame:
     parts = dict(iter(rows.groupby(across, sort=False)))
     columns = [[*part["cost"], part["oracle"].iloc[0]] for part in parts.values()]
-    cells = zip([*rows["rule"].unique(), "(oracle)"], *columns, strict=True)
-    return pd.DataFrame(cells, columns=["rule", *map(heading.format, parts)])
+    lines = zip([*rows["rule"].unique(), "(oracle)"], *columns, strict=True)
+    return pd.DataFrame(lines, columns=["rule", *map(heading.format, parts)])
 
 
-def _figures(result: ContestResult) -> list[Section]:
+def _cost_curves(result: ContestResult) -> Section:
     from calibridge import plots
 
-    chosen, contrasts = result.recommendation, result._shown_contrasts()
-    cell = contrasts[["family", "size", "cost_ratio"]] == [
-        chosen.family,
-        chosen.size,
-        chosen.cost_ratio,
-    ]
-    rows = contrasts[cell.all(axis=1)]
-    table = pd.DataFrame(
-        {
-            "A less B": rows["rule_a"] + " \u2212 " + rows["rule_b"],
-            "difference": rows["mean_diff"].map(partial(cost_text, beside=chosen.cost)),
-            "corrected interval": intervals(rows, "corrected_"),
-            "Holm p": rows["holm_p"].map(p_text),
-            "smallest margin": rows["corrected_smallest_margin"],
-            "verdict": rows["verdict"],
-        }
+    words = (
+        "The oracle cuts the raw test scores at their own best point. If you are unsure of "
+        "your costs, look for a rule that stays low over all the plausible ratios."
     )
-    return [
-        Section(
-            "Cost by held-out size and by cost ratio",
-            [
-                "The oracle cuts the raw test scores at their own best point. If you are unsure of "
-                "your costs, look for a rule that stays low over all the plausible ratios.",
-                main_figure(result),
-                _lines("Cost against cost ratio", [partial(plots.cost_by_ratio, result)]),
-            ],
-        ),
-        Section(
-            "Paired differences against the margin",
-            [
-                "Thick bars are the study's 95% intervals, and thin ones are corrected for "
-                f"overlapping splits. Verdicts are adjusted for all {len(rows)} pairs. The "
-                "pairs that the advice has judged get no second verdict here.",
-                Figure(
-                    "Paired differences",
-                    [partial(plots.paired_differences, result)],
-                    (8.2, 0.8 + 0.24 * len(rows)),
-                    (3.1, 1.3, 0.55, 0.1),
-                ),
-                Grid.of(table, ["verdict"]),
-            ],
-            folded=True,
-        ),
+    by_ratio = _lines("Cost against cost ratio", [partial(plots.cost_by_ratio, result)])
+    blocks: list[Any] = [words, main_figure(result), by_ratio]
+    return Section("Cost by held-out size and by cost ratio", blocks)
+
+
+def _differences(result: ContestResult) -> Section:
+    from calibridge import plots
+
+    chosen, rows = result.recommendation, result._shown_contrasts()
+    rows = rows[where(rows, family=chosen.family, size=chosen.size, cost_ratio=chosen.cost_ratio)]
+    columns = {
+        "A less B": rows["rule_a"] + " \u2212 " + rows["rule_b"],
+        "difference": rows["mean_diff"].map(partial(cost_text, beside=chosen.cost)),
+        "corrected interval": intervals(rows, "corrected_"),
+        "Holm p": rows["holm_p"].map(p_text),
+        "smallest margin": rows["corrected_smallest_margin"],
+        "verdict": rows["verdict"],
+    }
+    draw = partial(plots.paired_differences, result)
+    blocks: list[Any] = [
+        "Thick bars are the study's 95% intervals, and thin ones are corrected for "
+        f"overlapping splits. Verdicts are adjusted for all {len(rows)} pairs. The "
+        "pairs that the advice has judged get no second verdict here.",
+        Figure("Paired differences", [draw], (8.2, 0.8 + 0.24 * len(rows)), (3.1, 1.3, 0.55, 0.1)),
+        Grid.of(pd.DataFrame(columns), ["verdict"]),
     ]
+    return Section("Paired differences against the margin", blocks, folded=True)
 
 
 def _diagnostics(result: ContestResult) -> Section:

@@ -11,8 +11,8 @@ from calibridge._contest.arms import RAW_RULE
 from calibridge._contest.recommendation import Recommendation
 from calibridge._contest.settings import ContestSettings
 from calibridge._errors import InputError
-from calibridge._report.document import Figure, Section
 from calibridge._report.result import Result
+from calibridge._report.tidy import where
 from calibridge._rules.rule import Rule
 from calibridge._rules.rule_file import rule_text
 
@@ -29,13 +29,8 @@ class ContestResult(Result):
 
     _kind, _title = "contest", "Which decision rule should you use?"
     _tables = (
-        "costs",
-        "summary",
-        "contrasts",
-        "ratio_curve",
-        "diagnostics",
-        "baselines",
-        "problems",
+        *("costs", "summary", "contrasts", "ratio_curve"),
+        *("diagnostics", "baselines", "problems"),
     )
     settings: ContestSettings
     recommendation: Recommendation
@@ -51,26 +46,20 @@ class ContestResult(Result):
     baselines: pd.DataFrame = field(repr=False)
     problems: pd.DataFrame = field(repr=False)
 
+    _summary = contest_report.brief
+    _report = contest_report.full
+    _main_figure = contest_report.main_figure
+
     def _shown_contrasts(self) -> pd.DataFrame:
         """Without a second verdict on any pair that the advice has judged."""
         chosen, table = self.recommendation, self.contrasts
-        cell = [chosen.family, chosen.size, chosen.cost_ratio]
-        in_cell = (table[["family", "size", "cost_ratio"]] == cell).all(axis=1)
-        judged = in_cell & table["rule_a"].isin([chosen.rule, chosen.default])
+        judged = where(table, family=chosen.family, size=chosen.size, cost_ratio=chosen.cost_ratio)
+        judged &= table["rule_a"].isin([chosen.rule, chosen.default])
         judged &= (table["rule_a"] == chosen.default) | (table["rule_b"] == RAW_RULE)
         return table.assign(
             verdict=table["verdict"].mask(judged, "see the advice"),
             holm_p=table["holm_p"].mask(judged),
         )
-
-    def _summary(self) -> list[Section]:
-        return contest_report.brief(self)
-
-    def _report(self) -> list[Section]:
-        return contest_report.full(self)
-
-    def _main_figure(self) -> Figure:
-        return contest_report.main_figure(self)
 
     def _conclusions(self) -> dict[str, Any]:
         return {"recommendation": asdict(self.recommendation)}

@@ -12,6 +12,7 @@ from calibridge._contest.arms import UNFITTED
 from calibridge._contest.settings import POOLED
 from calibridge._contest.standings import Standings
 from calibridge._inference.paired import compare, holm, verdict
+from calibridge._report.tidy import where
 
 #: The study's question: tune the cut-off, or calibrate?
 PRIMARY = ("empirical_raw", "isotonic_tstar")
@@ -26,26 +27,26 @@ _CORRECTED = ("lower", "upper", "p_value", "tost_p", "smallest_margin")
 
 
 def contrast_table(standings: Standings) -> pd.DataFrame:
-    """Pooled costs in every cell, and each family's at the first ratio and the largest size."""
+    """Pooled costs at every size and ratio; each family's at the largest size and first ratio."""
     settings = standings.settings
-    cells = [(POOLED, size, ratio) for size in settings.size for ratio in settings.ratios]
-    cells += [(family, settings.size[-1], settings.cost_ratio[0]) for family in settings.families]
+    scenarios = [(POOLED, size, ratio) for size in settings.size for ratio in settings.ratios]
+    scenarios += [(name, settings.size[-1], settings.cost_ratio[0]) for name in settings.families]
     baseline = UNFITTED[1]
     pairs = [PRIMARY, *((rule, baseline) for rule in settings.rules if rule != baseline), *_RIVALS]
-    return pd.DataFrame([row for cell in cells for row in _cell_rows(standings, cell, pairs)])
+    rows = [row for scenario in scenarios for row in _compared(standings, pairs, *scenario)]
+    return pd.DataFrame(rows)
 
 
-def _cell_rows(
-    standings: Standings, cell: tuple[str, int, float], pairs: list[tuple[str, str]]
+def _compared(
+    standings: Standings, pairs: list[tuple[str, str]], family: str, size: int, ratio: float
 ) -> list[dict[str, Any]]:
-    costs, settings = standings.seed_costs(*cell), standings.settings
+    costs, settings = standings.seed_costs(family, size, ratio), standings.settings
     has_design = settings.cluster or settings.sampling_weight is not None
     freedom, in_order = settings.freedom if has_design else math.inf, settings.date is not None
-    rows: list[dict[str, Any]] = []
+    scenario: dict[str, Any] = {"family": family, "size": size, "cost_ratio": ratio}
+    rows = []
     for a, b in pairs:
-        row: dict[str, Any] = dict(
-            zip(["family", "size", "cost_ratio", "rule_a", "rule_b"], (*cell, a, b), strict=True)
-        )
+        row = scenario | {"rule_a": a, "rule_b": b}
         if a in costs and b in costs:
             margin = settings.relative_margin * float(costs[b].mean())
             row |= asdict(compare(costs[a], costs[b], margin, 0))
@@ -67,8 +68,8 @@ def _cell_rows(
 
 def primary_rows(contrasts: pd.DataFrame, size: int, family: str = POOLED) -> pd.DataFrame:
     """The primary contrast at one size, indexed by cost ratio."""
-    keys = contrasts[["family", "size", "rule_a", "rule_b"]]
-    return contrasts[(keys == [family, size, *PRIMARY]).all(axis=1)].set_index("cost_ratio")
+    is_primary = where(contrasts, family=family, size=size, rule_a=PRIMARY[0], rule_b=PRIMARY[1])
+    return contrasts[is_primary].set_index("cost_ratio")
 
 
 def trend(contrasts: pd.DataFrame, size: int) -> tuple[float, float]:

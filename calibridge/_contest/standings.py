@@ -19,7 +19,7 @@ class Standings:
         self.complete = np.isfinite(self._stack("oracle")).all(axis=(0, 2))
         self.scopes = (POOLED, *settings.families)
         self._splits: Axes = {"seed": range(settings.seeds), "family": settings.families}
-        self._cell: Axes = {
+        self._cost_axes: Axes = {
             "size": settings.size,
             "cost_ratio": settings.ratios,
             "rule": settings.rules,
@@ -32,9 +32,8 @@ class Standings:
     def _by_scope(self, name: str) -> Floats:
         """As `_stack`, with the pooled values before the families'."""
         values = self._stack(name)
-        return np.concatenate(
-            [values[:, self.complete].mean(axis=1, keepdims=True), values], axis=1
-        )
+        pooled = values[:, self.complete].mean(axis=1, keepdims=True)
+        return np.concatenate([pooled, values], axis=1)
 
     @cached_property
     def _costs(self) -> Floats:
@@ -54,14 +53,14 @@ class Standings:
 
     def mean_misses(self, scope: str, size: int, ratio: float) -> dict[str, float]:
         """Missed events per row, by rule and for never and always acting."""
-        cell = self._mean_misses[self._place(scope, size, ratio)]
+        misses = self._mean_misses[self._place(scope, size, ratio)]
         blind = {"never": float(self._event_rates.mean()), "always": 0.0}
-        return dict(zip(self.settings.rules, cell.tolist(), strict=True)) | blind
+        return dict(zip(self.settings.rules, misses.tolist(), strict=True)) | blind
 
     def seed_costs(self, scope: str, size: int, ratio: float) -> dict[str, Floats]:
-        """Each seed's cost, for the rules that never failed in this cell."""
-        cell = self._costs[:, *self._place(scope, size, ratio)]
-        by_rule = zip(self.settings.rules, cell.T, strict=True)
+        """Each seed's cost, for the rules that never failed at this size and ratio."""
+        by_seed = self._costs[:, *self._place(scope, size, ratio)]
+        by_rule = zip(self.settings.rules, by_seed.T, strict=True)
         return {rule: costs for rule, costs in by_rule if np.isfinite(costs).all()}
 
     def blind_costs(self, ratio: float) -> dict[str, Floats]:
@@ -71,17 +70,15 @@ class Standings:
 
     def costs(self) -> pd.DataFrame:
         costs, oracle = self._stack("costs"), self._stack("oracle")[:, :, None, :, None]
-        thresholds = self._stack("thresholds")
-        return tidy(
-            self._splits | self._cell, cost=costs, regret=costs - oracle, threshold=thresholds
-        )
+        axes = self._splits | self._cost_axes
+        return tidy(axes, cost=costs, regret=costs - oracle, threshold=self._stack("thresholds"))
 
     def summary(self) -> pd.DataFrame:
         oracle = self._by_scope("oracle")[:, :, None, :, None]
         regret, thresholds = self._costs - oracle, self._by_scope("thresholds")
         least = oracle.mean(axis=0)
         return tidy(
-            {"family": self.scopes} | self._cell,
+            {"family": self.scopes} | self._cost_axes,
             cost=self._costs.mean(axis=0),
             cost_sd=self._costs.std(axis=0, ddof=1),
             regret=regret.mean(axis=0),

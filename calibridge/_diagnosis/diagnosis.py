@@ -6,7 +6,6 @@ import pandas as pd
 
 from calibridge._diagnosis import diagnosis_report
 from calibridge._diagnosis.diagnosis_settings import DiagnosisSettings
-from calibridge._report.document import Figure, Section
 from calibridge._report.result import Result
 
 
@@ -23,14 +22,8 @@ class Diagnosis(Result):
 
     _kind, _title = "diagnosis", "Are the scores calibrated?"
     _tables = (
-        "metrics",
-        "differences",
-        "tests",
-        "curves",
-        "calibrators",
-        "coefficients",
-        "net_benefit",
-        "periods",
+        *("metrics", "differences", "tests", "curves"),
+        *("calibrators", "coefficients", "net_benefit", "periods"),
     )
     settings: DiagnosisSettings
     notes: tuple[str, ...]
@@ -43,11 +36,9 @@ class Diagnosis(Result):
     coefficients: pd.DataFrame | None = field(default=None, repr=False)
     periods: pd.DataFrame | None = field(default=None, repr=False)
 
-    def _summary(self) -> list[Section]:
-        return diagnosis_report.brief(self)
-
-    def _report(self) -> list[Section]:
-        return diagnosis_report.full(self)
+    _summary = diagnosis_report.brief
+    _report = diagnosis_report.full
+    _main_figure = diagnosis_report.main_figure
 
     def _repr_html_(self) -> str:
         if self.tests.empty:  # scores that are not probabilities have no curve to show
@@ -55,6 +46,3 @@ class Diagnosis(Result):
 
             return as_html(self._summary())
         return super()._repr_html_()
-
-    def _main_figure(self) -> Figure:
-        return diagnosis_report.main_figure(self)

@@ -90,15 +90,10 @@ def _curves(result: Diagnosis) -> Section:
         "stretch may miss the diagonal by chance. The histograms show the scores of rows with and "
         "without the event, each on its own scale. O/E is observed over expected events."
     ]
-    blocks += [
-        Figure(
-            f"Calibration curve of {score}",
-            [partial(plots.calibration, result, score=score)],
-            (5.2, 5.7),
-            (0.9, 0.2, 0.55, 0.45),
-        )
-        for score in scores[:_MOST_CURVES]
-    ]
+    for score in scores[:_MOST_CURVES]:
+        draw = partial(plots.calibration, result, score=score)
+        description = f"Calibration curve of {score}"
+        blocks.append(Figure(description, [draw], (5.2, 5.7), (0.9, 0.2, 0.55, 0.45)))
     if len(scores) > _MOST_CURVES:
         blocks.append(f"These are the first {_MOST_CURVES} of {len(scores):,} models.")
     return Section(f"Calibration curve{'s' * (len(scores) > 1)}", blocks)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
+from calibridge._report import terminal
 from calibridge._report.document import Figure, Grid, Section, number, p_text
 
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 
 _MOST_DIAGRAMS, _MOST_FORESTS, _MOST_UNFOLDED = 8, 4, 40
 _COMPARED = ("observed_expected", "calibration_slope")
-_TERMINAL_WIDTH = 100
 
 
 def brief(result: Diagnosis) -> list[Section]:
@@ -87,7 +87,7 @@ def _narrow(table: pd.DataFrame) -> list[Grid]:
     widths = [max(map(len, column)) + 2 for column in zip(grid.header, *grid.rows, strict=True)]
     parts: list[list[int]] = []
     for i, width in enumerate(widths[1:], 1):
-        if not parts or sum(widths[j] for j in parts[-1]) + width > _TERMINAL_WIDTH:
+        if not parts or sum(widths[j] for j in parts[-1]) + width > terminal.WIDTH:
             parts.append([0])
         parts[-1].append(i)
     return [Grid.of(table.iloc[:, part]) for part in parts]
@@ -125,15 +125,11 @@ def _diagrams(result: Diagnosis) -> list[Section]:
 
     tests = result.tests[result.tests["group"] != ALL_ROWS]
     shown = foremost(tests[tests["holm_p"].notna()], _MOST_DIAGRAMS)
-    blocks: list[Any] = [
-        Figure(
-            f"Calibration curve of {score}, {group}",
-            [partial(calibration, result, score=score, group=group)],
-            (4.8, 5.2),
-            (0.8, 0.15, 0.5, 0.45),
-        )
-        for score, group in zip(shown["score"], shown["group"], strict=True)
-    ]
+    blocks: list[Any] = []
+    for score, group in zip(shown["score"], shown["group"], strict=True):
+        draw = partial(calibration, result, score=score, group=group)
+        description = f"Calibration curve of {score}, {group}"
+        blocks.append(Figure(description, [draw], (4.8, 5.2), (0.8, 0.15, 0.5, 0.45)))
     if len(shown) < len(tests):
         blocks.append(
             f"These are {len(shown)} of {len(tests):,} curves: the miscalibrated come first in the "

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from calibridge._report.document import Grid, Section
 
-_WIDTH = 100
+WIDTH = 100
 #: Control characters in a user's names would otherwise steer the terminal.
 _SHOWN = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
 
@@ -21,11 +21,11 @@ def as_text(sections: Iterable[Section]) -> str:
         blocks = [
             _table(block)
             if isinstance(block, Grid)
-            else textwrap.fill(printable(block), _WIDTH, break_on_hyphens=False)
+            else textwrap.fill(printable(block), WIDTH, break_on_hyphens=False)
             for block in section.blocks
             if isinstance(block, str | Grid)
         ]
-        paragraphs.append(f"{title}\n{'-' * min(len(title), _WIDTH)}\n" + "\n\n".join(blocks))
+        paragraphs.append(f"{title}\n{'-' * min(len(title), WIDTH)}\n" + "\n\n".join(blocks))
     return "\n\n".join(paragraphs)
 
 

@@ -1,4 +1,4 @@
-"""Long data frames from arrays with named axes."""
+"""Long data frames: made from arrays with named axes, searched, and turned into records."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,6 +19,11 @@ def tidy(axes: Mapping[str, Any], **columns: Any) -> pd.DataFrame:
     }
     values = {name: np.broadcast_to(column, shape).ravel() for name, column in columns.items()}
     return pd.DataFrame(keys | values)
+
+
+def where(table: pd.DataFrame, **values: Any) -> pd.Series:
+    """Whether each row has all these values in the columns named."""
+    return (table[list(values)] == list(values.values())).all(axis=1)
 
 
 def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:

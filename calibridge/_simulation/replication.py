@@ -124,12 +124,8 @@ def _measure(sample: Sample, truth: Floats) -> tuple[Any, ...]:
 def replicate(settings: SimulationSettings, seed: int) -> tuple[Any, list[Note]]:
     """Records by distortion, series and set, and any cautions."""
     replication = Replication(settings, seed)
+    # An alpha of 1 and a gamma of 1 are the same scores.
+    keys = [("alpha", 1) if scale == 1 else (name, scale) for name, scale in settings.distortions]
     with collect_cautions() as notes:
-        # An alpha of 1 and a gamma of 1 are the same scores.
-        keys = [
-            ("alpha", 1) if scale == 1 else (name, scale) for name, scale in settings.distortions
-        ]
-        measured = {
-            key: replication.records(replication.scores(*key)) for key in dict.fromkeys(keys)
-        }
+        measured = {k: replication.records(replication.scores(*k)) for k in dict.fromkeys(keys)}
     return np.array([measured[key] for key in keys], dtype=RECORD), list(notes)

@@ -10,12 +10,7 @@ from calibridge._errors import InputError
 from calibridge._numerics.density import DENSITY_FORMS
 from calibridge._parallel import Progress, run_tasks
 from calibridge._rows import checks
-from calibridge._simulation.replication import (
-    RECORD,
-    SAMPLES,
-    SimulationSettings,
-    replicate,
-)
+from calibridge._simulation.replication import RECORD, SAMPLES, SimulationSettings, replicate
 from calibridge._simulation.simulation_result import SimulationResult
 from calibridge._simulation.summaries import Summaries
 
@@ -92,9 +87,8 @@ def simulate(
         )
     records, notes = np.empty(shape, dtype=RECORD), []
     tasks = [(settings, seed) for seed in range(1, settings.replications + 1)]
-    for position, (measured, cautions) in run_tasks(
-        replicate, tasks, n_jobs=n_jobs, progress=progress, label="Seeds"
-    ):
+    done = run_tasks(replicate, tasks, n_jobs=n_jobs, progress=progress, label="Seeds")
+    for position, (measured, cautions) in done:
         records[position] = measured
         notes += cautions
     notes = sorted(set(notes))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from calibridge._report.document import Figure, Grid, Section
+from calibridge._report.tidy import where
 from calibridge._simulation.replication import METRIC_NAMES, RATE_NAMES, SAMPLES
 
 if TYPE_CHECKING:
@@ -27,18 +28,14 @@ _PLAIN, _WITH_LEGEND = (0.6, 0.1, 0.5, 0.3), (0.7, 1.65, 0.5, 0.3)
 
 def brief(result: SimulationResult) -> list[Section]:
     settings = result.settings
-    return [
-        Section(
-            "Distance from the true probabilities",
-            [
-                f"{settings.replications:,} replications of {settings.n_obs:,} rows under each "
-                "distortion. Scores are sigmoid(gamma * eta)^alpha; the truth is sigmoid(eta). "
-                "Each method is fitted on 60% of the rows. This is the mean squared error (mse) on "
-                "the other 40%; lower is better.",
-                *_tables(result, "level", "mse", "test", with_sd=False),
-            ],
-        )
-    ]
+    words = (
+        f"{settings.replications:,} replications of {settings.n_obs:,} rows under each "
+        "distortion. Scores are sigmoid(gamma * eta)^alpha; the truth is sigmoid(eta). "
+        "Each method is fitted on 60% of the rows. This is the mean squared error (mse) on "
+        "the other 40%; lower is better."
+    )
+    grids = _tables(result, "level", "mse", "test", with_sd=False)
+    return [Section("Distance from the true probabilities", [words, *grids])]
 
 
 def full(result: SimulationResult) -> list[Section]:
@@ -50,10 +47,8 @@ def full(result: SimulationResult) -> list[Section]:
         for metric in METRIC_NAMES:
             blocks: list[Any] = []
             for sample in SAMPLES:
-                blocks += [
-                    f"On the {sample} set:",
-                    *_tables(result, kind, metric, sample, with_sd=True),
-                ]
+                grids = _tables(result, kind, metric, sample, with_sd=True)
+                blocks += [f"On the {sample} set:", *grids]
             sections.append(Section(f"Table of {metric}: {meaning}", blocks, folded=True))
     return sections
 
@@ -61,8 +56,7 @@ def full(result: SimulationResult) -> list[Section]:
 def _tables(
     result: SimulationResult, kind: str, metric: str, sample: str, with_sd: bool
 ) -> list[Grid]:
-    table = result.tables
-    table = table[(table[["kind", "metric", "sample"]] == [kind, metric, sample]).all(axis=1)]
+    table = result.tables[where(result.tables, kind=kind, metric=metric, sample=sample)]
 
     def cell(mean: float, sd: float) -> str:
         spread = f" ({sd:.4f})" if with_sd and pd.notna(sd) else ""
@@ -73,16 +67,15 @@ def _tables(
         parts = dict(iter(rows.groupby("scale", sort=False)))
         columns = [map(cell, part["mean"], part["sd"]) for part in parts.values()]
         header = ["method", *(f"{name} = {scale:.3g}" for scale in parts)]
-        grids.append(
-            Grid.of(
-                pd.DataFrame(zip(result.settings.series, *columns, strict=True), columns=header)
-            )
-        )
+        lines = zip(result.settings.series, *columns, strict=True)
+        grids.append(Grid.of(pd.DataFrame(lines, columns=header)))
     return grids
 
 
-def _both_sets(draw: Callable[..., Any], **options: Any) -> list[Callable[..., Any]]:
-    return [partial(draw, sample=sample, **options) for sample in SAMPLES]
+def _both_sets(
+    plot: Callable[..., Any], result: SimulationResult, **options: Any
+) -> list[Callable[..., Any]]:
+    return [partial(plot, result, sample=sample, **options) for sample in SAMPLES]
 
 
 def _boxes(result: SimulationResult) -> Section:
@@ -92,16 +85,11 @@ def _boxes(result: SimulationResult) -> Section:
         "Boxes span the middle half of the replications, and whiskers all of them. "
         "Errors of zero are off the logarithmic axes."
     ]
-    blocks += [
-        Figure(
-            f"{metric} by {name} and method",
-            _both_sets(partial(plots.metric_boxes, result), metric=metric, distortion=name),
-            (10.5, 2.8),
-            _WITH_LEGEND,
-        )
-        for metric in (*METRIC_NAMES, "auc")
-        for name in dict(result.settings.distortions)
-    ]
+    for metric in (*METRIC_NAMES, "auc"):
+        for name in dict(result.settings.distortions):
+            panels = _both_sets(plots.metric_boxes, result, metric=metric, distortion=name)
+            description = f"{metric} by {name} and method"
+            blocks.append(Figure(description, panels, (10.5, 2.8), _WITH_LEGEND))
     return Section("Each metric by method, scale and set", blocks)
 
 
@@ -109,15 +97,10 @@ def _maps(result: SimulationResult) -> Section:
     from calibridge import plots
 
     blocks: list[Any] = ["The first replication. Marks at 0 and 1 are its calibration rows."]
-    blocks += [
-        Figure(
-            f"Fitted maps at {name} = {scale:.3g}",
-            [partial(plots.fitted_maps, result, **{name: scale})],  # type: ignore[arg-type]
-            (5.2, 3.1),
-            _WITH_LEGEND,
-        )
-        for name, scale in result.settings.distortions
-    ]
+    for name, scale in result.settings.distortions:
+        draw = partial(plots.fitted_maps, result, **{name: scale})  # type: ignore[arg-type]
+        description = f"Fitted maps at {name} = {scale:.3g}"
+        blocks.append(Figure(description, [draw], (5.2, 3.1), _WITH_LEGEND))
     return Section("The fitted maps", blocks, folded=True)
 
 
@@ -125,42 +108,27 @@ def _curves(result: SimulationResult, name: str, scale: float) -> list[Section]:
     from calibridge import plots
 
     label, series = f"{name} = {scale:.3g}", result.settings.series
-    where: dict[str, Any] = {name: scale}
 
     def pair(description: str, plot: Callable[..., Any], **options: Any) -> Figure:
-        panels = _both_sets(partial(plot, result, **where), **options)
+        panels = _both_sets(plot, result, **{name: scale}, **options)
         return Figure(f"{description}, at {label}", panels, (5.2, 2.7), _PLAIN)
 
-    sections = [
-        Section(
-            f"At {label}: {meaning}",
-            [
-                "On top are histograms of the raw scores, in grey, and of the scores shown.",
-                *(
-                    pair(f"{m}: {meaning}", plots.simulated_curve, curve=curve, method=m)
-                    for m in series
-                ),
-            ],
-            folded=True,
-        )
-        for curve, meaning in _CURVES.items()
-    ]
-    roc = _both_sets(partial(plots.roc_curves, result, **where))
-    blocks: list[Any] = [
-        pair(
-            f"{metric} of {method} by threshold",
-            plots.threshold_boxes,
-            metric=metric,
-            method=method,
-        )
+    sections = []
+    words = "On top are histograms of the raw scores, in grey, and of the scores shown."
+    for curve, meaning in _CURVES.items():
+        pairs = [
+            pair(f"{m}: {meaning}", plots.simulated_curve, curve=curve, method=m) for m in series
+        ]
+        sections.append(Section(f"At {label}: {meaning}", [words, *pairs], folded=True))
+    boxes = [
+        pair(f"{metric} of {m} by threshold", plots.threshold_boxes, metric=metric, method=m)
         for metric in RATE_NAMES
-        for method in series[1:3]
+        for m in series[1:3]
     ]
-    blocks.append(Figure(f"ROC curves at {label}", roc, (8, 3.3), _WITH_LEGEND))
-    return [
-        *sections,
-        Section(f"At {label}: standard metrics by threshold, and ROC", blocks, folded=True),
-    ]
+    panels = _both_sets(plots.roc_curves, result, **{name: scale})
+    roc = Figure(f"ROC curves at {label}", panels, (8, 3.3), _WITH_LEGEND)
+    title = f"At {label}: standard metrics by threshold, and ROC"
+    return [*sections, Section(title, [*boxes, roc], folded=True)]
 
 
 def main_figure(result: SimulationResult) -> Figure:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from calibridge._report.document import Figure, Section
 from calibridge._report.result import Result
 from calibridge._simulation import simulation_report
 from calibridge._simulation.replication import SimulationSettings
@@ -34,11 +33,6 @@ class SimulationResult(Result):
     maps: pd.DataFrame = field(repr=False)
     points: pd.DataFrame = field(repr=False)
 
-    def _summary(self) -> list[Section]:
-        return simulation_report.brief(self)
-
-    def _report(self) -> list[Section]:
-        return simulation_report.full(self)
-
-    def _main_figure(self) -> Figure:
-        return simulation_report.main_figure(self)
+    _summary = simulation_report.brief
+    _report = simulation_report.full
+    _main_figure = simulation_report.main_figure

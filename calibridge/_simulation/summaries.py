@@ -92,9 +92,8 @@ class Summaries:
         for which, size in enumerate(self.records["window_size"][0, 0, 0]):
             # A window holds few possible counts, so their intervals are looked up.
             counts = events[..., which, :].astype(np.intp)
-            for part, table in enumerate(
-                binomial_interval(np.arange(size + 1), size, 0.95, "probit")
-            ):
+            tables = binomial_interval(np.arange(size + 1), size, 0.95, "probit")
+            for part, table in enumerate(tables):
                 result[:, part, ..., which, :] = table[counts[0]], table[counts].mean(axis=0)
         return result
 

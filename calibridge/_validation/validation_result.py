@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from calibridge._report.document import Figure, Section
 from calibridge._report.result import Result
 from calibridge._report.tidy import as_records
 from calibridge._validation import validation_report
@@ -52,6 +51,10 @@ class ValidationResult(Result):
     #: The functions in the user's sources that no comparison called directly.
     unchecked: tuple[str, ...] = ()
 
+    _summary = validation_report.brief
+    _report = validation_report.full
+    _main_figure = validation_report.main_figure
+
     @property
     def counts(self) -> dict[str, int]:
         return {status: int((self.checks["status"] == status).sum()) for status in STATUSES}
@@ -81,12 +84,3 @@ class ValidationResult(Result):
 
     def _conclusions(self) -> dict[str, Any]:
         return {"passed": self.passed, "verdict": self.verdict, "unchecked": self.unchecked}
-
-    def _summary(self) -> list[Section]:
-        return validation_report.brief(self)
-
-    def _report(self) -> list[Section]:
-        return validation_report.full(self)
-
-    def _main_figure(self) -> Figure:
-        return validation_report.main_figure(self)
