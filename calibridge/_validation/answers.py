@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from calibridge._validation.outcome import NO_VALUES, Outcome, gaps_between
+from calibridge._validation.outcome import NO_VALUES, Outcome, judge_numbers
 
 #: Missing text, as ``bridge.R`` writes it.
 _NA = "<NA>"
@@ -131,9 +131,4 @@ def _judge(path: str, a: NDArray[Any], b: NDArray[Any], tolerance: float) -> Out
         a, b = a.astype(float), b.astype(float)
     except ValueError:
         raise _UnlikeError(f"{path} is text on one side and numbers on the other.") from None
-    if (blank := np.isnan(a) & np.isnan(b)).all():
-        return None
-    gaps = np.where(blank, -1, gaps_between(a, b))
-    worst = int(gaps.argmax())
-    status = "pass" if gaps[worst] <= tolerance else "mismatch"
-    return Outcome(status, "", float(gaps[worst]), place(worst), float(a[worst]), float(b[worst]))
+    return judge_numbers(a, b, tolerance, place)

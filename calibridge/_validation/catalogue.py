@@ -41,9 +41,8 @@ def _of_chapter(
     name: str, shared: dict[str, Any], variant: str = "", tolerance: float = EXACT, **essential: Any
 ) -> Check:
     quantity = f"{name} ({variant})" if variant else name
-    return Check(
-        quantity, name, shared | essential, getattr(chapter, name), tolerance, (*essential,)
-    )
+    python = getattr(chapter, name)
+    return Check(quantity, name, shared | essential, python, tolerance, tuple(essential))
 
 
 def generator_checks() -> Iterator[Check]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
 from calibridge._validation import locfit_precision
 from calibridge._validation.catalogue import Check
-from calibridge._validation.outcome import NO_VALUES, Outcome, gaps_between, raised
+from calibridge._validation.outcome import NO_VALUES, Outcome, judge_numbers, raised
 from calibridge._validation.session import RSession, WorkerLostError, package_advice, r_failure
 from calibridge.chapter._data import borrowed_stream
 
@@ -150,15 +151,8 @@ def judge(ours: Fields, theirs: Fields, check: Check) -> Outcome:
         if len(a) != len(b):
             lengths = f"{name or 'The result'} has {len(a):,} values in Python and {len(b):,} in R."
             return Outcome("mismatch", lengths, np.inf)
-        if (blank := np.isnan(a) & np.isnan(b)).all():
-            continue
-        gaps = np.where(blank, -1, gaps_between(a, b))
-        row = int(gaps.argmax())
-        status = "pass" if gaps[row] <= check.tolerance else "mismatch"
-        where = _locate(name, row, ours, check)
-        outcomes.append(
-            Outcome(status, detail, float(gaps[row]), where, float(a[row]), float(b[row]))
-        )
+        if found := judge_numbers(a, b, check.tolerance, partial(_locate, name, ours, check)):
+            outcomes.append(replace(found, detail=detail))
     return max(outcomes, key=lambda found: found.gap, default=Outcome("not_compared", NO_VALUES))
 
 
@@ -169,7 +163,7 @@ def _scores_behind(name: str, fields: Fields, check: Check) -> Floats | None:
     return next((fields[key] for key in inputs if key in fields), check.arguments.get("at"))
 
 
-def _locate(name: str, row: int, fields: Fields, check: Check) -> str:
+def _locate(name: str, fields: Fields, check: Check, row: int) -> str:
     """The value's name in R, and the input that it belongs to."""
     place = f"{name or 'result'}[{row + 1}]"
     if (scores := _scores_behind(name, fields, check)) is not None:

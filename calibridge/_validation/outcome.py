@@ -1,5 +1,6 @@
 """What came of one comparison, and what that means for the run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,12 +25,22 @@ class Outcome:
     r: float = np.nan
 
 
-def gaps_between(ours: Floats, theirs: Floats) -> Floats:
-    """Relative for values beyond 1, and infinite where only one side is missing."""
+def judge_numbers(
+    ours: Floats, theirs: Floats, tolerance: float, place: Callable[[int], str]
+) -> Outcome | None:
+    """The outcome at the largest gap, whose position `place` names. None if all are missing.
+
+    A gap is relative for values beyond 1, and infinite where only one side is missing.
+    """
+    if (blank := np.isnan(ours) & np.isnan(theirs)).all():
+        return None
     with np.errstate(invalid="ignore", over="ignore"):  # R's NA is a signalling NaN
         gaps = abs(ours - theirs) / np.maximum(abs(ours), 1)
-        same = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
-        return np.where(same, 0.0, np.where(np.isnan(gaps), np.inf, gaps))
+        gaps = np.where(ours == theirs, 0.0, np.where(np.isnan(gaps), np.inf, gaps))
+    gaps[blank] = -1
+    row = int(gaps.argmax())
+    status = "pass" if gaps[row] <= tolerance else "mismatch"
+    return Outcome(status, "", float(gaps[row]), place(row), float(ours[row]), float(theirs[row]))
 
 
 def raised(error: BaseException) -> Outcome:

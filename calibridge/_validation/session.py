@@ -130,10 +130,10 @@ class RSession:
                 start_new_session=True,
             )
         try:
-            found = self._exchange(None, _START_SECONDS)
+            found = self._exchange(None)
             if self.is_bundled:
                 self._use_profile_libraries()
-            found = self._exchange(("versions", ()), _START_SECONDS) | found
+            found = self._exchange(("versions", ())) | found
         except WorkerLostError:
             last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
             raise RUnavailableError(
@@ -146,13 +146,13 @@ class RSession:
             self._load("attach_package", package, f"r_library {package} could not be attached")
         for source, whole in self._sources.items():
             self._load("load_source", str(whole), f"{source} could not be sourced")
-        self.functions = self._exchange(("defined", ()), _START_SECONDS)
+        self.functions = self._exchange(("defined", ()))
 
     def _use_profile_libraries(self) -> None:
         if not self._library_paths:
-            paths = self._exchange(("profile_libraries", ()), _START_SECONDS)
+            paths = self._exchange(("profile_libraries", ()))
             self._library_paths = "\n".join(paths)
-        self._exchange(("use_libraries", (self._library_paths,)), _START_SECONDS)
+        self._exchange(("use_libraries", (self._library_paths,)))
 
     def _load(self, action: str, what: str, complaint: str) -> None:
         try:
@@ -162,7 +162,7 @@ class RSession:
         if failure := r_failure(reply):
             raise InputError(f"{complaint}: {failure}")
 
-    def _exchange(self, request: Any, seconds: float) -> dict[str, Any]:
+    def _exchange(self, request: Any, seconds: float = _START_SECONDS) -> dict[str, Any]:
         process, late = self._process, threading.Event()
         assert process and process.stdin and process.stdout  # noqa: PT018
 
@@ -181,9 +181,8 @@ class RSession:
             self._stop()
             if late.is_set():
                 raise WorkerLostError("timeout", f"R took over {seconds:g} seconds.") from None
-            raise WorkerLostError(
-                "crash", "R crashed or quit, and took its process down."
-            ) from None
+            detail = "R crashed or quit, and took its process down."
+            raise WorkerLostError("crash", detail) from None
         finally:
             timer.cancel()
 

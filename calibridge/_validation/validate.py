@@ -1,6 +1,5 @@
 """The cross-check from end to end."""
 
-import hashlib
 import os
 import platform
 from collections.abc import Hashable, Iterable, Mapping
@@ -19,18 +18,19 @@ from calibridge._errors import InputError
 from calibridge._files import FilePath
 from calibridge._numerics.arrays import Floats
 from calibridge._parallel import Progress
+from calibridge._report.ownership import checksum
 from calibridge._rows import checks
 from calibridge._tables.columns import select_columns
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
 from calibridge._tables.spambase import load_spambase
-from calibridge._validation import catalogue
+from calibridge._validation.catalogue import Check
 from calibridge._validation.hunt import GENERATED, hunt
 from calibridge._validation.judging import OPINION, UNDEFINED, judge
 from calibridge._validation.outcome import COMPARED, Outcome
 from calibridge._validation.pairs import as_pairs
-from calibridge._validation.plan import Plan, to_hunt
 from calibridge._validation.session import RSession, WorkerLostError, reference_sources
+from calibridge._validation.tasks import TaskMaker, to_hunt
 from calibridge._validation.validation_result import ValidationResult, ValidationSettings
 
 
@@ -124,22 +124,18 @@ def validate(
     obs = columns.sampling.events.astype(float)
     with RSession(reference_sources() if is_bundled else sources, timeout, packages) as session:
         density = density_form(session.versions["R"])
-        plan = Plan(session, density, own, tolerance, is_bundled)
-        tasks = plan.tasks(obs, columns.scores)
+        maker = TaskMaker(session, density, own, tolerance, is_bundled)
+        tasks = maker.tasks(obs, columns.scores)
         shown = progress or _quietly
         rows = [task.row(task.run()) for task in shown(tasks, total=len(tasks), desc="Checks")]
-        compared = {
-            name
-            for task, row in zip(tasks, rows, strict=True)
-            if row["status"] in COMPARED
-            for name in task.r_functions
-        }
+        made = [task for task, row in zip(tasks, rows, strict=True) if row["status"] in COMPARED]
+        compared = {name for task in made for name in task.r_functions}
         if all(row["status"] == "skipped" for row in rows):
             raise InputError(f"Nothing was compared. {_why_nothing(rows, session)}")
         if is_bundled:
             for name, values in columns.scores.items():
                 check, opinion = _second_opinion(obs, values, session)
-                rows.append(plan.task(name, check).row(opinion))
+                rows.append(maker.task(name, check).row(opinion))
         tallies = []
         for task, compare in to_hunt(tasks, rows) if cases else ():
             seeds = shown(range(cases), total=cases, desc="Cases")
@@ -154,8 +150,8 @@ def validate(
         outcome=outcome,
         score=tuple(scores),
         rows=len(obs),
-        data_sha256=_sha256(np.array([obs, *columns.scores.values()], dtype="<f8").tobytes()),
-        r_source={str(path): _sha256(path.read_bytes()) for path in sources},
+        data_sha256=checksum(np.array([obs, *columns.scores.values()], dtype="<f8").tobytes()),
+        r_source={str(path): checksum(path.read_bytes()) for path in sources},
         density=density,
         timeout=timeout,
         versions={"Python": platform.python_version()} | libraries | session.versions,
@@ -177,10 +173,6 @@ def density_form(r_version: str) -> str:
     return "r4.4" if tuple(map(int, r_version.split(".")[:2])) >= (4, 4) else "r4.3"
 
 
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
 def _why_nothing(rows: list[dict[str, Any]], session: RSession) -> str:
     tried = [row for row in rows if row["detail"] != UNDEFINED]
     reasons = " ".join(f"{row['quantity']}: {row['detail']}" for row in tried[:5])
@@ -193,19 +185,16 @@ def _spambase_scores() -> pd.DataFrame:
     spam = load_spambase()
     outcomes, features = spam.pop("spam"), np.log1p(spam)
     model = LogisticRegression(solver="newton-cholesky").fit(features[::2], outcomes[::2])
-    return pd.DataFrame(
-        {"spam": outcomes[1::2], "logistic": model.predict_proba(features[1::2])[:, 1]}
-    )
+    scores = model.predict_proba(features[1::2])[:, 1]
+    return pd.DataFrame({"spam": outcomes[1::2], "logistic": scores})
 
 
-def _second_opinion(
-    obs: Floats, scores: Floats, session: RSession
-) -> tuple[catalogue.Check, Outcome]:
+def _second_opinion(obs: Floats, scores: Floats, session: RSession) -> tuple[Check, Outcome]:
     def predict() -> Floats:
         with collect_cautions():
             return make_calibrator("beta_chapter").fit(scores, obs).predict(scores)
 
-    check = catalogue.Check("beta (PyPI's betacal)", "", {"at": scores}, predict, np.nan)
+    check = Check("beta (PyPI's betacal)", "", {"at": scores}, predict, np.nan)
     try:
         ours, reply = predict(), session.ask("second_opinion", obs, scores, scores)
     except (InputError, WorkerLostError) as error:

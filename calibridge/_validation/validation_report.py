@@ -103,9 +103,8 @@ def _checks(result: ValidationResult) -> Section:
     # A function that is not defined takes one line at the end, whatever its number of checks.
     undefined = rows["detail"] == UNDEFINED
     rows.loc[undefined, "quantity"] = rows["quantity"].str.partition(" (")[0]
-    rows = pd.concat(
-        [rows[~undefined], rows[undefined].assign(score="").drop_duplicates("quantity")]
-    )
+    last = rows[undefined].assign(score="").drop_duplicates("quantity")
+    rows = pd.concat([rows[~undefined], last])
     sizes = rows[["gap", "tolerance"]].map(lambda size: "-" if pd.isna(size) else f"{size:.1e}")
     table = pd.concat([_labels(result, rows), sizes, rows["status"]], axis=1)
     table.columns = pd.Index(["quantity", "largest gap", "tolerance", "status"])

@@ -34,7 +34,9 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Plan:
+class TaskMaker:
+    """Turns pairs and checks into tasks that run in one R session."""
+
     session: RSession
     density: str
     pairs: list[Pair]
