@@ -38,9 +38,8 @@ class Commands(click.Group, Command):
                 with usual_statuses():
                     return super().invoke(ctx)
             except OSError as error:
-                raise Refusal(
-                    f"{error.filename or ''}: {error.strerror or error}".lstrip(": ")
-                ) from None
+                message = f"{error.filename or ''}: {error.strerror or error}"
+                raise Refusal(message.lstrip(": ")) from None
             except MemoryError:
                 raise Refusal("There is not enough memory for this input.") from None
             except InputError as error:

@@ -59,14 +59,12 @@ _RULE_ENDINGS = (".json", ".rule")
     show_default=True,
     help=f"One of {', '.join(METHODS)}.",
 )
-@click.option(
+@options.choice(
     "--cutoff",
-    type=click.Choice(["bayes", "empirical"]),
-    default="bayes",
-    show_default=True,
+    among=["bayes", "empirical"],
     help="Cut where the costs say, or at the cheapest point on these rows.",
 )
-@options.group("Fit a map and a cut-off for each of this column's labels.")
+@options.column("--group", "Fit a map and a cut-off for each of this column's labels.")
 @options.design
 @click.option(
     "--prevalence",

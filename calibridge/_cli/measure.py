@@ -27,25 +27,23 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
 @click.argument("file")
 @heading("Columns")
 @options.outcome(required=True)
-@options.scores("A model's probabilities.", required=True)
+@options.several("--score", metavar="COLUMN", required=True, help="A model's probabilities.")
 @options.design
 @heading("What to measure")
-@options.group("Also measure each of this column's labels.")
+@options.column("--group", "Also measure each of this column's labels.")
 @click.option(
     "--margin",
     type=options.Ratio(),
     help="The largest average gap between scores and event rate (ici) that would not matter, "
     "such as 0.02 for two percentage points.",
 )
-@click.option("--date", metavar="COLUMN", help="Watch for drift over this column's dates.")
+@options.column("--date", "Watch for drift over this column's dates.")
 @click.option(
     "--period",
     metavar="UNIT",
     help="With --date: day, week, month, quarter or year.  [default: month]",
 )
-@click.option(
-    "--metric", "metrics", metavar="NAME", multiple=True, help="Only this metric. Repeatable."
-)
+@options.several("--metric", "metrics", metavar="NAME", help="Only this metric.")
 @click.option("--bins", "n_bins", default=10, show_default=True, help="Bins of the binned metrics.")
 @click.option(
     "--resamples",
@@ -72,9 +70,8 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
     if report:
         check_not_input(report, file)
     if out:
-        unwritten = ["calibrators", "coefficients"] * (not report) + ["periods"] * (
-            not given["date"]
-        )
+        unwritten = [] if report else ["calibrators", "coefficients"]
+        unwritten += [] if given["date"] else ["periods"]
         check_folder(out, [t for t in calibridge.Diagnosis._tables if t not in unwritten], file)
     if given["n_resamples"] is None:
         given["n_resamples"] = _REPORT_RESAMPLES if report else 0
@@ -110,25 +107,19 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
 @click.argument("file", required=False)
 @heading("Columns")
 @options.outcome(required=False)
-@options.scores("A model's probabilities.")
+@options.several("--score", metavar="COLUMN", help="A model's probabilities.")
 @heading("Your own R code")
-@click.option(
-    "--r-source",
-    metavar="FILE",
-    multiple=True,
-    help="Your own R file, in place of the bundled reference. Repeatable.",
+@options.several(
+    "--r-source", metavar="FILE", help="Your own R file, in place of the bundled reference."
 )
-@click.option(
-    "--r-library", metavar="PACKAGE", multiple=True, help="Attach this R package first. Repeatable."
-)
-@click.option(
+@options.several("--r-library", metavar="PACKAGE", help="Attach this R package first.")
+@options.several(
     "--pair",
     "pairs",
     nargs=2,
     metavar="R_EXPRESSION PYTHON",
-    multiple=True,
     help="An R expression of obs and scores, and what it should equal: a metric, a method or "
-    "file.py:function. Repeatable.",
+    "file.py:function.",
 )
 @heading("The comparison")
 @click.option("--cases", default=0, help="Also seek a difference on this many generated inputs.")

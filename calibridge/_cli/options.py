@@ -12,7 +12,7 @@ from calibridge._files import check_writable
 
 Decorator = Callable[[Any], Any]
 
-_CELLS = {
+_COSTS = {
     "fp": "acting on a non-event",
     "fn": "missing an event",
     "tp": "acting on an event",
@@ -57,26 +57,28 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
+def column(flag: str, text: str, *, required: bool = False) -> Decorator:
+    return click.option(flag, metavar="COLUMN", required=required, help=text)
+
+
+def several(*names: str, help: str, otherwise: str = "", **settings: Any) -> Decorator:
+    """An option that may be repeated. `otherwise` says what leaving it out means."""
+    note = f"  [default: {otherwise}]" if otherwise else ""
+    return click.option(*names, multiple=True, help=f"{help} Repeatable.{note}", **settings)
+
+
+def choice(*names: str, among: list[str], help: str) -> Decorator:
+    """The first choice is the default."""
+    kind = click.Choice(among)
+    return click.option(*names, type=kind, default=among[0], show_default=True, help=help)
+
+
 def outcome(*, required: bool) -> Decorator:
+    text = "The outcome that is the event, unless they are 0/1, TRUE/FALSE or yes/no."
     return together(
-        click.option("--outcome", metavar="COLUMN", required=required, help="What happened."),
-        click.option(
-            "--positive",
-            "pos_label",
-            metavar="LABEL",
-            help="The outcome that is the event, unless they are 0/1, TRUE/FALSE or yes/no.",
-        ),
+        column("--outcome", "What happened.", required=required),
+        click.option("--positive", "pos_label", metavar="LABEL", help=text),
     )
-
-
-def scores(text: str, *, required: bool = False) -> Decorator:
-    return click.option(
-        "--score", metavar="COLUMN", multiple=True, required=required, help=f"{text} Repeatable."
-    )
-
-
-def group(text: str) -> Decorator:
-    return click.option("--group", metavar="COLUMN", help=text)
 
 
 def jobs(default: int) -> Decorator:
@@ -106,10 +108,9 @@ class NewFile(click.Path):
 
 
 sampling = together(
-    click.option(
+    column(
         "--sampling-weight",
-        metavar="COLUMN",
-        help="The inverse of each row's chance of being sampled. Its scale does not matter.",
+        "The inverse of each row's chance of being sampled. Its scale does not matter.",
     ),
     click.option(
         "--cluster",
@@ -120,30 +121,25 @@ sampling = together(
 )
 design = together(
     heading("How the rows were collected"),
-    click.option("--weight", metavar="COLUMN", help="How many cases each row stands for."),
+    column("--weight", "How many cases each row stands for."),
     sampling,
-    click.option("--follow-up", metavar="COLUMN", help="The time to the event or to censoring."),
+    column("--follow-up", "The time to the event or to censoring."),
     click.option(
         "--horizon",
         type=Ratio(),
         help="The time that the scores are for, in the units of --follow-up.",
     ),
 )
-unseen_group = click.option(
+unseen_group = choice(
     "--unseen-group",
-    type=click.Choice(["refuse", "pooled"]),
-    default="refuse",
-    show_default=True,
+    among=["refuse", "pooled"],
     help="For a label that the rule has no part for: pooled uses the part fitted to all groups.",
 )
 rule_columns = together(
     heading("Columns, if not under their names in the rule"),
-    click.option("--score", metavar="COLUMN", help="The scores."),
-    group("The groups."),
-    *(
-        click.option(f"--cost-{cell}", metavar="COLUMN", help=f"Each row's cost of {what}.")
-        for cell, what in _CELLS.items()
-    ),
+    column("--score", "The scores."),
+    column("--group", "The groups."),
+    *(column(f"--cost-{kind}", f"Each row's cost of {what}.") for kind, what in _COSTS.items()),
 )
 prefix = click.option("--prefix", default="", help="Put before the names of the two new columns.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -158,13 +154,8 @@ stream = together(
 report = click.option(
     "--report", type=NewFile(".html", ".htm"), help="Also write a self-contained HTML page."
 )
-output_format = click.option(
-    "--format",
-    "style",
-    type=click.Choice(["table", "csv", "json"]),
-    default="table",
-    show_default=True,
-    help="How to print the result.",
+output_format = choice(
+    "--format", "style", among=["table", "csv", "json"], help="How to print the result."
 )
 reading = together(
     heading("Reading FILE"),
@@ -189,8 +180,6 @@ def read(file: str | None, options: dict[str, Any]) -> Any:
     """The file, with the options that say how to read it, which are taken out of `options`."""
     from calibridge._tables.loading import TableFile
 
-    how = {
-        name: options.pop(name)
-        for name in ("table", "encoding", "decimal", "header_row", "separator")
-    }
+    names = "table", "encoding", "decimal", "header_row", "separator"
+    how = {name: options.pop(name) for name in names}
     return None if file is None else TableFile(file, how)

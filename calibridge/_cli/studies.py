@@ -25,17 +25,16 @@ _METHOD = click.Choice(list(METHODS))
 @click.argument("file", required=False)
 @heading("Columns")
 @options.outcome(required=False)
-@options.scores("Existing scores. Without any, models are trained on the other columns.")
-@click.option(
-    "--ignore",
+@options.several(
+    "--score",
     metavar="COLUMN",
-    multiple=True,
-    help="Do not train on this, such as an ID. Repeatable.",
+    help="Existing scores. Without any, models are trained on the other columns.",
 )
+@options.several("--ignore", metavar="COLUMN", help="Do not train on this, such as an ID.")
 @heading("How the rows were collected")
-@options.group("Keep rows that share this column's label in one split.")
+@options.column("--group", "Keep rows that share this column's label in one split.")
 @options.sampling
-@click.option("--date", metavar="COLUMN", help="Fit on earlier rows, and cost on later ones.")
+@options.column("--date", "Fit on earlier rows, and cost on later ones.")
 @heading("The contest")
 @click.option(
     "--cost-ratio",
@@ -44,12 +43,7 @@ _METHOD = click.Choice(list(METHODS))
     help="Cost of a false positive / cost of a miss. Repeatable; the recommendation is for the "
     "first.  [default: 10, 1, 2, 5, 20]",
 )
-@click.option(
-    "--size",
-    type=int,
-    multiple=True,
-    help="Held-out rows. Repeatable.  [default: 100, 250, 500, ..., all]",
-)
+@options.several("--size", type=int, help="Held-out rows.", otherwise="100, 250, 500, ..., all")
 @click.option("--seeds", default=15, show_default=True, help="How many splits, or test windows.")
 @click.option(
     "--relative-margin",
@@ -58,20 +52,18 @@ _METHOD = click.Choice(list(METHODS))
     show_default=True,
     help="Rules are equivalent within this share of the cost.",
 )
-@click.option(
+@options.several(
     "--estimator",
     "estimators",
     metavar="NAME",
-    multiple=True,
-    help="Train only logreg, random_forest or hist_gbdt. Repeatable.",
+    help="Train only logreg, random_forest or hist_gbdt.",
 )
-@click.option(
+@options.several(
     "--calibrator",
     "calibrators",
     type=_METHOD,
     metavar="NAME",
-    multiple=True,
-    help="A further method, such as beta_chapter. Repeatable.",
+    help="A further method, such as beta_chapter.",
 )
 @heading("Running")
 @options.folder("results/contest")
@@ -111,26 +103,20 @@ def contest(file: str | None, out: str, scheduler: str | None, **given: Any) -> 
 @heading("The simulated data")
 @click.option("--replications", default=200, show_default=True, help="Seeds for each distortion.")
 @click.option("--n-obs", default=2000, show_default=True, help="Rows in a replication.")
-@click.option(
-    "--alpha", type=options.Ratio(), multiple=True, help="A power of the probabilities. Repeatable."
-)
-@click.option(
-    "--gamma", type=options.Ratio(), multiple=True, help="A factor on the log-odds. Repeatable."
-)
+@options.several("--alpha", type=options.Ratio(), help="A power of the probabilities.")
+@options.several("--gamma", type=options.Ratio(), help="A factor on the log-odds.")
 @heading("Recalibrating and measuring")
-@click.option(
+@options.several(
     "--method",
     "methods",
     type=_METHOD,
     metavar="NAME",
-    multiple=True,
-    help=f"One of {', '.join(METHODS)}. Repeatable.  [default: the chapter's six]",
+    help=f"One of {', '.join(METHODS)}.",
+    otherwise="the chapter's six",
 )
-@click.option(
+@options.choice(
     "--density",
-    type=click.Choice(["r4.4", "r4.3"]),
-    default="r4.4",
-    show_default=True,
+    among=["r4.4", "r4.3"],
     help="R's density() from 4.4 on, or before it, as in the published tables.",
 )
 @heading("Running")
