@@ -56,8 +56,8 @@ def _start(
         calls = (partial(_on_one_thread, function, *numbered) for numbered in enumerate(tasks))
         return (cluster.submit(call, pure=False).result() for call in calls)
     # One task at a time, so that a finished one never waits in a batch, where a kill would lose it.
-    pool = Parallel(n_jobs=n_jobs, return_as="generator_unordered", batch_size=1)
-    return pool(delayed(_on_one_thread)(function, *numbered) for numbered in enumerate(tasks))
+    workers = Parallel(n_jobs=n_jobs, return_as="generator_unordered", batch_size=1)
+    return workers(delayed(_on_one_thread)(function, *numbered) for numbered in enumerate(tasks))
 
 
 def _threads_once_ready(cluster: Any) -> int:
@@ -92,5 +92,5 @@ def _on_one_thread(
 
 @lru_cache(maxsize=1)
 def _thread_pools(modules_loaded: int) -> ThreadpoolController:
-    """Finding the pools is slow, so look again only when an import may have added one."""
+    """Finding the thread pools is slow, so look again only when an import may have added one."""
     return ThreadpoolController()

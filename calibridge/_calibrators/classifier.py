@@ -189,10 +189,8 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         """The arguments of the estimator's ``fit``, and of the splitter's ``split``."""
         if not get_config()["enable_metadata_routing"]:
-            weighting = _weight_params(
-                self._given_estimator(), None if self._is_prefit() else weights
-            )
-            return weighting | fit_params, {"groups": groups}
+            own = {} if self._is_prefit() else _weight_params(self._given_estimator(), weights)
+            return own | fit_params, {"groups": groups}
         named = {"sample_weight": weights, "groups": groups}
         given = {name: value for name, value in named.items() if value is not None} | fit_params
         routed = process_routing(self, "fit", **given)
@@ -267,18 +265,14 @@ def _held_out(
     repeats = np.bincount(held)[held]
     weights = None if weights is None else weights[held]
     # A row's repeats share its weight, or they would pass for further evidence.
-    if repeats.max() > 1 and (
-        weights is not None or has_fit_parameter(calibrator, "sample_weight")
-    ):
+    is_repeated = repeats.max() > 1
+    if is_repeated and (weights is not None or has_fit_parameter(calibrator, "sample_weight")):
         weights = (1 if weights is None else weights) / repeats
     if weights is not None and not weights.any():
         raise InputError("sample_weight is zero in every row that is held out.")
+    events = codes[held].astype(np.int8)
     return {
-        kind: Rows.of(
-            np.concatenate([fold.responses[kind] for fold in folds])[order],
-            codes[held].astype(np.int8),
-            weights,
-        )
+        kind: Rows.of(np.concatenate([f.responses[kind] for f in folds])[order], events, weights)
         for kind in folds[0].responses
         if all(kind in fold.responses for fold in folds)
     }

@@ -47,10 +47,10 @@ class MarginScale:
 def positive_scores(estimator: Any, X: Any, scale: MarginScale | None = None) -> Floats:
     """A fitted binary classifier's scores in [0, 1] for its second class."""
     if scale is not None:
-        return scale(_margins(estimator, X))
+        return scale(_margins(estimator.decision_function(X)))
     if response_methods(estimator)[0] == "predict_proba":
         return _probabilities(estimator.predict_proba(X))
-    return sigmoid(_margins(estimator, X))
+    return sigmoid(_margins(estimator.decision_function(X)))
 
 
 def response_methods(estimator: Any) -> list[str]:
@@ -75,7 +75,7 @@ def responses(estimator: Any, X: Any, event: Any) -> dict[str, Floats]:
         margins = np.asarray(estimator.decision_function(X), dtype=float)
         # Beside probabilities, margins are only a reserve, and may be infinite.
         if not found or (margins.ndim == 1 and (abs(margins) <= checks.LARGEST_NUMBER).all()):
-            found["margins"] = _one_margin(margins)
+            found["margins"] = _margins(margins)
     return found
 
 
@@ -113,13 +113,13 @@ def _lost_at_ends(plain: Rows, margins: Rows) -> float:
 
 
 def _probabilities(response: Any) -> Floats:
+    return checks.as_scores(_of_the_event(response), _NAME)
+
+
+def _margins(response: Any) -> Floats:
+    return checks.as_numbers(_of_the_event(response), _NAME)
+
+
+def _of_the_event(response: Any) -> Floats:
     values = np.asarray(response, dtype=float)
-    return checks.as_scores(values[:, 1] if values.shape[1:] == (2,) else values, _NAME)
-
-
-def _margins(estimator: Any, X: Any) -> Floats:
-    return _one_margin(np.asarray(estimator.decision_function(X), dtype=float))
-
-
-def _one_margin(values: Floats) -> Floats:
-    return checks.as_numbers(values[:, 1] if values.shape[1:] == (2,) else values, _NAME)
+    return values[:, 1] if values.shape[1:] == (2,) else values

@@ -44,9 +44,9 @@ def _compared(
     has_design = settings.cluster or settings.sampling_weight is not None
     freedom, in_order = settings.freedom if has_design else math.inf, settings.date is not None
     scenario: dict[str, Any] = {"family": family, "size": size, "cost_ratio": ratio}
-    rows = []
+    rows: list[dict[str, Any]] = []
     for a, b in pairs:
-        row = scenario | {"rule_a": a, "rule_b": b}
+        row: dict[str, Any] = scenario | {"rule_a": a, "rule_b": b}
         if a in costs and b in costs:
             margin = settings.relative_margin * float(costs[b].mean())
             row |= asdict(compare(costs[a], costs[b], margin, 0))

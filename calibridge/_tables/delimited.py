@@ -73,12 +73,10 @@ class DelimitedSource(Source):
             _lay_out(lines, mark, wanted, above if header_row else None)
             for mark in separator or (declared[1] if declared else _SEPARATORS)
         ]
+        if header_row and not any(layouts):
+            raise InputError(f"Line {header_row:,} (--header-row) has no names.")
         if not any(layouts):
-            raise InputError(
-                f"Line {header_row:,} (--header-row) has no names."
-                if header_row
-                else "It has no rows."
-            )
+            raise InputError("It has no rows.")
         self._layout = layout = max(filter(None, layouts), key=lambda layout: layout.merit)
         self.names, self.separator = layout.names, layout.separator
         self._body = layout.rows[layout.header + 1 :]
@@ -223,14 +221,8 @@ def _lay_out(
         names = _names_for_width(names, body, separator)
     agreeing = sum(len(row) == len(names) for row in body) / len(body) if body else 1
     is_words = not any(map(is_data, names))
-    merit = (
-        count_matches(wanted, names),
-        agreeing > 0.5,
-        len(names) > 1,
-        is_words,
-        agreeing,
-        -header,
-    )
+    matches = count_matches(wanted, names)
+    merit = matches, agreeing > 0.5, len(names) > 1, is_words, agreeing, -header
     return _Layout(separator, names, (above or 0) + ends[header], rows, header, merit)
 
 

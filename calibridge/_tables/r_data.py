@@ -1,7 +1,7 @@
 """R's .rds and .rda files, read without R."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -27,9 +27,6 @@ class RSource(Source):
         if row_names is not None and row_names.info.type is RObjectType.STR:
             self.names.insert(0, "")  # the name that write.csv gives them
             self._vectors.insert(0, row_names)
-
-    def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
-        yield self.read(positions)
 
     def read(self, positions: Sequence[int]) -> pa.Table:
         columns = []

@@ -82,12 +82,10 @@ def read_table(
         if keep_others or not wanted:
             positions = list(range(len(source.names)))
         cells = _without_empty_rows(source, positions)
-        parsed = {
-            (i, source.names[i].strip()): interpret(
-                source, i, column, decimal, as_text=i in as_text
-            )
-            for i, column in zip(positions, cells.columns, strict=True)
-        }
+        parsed = {}
+        for i, column in zip(positions, cells.columns, strict=True):
+            name = source.names[i].strip()
+            parsed[i, name] = interpret(source, i, column, decimal, as_text=i in as_text)
         _mention_lost_digits(cells, parsed)
     # Spreadsheets leave unnamed, empty columns beside the data.
     kept = {key: column for key, column in parsed.items() if key[1] or column.notna().any()}

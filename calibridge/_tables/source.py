@@ -20,8 +20,8 @@ class Source:
     has_empty_rows = False
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
-        """These columns, a bounded number of rows at a time."""
-        raise NotImplementedError
+        """These columns, a bounded number of rows at a time if the format can be read so."""
+        yield self.read(positions)
 
     def read(self, positions: Sequence[int]) -> pa.Table:
         raise NotImplementedError
@@ -33,9 +33,6 @@ class LoadedSource(Source):
     def __init__(self, names: list[str], columns: list[pa.Array]) -> None:
         self.names = names
         self._table = pa.table(columns, names=[str(i) for i in range(len(names))])
-
-    def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
-        yield self.read(positions)
 
     def read(self, positions: Sequence[int]) -> pa.Table:
         return self._table.select(positions)

@@ -42,9 +42,8 @@ def open_unpacked(path: Path) -> IO[bytes]:
     """The file's bytes, through gzip, bzip2 or xz if it starts as those do."""
     with path.open("rb") as file:
         start = file.read(6)
-    return next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), open)(
-        path, "rb"
-    )
+    opener = next((opens for magic, opens in _OPENERS.items() if start.startswith(magic)), open)
+    return opener(path, "rb")
 
 
 def check_unpacked_size(path: Path) -> None:

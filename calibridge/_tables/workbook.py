@@ -34,10 +34,7 @@ def read_workbook(
         with parsing(_KIND):
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         with closing(book):
-            sheets = {
-                sheet.title: _split_at_header(sheet, wanted, header_row)
-                for sheet in book.worksheets
-            }
+            sheets = {s.title: _split_at_header(s, wanted, header_row) for s in book.worksheets}
             matches = {
                 t: count_matches(wanted, names) for t, (names, *_) in sheets.items() if names
             }

@@ -55,9 +55,8 @@ def _write_text(
     header = pa.table([[name] for name in names], names=names)
     with path.open("w", encoding=dialect.encoding, newline="") as file:
         for batch in chain([header], batches):
-            cells = [
-                _as_cells(c, name, dialect) for c, name in zip(batch.columns, names, strict=True)
-            ]
+            columns = zip(batch.columns, names, strict=True)
+            cells = [_as_cells(column, name, dialect) for column, name in columns]
             lines = pc.binary_join_element_wise(*cells, dialect.separator).to_pylist()
             try:
                 file.write(dialect.line_end.join([*lines, ""]))

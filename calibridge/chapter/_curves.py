@@ -1,6 +1,7 @@
 """Recalibration, bins and windows."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from calibridge._metrics.sample import GRID
 from calibridge._numerics.binomial import binomial_interval
 from calibridge._numerics.windows import nearest_events
 from calibridge._rows import checks
-from calibridge._rows.rows import checked_rows
+from calibridge._rows.rows import Rows, checked_rows
 from calibridge.chapter._arguments import interval_options, sample_of
 
 
@@ -50,31 +51,20 @@ def recalibrate(
         calibrator = make_calibrator("locfit_0")
         calibrator.set_params(nn=iso_params["nn"], degree=iso_params["deg"])
     any_range = calibrator.takes_any_score
-    sets = {
-        name: checked_rows(
-            obs,
-            scores,
-            names=(f"obs_{name}", f"scores_{name}"),
-            any_range=any_range,
-            takes_pos_label=False,
-        )
-        for name, obs, scores in [
-            ("calib", obs_calib, scores_calib),
-            ("test", obs_test, scores_test),
-        ]
-    }
-    points = checks.as_scores(
-        GRID if linspace is None else linspace, "linspace", any_range=any_range
-    )
-    fitted = fit_map(calibrator, sets["calib"])
-    tables = {
-        f"tb_score_c_{name}": pd.DataFrame(
-            {"d": rows.events.astype(int), "p_u": rows.scores, "p_c": fitted(rows.scores)}
-        )
-        for name, rows in sets.items()
-    }
-    return tables | {
-        "tb_score_c_linspace": pd.DataFrame({"linspace": points, "p_c": fitted(points)})
+    rows_of = partial(checked_rows, any_range=any_range, takes_pos_label=False)
+    calib = rows_of(obs_calib, scores_calib, names=("obs_calib", "scores_calib"))
+    test = rows_of(obs_test, scores_test, names=("obs_test", "scores_test"))
+    grid = checks.as_scores(GRID if linspace is None else linspace, "linspace", any_range=any_range)
+    fitted = fit_map(calibrator, calib)
+
+    def table(rows: Rows) -> pd.DataFrame:
+        columns = {"d": rows.events.astype(int), "p_u": rows.scores, "p_c": fitted(rows.scores)}
+        return pd.DataFrame(columns)
+
+    return {
+        "tb_score_c_calib": table(calib),
+        "tb_score_c_test": table(test),
+        "tb_score_c_linspace": pd.DataFrame({"linspace": grid, "p_c": fitted(grid)}),
     }
 
 

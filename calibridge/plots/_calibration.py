@@ -17,12 +17,7 @@ if TYPE_CHECKING:
 
 #: The height of the histograms, as a share of the curve's.
 _STRIP = 0.2
-_STATISTICS = {
-    "observed_expected": "O/E",
-    "calibration_slope": "Slope",
-    "auc": "AUC",
-    "ici": "ICI",
-}
+_STATISTICS = {"observed_expected": "O/E", "calibration_slope": "Slope", "auc": "AUC", "ici": "ICI"}
 
 
 @dataclass(frozen=True)
@@ -126,10 +121,9 @@ def _frame(ax: Axes, span: _Range) -> None:
     if span.in_log_odds:
         ax.set(xscale="logit", yscale="logit")
     ticks = span.ticks()
+    labels = [f"{100 * tick:.10f}".rstrip("0").rstrip(".") + "%" for tick in ticks]
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_ticks(
-            ticks, [f"{100 * tick:.10f}".rstrip("0").rstrip(".") + "%" for tick in ticks]
-        )
+        axis.set_ticks(ticks, labels)
         axis.set_minor_locator(NullLocator())
     ends, scale = (span.low, span.high), " (log-odds scale)" * span.in_log_odds
     ax.plot(ends, ends, color=style.GREY, linewidth=0.8, linestyle="--", zorder=1)

@@ -47,7 +47,7 @@ def cost_by_size(
     chosen = result.recommendation
     ratio = cost_ratio or chosen.cost_ratio
     table = style.rows_where(result.summary, family=family or chosen.family, cost_ratio=ratio)
-    ax = _rule_lines(result, table, "size", "cost", rules, ax, marker="o")
+    ax = _rule_lines(chosen.rule, table, "size", "cost", rules, ax, marker="o")
     labelled = _spaced(result.settings.size)
     ax.set_xticks(labelled, [f"{size:,}" for size in labelled])
     ax.set(xlabel="Held-out rows", ylabel=f"Cost per row at ratio {ratio:g}")
@@ -81,25 +81,25 @@ def cost_by_ratio(
     'log'
     """
     style.check_kind(result, "contest")
-    table = style.rows_where(result.ratio_curve, family=family or result.recommendation.family)
+    chosen = result.recommendation
+    table = style.rows_where(result.ratio_curve, family=family or chosen.family)
     table = table.assign(excess=table["cost"] / table["oracle"].where(table["oracle"] > 0) - 1)
-    ax = _rule_lines(result, table, "cost_ratio", "excess", rules, ax, marker="")
+    ax = _rule_lines(chosen.rule, table, "cost_ratio", "excess", rules, ax, marker="")
     is_wide = table["cost_ratio"].max() / table["cost_ratio"].min() > 1e3
-    ax.xaxis.set_major_locator(
-        LogLocator(subs=[1] if is_wide else [1, 3], numticks=6 if is_wide else 9)
-    )
+    ticks = LogLocator(subs=[1], numticks=6) if is_wide else LogLocator(subs=[1, 3], numticks=9)
+    ax.xaxis.set_major_locator(ticks)
     ax.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{ratio:g}"))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set(xlabel="Cost of a false positive / cost of a miss", ylabel="Cost above the oracle's")
     # One badly calibrated rule would flatten all the others.
-    ceiling = 2 * table[table["rule"] == result.recommendation.fitted_rule]["excess"].max()
+    ceiling = 2 * table[table["rule"] == chosen.fitted_rule]["excess"].max()
     if 0 < 2 * ceiling < ax.get_ylim()[1]:
         ax.set_ylim(0, 2 * ceiling)
     return ax
 
 
 def _rule_lines(
-    result: "ContestResult",
+    advised: str,
     table: pd.DataFrame,
     x: str,
     y: str,
@@ -107,12 +107,10 @@ def _rule_lines(
     ax: Axes | None,
     marker: str,
 ) -> Axes:
-    names = list(
-        dict.fromkeys([*_MAIN_RULES, result.recommendation.rule]) if rules is None else rules
-    )
+    names = list(dict.fromkeys([*_MAIN_RULES, advised]) if rules is None else rules)
     ax, lines = style.prepare(ax), []
     for name in names:
-        rows, width = style.rows_where(table, rule=name), 1.3 + (name == result.recommendation.rule)
+        rows, width = style.rows_where(table, rule=name), 1.3 + (name == advised)
         look = style.line_style(name)
         lines += ax.plot(rows[x], rows[y], marker=marker, markersize=3.5, linewidth=width, **look)
     ax.set_xscale("log")

@@ -59,10 +59,7 @@ def forest(
         ax.axvline(ideal, color=style.GREY, linewidth=0.8, linestyle="--")
     value, lower, upper = rows[["value", "lower", "upper"]].to_numpy().T
     is_off, legend = (shown["holm_p"] < ALPHA).to_numpy(), {}
-    kinds = [
-        ("Miscalibrated", is_off, style.RED, "s"),
-        ("Not flagged", ~is_off, style.BLUE, "o"),
-    ]
+    kinds = [("Miscalibrated", is_off, style.RED, "s"), ("Not flagged", ~is_off, style.BLUE, "o")]
     for label, has, colour, marker in kinds:
         if has.any():
             ax.hlines(y[has], lower[has].clip(least, most), upper[has].clip(least, most), colour)

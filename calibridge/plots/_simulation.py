@@ -50,9 +50,8 @@ def fitted_maps(
     style.unit_square(ax, "Score", "Recalibrated score")
     ax.plot(points["score"], points["outcome"], "|", color=style.BLACK, alpha=0.08, rasterized=True)
     for method, rows in maps.groupby("method", sort=False):
-        lines += ax.plot(
-            rows["score"], rows["probability"], linewidth=1.3, **style.line_style(method)
-        )
+        look = style.line_style(method)
+        lines += ax.plot(rows["score"], rows["probability"], linewidth=1.3, **look)
     style.legend_beside(ax, lines, list(result.settings.methods))
     ax.set_title(f"{where['distortion']} = {where['scale']:.3g}", fontsize="medium")
     return ax
@@ -93,17 +92,15 @@ def simulated_curve(
     ax, colour = style.prepare(ax), style.line_style(method)["color"]
     style.unit_square(ax, "Score", "Event rate", strip=True)
     shown = {"uncalibrated": style.GREY, method: colour}
-    style.histograms_on_top(
-        ax, [(style.rows_where(counts, method=name)[column], c) for name, c in shown.items()]
-    )
+    histograms = [(style.rows_where(counts, method=name)[column], c) for name, c in shown.items()]
+    style.histograms_on_top(ax, histograms)
     if curve == "all_quantile":
         bins = style.rows_where(result.bins, **where, method=method)
         starts = np.flatnonzero(np.diff(bins["seed"])) + 1
         paths = np.split(bins[["score", "observed"]].to_numpy(), starts)
         opacity = max(0.04, len(paths) ** -0.5)
-        ax.add_collection(
-            LineCollection(paths, color=colour, lw=0.6, alpha=opacity, rasterized=True)
-        )
+        lines = LineCollection(paths, color=colour, lw=0.6, alpha=opacity, rasterized=True)
+        ax.add_collection(lines)
     else:
         rows = style.rows_where(result.curves, **where, method=method)
         draw_curve(ax, rows[rows["curve"] == curve], colour, as_points=curve == "quantile")
@@ -216,7 +213,6 @@ def _boxes(ax: Axes, x: Any, limits: Any, width: float, colours: list[str]) -> N
     ax.vlines(x, least, most, colours, linewidth=0.5)
     left, right = x - width / 2, x + width / 2
     corners = np.array([[left, lower], [right, lower], [right, upper], [left, upper]])
-    ax.add_collection(
-        PolyCollection(list(corners.transpose(2, 0, 1)), facecolors=colours, alpha=0.7)
-    )
+    boxes = PolyCollection(list(corners.transpose(2, 0, 1)), facecolors=colours, alpha=0.7)
+    ax.add_collection(boxes)
     ax.hlines(median, left, right, style.BLACK, linewidth=1)
