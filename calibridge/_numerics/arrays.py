@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
-#: Events per row: int8 zeros and ones for plain rows, floats for weighted or pooled ones.
+#: Events per row: int8 zeros and ones for plain rows, floats for weighted or merged ones.
 Counts = NDArray[Any]
 
 _BLOCK = 8192

@@ -1,4 +1,7 @@
-"""The nine intervals for a proportion of R's ``binom::binom.confint``."""
+"""The nine intervals for a proportion of R's ``binom::binom.confint``.
+
+Of x events in n rows, p is x / n; z is the normal quantile at 1 - alpha / 2.
+"""
 
 from collections.abc import Callable
 
@@ -17,6 +20,7 @@ def _z(alpha: float) -> float:
 
 
 def _exact(x: Floats, n: Floats, alpha: float) -> Limits:
+    """Clopper-Pearson: the outer quantiles of Beta(x, n - x + 1) and Beta(x + 1, n - x)."""
     lower, upper = np.zeros_like(x), np.ones_like(x)
     special.betaincinv(x, n - x + 1, alpha / 2, out=lower, where=x > 0)
     special.betaincinv(x + 1, n - x, 1 - alpha / 2, out=upper, where=x < n)
@@ -24,12 +28,14 @@ def _exact(x: Floats, n: Floats, alpha: float) -> Limits:
 
 
 def _asymptotic(x: Floats, n: Floats, alpha: float) -> Limits:
+    """Wald: ``p ± z sqrt(p (1 - p) / n)``."""
     p = x / n
     half_width = _z(alpha) * np.sqrt(p * (1 - p) / n)
     return p - half_width, p + half_width
 
 
 def _agresti_coull(x: Floats, n: Floats, alpha: float) -> Limits:
+    """Agresti-Coull: Wald's interval for ``x + z^2 / 2`` events in ``n + z^2`` rows."""
     added = _z(alpha) ** 2
     return _asymptotic(x + added / 2, n + added, alpha)
 
@@ -40,10 +46,12 @@ def _score_limit(p: Floats, n: Floats, z: float) -> Floats:
 
 
 def _wilson(x: Floats, n: Floats, alpha: float) -> Limits:
+    """Wilson's score: ``(p + z^2 / 2n ± z sqrt(p (1 - p) / n + z^2 / 4n^2)) / (1 + z^2 / n)``."""
     return _score_limit(x / n, n, -_z(alpha)), _score_limit(x / n, n, _z(alpha))
 
 
 def _prop_test(x: Floats, n: Floats, alpha: float) -> Limits:
+    """Wilson's interval with a continuity correction: its limits at x - 1/2 and x + 1/2."""
     # prop.test corrects for continuity by no more than the distance from its null, 1/2.
     correction = np.minimum(0.5, abs(x - n / 2))
     low, high = (x - correction) / n, (x + correction) / n
@@ -54,7 +62,7 @@ def _prop_test(x: Floats, n: Floats, alpha: float) -> Limits:
 
 
 def _bayes(x: Floats, n: Floats, alpha: float) -> Limits:
-    """The Jeffreys posterior's highest-density interval."""
+    """The highest-density interval of the Jeffreys posterior, Beta(x + 1/2, n - x + 1/2)."""
     a, b = x + 0.5, n - x + 0.5
 
     def limits(lower_tail: Floats) -> Limits:
@@ -78,7 +86,10 @@ def _on_link_scale(
     inverse: Callable[[Floats], Floats],
     derivative: Callable[[Floats], Floats],
 ) -> Interval:
-    """The delta-method interval for ``link(p)``; the exact one at p = 0 and p = 1."""
+    """The delta method: ``inverse(link(p) ± z derivative(p) sqrt(p (1 - p) / n))``.
+
+    At p = 0 and p = 1 it gives the exact interval.
+    """
 
     def interval(x: Floats, n: Floats, alpha: float) -> Limits:
         extreme = (x <= 0) | (x >= n)

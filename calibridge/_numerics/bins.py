@@ -30,7 +30,10 @@ class Bins:
 
 
 def quantiles(view: SortedScores, probabilities: Floats) -> Floats:
-    """R's type 7 quantiles, to the bit: `np.quantile` rounds differently, and moves bins."""
+    """R's type 7 quantiles: interpolated linearly at rank ``1 + (rows - 1) * probability``.
+
+    They are R's to the bit; `np.quantile` rounds differently, and moves bins.
+    """
     position = 1 + max(view.total_rows - 1, 0) * probabilities
     rank = np.floor(position)
     fraction = position - rank

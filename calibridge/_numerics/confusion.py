@@ -34,7 +34,7 @@ def standard_rates(view: SortedScores, thresholds: Floats) -> dict[str, Floats]:
 
 
 def area_under_roc(view: SortedScores) -> float:
-    """The chance that an event outscores a non-event, ties counting half."""
+    """The AUC, by the Mann-Whitney count: ``P(s1 > s0) + P(s1 = s0) / 2``, s1 being an event's."""
     view = view.pooled()
     others = (1 if view.weights is None else view.weights) - view.events
     at_or_above = view.total_events - view.events_below[:-1]
@@ -44,7 +44,7 @@ def area_under_roc(view: SortedScores) -> float:
 
 
 def cost_per_row(view: SortedScores, thresholds: Floats, ratios: Floats) -> Floats:
-    """The mean cost of acting when ``score >= threshold``, a missed event costing 1."""
+    """``(ratio * false positives + misses) / rows``, when acting on ``score >= threshold``."""
     false_positives, missed = errors_at(view, view.scores.searchsorted(thresholds))
     return (ratios * false_positives + missed) / view.total_rows
 
@@ -53,21 +53,21 @@ class Cutoffs:
     """The ways to cut the scores that can be the cheapest, and their errors."""
 
     def __init__(self, view: SortedScores) -> None:
-        self._view = view
-        pooled = view.pooled()
+        self._rows = view.total_rows
+        distinct = view.pooled()
         # A cut with only events just below it, or none just above it, loses to its neighbour.
-        is_candidate = np.ones(len(pooled) + 1, dtype=bool)
-        is_candidate[:-1] = pooled.events > 0
-        is_candidate[1:] &= pooled.events < (1 if pooled.weights is None else pooled.weights)
-        self._scores, self._cuts = pooled.scores, is_candidate.nonzero()[0]
-        self._false_positives, self._missed = errors_at(pooled, self._cuts)
+        is_candidate = np.ones(len(distinct) + 1, dtype=bool)
+        is_candidate[:-1] = distinct.events > 0
+        is_candidate[1:] &= distinct.events < (1 if distinct.weights is None else distinct.weights)
+        self._scores, self._cuts = distinct.scores, is_candidate.nonzero()[0]
+        self._false_positives, self._missed = errors_at(distinct, self._cuts)
 
     def _costs(self, ratio: float) -> Floats:
         return self._false_positives * ratio + self._missed
 
     def least_costs(self, ratios: Floats) -> Floats:
         """The least cost per row at each ratio, a missed event costing 1."""
-        return np.array([self._costs(ratio).min() for ratio in ratios]) / self._view.total_rows
+        return np.array([self._costs(ratio).min() for ratio in ratios]) / self._rows
 
     def _cheapest(self, ratio: float) -> Indices:
         costs = self._costs(ratio)
@@ -92,7 +92,5 @@ class Cutoffs:
     def study_medians(self, ratios: Floats) -> Floats:
         """The study's choices, which can be dearer when the cheapest are not adjacent."""
         cheapest = [self._cheapest(ratio) for ratio in ratios]
-        middles = np.array(
-            [(cuts[(len(cuts) - 1) // 2], cuts[len(cuts) // 2]) for cuts in cheapest]
-        )
-        return self._thresholds(middles, 1e-9).mean(axis=1)
+        middles = [(cuts[(len(cuts) - 1) // 2], cuts[len(cuts) // 2]) for cuts in cheapest]
+        return self._thresholds(np.array(middles), 1e-9).mean(axis=1)

@@ -16,7 +16,7 @@ _FEW = 2000
 
 
 def mapped_for(view: SortedScores, fitted: ScoreMap, thresholds: Floats) -> SortedScores:
-    """The mapped scores, with runs of rows pooled where no threshold can part them."""
+    """The mapped scores, with runs of rows merged where no threshold can part them."""
     turns = turning_points(fitted) if len(view) > _FEW else None
     if turns is None:
         return sort_scores(fitted(view.scores), view.events, view.weights)

@@ -22,7 +22,10 @@ def unit_grid(points: int) -> Floats:
 
 
 def reflected_density(scores: Floats, points: int, form: str) -> Floats:
-    """The density of ``-s, s, 2 - s`` on `unit_grid(points)`, from ascending scores."""
+    """The Gaussian kernel density of ``-s, s, 2 - s`` on `unit_grid(points)`, by binning and FFT.
+
+    The scores must be ascending.
+    """
     running = running_total(scores)
     bandwidth = _bandwidth(scores, float(running[-1]))
     nodes = max(512, 1 << (points - 1).bit_length())
@@ -37,9 +40,8 @@ def reflected_density(scores: Floats, points: int, form: str) -> Floats:
     # below round-off after the first few frequencies.
     rate = math.pi * bandwidth / (lag * nodes)
     frequencies = np.arange(min(int(9 / rate) + 1, nodes))
-    spectrum = np.fft.rfft(mass, 2 * nodes)[: len(frequencies)] * np.exp(
-        -0.5 * (rate * frequencies) ** 2
-    )
+    kernel = np.exp(-0.5 * (rate * frequencies) ** 2)
+    spectrum = np.fft.rfft(mass, 2 * nodes)[: len(frequencies)] * kernel
     smoothed = np.fft.irfft(spectrum, 2 * nodes)[:nodes]
     density = np.interp(unit_grid(points), positions[1:-1], smoothed)
     return np.maximum(density, 0) / (3 * len(scores) * lag)
@@ -56,14 +58,14 @@ def _spread_over_nodes(
     below = np.where(at > scores[-1], len(scores), 0)
     among = (at > scores[0]) & (at <= scores[-1])
     below[among] = scores.searchsorted(at[among])
-    sums, in_cell = running.take(below), (below[:, 1:] - below[:, :-1]).astype(float)
-    upper = (sums[:, 1:] - sums[:, :-1] - in_cell * at[:, :-1]) * (1 / spacing)
-    shares = upper[:, :-1] + (in_cell - upper)[:, 1:]
+    sums, between = running.take(below), (below[:, 1:] - below[:, :-1]).astype(float)
+    upper = (sums[:, 1:] - sums[:, :-1] - between * at[:, :-1]) * (1 / spacing)
+    shares = upper[:, :-1] + (between - upper)[:, 1:]
     return shares[1] + (shares[0] + shares[2])[::-1]
 
 
 def _bandwidth(scores: Floats, total: float) -> float:
-    """Silverman's rule on the 3n reflected values."""
+    """Silverman's rule on the 3n reflected values: ``0.9 min(sd, IQR / 1.34) (3n)^(-1/5)``."""
     n = len(scores)
     squares = 3 * float(np.einsum("i,i", scores, scores)) - 4 * total + 4 * n
     sd = math.sqrt((squares - (2 * n - total) ** 2 / (3 * n)) / (3 * n - 1))

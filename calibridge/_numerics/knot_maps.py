@@ -15,7 +15,7 @@ from calibridge._numerics.sql import Sql, as_sql
 
 @dataclass(frozen=True, eq=False)
 class KnotMap(ScoreMap):
-    """A map given by its values at strictly rising knots."""
+    """A map given by its values at strictly rising knots. A segment lies between two of them."""
 
     knots: Floats
     values: Floats
@@ -38,28 +38,28 @@ class KnotMap(ScoreMap):
     def _rises(self) -> Floats:
         return np.concatenate([self.values[1:] - self.values[:-1], [0.0]])
 
-    def _cells(self, scores: Floats) -> tuple[Indices, Floats]:
-        """Each score's cell and its fraction of the way across; scores beyond go to the ends."""
+    def _segments(self, scores: Floats) -> tuple[Indices, Floats]:
+        """Each score's segment and its fraction of the way along; scores beyond go to the ends."""
         inside = scores.clip(self.knots[0], self.knots[-1])
-        cell = self._locate(inside) - 1
-        return cell, (inside - self.knots.take(cell)) / self._widths.take(cell)
+        segment = self._locate(inside) - 1
+        return segment, (inside - self.knots.take(segment)) / self._widths.take(segment)
 
     def _interpolate(self, scores: Floats) -> Floats:
-        cell, fraction = self._cells(scores)
-        return self.values.take(cell) + fraction * self._rises.take(cell)
+        segment, fraction = self._segments(scores)
+        return self.values.take(segment) + fraction * self._rises.take(segment)
 
     def _overshoot(self, scores: Floats) -> Floats:
         """The signed distance beyond the nearer end knot; 0 within the knots."""
         return scores - scores.clip(self.knots[0], self.knots[-1])
 
-    def _sql_fraction(self, x: Sql, cell: int) -> Sql:
-        return (x - self.knots[cell]) / self._widths[cell]
+    def _sql_fraction(self, x: Sql, segment: int) -> Sql:
+        return (x - self.knots[segment]) / self._widths[segment]
 
     def _sql_lines(self, x: Sql) -> list[Sql]:
-        """`_interpolate` below the knots, in each cell, and from the last knot on."""
+        """`_interpolate` below the knots, in each segment, and from the last knot on."""
         lines = [
-            self._sql_fraction(x, cell) * rise + value if rise else as_sql(value)
-            for cell, (value, rise) in enumerate(zip(self.values, self._rises, strict=True))
+            self._sql_fraction(x, segment) * rise + value if rise else as_sql(value)
+            for segment, (value, rise) in enumerate(zip(self.values, self._rises, strict=True))
         ]
         return [as_sql(self.values[0]), *lines]
 
@@ -123,30 +123,30 @@ class LogOddsMap(KnotMap):
 
 
 class ExtendedLinearMap(_RateMap):
-    """Linear between knots, continuing the end cells' lines beyond them."""
+    """Linear between knots, continuing the end segments' lines beyond them."""
 
     kind = "extended_linear"
 
     def _evaluate(self, scores: Floats) -> Floats:
         result, beyond = self._interpolate(scores), self._overshoot(scores)
         if len(self.knots) > 1 and beyond.any():
-            cell = np.where(beyond < 0, 0, -2)
+            segment = np.where(beyond < 0, 0, -2)
             with np.errstate(over="ignore"):  # an infinite value is cut to 0 or 1
-                result += self._rises[cell] * beyond / self._widths[cell]
+                result += self._rises[segment] * beyond / self._widths[segment]
         return result
 
     def to_sql(self, score: Sql) -> Sql:
         pieces = self._sql_lines(score)
         if len(self.knots) > 1:
-            for end, cell in (0, 0), (-1, -2):
-                rise = (score - self.knots[end]) * self._rises[cell] / self._widths[cell]
+            for end, segment in (0, 0), (-1, -2):
+                rise = (score - self.knots[end]) * self._rises[segment] / self._widths[segment]
                 pieces[end] = sql.clipped(rise + self.values[end])
         return self._sql_between(score, pieces)
 
 
 @dataclass(frozen=True, eq=False)
 class HermiteMap(KnotMap):
-    """Cubic through each knot's value and slope; a parabola of given curvature beyond them."""
+    """The cubic Hermite spline of the knots' values and slopes, and a parabola beyond them."""
 
     kind = "hermite"
     takes_any_score = True
@@ -155,14 +155,11 @@ class HermiteMap(KnotMap):
 
     @cached_property
     def _powers(self) -> tuple[Floats, Floats, Floats]:
-        """Each cell's coefficients of the fraction, its square and its cube."""
+        """Each segment's coefficients of the fraction, its square and its cube."""
         leaving = self.slopes * self._widths
         arriving = np.append(self.slopes[1:], 0.0) * self._widths
-        return (
-            leaving,
-            3 * self._rises - 2 * leaving - arriving,
-            leaving + arriving - 2 * self._rises,
-        )
+        square = 3 * self._rises - 2 * leaving - arriving
+        return leaving, square, leaving + arriving - 2 * self._rises
 
     def level_points(self) -> Floats:
         """Every score at which a cubic or a parabola is level, even outside its own stretch."""
@@ -176,23 +173,23 @@ class HermiteMap(KnotMap):
         return points[np.isfinite(points)]
 
     def _evaluate(self, scores: Floats) -> Floats:
-        cell, t = self._cells(scores)
-        linear, square, cube = (power.take(cell) for power in self._powers)
-        result = self.values.take(cell) + t * (linear + t * (square + t * cube))
+        segment, t = self._segments(scores)
+        linear, square, cube = (power.take(segment) for power in self._powers)
+        result = self.values.take(segment) + t * (linear + t * (square + t * cube))
         beyond = self._overshoot(scores)
         if beyond.any():
             with np.errstate(over="ignore"):
-                result += beyond * (self.slopes.take(cell) + self.curvature * beyond)
+                result += beyond * (self.slopes.take(segment) + self.curvature * beyond)
         return result
 
     def to_sql(self, score: Sql) -> Sql:
-        cubics = [self._sql_cubic(score, cell) for cell in range(len(self.knots) - 1)]
+        cubics = [self._sql_cubic(score, segment) for segment in range(len(self.knots) - 1)]
         pieces = [self._sql_parabola(score, 0), *cubics, self._sql_parabola(score, -1)]
         return sql.piecewise(score, self.knots.tolist(), pieces)
 
-    def _sql_cubic(self, score: Sql, cell: int) -> Sql:
-        t, start = self._sql_fraction(score, cell), self.values[cell]
-        linear, square, cube = (power[cell] for power in self._powers)
+    def _sql_cubic(self, score: Sql, segment: int) -> Sql:
+        t, start = self._sql_fraction(score, segment), self.values[segment]
+        linear, square, cube = (power[segment] for power in self._powers)
         cubic = t * (t * (t * cube + square) + linear) + start
         reach = abs(linear) + abs(square) + abs(cube)
         return cubic if abs(start - 0.5) + reach < 0.5 - 1e-9 else sql.clipped(cubic)

@@ -44,7 +44,10 @@ def fit_at_vertices(
 def fit_polynomial(
     view: SortedScores, window: slice, point: float, degree: int, radius: float = np.inf
 ) -> tuple[float, float, float]:
-    """Coefficients of 1, (s - point) and its square; a finite `radius` adds tricube weights."""
+    """Weighted least-squares coefficients of 1, (s - point) and its square.
+
+    A finite `radius` adds the tricube weights ``(1 - (abs(s - point) / radius)^3)^3``.
+    """
     scores, events = view.scores[window], view.events[window]
     weights = None if view.weights is None else view.weights[window]
     degree = _supported_degree(scores, degree)
@@ -98,9 +101,8 @@ def _solve_triangle(triangle: list[list[float]], degree: int) -> list[float]:
     for power in range(degree, -1, -1):
         row = triangle[power]
         if abs(row[power]) < _NARROWEST * abs(triangle[0][0]):
-            caution(
-                "local_window", _DEGREE_LOWERED
-            )  # distinct scores, but in clusters too tight to tell apart
+            # Distinct scores, but in clusters too tight to tell apart.
+            caution("local_window", _DEGREE_LOWERED)
             continue
         known = sum(row[later] * coefficients[later] for later in range(power + 1, degree + 1))
         coefficients[power] = (row[-1] - known) / row[power]

@@ -12,19 +12,22 @@ from calibridge._numerics.local_polynomial import fit_at_vertices, fit_polynomia
 from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._numerics.windows import NearestDistance
 
-#: A cell is split while it is wider than this many bandwidths.
-_WIDEST_CELL = 0.8
+#: A segment between vertices is split while it is wider than this many bandwidths.
+_WIDEST_SEGMENT = 0.8
 #: The largest tree that R has been seen to finish has about 120 vertices.
 _MOST_VERTICES_IN_R = 200
 
 
 def window_rows(rows: float, nn: float) -> int:
-    """How many rows a window must hold; fewer than 2 is too few."""
+    """How many rows a window must hold, ``floor(rows * nn)``; fewer than 2 is too few."""
     return math.floor(rows * nn + 1e-12)
 
 
 def fit_locfit(view: SortedScores, nn: float, degree: int, kernel: str) -> KnotMap:
-    """Fit ``locfit(y ~ lp(s, nn, deg), kern)``."""
+    """Local polynomial regression, as ``locfit(y ~ lp(s, nn, deg), kern)``.
+
+    The fits at the vertices are joined by lines at degree 0, and otherwise by Hermite cubics.
+    """
     vertices, bandwidths = place_vertices(view, nn)
     if not bandwidths.all():
         caution(
@@ -48,6 +51,7 @@ def fit_locfit(view: SortedScores, nn: float, degree: int, kernel: str) -> KnotM
 
 
 def _bandwidth_rule(view: SortedScores, nn: float) -> Callable[[float], float]:
+    """The nearest-neighbour bandwidth: a point's distance to its k-th nearest row."""
     k, rows = window_rows(view.total_rows, nn), view.total_rows
     if k < rows:
         return NearestDistance(view, k).at
@@ -65,9 +69,9 @@ def place_vertices(view: SortedScores, nn: float) -> tuple[Floats, Floats]:
         (a, h_a), (b, h_b) = placed[-1], ahead[-1]
         middle = (a + b) / 2
         if h_a > 0 and h_b > 0:
-            splits = (b - a) / (h_a if h_a < h_b else h_b) > _WIDEST_CELL
+            splits = (b - a) / (h_a if h_a < h_b else h_b) > _WIDEST_SEGMENT
         else:
-            # Beside a tie group locfit would split for ever: stop once the cell is empty.
+            # Beside a tie group locfit would split for ever: stop once the segment is empty.
             holds_scores = scores.searchsorted(a, side="right") < scores.searchsorted(b)
             splits = bool(holds_scores) and (h_a > 0 or h_b > 0 or b - a > 0.4 * (high - low))
         if splits and a < middle < b:

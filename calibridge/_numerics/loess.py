@@ -11,19 +11,22 @@ from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._numerics.windows import NearestDistance
 
 _SPAN = 0.75
-#: A cell is split while it holds more than this share of a window's rows.
-_CELL = 0.2
+#: A segment between vertices is split while it holds more than this share of a window's rows.
+_SEGMENT_SHARE = 0.2
 
 
 def fit_loess(view: SortedScores) -> HermiteMap:
-    """Tricube-weighted local parabolas at the cuts of a median tree, joined by cubics."""
+    """Loess: local parabolas at the cuts of a median tree, joined by Hermite cubics.
+
+    A row at distance d weighs ``(1 - (d / h)^3)^3``, where h reaches the nearest 75% of rows.
+    """
     vertices = _vertices(view)
     fits = fit_at_vertices(view, vertices, _bandwidths(view, vertices), 2, "tricube")
     return HermiteMap(vertices, *fits, 0.0)
 
 
 def loess_matrices(view: SortedScores) -> tuple[Floats, Floats]:
-    """A and B such that ``rates @ A @ B`` is the fit at a few pooled scores, for any rates."""
+    """A and B such that ``rates @ A @ B`` is the fit at the view's few scores, for any rates."""
     vertices = _vertices(view)
     units = np.eye(2 * len(vertices)).reshape(-1, 2, len(vertices))
     joined = [HermiteMap(vertices, u[0], u[1], 0.0).unclipped(view.scores) for u in units]
@@ -52,9 +55,9 @@ def _vertices(view: SortedScores) -> Floats:
     rows, low, high = view.total_rows, view.scores[0], view.scores[-1]
     margin = 0.005 * max(high - low, 1e-10 * high + 1e-30)
     ends = low - margin, high + margin
-    most_rows = math.floor(rows * _SPAN * _CELL)
+    most_rows = math.floor(rows * _SPAN * _SEGMENT_SHARE)
     cuts = _median_cuts(view, 0, math.ceil(rows), ends, max(most_rows, 1))
-    if not most_rows:  # under seven rows, R cuts even the last cell of one row
+    if not most_rows:  # under seven rows, R cuts even the last segment of one row
         cuts.append(float(high))
     return np.unique([*ends, *cuts])
 
@@ -70,7 +73,7 @@ def _median_cuts(
     if through - before <= most_rows:
         return []
     middle = (before + 1 + through) // 2
-    # Among ties, the cut moves to the nearer end of the tie group, if that is inside the cell.
+    # Among ties, the cut moves to the nearer end of the tie group, if that is in the segment.
     median = _score_at(view, middle)
     tie = np.array([view.scores.searchsorted(median), view.scores.searchsorted(median, "right")])
     below, above = (round(rank) for rank in view.rows_below(tie))

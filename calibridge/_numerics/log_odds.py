@@ -11,7 +11,7 @@ END_LOG_ODDS = float(np.log((1 - 1e-6) / 1e-6))
 
 
 def sigmoid(log_odds: Floats) -> Floats:
-    """As ``scipy.special.expit``, but through NumPy's vectorised `exp`."""
+    """The logistic function ``1 / (1 + exp(-x))``: SciPy's `expit`, by NumPy's vectorised `exp`."""
     result = np.maximum(log_odds, -LOG_ODDS_LIMIT)
     np.negative(result, out=result)
     np.exp(result, out=result)
@@ -20,7 +20,7 @@ def sigmoid(log_odds: Floats) -> Floats:
 
 
 def log_odds(probabilities: Floats, clip: float = 0.0) -> Floats:
-    """The logit of probabilities clipped to [clip, 1 - clip]; infinite at 0 and 1."""
+    """The logit ``ln(p / (1 - p))`` of p clipped to [clip, 1 - clip]; infinite at 0 and 1."""
     clipped = probabilities.clip(clip, 1 - clip)
     with np.errstate(divide="ignore"):
         return np.log(clipped / (1 - clipped))

@@ -11,11 +11,11 @@ from calibridge._numerics.log_odds import sigmoid
 _MAX_STEPS = 200
 #: Newton converges quadratically: a step that moves no log-odds by more leaves about 1e-12.
 _LAST_STEP = 1e-6
-#: With more rows than this, the fit starts from that of the rows pooled into cells.
+#: With more rows than this, the fit starts from that of the rows merged into bins.
 _MANY_ROWS = 6000
-#: Cells to a unit of the scaled features: one for so many rows, up to a limit.
-_ROWS_PER_CELL, _MOST_CELLS = 64, 8192
-_POOLED_AT_ONCE = 2**16
+#: Bins to a unit of the scaled features: one for so many rows, up to a limit.
+_ROWS_PER_BIN, _MOST_BINS = 64, 8192
+_BINNED_AT_ONCE = 2**16
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class _Likelihood:
         return 1.0 if self.weights is None else self.weights[part]
 
     def loss(self, coefficients: Floats) -> float:
+        """Minus the log-likelihood: ``sum(w ln(1 + exp(eta)) - y eta)``, without overflow."""
         total = 0.0
         for part in blocks(len(self.events)):
             eta, events = self.log_odds(coefficients, part), self.events[part]
@@ -52,7 +53,7 @@ class _Likelihood:
         return total
 
     def gradient_and_information(self, coefficients: Floats) -> tuple[Floats, Floats]:
-        """The information is symmetric, so only its lower triangle is filled."""
+        """``X (y - w p)``, and the lower triangle of Fisher's ``X diag(w p (1 - p)) X'``."""
         size = len(coefficients)
         gradient, information = np.zeros(size), np.zeros((size, size))
         for part in blocks(len(self.events)):
@@ -74,24 +75,24 @@ class _Likelihood:
                 return False
         return True
 
-    def pooled(self) -> "_Likelihood":
+    def binned(self) -> "_Likelihood":
         """Rows with nearly the same features, as one row at their mean."""
         columns = [*self.design] if self.offset is None else [*self.design, self.offset]
-        per_unit = min(len(self.events) // _ROWS_PER_CELL, _MOST_CELLS)
+        per_unit = min(len(self.events) // _ROWS_PER_BIN, _MOST_BINS)
         # Where there are two features they rise together, so their sum tells rows apart.
         scales = np.full(len(self.design), float(per_unit))
         offset_scale = 0 if self.offset is None else per_unit / max(abs(self.offset).max(), 1)
         middle = per_unit * len(columns) + 1
         totals = np.zeros((2 + len(columns), 2 * middle))
-        for start in range(0, len(self.events), _POOLED_AT_ONCE):
-            part = slice(start, start + _POOLED_AT_ONCE)
+        for start in range(0, len(self.events), _BINNED_AT_ONCE):
+            part = slice(start, start + _BINNED_AT_ONCE)
             position = scales @ self.design[:, part]
             position += middle if self.offset is None else middle + offset_scale * self.offset[part]
-            cell = position.astype(np.intp)
+            bins = position.astype(np.intp)
             weights = None if self.weights is None else self.weights[part]
             weighted = (c[part] if weights is None else c[part] * weights for c in columns)
             for total, values in zip(totals, (weights, self.events[part], *weighted), strict=True):
-                total += np.bincount(cell, values, len(total))
+                total += np.bincount(bins, values, len(total))
         totals = totals.compress(totals[0] > 0, axis=1)
         means = totals[2:] / totals[0]
         offset = None if self.offset is None else means[-1]
@@ -111,7 +112,7 @@ def fit_logistic(
     intercept: bool = True,
     offset: Floats | None = None,
 ) -> LogisticFit:
-    """Fit `events` out of `weights`.
+    """Logistic regression of `events` out of `weights`: ``logit(p) = offset + b @ design``.
 
     Row 0 of `design` is set aside for the intercept and the others hold the features. It is
     overwritten, since a standardised copy would double the memory.
@@ -163,11 +164,11 @@ def _maximise(likelihood: _Likelihood) -> tuple[Floats, Floats, str | None]:
 def _start(likelihood: _Likelihood) -> Floats:
     """With many rows, so near the maximum that one or two passes over them reach it."""
     if len(likelihood.events) > _MANY_ROWS:
-        cells = likelihood.pooled()
-        rough, covariance, problem = _maximise(cells)
+        binned = likelihood.binned()
+        rough, covariance, problem = _maximise(binned)
         if not problem:
-            # Pooling forgets where in its cell each event lies, and this step puts that back.
-            step = covariance @ (likelihood.event_sums() - cells.event_sums())
+            # Binning forgets where in its bin each event lies, and this step puts that back.
+            step = covariance @ (likelihood.event_sums() - binned.event_sums())
             if abs(step).sum() < 1:
                 return rough + step
     return np.zeros(len(likelihood.design))

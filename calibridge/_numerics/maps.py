@@ -107,7 +107,7 @@ class AverageMap(ScoreMap):
 
 @dataclass(frozen=True, eq=False)
 class OddsRatioMap(ScoreMap):
-    """Another map with its odds multiplied by ``ratio``, as a change of prevalence does."""
+    """Another map's odds times ``ratio``, as when prevalence changes: ``r p / (r p + 1 - p)``."""
 
     kind = "odds_ratio"
     ratio: float

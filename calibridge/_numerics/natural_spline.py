@@ -1,4 +1,4 @@
-"""Logistic regression of pooled outcomes on a natural cubic spline."""
+"""Logistic regression of event rates on a natural cubic spline."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,11 @@ from calibridge._numerics.log_odds import sigmoid
 
 
 def spline_basis(points: Floats, knots: Floats) -> Floats:
-    """One row for each knot: a constant, a line, and cubics that are straight beyond the knots."""
+    """The natural cubic spline's truncated-power basis, with one row for each of the K knots.
+
+    The rows are 1, x and the cubics ``d[k] - d[K-1]``, which are straight beyond the knots t:
+    ``d[k] = (max(x - t[k], 0)^3 - max(x - t[K], 0)^3) / (t[K] - t[k])``.
+    """
     if len(knots) < 2:
         return np.ones((1, len(points)))
     x, at = ((values - knots[0]) / np.ptp(knots) for values in (points, knots))
@@ -33,7 +37,10 @@ class SplineFit:
 
 
 def fit_spline(points: Floats, rates: Floats, weights: Floats, knots: Floats) -> SplineFit:
-    """Damped Newton steps. Rates strictly between 0 and 1 ensure that a maximum exists."""
+    """Maximum likelihood for ``logit(rate) = b @ basis``, by damped Newton steps.
+
+    Rates strictly between 0 and 1 ensure that a maximum exists.
+    """
     basis = spline_basis(points, knots)
 
     def loss(coefficients: Floats) -> float:

@@ -8,7 +8,7 @@ from calibridge._numerics.arrays import Floats
 
 
 def percentiles(draws: Floats, probabilities: Sequence[float]) -> Floats:
-    """Quantiles along the first axis, over the draws that are not NaN."""
+    """Linear (type 7) quantiles along the first axis, over the draws that are not NaN."""
     if not len(draws):
         return np.full((len(probabilities), *draws.shape[1:]), np.nan)
     # np.nanquantile would loop over the columns in Python. NaN sorts last.
@@ -20,11 +20,12 @@ def percentiles(draws: Floats, probabilities: Sequence[float]) -> Floats:
 
 
 def percentile_interval(draws: Floats, level: float = 0.95) -> Floats:
+    """The percentile interval: the draws' quantiles at ``(1 ± level) / 2``."""
     return percentiles(draws, [(1 - level) / 2, (1 + level) / 2])
 
 
 def upper_tail_p(observed: Floats, draws: Floats) -> Floats:
-    """The share of draws at least as large, counting the data as one of them: never 0."""
+    """The Monte Carlo p-value, ``(1 + draws at least as large) / (1 + draws)``: never 0."""
     as_large = (draws >= observed - 1e-12 * abs(observed)).sum(axis=0)
     p_values = (1 + as_large) / (1 + np.isfinite(draws).sum(axis=0))
     return np.where(np.isnan(observed), np.nan, p_values)

@@ -43,7 +43,7 @@ class RStream:
 
     def sample(self, population: int, size: int) -> Indices:
         """``sample(population, size) - 1``."""
-        # Each draw depends on the pool that the last one left, so this loop cannot be vectorised.
+        # Each draw depends on what the last one left, so this loop cannot be vectorised.
         moved: dict[int, int] = {}
         chosen: list[int] = []
         left = population

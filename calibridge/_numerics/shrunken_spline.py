@@ -17,7 +17,7 @@ _SPREADS = np.array([0.1, 0.25, 0.6, 1.5, 4.0])
 _SPREAD_WEIGHTS = 0.6 ** np.arange(len(_SPREADS))
 #: Relative to that: the sd of the overall log-slope, and of its drift towards the tails.
 _SLOPE_SD, _DRIFT_SD = 0.5, 0.3
-#: Rows are pooled in bins 1/16 of a log-odds wide at the centre, and wider in the tails.
+#: Rows are merged in bins 1/16 of a log-odds wide at the centre, and wider in the tails.
 _BINS_PER_UNIT = 32
 _MAX_STEPS = 200
 
@@ -27,8 +27,8 @@ def fit_shrunken_spline(scores: Floats, events: Counts, weights: Floats | None) 
     logits = finite_log_odds(scores)
     low, high = min(logits.min(), -END_LOG_ODDS), max(logits.max(), END_LOG_ODDS)
     knots = np.unique(np.concatenate([[low, 0, high], _RUNGS, -_RUNGS]).clip(low, high))
-    centres, rows, pooled_events = _pool(logits, events, weights)
-    posterior = _Posterior(_lengths(centres, knots), rows, pooled_events, _prior_root(knots))
+    centres, rows, binned_events = _bin(logits, events, weights)
+    posterior = _Posterior(_lengths(centres, knots), rows, binned_events, _prior_root(knots))
     modes, evidence = posterior.maximise()
     shares = _SPREAD_WEIGHTS * np.exp(evidence - evidence.max())
     values = shares @ posterior.curve(modes, _lengths(knots, knots)) / shares.sum()
@@ -40,23 +40,22 @@ def _compress(logits: Floats) -> Floats:
     return np.arcsinh(logits / 2)
 
 
-def _pool(logits: Floats, events: Counts, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
+def _bin(logits: Floats, events: Counts, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
     """Mean log-odds, rows and events of each bin that holds rows."""
     half = 7 * _BINS_PER_UNIT  # no double's log-odds compress to beyond 7
     totals = np.zeros((3, 2 * half))
     for part in blocks(len(logits)):
         bins = (_compress(logits[part]) * _BINS_PER_UNIT + half).astype(np.intp)
         weight = np.ones(len(bins)) if weights is None else weights[part]
-        for total, values in zip(
-            totals, (logits[part] * weight, weight, events[part]), strict=True
-        ):
+        columns = logits[part] * weight, weight, events[part]
+        for total, values in zip(totals, columns, strict=True):
             total += np.bincount(bins, values, 2 * half)
-    sums, rows, pooled_events = totals[:, totals[1] > 0]
-    return sums / rows, rows, pooled_events
+    sums, rows, binned_events = totals[:, totals[1] > 0]
+    return sums / rows, rows, binned_events
 
 
 def _lengths(points: Floats, knots: Floats) -> Floats:
-    """The signed length of each cell that lies between 0 and each point."""
+    """The signed length of each segment that lies between 0 and each point."""
     return points[:, None].clip(knots[:-1], knots[1:]) - np.clip(0, knots[:-1], knots[1:])
 
 
@@ -87,18 +86,16 @@ class _Posterior:
         return shifts + np.exp(self.log_slopes(parameters)) @ lengths.T
 
     def loss(self, parameters: Floats) -> Floats:
+        """Minus the log posterior: the summed log loss plus ``sum(parameters^2) / 2``."""
         eta = self.curve(parameters, self.lengths)
-        misfit = (
-            np.logaddexp(0, eta) @ (self.rows - self.events) + np.logaddexp(0, -eta) @ self.events
-        )
+        others = self.rows - self.events
+        misfit = np.logaddexp(0, eta) @ others + np.logaddexp(0, -eta) @ self.events
         return misfit + (parameters**2).sum(axis=1) / 2
 
     def derivatives(self, parameters: Floats) -> tuple[Floats, Floats]:
         """The gradient of the log posterior, and a positive definite form of its curvature."""
-        slopes, p = (
-            np.exp(self.log_slopes(parameters)),
-            sigmoid(self.curve(parameters, self.lengths)),
-        )
+        slopes = np.exp(self.log_slopes(parameters))
+        p = sigmoid(self.curve(parameters, self.lengths))
         jacobian = np.empty((*p.shape, parameters.shape[1]))
         jacobian[..., 0] = _SPREADS[:, None]
         jacobian[..., 1:] = self.lengths @ (slopes[..., None] * self.roots)
@@ -112,7 +109,7 @@ class _Posterior:
         return gradient, curvature + ridge * np.eye(parameters.shape[1])
 
     def maximise(self) -> tuple[Floats, Floats]:
-        """Each strength's mode, and its log marginal likelihood."""
+        """Each strength's mode, and Laplace's log evidence: ``-loss - ln det(curvature) / 2``."""
         parameters = np.zeros((len(_SPREADS), 1 + self.lengths.shape[1]))
         loss = self.loss(parameters)
         for _ in range(_MAX_STEPS):

@@ -23,6 +23,7 @@ class Population:
 
 
 def draw_population(stream: RStream, n_obs: int) -> Population:
+    """The chapter's logistic model: uniform covariates, normal noise and Bernoulli outcomes."""
     x = stream.uniform(4 * n_obs).reshape(4, n_obs)
     eta = -0.1 * x[0] + 0.05 * x[1] + 0.2 * x[2] - 0.05 * x[3] + stream.normal(n_obs, 0.5)
     probabilities = sigmoid(eta)
