@@ -1,7 +1,7 @@
 """Which comparisons a run intends: the user's pairs, and the catalogue's checks."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
@@ -57,7 +57,9 @@ class TaskMaker:
                 again = partial(self._chapter_check, check.quantity)
                 listed.append(replace(self.task(name, check), on_other_rows=again))
             if self.is_bundled:
-                listed += [self.task(name, check) for check in _beyond_the_chapter(obs, scores)]
+                further = [*catalogue.further_checks(obs, scores), *peers.score_checks(obs, scores)]
+                further.append(peers.betacal_opinion(obs, scores))
+                listed += [self.task(name, check) for check in further]
         if self.is_bundled:
             listed += [self.task("", check) for check in peers.design_checks()]
         if not paired:
@@ -78,12 +80,6 @@ class TaskMaker:
             checks = catalogue.chapter_checks(obs, scores, self.density)
             check = next((check for check in checks if check.quantity == quantity), None)
         return self.task("", check).run() if check else Outcome("no_reference", "Too few rows.")
-
-
-def _beyond_the_chapter(obs: Floats, scores: Floats) -> Iterator[Check]:
-    yield from catalogue.further_checks(obs, scores)
-    yield from peers.score_checks(obs, scores)
-    yield peers.betacal_opinion(obs, scores)
 
 
 def to_hunt(tasks: list[Task], rows: list[dict[str, Any]]) -> list[tuple[Task, Comparison]]:
