@@ -1,6 +1,6 @@
 """Whether intervals hold on a million rows: python -m benchmarks.large_verdicts
 
-The faults are small, so that any bias of pooling or smoothing would show beside the noise.
+The faults are small, so that any bias of buckets or smoothing would show beside the noise.
 """
 
 import argparse

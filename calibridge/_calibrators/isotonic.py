@@ -1,14 +1,14 @@
 """Isotonic regression."""
 
 from calibridge._calibrators.base import Calibrator
-from calibridge._numerics.pooling import pool_violators
+from calibridge._numerics.isotonic import fit_isotonic
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 
 
 class IsotonicCalibrator(Calibrator):
-    """The least-squares non-decreasing fit, with tied scores pooled. Takes any finite score.
+    """The least-squares non-decreasing fit, with tied scores merged. Takes any finite score.
 
     Parameters
     ----------
@@ -31,5 +31,5 @@ class IsotonicCalibrator(Calibrator):
 
     def _fit_map(self, rows: Rows) -> ScoreMap:
         checks.as_choice(self.interpolation, "interpolation", ("linear", "step"))
-        pooled = pool_violators(rows.sorted())
-        return pooled.step_map() if self.interpolation == "step" else pooled.linear_map()
+        fit = fit_isotonic(rows.view)
+        return fit.step_map() if self.interpolation == "step" else fit.linear_map()

@@ -44,7 +44,7 @@ class LocalCalibrator(Calibrator):
         nn = checks.as_positive(self.nn, "nn", below=1e6)
         degree = checks.as_choice(self.degree, "degree", (0, 1, 2))
         kernel = checks.as_choice(self.kernel, "kernel", ("rect", "tricube"))
-        view = rows.sorted()
+        view = rows.view
         if window_rows(view.total_rows, nn) < 2:
             raise InputError(
                 f"Local regression has too few rows: nn={nn:g} needs {math.ceil(2 / nn):,}, "

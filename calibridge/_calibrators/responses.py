@@ -32,7 +32,7 @@ class MarginScale:
 
     @classmethod
     def of(cls, rows: Rows) -> "MarginScale":
-        view = rows.sorted()
+        view = rows.view
         quartiles = view.entry_holding(view.total_rows * np.array([0.25, 0.5, 0.75]))
         low, centre, high = view.scores[quartiles].tolist()
         spread = (high - low) / 2 or float(np.ptp(view.scores)) / 4 or 1.0
@@ -108,7 +108,7 @@ def _lost_at_ends(plain: Rows, margins: Rows) -> float:
         return 0.0
     ranks = np.unique(margins.scores, return_inverse=True)[1]
     untied = logits + at_end * (ranks - (logits < 0) * len(ranks))
-    tied_auc, auc = (area_under_roc(plain.rescored(s).sorted()) for s in (logits, untied))
+    tied_auc, auc = (area_under_roc(plain.rescored(s).view) for s in (logits, untied))
     return abs(auc - tied_auc)
 
 

@@ -14,7 +14,6 @@ from calibridge._numerics.arrays import Floats
 from calibridge._numerics.confusion import Cutoffs
 from calibridge._numerics.maps import AverageMap
 from calibridge._numerics.score_map import ScoreMap
-from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 
@@ -80,26 +79,11 @@ def failure_text(error: Exception) -> str:
     return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
 
 
-class _SortedOnce(Rows):
-    """Rows whose sorted view all the arms share."""
-
-    @classmethod
-    def like(cls, rows: Rows) -> Rows:
-        return cls(rows.scores, rows.outcomes, rows.design, rows.follow_up)
-
-    @cached_property
-    def _view(self) -> SortedScores:
-        return super().sorted()
-
-    def sorted(self) -> SortedScores:
-        return self._view
-
-
 class HeldOut:
     """One decision sample, which every arm gets whole and nothing more."""
 
     def __init__(self, rows: Rows, seed: int) -> None:
-        self.rows, self.seed = _SortedOnce.like(rows), seed
+        self.rows, self.seed = rows, seed
         self._maps: dict[str, ScoreMap] = {}
 
     @cached_property
@@ -107,10 +91,7 @@ class HeldOut:
         generator = np.random.default_rng([self.seed, len(self.rows)])
         rows, folds, _ = self.rows.in_folds(generator)
         # A fold that holds all of one class is never left out.
-        remainders = [
-            _SortedOnce.like(rows.take(np.flatnonzero(folds != fold)))
-            for fold in np.flatnonzero(np.bincount(folds))
-        ]
+        remainders = [rows.take(np.flatnonzero(folds != fold)) for fold in np.unique(folds)]
         return [rest for rest in remainders if rest.has_both_classes] or [rows]
 
     def map(self, arm: Arm) -> ScoreMap:
@@ -129,4 +110,4 @@ class HeldOut:
         samples = self._remainders if arm.cutoff == "crossfit" else [self.rows]
         if arm.method != "none":
             samples = [rows.rescored(self.map(arm)(rows.scores)) for rows in samples]
-        return np.mean([Cutoffs(rows.sorted()).study_medians(ratios) for rows in samples], axis=0)
+        return np.mean([Cutoffs(rows.view).study_medians(ratios) for rows in samples], axis=0)

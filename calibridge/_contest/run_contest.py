@@ -14,13 +14,7 @@ from calibridge._contest.contrasts import contrast_table, trend
 from calibridge._contest.evidence import Evidence
 from calibridge._contest.recommendation import Recommendation, recommend
 from calibridge._contest.scoring import Scorecard, score_split
-from calibridge._contest.settings import (
-    MOST_SEEDS,
-    POOLED,
-    ContestSettings,
-    as_ratios,
-    as_sizes,
-)
+from calibridge._contest.settings import MOST_SEEDS, POOLED, ContestSettings, as_ratios, as_sizes
 from calibridge._contest.splits import Splits, plan_splits
 from calibridge._contest.standings import Standings
 from calibridge._decisions.costs import Costs
@@ -243,13 +237,8 @@ def _score_all(
         n_jobs = 1  # starting workers would take longer than this work
     scored = gather(score_split, tasks, n_jobs=n_jobs, progress=progress, label="Rules")
     cards, blank = dict(zip(held, scored, strict=True)), Scorecard.blank(settings)
-    return Standings(
-        [
-            [cards.get((seed, name), blank) for name in settings.families]
-            for seed in range(splits.count)
-        ],
-        settings,
-    )
+    seeds, families = range(splits.count), settings.families
+    return Standings([[cards.get((s, name), blank) for name in families] for s in seeds], settings)
 
 
 def _mention_failures(problems: pd.DataFrame) -> None:

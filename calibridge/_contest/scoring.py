@@ -44,9 +44,9 @@ class Scorecard:
 
     @classmethod
     def blank(cls, settings: ContestSettings) -> "Scorecard":
-        cell = len(settings.size), len(settings.ratios), len(settings.rules)
+        costs = len(settings.size), len(settings.ratios), len(settings.rules)
         points = len(settings.curve_ratios)
-        shapes = cell, cell, cell, cell[1], (points, cell[2]), points, len(DIAGNOSTICS)
+        shapes = costs, costs, costs, costs[1], (points, costs[2]), points, len(DIAGNOSTICS)
         return cls(*(np.full(shape, np.nan) for shape in shapes))  # type: ignore[arg-type]
 
 

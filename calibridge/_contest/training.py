@@ -46,9 +46,8 @@ class _Candidate:
 def choose_families(estimators: Any) -> dict[str, str | list[Any]]:
     """Each family's candidates, or the name of the study's family that draws them."""
     families: dict[str, str | list[Any]] = {}
-    for name, given in named(
-        FAMILIES.keys() if estimators is None else estimators, "estimators"
-    ).items():
+    estimators = FAMILIES.keys() if estimators is None else estimators
+    for name, given in named(estimators, "estimators").items():
         candidates = list(given) if isinstance(given, list | tuple) else [given]
         if isinstance(given, str):
             families[name] = checks.as_choice(given, "An estimator's name", FAMILIES)
@@ -79,9 +78,8 @@ def train(
 
     def consider(candidate: _Candidate, scores: Floats) -> None:
         tune, key = draw(candidate.seed).tune, (candidate.seed, candidate.family)
-        loss = mean_loss(
-            Rows(scores[: len(tune)], outcomes[tune], design.take(tune)), logarithmic_loss
-        )
+        rows = Rows(scores[: len(tune)], outcomes[tune], design.take(tune))
+        loss = mean_loss(rows, logarithmic_loss)
         if key not in best or (loss, candidate.position) < best[key][0]:
             best[key] = (loss, candidate.position), scores[len(tune) :]
 
@@ -93,9 +91,8 @@ def train(
             consider(candidate, kept)
     tasks = [(c.estimator, c.features, weights, splits, c.seed) for c in pending]
     failures = []
-    for position, result in run_tasks(
-        _fit, tasks, n_jobs=n_jobs, progress=progress, label="Fitting"
-    ):
+    done = run_tasks(_fit, tasks, n_jobs=n_jobs, progress=progress, label="Fitting")
+    for position, result in done:
         candidate = pending[position]
         if isinstance(result, str):
             failures.append((candidate.seed, candidate.family, result))

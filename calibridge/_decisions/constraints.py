@@ -48,7 +48,9 @@ class Constraints:
         return {name: value for name in _MEASURES if (value := getattr(self, name)) is not None}
 
     def met(self, ranking: Ranking, parts: int = 1) -> Flags:
-        """Which cuts meet every limit. So many `parts` of a rule share the chance of failing."""
+        """Which cuts meet every limit. The limits and a rule's `parts` split the chance of failing
+        evenly, by Bonferroni's inequality.
+        """
         seen = {name: self._seen(name, ranking) for name in self.limits}
         if not (met := _all(seen))[1:].any():
             raise InputError(self._conflict(seen, ranking))

@@ -35,54 +35,54 @@ class Costs:
         return cls._of(dict(zip(ROLES, (cost_fp, cost_fn, cost_tp, cost_tn), strict=True)), {})
 
     @classmethod
-    def named(cls, *cells: Any) -> "Costs":
+    def named(cls, *amounts: Any) -> "Costs":
         """From numbers and names of columns, in the order of `ROLES`."""
-        given = dict(zip(ROLES, cells, strict=True))
-        if arrays := [role for role, cell in given.items() if np.ndim(cell)]:
+        given = dict(zip(ROLES, amounts, strict=True))
+        if arrays := [role for role, cost in given.items() if np.ndim(cost)]:
             raise InputError(f"{arrays[0]} takes a number or a column's name, not its values.")
         return cls._of(given, {role: c for role, c in given.items() if isinstance(c, str)})
 
     @classmethod
-    def by_row(cls, *cells: Any) -> "Costs":
+    def by_row(cls, *amounts: Any) -> "Costs":
         """From numbers and arrays, in the order of `ROLES`."""
-        given = dict(zip(ROLES, cells, strict=True))
+        given = dict(zip(ROLES, amounts, strict=True))
         arrays = {role: as_row_costs(c, role, role) for role, c in given.items() if np.ndim(c)}
         checks.check_same_length(arrays)
         return cls._of(given, arrays)
 
     @classmethod
     def _of(cls, given: dict[str, Any], varying: dict[str, Any]) -> "Costs":
-        cells, limit = dict(varying), checks.LARGEST_NUMBER
+        amounts, limit = dict(varying), checks.LARGEST_NUMBER
         for error, right in (("cost_fp", "cost_tn"), ("cost_fn", "cost_tp")):
             if right not in varying:
-                cells[right] = checks.as_real(given[right], right, -limit, limit)
+                amounts[right] = checks.as_real(given[right], right, -limit, limit)
             if error in varying:
                 continue
-            if right not in varying and cells[right] == 0:
-                cells[error] = checks.as_positive(given[error], error)
+            if right not in varying and amounts[right] == 0:
+                amounts[error] = checks.as_positive(given[error], error)
                 continue
-            cells[error] = checks.as_real(given[error], error, 0, limit)
-            if right not in varying and cells[error] <= cells[right]:
+            amounts[error] = checks.as_real(given[error], error, 0, limit)
+            if right not in varying and amounts[error] <= amounts[right]:
                 raise InputError(
                     f"{error} must be above {right}, or the wrong decision is never the dearer; "
-                    f"got {cells[error]:g} and {cells[right]:g}."
+                    f"got {amounts[error]:g} and {amounts[right]:g}."
                 )
-        costs = cls(*(cells[role] for role in ROLES))
+        costs = cls(*(amounts[role] for role in ROLES))
         if not varying:
             checks.as_real(costs.ratio, "The cost ratio", 1e-12, 1e12)
         return costs
 
     @property
-    def cells(self) -> dict[str, Any]:
+    def amounts(self) -> dict[str, Any]:
         return dict(zip(ROLES, (self.fp, self.fn, self.tp, self.tn), strict=True))
 
     @property
     def varying(self) -> dict[str, Any]:
         """The names or arrays, by role."""
-        return {role: c for role, c in self.cells.items() if isinstance(c, str | np.ndarray)}
+        return {role: c for role, c in self.amounts.items() if isinstance(c, str | np.ndarray)}
 
     def filled(self, values: Mapping[str, Floats]) -> "Costs":
-        return Costs(*{**self.cells, **values}.values())
+        return Costs(*{**self.amounts, **values}.values())
 
     def take(self, which: Indices | Flags | slice) -> "Costs":
         return self.filled({role: values[which] for role, values in self.varying.items()})
@@ -94,6 +94,7 @@ class Costs:
 
     @property
     def bayes_threshold(self) -> Any:
+        """Elkan's ``(fp - tn) / (fp - tn + fn - tp)``, at which `gain` is 0."""
         alarm, miss = self.fp - self.tn, self.fn - self.tp
         if not self.varying:
             return alarm / (alarm + miss)

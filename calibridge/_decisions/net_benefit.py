@@ -61,16 +61,8 @@ def decision_curve(
     import pandas as pd
 
     cuts = np.arange(100) / 100 if thresholds is None else _as_thresholds(thresholds)
-    rows = sampled_rows(
-        y,
-        p,
-        pos_label,
-        sample_weight=sample_weight,
-        sampling_weight=sampling_weight,
-        cluster=cluster,
-        follow_up=follow_up,
-        horizon=horizon,
-    )
+    design = sample_weight, sampling_weight, cluster, follow_up, horizon
+    rows = sampled_rows(y, p, pos_label, *design)
     distinct, order = np.unique(cuts, return_inverse=True)
     value, lower, upper = benefit_over(rows, 0.0, distinct)[:, order]
     rate = np.average(rows.outcomes, weights=rows.weights)
@@ -129,6 +121,6 @@ def _share_of_one_unit(rows: Rows, in_class: Flags) -> float:
 
 
 def _reaches(spread: Spread, stakes: Floats) -> Floats:
-    """As in Wilson's interval, which keeps its width where few rows or none tell rules apart."""
+    """``a + √(reach² + a²)`` with ``a = z² stake / 2``: as Wilson's, it never shrinks to 0."""
     allowance = 1.96**2 * stakes / 2
     return allowance + np.hypot(spread.reach(), allowance)

@@ -58,7 +58,7 @@ def best_threshold(
     inf
     """
     costs = Costs.checked(cost_fp, cost_fn, cost_tp, cost_tn)
-    return costs.best_threshold(ranked_rows(y, p, sample_weight, pos_label).sorted())
+    return costs.best_threshold(ranked_rows(y, p, sample_weight, pos_label).view)
 
 
 def expected_cost(
@@ -86,7 +86,7 @@ def expected_cost(
     """
     costs, cut = Costs.by_row(cost_fp, cost_fn, cost_tp, cost_tn), _as_thresholds(threshold)
     if not costs.varying and not np.ndim(cut):
-        return costs.at_threshold(ranked_rows(y, p, sample_weight, pos_label).sorted(), cut)
+        return costs.at_threshold(ranked_rows(y, p, sample_weight, pos_label).view, cut)
     rows, by_row = ranked_rows(y, p, None, pos_label), costs.varying
     if np.ndim(cut):
         by_row["threshold"] = cut

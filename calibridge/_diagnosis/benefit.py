@@ -75,12 +75,12 @@ def benefit_sections(result: Diagnosis) -> list[Section]:
         Figure("Decision curves", [partial(plots.net_benefit, result)], (6.6, 3.6)),
     ]
     rows = table[table["threshold"].isin(thresholds[4::5]) & table["score"].isin(scores)]
-    cells = rows[["score", "less", "threshold", "value"]].assign(
+    shown = rows[["score", "less", "threshold", "value"]].assign(
         threshold=rows["threshold"].map(_percent), **{"95% paired interval": intervals(rows)}
     )
     return [
         Section("Is acting on the scores worth it?", blocks),
-        Section("Differences in net benefit", [Grid.of(cells, ["less"])], folded=True),
+        Section("Differences in net benefit", [Grid.of(shown, ["less"])], folded=True),
     ]
 
 

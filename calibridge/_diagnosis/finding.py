@@ -75,11 +75,8 @@ def _estimate(row: Any, ideal: int) -> str:
 def _symptoms(metrics: dict[str, Any], test: Any) -> list[str]:
     """The ways in which the scores are off, where an interval leaves out the ideal."""
     found = []
-    level, ideal, name = (
-        metrics.get("observed_expected"),
-        1,
-        "the ratio of observed to expected events",
-    )
+    level, ideal = metrics.get("observed_expected"), 1
+    name = "the ratio of observed to expected events"
     if level is None:
         level, ideal, name = metrics.get("calibration_intercept"), 0, "the calibration intercept"
     if level is not None and (level.lower > ideal or level.upper < ideal):
@@ -105,9 +102,7 @@ def _symptoms(metrics: dict[str, Any], test: Any) -> list[str]:
 def _size(metrics: dict[str, Any], test: Any, settings: DiagnosisSettings) -> list[str]:
     ici, limit, margin = metrics.get("ici"), test.smallest_margin, settings.margin
     if math.isnan(limit):
-        return (
-            [] if margin is None else ["These rows cannot show whether it is within your margin."]
-        )
+        return ["These rows cannot show whether it is within your margin."] * (margin is not None)
     gap, words = "the average gap between its scores and the event rate (ici)", []
     # An estimate above its own upper limit is noise, or a loess that strays.
     if ici is not None and ici.value <= limit:
@@ -226,12 +221,12 @@ def _advice(result: Diagnosis, test: Any) -> list[str]:
     return words
 
 
-def _pooling(result: Diagnosis) -> list[str]:
+def _merging(result: Diagnosis) -> list[str]:
     table = result.metrics
-    pooled = [*table["metric"][table["pooled"]].unique(), "the curves", "tests", "intervals"]
+    rough = [*table["metric"][table["pooled"]].unique(), "the curves", "tests", "intervals"]
     return [
-        "The table was streamed, and scores within 0.004 of each other in log-odds were pooled. "
-        f"So {listing(pooled)} are close to those of the single rows, but not exact.",
+        "The table was streamed, and scores within 0.004 of each other in log-odds were merged. "
+        f"So {listing(rough)} are close to those of the single rows, but not exact.",
         *["Differences between models have no intervals."] * (len(result.settings.score) > 1),
     ]
 
@@ -283,7 +278,7 @@ def _basis(result: Diagnosis) -> list[str]:
             "column as cluster (--cluster)."
         )
     if settings.stream:
-        words += _pooling(result)
+        words += _merging(result)
     families = ["among the models"] * (len(settings.score) > 1)
     families += ["among all tests in groups"] * bool(
         tests["holm_p"][tests["group"] != ALL_ROWS].count() > 1

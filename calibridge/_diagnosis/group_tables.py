@@ -9,7 +9,7 @@ import pandas as pd
 
 from calibridge._cautions import Note, collect_cautions, recorded_cautions
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
-from calibridge._diagnosis.panel import Columns, Panel, Plan
+from calibridge._diagnosis.panel import CURVE_COLUMNS, Columns, Panel, Plan
 from calibridge._inference.metric_intervals import Interval, combined_interval, paired_interval
 from calibridge._metrics.sample import Sample
 
@@ -23,7 +23,6 @@ _COLUMNS = {
     ],
     "tests": ["score", "rows", "events", "p_value", "group", "smallest_margin"],
 }
-_CURVE_NUMBERS = ("at", "observed", "lower", "upper", "rows")
 
 
 @dataclass
@@ -41,9 +40,8 @@ def measure_group(label: str, samples: dict[str, Sample], plan: Plan) -> GroupTa
     tables, panels = GroupTables(), {}
     with collect_cautions() as notes:
         for score, sample in samples.items():
-            with recorded_cautions(
-                repr(score) if label == ALL_ROWS else f"{score!r} in group {label!r}"
-            ):
+            subject = repr(score) if label == ALL_ROWS else f"{score!r} in group {label!r}"
+            with recorded_cautions(subject):
                 panels[score] = Panel(sample, plan)
         if plan.tests:
             with recorded_cautions("" if label == ALL_ROWS else f"Group {label!r}"):
@@ -71,8 +69,7 @@ def _add_metric(
         lower, upper, error = intervals[score]
         null = panel.if_calibrated(name)
         tables.metrics.append((score, name, panel.values[name], lower, upper, *null, label, error))
-    for score, panel in panels.items():
-        # Two models can differ by less than a cell's width, so pairs are compared row by row.
+        # Two models can differ by less than a bucket's width, so pairs are compared row by row.
         is_paired = pairs and len(panels) > 1 and name != "discrimination"
         if is_paired and panel.intervals.coarse is not panel.sample:
             influences[score] = panel.influence(name, by_row=True)
@@ -89,9 +86,7 @@ def _add_metric(
 
 def as_frames(groups: list[GroupTables]) -> dict[str, pd.DataFrame]:
     frames = {
-        name: pd.DataFrame(
-            [row for group in groups for row in getattr(group, name)], columns=columns
-        )
+        name: pd.DataFrame([row for g in groups for row in getattr(g, name)], columns=columns)
         for name, columns in _COLUMNS.items()
     }
     scores, names, labels, curves = zip(*(c for group in groups for c in group.curves), strict=True)
@@ -102,7 +97,7 @@ def as_frames(groups: list[GroupTables]) -> dict[str, pd.DataFrame]:
 
     numbers = {
         column: np.concatenate([c[column] if column in c else c["at"] * np.nan for c in curves])
-        for column in _CURVE_NUMBERS
+        for column in CURVE_COLUMNS
     }
     keys = {"score": repeated(scores), "curve": repeated(names)}
     return frames | {"curves": pd.DataFrame(keys | numbers | {"group": repeated(labels)})}

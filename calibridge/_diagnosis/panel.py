@@ -10,7 +10,7 @@ import numpy as np
 from calibridge._cautions import caution
 from calibridge._inference.calibration_test import calibration_p_value
 from calibridge._inference.metric_intervals import Interval, MetricIntervals
-from calibridge._metrics.cell_errors import CellErrors
+from calibridge._metrics.bucket_errors import BucketErrors
 from calibridge._metrics.curves import binned_curve
 from calibridge._metrics.doubts import crowds_one_end
 from calibridge._metrics.influence import Influence
@@ -18,7 +18,7 @@ from calibridge._metrics.metric_table import METRICS, measure
 from calibridge._metrics.sample import GRID, Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.bins import histogram
-from calibridge._numerics.cells import pool_cells
+from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.percentiles import percentile_interval, percentiles, upper_tail_p
 from calibridge._rows.units import FEWEST_UNITS
@@ -27,11 +27,12 @@ from calibridge._rows.units import FEWEST_UNITS
 _ALWAYS = ("observed_expected", "calibration_intercept", "calibration_slope")
 FEWEST_TEST_DRAWS = 1999
 _HISTOGRAM_BINS = 40
-#: Fine enough that the isotonic fit overfits the cells as it does the rows.
-_FINE_CELLS = 1024
+#: Fine enough that the isotonic fit overfits the buckets as it does the rows.
+_FINE_BUCKETS = 1024
 _NUMBERS_AT_ONCE = 500_000
 
 Columns = dict[str, Any]
+CURVE_COLUMNS = ("at", "observed", "lower", "upper", "rows")
 
 
 @dataclass(frozen=True)
@@ -84,8 +85,8 @@ class Panel:
             return math.nan, math.nan
         draws = max(self.plan.n_resamples, FEWEST_TEST_DRAWS)
         generator = np.random.default_rng([self.plan.random_state, 1])
-        cells = pool_cells(self.sample.view, 80)
-        p_value = calibration_p_value(self.sample.rows, cells, draws, generator)
+        buckets = bucket_scores(self.sample.view, 80)
+        p_value = calibration_p_value(self.sample.rows, buckets, draws, generator)
         return p_value, self.intervals.smallest_margin()
 
     @cached_property
@@ -101,14 +102,14 @@ class Panel:
         sample, count = self.sample, self.plan.n_resamples
         if not (count and self.intervals.has_units):
             return {}
-        cells = pool_cells(sample.view, _FINE_CELLS, sample.bin_edges)
-        errors, at = CellErrors(cells, sample.options), cells.holding(self._band_points)
-        fitted = np.interp(cells.scores, sample.cells.scores, self.intervals.curve.fitted)
-        redraws = sample.rows.noise.redraws(cells, fitted)
+        buckets = bucket_scores(sample.view, _FINE_BUCKETS, sample.bin_edges)
+        errors, at = BucketErrors(buckets, sample.options), buckets.holding(self._band_points)
+        fitted = np.interp(buckets.scores, sample.buckets.scores, self.intervals.curve.fitted)
+        redraws = sample.rows.noise.redraws(buckets, fitted)
         statistics = {
             name: statistic
             for name, value in self.values.items()
-            if (statistic := METRICS[name].on_cells)
+            if (statistic := METRICS[name].on_buckets)
             and not math.isnan(value)
             and name not in self._doubted
         }
@@ -116,11 +117,11 @@ class Panel:
             # It turns on single rare events, which only exact redraws imitate.
             statistics.pop("miscalibration", None)
         generator = np.random.default_rng([self.plan.random_state, 2])
-        step = _NUMBERS_AT_ONCE // len(cells) + 1
-        parts = [{name: of(errors, cells.rates[None]) for name, of in statistics.items()}]
+        step = _NUMBERS_AT_ONCE // len(buckets) + 1
+        parts = [{name: of(errors, buckets.rates[None]) for name, of in statistics.items()}]
         bands = []
         for start in range(0, count, step):
-            rates = redraws.rates(cells.scores, min(step, count - start), generator)
+            rates = redraws.rates(buckets.scores, min(step, count - start), generator)
             parts.append({name: of(errors, rates) for name, of in statistics.items()})
             bands.append(errors.isotonic(rates)[:, at])
         found = {name: np.concatenate([part[name] for part in parts]) for name in statistics}
@@ -135,10 +136,9 @@ class Panel:
 
     def curves(self) -> dict[str, Columns]:
         sample, fit = self.sample, self.sample.isotonic.linear_map()
-        names = "at", "observed", "lower", "upper", "rows"
         centres = (np.arange(_HISTOGRAM_BINS) + 0.5) / _HISTOGRAM_BINS
         curves = {
-            "uniform": dict(zip(names, binned_curve(sample, sample.uniform_bins), strict=True)),
+            "uniform": _named(binned_curve(sample, sample.uniform_bins)),
             "isotonic": {"at": fit.knots, "observed": fit.values},
             "histogram": {"at": centres, "rows": histogram(sample.view, _HISTOGRAM_BINS)},
         }
@@ -146,10 +146,8 @@ class Panel:
             lower, upper = percentile_interval(self._calibrated["band"])
             curves["band"] = {"at": self._band_points, "lower": lower, "upper": upper}
         if self.plan.tests:
-            curves["quantile"] = dict(
-                zip(names, binned_curve(sample, sample.quantile_bins), strict=True)
-            )
-            curves["smooth"] = dict(zip(names, self.intervals.curve.band(0.95), strict=False))
+            curves["quantile"] = _named(binned_curve(sample, sample.quantile_bins))
+            curves["smooth"] = _named(self.intervals.curve.band(0.95))
             if not (self.intervals.has_units and self.sample.rows.has_both_classes):
                 del curves["smooth"]["lower"], curves["smooth"]["upper"]
             curves |= self._by_outcome()
@@ -159,9 +157,13 @@ class Panel:
         """A histogram of each class. Its bins are even in log-odds if the scores crowd one end."""
         view, edges = self.sample.view, np.linspace(0, 1, _HISTOGRAM_BINS + 1)
         if crowds_one_end(self.sample):
-            low, high = log_odds(self.sample.cells.scores[[0, -1]], 1e-6)
+            low, high = log_odds(self.sample.buckets.scores[[0, -1]], 1e-6)
             edges = sigmoid(np.linspace(low - 0.3, high + 0.3, _HISTOGRAM_BINS + 1))
         cuts = np.concatenate([[0], view.scores.searchsorted(edges[1:-1]), [len(view)]])
         rows, events = np.diff(view.rows_below(cuts)), np.diff(view.events_below[cuts])
         bins = {"at": (edges[:-1] + edges[1:]) / 2, "lower": edges[:-1], "upper": edges[1:]}
         return {"events": bins | {"rows": events}, "non_events": bins | {"rows": rows - events}}
+
+
+def _named(curve: tuple[Floats, ...]) -> Columns:
+    return dict(zip(CURVE_COLUMNS, curve, strict=False))

@@ -45,11 +45,7 @@ def as_period(period: str | None, date: object, follow_up: object) -> str | None
 
 
 def period_table(
-    by_score: dict[str, Rows],
-    codes: Indices,
-    labels: list[str],
-    margin: float | None,
-    models: int,
+    by_score: dict[str, Rows], codes: Indices, labels: list[str], margin: float | None, models: int
 ) -> pd.DataFrame:
     """`codes` number each row's period in time."""
     present, codes = np.unique(codes, return_inverse=True)
@@ -104,9 +100,8 @@ def period_sections(result: Diagnosis, *, on_page: bool) -> list[Section]:
     table, title = result.periods, f"By {result.settings.period}"
     if not on_page:
         latest = table.groupby("score", sort=False).tail(_LATEST)
-        return [
-            Section(title + f": the latest {_LATEST}" * (len(latest) < len(table)), [_grid(latest)])
-        ]
+        title += f": the latest {_LATEST}" * (len(latest) < len(table))
+        return [Section(title, [_grid(latest)])]
     from calibridge import plots
 
     blocks: list[Any] = [

@@ -14,7 +14,7 @@ from calibridge._metrics.metric_table import METRICS, choose_metrics
 from calibridge._metrics.sample import MetricOptions
 from calibridge._parallel import Progress
 from calibridge._streaming.days import period_rows
-from calibridge._streaming.pooled import PooledTable, refuse_unstreamable, sample_of
+from calibridge._streaming.table import StreamedTable, refuse_unstreamable, sample_of
 from calibridge._streaming.tally import Request
 from calibridge._tables.date_order import period_codes
 from calibridge._tables.loading import Table
@@ -36,15 +36,16 @@ def stream_samples(
     request = Request(
         asked.outcome, asked.score, asked.weight, asked.group, pos_label, asked.n_bins, asked.date
     )
-    table = PooledTable.read(
+    table = StreamedTable.read(
         data, request, drop_missing=drop_missing, n_jobs=n_jobs, progress=progress
     )
-    check_labels([label for label in table.pools if label is not None])
+    check_labels([label for label in table.counts if label is not None])
     groups = {
         ALL_ROWS if label is None else label: {
-            score: sample_of(pool, MetricOptions(asked.n_bins)) for score, pool in pools.items()
+            score: sample_of(counts, MetricOptions(asked.n_bins))
+            for score, counts in by_score.items()
         }
-        for label, pools in table.pools.items()
+        for label, by_score in table.counts.items()
     }
     return Samples(replace(asked, event=table.event), names, groups, _periods(table, asked))
 
@@ -58,7 +59,7 @@ def _streamable(names: list[str]) -> list[str]:
     return [name for name in names if name not in left_out]
 
 
-def _periods(table: PooledTable, asked: DiagnosisSettings) -> pd.DataFrame | None:
+def _periods(table: StreamedTable, asked: DiagnosisSettings) -> pd.DataFrame | None:
     if asked.period is None:
         return None
     parts = []

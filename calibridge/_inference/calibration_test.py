@@ -3,7 +3,7 @@
 import numpy as np
 
 from calibridge._numerics.arrays import Floats
-from calibridge._numerics.cells import Cells
+from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.log_odds import log_odds
 from calibridge._numerics.percentiles import upper_tail_p
 from calibridge._rows.rows import Rows
@@ -12,12 +12,16 @@ _WAVES = 12
 
 
 def calibration_p_value(
-    rows: Rows, cells: Cells, draws: int, generator: np.random.Generator
+    rows: Rows, buckets: Buckets, draws: int, generator: np.random.Generator
 ) -> float:
-    """The least of several statistics' p-values, judged against its own redraws."""
-    redrawn = rows.noise.redraws(cells).rates(cells.scores, draws, generator)
-    residuals = (np.vstack([cells.rates, redrawn]) - cells.scores) * cells.shares
-    sums = residuals @ _features(cells).T
+    """A minimum-p test, judged against its own redraws.
+
+    With ``S(f) = Σ f(s) (y - s)``, its statistics are ``|S|`` for a constant and for a slope, and
+    as in Neyman's smooth test, ``ΣS²`` over the first 2, 5 and 12 cosine waves.
+    """
+    redrawn = rows.noise.redraws(buckets).rates(buckets.scores, draws, generator)
+    residuals = (np.vstack([buckets.rates, redrawn]) - buckets.scores) * buckets.shares
+    sums = residuals @ _features(buckets).T
     waves = np.square(sums[:, 2:]).cumsum(axis=1)
     statistics = np.column_stack([abs(sums[:, :2]), waves[:, [3, 6, -1]]])
     # How many of the data and the draws are at least as extreme, allowing for round-off.
@@ -33,11 +37,11 @@ def calibration_p_value(
     return float(upper_tail_p(extremity[0], extremity[1:]))
 
 
-def _features(cells: Cells) -> Floats:
+def _features(buckets: Buckets) -> Floats:
     """A constant, a bounded function of the log-odds, and cosines of ever shorter waves."""
-    variance = cells.shares * cells.scores * (1 - cells.scores) + 1e-300
+    variance = buckets.shares * buckets.scores * (1 - buckets.scores) + 1e-300
     variance /= variance.sum()
-    z = log_odds(cells.scores, 1e-12)
+    z = log_odds(buckets.scores, 1e-12)
     z -= variance @ z
     tilt = np.tanh(z / (3 * np.sqrt(variance @ z**2) + 1e-9))
     # On this scale each stretch holds the same information, however rare the events.

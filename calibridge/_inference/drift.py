@@ -12,25 +12,25 @@ from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import product
 
-_CELLS_PER_UNIT, _FARTHEST = 8, 16
-SCORE_CELLS = 2 * _FARTHEST * _CELLS_PER_UNIT + 1
+_BUCKETS_PER_UNIT, _FARTHEST = 8, 16
+SCORE_BUCKETS = 2 * _FARTHEST * _BUCKETS_PER_UNIT + 1
 
 
-def score_cells(scores: Floats) -> Indices:
-    """The scores of one cell get the same bets."""
+def score_buckets(scores: Floats) -> Indices:
+    """The scores of one bucket get the same bets."""
     z = log_odds(scores, 1e-12).clip(-_FARTHEST, _FARTHEST)
-    return np.rint((z + _FARTHEST) * _CELLS_PER_UNIT).astype(np.intp)
+    return np.rint((z + _FARTHEST) * _BUCKETS_PER_UNIT).astype(np.intp)
 
 
 def log_evidence(rows: Rows, periods: Indices, margin: float) -> Floats:
     """By the end of each period, against a mean gap of at most `margin` in every period."""
     z = log_odds(rows.scores, 1e-12).clip(-_FARTHEST, _FARTHEST)
-    cells, first = score_cells(rows.scores), periods == 0
-    grid = np.arange(SCORE_CELLS) / _CELLS_PER_UNIT - _FARTHEST
+    buckets, first = score_buckets(rows.scores), periods == 0
+    grid = np.arange(SCORE_BUCKETS) / _BUCKETS_PER_UNIT - _FARTHEST
     variance = product(rows.scores * (1 - rows.scores), rows.weights)[first] + 1e-300
     # A shift; and a change of slope about the first period's centre, from the second period on.
     tilts = np.ones((2, periods.max() + 1, len(grid)))
     tilts[1] = np.tanh(grid - np.average(z[first], weights=variance))
     tilts[1, 0] = 0
-    wealth = [rows.noise.log_wealth(periods, cells, tilt, margin) for tilt in tilts]
+    wealth = [rows.noise.log_wealth(periods, buckets, tilt, margin) for tilt in tilts]
     return logsumexp(wealth, axis=0) - np.log(len(tilts))

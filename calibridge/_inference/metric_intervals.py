@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from calibridge._inference.error_limits import ErrorLimits, Statistic
 from calibridge._metrics import formulas
-from calibridge._metrics.cell_errors import CellErrors
+from calibridge._metrics.bucket_errors import BucketErrors
 from calibridge._metrics.coarse_rows import coarse_sample
 from calibridge._metrics.influence import Influence
 from calibridge._metrics.metric_table import METRICS
@@ -46,11 +46,11 @@ class MetricIntervals:
 
     @cached_property
     def curve(self) -> SmoothCurve:
-        return SmoothCurve(self.sample.rows, self.sample.cells)
+        return SmoothCurve(self.sample.rows, self.sample.buckets)
 
     @cached_property
-    def _errors(self) -> CellErrors:
-        return CellErrors(self.sample.cells, self.sample.options)
+    def _errors(self) -> BucketErrors:
+        return BucketErrors(self.sample.buckets, self.sample.options)
 
     @cached_property
     def _limits(self) -> ErrorLimits:
@@ -68,7 +68,7 @@ class MetricIntervals:
         lower, upper = _on_scale(METRICS[name].scale, value, spread.reach())
         if name == "discrimination":
             # The isotonic fit flatters itself; the smooth one hardly does.
-            smooth = self.coarse.rows.rescored(self.curve.fitted[self._cell_of_row])
+            smooth = self.coarse.rows.rescored(self.curve.fitted[self._bucket_of_row])
             remaining = formulas.mean_loss(smooth, formulas.squared_loss)
             least = formulas.uncertainty(self.sample) - remaining
             lower = max(min(value, least) - spread.reach(), 0)
@@ -98,34 +98,37 @@ class MetricIntervals:
 
     def _error_limits(self, name: str, tail: float) -> tuple[float, float]:
         errors, limits, form = self._errors, self._limits, _TRUE_ERRORS[name]
-        on_cells = METRICS[name].on_cells
-        assert on_cells is not None
-        statistic = partial(on_cells, errors)
+        on_buckets = METRICS[name].on_buckets
+        assert on_buckets is not None
+        statistic = partial(on_buckets, errors)
         # Loess's own limit is one truth, and the gap to the true curve another. Both are covered.
-        truths: list[Statistic] = [partial(of, errors) for of in (on_cells, form.direct) if of]
+        truths: list[Statistic] = [partial(of, errors) for of in (on_buckets, form.direct) if of]
         lower, upper = limits.both(statistic, truths, tail * form.tail_share)
         if name == "ici":
             seeing: list[Statistic] = [statistic, errors.decile_gap]
             upper = max(upper, *(limits.shifted(s, errors.mean_gap, tail) for s in seeing))
         # The redraws hold the scores fixed, and another sample would have other scores.
-        cells, rows = errors.cells, self.coarse.rows
-        terms = abs(self.curve.fitted - cells.scores) ** form.power
-        reach = rows.mean(terms[self._cell_of_row])[1].reach(1 - 2 * tail)
+        buckets, rows = errors.buckets, self.coarse.rows
+        terms = abs(self.curve.fitted - buckets.scores) ** form.power
+        reach = rows.mean(terms[self._bucket_of_row])[1].reach(1 - 2 * tail)
         middle, half = (lower + upper) / 2, math.hypot((upper - lower) / 2, reach)
         return max(middle - half, 0), middle + half
 
     @cached_property
-    def _cell_of_row(self) -> np.ndarray:
-        return self.sample.cells.holding(self.coarse.rows.scores)
+    def _bucket_of_row(self) -> np.ndarray:
+        return self.sample.buckets.holding(self.coarse.rows.scores)
 
 
 def paired_interval(rows: Rows, difference: float, of_a: Influence, of_b: Influence) -> Interval:
+    """A t interval from the difference of the two influences."""
     spread = rows.design.spread(of_a.terms - of_b.terms)
     return Interval(difference - spread.reach(), difference + spread.reach(), spread.error)
 
 
 def combined_interval(a: float, of_a: Interval, b: float, of_b: Interval) -> Interval:
-    """Of a less b, from their own limits (Zou and Donner, 2008). It gains nothing by pairing."""
+    """Zou and Donner's MOVER: ``a - b`` less the hypotenuse of a's reach down and b's reach up,
+    and likewise above. It gains nothing by pairing.
+    """
     return Interval(
         a - b - math.hypot(a - of_a.lower, of_b.upper - b),
         a - b + math.hypot(of_a.upper - a, b - of_b.lower),
@@ -133,15 +136,14 @@ def combined_interval(a: float, of_a: Interval, b: float, of_b: Interval) -> Int
 
 
 def _on_scale(scale: str, value: float, reach: float) -> tuple[float, float]:
+    """The delta method: ``g⁻¹(g(value) ± reach g'(value))``, for the scale's function g."""
     ends = np.array([-reach, reach])
     if scale == "log":
         ends = value * np.exp((ends / value).clip(-50, 50))
     elif scale == "log_below_1":
         ends = 1 - (1 - value) * np.exp((-ends / (1 - value)).clip(-50, 50))
     elif scale == "logit":
-        ends = (
-            expit(logit(value) + ends / (value * (1 - value))) if 0 < value < 1 else ends * np.nan
-        )
+        ends = expit(logit(value) + ends / (value * (1 - value) or np.nan))
     else:
         ends += value
     return float(ends[0]), float(ends[1])
@@ -153,13 +155,13 @@ class _TrueError(NamedTuple):
     #: The path's direction is itself an estimate, which binned errors need thinner tails to bear.
     tail_share: float = 1
     #: The error of a true curve, where that is not the statistic of its rates.
-    direct: Callable[[CellErrors, Floats], Floats] | None = None
+    direct: Callable[[BucketErrors, Floats], Floats] | None = None
 
 
 #: The largest gap, the gaps' quantiles and the errors on a grid are absent: no interval held.
 _TRUE_ERRORS = {
     "ece": _TrueError(1, tail_share=0.4),
-    "ici": _TrueError(1, direct=CellErrors.mean_gap),
+    "ici": _TrueError(1, direct=BucketErrors.mean_gap),
     "miscalibration": _TrueError(2),
     "qmse": _TrueError(2, tail_share=0.4),
 }

@@ -80,7 +80,9 @@ def paired_comparison(
 
 
 def overlap_inflation(diffs: Floats, test_share: float, in_order: bool) -> float:
-    """The factor on a mean's standard error for shared rows, and for consecutive windows."""
+    """The factor on a mean's standard error: Nadeau and Bengio's ``√(1 + n t / (1 - t))`` for a
+    test share t, times AR(1)'s ``√((1 + r) / (1 - r))`` if windows come `in_order`.
+    """
     variance = 1 + len(diffs) * test_share / (1 - test_share)
     if in_order and np.ptp(diffs):
         centred = diffs - diffs.mean()
@@ -142,7 +144,7 @@ def verdict(mean_diff: float, p_value: float, tost_p: float) -> str:
 
 
 def holm(p_values: ArrayLike) -> Floats:
-    """P-values adjusted for being tested together; NaN stays NaN, and does not count."""
+    """Holm's adjustment: the running maximum of ``(m - i + 1) p(i)``. NaN does not count in m."""
     # statsmodels' version runs the garbage collector on each call, which takes 50 ms.
     raw = np.asarray(p_values, dtype=float)
     order = raw.argsort()[: np.isfinite(raw).sum()]
@@ -165,7 +167,7 @@ def _rejoin_ties(diffs: Floats, tolerance: float) -> Floats:
 
 
 def _signed_rank_p(nonzero: Floats, n_pairs: int) -> float:
-    """Two-sided, and exact where SciPy's default is; counted here, as its permutations are slow."""
+    """Wilcoxon's two-sided p, exact where SciPy's is. Counted here, as permutations are slow."""
     sizes = np.sort(abs(nonzero))
     # Twice the mid-ranks, which makes them whole numbers.
     ranks = sizes.searchsorted(abs(nonzero)) + sizes.searchsorted(abs(nonzero), side="right") + 1

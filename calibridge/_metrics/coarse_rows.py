@@ -26,7 +26,7 @@ def coarse_sample(sample: Sample) -> Sample:
     """A sample whose influences have the spread of this one's. Its estimates are not for use."""
     if len(sample.cohort) <= MANY_ROWS:
         return sample
-    cuts = [_TAIL_CUTS, sample.cells.lowest, sample.isotonic.lowest, _around_the_overlap(sample)]
+    cuts = [_TAIL_CUTS, sample.buckets.lowest, sample.isotonic.lowest, _around_the_overlap(sample)]
     rows = coarse_rows(sample, np.concatenate(cuts))
     return sample if rows is sample.cohort else _Coarse(rows, sample)
 

@@ -78,16 +78,8 @@ def calibration_curve(
     level = checks.as_positive(level, "level", below=1)
     n_resamples = checks.as_whole(n_resamples, "n_resamples", 0, MOST_RESAMPLES)
     random_state = checks.as_random_state(random_state)
-    rows = sampled_rows(
-        y,
-        p,
-        pos_label,
-        sample_weight=sample_weight,
-        sampling_weight=sampling_weight,
-        cluster=cluster,
-        follow_up=follow_up,
-        horizon=horizon,
-    )
+    design = sample_weight, sampling_weight, cluster, follow_up, horizon
+    rows = sampled_rows(y, p, pos_label, *design)
     if rows.weights is not None and method not in _WEIGHTED_METHODS:
         raise InputError(
             f"The {method} curve has no weighted form; use uniform, isotonic or smooth."
@@ -96,7 +88,7 @@ def calibration_curve(
         raise InputError(f"The {method} curve takes no cluster; use quantile, uniform or smooth.")
     sample = Sample(rows, MetricOptions.checked(n_bins=n_bins, seed=seed))
     if method == "smooth":
-        return _frame(*SmoothCurve(sample.rows, sample.cells).band(level), np.nan)
+        return _frame(*SmoothCurve(sample.rows, sample.buckets).band(level), np.nan)
     if method == "local":
         curve = _local_curve(sample, level, n_resamples, np.random.default_rng(random_state))
         curve.attrs["random_state"] = random_state

@@ -33,11 +33,11 @@ def of_the_grid(sample: Sample) -> Doubt:
 
 def of_loess(sample: Sample) -> Doubt:
     """R fits at a few vertices and joins them by cubics, which can stray on skewed scores."""
-    cells = sample.cells
-    direct = cells.scores[cells.at_shares(_NODES)]
-    points = np.unique(np.concatenate([direct, cells.scores[:4], cells.scores[-4:]]))
-    gaps = local_parabolas(cells.view, points)[0] @ cells.rates - points
-    exact = float(abs(np.interp(cells.scores, points, gaps)) @ cells.shares)
+    buckets = sample.buckets
+    direct = buckets.scores[buckets.at_shares(_NODES)]
+    points = np.unique(np.concatenate([direct, buckets.scores[:4], buckets.scores[-4:]]))
+    gaps = local_parabolas(buckets.view, points)[0] @ buckets.rates - points
+    exact = float(abs(np.interp(buckets.scores, points, gaps)) @ buckets.shares)
     ratio = max(formulas.ici(sample), 1e-9) / max(exact, 1e-9)
     if not 1 / 1.3 <= ratio <= 1.3:
         return "loess_strays", (

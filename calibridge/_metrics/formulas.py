@@ -1,4 +1,4 @@
-"""How each metric follows from a `Sample`."""
+"""How each metric follows from a `Sample`. s is a score, y an outcome, and means are weighted."""
 
 import math
 from collections.abc import Callable
@@ -48,10 +48,12 @@ def true_mse(true_probabilities: Floats, scores: Floats) -> float:
 
 
 def brier(sample: Sample) -> float:
+    """Brier's score: the mean of ``(s - y)²``."""
     return sample.exact_losses.get("brier") or mean_loss(sample.rows, squared_loss)
 
 
 def log_loss(sample: Sample) -> float:
+    """The logarithmic score: the mean of ``-y ln s - (1 - y) ln(1 - s)``."""
     rows = sample.rows
     if rows.events[rows.scores == 0].any() or rows.non_events[rows.scores == 1].any():
         caution(
@@ -70,6 +72,7 @@ def auc(sample: Sample) -> float:
 
 
 def scaled_brier(sample: Sample) -> float:
+    """The index of prediction accuracy: ``1 - brier / uncertainty``."""
     if not sample.rows.has_both_classes:
         caution("undefined", "With one class only, scaled_brier is NaN.")
         return math.nan
@@ -86,6 +89,7 @@ def event_rate(sample: Sample) -> float:
 
 
 def observed_expected(sample: Sample) -> float:
+    """The mean of y, or the Kaplan-Meier risk, over the mean of s."""
     expected = mean_score(sample)
     if not expected:
         caution("undefined", "Every score is 0, so observed_expected is NaN.")
@@ -94,6 +98,7 @@ def observed_expected(sample: Sample) -> float:
 
 
 def spiegelhalter_z(sample: Sample) -> float:
+    """Spiegelhalter's ``Σ(y - s)(1 - 2s)`` over its sd, as binomial ``√Σ(1 - 2s)² s(1 - s)``."""
     view, excess, variance = sample.view, 0.0, 0.0
     for part in blocks(len(view)):
         scores = view.scores[part]
@@ -114,14 +119,17 @@ def _gaps(bins: Bins) -> Floats:
 
 
 def ece(sample: Sample) -> float:
+    """Expected calibration error: the mean of ``|mean s - mean y|`` over equal-width bins."""
     return sample.uniform_bins.average(_gaps(sample.uniform_bins))
 
 
 def mce(sample: Sample) -> float:
+    """Maximum calibration error: the largest of those gaps."""
     return float(_gaps(sample.uniform_bins).max())
 
 
 def qmse(sample: Sample) -> float:
+    """The mean of ``(mean s - mean y)²`` over quantile bins."""
     return sample.quantile_bins.average(_gaps(sample.quantile_bins) ** 2)
 
 
@@ -140,6 +148,7 @@ def ece_chapter(sample: Sample, threshold: float = 0.5) -> float:
 
 
 def density_weighted_error(points: Floats, curve: Floats, density: Floats) -> float:
+    """``Σ f(t) (t - curve(t))² / Σ f(t)`` over the points t: both `wmse` and `lcs`."""
     return float(density @ (points - curve) ** 2 / density.sum())
 
 
@@ -158,6 +167,7 @@ def lcs(sample: Sample) -> float:
 
 
 def ici(sample: Sample) -> float:
+    """The integrated calibration index: the mean of ``|loess(s) - s|``."""
     return float(sample.view.weigh(sample.loess_gaps).sum() / sample.view.total_rows)
 
 
@@ -171,19 +181,21 @@ def loess_gap_quantile(sample: Sample, probability: float) -> float:
 
 
 def uncertainty(sample: Sample) -> float:
+    """The Brier score of always giving the event rate r: ``r (1 - r)``."""
     rate = event_rate(sample)
     return max(rate * (1 - rate), 0.0)
 
 
 def brier_after_isotonic(sample: Sample) -> float:
-    pooled = sample.isotonic
-    return float(pooled.rows @ (pooled.rates * (1 - pooled.rates)) / sample.view.total_rows)
+    fit = sample.isotonic
+    return float(fit.rows @ (fit.rates * (1 - fit.rates)) / sample.view.total_rows)
 
 
-# Both parts are non-negative in exact arithmetic; the floor removes round-off alone.
 def miscalibration(sample: Sample) -> float:
+    """CORP's ``brier(s) - brier(isotonic fit)``. The floor removes round-off alone."""
     return max(brier(sample) - brier_after_isotonic(sample), 0.0)
 
 
 def discrimination(sample: Sample) -> float:
+    """CORP's ``uncertainty - brier(isotonic fit)``, with the same floor."""
     return max(uncertainty(sample) - brier_after_isotonic(sample), 0.0)

@@ -72,17 +72,8 @@ def calibration_metrics(
     options = MetricOptions.checked(n_bins=n_bins, seed=seed, density=density)
     asked = None if metrics is None else choose_metrics(metrics, weighted=False)
     any_range = asked is not None and need_only_ranks(asked)
-    rows = sampled_rows(
-        y,
-        p,
-        pos_label,
-        sample_weight=sample_weight,
-        sampling_weight=sampling_weight,
-        cluster=cluster,
-        follow_up=follow_up,
-        horizon=horizon,
-        any_range=any_range,
-    )
+    design = sample_weight, sampling_weight, cluster, follow_up, horizon
+    rows = sampled_rows(y, p, pos_label, *design, any_range=any_range)
     if any_range:
         rows = rows.rescored(checks.for_ranking(rows.scores))
     names = choose_metrics(asked, weighted=rows.weights is not None)
@@ -232,11 +223,9 @@ def threshold_metrics(
     Name: 0, dtype: float64
     """
     if thresholds is None:
-        view = checked_rows(y, p, sample_weight, pos_label).sorted()
+        view, cuts = checked_rows(y, p, sample_weight, pos_label).view, STANDARD_THRESHOLDS
     else:
-        view = ranked_rows(y, p, sample_weight, pos_label).sorted()
-    cuts = STANDARD_THRESHOLDS
-    if thresholds is not None:
+        view = ranked_rows(y, p, sample_weight, pos_label).view
         given = checks.as_column(np.atleast_1d(thresholds), "thresholds")
         cuts = np.array([checks.as_real(cut, "Each threshold") for cut in given.tolist()])
     return pd.DataFrame({"threshold": cuts, **standard_rates(view, cuts)})

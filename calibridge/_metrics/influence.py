@@ -1,4 +1,4 @@
-"""Each row's part in a metric's error, from which any design gets a standard error."""
+"""Influence functions, by the delta method: each row's part in a metric's error."""
 
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ class Influence(NamedTuple):
 
 
 def _of_mean(rows: Rows, values: Floats) -> Floats:
+    """``(v - mean v) / n``."""
     centred = values - np.average(values, weights=rows.weights)
     return rows.follow_up.completed(centred / rows.total)
 
@@ -44,6 +45,7 @@ def uncertainty(sample: Sample) -> Influence:
 
 
 def scaled_brier(sample: Sample) -> Influence:
+    """Of ``1 - B / U``: ``(B / U dU - dB) / U``."""
     base, brier = formulas.uncertainty(sample), mean_loss(formulas.squared_loss, sample).terms
     return Influence((formulas.brier(sample) / base * uncertainty(sample).terms - brier) / base)
 
@@ -55,6 +57,7 @@ def discrimination(sample: Sample) -> Influence:
 
 
 def observed_expected(sample: Sample) -> Influence:
+    """Of ``O / E``: ``(dO - O / E dE) / E``. Every row drawn has a part in E."""
     rows, expected = sample.cohort, formulas.mean_score(sample)
     ratio = formulas.event_rate(sample) / expected
     of_scores = (expected - rows.scores) * (ratio / expected / rows.total)

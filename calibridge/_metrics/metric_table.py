@@ -8,7 +8,7 @@ from functools import partial
 from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._metrics import doubts, formulas, influence
-from calibridge._metrics.cell_errors import CellErrors
+from calibridge._metrics.bucket_errors import BucketErrors
 from calibridge._metrics.doubts import Doubt
 from calibridge._metrics.influence import Influence
 from calibridge._metrics.sample import Sample
@@ -26,7 +26,7 @@ class Metric:
     influence: Callable[[Sample], Influence] | None = None
     scale: str = "linear"
     #: For a calibration error, which only noise keeps above zero in a calibrated model.
-    on_cells: Callable[[CellErrors, Floats], Floats] | None = None
+    on_buckets: Callable[[BucketErrors, Floats], Floats] | None = None
     doubt: Callable[[Sample], Doubt] | None = None
     #: What a search steers towards; infinite where higher is better.
     ideal: float = 0.0
@@ -48,7 +48,7 @@ METRICS: dict[str, Metric] = {
     "miscalibration": Metric(
         formulas.miscalibration,
         "The part of the Brier score that isotonic recalibration on these rows removes; 0 is best.",
-        on_cells=CellErrors.miscalibration,
+        on_buckets=BucketErrors.miscalibration,
     ),
     "discrimination": Metric(
         formulas.discrimination,
@@ -100,49 +100,49 @@ METRICS: dict[str, Metric] = {
     "ece": Metric(
         formulas.ece,
         "Mean gap between score and event rate over equal-width bins; 0 is best.",
-        on_cells=CellErrors.ece,
+        on_buckets=BucketErrors.ece,
     ),
     "mce": Metric(
         formulas.mce,
         "The largest of those gaps; a small bin can drive it.",
-        on_cells=CellErrors.mce,
+        on_buckets=BucketErrors.mce,
     ),
     "ici": Metric(
         formulas.ici,
         "Mean gap between the score and a smooth (loess) event rate; 0 is best.",
-        on_cells=CellErrors.ici,
+        on_buckets=BucketErrors.ici,
         doubt=doubts.of_loess,
     ),
     "e50": Metric(
         lambda sample: formulas.loess_gap_quantile(sample, 0.5),
         "Half the rows have a smooth gap below this.",
-        on_cells=partial(CellErrors.loess_quantile, probability=0.5),
+        on_buckets=partial(BucketErrors.loess_quantile, probability=0.5),
         doubt=doubts.of_loess,
     ),
     "e90": Metric(
         lambda sample: formulas.loess_gap_quantile(sample, 0.9),
         "Nine rows in ten have a smooth gap below this.",
-        on_cells=partial(CellErrors.loess_quantile, probability=0.9),
+        on_buckets=partial(BucketErrors.loess_quantile, probability=0.9),
         doubt=doubts.of_loess,
     ),
     "qmse": Metric(
         formulas.qmse,
         "Mean squared gap over quantile bins; 0 is best.",
         takes_weights=False,
-        on_cells=CellErrors.qmse,
+        on_buckets=BucketErrors.qmse,
     ),
     "wmse": Metric(
         formulas.wmse,
         "Squared gap of a moving average, weighted by where the scores lie; 0 is best.",
         takes_weights=False,
-        on_cells=CellErrors.wmse,
+        on_buckets=BucketErrors.wmse,
         doubt=doubts.of_the_grid,
     ),
     "lcs": Metric(
         formulas.lcs,
         "Squared gap of a local regression, weighted likewise; 0 is best.",
         takes_weights=False,
-        on_cells=CellErrors.lcs,
+        on_buckets=BucketErrors.lcs,
         doubt=doubts.of_the_grid,
     ),
     "ece_chapter": Metric(

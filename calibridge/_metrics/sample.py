@@ -8,13 +8,13 @@ import numpy as np
 from calibridge._cautions import caution
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.bins import Bins, quantile_bins, uniform_bins
-from calibridge._numerics.cells import Cells, pool_cells
+from calibridge._numerics.buckets import Buckets, bucket_scores
 from calibridge._numerics.density import DENSITY_FORMS, reflected_density, unit_grid
+from calibridge._numerics.isotonic import IsotonicBlocks, fit_isotonic
 from calibridge._numerics.locfit import fit_locfit, window_rows
 from calibridge._numerics.loess import fit_loess
 from calibridge._numerics.log_odds import finite_log_odds
 from calibridge._numerics.logistic import LogisticFit, fit_logistic
-from calibridge._numerics.pooling import IsotonicBlocks, pool_violators
 from calibridge._numerics.r_stream import RStream
 from calibridge._numerics.sorted_scores import SortedScores, sort_scores
 from calibridge._numerics.windows import nearest_events
@@ -61,12 +61,12 @@ class Sample:
         self.cohort, self.rows = rows, rows.counted
         self.options = options
         self._noise = noise
-        #: Mean losses that were summed before these rows were pooled, by the metric's name.
+        #: Mean losses that were summed before these rows were merged, by the metric's name.
         self.exact_losses: dict[str, float] = {}
 
-    @cached_property
+    @property
     def view(self) -> SortedScores:
-        return self.rows.sorted()
+        return self.rows.view
 
     def jittered_scores(self) -> Floats:
         if self._noise is not None:
@@ -85,7 +85,7 @@ class Sample:
 
     @cached_property
     def isotonic(self) -> IsotonicBlocks:
-        return pool_violators(self.view)
+        return fit_isotonic(self.view)
 
     @property
     def window_size(self) -> int:
@@ -150,9 +150,9 @@ class Sample:
         return {name: _NO_FIT if fit.problem else fit for name, fit in fits.items()}
 
     @cached_property
-    def cells(self) -> Cells:
+    def buckets(self) -> Buckets:
         """Few enough for thousands of redraws."""
-        return pool_cells(self.view, 160, self.bin_edges)
+        return bucket_scores(self.view, 160, self.bin_edges)
 
     @property
     def bin_edges(self) -> Indices:
@@ -165,8 +165,7 @@ def local_fit(view: SortedScores) -> Floats:
     inside = (view.scores[0] <= GRID) & (view.scores[-1] >= GRID)
     if window_rows(len(view), WINDOW_SHARE) < 2:
         caution(
-            "undefined",
-            "Too few rows for lcs and the local curve, which need 14: they are NaN.",
+            "undefined", "Too few rows for lcs and the local curve, which need 14: they are NaN."
         )
     elif not inside.any():
         caution(

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from calibridge._numerics.arrays import Floats
-from calibridge._numerics.cells import Cells
+from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.natural_spline import SplineFit, fit_spline, spline_basis
 from calibridge._rows.redraws import Redraws
@@ -21,24 +21,24 @@ _POINTS = 60
 class SmoothCurve:
     """A natural spline in log-odds. Its knots grow in number with the events."""
 
-    def __init__(self, rows: Rows, cells: Cells) -> None:
-        self.rows, self.cells = rows, cells
+    def __init__(self, rows: Rows, buckets: Buckets) -> None:
+        self.rows, self.buckets = rows, buckets
         weights = rows.fitting_weights
         self._scale = (len(rows) if weights is None else weights.sum()) / rows.total
         self._fit = self._choose()
-        #: The curve at each cell.
+        #: The curve at each bucket.
         self.fitted = self._fit.probabilities
 
     @cached_property
     def redraws(self) -> Redraws:
-        return self.rows.noise.redraws(self.cells, self.fitted)
+        return self.rows.noise.redraws(self.buckets, self.fitted)
 
     def _choose(self) -> SplineFit:
-        cells = self.cells
-        points, weights = log_odds(cells.scores, _CLIP), cells.rows * self._scale
-        total, events = weights.sum(), weights @ cells.rates
-        # One more row, spread over all cells, keeps the fit finite where a class is absent.
-        rates = cells.rates + ((events + 0.5) / (total + 1) - cells.rates) / (total + 1)
+        buckets = self.buckets
+        points, weights = log_odds(buckets.scores, _CLIP), buckets.rows * self._scale
+        total, events = weights.sum(), weights @ buckets.rates
+        # One more row, spread over all buckets, keeps the fit finite where a class is absent.
+        rates = buckets.rates + ((events + 0.5) / (total + 1) - buckets.rates) / (total + 1)
         # The classes have an equal say in where the knots go, however rare one of them is.
         classes = weights * np.array([rates, 1 - rates])
         mass = (classes / classes.sum(axis=1, keepdims=True)).mean(axis=0).cumsum()
@@ -61,8 +61,8 @@ class SmoothCurve:
         return chosen
 
     def band(self, level: float) -> tuple[Floats, Floats, Floats, Floats]:
-        """Scores across the cells, the curve there, and its pointwise limits."""
-        fit, (low, high) = self._fit, self.cells.scores[[0, -1]]
+        """Scores across the buckets, the curve there, and its pointwise limits."""
+        fit, (low, high) = self._fit, self.buckets.scores[[0, -1]]
         first, last = log_odds(np.array([low, high]), _CLIP)
         even = np.append(
             np.linspace(low, high, _POINTS), sigmoid(np.linspace(first, last, _POINTS)[1:-1])

@@ -14,7 +14,7 @@ Flags = NDArray[np.bool_]
 Counts = NDArray[Any]
 
 _BLOCK = 8192
-_BUCKETS = 2**15
+_SLOTS = 2**15
 
 
 def blocks(length: int) -> Iterator[slice]:
@@ -33,8 +33,8 @@ def running_total(values: Counts) -> Floats:
 class Locator:
     """Counts the knots at or below each value, as ``searchsorted(side="right")`` does.
 
-    A binary search per row mispredicts its branches. So the range is cut into equal buckets,
-    and only rows whose bucket holds several knots are searched.
+    A binary search per row mispredicts its branches. So the range is cut into equal slots,
+    and only rows whose slot holds several knots are searched.
     """
 
     def __init__(self, knots: Floats) -> None:
@@ -43,21 +43,21 @@ class Locator:
     def __call__(self, values: Floats) -> Indices:
         if len(values) < _BLOCK:
             return self.knots.searchsorted(values, side="right")
-        found = self._table.take(self._bucket(values))
+        found = self._table.take(self._slot(values))
         found += values >= self._then_endless.take(found)
         unsure = np.flatnonzero(found < 0)
         found[unsure] = self.knots.searchsorted(values[unsure], side="right")
         return found
 
-    def _bucket(self, values: Floats) -> Indices:
+    def _slot(self, values: Floats) -> Indices:
         first, last = self.knots[0], self.knots[-1]
-        scaled = (values - first) * (_BUCKETS / max(last - first, 1e-100)) + 1
-        return scaled.clip(0, _BUCKETS + 2, out=scaled).astype(np.intp)
+        scaled = (values - first) * (_SLOTS / max(last - first, 1e-100)) + 1
+        return scaled.clip(0, _SLOTS + 2, out=scaled).astype(np.intp)
 
     @cached_property
     def _table(self) -> Indices:
-        """The knots before each bucket; or, if it holds several, a mark that stays below 0."""
-        held = np.bincount(self._bucket(self.knots), minlength=_BUCKETS + 3)
+        """The knots before each slot; or, if it holds several, a mark that stays below 0."""
+        held = np.bincount(self._slot(self.knots), minlength=_SLOTS + 3)
         return np.where(held <= 1, held.cumsum() - held, -2)
 
     @cached_property

@@ -35,7 +35,7 @@ def standard_rates(view: SortedScores, thresholds: Floats) -> dict[str, Floats]:
 
 def area_under_roc(view: SortedScores) -> float:
     """The AUC, by the Mann-Whitney count: ``P(s1 > s0) + P(s1 = s0) / 2``, s1 being an event's."""
-    view = view.pooled()
+    view = view.merge_ties()
     others = (1 if view.weights is None else view.weights) - view.events
     at_or_above = view.total_events - view.events_below[:-1]
     at_or_above -= view.events / 2
@@ -54,7 +54,7 @@ class Cutoffs:
 
     def __init__(self, view: SortedScores) -> None:
         self._rows = view.total_rows
-        distinct = view.pooled()
+        distinct = view.merge_ties()
         # A cut with only events just below it, or none just above it, loses to its neighbour.
         is_candidate = np.ones(len(distinct) + 1, dtype=bool)
         is_candidate[:-1] = distinct.events > 0

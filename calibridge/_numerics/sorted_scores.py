@@ -67,7 +67,7 @@ class SortedScores:
         starts = edges[:-1]
         return np.add.reduceat(self.weights, starts), np.add.reduceat(self.events, starts)
 
-    def pooled(self) -> "SortedScores":
+    def merge_ties(self) -> "SortedScores":
         """The same data with one entry per distinct score."""
         edges = self.tie_edges()
         if len(edges) > len(self):

@@ -1,8 +1,8 @@
 """The wealth of a gambler who bets that the log-odds are off by a multiple of some `tilt`.
 
-The tilt is by period and by cell of scores. A stake is set aside for each size of bet, and for each
-period in which it could start. No bet depends on a later period, and none is expected to win if
-the mean gap in every period is within the `margin`.
+The tilt is by period and by bucket of scores. A stake is set aside for each size of bet, and for
+each period in which it could start. No bet depends on a later period, and none is expected to win
+if the mean gap in every period is within the `margin`.
 """
 
 from typing import TYPE_CHECKING
@@ -29,14 +29,14 @@ def _stakes(count: int) -> Floats:
 
 
 def by_likelihood(
-    rows: "Rows", periods: Indices, cells: Indices, tilt: Floats, margin: float
+    rows: "Rows", periods: Indices, buckets: Indices, tilt: Floats, margin: float
 ) -> Floats:
     """A bet b wins the likelihood ratio ``exp(b y) / (1 + p (exp(b) - 1))`` on each case.
 
-    Taking a cell's mean score for its rows' scores only lowers that.
+    Taking a bucket's mean score for its rows' scores only lowers that.
     """
     weights = product(np.ones(len(rows)), rows.weights)
-    codes = periods * tilt.shape[1] + cells
+    codes = periods * tilt.shape[1] + buckets
     size, events, expected = (
         np.bincount(codes, values, tilt.size).reshape(tilt.shape)
         for values in (weights, rows.events, weights * rows.scores)
@@ -52,14 +52,14 @@ def by_likelihood(
 
 
 def self_normalised(
-    rows: "Rows", periods: Indices, cells: Indices, tilt: Floats, margin: float
+    rows: "Rows", periods: Indices, buckets: Indices, tilt: Floats, margin: float
 ) -> Floats:
     """A bet b wins ``exp(b ΣT - b² ΣT² / 2)`` on the units' totals T of the residuals.
 
     A cluster is one unit, however many periods it spans.
     """
     weights = product(np.ones(len(rows)), rows.weights)
-    count, tilted = len(tilt), tilt[periods, cells]
+    count, tilted = len(tilt), tilt[periods, buckets]
     residuals = tilted * (rows.outcomes - rows.scores)
     model = tilted**2 * rows.scores * (1 - rows.scores)
     sums, sizes, squares, implied = (

@@ -40,9 +40,9 @@ def _factorized(column: NDArray[Any]) -> tuple[Indices, list[Any]]:
         distinct = np.unique(column)
         return distinct.searchsorted(column), list(distinct)
     # Sorting text is slow, and objects may have no order.
-    cells = column.tolist()
-    code_of = {value: code for code, value in enumerate(dict.fromkeys(cells))}
-    return np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells)), list(code_of)
+    values = column.tolist()
+    code_of = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    return np.fromiter(map(code_of.__getitem__, values), np.intp, len(values)), list(code_of)
 
 
 def _as_stored(values: list[Any], stored: Collection[str | None]) -> list[str]:

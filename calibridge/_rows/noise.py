@@ -13,8 +13,8 @@ from scipy.special import stdtrit
 
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats, Indices
-from calibridge._numerics.cells import Cells, pool_cells
-from calibridge._numerics.pooling import pool_violators
+from calibridge._numerics.buckets import Buckets, bucket_scores
+from calibridge._numerics.isotonic import fit_isotonic
 from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._rows import bets
 from calibridge._rows.redraws import BinomialRedraws, Redraws, ResidualRedraws
@@ -23,7 +23,7 @@ from calibridge._rows.units import Spread, Units, product
 if TYPE_CHECKING:
     from calibridge._rows.rows import Rows
 
-_FINE_CELLS = 4096
+_FINE_BUCKETS = 4096
 #: Each can cost a pass over the rows.
 _MOST_BINS = 1000
 
@@ -35,8 +35,8 @@ class Noise(ABC):
     rows: Rows
 
     @abstractmethod
-    def redraws(self, cells: Cells, fitted: Floats | None = None) -> Redraws:
-        """New outcomes for the cells. Their noise is learnt about `fitted`, or else the scores."""
+    def redraws(self, buckets: Buckets, fitted: Floats | None = None) -> Redraws:
+        """New outcomes for the buckets, whose noise is learnt about `fitted` or the scores."""
 
     @abstractmethod
     def binomial_counts(
@@ -61,15 +61,15 @@ class Noise(ABC):
         """Fewer rows, if some give nearly the same errors. No row spans a cut of the score."""
 
     @abstractmethod
-    def log_wealth(self, periods: Indices, cells: Indices, tilt: Floats, margin: float) -> Floats:
+    def log_wealth(self, periods: Indices, buckets: Indices, tilt: Floats, margin: float) -> Floats:
         """By period, what `bets` against the scores have won."""
 
 
 class BinomialNoise(Noise):
     """Of independent cases of equal weight, whose outcomes are all known."""
 
-    def redraws(self, cells: Cells, fitted: Floats | None = None) -> Redraws:
-        return BinomialRedraws(cells)
+    def redraws(self, buckets: Buckets, fitted: Floats | None = None) -> Redraws:
+        return BinomialRedraws(buckets)
 
     def binomial_counts(
         self, cuts: Floats, events: Floats, totals: Floats
@@ -86,20 +86,20 @@ class BinomialNoise(Noise):
         return 1.0
 
     def coarsened(self, view: SortedScores, cuts: Floats) -> Rows:
-        cells = pool_cells(view, _FINE_CELLS, view.scores.searchsorted(cuts))
-        outcomes = np.arange(2, dtype=np.int8).repeat(len(cells))
-        cases = np.append(cells.rows - cells.events, cells.events)
-        return self.rows.of(np.tile(cells.scores, 2), outcomes, cases)
+        buckets = bucket_scores(view, _FINE_BUCKETS, view.scores.searchsorted(cuts))
+        outcomes = np.arange(2, dtype=np.int8).repeat(len(buckets))
+        cases = np.append(buckets.rows - buckets.events, buckets.events)
+        return self.rows.of(np.tile(buckets.scores, 2), outcomes, cases)
 
-    def log_wealth(self, periods: Indices, cells: Indices, tilt: Floats, margin: float) -> Floats:
-        return bets.by_likelihood(self.rows, periods, cells, tilt, margin)
+    def log_wealth(self, periods: Indices, buckets: Indices, tilt: Floats, margin: float) -> Floats:
+        return bets.by_likelihood(self.rows, periods, buckets, tilt, margin)
 
 
 class ResidualNoise(Noise):
     """Of any other rows. It rests on the units' totals, so the weights' scale plays no part."""
 
-    def redraws(self, cells: Cells, fitted: Floats | None = None) -> Redraws:
-        return ResidualRedraws(self.rows.counted, cells, fitted)
+    def redraws(self, buckets: Buckets, fitted: Floats | None = None) -> Redraws:
+        return ResidualRedraws(self.rows.counted, buckets, fitted)
 
     def binomial_counts(
         self, cuts: Floats, events: Floats, totals: Floats
@@ -147,7 +147,7 @@ class ResidualNoise(Noise):
         if design.sampling_weights is None and design.clusters is None:
             return rows.total / len(rows) if design.kind == "shares" else 1.0
         # A trace of the event rate leaves residuals where the scores separate the classes.
-        fitted = 0.999 * pool_violators(rows.sorted()).linear_map()(rows.scores)
+        fitted = 0.999 * fit_isotonic(rows.view).linear_map()(rows.scores)
         residuals = rows.outcomes - fitted - 0.001 * rows.events.sum() / rows.total
         weighted = product(residuals, design.weights)
         unclustered = float(weighted @ product(residuals, design.case_weights))
@@ -157,5 +157,5 @@ class ResidualNoise(Noise):
     def coarsened(self, view: SortedScores, cuts: Floats) -> Rows:
         return self.rows
 
-    def log_wealth(self, periods: Indices, cells: Indices, tilt: Floats, margin: float) -> Floats:
-        return bets.self_normalised(self.rows, periods, cells, tilt, margin)
+    def log_wealth(self, periods: Indices, buckets: Indices, tilt: Floats, margin: float) -> Floats:
+        return bets.self_normalised(self.rows, periods, buckets, tilt, margin)

@@ -1,4 +1,4 @@
-"""Outcomes drawn anew for cells of rows, as if given probabilities were true."""
+"""Outcomes drawn anew for buckets of rows, as if given probabilities were true."""
 
 import math
 from abc import ABC, abstractmethod
@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from calibridge._numerics.arrays import Floats, Indices
-from calibridge._numerics.cells import Cells
+from calibridge._numerics.buckets import Buckets
 from calibridge._rows.units import product
 
 if TYPE_CHECKING:
@@ -25,29 +25,29 @@ class Redraws(ABC):
     #: The degrees of freedom of `covariance`, if it was estimated about a fitted curve.
     freedom: float | None
 
-    def __init__(self, cells: Cells) -> None:
-        self.cells = cells
+    def __init__(self, buckets: Buckets) -> None:
+        self.buckets = buckets
 
     @abstractmethod
     def rates(self, probabilities: Floats, count: int, generator: np.random.Generator) -> Floats:
-        """Each cell's event rate in `count` draws, one to a row."""
+        """Each bucket's event rate in `count` draws, one to a row."""
 
     @abstractmethod
     def covariance(self, features: Floats, probabilities: Floats) -> Floats:
-        """Of the sums over cells of each row of `features` times the cell's events."""
+        """Of the sums over buckets of each row of `features` times the bucket's events."""
 
 
 class BinomialRedraws(Redraws):
     is_exact, freedom = True, None
 
     def rates(self, probabilities: Floats, count: int, generator: np.random.Generator) -> Floats:
-        rows, shape = self.cells.rows, (count, len(self.cells))
+        rows, shape = self.buckets.rows, (count, len(self.buckets))
         if rows.max() == 1:
             return (generator.random(shape) < probabilities).astype(float)
         return generator.binomial(rows.round().astype(np.int64), probabilities, shape) / rows
 
     def covariance(self, features: Floats, probabilities: Floats) -> Floats:
-        return (features * (self.cells.rows * probabilities * (1 - probabilities))) @ features.T
+        return (features * (self.buckets.rows * probabilities * (1 - probabilities))) @ features.T
 
 
 class ResidualRedraws(Redraws):
@@ -59,16 +59,16 @@ class ResidualRedraws(Redraws):
 
     is_exact = False
 
-    def __init__(self, rows: "Rows", cells: Cells, fitted: Floats | None) -> None:
-        super().__init__(cells)
-        design, cell = rows.design, cells.holding(rows.scores)
-        residuals = rows.outcomes - (cells.scores if fitted is None else fitted)[cell]
+    def __init__(self, rows: "Rows", buckets: Buckets, fitted: Floats | None) -> None:
+        super().__init__(buckets)
+        design, bucket = rows.design, buckets.holding(rows.scores)
+        residuals = rows.outcomes - (buckets.scores if fitted is None else fitted)[bucket]
         weighted = product(residuals, design.weights)
         unit = np.arange(len(rows)) if design.cluster_codes is None else design.cluster_codes
         terms = weighted if design.repeats is None else weighted / np.sqrt(design.repeats)
-        self._totals = csr_array((terms, (unit, cell)), shape=(unit.max() + 1, len(cells)))
+        self._totals = csr_array((terms, (unit, bucket)), shape=(unit.max() + 1, len(buckets)))
         self._squared_residuals = float(weighted @ residuals)
-        self._weight_products = _weight_products(rows, cell, len(cells))
+        self._weight_products = _weight_products(rows, bucket, len(buckets))
         self._flips_signs = design.repeats is None and unit.max() < _MOST_FLIPPED
         self.freedom = None if fitted is None else max(rows.effective_units() - 1, 1)
 
@@ -79,14 +79,14 @@ class ResidualRedraws(Redraws):
         if self._flips_signs:
             return totals.toarray()
         if totals.nnz == totals.shape[0]:
-            return diags_array(np.sqrt(self._cell_squares))
+            return diags_array(np.sqrt(self._bucket_squares))
         if totals.shape[0] <= totals.shape[1]:
             return totals.toarray()
         variances, directions = np.linalg.eigh((totals.T @ totals).toarray())
         return (directions * np.sqrt(variances.clip(0))) @ directions.T
 
     def _inflation(self, probabilities: Floats) -> float:
-        implied = float(self.cells.rows @ (probabilities * (1 - probabilities)))
+        implied = float(self.buckets.rows @ (probabilities * (1 - probabilities)))
         ratio = implied / (self._squared_residuals or np.inf)
         if self.freedom is not None:
             return ratio * (1 + 1 / self.freedom)
@@ -108,21 +108,21 @@ class ResidualRedraws(Redraws):
         noise = multipliers @ self._root * np.sqrt(self._inflation(probabilities))
         if (unseen := self._unseen(probabilities)).any():
             noise += generator.standard_normal(noise.shape) * np.sqrt(unseen)
-        return probabilities + noise / self.cells.rows
+        return probabilities + noise / self.buckets.rows
 
     def _unseen(self, probabilities: Floats) -> Floats:
-        """By cell, the variance of heavy rows that downsampling happened to leave out."""
+        """By bucket, the variance of heavy rows that downsampling happened to leave out."""
         if self._weight_products is None:
-            return np.zeros(len(self.cells))
+            return np.zeros(len(self.buckets))
         implied = self._weight_products * probabilities * (1 - probabilities)
-        lacking = implied - self._inflation(probabilities) * self._cell_squares
+        lacking = implied - self._inflation(probabilities) * self._bucket_squares
         if lacking.sum() <= 0:
-            return np.zeros(len(self.cells))
+            return np.zeros(len(self.buckets))
         # Both are estimates of one variance, so they are averaged.
         return lacking.clip(0) * (lacking.sum() / lacking.clip(0).sum() / 2)
 
     @cached_property
-    def _cell_squares(self) -> Floats:
+    def _bucket_squares(self) -> Floats:
         return self._totals.power(2).sum(axis=0)
 
     def covariance(self, features: Floats, probabilities: Floats) -> Floats:
@@ -131,19 +131,21 @@ class ResidualRedraws(Redraws):
         return self._inflation(probabilities) * (sums.T @ sums) + unseen
 
 
-def _weight_products(rows: "Rows", cell: Indices, cells: int) -> Floats | None:
-    """By cell, each row's weight times what it would have weighed with the other outcome.
+def _weight_products(rows: "Rows", bucket: Indices, buckets: int) -> Floats | None:
+    """By bucket, each row's weight times what it would have weighed with the other outcome.
 
-    None unless one class was downsampled, which shows as weights that differ within cells.
+    None unless one class was downsampled, which shows as weights that differ within buckets.
     """
     if (each := rows.design.case_weights) is None:
         return None
-    outcomes, cases = rows.outcomes, product(np.ones(len(cell)), rows.design.cases)
-    rates = np.bincount(cell, cases * outcomes, cells) / np.bincount(cell, cases, cells).clip(1)
-    centred = cases * (outcomes - rates[cell])
+    outcomes, cases = rows.outcomes, product(np.ones(len(bucket)), rows.design.cases)
+    rates = np.bincount(bucket, cases * outcomes, buckets) / np.bincount(
+        bucket, cases, buckets
+    ).clip(1)
+    centred = cases * (outcomes - rates[bucket])
     if not (information := centred @ outcomes) > 1e-9:
         return None
     log_ratio = centred @ np.log(each) / information
     if abs(log_ratio) < math.log(1.9):
         return None
-    return np.bincount(cell, cases * each**2 * np.exp(log_ratio * (1 - 2 * outcomes)), cells)
+    return np.bincount(bucket, cases * each**2 * np.exp(log_ratio * (1 - 2 * outcomes)), buckets)

@@ -129,7 +129,8 @@ class Rows:
         effect = self.noise.design_effect()
         return self.weights if effect == 1 else product(np.ones(len(self)), self.weights) / effect
 
-    def sorted(self) -> SortedScores:
+    @cached_property
+    def view(self) -> SortedScores:
         rows = self.counted
         return sort_scores(rows.scores, rows.events, rows.weights)
 

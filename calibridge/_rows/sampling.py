@@ -93,12 +93,12 @@ def sampled_rows(
     y: ArrayLike,
     p: ArrayLike,
     pos_label: Hashable | None,
-    *,
     sample_weight: ArrayLike | None,
     sampling_weight: ArrayLike | None,
     cluster: ArrayLike | None,
     follow_up: ArrayLike | None,
     horizon: float | None,
+    *,
     any_range: bool = False,
 ) -> Rows:
     """Check the arrays of a public function."""

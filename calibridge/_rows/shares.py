@@ -35,7 +35,11 @@ class Share:
         return Share(self.bad, self.good, (bad, good, both), apart, self.unseen[::-1])
 
     def lower(self, tail: float) -> Floats:
-        """The limit that the true share falls below with a chance of `tail`."""
+        """The limit that the true share falls below with a chance of `tail`.
+
+        In independent rows, that quantile of ``Beta(good, bad + 1)``; otherwise each gamma's shape
+        is ``total² / Σ unit's total²``.
+        """
         from scipy.special import betaincinv, ndtri, stdtrit
 
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -80,16 +80,11 @@ def apply_rule(
         raise InputError("path must name a file; for data in memory, use the rule's predict.")
     check_not_input(out, path, None if isinstance(rule, Rule) else rule)
     rule = rule if isinstance(rule, Rule) else load_rule(rule)
-    if group is not None and rule.group is None:
-        raise InputError("This rule was fitted without groups, so it takes none.")
     rule._part_for_unseen(unseen_group)
-    given = dict(zip(ROLES, (cost_fp, cost_fn, cost_tp, cost_tn), strict=True))
-    renamed = {role: name for role, name in given.items() if name is not None}
-    if wrong := [role for role, name in renamed.items() if not isinstance(name, str)]:
+    costs = dict(zip(ROLES, (cost_fp, cost_fn, cost_tp, cost_tn), strict=True))
+    if wrong := [role for role, name in costs.items() if not isinstance(name, str | None)]:
         raise InputError(f"{wrong[0]} takes the name of a column, not its values.")
-    roles = {"score": score or rule.score, "group": group or rule.group}
-    roles |= rule._cost_columns(renamed) | renamed
-    wanted = {role: name for role, name in roles.items() if name is not None}
+    wanted = rule._columns({"score": score or None, "group": group or None} | costs)
     added = [f"{prefix}probability", f"{prefix}decision"]
     with errors_about(path), located(path) as file:
         source = open_source(
@@ -119,24 +114,18 @@ def _decided(
         batch = without_views(batch)
         if source.has_empty_rows:
             batch = batch.filter(pc.invert(empty_rows(batch)))
-        columns = {
-            role: interpret(source, i, batch.column(i), decimal, as_text=role == "group").rename(
-                source.names[i]
-            )
-            for role, i in positions.items()
-        }
+        columns = {}
+        for role, i in positions.items():
+            column = interpret(source, i, batch.column(i), decimal, as_text=role == "group")
+            columns[role] = column.rename(source.names[i])
         missing.update({column.name: int(column.isna().sum()) for column in columns.values()})
         kept = np.logical_and.reduce([column.notna().to_numpy() for column in columns.values()])
         # After a missing value that will be refused, read on only to count the others.
         if kept.any() and (drop_missing or not missing.total()):
-            try:
+            with errors_about(f"In rows {rows + 1:,} to {rows + len(batch):,}"):
                 whole = {role: column[kept] for role, column in columns.items()}
                 cells = batch if kept.all() else batch.filter(kept)
                 yield _with_decisions(rule, cells, whole, unseen_group, far)
-            except InputError as error:
-                raise InputError(
-                    f"In rows {rows + 1:,} to {rows + len(batch):,}: {error}"
-                ) from None
         rows, complete = rows + len(batch), complete + int(kept.sum())
     if not rows:
         raise InputError("The table has no rows.")

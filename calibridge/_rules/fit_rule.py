@@ -28,7 +28,7 @@ from calibridge._rules.performance import cross_validate
 from calibridge._rules.procedure import CostedRows, Procedure, odds_ratio_for
 from calibridge._rules.rule import Rule
 from calibridge._rules.streamed import for_single_rows
-from calibridge._streaming.pooled import PooledTable, refuse_unstreamable
+from calibridge._streaming.table import StreamedTable, refuse_unstreamable
 from calibridge._streaming.tally import Request
 from calibridge._tables.columns import Columns, DesignColumns, select_columns
 from calibridge._tables.loading import Table, is_dask_frame
@@ -117,15 +117,15 @@ def fit_rule(
     calibrator = as_calibrator(method)
     if not isinstance(score, str):
         raise InputError(f"A rule takes the name of one score column; got {score!r}.")
-    pooled = None
+    streamed = None
     if stream or is_dask_frame(data):
         refuse_unstreamable(design, **(costs.varying if costs else {}))
         if not isinstance(calibrator, Calibrator):
             raise InputError("Only calibridge's own calibrators can be fitted to a streamed table.")
         request = Request(outcome, (score,), weight, group, pos_label)
         jobs = None if active_cluster() is None else -1
-        pooled = PooledTable.read(data, request, drop_missing=drop_missing, n_jobs=jobs)
-        columns = pooled.as_columns(score)
+        streamed = StreamedTable.read(data, request, drop_missing=drop_missing, n_jobs=jobs)
+        columns = streamed.as_columns(score)
     else:
         columns = select_columns(
             data,
@@ -153,9 +153,9 @@ def fit_rule(
     parts: dict[str | None, RulePart] = {}
 
     def finished(part: RulePart, label: str | None = None) -> RulePart:
-        if pooled is None:
+        if streamed is None:
             return part
-        return for_single_rows(part, pooled, score, label, has_limits=bool(constraints.limits))
+        return for_single_rows(part, streamed, score, label, has_limits=bool(constraints.limits))
 
     for label, which in groups.items():
         with errors_about(subject := f"Group {label!r}"), recorded_cautions(subject):
@@ -167,9 +167,8 @@ def fit_rule(
     else:
         with recorded_cautions():
             parts[None] = finished(_fit_part(procedure, everything))
-    origin = Origin(
-        constraints, prevalence, design.to_record() | ({"scores": "pooled"} if pooled else {})
-    )
+    sampled = design.to_record() | ({"scores": "pooled"} if streamed else {})
+    origin = Origin(constraints, prevalence, sampled)
     rule = Rule(method_name(calibrator), score, group, columns.event, costs, parts, origin)
     return replace(rule, _origin=_measured(rule, procedure, everything, columns))
 
@@ -191,10 +190,12 @@ def _measured(rule: Rule, procedure: Procedure, given: CostedRows, columns: Colu
         return replace(rule._origin, unmeasured=f"A fit to four fifths of the rows failed: {error}")
 
 
-def _as_costs(cells: tuple[Any, ...], constraints: Constraints, is_empirical: bool) -> Costs | None:
-    absent = [cell is None for cell in cells[:2]]
+def _as_costs(
+    amounts: tuple[Any, ...], constraints: Constraints, is_empirical: bool
+) -> Costs | None:
+    absent = [cost is None for cost in amounts[:2]]
     if not any(absent):
-        return Costs.named(*cells)
+        return Costs.named(*amounts)
     if not all(absent):
         raise InputError("cost_fp and cost_fn (--cost-fp, --cost-fn) go together: give both.")
     if not constraints.limits:
@@ -202,7 +203,7 @@ def _as_costs(cells: tuple[Any, ...], constraints: Constraints, is_empirical: bo
             "A rule needs cost_fp and cost_fn (--cost-fp, --cost-fn), or else min_recall, "
             "min_precision or max_rate (--min-recall, --min-precision, --max-rate)."
         )
-    if not all(isinstance(cell, int | float) and cell == 0 for cell in cells[2:]):
+    if not all(isinstance(cost, int | float) and cost == 0 for cost in amounts[2:]):
         raise InputError("cost_tp and cost_tn need cost_fp and cost_fn as well.")
     if is_empirical:
         raise InputError('The cutoff "empirical" is the cheapest, so it needs cost_fp and cost_fn.')

@@ -51,7 +51,7 @@ class Procedure:
                 return replace(part, policy=cheapest_policy(costs))
             if not costs.varying:
                 calibrated = self.in_use(given.rows).rescored(part.map(given.rows.scores))
-                threshold = costs.best_threshold(calibrated.sorted())
+                threshold = costs.best_threshold(calibrated.view)
                 return replace(part, policy=ByProbability(threshold))
         # The raw score orders the rows as a rising map does, and within its flat stretches too.
         policy = ByGain if costs and costs.varying else ByProbability if part.fall() else ByScore

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibridge._decisions.costs import Costs, as_row_costs
+from calibridge._decisions.costs import ROLES, Costs, as_row_costs
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._old_pickles import upgraded_rule
@@ -24,6 +24,8 @@ from calibridge._rules.rule_summary import summarise
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_NO_GROUPS = "This rule was fitted without groups, so it takes none."
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,6 +226,14 @@ class Rule(Summarised):
             tally.mention()
         return probabilities, decisions
 
+    def _columns(self, renamed: Mapping[str, Any]) -> dict[str, str]:
+        """The columns that it reads, by role. Any in `renamed` replace those it was fitted on."""
+        given = {role: name for role, name in renamed.items() if name is not None}
+        if "group" in given and self.group is None:
+            raise InputError(_NO_GROUPS)
+        names = {"score": self.score} | ({} if self.group is None else {"group": self.group})
+        return names | self._cost_columns(role for role in given if role in ROLES) | given
+
     def _cost_columns(self, given: Iterable[str] = ()) -> dict[str, str]:
         """The columns that hold costs, by role. Any other role that is `given` is refused."""
         columns = self._costs.varying if self._costs else {}
@@ -261,7 +271,7 @@ class Rule(Summarised):
     ) -> Iterator[tuple[RulePart, Indices | slice]]:
         if self.group is None:
             if group is not None:
-                raise InputError("This rule was fitted without groups, so it takes none.")
+                raise InputError(_NO_GROUPS)
             yield self._parts[None], slice(None)
             return
         if group is None:

@@ -121,8 +121,8 @@ def _decode_rule(content: dict[str, Any]) -> Rule:
         raise InputError("two parts are for the same group.")
     if group is not None and list(parts) == [None]:
         raise InputError("it names a group column, but no part is for a group.")
-    cells = [entry(content, role, int, float, str, type(None)) for role in ROLES]
-    costs = None if cells == [None] * len(ROLES) else Costs.named(*cells)
+    amounts = [entry(content, role, int, float, str, type(None)) for role in ROLES]
+    costs = None if amounts == [None] * len(ROLES) else Costs.named(*amounts)
     if costs is None and any(part.policy.needs_costs for part in parts.values()):
         raise InputError("a policy of the kind gain needs costs.")
     return Rule(

@@ -34,9 +34,9 @@ def _aims(rule: "Rule") -> list[str]:
     lines, constraints = [], rule._origin.constraints
     if rule._costs is not None:
         costs = [
-            f"{role} is the column {cell!r}" if isinstance(cell, str) else f"{role} is {cell:g}"
-            for role, cell in rule._costs.cells.items()
-            if cell != 0
+            f"{role} is the column {cost!r}" if isinstance(cost, str) else f"{role} is {cost:g}"
+            for role, cost in rule._costs.amounts.items()
+            if cost != 0
         ]
         lines.append(f"Costs: {listing(costs)}.")
     if constraints.limits:

@@ -18,7 +18,7 @@ def rule_sql(
 ) -> str:
     """`renamed` has the columns, by role, whose names differ from those in the rule."""
     pooled = rule._part_for_unseen(unseen_group)
-    names = _column_names(rule, renamed)
+    names = rule._columns(renamed)
     # Without the table's name, SQLite would take a misspelt column for a string.
     columns = {role: f"t.{identifier(name, role)}" for role, name in names.items()}
     added = [f"{prefix}{name}" for name in _ADDED]
@@ -59,15 +59,6 @@ def rule_sql(
         for value, name in zip(values, added, strict=True)
     )
     return f"SELECT{BREAK}t.*{selected}\nFROM {table_name(table)} AS t".replace(BREAK, "\n  ")
-
-
-def _column_names(rule: Rule, renamed: Mapping[str, str | None]) -> dict[str, str]:
-    """The columns that the rule reads, by role."""
-    given = {role: name for role, name in renamed.items() if name is not None}
-    if "group" in given and rule.group is None:
-        raise InputError("This rule was fitted without groups, so it takes none.")
-    names = {"score": rule.score} | ({} if rule.group is None else {"group": rule.group})
-    return names | rule._cost_columns(given.keys() & ROLES) | given
 
 
 def _double(column: str) -> Sql:

@@ -9,14 +9,14 @@ from calibridge._errors import InputError
 from calibridge._rules.part import RulePart
 from calibridge._rules.policy import ByScore
 from calibridge._streaming.grid import HIGHEST, LOWEST, mean_scores
-from calibridge._streaming.pooled import PooledTable
+from calibridge._streaming.table import StreamedTable
 
 
 def for_single_rows(
-    part: RulePart, table: PooledTable, score: str, label: str | None, *, has_limits: bool
+    part: RulePart, table: StreamedTable, score: str, label: str | None, *, has_limits: bool
 ) -> RulePart:
-    """With the rows' own range. Limits were met by whole cells, so the cut goes between two."""
-    own, overall = (table.pools[key][score].cells() for key in (label, None))
+    """With the rows' own range. Limits were met by whole buckets, so the cut goes between two."""
+    own, overall = (table.counts[key][score].buckets() for key in (label, None))
     assert part.basis is not None
     ends = float(own[0, LOWEST]), float(own[-1, HIGHEST])
     basis = part.basis._replace(lowest_score=ends[0], highest_score=ends[1])

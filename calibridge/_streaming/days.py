@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from calibridge._errors import InputError
-from calibridge._inference.drift import SCORE_CELLS, score_cells
+from calibridge._inference.drift import SCORE_BUCKETS, score_buckets
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows.rows import Rows
 from calibridge._tables.date_order import day_texts
@@ -32,8 +32,11 @@ def day_codes(column: pd.Series) -> tuple[Indices, list[str]]:
 
 
 def day_totals(days: Indices, scores: Floats, events: Flags, weights: Floats | None) -> Floats:
-    """For each day: the non-events, the events and the summed scores in each of drift's cells."""
-    codes, shape = days * SCORE_CELLS + score_cells(scores), (int(days.max()) + 1, SCORE_CELLS)
+    """For each day: the non-events, the events and the summed scores in each of drift's buckets."""
+    codes, shape = (
+        days * SCORE_BUCKETS + score_buckets(scores),
+        (int(days.max()) + 1, SCORE_BUCKETS),
+    )
     cases = 1.0 if weights is None else weights
     sums = (np.bincount(codes, cases * x, math.prod(shape)) for x in (~events, events, scores))
     return np.stack([each.reshape(shape) for each in sums], axis=1)
@@ -41,10 +44,10 @@ def day_totals(days: Indices, scores: Floats, events: Flags, weights: Floats | N
 
 def period_rows(by_day: list[Floats], periods: Indices) -> tuple[Rows, Indices]:
     """Weighted rows from each day's totals and period, and the period of each row."""
-    totals = np.zeros((periods.max() + 1, 3, SCORE_CELLS))
+    totals = np.zeros((periods.max() + 1, 3, SCORE_BUCKETS))
     for period, day in zip(periods, by_day, strict=True):
         totals[period] += day
-    codes, outcomes, cells = totals[:, :2].nonzero()
-    means = totals[codes, 2, cells] / totals[:, :2].sum(axis=1)[codes, cells]
-    cases = totals[codes, outcomes, cells]
+    codes, outcomes, buckets = totals[:, :2].nonzero()
+    means = totals[codes, 2, buckets] / totals[:, :2].sum(axis=1)[codes, buckets]
+    cases = totals[codes, outcomes, buckets]
     return Rows.of(means.clip(0, 1), outcomes.astype(np.int8), cases), codes

@@ -1,4 +1,4 @@
-"""The fixed cells into which scores are pooled, and the totals that each cell keeps."""
+"""The fixed buckets into which scores are merged, and the totals that each bucket keeps."""
 
 from functools import lru_cache
 
@@ -8,19 +8,19 @@ from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.bins import round_off_zones
 from calibridge._numerics.log_odds import sigmoid
 
-#: Cells to a unit of log-odds, for scores that are further than 2e-9 from 0 and from 1.
-CELLS_PER_LOG_ODDS = 256
+#: Buckets to a unit of log-odds, for scores that are further than 2e-9 from 0 and from 1.
+BUCKETS_PER_LOG_ODDS = 256
 _FINE_REACH = 20
 _HISTOGRAM_BINS = 40
 
-#: The columns of a table of cells.
+#: The columns of a table of buckets.
 START, LOWEST, HIGHEST, CASES, EVENTS, SCORE_SUM = range(6)
 
 
 @lru_cache(maxsize=4)
 def _grid(n_bins: int) -> tuple[Floats, Flags]:
-    """Where each cell starts, and whether it lies within round-off below a bin's edge."""
-    fine = np.arange(-_FINE_REACH, _FINE_REACH, 1 / CELLS_PER_LOG_ODDS)
+    """Where each bucket starts, and whether it lies within round-off below a bin's edge."""
+    fine = np.arange(-_FINE_REACH, _FINE_REACH, 1 / BUCKETS_PER_LOG_ODDS)
     logits = np.concatenate([np.arange(-700, -40.0), np.arange(-40, 38, 1 / 8), fine])
     # Every threshold at which net benefit may be given.
     steps = np.outer([1, 2, 5], 10.0 ** np.arange(-11, 0))
@@ -34,8 +34,8 @@ def _grid(n_bins: int) -> tuple[Floats, Flags]:
     return starts, near.searchsorted(starts, "right") > first.searchsorted(starts, "right")
 
 
-def cells_of(scores: Floats, weights: Floats | None, outcome: int, n_bins: int) -> Floats:
-    """The cells of sorted scores that share one outcome."""
+def buckets_of(scores: Floats, weights: Floats | None, outcome: int, n_bins: int) -> Floats:
+    """The buckets of sorted scores that share one outcome."""
     starts, is_doubtful = _grid(n_bins)
     if len(scores) < len(starts):
         places = starts.searchsorted(scores, "right") - 1
@@ -47,7 +47,7 @@ def cells_of(scores: Floats, weights: Floats | None, outcome: int, n_bins: int) 
         first = first[places]
     keys, stops = starts[places], np.append(first[1:], len(scores))
     if len(doubtful := np.flatnonzero(is_doubtful[places])):
-        # Their bin turns on the table's other scores, so each value stays a cell of its own.
+        # Their bin turns on the table's other scores, so each value stays a bucket of its own.
         rows = np.concatenate([np.arange(first[i], stops[i]) for i in doubtful])
         values, at = np.unique(scores[rows], return_index=True)
         keys = np.sort(np.append(np.delete(keys, doubtful), values))
@@ -60,27 +60,27 @@ def cells_of(scores: Floats, weights: Floats | None, outcome: int, n_bins: int) 
 
 
 def merged(tables: list[Floats]) -> Floats:
-    """One table, with each cell once and in order."""
-    cells = np.concatenate(tables)
-    cells = cells[cells[:, START].argsort(kind="stable")]
-    first = np.flatnonzero(np.diff(cells[:, START], prepend=-1))
+    """One table, with each bucket once and in order."""
+    buckets = np.concatenate(tables)
+    buckets = buckets[buckets[:, START].argsort(kind="stable")]
+    first = np.flatnonzero(np.diff(buckets[:, START], prepend=-1))
     return np.column_stack(
         [
-            cells[first, START],
-            np.minimum.reduceat(cells[:, LOWEST], first),
-            np.maximum.reduceat(cells[:, HIGHEST], first),
-            np.add.reduceat(cells[:, CASES:], first),
+            buckets[first, START],
+            np.minimum.reduceat(buckets[:, LOWEST], first),
+            np.maximum.reduceat(buckets[:, HIGHEST], first),
+            np.add.reduceat(buckets[:, CASES:], first),
         ]
     )
 
 
-def auc_bound(cells: Floats) -> float:
-    """The most that pooling can move the AUC: it counts the pairs within a cell as ties."""
-    events, others = cells[:, EVENTS], cells[:, CASES] - cells[:, EVENTS]
-    pairs = (events * others) @ (cells[:, LOWEST] < cells[:, HIGHEST])
+def auc_bound(buckets: Floats) -> float:
+    """The most that merging can move the AUC: it counts the pairs within a bucket as ties."""
+    events, others = buckets[:, EVENTS], buckets[:, CASES] - buckets[:, EVENTS]
+    pairs = (events * others) @ (buckets[:, LOWEST] < buckets[:, HIGHEST])
     return float(pairs and pairs / (2 * events.sum() * others.sum()))
 
 
-def mean_scores(cells: Floats) -> Floats:
-    """Both outcomes share a cell's score, or else it would seem to tell them apart."""
-    return (cells[:, SCORE_SUM] / cells[:, CASES]).clip(cells[:, LOWEST], cells[:, HIGHEST])
+def mean_scores(buckets: Floats) -> Floats:
+    """Both outcomes share a bucket's score, or else it would seem to tell them apart."""
+    return (buckets[:, SCORE_SUM] / buckets[:, CASES]).clip(buckets[:, LOWEST], buckets[:, HIGHEST])

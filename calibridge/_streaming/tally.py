@@ -15,7 +15,7 @@ from calibridge._rows import checks
 from calibridge._rows.labels import code_groups, members_of
 from calibridge._rows.outcomes import MOST_SPELLINGS, stands_for_event
 from calibridge._streaming.days import check_days, day_codes, day_totals
-from calibridge._streaming.grid import cells_of, merged
+from calibridge._streaming.grid import buckets_of, merged
 from calibridge._tables.columns import MOST_GROUPS, column_of, describe, numbers_of
 
 #: Rows that are counted at once.
@@ -42,19 +42,19 @@ class Request:
 
 
 @dataclass
-class Pool:
-    """One model's cells in one group, and its summed `LOSSES`."""
+class BucketCounts:
+    """One model's buckets in one group, and its summed `LOSSES`."""
 
     tables: list[Floats] = field(default_factory=list)
     losses: Floats = field(default_factory=lambda: np.zeros(len(LOSSES)))
 
-    def add(self, other: "Pool") -> None:
+    def add(self, other: "BucketCounts") -> None:
         self.tables += other.tables
         self.losses = self.losses + other.losses
         if len(self.tables) > _MOST_UNMERGED:
-            self.cells()
+            self.buckets()
 
-    def cells(self) -> Floats:
+    def buckets(self) -> Floats:
         self.tables = [merged(self.tables)]
         return self.tables[0]
 
@@ -68,7 +68,7 @@ class Tally:
     #: By column and by what is wrong with them, how many values cannot be used.
     faults: Counter[tuple[str, str]] = field(default_factory=Counter)
     #: By group, which is None if there are no groups, and by score.
-    pools: dict[tuple[str | None, str], Pool] = field(default_factory=dict)
+    counts: dict[tuple[str | None, str], BucketCounts] = field(default_factory=dict)
     #: By score and by day, the `day_totals`.
     days: dict[str, dict[str, Floats]] = field(default_factory=dict)
 
@@ -77,21 +77,21 @@ class Tally:
         self.complete += other.complete
         for name in ("missing", "outcomes", "faults"):
             getattr(self, name).update(getattr(other, name))
-        for key, pool in other.pools.items():
-            self.pools.setdefault(key, Pool()).add(pool)
+        for key, counts in other.counts.items():
+            self.counts.setdefault(key, BucketCounts()).add(counts)
         for score, days in other.days.items():
             own = self.days.setdefault(score, {})
             own |= {day: own.get(day, 0) + totals for day, totals in days.items()}
             check_days(len(own))
-        _check_groups(len({label for label, _ in self.pools}))
+        _check_groups(len({label for label, _ in self.counts}))
 
 
 def total(tallies: Iterable[Tally]) -> Tally:
     whole = Tally()
     for tally in tallies:
         whole.add(tally)
-    for pool in whole.pools.values():
-        pool.cells()  # so that little travels
+    for counts in whole.counts.values():
+        counts.buckets()  # so that little travels
     return whole
 
 
@@ -128,7 +128,7 @@ def _tally(table: pd.DataFrame, request: Request) -> Tally:
     for label, which in _groups(None if request.group is None else named[request.group], weights):
         for name, values in scores.items():
             own = None if weights is None else weights[which]
-            tally.pools[label, name] = _pool(values[which], events[which], own, request.n_bins)
+            tally.counts[label, name] = _count(values[which], events[which], own, request.n_bins)
     return tally
 
 
@@ -230,13 +230,13 @@ def _by_outcome(
     return [(ordered[side], None if weights is None else weights[side]) for side in sides]
 
 
-def _pool(scores: Floats, events: Flags, weights: Floats | None, n_bins: int) -> Pool:
-    pool = Pool()
+def _count(scores: Floats, events: Flags, weights: Floats | None, n_bins: int) -> BucketCounts:
+    counts = BucketCounts()
     for outcome, (ordered, cases) in enumerate(_by_outcome(scores, events, weights)):
         if not len(ordered):
             continue
-        pool.tables.append(cells_of(ordered, cases, outcome, n_bins))
+        counts.tables.append(buckets_of(ordered, cases, outcome, n_bins))
         for part in blocks(len(ordered)):
             each = (loss(ordered[part], outcome) for loss in LOSSES.values())
-            pool.losses += [(x if cases is None else x * cases[part]).sum() for x in each]
-    return pool
+            counts.losses += [(x if cases is None else x * cases[part]).sum() for x in each]
+    return counts

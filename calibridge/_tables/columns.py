@@ -19,6 +19,8 @@ from calibridge._tables.loading import Table, load_table
 from calibridge._tables.names import Names, find_name
 
 MOST_GROUPS = 1000
+#: With more rows, even a trace of a reversal would warn.
+_ENOUGH_TO_SEE = 100_000
 
 
 @dataclass(frozen=True)
@@ -244,16 +246,18 @@ def _mention_doubts(sampling: Sampling, scores: dict[str, Floats]) -> None:
             f"weights. {scale}; to make their scale play no part, name them as sampling_weight "
             "(--sampling-weight).",
         )
-    step = len(outcomes) // 100_000 + 1  # enough rows to see a reversal
-    centred = outcomes[::step] - outcomes[::step].mean()
+    step = len(outcomes) // _ENOUGH_TO_SEE + 1
     for name, values in scores.items():
-        if centred @ values[::step] < -3 * np.linalg.norm(centred) * values[::step].std() - 1e-6:
-            mention_reversal(name)
+        mention_reversal(name, Rows(values[::step], outcomes[::step]))
 
 
-def mention_reversal(name: str) -> None:
-    caution(
-        "reversed_scores",
-        f"Events have clearly lower values of {name!r} than non-events. Is it the other "
-        "class's score, or is the event's label (--positive) the wrong one?",
-    )
+def mention_reversal(name: str, rows: Rows) -> None:
+    """If scores and outcomes have a covariance three standard errors below 0."""
+    spread = np.cov(rows.scores, rows.outcomes, aweights=rows.weights, ddof=0)
+    count = min(rows.total, _ENOUGH_TO_SEE)
+    if spread[0, 1] < -3 * np.sqrt(spread[0, 0] * spread[1, 1] / count) - 1e-6 / count:
+        caution(
+            "reversed_scores",
+            f"Events have clearly lower values of {name!r} than non-events. Is it the other "
+            "class's score, or is the event's label (--positive) the wrong one?",
+        )

@@ -103,7 +103,7 @@ def further_checks(obs: Floats, scores: Floats) -> Iterator[Check]:
         return Check(quantity, r_function, arguments, partial(_predictions, method), tolerance)
 
     def metrics(quantity: str, r_function: str, tolerance: float, names: str) -> Check:
-        return Check(quantity, r_function, data, partial(_metrics, names.split()), tolerance)
+        return Check(quantity, r_function, data, partial(metrics_of, names.split()), tolerance)
 
     yield fit("platt", "study_platt", "platt", SOLVED)
     yield fit("intercept", "study_intercept", "intercept", SOLVED)
@@ -130,10 +130,12 @@ def _predictions(method: str, obs: Floats, scores: Floats, at: Floats, **options
     return make_calibrator(method).set_params(**options, **kernel).fit(scores, obs).predict(at)
 
 
-def _metrics(names: list[str], obs: Floats, scores: Floats) -> dict[str, float]:
-    return calibration_metrics(obs, scores, metrics=names).to_dict()
+def metrics_of(
+    names: list[str], obs: Floats, scores: Floats, weight: Floats | None = None
+) -> dict[str, float]:
+    return calibration_metrics(obs, scores, metrics=names, sample_weight=weight).to_dict()
 
 
 def _roc(obs: Floats, scores: Floats) -> dict[str, Any]:
     corners = threshold_metrics(obs, scores, thresholds=np.append(-np.inf, np.unique(scores)))
-    return _metrics(["auc"], obs, scores) | dict(corners[["sensitivity", "specificity"]])
+    return metrics_of(["auc"], obs, scores) | dict(corners[["sensitivity", "specificity"]])

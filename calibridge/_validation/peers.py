@@ -9,14 +9,14 @@ from scipy.special import expit
 
 from calibridge._calibrators.method_table import make_calibrator
 from calibridge._inference.metric_intervals import MetricIntervals
-from calibridge._metrics.functions import calibration_metrics
 from calibridge._metrics.metric_table import METRICS
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.r_stream import RStream
 from calibridge._rows.sampling import Sampling
-from calibridge._validation.catalogue import EXACT, SOLVED, Check
+from calibridge._validation.catalogue import EXACT, SOLVED, Check, metrics_of
 
+_PLAIN = ["brier", "log_loss", "auc"]
 _LINE = ("calibration_intercept", "calibration_slope")
 _MEANS = ("brier", "log_loss", "uncertainty", "scaled_brier", "observed_expected")
 
@@ -29,17 +29,12 @@ def score_checks(obs: Floats, scores: Floats) -> Iterator[Check]:
     yield Check("Brier score and z (rms)", "by_val_prob", data, _sums, package="rms")
     yield Check("calibration line (rms)", "by_val_prob", data, _line, SOLVED, package="rms")
     data = {"obs": obs, "scores": scores}
-    plain = partial(_metrics, ["brier", "log_loss", "auc"])
-    yield Check(
-        "Brier, log loss, AUC (yardstick)", "by_yardstick", data, plain, package="yardstick"
-    )
+    quantity, python = "Brier, log loss, AUC (yardstick)", partial(metrics_of, _PLAIN)
+    yield Check(quantity, "by_yardstick", data, python, package="yardstick")
     # Its weighted Brier score takes the exponential of the weights, and so is another quantity.
     data = data | {"weight": np.resize([1.0, 2.0, 3.0], len(obs))}
-    quantity, weighted = (
-        "weighted log loss, AUC (yardstick)",
-        partial(_metrics, ["log_loss", "auc"]),
-    )
-    yield Check(quantity, "by_yardstick", data, weighted, package="yardstick")
+    quantity, python = "weighted log loss, AUC (yardstick)", partial(metrics_of, _PLAIN[1:])
+    yield Check(quantity, "by_yardstick", data, python, package="yardstick")
 
 
 def design_checks() -> Iterator[Check]:
@@ -73,21 +68,15 @@ def _beta(obs: Floats, scores: Floats) -> Floats:
     return make_calibrator("beta_chapter").fit(scores, obs).predict(scores)
 
 
-def _metrics(
-    names: list[str], obs: Floats, scores: Floats, weight: Floats | None = None
-) -> dict[str, float]:
-    return calibration_metrics(obs, scores, metrics=names, sample_weight=weight).to_dict()
-
-
 def _sums(obs: Floats, scores: Floats) -> dict[str, float]:
     # Where no line can be fitted, val.prob fails or mislabels its values. The slope warns of that.
-    found = _metrics(["brier", "spiegelhalter_z", "calibration_slope"], obs, scores)
+    found = metrics_of(["brier", "spiegelhalter_z", "calibration_slope"], obs, scores)
     del found["calibration_slope"]
     return found
 
 
 def _line(obs: Floats, scores: Floats) -> dict[str, float]:
-    found = _metrics(["calibration_slope"], obs, scores)
+    found = metrics_of(["calibration_slope"], obs, scores)
     sample = Sample(Sampling(obs.astype(np.int8)).rows(scores), MetricOptions())
     return found | {"intercept_of_line": sample.logistic_fits["calibration_slope"].coefficients[0]}
 

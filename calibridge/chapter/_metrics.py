@@ -130,7 +130,7 @@ def compute_gof(
     """
     rows = checked_rows(obs, pred, names=("obs", "pred"), takes_pos_label=False)
     cut = np.array([checks.as_real(threshold, "threshold")])
-    rates = standard_rates(rows.sorted(), cut)
+    rates = standard_rates(rows.view, cut)
     return pd.DataFrame(
         {
             "mse": _true_mse(true_prob, "true_prob", rows.scores),

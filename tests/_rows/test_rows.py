@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from calibridge._numerics.cells import pool_cells
+from calibridge._numerics.buckets import bucket_scores
 from calibridge._rows.sampling import Sampling
 from calibridge._rows.splits import FOLDS, draw_split
 
@@ -142,11 +142,11 @@ def test_the_order_by_content_forgets_the_order_of_the_table(given):
 
 
 def test_redraws_centre_on_the_probabilities_with_the_covariance_that_they_state(given, rows):
-    cells = pool_cells(rows.sorted(), 6)
-    redraws = rows.noise.redraws(cells)
-    events = redraws.rates(cells.scores, 4000, np.random.default_rng(0)) @ cells.rows
-    variance = redraws.covariance(np.ones((1, len(cells))), cells.scores)[0, 0]
-    assert events.mean() == pytest.approx(cells.scores @ cells.rows, abs=0.06 * variance**0.5)
+    buckets = bucket_scores(rows.view, 6)
+    redraws = rows.noise.redraws(buckets)
+    events = redraws.rates(buckets.scores, 4000, np.random.default_rng(0)) @ buckets.rows
+    variance = redraws.covariance(np.ones((1, len(buckets))), buckets.scores)[0, 0]
+    assert events.mean() == pytest.approx(buckets.scores @ buckets.rows, abs=0.06 * variance**0.5)
     assert events.var() == pytest.approx(variance, rel=0.08)
     is_counted = given.keys() == {"weight"} and cases_of(given).max() > 1
     assert redraws.is_exact == (is_counted or not given)

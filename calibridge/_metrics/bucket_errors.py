@@ -1,4 +1,4 @@
-"""The calibration errors of many draws at once. Each takes event rates by draw and cell."""
+"""The errors of `formulas`, for many draws at once. Each takes event rates by draw and bucket."""
 
 from functools import cached_property
 
@@ -8,34 +8,34 @@ from scipy.optimize import isotonic_regression
 from calibridge._metrics.sample import GRID, WINDOW_SHARE, MetricOptions
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.bins import quantile_bins, uniform_bins
-from calibridge._numerics.cells import Cells
+from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.density import reflected_density
 from calibridge._numerics.locfit import place_vertices
 from calibridge._numerics.loess import loess_matrices
 from calibridge._numerics.windows import NearestDistance, window_bounds
 
-#: Evenly spaced shares of the rows, whose cells stand for all rows in a quantile.
+#: Evenly spaced shares of the rows, whose buckets stand for all rows in a quantile.
 _RANKS = (np.arange(125) + 0.5) / 125
 
 
-class CellErrors:
-    def __init__(self, cells: Cells, options: MetricOptions) -> None:
-        self.cells, self.options = cells, options
+class BucketErrors:
+    def __init__(self, buckets: Buckets, options: MetricOptions) -> None:
+        self.buckets, self.options = buckets, options
 
     def _bin_gaps(self, rates: Floats, edges: Indices) -> tuple[Floats, Floats]:
-        cells = self.cells
-        shares = np.add.reduceat(cells.shares, edges[:-1])
+        buckets = self.buckets
+        shares = np.add.reduceat(buckets.shares, edges[:-1])
         return np.add.reduceat(
-            (rates - cells.scores) * cells.shares, edges[:-1], -1
+            (rates - buckets.scores) * buckets.shares, edges[:-1], -1
         ) / shares, shares
 
     @cached_property
     def _uniform(self) -> Indices:
-        return uniform_bins(self.cells.view, self.options.n_bins).edges
+        return uniform_bins(self.buckets.view, self.options.n_bins).edges
 
     @cached_property
     def _quantile(self) -> Indices:
-        return quantile_bins(self.cells.view, self.options.n_bins).edges
+        return quantile_bins(self.buckets.view, self.options.n_bins).edges
 
     def ece(self, rates: Floats) -> Floats:
         gaps, shares = self._bin_gaps(rates, self._uniform)
@@ -55,25 +55,25 @@ class CellErrors:
 
     @cached_property
     def _deciles(self) -> Indices:
-        return quantile_bins(self.cells.view, 10).edges
+        return quantile_bins(self.buckets.view, 10).edges
 
     @cached_property
     def _loess(self) -> tuple[Floats, Floats]:
-        return loess_matrices(self.cells.view)
+        return loess_matrices(self.buckets.view)
 
     def smoothed(self, rates: Floats) -> Floats:
         return rates @ self._loess[0] @ self._loess[1]
 
     def mean_gap(self, curves: Floats) -> Floats:
-        return abs(curves - self.cells.scores) @ self.cells.shares
+        return abs(curves - self.buckets.scores) @ self.buckets.shares
 
     def gap_quantile(self, curves: Floats, probability: float) -> Floats:
-        gaps = abs(curves - self.cells.scores)[:, self._ranked]
+        gaps = abs(curves - self.buckets.scores)[:, self._ranked]
         return np.sort(gaps)[:, round(probability * len(_RANKS) - 0.4)]
 
     @cached_property
     def _ranked(self) -> Indices:
-        return self.cells.at_shares(_RANKS)
+        return self.buckets.at_shares(_RANKS)
 
     def ici(self, rates: Floats) -> Floats:
         return self.mean_gap(self.smoothed(rates))
@@ -84,35 +84,35 @@ class CellErrors:
     def isotonic(self, rates: Floats) -> Floats:
         # Lifting each draw above the last lets one call fit them all.
         lift = (np.ptp(rates) + 1) * np.arange(len(rates))[:, None]
-        weights = np.tile(self.cells.shares, len(rates))
+        weights = np.tile(self.buckets.shares, len(rates))
         fitted = isotonic_regression((rates + lift).ravel(), weights=weights).x
         return (fitted.reshape(rates.shape) - lift).clip(0, 1)
 
     def miscalibration(self, rates: Floats) -> Floats:
-        fitted, scores = self.isotonic(rates), self.cells.scores
-        return (((fitted - scores) * (2 * rates - scores - fitted)) @ self.cells.shares).clip(0)
+        fitted, scores = self.isotonic(rates), self.buckets.scores
+        return (((fitted - scores) * (2 * rates - scores - fitted)) @ self.buckets.shares).clip(0)
 
     def _window_rates(self, rates: Floats, points: Floats, radii: Floats) -> Floats:
-        start, stop = window_bounds(self.cells.scores, points, radii)
-        events = np.pad((rates * self.cells.rows).cumsum(axis=-1), [(0, 0), (1, 0)])
-        rows = self.cells.view.rows_below
+        start, stop = window_bounds(self.buckets.scores, points, radii)
+        events = np.pad((rates * self.buckets.rows).cumsum(axis=-1), [(0, 0), (1, 0)])
+        rows = self.buckets.view.rows_below
         return (events[:, stop] - events[:, start]) / (rows(stop) - rows(start))
 
     @cached_property
     def _density(self) -> Floats:
         # The bandwidth depends on the number of rows, so the ranks are as many, within reason.
-        rows = int(min(self.cells.view.total_rows, 200_000))
-        scores = self.cells.scores[self.cells.at_shares((np.arange(rows) + 0.5) / rows)]
+        rows = int(min(self.buckets.view.total_rows, 200_000))
+        scores = self.buckets.scores[self.buckets.at_shares((np.arange(rows) + 0.5) / rows)]
         return reflected_density(scores, len(GRID), self.options.density)
 
     def wmse(self, rates: Floats) -> Floats:
-        view = self.cells.view
+        view = self.buckets.view
         radii = NearestDistance(view, max(round(view.total_rows * WINDOW_SHARE), 1))(GRID)
         squares = (GRID - self._window_rates(rates, GRID, radii)) ** 2
         return squares @ self._density / self._density.sum()
 
     def lcs(self, rates: Floats) -> Floats:
-        vertices, radii = place_vertices(self.cells.view, WINDOW_SHARE)
+        vertices, radii = place_vertices(self.buckets.view, WINDOW_SHARE)
         joined = np.array([np.interp(GRID, vertices, unit) for unit in np.eye(len(vertices))])
         density = self._density * ((vertices[0] <= GRID) & (vertices[-1] >= GRID))
         squares = (GRID - self._window_rates(rates, vertices, radii) @ joined) ** 2

@@ -28,9 +28,9 @@ class IsotonicBlocks:
         return StepMap(self.highest, self.rates)
 
 
-def pool_violators(view: SortedScores) -> IsotonicBlocks:
-    """The least-squares non-decreasing fit of the outcomes, with tied scores pooled."""
-    view = view.pooled()
+def fit_isotonic(view: SortedScores) -> IsotonicBlocks:
+    """The least-squares non-decreasing fit of the outcomes, with tied scores merged."""
+    view = view.merge_ties()
     rates = view.events if view.weights is None else view.events / view.weights
     # A block can start only where the rate rises, which leaves SciPy a fraction of the rows.
     edges = np.concatenate([[0], (rates[1:] > rates[:-1]).nonzero()[0] + 1, [len(view)]])

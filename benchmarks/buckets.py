@@ -1,4 +1,4 @@
-"""Inference on pooled cells beside that on single rows: python -m benchmarks.pooling"""
+"""Inference on buckets beside that on single rows: python -m benchmarks.buckets"""
 
 import warnings
 
@@ -12,11 +12,11 @@ from calibridge._inference.calibration_test import calibration_p_value
 from calibridge._inference.metric_intervals import MetricIntervals
 from calibridge._metrics.metric_table import METRICS
 from calibridge._metrics.sample import MetricOptions, Sample
-from calibridge._numerics.cells import pool_cells
+from calibridge._numerics.buckets import bucket_scores
 from calibridge._rows.rows import checked_rows
 
 SHAPES = {"common": COMMON, "2% events": (-4.4, 1.0)}
-ERRORS = [name for name, metric in METRICS.items() if metric.on_cells]
+ERRORS = [name for name, metric in METRICS.items() if metric.on_buckets]
 ROWS, DRAWS, SETS = 10_000, 500, 4
 
 
@@ -29,32 +29,32 @@ def p_values(y, p, draw):
         cb.calibration_metrics(draw.random(ROWS) < p, p, metrics=names) for _ in range(DRAWS)
     ]
     by_row = (1 + (pd.DataFrame(redrawn) >= errors.value).sum()) / (1 + DRAWS)
-    headline = calibration_p_value(rows, pool_cells(rows.sorted(), ROWS), 1999, draw)
-    for name, cells, single, draws in [
+    headline = calibration_p_value(rows, bucket_scores(rows.view, ROWS), 1999, draw)
+    for name, buckets, single, draws in [
         ("headline", found.tests.p_value[0], headline, 1999),
         *((name, errors.p_value[name], by_row[name], DRAWS) for name in names),
     ]:
-        mean = (cells + single) / 2
-        yield f"p of {name}", cells - single, np.sqrt(2 * mean * (1 - mean) / draws)
+        mean = (buckets + single) / 2
+        yield f"p of {name}", buckets - single, np.sqrt(2 * mean * (1 - mean) / draws)
 
 
 def limits(y, p):
-    """Upper limits over the cells' own interval width. Other seeds give the Monte Carlo error."""
+    """Upper limits over the buckets' own interval width. Other seeds give the Monte Carlo error."""
 
     def ends(seed, by_row=False):
         sample = Sample(checked_rows(y, p), MetricOptions())
         if by_row:
-            sample.cells = pool_cells(sample.view, ROWS)
+            sample.buckets = bucket_scores(sample.view, ROWS)
         intervals = MetricIntervals(sample, [seed])
         return np.array(
             [intervals.of_error(name, METRICS[name].compute(sample))[:2] for name in names]
         )
 
     names = ["ece", "ici", "miscalibration", "qmse"]
-    cells = np.array([ends(seed) for seed in range(6)])
-    width = np.diff(cells[0])[:, 0]
-    gaps = (cells[0] - ends(0, by_row=True))[:, 1] / width
-    noise = np.sqrt(2) * cells[..., 1].std(axis=0, ddof=1) / width
+    buckets = np.array([ends(seed) for seed in range(6)])
+    width = np.diff(buckets[0])[:, 0]
+    gaps = (buckets[0] - ends(0, by_row=True))[:, 1] / width
+    noise = np.sqrt(2) * buckets[..., 1].std(axis=0, ddof=1) / width
     return zip([f"upper limit of {name}" for name in names], gaps, noise, strict=True)
 
 
@@ -69,7 +69,7 @@ def main():
             # A clear fault, since with none a limit may be the estimate itself.
             shifted = np.random.default_rng([6, seed]).random(ROWS) < expit(logit(p) + 0.6)
             rows += [(shape, *row) for row in [*p_values(y, p, draw), *limits(shifted, p)]]
-    table = pd.DataFrame(rows, columns=["scores", "of", "cells less rows", "Monte Carlo error"])
+    table = pd.DataFrame(rows, columns=["scores", "of", "buckets less rows", "Monte Carlo error"])
     print(f"Root mean squares over {SETS} sets of {ROWS:,} rows")
     squares = table.set_index(["of", "scores"]) ** 2
     print((squares.groupby(["scores", "of"], sort=False).mean() ** 0.5).round(3).to_string())

@@ -19,11 +19,11 @@ from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import Sampling
 from calibridge._streaming.grid import CASES, EVENTS, START, auc_bound, mean_scores
 from calibridge._streaming.partitions import tally_table
-from calibridge._streaming.tally import LOSSES, Pool, Request, Tally
+from calibridge._streaming.tally import LOSSES, BucketCounts, Request, Tally
 from calibridge._tables.columns import Columns, DesignColumns, mention_reversal, report_missing
 from calibridge._tables.loading import Table
 
-#: Scores within round-off of a bin's edge are not pooled, and with more bins they would be many.
+#: Scores within round-off of a bin's edge are not merged, and with more bins they would be many.
 _MOST_BINS = 1000
 _MOST_AUC_ERROR = 0.005
 
@@ -44,10 +44,10 @@ def refuse_unstreamable(design: DesignColumns, **others: Any) -> None:
 
 
 @dataclass(frozen=True)
-class PooledTable:
+class StreamedTable:
     event: Any
     #: By group, with None first for all rows; and by score.
-    pools: dict[str | None, dict[str, Pool]]
+    counts: dict[str | None, dict[str, BucketCounts]]
     #: As in `Tally`.
     days: dict[str, dict[str, Floats]]
 
@@ -60,38 +60,37 @@ class PooledTable:
         drop_missing: bool,
         n_jobs: int | None = None,
         progress: Progress | None = None,
-    ) -> "PooledTable":
+    ) -> "StreamedTable":
         for role in ("outcome", "weight", "group", "date"):
             if not isinstance(getattr(request, role), Hashable):
                 raise InputError(f"{role} takes the name of a column, not its values.")
         checks.as_whole(request.n_bins, "When a table is streamed, n_bins", 1, _MOST_BINS)
         tally = tally_table(data, request, n_jobs, progress)
         event = _judge(tally, request, drop_missing)
-        found = [label for label, _ in tally.pools if label is not None]
+        found = [label for label, _ in tally.counts if label is not None]
         labels: list[Any] = code_groups(np.array(found, dtype=object))[1] if found else [None]
-        pools = {label: {s: tally.pools[label, s] for s in request.scores} for label in labels}
-        overall = {score: Pool() for score in request.scores}
-        for score, pool in overall.items():
+        by_group = {label: {s: tally.counts[label, s] for s in request.scores} for label in labels}
+        overall = {score: BucketCounts() for score in request.scores}
+        for score, counts in overall.items():
             for label in labels:
-                pool.add(pools[label][score])
-            if _is_reversed(pool.cells()):
-                mention_reversal(score)
-            bound, worst = max((auc_bound(pools[g][score].cells()), g) for g in labels)
+                counts.add(by_group[label][score])
+            mention_reversal(score, rows_of(counts.buckets()))
+            bound, worst = max((auc_bound(by_group[g][score].buckets()), g) for g in labels)
             if bound > _MOST_AUC_ERROR:
                 where = "" if worst is None else f" in group {worst!r}"
                 caution(
                     "coarse_cells",
-                    f"The scores in {score!r}{where} lie so close together that streaming pools "
+                    f"The scores in {score!r}{where} lie so close together that streaming loses "
                     f"much of their order. Their auc may be off by {bound:.2g}, and slopes, curves "
                     "and cut-offs are rough. Load the table whole if you can.",
                 )
-        return cls(event, {None: overall} | pools, tally.days)
+        return cls(event, {None: overall} | by_group, tally.days)
 
     def as_columns(self, score: str) -> Columns:
-        """Every group takes a cell's mean score over all groups, so no cut-off splits a cell."""
-        overall = self.pools[None][score].cells()
-        labels, means = [label for label in self.pools if label is not None], mean_scores(overall)
-        own = [self.pools[label][score].cells() for label in labels] or [overall]
+        """Every group takes a bucket's mean score over all groups, so no cut-off splits it."""
+        overall = self.counts[None][score].buckets()
+        labels, means = [label for label in self.counts if label is not None], mean_scores(overall)
+        own = [self.counts[label][score].buckets() for label in labels] or [overall]
         parts = [rows_of(c, means[overall[:, START].searchsorted(c[:, START])]) for c in own]
         scores, outcomes, cases = (
             np.concatenate([getattr(rows, name) for rows in parts])
@@ -102,18 +101,20 @@ class PooledTable:
         return Columns(pd.DataFrame(), self.event, {score: scores}, sampling, codes, labels)
 
 
-def rows_of(cells: Floats, scores: Floats | None = None) -> Rows:
-    """A row for each cell's non-events and one for its events, at its mean score or at `scores`."""
-    scores = mean_scores(cells) if scores is None else scores
-    cases = np.column_stack([cells[:, CASES] - cells[:, EVENTS], cells[:, EVENTS]])
+def rows_of(buckets: Floats, scores: Floats | None = None) -> Rows:
+    """A row for each bucket's non-events and one for its events, at `scores` or its mean score."""
+    scores = mean_scores(buckets) if scores is None else scores
+    cases = np.column_stack([buckets[:, CASES] - buckets[:, EVENTS], buckets[:, EVENTS]])
     return Rows.of(
-        scores.repeat(2), np.tile(np.arange(2, dtype=np.int8), len(cells)), cases.ravel()
+        scores.repeat(2), np.tile(np.arange(2, dtype=np.int8), len(buckets)), cases.ravel()
     )
 
 
-def sample_of(pool: Pool, options: MetricOptions) -> Sample:
-    sample = Sample(rows_of(pool.cells()), options)
-    sample.exact_losses = dict(zip(LOSSES, (pool.losses / sample.rows.total).tolist(), strict=True))
+def sample_of(counts: BucketCounts, options: MetricOptions) -> Sample:
+    sample = Sample(rows_of(counts.buckets()), options)
+    sample.exact_losses = dict(
+        zip(LOSSES, (counts.losses / sample.rows.total).tolist(), strict=True)
+    )
     return sample
 
 
@@ -140,18 +141,8 @@ def _judge(tally: Tally, request: Request, drop_missing: bool) -> Any:
     ]
     if faults:
         raise InputError("\n".join(faults))
-    if sum(p.cells()[:, CASES].sum() for p in tally.pools.values()) > 1e15 * len(request.scores):
+    if sum(p.buckets()[:, CASES].sum() for p in tally.counts.values()) > 1e15 * len(request.scores):
         raise InputError("The weights sum to more than 1e+15 cases, so they are not counts.")
-    if not tally.pools:
+    if not tally.counts:
         raise InputError(f"Column {request.weight!r} is zero in every row.")
     return event
-
-
-def _is_reversed(cells: Floats) -> bool:
-    """By the test that `select_columns` makes on at most 100,000 rows."""
-    rows = rows_of(cells)
-    if not rows.has_both_classes or len(cells) == 1:
-        return False
-    spread = np.cov(rows.scores, rows.outcomes, aweights=rows.weights, ddof=0)
-    noise = np.sqrt(spread[0, 0] * spread[1, 1] / min(rows.total, 100_000))
-    return bool(spread[0, 1] < -3 * noise - 1e-11)

@@ -1,4 +1,4 @@
-"""Sorted rows pooled into a bounded number of cells, on which redraws cost the same at any size."""
+"""Sorted rows in a bounded number of buckets, on which redraws cost the same at any size."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,9 +13,9 @@ _SURVEYED = 50_000
 
 
 @dataclass(frozen=True)
-class Cells:
+class Buckets:
     lowest: Floats
-    #: The mean score of each cell.
+    #: The mean score of each bucket.
     scores: Floats
     rows: Floats
     events: Floats
@@ -42,12 +42,12 @@ class Cells:
         return found.clip(0, out=found)
 
     def at_shares(self, shares: Floats) -> Indices:
-        """The cell in which each share of the rows is reached."""
+        """The bucket in which each share of the rows is reached."""
         return self.shares.cumsum().searchsorted(shares + 1e-9).clip(max=len(self) - 1)
 
 
-def pool_cells(view: SortedScores, most: int, bin_edges: Indices | None = None) -> Cells:
-    """Each distinct score if there are few; else about `most` cells, cut at any `bin_edges` too.
+def bucket_scores(view: SortedScores, most: int, bin_edges: Indices | None = None) -> Buckets:
+    """Each distinct score if there are few; else about `most` buckets, cut at any `bin_edges` too.
 
     Half the cuts are even in the rows, and half in the variance, which follows rare events.
     """
@@ -67,4 +67,4 @@ def pool_cells(view: SortedScores, most: int, bin_edges: Indices | None = None) 
     rows, events = view.totals(edges)
     lowest, highest = view.scores[edges[:-1]], view.scores[edges[1:] - 1]
     means = np.add.reduceat(view.weigh(view.scores), edges[:-1]) / rows
-    return Cells(lowest, means.clip(lowest, highest), rows, events)
+    return Buckets(lowest, means.clip(lowest, highest), rows, events)
