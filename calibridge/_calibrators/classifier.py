@@ -8,7 +8,6 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import check_cv
-from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC
 from sklearn.utils import Tags, assert_all_finite, column_or_1d, get_tags, indexable
 from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping, process_routing
@@ -18,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from calibridge._calibrators.base import mention_small_weights
 from calibridge._calibrators.fitting import as_calibrator, fitted_clone, map_of
-from calibridge._calibrators.folds import Fold, fit_fold
+from calibridge._calibrators.folds import Fold, fit_fold, weight_argument
 from calibridge._calibrators.method_table import DEFAULT_METHOD
 from calibridge._calibrators.responses import (
     positive_scores,
@@ -284,12 +283,9 @@ def _weight_params(estimator: Any, weights: Floats | None) -> dict[str, Floats]:
     """The weights, under the name that takes them to the estimator or a pipeline's last step."""
     if weights is None:
         return {}
-    prefix = ""
-    while isinstance(estimator, Pipeline):
-        step, estimator = estimator.steps[-1]
-        prefix += f"{step}__"
+    argument, estimator = weight_argument(estimator)
     if has_fit_parameter(estimator, "sample_weight"):
-        return {f"{prefix}sample_weight": weights}
+        return {argument: weights}
     caution(
         "weights_unused",
         f"{type(estimator).__name__} takes no sample_weight, so only the calibrator uses it.",

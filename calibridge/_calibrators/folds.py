@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags, indexable
 
 from calibridge._calibrators.responses import responses
@@ -41,6 +42,15 @@ def fit_fold(
     }
     fitted = clone(estimator).fit(fitting, labels[train], **own)
     return Fold(fitted if keep else None, test, responses(fitted, held_out, event))
+
+
+def weight_argument(estimator: Any) -> tuple[str, Any]:
+    """The name that takes weights to an estimator or to a pipeline's last step; and that step."""
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        step, estimator = estimator.steps[-1]
+        prefix += f"{step}__"
+    return f"{prefix}sample_weight", estimator
 
 
 def _is_by_row(value: Any, rows: int) -> bool:

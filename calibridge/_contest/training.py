@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
 
+from calibridge._calibrators.folds import weight_argument
 from calibridge._calibrators.responses import (
     MarginScale,
     positive_scores,
@@ -140,20 +141,12 @@ def _prepares_its_own(estimator: Any) -> bool:
     return any(isinstance(part, Pipeline | ColumnTransformer) for part in parts)
 
 
-def _weight_argument(estimator: Any) -> str:
-    """A pipeline hands weights to its last step by name."""
-    if not isinstance(estimator, Pipeline):
-        return "sample_weight"
-    name, last = estimator.steps[-1]
-    return f"{name}__{_weight_argument(last)}"
-
-
 def _fit(
     estimator: Any, features: Any, weights: Floats | None, splits: Splits, seed: int
 ) -> Floats | str:
     """The scores of the tune, decision and test rows, or why there are none."""
     rows, split = getattr(features, "iloc", features), splits.draw(seed)
-    weighting = {} if weights is None else {_weight_argument(estimator): weights[split.train]}
+    weighting = {} if weights is None else {weight_argument(estimator)[0]: weights[split.train]}
     try:
         fitted = clone(estimator).fit(rows[split.train], splits.outcomes[split.train], **weighting)
         tune = rows[split.tune], splits.outcomes[split.tune]

@@ -31,7 +31,7 @@ def benefit_table(samples: dict[str, Sample], *, pairs: bool) -> pd.DataFrame:
     ]
     if pairs:
         contrasts += [(a, b, samples[b].cohort.scores) for a, b in combinations(samples, 2)]
-    coarse = {score: coarse_rows(sample, thresholds) for score, sample in samples.items()}
+    coarse = {score: coarse_rows(sample.cohort, thresholds) for score, sample in samples.items()}
     parts = []
     for score, name, rival in contrasts:
         rows = coarse[score] if isinstance(rival, float) else samples[score].cohort

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from calibridge._metrics.sample import GRID, WINDOW_SHARE, MetricOptions
-from calibridge._numerics.arrays import Floats, Indices
-from calibridge._numerics.bins import quantile_bins, uniform_bins
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.bins import Bins, quantile_bins, uniform_bins
 from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.density import reflected_density
 from calibridge._numerics.locfit import place_vertices
@@ -22,40 +22,29 @@ class BucketErrors:
     def __init__(self, buckets: Buckets, options: MetricOptions) -> None:
         self.buckets, self.options = buckets, options
 
-    def _bin_gaps(self, rates: Floats, edges: Indices) -> tuple[Floats, Floats]:
-        buckets = self.buckets
-        shares = np.add.reduceat(buckets.shares, edges[:-1])
-        return np.add.reduceat(
-            (rates - buckets.scores) * buckets.shares, edges[:-1], -1
-        ) / shares, shares
-
-    @cached_property
-    def _uniform(self) -> Indices:
-        return uniform_bins(self.buckets.view, self.options.n_bins).edges
-
-    @cached_property
-    def _quantile(self) -> Indices:
-        return quantile_bins(self.buckets.view, self.options.n_bins).edges
+    def _bin_gaps(self, rates: Floats, bins: Bins) -> tuple[Floats, Floats]:
+        """Each bin's event rate less its mean score, and its share of the rows."""
+        buckets, starts = self.buckets, bins.edges[:-1]
+        shares = np.add.reduceat(buckets.shares, starts)
+        excess = np.add.reduceat((rates - buckets.scores) * buckets.shares, starts, -1)
+        return excess / shares, shares
 
     def ece(self, rates: Floats) -> Floats:
-        gaps, shares = self._bin_gaps(rates, self._uniform)
+        gaps, shares = self._bin_gaps(rates, uniform_bins(self.buckets.view, self.options.n_bins))
         return abs(gaps) @ shares
 
     def mce(self, rates: Floats) -> Floats:
-        return abs(self._bin_gaps(rates, self._uniform)[0]).max(axis=-1)
+        gaps, _ = self._bin_gaps(rates, uniform_bins(self.buckets.view, self.options.n_bins))
+        return abs(gaps).max(axis=-1)
 
     def qmse(self, rates: Floats) -> Floats:
-        gaps, shares = self._bin_gaps(rates, self._quantile)
+        gaps, shares = self._bin_gaps(rates, quantile_bins(self.buckets.view, self.options.n_bins))
         return gaps**2 @ shares
 
     def decile_gap(self, rates: Floats) -> Floats:
         """The mean gap over ten quantile bins, which sees wiggles that loess smooths away."""
-        gaps, shares = self._bin_gaps(rates, self._deciles)
+        gaps, shares = self._bin_gaps(rates, quantile_bins(self.buckets.view, 10))
         return abs(gaps) @ shares
-
-    @cached_property
-    def _deciles(self) -> Indices:
-        return quantile_bins(self.buckets.view, 10).edges
 
     @cached_property
     def _loess(self) -> tuple[Floats, Floats]:
@@ -67,19 +56,12 @@ class BucketErrors:
     def mean_gap(self, curves: Floats) -> Floats:
         return abs(curves - self.buckets.scores) @ self.buckets.shares
 
-    def gap_quantile(self, curves: Floats, probability: float) -> Floats:
-        gaps = abs(curves - self.buckets.scores)[:, self._ranked]
-        return np.sort(gaps)[:, round(probability * len(_RANKS) - 0.4)]
-
-    @cached_property
-    def _ranked(self) -> Indices:
-        return self.buckets.at_shares(_RANKS)
-
     def ici(self, rates: Floats) -> Floats:
         return self.mean_gap(self.smoothed(rates))
 
     def loess_quantile(self, rates: Floats, probability: float) -> Floats:
-        return self.gap_quantile(self.smoothed(rates), probability)
+        gaps = abs(self.smoothed(rates) - self.buckets.scores)[:, self.buckets.at_shares(_RANKS)]
+        return np.sort(gaps)[:, round(probability * len(_RANKS) - 0.4)]
 
     def isotonic(self, rates: Floats) -> Floats:
         # Lifting each draw above the last lets one call fit them all.

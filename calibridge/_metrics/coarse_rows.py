@@ -16,10 +16,9 @@ _OVERLAP_CUTS = 1024
 _TAIL_CUTS = np.append(sigmoid(np.append(np.arange(-700.0, -37), np.arange(-37, 37, 0.02))), 1)
 
 
-def coarse_rows(sample: Sample, cuts: Floats) -> Rows:
+def coarse_rows(rows: Rows, cuts: Floats) -> Rows:
     """Whatever is constant between these cuts of the score stays exact."""
-    rows = sample.cohort
-    return rows if len(rows) <= MANY_ROWS else rows.noise.coarsened(sample.view, cuts)
+    return rows if len(rows) <= MANY_ROWS else rows.noise.coarsened(cuts)
 
 
 def coarse_sample(sample: Sample) -> Sample:
@@ -27,7 +26,7 @@ def coarse_sample(sample: Sample) -> Sample:
     if len(sample.cohort) <= MANY_ROWS:
         return sample
     cuts = [_TAIL_CUTS, sample.buckets.lowest, sample.isotonic.lowest, _around_the_overlap(sample)]
-    rows = coarse_rows(sample, np.concatenate(cuts))
+    rows = coarse_rows(sample.cohort, np.concatenate(cuts))
     return sample if rows is sample.cohort else _Coarse(rows, sample)
 
 

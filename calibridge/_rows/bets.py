@@ -67,7 +67,8 @@ def self_normalised(
     )
     products = rows.weighted_design.products(residuals, periods)
     # Only the first period may set the scale, since later rows must not change an alarm.
-    bets = np.append(_BETS, _BETS[abs(_BETS) > 0.1] / 2**9)[:, None] / weights[periods == 0].mean()
+    mean_weight = sizes[0] / np.bincount(periods, rows.design.cases)[0]
+    bets = np.append(_BETS, _BETS[abs(_BETS) > 0.1] / 2**9)[:, None] / mean_weight
     wealth, variance, stakes = np.empty(count), np.zeros(count), _stakes(count)
     for last in range(count):
         known = slice(last + 1)

@@ -15,7 +15,6 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.buckets import Buckets, bucket_scores
 from calibridge._numerics.isotonic import fit_isotonic
-from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._rows import bets
 from calibridge._rows.redraws import BinomialRedraws, Redraws, ResidualRedraws
 from calibridge._rows.units import Spread, Units, product
@@ -39,9 +38,7 @@ class Noise(ABC):
         """New outcomes for the buckets, whose noise is learnt about `fitted` or the scores."""
 
     @abstractmethod
-    def binomial_counts(
-        self, cuts: Floats, events: Floats, totals: Floats
-    ) -> tuple[Floats, Floats]:
+    def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
         """Between cuts of the score, the independent events and cases that are as precise."""
 
     @abstractmethod
@@ -57,7 +54,7 @@ class Noise(ABC):
         """By how much the weights overstate what the rows can teach a fit."""
 
     @abstractmethod
-    def coarsened(self, view: SortedScores, cuts: Floats) -> Rows:
+    def coarsened(self, cuts: Floats) -> Rows:
         """Fewer rows, if some give nearly the same errors. No row spans a cut of the score."""
 
     @abstractmethod
@@ -71,10 +68,8 @@ class BinomialNoise(Noise):
     def redraws(self, buckets: Buckets, fitted: Floats | None = None) -> Redraws:
         return BinomialRedraws(buckets)
 
-    def binomial_counts(
-        self, cuts: Floats, events: Floats, totals: Floats
-    ) -> tuple[Floats, Floats]:
-        return events, totals
+    def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
+        return events, total
 
     def regression_spread(self, terms: Floats, model_error: float) -> Spread:
         return Spread(model_error, math.inf)
@@ -85,7 +80,8 @@ class BinomialNoise(Noise):
     def design_effect(self) -> float:
         return 1.0
 
-    def coarsened(self, view: SortedScores, cuts: Floats) -> Rows:
+    def coarsened(self, cuts: Floats) -> Rows:
+        view = self.rows.view
         buckets = bucket_scores(view, _FINE_BUCKETS, view.scores.searchsorted(cuts))
         outcomes = np.arange(2, dtype=np.int8).repeat(len(buckets))
         cases = np.append(buckets.rows - buckets.events, buckets.events)
@@ -101,15 +97,13 @@ class ResidualNoise(Noise):
     def redraws(self, buckets: Buckets, fitted: Floats | None = None) -> Redraws:
         return ResidualRedraws(self.rows.counted, buckets, fitted)
 
-    def binomial_counts(
-        self, cuts: Floats, events: Floats, totals: Floats
-    ) -> tuple[Floats, Floats]:
+    def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
         """Korn and Graubard's ``r (1 - r) / se²`` for a rate r, times ``(z / t)²`` for few units.
 
         It is at most the cases drawn; and where the rate has no error, it is Kish's count.
         """
         rows = self.rows
-        if len(totals) > _MOST_BINS:
+        if len(total) > _MOST_BINS:
             raise InputError(f"With this design, a curve has at most {_MOST_BINS:,} bins.")
         bins, ones = cuts.searchsorted(rows.scores, side="right"), np.ones(len(rows))
         # Summed afresh, since running totals leave a bin of events alone just short of 1.
@@ -154,7 +148,7 @@ class ResidualNoise(Noise):
         model = float(weighted @ residuals)
         return max(design.sum_of_squares(residuals), unclustered) / model if model > 1e-20 else 1.0
 
-    def coarsened(self, view: SortedScores, cuts: Floats) -> Rows:
+    def coarsened(self, cuts: Floats) -> Rows:
         return self.rows
 
     def log_wealth(self, periods: Indices, buckets: Indices, tilt: Floats, margin: float) -> Floats:

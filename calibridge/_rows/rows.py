@@ -57,9 +57,8 @@ class Rows:
         """An order that depends on what the rows, and `more` columns, hold and on nothing else."""
         design = self.design
         columns = design.frequencies, design.sampling_weights, design.clusters, self.follow_up.times
-        return np.lexsort(
-            [*(c for c in columns if c is not None), *more, self.outcomes, self.scores]
-        )
+        present = (column for column in columns if column is not None)
+        return np.lexsort([*present, *more, self.outcomes, self.scores])
 
     def rescored(self, scores: Floats) -> "Rows":
         return Rows(scores, self.outcomes, self.design, self.follow_up)
@@ -77,7 +76,7 @@ class Rows:
         return Rows(self.scores, self.outcomes, self.weighted_design).take(self.weights > 0)
 
     def weighted_within(self, groups: Indices) -> "Rows":
-        """Rows of fixed weights, by which those lost are stood for by their own group."""
+        """With fixed weights, by which each group's known rows stand for its own lost ones."""
         if self.follow_up.weights is None:
             return self
         factors = np.ones(len(self))

@@ -117,9 +117,9 @@ def fit_rule(
     calibrator = as_calibrator(method)
     if not isinstance(score, str):
         raise InputError(f"A rule takes the name of one score column; got {score!r}.")
-    streamed = None
+    streamed, by_row = None, costs.varying if costs else {}
     if stream or is_dask_frame(data):
-        refuse_unstreamable(design, **(costs.varying if costs else {}))
+        refuse_unstreamable(design, **by_row)
         if not isinstance(calibrator, Calibrator):
             raise InputError("Only calibridge's own calibrators can be fitted to a streamed table.")
         request = Request(outcome, (score,), weight, group, pos_label)
@@ -136,10 +136,7 @@ def fit_rule(
             pos_label=pos_label,
             drop_missing=drop_missing,
             any_range=takes_any_score(calibrator),
-            amounts={
-                role: (name, partial(as_row_costs, role=role))
-                for role, name in (costs.varying if costs else {}).items()
-            },
+            amounts={r: (name, partial(as_row_costs, role=r)) for r, name in by_row.items()},
         )
     filled, groups = costs and costs.filled(columns.amounts), columns.groups()
 
@@ -190,12 +187,10 @@ def _measured(rule: Rule, procedure: Procedure, given: CostedRows, columns: Colu
         return replace(rule._origin, unmeasured=f"A fit to four fifths of the rows failed: {error}")
 
 
-def _as_costs(
-    amounts: tuple[Any, ...], constraints: Constraints, is_empirical: bool
-) -> Costs | None:
-    absent = [cost is None for cost in amounts[:2]]
+def _as_costs(given: tuple[Any, ...], constraints: Constraints, is_empirical: bool) -> Costs | None:
+    absent = [cost is None for cost in given[:2]]
     if not any(absent):
-        return Costs.named(*amounts)
+        return Costs.named(*given)
     if not all(absent):
         raise InputError("cost_fp and cost_fn (--cost-fp, --cost-fn) go together: give both.")
     if not constraints.limits:
@@ -203,7 +198,7 @@ def _as_costs(
             "A rule needs cost_fp and cost_fn (--cost-fp, --cost-fn), or else min_recall, "
             "min_precision or max_rate (--min-recall, --min-precision, --max-rate)."
         )
-    if not all(isinstance(cost, int | float) and cost == 0 for cost in amounts[2:]):
+    if not all(isinstance(cost, int | float) and cost == 0 for cost in given[2:]):
         raise InputError("cost_tp and cost_tn need cost_fp and cost_fn as well.")
     if is_empirical:
         raise InputError('The cutoff "empirical" is the cheapest, so it needs cost_fp and cost_fn.')

@@ -105,16 +105,14 @@ def rows_of(buckets: Floats, scores: Floats | None = None) -> Rows:
     """A row for each bucket's non-events and one for its events, at `scores` or its mean score."""
     scores = mean_scores(buckets) if scores is None else scores
     cases = np.column_stack([buckets[:, CASES] - buckets[:, EVENTS], buckets[:, EVENTS]])
-    return Rows.of(
-        scores.repeat(2), np.tile(np.arange(2, dtype=np.int8), len(buckets)), cases.ravel()
-    )
+    outcomes = np.tile(np.arange(2, dtype=np.int8), len(buckets))
+    return Rows.of(scores.repeat(2), outcomes, cases.ravel())
 
 
 def sample_of(counts: BucketCounts, options: MetricOptions) -> Sample:
     sample = Sample(rows_of(counts.buckets()), options)
-    sample.exact_losses = dict(
-        zip(LOSSES, (counts.losses / sample.rows.total).tolist(), strict=True)
-    )
+    means = (counts.losses / sample.rows.total).tolist()
+    sample.exact_losses = dict(zip(LOSSES, means, strict=True))
     return sample
 
 

@@ -1,5 +1,8 @@
+import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.stats import beta, binom
 
 from benchmarks.constraints import measure
 from tests.helpers.constraints import ROWS, TEN, fit
@@ -32,3 +35,53 @@ def test_constraints_hold_on_new_rows(design):
     found = measure(design, {"min_recall": 0.8}, 60)
     assert found["rules"] == 60
     assert found["held"] >= 0.9
+
+
+def ranked(outcomes, **columns):
+    """Rows with these outcomes, from the top score down."""
+    return pd.DataFrame({"y": outcomes, "p": np.linspace(0.99, 0.01, len(outcomes)), **columns})
+
+
+def acted_on(rows, **options):
+    rule = fit(rows, method="none", confidence=0.9, **options)
+    return rule.decide(rows.p, group=rows.get(options.get("group"))).sum()
+
+
+EVENTS_FIRST = ranked([1] * 200 + [0] * 600)
+
+
+@pytest.mark.parametrize(("limits", "groups", "needed"), [(1, 1, 168), (2, 1, 170), (2, 2, 172)])
+def test_the_limits_and_the_groups_split_the_chance_of_failing(limits, groups, needed):
+    assert needed == binom.ppf(1 - 0.1 / (limits * groups), 200, 0.8) + 1
+    rows = pd.concat([EVENTS_FIRST.assign(site=site) for site in range(groups)])
+    options = {"max_rate": 0.9} if limits == 2 else {}
+    assert acted_on(rows, min_recall=0.8, group="site", **options) == needed * groups
+
+
+def test_the_rate_with_confidence_is_the_order_statistic():
+    assert acted_on(EVENTS_FIRST, max_rate=0.3) == binom.ppf(0.1, 800, 0.3) - 1
+
+
+def test_precision_with_confidence_stops_at_clopper_and_pearsons_limit():
+    # No cut fails before the last start, so the whole 10% is handed down to it.
+    allowed = sum(beta.ppf(0.1, 200, others + 1) >= 0.7 for others in range(1, 600))
+    assert acted_on(EVENTS_FIRST, min_precision=0.7) == 200 + allowed
+    assert 200 + allowed < 200 / 0.7 - 10
+
+
+def test_a_start_that_fails_takes_its_part_of_the_chance_with_it():
+    # The 12 false alarms at the top fail the first two of the four starts.
+    rows = ranked([0] * 12 + [1] * 400 + [0] * 388)
+    allowed = sum(beta.ppf(0.1 / 2, 400, others + 1) >= 0.7 for others in range(13, 400))
+    assert acted_on(rows, min_precision=0.7) == 412 + allowed
+
+
+@pytest.mark.parametrize("limit", [{"min_recall": 0.8}, {"min_precision": 0.7}, {"max_rate": 0.3}])
+def test_copies_within_a_cluster_buy_no_confidence(limit):
+    copies = EVENTS_FIRST.loc[EVENTS_FIRST.index.repeat(5)].reset_index(names="person")
+    # Bolder rules act on more rows, except that a bolder promise of recall takes fewer.
+    sign = -1 if "min_recall" in limit else 1
+    alone = sign * acted_on(EVENTS_FIRST, **limit)
+    # The allowance for a variance that was estimated costs a row or two.
+    assert alone - 2 <= sign * acted_on(copies, cluster="person", **limit) / 5 <= alone
+    assert sign * acted_on(copies, **limit) / 5 > alone + 2

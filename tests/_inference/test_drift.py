@@ -35,3 +35,39 @@ def test_a_huge_table_does_not_alarm_within_the_margin(cluster):
     table = table.assign(cluster=table.index) if cluster else table
     rings = [watched(table, margin=margin).periods.alarm.any() for margin in (None, 0.005, 0.021)]
     assert rings == [True, True, False]
+
+
+def counted(*periods):
+    """Each period's scores, with their events and rows."""
+    table = [
+        (pd.Timestamp(2024, month, 1), p, y, cases)
+        for month, kinds in enumerate(periods, 1)
+        for p, events, rows in kinds
+        for y, cases in [(1, events), (0, rows - events)]
+    ]
+    return pd.DataFrame(table, columns=["day", "p", "y", "cases"])
+
+
+def wealth_by_hand(events, rows, p):
+    """After one period, which has 1/25 of the stakes. The half staked on a slope is not yet bet."""
+    odds = np.exp([sign * 1.6 / 2**k for sign in (1, -1) for k in range(9)])
+    return (np.mean(odds**events / (1 - p + p * odds) ** rows) + 1) / 2 / 25
+
+
+@pytest.mark.parametrize(("models", "needed"), [(["p"], 20), (["p", "q"], 40)])
+def test_the_alarm_rings_when_the_stakes_have_grown_twenty_fold_for_each_model(models, needed):
+    first = next(
+        events for events in range(200, 400) if wealth_by_hand(events, 1000, 0.2) >= needed
+    )
+    assert wealth_by_hand(first - 1, 1000, 0.2) > 0.6 * needed
+    for events in (first - 1, first):
+        table = counted([(0.2, events, 1000)]).assign(q=0.2)
+        assert watched(table, weight="cases", score=models).periods.alarm[0] == (events == first)
+
+
+@pytest.mark.parametrize("design", [{}, {"sampling_weight": 1.0}])
+def test_a_change_of_slope_rings_though_the_event_rate_is_right(design):
+    table = counted([(0.2, 100, 500), (0.8, 400, 500)], [(0.2, 150, 500), (0.8, 350, 500)])
+    periods = watched(table.assign(**design), weight="cases").periods
+    assert periods.observed_expected.tolist() == pytest.approx([1, 1])
+    assert periods.alarm.tolist() == [False, True]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from calibridge._inference.drift import log_evidence
 from calibridge._numerics.buckets import bucket_scores
 from calibridge._rows.sampling import Sampling
 from calibridge._rows.splits import FOLDS, draw_split
@@ -168,3 +169,14 @@ def test_those_lost_are_stood_for_by_their_own_group(given, rows):
     for members in (groups == 0, groups == 1):
         own = shares_by_hand(given, members, drawn[members])
         assert_allclose(found[members], own * drawn[members].sum() / drawn.sum())
+
+
+@pytest.mark.parametrize("given", [*product(["cases"], *PARTS[1:3], [""])], indirect=True, ids=str)
+def test_the_evidence_of_drift_is_that_of_the_single_cases(given):
+    cases, periods = cases_of(given), np.arange(SIZE) % 3
+    single = {role: column.repeat(cases) for role, column in given.items() if role != "weight"}
+    whole = Sampling(EVENTS, **given).rows(SCORES / 2)
+    repeated = Sampling(EVENTS.repeat(cases), **single).rows(SCORES.repeat(cases) / 2)
+    assert_allclose(
+        log_evidence(whole, periods, 0), log_evidence(repeated, periods.repeat(cases), 0)
+    )

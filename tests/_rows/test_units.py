@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import t
 
 import calibridge as cb
+from calibridge._rows.design import Design
 from tests.helpers.design_answers import (
     COHORT,
     DESIGNS,
@@ -44,3 +47,21 @@ def test_calibrator_objects_have_glms_coefficients_and_errors():
     errors = [*shift.standard_errors_, *platt.standard_errors_]
     assert_allclose(errors, expected.standard_error, rtol=ERROR_TOLERANCE)
     assert shift.predict(COHORT.p).mean() == pytest.approx(COHORT.y.mean())
+
+
+def test_the_degrees_of_freedom_fall_when_one_unit_makes_most_of_the_variance():
+    # The squares are 81 and nine 1s: they sum to 90, and their squares to 6,570.
+    spread = Design().spread(np.array([9.0, *[-1] * 9]))
+    freedom = 2 / (6570 / 90**2 - 1 / 10)
+    assert spread == pytest.approx((10, freedom))
+    assert spread.reach() == pytest.approx(10 * t.ppf(0.975, freedom))
+    assert Design().spread(np.resize([1.0, -1], 10)).freedom == 9
+
+
+def test_an_interval_uses_those_degrees_of_freedom():
+    # Of 20 squared errors, one is 0.81 and the others 0.01.
+    rows = {"y": [0] * 10 + [1] * 10, "p": [0.9] + [0.1] * 9 + [0.9] * 10}
+    found = cb.diagnose(rows, outcome="y", score="p", metrics="brier", n_resamples=1).metrics
+    freedom = 2 / ((19**4 + 19) / (19**2 + 19) ** 2 - 1 / 20)
+    factor = np.exp(t.ppf(0.975, freedom) * 0.04 / 0.05)
+    assert_allclose(found[["value", "lower", "upper"]], [[0.05, 0.05 / factor, 0.05 * factor]])
