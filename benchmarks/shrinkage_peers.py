@@ -79,9 +79,9 @@ def scored_splits(table: pd.DataFrame, learners: dict, splits: int) -> Iterator[
     x = pd.get_dummies(table.drop(columns="event"), dtype=float).to_numpy()
     y = table.event.to_numpy(dtype=int)
     for split in range(splits):
-        deal = partial(train_test_split, random_state=split)
-        train, rest = deal(np.arange(len(y)), train_size=0.45, stratify=y)
-        held, test = deal(rest, test_size=len(y) // 5, stratify=y[rest])
+        divide = partial(train_test_split, random_state=split)
+        train, rest = divide(np.arange(len(y)), train_size=0.45, stratify=y)
+        held, test = divide(rest, test_size=len(y) // 5, stratify=y[rest])
         scaled = StandardScaler().fit(x[train]).transform(x)
         for name, learner in learners.items():
             model = clone(learner)

@@ -176,3 +176,7 @@ def test_without_python_it_explains_on_first_use(tmp_path, r_library):
         tmp_path, "Rscript", "-e", code, R_LIBS=r_library, RETICULATE_PYTHON=str(tmp_path / "none")
     )
     assert "needs the Python package calibridge" in log
+
+
+def test_the_r_package_has_pythons_version():
+    assert f"\nVersion: {cb.__version__}\n" in (PACKAGE / "DESCRIPTION").read_text()

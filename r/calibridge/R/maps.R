@@ -51,14 +51,14 @@ beta_curve <- function(map, s) {
   sigmoid(map$c + map$a * log(s) - map$b * log(1 - s))
 }
 
-# Each score's cell, its fraction `t` of the way across, and its distance beyond the end knots.
+# Each score's segment, its fraction `t` of the way across, and its distance beyond the end knots.
 locate <- function(map, s) {
   inside <- clamp(s, map$knots[1], map$knots[length(map$knots)])
-  cell <- findInterval(inside, map$knots)
-  width <- c(diff(map$knots), 1)[cell]
+  segment <- findInterval(inside, map$knots)
+  width <- c(diff(map$knots), 1)[segment]
   list(
-    cell = cell, width = width, t = (inside - map$knots[cell]) / width, beyond = s - inside,
-    start = map$values[cell], rise = c(diff(map$values), 0)[cell]
+    segment = segment, width = width, t = (inside - map$knots[segment]) / width,
+    beyond = s - inside, start = map$values[segment], rise = c(diff(map$values), 0)[segment]
   )
 }
 
@@ -73,10 +73,10 @@ on_extended_line <- function(map, at) {
 }
 
 on_cubic <- function(map, at) {
-  leaving <- map$slopes[at$cell] * at$width
-  arriving <- c(map$slopes[-1], 0)[at$cell] * at$width
+  leaving <- map$slopes[at$segment] * at$width
+  arriving <- c(map$slopes[-1], 0)[at$segment] * at$width
   square <- 3 * at$rise - 2 * leaving - arriving
   cube <- leaving + arriving - 2 * at$rise
   inside <- at$start + at$t * (leaving + at$t * (square + at$t * cube))
-  inside + at$beyond * (map$slopes[at$cell] + map$curvature * at$beyond)
+  inside + at$beyond * (map$slopes[at$segment] + map$curvature * at$beyond)
 }
