@@ -225,7 +225,7 @@ def _merging(result: Diagnosis) -> list[str]:
     table = result.metrics
     rough = [*table["metric"][table["pooled"]].unique(), "the curves", "tests", "intervals"]
     return [
-        "The table was streamed, and scores within 0.004 of each other in log-odds were merged. "
+        "The table was streamed, and scores within 0.004 of each other in log-odds were pooled. "
         f"So {listing(rough)} are close to those of the single rows, but not exact.",
         *["Differences between models have no intervals."] * (len(result.settings.score) > 1),
     ]

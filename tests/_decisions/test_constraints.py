@@ -85,3 +85,10 @@ def test_copies_within_a_cluster_buy_no_confidence(limit):
     # The allowance for a variance that was estimated costs a row or two.
     assert alone - 2 <= sign * acted_on(copies, cluster="person", **limit) / 5 <= alone
     assert sign * acted_on(copies, **limit) / 5 > alone + 2
+
+
+def test_a_cut_that_was_not_tested_is_not_taken_on_trust():
+    rows = ranked([1] * 10_000 + [0] * 10_000)
+    needed = binom.ppf(0.9, 10_000, 0.8) + 1
+    # Among so many cuts, those that are tested lie about 40 rows apart there.
+    assert needed <= acted_on(rows, min_recall=0.8) < needed + 50

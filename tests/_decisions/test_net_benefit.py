@@ -7,6 +7,8 @@ from scipy.special import expit, ndtri
 
 import calibridge as cb
 from benchmarks.designs import COMMON, CURVES, DESIGNS, RARE
+from calibridge._decisions.net_benefit import benefit_over
+from calibridge._rows.rows import checked_rows
 from tests.helpers.diagnoses import diagnosed
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -67,3 +69,14 @@ def test_intervals_and_paired_differences_hold_the_truth(design):
             for t in [row.threshold]
         ]
     assert np.mean(holds) >= 0.93
+
+
+@pytest.mark.parametrize(
+    ("score", "rival", "ends"), [(0.1, 0.0, [-0.25, 1]), (0.9, 1.0, [-1, 0.25])]
+)
+def test_rules_that_agree_on_every_row_may_still_differ_on_the_next(score, rival, ends):
+    # At 20%, an event caught is worth 1 and a false alarm costs 1/4.
+    rows = checked_rows([1] * 30 + [0] * 70, [score] * 100)
+    value, *limits = benefit_over(rows, rival, np.array([0.2]))[:, 0]
+    assert value == 0
+    assert limits == pytest.approx(np.multiply(ends, 1.96**2 / 100))

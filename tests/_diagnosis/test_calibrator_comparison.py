@@ -4,6 +4,8 @@ from scipy.special import expit, logit
 from sklearn.metrics import log_loss
 
 import calibridge as cb
+from calibridge._diagnosis.calibrator_comparison import _advise
+from calibridge._rows.rows import checked_rows
 from tests.helpers.diagnoses import diagnose
 from tests.helpers.warning_codes import drawn
 
@@ -40,3 +42,11 @@ def test_the_comparisons_interval_is_that_of_row_wise_differences():
     error = np.sqrt(np.cov(changes, aweights=counts["w"], ddof=0) / 2e8)
     assert row.brier_change == pytest.approx(-0.04, abs=1e-6)
     assert row.upper - row.lower == pytest.approx(2 * 1.96 * error, rel=1e-3)
+
+
+@pytest.mark.parametrize(("events", "advised"), [(236, "shrinkage"), (244, "a")])
+def test_a_rival_must_beat_the_default_after_allowing_for_all_rivals(events, advised):
+    # The gain of 0.55 over 0.5 is 2.6 or 3.5 standard errors. Seven rivals and two losses need 2.9.
+    rows = checked_rows(np.arange(400) < events, np.full(400, 0.5))
+    predicted = {"shrinkage": rows.scores} | dict.fromkeys("abcdefg", rows.scores + 0.05)
+    assert _advise(rows, predicted, {name: {"log_loss": 0} for name in predicted}) == advised

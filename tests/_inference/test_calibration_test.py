@@ -54,3 +54,11 @@ def test_heavy_downsampling_among_high_scores_raises_few_false_alarms():
         result = cb.diagnose(table, outcome="y", score="p", sampling_weight="w", metrics="brier")
         found.append(result.tests.p_value[0])
     assert np.mean(np.array(found) < 0.05) <= 0.08
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_a_wiggle_with_no_shift_and_no_tilt_is_found():
+    scores = np.linspace(0.3, 0.7, 40)
+    events = np.rint(100 * (scores + 0.07 * np.cos(8 * np.pi * (np.arange(40) + 0.5) / 40)))
+    rows = {"p": scores.repeat(100), "y": (np.arange(100) < events[:, None]).ravel()}
+    assert cb.diagnose(rows, outcome="y", score="p", metrics="brier").tests.p_value[0] < 0.005

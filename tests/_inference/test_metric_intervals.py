@@ -3,9 +3,11 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy.special import expit, logit
+from scipy.stats import beta
 
 import calibridge as cb
 from benchmarks.designs import CURVES, DESIGNS
+from calibridge._inference.metric_intervals import Interval, combined_interval
 from tests.helpers.diagnoses import diagnose
 from tests.helpers.rates import at_most
 
@@ -46,3 +48,35 @@ def test_two_models_that_are_equally_good_are_seldom_told_apart(design):
         ).differences
         holds.append((gaps.lower <= 0) & (gaps.upper >= 0))
     assert np.mean(holds, axis=0).min() >= 1 - at_most(0.05, 40)
+
+
+def test_two_limits_combine_across_a_difference():
+    found = combined_interval(1, Interval(0.7, 2.2), 0.5, Interval(0, 0.9))
+    assert found[:2] == pytest.approx((0.5 - np.hypot(0.3, 0.4), 0.5 + np.hypot(1.2, 0.5)))
+
+
+def counted(scores, events, rows, **options):
+    table = {"p": np.repeat(scores, 2), "y": [1, 0] * len(scores)}
+    table["cases"] = np.column_stack([events, np.subtract(rows, events)]).ravel()
+    return cb.diagnose(table, outcome="y", score="p", weight="cases", **options)
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_the_margin_of_one_score_is_near_the_exact_one_sided_limit():
+    found = counted([0.3], [350], 1000).tests.smallest_margin[0]
+    assert found == pytest.approx(beta.ppf(0.95, 351, 650) - 0.3, abs=0.003)
+
+
+def test_the_margin_allows_for_a_shift_that_the_fitted_curve_does_not_show():
+    scores = np.linspace(0.1, 0.5, 5)
+    found = counted(
+        scores, np.add([20, 40, 60, 80, 100], [2, -8, 12, -8, 2]), 200, metrics="ece"
+    ).tests
+    assert found.smallest_margin[0] > 1.645 * np.sqrt(np.mean(scores * (1 - scores)) / 1000)
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_an_errors_interval_allows_for_another_samples_scores():
+    # No outcome is in doubt, but half the rows have a gap of 0.999 and half have next to none.
+    found = counted([0.001, 0.999], [200, 200], 200, metrics="ece", n_resamples=1).metrics.iloc[0]
+    assert (found.upper - found.lower) / 2 == pytest.approx(1.96 * 0.499 / np.sqrt(400), rel=0.1)

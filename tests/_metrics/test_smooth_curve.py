@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from scipy.special import logit
+from scipy.stats import t
 
 import calibridge as cb
 
@@ -23,3 +25,14 @@ def test_the_smooth_curve_follows_the_weights_and_its_band_the_clusters():
     y, p, person = y[:2000], p[:2000], np.arange(2000).repeat(9)
     assert width(y[person], p[person], cluster=person) == pytest.approx(width(y, p), rel=0.2)
     assert width(y[person], p[person]) < 0.8 * width(y, p)
+
+
+def test_the_band_of_six_clusters_has_the_quantiles_of_t():
+    p, cluster = np.resize([0.2, 0.5, 0.8], 120), np.arange(120) // 20
+    y = np.random.default_rng(0).random(120) < p
+    wide, narrow = (
+        cb.calibration_curve(y, p, method="smooth", cluster=cluster, level=level).iloc[0]
+        for level in (0.99, 0.8)
+    )
+    widths = [logit(band.upper) - logit(band.lower) for band in (wide, narrow)]
+    assert widths[0] / widths[1] == pytest.approx(t.ppf(0.995, 5) / t.ppf(0.9, 5))

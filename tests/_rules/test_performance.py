@@ -83,3 +83,22 @@ def test_a_bug_in_the_cross_validation_is_not_hidden(method, monkeypatch):
     monkeypatch.setattr(performance, "_mean_cost", lambda *_: [][0])
     with pytest.raises(IndexError):
         fit(TEN, cost_fp=1, cost_fn=1, method=method)
+
+
+def test_each_interval_spans_that_of_the_rule_itself():
+    generator = np.random.default_rng(0)
+    noise = {"p": generator.random(300), "y": generator.random(300) < 0.5}
+    with pytest.warns(cb.CalibrationWarning):
+        rule = fit(noise, cost_fp=1, cost_fn=1, method="locfit_2", cutoff="empirical")
+    acts = rule.decide(noise["p"])
+    own = binomtest(noise["y"][acts].sum(), acts.sum()).proportion_ci()
+    found = rule.frames()["performance"].set_index("measure").loc["precision"]
+    assert found.lower < own.low
+    assert found.upper == pytest.approx(own.high)
+
+
+def test_a_rule_that_made_no_error_may_still_make_a_dear_one():
+    rule = fit({"y": [0, 1] * 25, "p": [0.01, 0.99] * 25}, cost_fp=1, cost_fn=7, method="none")
+    cost = rule.frames()["performance"].set_index("measure").loc["cost"]
+    # Poisson's upper limit for a count of 0, at the cost of a miss.
+    assert_allclose(cost, [0, 0, -np.log(0.025) * 7 / 50])

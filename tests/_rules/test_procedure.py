@@ -1,6 +1,8 @@
 import pytest
+from numpy.testing import assert_allclose
 
-from tests.helpers.constraints import ROWS, fit
+import calibridge as cb
+from tests.helpers.constraints import ROWS, TEN, fit
 
 
 @pytest.mark.parametrize("design", [{}, {"weight": "cases"}, {"follow_up": "t", "horizon": 8}])
@@ -14,3 +16,22 @@ def test_sorting_the_table_leaves_a_rule_with_confidence_as_it_is(design):
     cuts = [rule.frames()["parts"].policy_threshold[0] for rule in (first, second)]
     assert cuts[0] == pytest.approx(cuts[1], rel=1e-9)
     assert cuts[0] < 0  # the limit binds
+
+
+def test_a_ranking_that_was_fitted_is_tested_on_other_rows():
+    sizes = []
+
+    class Spy(cb.PlattCalibrator):
+        def fit(self, X, y):
+            sizes.append(len(y))
+            return super().fit(X, y)
+
+    limits = {"min_recall": 0.8, "confidence": 0.9}
+    fit(method=Spy(), cost_fp=9, cost_fn="amount", **limits)
+    assert sizes[:2] == [2000, 800]
+    with pytest.raises(cb.InputError, match="would rest on 30 rows"):
+        fit(
+            TEN | {"amount": [3] * 50}, cost_fp=1, cost_fn="amount", **limits | {"min_recall": 0.99}
+        )
+    # The raw score's ranking was not fitted, so every row serves the map.
+    assert_allclose(fit(**limits).predict(ROWS.p), fit(min_recall=0.8).predict(ROWS.p))
