@@ -3,9 +3,14 @@ PYTHON ?= python3
 TEST := .envs/test
 PEERS := .envs/peers
 CONDA ?= micromamba
+UV := .envs/uv/bin/uv
 IN_TEST := PATH="$(CURDIR)/$(TEST)/bin:$$PATH"
+PYTEST := $(IN_TEST) pytest --numprocesses auto
+# uv compiles nothing, so without this every new process would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo docs test validate bench vignettes lint test-newest test-oldest test-peers
+.PHONY: demo docs quick test simulations validate bench vignettes lint
+.PHONY: test-newest test-oldest test-peers
 
 demo: .envs/demo/ready
 	.envs/demo/bin/python scripts/spambase_scores.py results/scores.csv
@@ -19,18 +24,25 @@ docs: .envs/docs/ready
 	.envs/docs/bin/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/docs
 	@echo "Open build/docs/README.html"
 
-# The two runs of the tests go side by side.
-test: lint docs
-	$(MAKE) --jobs 2 --output-sync=target test-newest test-oldest
+quick: $(TEST)/ready
+	$(PYTEST) --quiet
+
+# The longest job has one lane, and the others follow one another beside it.
+test:
+	$(MAKE) --jobs 2 --output-sync=target test-newest docs lint test-oldest
 
 test-newest: $(TEST)/ready
 	@if [ -e $(TEST)/has-r ]; then \
-		$(IN_TEST) pytest -m "" --durations 5; \
+		$(PYTEST) -m "not simulation" --durations 10; \
 	else \
-		$(IN_TEST) pytest -m "not r" && printf '\n%s\n' \
+		$(PYTEST) -m "not simulation and not r" && printf '\n%s\n' \
 		"*** SKIPPED FOR WANT OF R: live cross-checks, the R package and two vignettes. ***" \
 		"*** Python was checked against R's stored answers only. ***"; \
 	fi
+
+# Fails when a rate of false alarms, coverage or power leaves its bounds. CI does not run it.
+simulations: $(TEST)/ready
+	$(PYTEST) -m simulation --verbose
 
 lint: $(TEST)/ready
 	$(IN_TEST) ruff check .
@@ -39,8 +51,8 @@ lint: $(TEST)/ready
 	$(IN_TEST) lint-imports --no-cache
 
 # The wheel, outside the checkout, on the oldest declared dependencies and without the extras.
-test-oldest:
-	PYTHON=$(PYTHON) bash scripts/test_oldest.sh
+test-oldest: $(UV)
+	PYTHON=$(PYTHON) UV=$(UV) bash scripts/test_oldest.sh
 
 # Live against rms, yardstick, survey, sandwich and riskRegression, in a large environment.
 test-peers: $(PEERS)/ready
@@ -66,14 +78,17 @@ vignettes: $(TEST)/ready
 	.envs/demo/bin/python -m pip install --quiet --disable-pip-version-check -e .
 	touch $@
 
-.envs/docs/ready: pyproject.toml
-	$(PYTHON) -m venv .envs/docs
-	.envs/docs/bin/python -m pip install --quiet --disable-pip-version-check "pip>=25.1"
-	.envs/docs/bin/python -m pip install --quiet --disable-pip-version-check -e . --group docs
+$(UV):
+	$(PYTHON) -m venv .envs/uv
+	.envs/uv/bin/python -m pip install --quiet --disable-pip-version-check "uv>=0.8"
+
+.envs/docs/ready: pyproject.toml | $(UV)
+	$(PYTHON) -m venv --clear --without-pip .envs/docs
+	$(UV) pip install --quiet --python .envs/docs -e . --group docs
 	touch $@
 
-$(TEST)/ready: pyproject.toml environment.yml scripts/test_environment.sh
-	PYTHON=$(PYTHON) bash scripts/test_environment.sh $(TEST)
+$(TEST)/ready: pyproject.toml environment.yml scripts/test_environment.sh | $(UV)
+	PYTHON=$(PYTHON) UV=$(UV) bash scripts/test_environment.sh $(TEST)
 	touch $@
 
 $(PEERS)/ready: pyproject.toml environment.yml environment-peers.yml

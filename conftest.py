@@ -1,5 +1,10 @@
 """Options, and the names that docstring examples may use."""
 
+import os
+
+# Before NumPy loads. On small arrays, its further threads only spin, and starve the other workers.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 import matplotlib
 import pytest
 
@@ -13,12 +18,18 @@ def pytest_addoption(parser):
     parser.addoption("--require-peers", action="store_true", help="fail without rms and the like")
 
 
+#: Tests that use one of these costly fixtures go to one worker, which makes it once.
+SHARED_FIXTURES = {"workspace", "r_library", "peers_result"}
+
+
 # Before pytest selects by marker.
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if isinstance(item, pytest.DoctestItem) and "cb.validate(" in item.dtest.docstring:
             item.add_marker(pytest.mark.r)
+        for name in SHARED_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(name))
 
 
 @pytest.fixture(scope="session")

@@ -45,7 +45,5 @@ if ! from_conda; then
     fi
 fi
 
-export PATH="$target/bin:$PATH" PIP_ROOT_USER_ACTION=ignore
-python -m pip install --quiet "pip>=25.1"
-python -m pip install --quiet --disable-pip-version-check "${wanted[@]}" --group dev
+PATH="$target/bin:$PATH" "$UV" pip install --quiet --python "$target" "${wanted[@]}" --group dev
 [ -z "$has_r" ] || touch "$target/has-r"

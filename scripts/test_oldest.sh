@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Installs the wheel with the oldest declared dependencies and no extras, and runs the fast tests
+# Installs the wheel with the oldest declared dependencies and no extras, and runs the quick tests
 # and a short contest away from the checkout.
 set -euo pipefail
 checkout="$PWD"
 scratch="$(mktemp -d)"
 trap 'rm -rf "$scratch"' EXIT
 
-"$PYTHON" -m venv "$scratch/env"
-export PATH="$scratch/env/bin:$PATH" PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+"$PYTHON" -m venv --without-pip "$scratch/env"
+export PATH="$scratch/env/bin:$PATH"
 python - > "$scratch/oldest.txt" <<'END'
 import tomllib
 
@@ -16,8 +16,8 @@ with open("pyproject.toml", "rb") as file:
 print(*(name.replace(">=", "==") for name in project["project"]["dependencies"]), sep="\n")
 print(*project["dependency-groups"]["test"], sep="\n")
 END
-python -m pip wheel --no-deps --wheel-dir "$scratch" .
-python -m pip install "$scratch"/*.whl --requirement "$scratch/oldest.txt"
+"$UV" build --quiet --python "$scratch/env" --wheel --out-dir "$scratch"
+"$UV" pip install --quiet --python "$scratch/env" "$scratch"/*.whl --requirement "$scratch/oldest.txt"
 
 cp -r "$checkout"/{tests,benchmarks,conftest.py,pyproject.toml} "$scratch"
 cd "$scratch"

@@ -4,6 +4,7 @@ import threading
 import joblib
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 import calibridge as cb
 from calibridge._parallel import gather
@@ -37,7 +38,8 @@ def both_studies(table, n_jobs):
 def test_any_number_of_workers_and_dask_agree(table):
     from distributed import Client, LocalCluster
 
-    expected, found = both_studies(table, 1), [both_studies(table, 2)]
+    with threadpool_limits(2):  # as users have it, though the tests have one thread
+        expected, found = both_studies(table, 1), [both_studies(table, 2)]
     with (
         LocalCluster(
             host="127.0.0.1", n_workers=2, threads_per_worker=1, dashboard_address=None

@@ -19,6 +19,7 @@ def test_a_log_gets_whole_lines_and_no_bar(run, input_files, plain_diagnosis, mo
     assert log.endswith("\n")
 
 
+@pytest.mark.slow
 def test_a_name_that_the_console_lacks(run, table):
     table.rename(columns={"good": "Łódź"}).to_csv("t.csv", index=False)
     line = [*PROGRAM, "metrics", "t.csv", "--outcome", "y", "--score", "Łódź", "--out", "o"]

@@ -39,6 +39,7 @@ def test_bad_input_gets_one_message(run, line, message):
     assert not result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("table_file")
 @pytest.mark.parametrize(
     ("line", "unwanted"),

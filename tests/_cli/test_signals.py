@@ -60,6 +60,7 @@ def test_a_signal_ends_the_workers(send, number, input_files):
     assert set(contents("o")) == {"scores"}
 
 
+@pytest.mark.slow
 def test_a_signal_leaves_no_partial_table(input_files):
     Path("big.csv").write_text("good\n" + "0.25\n" * 3_000_000)
     line = "apply r.json big.csv --out new.csv"

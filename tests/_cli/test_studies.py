@@ -21,6 +21,7 @@ def test_a_contest_writes_its_folder(run):
     assert labels <= figure_texts((folder / "report.html").read_text(encoding="utf-8"))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("table_file")
 def test_a_simulation_takes_any_method(run):
     run("simulate --replications 1 --n-obs 200 --gamma 1/3 --method shrinkage --jobs 1 --out out")

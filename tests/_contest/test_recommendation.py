@@ -72,7 +72,7 @@ def test_beating_raw_scores_is_not_paying_when_never_acting_is_as_cheap(table):
     assert "No rule is shown to beat ignoring the scores and never acting" in words(result)
 
 
-@pytest.mark.slow
+@pytest.mark.simulation
 def test_little_is_shown_where_all_rules_are_tied():
     results = [tied_contest(design, seed, seeds=8) for design in DESIGNS for seed in range(5)]
     counts = pd.DataFrame(map(errors, results)).sum()

@@ -27,6 +27,7 @@ def test_capacity_is_filled_despite_flat_stretches_and_by_gain():
     assert_array_equal(rule.decide(ROWS.p, cost_fn=ROWS.amount), gain.rank() > 1800)
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("design", ["independent", "clusters"])
 def test_constraints_hold_on_new_rows(design):
     found = measure(design, {"min_recall": 0.8}, 60)

@@ -45,8 +45,8 @@ def test_pooling_rows_changes_no_estimate_and_hardly_any_limit():
     pd.testing.assert_frame_equal(pooled, by_row, atol=2e-3)
 
 
+@pytest.mark.simulation
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
-@pytest.mark.slow
 @pytest.mark.parametrize("design", DESIGNS)
 def test_intervals_and_paired_differences_hold_the_truth(design):
     mean, sd = RARE if design in ("rare", "downsampled") else COMMON

@@ -26,6 +26,7 @@ def test_weights_count_as_frequencies():
     assert row.upper - row.lower == pytest.approx(2 * 1.96 * losses.sem(), rel=0.01)
 
 
+@pytest.mark.slow
 def test_results_depend_on_the_seed_alone(table):
     options = {"metrics": ["auc", "lcs"], "n_resamples": 40}
     both = diagnose(table, **options).metrics

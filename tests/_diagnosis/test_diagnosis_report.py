@@ -35,6 +35,7 @@ def test_the_terminal_shows_every_value(table, n_resamples):
     assert all(name in text for name in found.metrics.metric)
 
 
+@pytest.mark.slow
 def test_a_report_of_many_groups_has_few_figures(table, tmp_path):
     table = pd.concat([table] * 2, ignore_index=True)
     found = diagnosis(table.assign(site=table.index % 12), score="bold", group="site")

@@ -16,7 +16,12 @@ BOUNDS = {
 
 
 @pytest.mark.parametrize(
-    ("shape", "weight"), [((2, 3), None), ((0.5, 20), None), ((0.4, 0.4), "w")]
+    ("shape", "weight"),
+    [
+        pytest.param((2, 3), None, marks=pytest.mark.slow),
+        pytest.param((0.5, 20), None, marks=pytest.mark.slow),
+        ((0.4, 0.4), "w"),
+    ],
 )
 def test_sums_are_exact_and_the_rest_within_their_bounds(shape, weight, small_parts):
     table, asked = rows(shape=shape), {"score": ["p", "q"], "group": "g", "weight": weight}
@@ -59,7 +64,7 @@ def test_models_are_not_paired_and_a_report_is_written(tmp_path):
     assert "Differences between models have no intervals" in (tmp_path / "report.html").read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.simulation
 def test_a_streamed_test_keeps_its_level():
     tests = [
         cb.diagnose(rows(2000, shift=0, seed=s), **ASKED, metrics="brier", stream=True).tests

@@ -9,7 +9,7 @@ from tests.helpers.rates import at_most, simulated
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 
 
-@pytest.mark.slow
+@pytest.mark.simulation
 def test_calibrated_scores_are_seldom_flagged_and_intervals_hold_zero():
     rates = simulated([(design, "calibrated") for design in DESIGNS], 20)
     assert 0 < rates.rejects <= at_most(0.05, 140)
@@ -29,6 +29,7 @@ def p_values(design, curve, sets):
     )
 
 
+@pytest.mark.simulation
 def test_half_as_many_rare_events_again_are_noticed():
     assert np.mean(p_values("rare", "shift", 20) < 0.05) >= 0.75
 
@@ -42,7 +43,7 @@ def test_repeated_outcomes_mislead_unless_their_clusters_are_named():
     assert verdicts == ["miscalibrated", "inconclusive"]
 
 
-@pytest.mark.slow
+@pytest.mark.simulation
 def test_heavy_downsampling_among_high_scores_raises_few_false_alarms():
     found = []
     for seed in range(150):

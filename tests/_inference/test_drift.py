@@ -8,6 +8,7 @@ from tests.helpers.drift import dated, watched
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", DESIGNS)
 def test_false_alarms_are_rare(design):
     assert sum(first_alarm(seed, design, "none") < 24 for seed in range(40)) <= 2

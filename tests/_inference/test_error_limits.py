@@ -5,8 +5,8 @@ import calibridge as cb
 from tests.helpers.rates import at_most, simulated
 
 
+@pytest.mark.simulation
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
-@pytest.mark.slow
 def test_intervals_and_margins_hold_for_wrong_scores():
     designs = ["independent", "centres", "downsampled", "censored"]
     rates = simulated([(d, curve) for d in designs for curve in ("shift", "slope", "wiggle")], 10)

@@ -30,8 +30,8 @@ def test_intercept_and_slope_intervals_equal_statsmodels(table):
         assert_allclose(found.loc[name, ["lower", "upper"]].astype(float), expected, atol=1e-6)
 
 
+@pytest.mark.simulation
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
-@pytest.mark.slow
 @pytest.mark.parametrize("design", ["independent", "repeated", "survey", "censored"])
 def test_two_models_that_are_equally_good_are_seldom_told_apart(design):
     names, holds = ["brier", "log_loss", "auc", "calibration_slope", "ece"], []

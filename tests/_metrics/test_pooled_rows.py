@@ -55,6 +55,7 @@ def test_pooling_moves_no_estimate_and_no_limit_by_a_hundredth(monkeypatch, kind
         pd.testing.assert_frame_equal(getattr(pooled, name), getattr(by_row, name), rtol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "design", [{}, {"cluster": "c"}, {"cluster": "c", "weight": "w", "sampling_weight": "s"}]
 )

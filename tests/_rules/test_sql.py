@@ -67,6 +67,7 @@ def test_version_1_files(database):
         rule.to_sql("t", unseen_group="pooled")
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 @pytest.mark.parametrize("options", [{"cutoff": "empirical"}, {"prevalence": 0.3}])
 def test_fitted_rules_on_their_own_rows(database, table, options):
@@ -177,6 +178,7 @@ def test_bad_options(rule_path, options, words):
         rule_of(rule_path, [part(IDENTITY)]).to_sql(**{"table": "t"} | options)
 
 
+@pytest.mark.slow
 def test_thousands_of_knots(database, rule_path):
     knots = np.sort(np.random.default_rng(1).random(2100))
     line = {"kind": "linear", "knots": knots.tolist(), "values": (knots**2).tolist()}
@@ -184,6 +186,7 @@ def test_thousands_of_knots(database, rule_path):
     assert_same(database, rule_of(rule_path, [part(line, "score")]), rows)
 
 
+@pytest.mark.slow
 def test_nesting_does_not_multiply_the_text(database, rule_path):
     record = HERMITE
     # Before 3.46, SQLite's parser has a stack of 100, which six levels overflow. A fit makes one.

@@ -29,6 +29,7 @@ def test_limits_hold_on_the_single_rows(costs):
         assert recall <= acts[table.y == 1].mean() < (1 if costs else recall + 0.003)
 
 
+@pytest.mark.simulation
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 def test_confidence_keeps_its_guarantee():
     kept = []

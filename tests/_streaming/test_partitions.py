@@ -36,6 +36,7 @@ def test_the_format_and_the_parts_do_not_matter(tmp_path, small_parts):
         assert "Dropped 1,600 of 6,000 rows for missing values: 1,600 in 'p'." in found.notes
 
 
+@pytest.mark.slow
 def test_a_dask_frame_is_streamed_in_any_partitions():
     frames = pytest.importorskip("dask.dataframe")
     table = rows(5000).sort_values("y", ignore_index=True).assign(row=range(5000))

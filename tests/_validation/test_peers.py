@@ -89,7 +89,7 @@ def test_val_probs_c_is_the_auc(case):
 
 
 @pytest.fixture(scope="module")
-def result(tmp_path_factory):
+def peers_result(tmp_path_factory):
     """One run, with the stand-in installed."""
     package, library = tmp_path_factory.mktemp("betacal"), tmp_path_factory.mktemp("library")
     (package / "R").mkdir()
@@ -103,10 +103,10 @@ def result(tmp_path_factory):
 
 
 @pytest.mark.r
-def test_a_betacal_that_errs_or_fails_is_only_an_opinion(result):
-    assert result.passed
-    assert result.settings.versions["betacal"] == "0.0.1"
-    rows = result.checks.set_index(["quantity", "score"])
+def test_a_betacal_that_errs_or_fails_is_only_an_opinion(peers_result):
+    assert peers_result.passed
+    assert peers_result.settings.versions["betacal"] == "0.0.1"
+    rows = peers_result.checks.set_index(["quantity", "score"])
     assert rows.loc["recalibrate (beta)", "status"].tolist() == ["pass", "pass"]
     opinions = rows.loc["beta (R's betacal)"]
     assert opinions["status"].tolist() == ["opinion", "skipped"]
@@ -116,9 +116,9 @@ def test_a_betacal_that_errs_or_fails_is_only_an_opinion(result):
 
 @pytest.mark.r
 @pytest.mark.parametrize("package", PACKAGES)
-def test_a_package_agrees_or_is_listed_as_not_installed(result, package, request):
-    rows = result.checks[result.checks["quantity"].str.endswith(f"({package})")]
-    if package in result.settings.versions or request.config.getoption("--require-peers"):
+def test_a_package_agrees_or_is_listed_as_not_installed(peers_result, package, request):
+    rows = peers_result.checks[peers_result.checks["quantity"].str.endswith(f"({package})")]
+    if package in peers_result.settings.versions or request.config.getoption("--require-peers"):
         assert set(rows["status"]) == {"pass"}
     else:
         assert set(rows["status"]) == {"skipped"}

@@ -18,6 +18,7 @@ def test_one_mismatch_fails_the_run():
     assert "<img" in bad._repr_html_()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("statuses", "verdict"),
     [

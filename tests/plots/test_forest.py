@@ -17,6 +17,7 @@ def test_a_forest_marks_the_group_that_is_off(table):
     assert_allclose(marked(ax, "o"), [[sums.y["NA"] / sums.p["NA"], 2]])
 
 
+@pytest.mark.slow
 def test_a_long_forest_keeps_the_group_that_is_off():
     draw, site = np.random.default_rng(0), np.arange(3290) // 100
     p = draw.uniform(0.3, 0.7, len(site))
