@@ -69,6 +69,17 @@ def holds(limits: dict[str, float], found: dict[str, float]) -> bool:
     )
 
 
+def constraints(design: str) -> list[dict[str, float]]:
+    """Those that are tried under a design. The last is a rule with costs alone."""
+    return [
+        {"min_recall": 0.8},
+        {"min_precision": {"rare": 0.04, "prevalence": 0.15}.get(design, 0.4)},
+        {"max_rate": 0.1},
+        {"min_recall": 0.5, "max_rate": 0.35},
+        {},
+    ]
+
+
 def measure(design: str, limits: dict[str, float], fits: int) -> dict[str, float]:
     """Of the fits that gave a rule, the share that held and each interval's coverage."""
     generator = np.random.default_rng(1)
@@ -117,14 +128,7 @@ def main() -> None:
     warnings.simplefilter("ignore", cb.CalibrationWarning)
     print(f"Fraud: the best constant cut-off loses {fraud_saving():.3f} times as much.")
     for design in arguments.designs:
-        precision = {"rare": 0.04, "prevalence": 0.15}.get(design, 0.4)
-        for limits in (
-            {"min_recall": 0.8},
-            {"min_precision": precision},
-            {"max_rate": 0.1},
-            {"min_recall": 0.5, "max_rate": 0.35},
-            {},
-        ):
+        for limits in constraints(design):
             found = measure(design, limits, arguments.fits)
             print(design, limits, *(f"{k} {v:.3g}" for k, v in found.items()), flush=True)
 

@@ -50,19 +50,20 @@ def first_alarm(seed, design, change):
     return np.append(np.flatnonzero(evidence >= np.log(20)), np.inf)[0]
 
 
+def alarm_rates(design, sets):
+    """For each change, the share of histories with a first alarm after it began."""
+    firsts = np.array([[first_alarm(s, design, change) for s in range(sets)] for change in CHANGES])
+    rang = np.isfinite(firsts) & (firsts >= [[0], [MONTHS - 6], [MONTHS - 6]])
+    return pd.Series(rang.mean(axis=1), list(CHANGES))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", type=int, default=300)
-    sets = range(parser.parse_args().sets)
+    sets = parser.parse_args().sets
     print("Per cent of runs with any alarm; and with a first alarm after each change began")
     for design in DESIGNS:
-        firsts = np.array([[first_alarm(s, design, change) for s in sets] for change in CHANGES])
-        rang = np.isfinite(firsts) & (firsts >= [[0], [MONTHS - 6], [MONTHS - 6]])
-        print(
-            f"{design:12}",
-            dict(zip(CHANGES, (100 * rang.mean(axis=1)).round(1).tolist(), strict=True)),
-            flush=True,
-        )
+        print(f"{design:12}", (100 * alarm_rates(design, sets)).round(1).to_dict(), flush=True)
 
 
 if __name__ == "__main__":

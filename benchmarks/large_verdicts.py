@@ -35,6 +35,14 @@ def one_data_set(shape, curve, seed, truth):
     return row
 
 
+def data_sets(shape, sets):
+    rows = []
+    for curve in CURVES:
+        truth = population_values(SHAPES[shape], CURVES[curve])
+        rows += [one_data_set(shape, curve, seed, truth) for seed in range(sets)]
+    return pd.DataFrame(rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", type=int, default=10, help="data sets for each row")
@@ -42,11 +50,7 @@ def main():
     warnings.simplefilter("ignore", cb.CalibrationWarning)
     print(f"Of {sets} sets, those rejected, and those in which each limit held")
     for shape in SHAPES:
-        rows = []
-        for curve in CURVES:
-            truth = population_values(SHAPES[shape], CURVES[curve])
-            rows += [one_data_set(shape, curve, seed, truth) for seed in range(sets)]
-        counts = pd.DataFrame(rows).groupby(["scores", "curve"], sort=False).sum()
+        counts = data_sets(shape, sets).groupby(["scores", "curve"], sort=False).sum()
         print(counts.rename(columns=lambda name: name[-9:]).to_string(), flush=True)
 
 

@@ -1,0 +1,104 @@
+"""The manual's seeded simulations, at the sizes that it quotes. `make simulations` runs them.
+
+A stated level, such as 5% or 95%, is held to its binomial limit. Power has no stated level, and is
+held to the binomial limit of the manual's figure.
+"""
+
+import pandas as pd
+import pytest
+
+from benchmarks import constraints, designs, drift, error_rates, false_advice, large_verdicts
+from tests.helpers.rates import at_least, at_most, simulated
+
+pytestmark = [
+    pytest.mark.simulation,
+    pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning"),
+]
+
+#: From docs/uncertainty.md: how often each fault is found, and the band holds a wiggle.
+VERDICTS = pd.DataFrame.from_dict(
+    {
+        "independent": (0.91, 0.36, 0.41, 0.89),
+        "rare": (0.90, 0.995, 0.05, 0.94),
+        "downsampled": (0.87, 0.995, 0.06, 0.94),
+        "repeated": (0.24, 0.10, 0.07, 0.88),
+        "centres": (0.65, 0.52, 0.86, 0.79),
+        "survey": (0.94, 0.23, 0.35, 0.87),
+        "censored": (0.98, 0.33, 0.46, 0.89),
+    },
+    orient="index",
+    columns=["shift", "slope", "wiggle", "band"],
+)
+#: From docs/drift.md: how often a shift and a change of slope are caught.
+DRIFT_CAUGHT = {
+    "independent": (0.995, 0.96),
+    "survey": (0.99, 0.41),
+    "downsampled": (0.96, 0.14),
+    "repeated": (0.50, 0.04),
+    "centres": (0.15, 0.29),
+    "rare": (0.17, 0.96),
+}
+#: From docs/rules.md: how often a limit on precision is refused. No other limit ever is.
+PRECISION_REFUSED = {"rare": 2 / 200, "gain": 105 / 200}
+
+
+@pytest.mark.parametrize("curve", designs.CURVES)
+@pytest.mark.parametrize("design", designs.DESIGNS)
+def test_verdicts(design, curve):
+    rates, quoted = simulated([(design, curve)], 300), VERDICTS.loc[design]
+    if curve == "calibrated":
+        assert rates.rejects <= at_most(0.05, 300)
+        assert rates.filter(regex="^p ").max() <= at_most(0.05, 300)
+    else:
+        assert rates.rejects >= at_least(quoted[curve], 300)
+        assert rates.equivalent <= at_most(0.05, 300)
+    covered = rates.filter(regex="^(?!p |width |rejects|equivalent|band)")
+    assert len(covered) >= 12
+    assert covered.min() >= at_least(0.95, 300), covered
+    assert rates.band >= at_least(quoted.band if curve == "wiggle" else 0.95, 300)
+
+
+def test_verdicts_on_a_million_rows():
+    sets = pd.concat(large_verdicts.data_sets(shape, 8) for shape in large_verdicts.SHAPES)
+    covered = sets.drop(columns=["scores", "curve", "rejects"]).mean()
+    assert sets.rejects[sets.curve == "calibrated"].mean() <= at_most(0.05, 16)
+    assert len(covered) == 1 + 13  # the margin, and each interval
+    assert covered.min() >= at_least(0.95, 64), covered
+
+
+@pytest.mark.parametrize("design", drift.DESIGNS)
+def test_drift_alarms(design):
+    rates, (shift, slope) = drift.alarm_rates(design, 300), DRIFT_CAUGHT[design]
+    assert rates["none"] <= 0.05
+    assert rates["shift"] >= at_least(shift, 300)
+    assert rates["slope"] >= at_least(slope, 300)
+
+
+@pytest.mark.parametrize(
+    ("design", "limits"),
+    [
+        pytest.param(design, limits, id="-".join([design, *limits]))
+        for design in constraints.DESIGNS
+        for limits in constraints.constraints(design)
+    ],
+)
+def test_constraints_and_a_rules_intervals(design, limits):
+    found = constraints.measure(design, limits, 200)
+    refused = PRECISION_REFUSED.get(design, 0) if "min_precision" in limits else 0
+    assert found["rules"] / 200 >= at_least(1 - refused, 200)
+    for name in ["held"] if limits else ["recall", "precision", "rate", "cost"]:
+        assert found[name] >= at_least(0.95, found["rules"]), name
+
+
+@pytest.mark.parametrize("design", false_advice.DESIGNS)
+def test_false_advice(design):
+    contests = (false_advice.tied_contest(design, seed) for seed in range(false_advice.CONTESTS))
+    rates = pd.DataFrame(map(false_advice.errors, contests)).mean()
+    assert rates.pop("plain test of the cheapest") > 0.05  # so there is luck to be misled by
+    assert rates.max() <= 0.05, rates
+
+
+def test_false_alarms_between_equal_models():
+    rates = pd.DataFrame(map(error_rates.one_contest, range(error_rates.CONTESTS))).mean()
+    assert rates.filter(like="plain").min() > at_most(0.05, error_rates.CONTESTS)
+    assert rates.filter(like="corrected").max() <= 0.05, rates
