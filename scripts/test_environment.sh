@@ -45,5 +45,8 @@ if ! from_conda; then
     fi
 fi
 
+# reticulate activates a conda environment twice at each start, and this hook reconfigures Java.
+rm -f "$target/etc/conda/activate.d/activate-r-base.sh"
+
 PATH="$target/bin:$PATH" "$UV" pip install --quiet --python "$target" "${wanted[@]}" --group dev
 [ -z "$has_r" ] || touch "$target/has-r"
