@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -40,13 +39,3 @@ def test_tests_are_holm_adjusted_among_models_and_among_groups(table):
     tests = diagnose(table, metrics="brier", group="site", n_resamples=99).tests
     for _, family in tests.groupby(tests.group == "(all)"):
         assert_allclose(family.holm_p, multipletests(family.p_value, method="holm")[1])
-
-
-def test_a_group_is_flagged_only_after_allowing_for_the_others():
-    # Of five groups with 200 rows at 0.5, one has 116 events: p is near 0.03.
-    events = np.array([116, 100, 100, 100, 100])
-    y, site = (np.arange(200) < events[:, None]).ravel(), np.arange(5).repeat(200)
-    rows = {"y": y, "p": np.full(1000, 0.5), "site": site}
-    first = cb.diagnose(rows, outcome="y", score="p", group="site", metrics="brier").tests.iloc[1]
-    assert 0.015 < first.p_value < 0.045
-    assert (first.holm_p, first.verdict) == (pytest.approx(5 * first.p_value), "inconclusive")

@@ -67,12 +67,11 @@ def test_the_margin_of_one_score_is_near_the_exact_one_sided_limit():
     assert found == pytest.approx(beta.ppf(0.95, 351, 650) - 0.3, abs=0.003)
 
 
-def test_the_margin_allows_for_a_shift_that_the_fitted_curve_does_not_show():
-    scores = np.linspace(0.1, 0.5, 5)
-    found = counted(
-        scores, np.add([20, 40, 60, 80, 100], [2, -8, 12, -8, 2]), 200, metrics="ece"
-    ).tests
-    assert found.smallest_margin[0] > 1.645 * np.sqrt(np.mean(scores * (1 - scores)) / 1000)
+def test_the_margin_holds_a_wiggle_that_loess_smooths_away():
+    # In each decile of the scores the gap is 6 points, up and down in turn.
+    expected = np.arange(11, 31)
+    found = counted(expected / 100, expected + np.tile([6, 6, -6, -6], 5), 100, metrics="ece")
+    assert 0.06 < found.tests.smallest_margin[0] < 0.09
 
 
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")

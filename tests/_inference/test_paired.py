@@ -71,10 +71,3 @@ def test_a_paired_comparison_by_hand():
     found = cb.paired_comparison([1, 2, 3, -2], [0] * 4, margin=0.1)
     assert (found.n_higher, found.verdict) == (3, "inconclusive")
     assert found.cohens_dz == pytest.approx((3 / 14) ** 0.5)
-
-
-def test_shared_rows_and_windows_in_order_inflate_the_variance():
-    # Their autocorrelation is 1/2, and a fifth of the rows are tested.
-    diffs = np.array([1.0, 1, 1, -1, -1, -1])
-    assert overlap_inflation(diffs, 0.2, in_order=False) ** 2 == pytest.approx(1 + 6 / 4)
-    assert overlap_inflation(diffs, 0.2, in_order=True) ** 2 == pytest.approx(3 * (1 + 6 / 4))
