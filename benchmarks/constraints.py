@@ -21,6 +21,7 @@ DESIGNS = {
     "censored": (-2.0, 2000, {"follow_up": "time", "horizon": 1}),
     "prevalence": (-4.0, 20_000, {}),
     "groups": (-2.0, 3000, {"group": "site"}),
+    "lost_by_group": (-2.5, 3000, {"group": "site", "follow_up": "time", "horizon": 1}),
     "gain": (-2.0, 3000, {"cost_fp": 5, "cost_fn": "amount"}),
 }
 
@@ -30,6 +31,7 @@ def draw(design: str, size: int, generator: np.random.Generator) -> pd.DataFrame
     cluster = np.arange(size) // 20
     shared = generator.normal(size=(2, size // 20))[:, cluster] * (design == "clusters")
     signal = DESIGNS[design][0] + 1.6 * generator.normal(size=size) + shared[0]
+    signal += 1.5 * (cluster % 2) * (design == "lost_by_group")
     risk = expit(signal + shared[1])
     table = {"p": expit(1.3 * signal + 0.5), "risk": risk, "y": generator.random(size) < risk}
     amount = generator.lognormal(3, 1.2, size)
@@ -42,8 +44,10 @@ def sample(design: str, generator: np.random.Generator) -> pd.DataFrame:
     if design == "weights":
         rows["weight"] = np.where(rows.p > 0.15, 1.5, 8)
         return rows[chance < 1 / rows.weight]
-    if design == "censored":
-        event, loss = np.where(rows.y, chance, 2), generator.exponential(2, len(rows))
+    if "follow_up" in DESIGNS[design][2]:
+        # The group at higher risk is lost five times as fast.
+        mean_time = np.where(rows.site, 0.8, 4) if design == "lost_by_group" else 2
+        event, loss = np.where(rows.y, chance, 2), generator.exponential(mean_time, len(rows))
         return rows.assign(time=np.minimum(event, loss), y=rows.y & (event <= loss))
     return rows[rows.y | (chance < 0.05)] if design == "prevalence" else rows
 

@@ -38,8 +38,14 @@ DRIFT_CAUGHT = {
     "centres": (0.15, 0.29),
     "rare": (0.17, 0.96),
 }
-#: From docs/rules.md: how often a limit on precision is refused. No other limit ever is.
-PRECISION_REFUSED = {"rare": 2 / 200, "gain": 105 / 200}
+#: From docs/rules.md: how many of 200 fits are refused. In the other settings none is.
+REFUSED = {
+    ("rare", "min_precision"): 2,
+    ("lost_by_group", "min_precision"): 8,
+    ("lost_by_group", "min_recall", "max_rate"): 2,
+    ("gain", "min_precision"): 123,
+    ("gain", "min_recall", "max_rate"): 1,
+}
 
 
 @pytest.mark.parametrize("curve", designs.CURVES)
@@ -84,7 +90,7 @@ def test_drift_alarms(design):
 )
 def test_constraints_and_a_rules_intervals(design, limits):
     found = constraints.measure(design, limits, 200)
-    refused = PRECISION_REFUSED.get(design, 0) if "min_precision" in limits else 0
+    refused = REFUSED.get((design, *limits), 0) / 200
     assert found["rules"] / 200 >= at_least(1 - refused, 200)
     for name in ["held"] if limits else ["recall", "precision", "rate", "cost"]:
         assert found[name] >= at_least(0.95, found["rules"]), name

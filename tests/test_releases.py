@@ -118,7 +118,10 @@ def test_estimates_keep_their_values(release):
     assert {name: now[name] for name in then} == pytest.approx(then, rel=1e-10)
 
 
-def test_results_folders_keep_their_files_columns_and_estimates(release, results, tmp_path):
+def test_results_folders_keep_their_files_columns_and_estimates(
+    release, results, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(cb.SimulationResult, "_report", lambda _: [])  # slow, and not pinned
     for kind in (record.parent.name for record in release.glob("*/settings.json")):
         cb.save_results(results[kind.replace("-", " ")], tmp_path / kind)
         for old in (release / kind).glob("*.csv"):

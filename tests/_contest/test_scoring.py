@@ -21,7 +21,7 @@ def test_the_contest_costs_what_mapping_every_row_does(design, monkeypatch):
 
     fast = costs()
     monkeypatch.setattr(arms, "fit_own_map", arms.fit_map)
-    monkeypatch.setattr(arms._SortedOnce, "sorted", Rows.sorted)
+    monkeypatch.setattr(Rows, "view", property(Rows.view.func))  # sorted afresh each time
     monkeypatch.setattr(
         scoring, "mapped_for", lambda v, f, _: sort_scores(f(v.scores), v.events, v.weights)
     )
