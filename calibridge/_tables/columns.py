@@ -237,15 +237,14 @@ def _check_roles(
 def _mention_doubts(sampling: Sampling, scores: dict[str, Floats]) -> None:
     outcomes = sampling.events
     if sampling.weight is not None and sampling.weight_kind != "cases":
-        scale = f"In fits, these {len(outcomes):,} rows count as {sampling.weight.sum():,.6g}"
-        if sampling.weight_kind == "shares":
-            scale = "Their mean is below 1, so they are taken as shares and rescaled to a mean of 1"
-        caution(
-            "fractional_weights",
-            "Some weights are not whole numbers, so tests and intervals take them as sampling "
-            f"weights. {scale}; to make their scale play no part, name them as sampling_weight "
-            "(--sampling-weight).",
+        scale = (
+            "Their mean is below 1, so they are taken as shares and rescaled to a mean of 1."
+            if sampling.weight_kind == "shares"
+            else f"In fits, these {len(outcomes):,} rows count as {sampling.weight.sum():,.6g}; to "
+            "make their scale play no part, name them as sampling_weight (--sampling-weight)."
         )
+        taken = "Some weights are not whole numbers, so tests and intervals take them as"
+        caution("fractional_weights", f"{taken} sampling weights. {scale}")
     step = len(outcomes) // _ENOUGH_TO_SEE + 1
     for name, values in scores.items():
         mention_reversal(name, Rows(values[::step], outcomes[::step]))
