@@ -101,7 +101,8 @@ class DelimitedSource(Source):
         if not self._body:
             return pa.table({str(i): pa.array([], pa.string()) for i in positions})
         with self._parsing(positions) as arguments:
-            table = arrow_csv.read_csv(*arguments)
+            # In pyarrow 18, a row that is too long can deadlock a thread of `read_csv` for good.
+            table = arrow_csv.open_csv(*arguments).read_all()
         self._check_quotes(len(table))
         return table
 

@@ -1,4 +1,6 @@
 import gzip
+import subprocess
+import sys
 
 import openpyxl
 import pytest
@@ -79,3 +81,16 @@ def test_long_cells(saved, row):
     assert (len(found), len(found.note[row])) == (row + 4, 200_000)
     with pytest.raises(cb.InputError, match=f"Line {row + 2} is longer than the limit"):
         cb.read_table(table("x" * 3 * 2**20))
+
+
+def test_a_refused_file_leaves_arrows_only_thread_free(saved):
+    file = saved("p,note\n" + "0.5,a\n" * 399 + f"0.5,{'x' * 3 * 2**20}\n")
+    program = f"""
+import contextlib, pyarrow, calibridge as cb
+pyarrow.set_cpu_count(1)
+for _ in range(20):
+    with contextlib.suppress(cb.InputError):
+        print(cb.read_table({str(file)!r}))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=100)
+    assert (done.returncode, done.stdout) == (0, b"")
