@@ -5,7 +5,7 @@ import numpy as np
 from calibridge._numerics.arrays import Flags, Floats, Indices, running_total
 from calibridge._rows.rows import Rows
 from calibridge._rows.shares import RunningShares, Share
-from calibridge._rows.units import product
+from calibridge._rows.units import or_ones
 
 
 class Ranking:
@@ -20,7 +20,7 @@ class Ranking:
         self._shares = RunningShares(rows.design.take(self.order), len(rows))
         # A row that was lost is acted on like any other, so the rate takes the weights as drawn.
         self.weights, self._drawn = (
-            product(np.ones(len(rows)), of.weights)[self.order] for of in (rows, rows.design)
+            or_ones(of.weights, len(rows))[self.order] for of in (rows, rows.design)
         )
 
     def threshold(self, cut: int) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from calibridge._numerics.arrays import Floats, Indices
-from calibridge._rows.units import product
+from calibridge._rows.units import or_ones
 
 if TYPE_CHECKING:
     from calibridge._rows.rows import Rows
@@ -35,7 +35,7 @@ def by_likelihood(
 
     Taking a bucket's mean score for its rows' scores only lowers that.
     """
-    weights = product(np.ones(len(rows)), rows.weights)
+    weights = or_ones(rows.weights, len(rows))
     codes = periods * tilt.shape[1] + buckets
     size, events, expected = (
         np.bincount(codes, values, tilt.size).reshape(tilt.shape)
@@ -58,7 +58,7 @@ def self_normalised(
 
     A cluster is one unit, however many periods it spans.
     """
-    weights = product(np.ones(len(rows)), rows.weights)
+    weights = or_ones(rows.weights, len(rows))
     count, tilted = len(tilt), tilt[periods, buckets]
     residuals = tilted * (rows.outcomes - rows.scores)
     model = tilted**2 * rows.scores * (1 - rows.scores)

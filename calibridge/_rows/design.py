@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from calibridge._numerics.arrays import Flags, Floats, Indices
-from calibridge._rows.units import Units, product
+from calibridge._rows.units import Units, or_ones, product
 
 #: Above this many rows, alike ones are merged before standard errors are worked out.
 MANY_ROWS = 50_000
@@ -88,18 +88,19 @@ class Design(Units):
         """A row for each small code, and units that give those rows' means the same errors."""
         if self.clusters is not None and len(codes) <= MANY_ROWS:
             return slice(None), self
-        totals, ones = np.bincount(codes, self.weights), np.ones(len(codes))
+        weights = or_ones(self.weights, len(codes))
+        totals = np.bincount(codes, weights)
         kept, row_of_code = totals > 0, np.zeros(len(totals), dtype=np.intp)
         row_of_code[codes] = np.arange(len(codes))
         if self.cluster_codes is None:
             # Kish's number of equal cases has the same sum of weights, and of their squares.
-            squares = np.bincount(codes, self.totals(product(ones, self.weights)))
+            squares = np.bincount(codes, self.totals(weights))
             each = squares[kept] / totals[kept]
             return row_of_code[kept], Design(totals[kept] / each, each)
         from scipy.sparse import csr_array
 
         places = self.cluster_codes, (kept.cumsum() - 1)[codes]
-        return row_of_code[kept], _MergedClusters(csr_array((product(ones, self.weights), places)))
+        return row_of_code[kept], _MergedClusters(csr_array((weights, places)))
 
 
 @dataclass(frozen=True)

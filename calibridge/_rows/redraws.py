@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, diags_array
 
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.buckets import Buckets
-from calibridge._rows.units import product
+from calibridge._rows.units import or_ones, product
 
 if TYPE_CHECKING:
     from calibridge._rows.rows import Rows
@@ -138,7 +138,7 @@ def _weight_products(rows: "Rows", bucket: Indices, buckets: int) -> Floats | No
     """
     if (each := rows.design.case_weights) is None:
         return None
-    outcomes, cases = rows.outcomes, product(np.ones(len(bucket)), rows.design.cases)
+    outcomes, cases = rows.outcomes, or_ones(rows.design.cases, len(bucket))
     rates = np.bincount(bucket, cases * outcomes, buckets) / np.bincount(
         bucket, cases, buckets
     ).clip(1)

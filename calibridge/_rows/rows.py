@@ -16,7 +16,7 @@ from calibridge._rows.follow_up import Complete, FollowUp
 from calibridge._rows.labels import members_of
 from calibridge._rows.outcomes import encode_outcomes
 from calibridge._rows.splits import draw_folds
-from calibridge._rows.units import FEWEST_UNITS, Spread, Units, product
+from calibridge._rows.units import FEWEST_UNITS, Spread, Units, or_ones, product
 
 if TYPE_CHECKING:
     from calibridge._rows.noise import Noise
@@ -126,7 +126,7 @@ class Rows:
     def fitting_weights(self) -> Floats | None:
         """Scaled to what the rows can teach, which a prior or a smoothed target is set against."""
         effect = self.noise.design_effect()
-        return self.weights if effect == 1 else product(np.ones(len(self)), self.weights) / effect
+        return self.weights if effect == 1 else or_ones(self.weights, len(self)) / effect
 
     @cached_property
     def view(self) -> SortedScores:

@@ -13,7 +13,7 @@ import numpy as np
 
 from calibridge._numerics.arrays import Floats, Indices, running_total
 from calibridge._rows.design import Design
-from calibridge._rows.units import product
+from calibridge._rows.units import or_ones
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class RunningShares:
     """Of rows that are acted on one after another, in the order of their design."""
 
     def __init__(self, design: Design, rows: int) -> None:
-        self._clusters, self.cases = design.clusters, product(np.ones(rows), design.cases)
+        self._clusters, self.cases = design.clusters, or_ones(design.cases, rows)
 
     def at(
         self, good: Floats, bad: Floats, start: Floats, sizes: Indices, unseen: tuple[float, float]

@@ -74,3 +74,7 @@ class Units(ABC):
 
 def product(values: Floats, factors: Floats | None) -> Floats:
     return values if factors is None else values * factors
+
+
+def or_ones(weights: Floats | None, rows: int) -> Floats:
+    return np.ones(rows) if weights is None else weights
