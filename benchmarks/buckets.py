@@ -29,7 +29,8 @@ def p_values(y, p, draw):
         cb.calibration_metrics(draw.random(ROWS) < p, p, metrics=names) for _ in range(DRAWS)
     ]
     by_row = (1 + (pd.DataFrame(redrawn) >= errors.value).sum()) / (1 + DRAWS)
-    headline = calibration_p_value(rows, bucket_scores(rows.view, ROWS), 1999, draw)
+    redraws = rows.noise.redraws(bucket_scores(rows.view, ROWS))
+    headline = calibration_p_value(redraws, 1999, draw, by_bucket=False)
     for name, buckets, single, draws in [
         ("headline", found.tests.p_value[0], headline, 1999),
         *((name, errors.p_value[name], by_row[name], DRAWS) for name in names),
@@ -39,23 +40,21 @@ def p_values(y, p, draw):
 
 
 def limits(y, p):
-    """Upper limits over the buckets' own interval width. Other seeds give the Monte Carlo error."""
+    """Upper limits over the buckets' own interval width. They have no Monte Carlo error."""
 
-    def ends(seed, by_row=False):
+    def ends(by_row):
         sample = Sample(checked_rows(y, p), MetricOptions())
         if by_row:
             sample.buckets = bucket_scores(sample.view, ROWS)
-        intervals = MetricIntervals(sample, [seed])
+        intervals = MetricIntervals(sample)
         return np.array(
             [intervals.of_error(name, METRICS[name].compute(sample))[:2] for name in names]
         )
 
     names = ["ece", "ici", "miscalibration", "qmse"]
-    buckets = np.array([ends(seed) for seed in range(6)])
-    width = np.diff(buckets[0])[:, 0]
-    gaps = (buckets[0] - ends(0, by_row=True))[:, 1] / width
-    noise = np.sqrt(2) * buckets[..., 1].std(axis=0, ddof=1) / width
-    return zip([f"upper limit of {name}" for name in names], gaps, noise, strict=True)
+    buckets = ends(by_row=False)
+    gaps = (buckets - ends(by_row=True))[:, 1] / np.diff(buckets)[:, 0]
+    return [(f"upper limit of {name}", gap, 0) for name, gap in zip(names, gaps, strict=True)]
 
 
 def main():

@@ -13,7 +13,7 @@ CURVES = {
     "wiggle": lambda p: p + 0.4 * p * (1 - p) * np.sin(4 * np.pi * p),
 }
 #: The mean and sd of the scores' log-odds. The rare scores have a mean of 0.002.
-COMMON, RARE = (-0.5, 1.5), (-6.7, 1.0)
+COMMON, LOW, RARE = (-0.5, 1.5), (-2.5, 1.5), (-6.7, 1.0)
 
 
 def _rows(draw, rows, curve, shape=COMMON):
@@ -63,22 +63,70 @@ def censored(draw, curve):
     return table, {"follow_up": "t", "horizon": 1}
 
 
-DESIGNS = {
-    design.__name__: design
-    for design in (independent, rare, repeated, centres, survey, downsampled, censored)
+def selected(draw, curve):
+    """Of 5,000 rows, each is kept with a chance equal to its score, and at least 1 in 50."""
+    table = _rows(draw, 5000, curve, LOW)
+    chance = table["p"].clip(0.02)
+    kept = draw.random(5000) < chance
+    table = {name: values[kept] for name, values in table.items()}
+    return table | {"w": 1 / chance[kept]}, {"sampling_weight": "w"}
+
+
+def thirty(draw, curve):
+    return _rows(draw, 30, curve), {}
+
+
+def hundred(draw, curve):
+    return _rows(draw, 100, curve), {}
+
+
+#: The scores of the designs that have few values.
+GRADED = {
+    "twentieths": np.arange(1, 20).repeat(300) / 20,
+    "ratings": np.repeat(
+        [0.0005, 0.002, 0.005, 0.015, 0.04, 0.1, 0.25], [200, 500, 900, 800, 400, 150, 50]
+    ),
+    "five_values": np.repeat([0.1, 0.3, 0.5, 0.7, 0.9], 12),
 }
 
 
+def _graded(p):
+    return lambda draw, curve: ({"y": draw.random(len(p)) < curve(p), "p": p}, {})
+
+
+def jagged(p):
+    """Alternate score values are 4 points too high and too low, or 80% of a smaller score."""
+    return p + np.minimum(0.04, 0.8 * p) * (-1) ** np.unique(p, return_inverse=True)[1]
+
+
+DESIGNS = {
+    design.__name__: design
+    for design in (
+        *(independent, rare, repeated, centres, survey, downsampled, censored),
+        *(selected, thirty, hundred),
+    )
+} | {name: _graded(p) for name, p in GRADED.items()}
+TRUTHS = CURVES | {"jagged": jagged}
+CASES = [
+    (design, curve) for design in DESIGNS for curve in (TRUTHS if design in GRADED else CURVES)
+]
+
+
 def true_values(design, curve):
-    return population_values(RARE if design in ("rare", "downsampled") else COMMON, CURVES[curve])
+    shape = {"rare": RARE, "downsampled": RARE, "selected": LOW}.get(design, COMMON)
+    return population_values(GRADED.get(design, normal_scores(shape)), TRUTHS[curve])
 
 
-def population_values(shape, curve):
-    """Each metric in the population, by quadrature."""
-    p = expit(shape[0] + shape[1] * ndtri((np.arange(100_000) + 0.5) / 100_000))
+def normal_scores(shape):
+    return expit(shape[0] + shape[1] * ndtri((np.arange(100_000) + 0.5) / 100_000))
+
+
+def population_values(p, curve):
+    """Each metric in a population with these sorted scores."""
     rate, both = curve(p), {"y": np.repeat([1, 0], len(p)), "p": np.tile(p, 2)}
     names = ["brier", "scaled_brier", "log_loss", "auc", "observed_expected", "calibration_slope"]
     names += ["calibration_intercept", "ece", "miscalibration", "discrimination", "uncertainty"]
     truth = cb.calibration_metrics(**both, sample_weight=np.append(rate, 1 - rate), metrics=names)
-    deciles = (rate - p).reshape(10, -1).mean(axis=1)
+    bins = np.unique(np.quantile(p, np.arange(11) / 10))[1:-1].searchsorted(p)
+    deciles = np.bincount(bins, rate - p)[bins] / np.bincount(bins)[bins]
     return truth.to_dict() | {"ici": abs(rate - p).mean(), "qmse": np.mean(deciles**2)}

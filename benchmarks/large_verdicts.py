@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 import calibridge as cb
-from benchmarks.designs import COMMON, RARE, population_values
+from benchmarks.designs import COMMON, RARE, normal_scores, population_values
 
 SHAPES = {"common": COMMON, "rare": RARE}
 CURVES = {
@@ -38,7 +38,7 @@ def one_data_set(shape, curve, seed, truth):
 def data_sets(shape, sets):
     rows = []
     for curve in CURVES:
-        truth = population_values(SHAPES[shape], CURVES[curve])
+        truth = population_values(normal_scores(SHAPES[shape]), CURVES[curve])
         rows += [one_data_set(shape, curve, seed, truth) for seed in range(sets)]
     return pd.DataFrame(rows)
 

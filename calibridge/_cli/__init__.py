@@ -27,7 +27,7 @@ _BUG = 70
     ],
     commands=[metrics, fit, apply, export, contest, simulate, validate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Exit status: 0 done, 1 Python and R disagree, 2 bad input or no R, "
+    epilog="Exit status: 0 done, 1 --check failed or Python and R disagree, 2 bad input or no R, "
     "3 a comparison could not be completed, 70 a bug, 128 plus the signal if interrupted.",
 )
 @click.version_option(__version__, prog_name="calibridge")

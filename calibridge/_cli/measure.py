@@ -11,6 +11,7 @@ import calibridge
 from calibridge._cli import console, options, pair_option
 from calibridge._cli.help_page import Command, heading
 from calibridge._files import check_not_input
+from calibridge._report.terminal import printable
 
 _REPORT_RESAMPLES = 500
 _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
@@ -21,6 +22,7 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
     examples=[
         "calibridge metrics scores.csv --outcome y --score p --report report.html",
         "calibridge metrics scores.csv --outcome y --score p --date day",
+        "calibridge metrics scores.csv --outcome y --score p --margin 0.02 --check",
     ],
     short_help="Measure and test the calibration of scores in a file.",
 )
@@ -31,19 +33,19 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
 @options.design
 @heading("What to measure")
 @options.column("--group", "Also measure each of this column's labels.")
-@click.option(
-    "--margin",
-    type=options.Ratio(),
-    help="The largest average gap between scores and event rate (ici) that would not matter, "
-    "such as 0.02 for two percentage points.",
-)
 @options.column("--date", "Watch for drift over this column's dates.")
 @click.option(
     "--period",
     metavar="UNIT",
     help="With --date: day, week, month, quarter or year.  [default: month]",
 )
-@options.several("--metric", "metrics", metavar="NAME", help="Only this metric.")
+@options.several(
+    "--metric",
+    "metrics",
+    metavar="NAME",
+    help="Only this metric.",
+    otherwise="the leading ones in a table, else all",
+)
 @click.option("--bins", "n_bins", default=10, show_default=True, help="Bins of the binned metrics.")
 @click.option(
     "--resamples",
@@ -53,6 +55,24 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
     f"[default: 0, or {_REPORT_RESAMPLES} with --report]",
 )
 @click.option("--random-state", default=0, show_default=True, help="The seed of the redraws.")
+@heading("Calibrated enough?")
+@click.option(
+    "--margin",
+    type=options.Ratio(),
+    help="The largest average gap between scores and event rate that would not matter, "
+    "such as 0.02 for two percentage points.",
+)
+@click.option(
+    "--relative-margin",
+    type=options.Ratio(),
+    help="In its place, that gap as a share of the event rate, such as 0.2.",
+)
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Exit with 1 unless every model is shown to be within the margin, with no group shown to "
+    "be beyond it and no alarm of drift.",
+)
 @heading("Output")
 @options.output_format
 @options.report
@@ -63,19 +83,29 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
 @options.jobs(1)
 @options.stream
 @options.reading
-def metrics(file: str, style: str, report: str | None, out: str | None, **given: Any) -> None:
+def metrics(
+    file: str, style: str, report: str | None, out: str | None, check: bool, **given: Any
+) -> None:
     """Measure the calibration of the scores in FILE: CSV, TSV, xlsx, Parquet, .rds or .rda."""
+    from calibridge._diagnosis.gate import objections
+    from calibridge._metrics.metric_table import LEADING_METRICS
     from calibridge._report.folder import check_folder
 
+    has_margin = given["margin"] is not None or given["relative_margin"] is not None
+    if check and not has_margin:
+        raise console.Refusal("--check needs --margin or --relative-margin.")
     if report:
         check_not_input(report, file)
     if out:
-        unwritten = [] if report else ["calibrators", "coefficients"]
+        unwritten = ["grades"] + ([] if report else ["calibrators", "coefficients"])
         unwritten += [] if given["date"] else ["periods"]
+        unwritten += [] if given["group"] else ["heterogeneity"]
         check_folder(out, [t for t in calibridge.Diagnosis._tables if t not in unwritten], file)
     if given["n_resamples"] is None:
         given["n_resamples"] = _REPORT_RESAMPLES if report else 0
-    given["metrics"] = given["metrics"] or None
+    # What is not shown is not computed, and so raises no warning.
+    is_brief = style == "table" and not (report or out)
+    given["metrics"] = given["metrics"] or (LEADING_METRICS if is_brief else None)
     data = options.read(file, given)
     if scheduler := given.pop("scheduler"):
         given |= {"stream": True, "n_jobs": -1}
@@ -87,12 +117,18 @@ def metrics(file: str, style: str, report: str | None, out: str | None, **given:
     if out:
         calibridge.save_results(result, out)
     _write(result, report)
+    table = result.metrics
+    if has_margin:
+        table = table.merge(result.tests[["group", "score", "verdict"]], how="left")
     if style == "json":
         from calibridge._report.tidy import as_records
 
-        click.echo(json.dumps(as_records(result.metrics), indent=1))
+        click.echo(json.dumps(as_records(table), indent=1))
     else:
-        _show(result, result.metrics, style)
+        _show(result, table, style)
+    if check and not result.passed:
+        console.say(printable(f"The check fails: {'; '.join(objections(result))}."))
+        raise SystemExit(1)
 
 
 @click.command(

@@ -121,6 +121,7 @@ sampling = together(
 )
 design = together(
     heading("How the rows were collected"),
+    column("--trials", "A number of cases, among which --outcome counts the events."),
     column("--weight", "How many cases each row stands for."),
     sampling,
     column("--follow-up", "The time to the event or to censoring."),

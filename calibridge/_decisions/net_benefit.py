@@ -103,14 +103,15 @@ def benefit_over(rows: Rows, rival: Floats | float, thresholds: Floats) -> Float
             for acted in (own_steps > i for own_steps in both)
         )
         found[0, i], spread = units.mean(ours - theirs)
-        # What one more unit could lose, and gain, where the two rules differ.
-        stakes = [other * odds, event]
+        # What one more unit could lose, and gain, where the two rules differ; and what all could.
+        stakes = np.array([[other * odds, event], [odds, 1]])
         if not isinstance(rival, float):
-            stakes = [max(stakes)] * 2
+            stakes[:] = stakes.max(axis=1, keepdims=True)
         elif rival:
-            stakes.reverse()
+            stakes = stakes[:, ::-1]
         if rows.has_enough_units:
-            found[1:, i] = found[0, i] + _reaches(spread, np.array(stakes)) * [-1, 1]
+            limits = found[0, i] + _reaches(spread, stakes[0]) * [-1, 1]
+            found[1:, i] = limits.clip(-stakes[1, 0], stakes[1, 1])
     return found
 
 

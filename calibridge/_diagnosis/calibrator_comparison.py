@@ -65,7 +65,8 @@ def _change(rows: Rows, loss: Any, new: Floats, old: Floats, level: float = 0.95
     """The mean change in a loss, and its limits."""
     mean, spread = rows.mean(loss(new, rows.outcomes) - loss(old, rows.outcomes))
     reach = spread.reach(level) if rows.has_enough_of_each_class else np.nan
-    return [mean, mean - reach, mean + reach]
+    worst = float(loss(np.zeros(1), 1)[0])
+    return [mean, max(mean - reach, -worst), min(mean + reach, worst)]
 
 
 def _losses(rows: Rows, scores: Floats) -> dict[str, float]:

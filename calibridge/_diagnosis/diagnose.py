@@ -11,12 +11,13 @@ from calibridge._diagnosis.benefit import benefit_table
 from calibridge._diagnosis.diagnosis import Diagnosis
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
 from calibridge._diagnosis.group_tables import as_frames, measure_group
+from calibridge._diagnosis.heterogeneity import heterogeneity_table
 from calibridge._diagnosis.loaded import Samples, load_samples
-from calibridge._diagnosis.panel import FEWEST_TEST_DRAWS, Plan
+from calibridge._diagnosis.panel import Plan
 from calibridge._diagnosis.periods import as_period
+from calibridge._errors import InputError
 from calibridge._inference.paired import ALPHA, holm
 from calibridge._metrics.curves import MOST_RESAMPLES
-from calibridge._metrics.formulas import event_rate
 from calibridge._metrics.sample import MetricOptions
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
@@ -36,6 +37,7 @@ def diagnose(
     outcome: str,
     score: Names,
     pos_label: Hashable | None = None,
+    trials: str | None = None,
     weight: str | None = None,
     sampling_weight: str | None = None,
     cluster: Names | None = None,
@@ -43,6 +45,7 @@ def diagnose(
     horizon: float | None = None,
     group: str | None = None,
     margin: float | None = None,
+    relative_margin: float | None = None,
     date: str | None = None,
     period: str | None = None,
     drop_missing: bool = False,
@@ -65,6 +68,8 @@ def diagnose(
         Column names. `score` may be a list.
     pos_label : optional
         The label of the event, unless the outcomes are 0/1, booleans or yes/no.
+    trials : str, optional
+        A column of numbers of cases. `outcome` then counts the events among them.
     weight : str, optional
         A column of frequencies: how many independent cases each row stands for. If its mean is
         below 1, it holds shares, and is rescaled to a mean of 1.
@@ -75,9 +80,13 @@ def diagnose(
     follow_up, horizon : str and float, optional
         A column of times to the event or to censoring, and the time that the scores are for.
     group : str, optional
-        A column of labels. Each group is measured beside ``"(all)"``.
+        A column of labels. Each group is measured beside ``"(all)"``. If it is the `cluster`
+        too, rows are independent within each group.
     margin : float, optional
-        The largest ICI that would not matter, such as 0.02 for two percentage points.
+        The largest mean gap between score and true event rate that would not matter, such as 0.02
+        for two percentage points.
+    relative_margin : float, optional
+        In its place, that gap as a share of the event rate in all rows, such as 0.2.
     date, period : str, optional
         A column of dates, to watch all rows for drift by ``"day"``, ``"week"``, ``"month"`` (the
         default), ``"quarter"`` or ``"year"``.
@@ -90,9 +99,9 @@ def diagnose(
     metrics, n_bins
         As in `calibration_metrics`.
     n_resamples, random_state : int
-        Redraws of the outcomes, for each error's own p-value. With 0, only observed/expected and
-        the calibration intercept and slope have intervals. None or a NumPy generator gives a
-        seed, which the result keeps in ``settings.random_state``.
+        Redraws of the outcomes, for each error's own p-value. With 0, only observed/expected,
+        the calibration intercept and slope, AUC and Brier score have intervals. None or a NumPy
+        generator gives a seed, which the result keeps in ``settings.random_state``.
     compare_calibrators : bool
         Also cross-validate the calibrators, on all rows together.
     n_jobs, progress
@@ -101,10 +110,13 @@ def diagnose(
     Returns
     -------
     Diagnosis
-        ``tests``: each model's ``p_value``, Holm-adjusted ``holm_p``, ``smallest_margin`` and
-        ``verdict``. ``metrics``: ``value``, the 95% ``lower`` and ``upper``, any
+        ``passed``: whether a pipeline may go on. ``tests``: each model's ``p_value``, Holm-adjusted
+        ``holm_p``, ``verdict``, and its gap's one-sided limits ``gap_lower`` and
+        ``smallest_margin``. ``metrics``: ``value``, the 95% ``lower`` and ``upper``, any
         ``standard_error``; and for the errors, a calibrated model's ``calibrated_median`` and
         95th percentile ``calibrated_upper``, and the ``p_value``. ``differences`` between models.
+        For scores with few values, ``grades``: the event rate at each. With `group`,
+        ``heterogeneity``: how much the groups differ.
         ``net_benefit`` of each model, ``less`` that of a rival, on all rows.
         With `date`, ``periods``: each one's ``observed_expected``, its limits, and the ``alarm``.
         ``curves`` for `plots`. ``calibrators`` and their ``coefficients``, or None. ``notes``:
@@ -119,6 +131,16 @@ def diagnose(
     """
     if margin is not None:
         margin = checks.as_positive(margin, "margin, a difference in probability,", below=1)
+    if relative_margin is not None:
+        if margin is not None:
+            raise InputError(
+                "Give margin or relative_margin (--margin, --relative-margin), not both."
+            )
+        name = "relative_margin, a share of the event rate,"
+        relative_margin = checks.as_positive(relative_margin, name, below=1)
+    design = DesignColumns.checked(
+        weight, sampling_weight, cluster, follow_up, horizon, trials, pos_label
+    )
     asked = DiagnosisSettings(
         outcome=outcome,
         score=tuple(checks.as_names(score, "score")),
@@ -127,10 +149,11 @@ def diagnose(
         n_resamples=checks.as_whole(n_resamples, "n_resamples", 0, MOST_RESAMPLES),
         random_state=checks.as_random_state(random_state),
         margin=margin,
+        relative_margin=relative_margin,
         date=date,
         period=as_period(period, date, follow_up),
         stream=bool(stream) or is_dask_frame(data),
-        **asdict(DesignColumns.checked(weight, sampling_weight, cluster, follow_up, horizon)),
+        **asdict(design),
     )
     with recorded_cautions() as notes:
         if asked.stream:
@@ -144,50 +167,51 @@ def diagnose(
         frames, overall = _measure(samples, n_jobs, progress), samples.groups[ALL_ROWS]
         if samples.ranks_only:  # these tables would take ranks for probabilities
             frames |= {name: frames[name][:0] for name in ("tests", "curves", "net_benefit")}
+            frames.pop("grades", None)
         elif compare_calibrators:
             # Calibrators load scikit-learn, which bare metrics should not wait for.
             from calibridge._diagnosis.calibrator_comparison import comparison_frames
 
             frames |= comparison_frames(overall, asked.random_state)
-    settings = replace(samples.settings, event_rate=event_rate(overall[asked.score[0]]))
-    return Diagnosis(settings, texts(notes), periods=samples.periods, **frames)
+    return Diagnosis(samples.settings, texts(notes), periods=samples.periods, **frames)
 
 
 def _measure(
     samples: Samples, n_jobs: int | None, progress: Progress | None
 ) -> dict[str, pd.DataFrame]:
     asked, groups = samples.settings, samples.groups
-    tests = bool(asked.n_resamples or asked.margin) or len(groups) <= _MOST_TESTED_UNASKED + 1
+    is_asked = asked.n_resamples > 0 or asked.margin is not None
     # Streamed counts forget which row was which, so their models cannot be paired.
     pairs = asked.n_resamples > 0 and not asked.stream
-    plan = Plan(samples.metrics, asked.n_resamples, asked.random_state, tests, pairs)
+    plan = Plan(samples.metrics, asked.n_resamples, asked.random_state, pairs=not asked.stream)
+    of_groups = replace(
+        plan,
+        tests=is_asked or len(groups) <= _MOST_TESTED_UNASKED + 1,
+        pairs=pairs,
+        family=(len(groups) - 1) * len(asked.score),
+    )
     tasks = [
-        (label, models, replace(plan, tests=True) if label == ALL_ROWS else plan)
-        for label, models in groups.items()
+        (label, own, plan if label == ALL_ROWS else of_groups) for label, own in groups.items()
     ]
     shown = progress if asked.n_resamples else None
     parts = gather(measure_group, tasks, n_jobs=n_jobs, progress=shown, label="Groups")
     for note in (note for part in parts for note in part.notes):
         caution(*note)
     frames = as_frames(parts)
-    frames["tests"] = _with_verdicts(frames["tests"], asked.margin, asked.n_resamples)
+    frames["tests"] = _with_verdicts(frames["tests"], asked.margin)
     frames["net_benefit"] = benefit_table(groups[ALL_ROWS], pairs=pairs)
+    if asked.group is not None:
+        frames["heterogeneity"] = heterogeneity_table(frames["metrics"])
     if asked.stream:
         for table in (frames["metrics"], frames["differences"]):
             table["pooled"] = ~table["metric"].isin(_EXACT)
     return frames
 
 
-def _with_verdicts(tests: pd.DataFrame, margin: float | None, n_resamples: int) -> pd.DataFrame:
+def _with_verdicts(tests: pd.DataFrame, margin: float | None) -> pd.DataFrame:
     """Holm's adjustment is among the models on all rows, and among all tests in groups."""
-    families = tests.groupby(tests["group"] == ALL_ROWS)["p_value"]
-    needed = round(families.count().max() / ALPHA)
-    if max(n_resamples, FEWEST_TEST_DRAWS) < needed:
-        caution(
-            "few_resamples",
-            f"With fewer than {needed:,} resamples, some tests cannot reach the 5% level.",
-        )
-    adjusted, limits = families.transform(holm), tests.pop("smallest_margin")
-    shown = [limits < (margin or 0), adjusted < ALPHA]
+    adjusted = tests.groupby(tests["group"] == ALL_ROWS)["p_value"].transform(holm)
+    lower, upper = tests.pop("gap_lower"), tests.pop("smallest_margin")
+    shown = [upper < (margin or 0), adjusted < ALPHA]
     verdicts = np.select(shown, ["equivalent", "miscalibrated"], "inconclusive")
-    return tests.assign(holm_p=adjusted, smallest_margin=limits, verdict=verdicts)
+    return tests.assign(holm_p=adjusted, smallest_margin=upper, verdict=verdicts, gap_lower=lower)

@@ -1,11 +1,13 @@
 """What `diagnose` returns."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from calibridge._diagnosis import diagnosis_report
 from calibridge._diagnosis.diagnosis_settings import DiagnosisSettings
+from calibridge._diagnosis.gate import objections
 from calibridge._report.result import Result
 
 
@@ -23,7 +25,7 @@ class Diagnosis(Result):
     _kind, _title = "diagnosis", "Are the scores calibrated?"
     _tables = (
         *("metrics", "differences", "tests", "curves"),
-        *("calibrators", "coefficients", "net_benefit", "periods"),
+        *("calibrators", "coefficients", "net_benefit", "periods", "grades", "heterogeneity"),
     )
     settings: DiagnosisSettings
     notes: tuple[str, ...]
@@ -35,6 +37,18 @@ class Diagnosis(Result):
     calibrators: pd.DataFrame | None = field(default=None, repr=False)
     coefficients: pd.DataFrame | None = field(default=None, repr=False)
     periods: pd.DataFrame | None = field(default=None, repr=False)
+    grades: pd.DataFrame | None = field(default=None, repr=False)
+    heterogeneity: pd.DataFrame | None = field(default=None, repr=False)
+
+    @property
+    def passed(self) -> bool:
+        """Whether every model is ``equivalent`` on all rows, no group's gap is shown to be beyond
+        the margin, and no alarm of drift stands. False if there is no margin.
+        """
+        return not objections(self)
+
+    def _conclusions(self) -> dict[str, Any]:
+        return {"passed": self.passed}
 
     _summary = diagnosis_report.brief
     _report = diagnosis_report.full

@@ -12,24 +12,22 @@ from calibridge._diagnosis import group_report
 from calibridge._diagnosis.benefit import benefit_sections
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
 from calibridge._diagnosis.finding import finding
+from calibridge._diagnosis.grades import grade_sections
+from calibridge._diagnosis.heterogeneity import heterogeneity_sections
 from calibridge._diagnosis.periods import period_sections
 from calibridge._errors import InputError
-from calibridge._metrics.metric_table import METRICS
-from calibridge._report.document import Figure, Grid, Section, interval, intervals, number, p_text
+from calibridge._metrics.metric_table import DEFAULT_METRICS, LEADING_METRICS, METRICS
+from calibridge._report.document import Figure, Grid, Section, interval, intervals, p_text
 
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
 
 _MOST_CURVES = 24
-_LEADING = (
-    *("observed_expected", "calibration_intercept", "calibration_slope", "ici"),
-    *("auc", "brier", "scaled_brier"),
-)
-_UNASKED = list(METRICS), [name for name, metric in METRICS.items() if metric.takes_weights]
+_UNASKED = DEFAULT_METRICS, [name for name in DEFAULT_METRICS if METRICS[name].takes_weights]
 _COLUMNS = (
     "Even a calibrated model has errors above zero: 'if calibrated' is the median and the 95th "
-    "percentile of each error when outcomes are redrawn from these very scores, and p is the "
-    "share of redraws with an error as large. The verdict rests on a test of its own."
+    "percentile of each error if these very scores were true, and p is the "
+    "chance of an error as large. The verdict rests on a test of its own."
 )
 
 
@@ -50,7 +48,9 @@ def brief(result: Diagnosis) -> list[Section]:
     return [
         finding(result),
         *_metrics(result, on_page=False),
-        *group_report.brief(result),
+        *grade_sections(result, on_page=False),
+        *group_report.brief(result, _leading(result)),
+        *heterogeneity_sections(result),
         *period_sections(result, on_page=False),
         *_differences(result, on_page=False),
     ]
@@ -63,7 +63,9 @@ def full(result: Diagnosis) -> list[Section]:
         finding(result),
         _curves(result),
         *_metrics(result, on_page=True),
+        *grade_sections(result, on_page=True),
         *group_report.full(result),
+        *heterogeneity_sections(result),
         *period_sections(result, on_page=True),
         *_differences(result, on_page=True),
         *benefit_sections(result),
@@ -99,12 +101,15 @@ def _curves(result: Diagnosis) -> Section:
     return Section(f"Calibration curve{'s' * (len(scores) > 1)}", blocks)
 
 
-def _leading_and_other(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _leading(result: Diagnosis) -> list[str]:
     """Metrics that the user named all lead, in the order given."""
-    names = list(rows["metric"])
-    if names not in _UNASKED:
-        return rows, rows[:0]
-    return rows.iloc[list(map(names.index, _LEADING))], rows[~rows["metric"].isin(_LEADING)]
+    names = list(result.metrics["metric"].unique())
+    return LEADING_METRICS if names in _UNASKED else names
+
+
+def _leading_and_other(result: Diagnosis, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    leading, names = _leading(result), list(rows["metric"])
+    return rows.iloc[list(map(names.index, leading))], rows[~rows["metric"].isin(leading)]
 
 
 def _metric_columns(rows: pd.DataFrame) -> pd.DataFrame:
@@ -125,27 +130,21 @@ def _metric_table(rows: pd.DataFrame, *, on_page: bool) -> Grid:
     return Grid.of(table, ["how to read it"])
 
 
-def _in_three_columns(rows: pd.DataFrame) -> Grid:
-    cells = [text for row in rows.itertuples() for text in (row.metric, number(row.value))]
-    cells += [""] * (-len(cells) % 6)
-    lines = [cells[start : start + 6] for start in range(0, len(cells), 6)]
-    return Grid(["metric", "value"] * 3, lines, [True, False] * 3)
-
-
 def _metrics(result: Diagnosis, *, on_page: bool) -> list[Section]:
     sections, is_explained = [], False
     overall = result.metrics[result.metrics["group"] == ALL_ROWS]
     for score, rows in overall.groupby("score", sort=False):
-        leading, other = _leading_and_other(rows)
+        leading, other = _leading_and_other(result, rows)
         blocks: list[Any] = [_metric_table(leading, on_page=on_page)]
         if not is_explained and rows["p_value"].notna().any():
             blocks.append(_COLUMNS)
             is_explained = True
         sections.append(Section(f"Metrics of {score}", blocks))
-        if len(other):
-            is_bare = not (on_page or result.settings.n_resamples)
-            table = _in_three_columns(other) if is_bare else _metric_table(other, on_page=on_page)
+        if len(other) and on_page:
+            table = _metric_table(other, on_page=True)
             sections.append(Section(f"Other metrics of {score}", [table], folded=True))
+    if not on_page and _leading(result) == LEADING_METRICS:
+        blocks.append("For other metrics, name them (--metric), or see .metrics (--format csv).")
     return sections
 
 
@@ -155,14 +154,15 @@ def _differences(result: Diagnosis, *, on_page: bool) -> list[Section]:
         return []
     for (first, second), rows in result.differences.groupby(["score", "less"], sort=False):
         title = f"{first} less {second}"
-        leading, other = _leading_and_other(rows[rows["group"] == ALL_ROWS])
+        leading, other = _leading_and_other(result, rows[rows["group"] == ALL_ROWS])
         for part, suffix in [(leading, ""), (other, ": other metrics")]:
-            if len(part):
+            if len(part) and (on_page or not suffix):
                 table = part[["metric", "value"]].assign(**{"95% paired interval": intervals(part)})
                 folded = bool(suffix) or len(settings.score) > 2
                 sections.append(Section(title + suffix, [Grid.of(table)], folded))
         if settings.group is not None:
-            grids = group_report.differences(result, rows, narrow=not on_page)
+            shown = rows if on_page else rows[rows["metric"].isin(_leading(result))]
+            grids = group_report.differences(result, shown, narrow=not on_page)
             sections.append(Section(f"{title}, by {settings.group}", [*grids], folded=True))
     return sections
 

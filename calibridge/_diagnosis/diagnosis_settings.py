@@ -1,9 +1,11 @@
 """What a diagnosis was asked."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from calibridge._metrics.formulas import event_rate
+from calibridge._metrics.sample import Sample
 from calibridge._tables.columns import DesignColumns
 
 ALL_ROWS = "(all)"
@@ -23,12 +25,16 @@ class DiagnosisSettings:
     cluster: tuple[str, ...]
     follow_up: str | None
     horizon: float | None
+    trials: str | None
+    #: In probability, even if it was given as `relative_margin`.
     margin: float | None
+    relative_margin: float | None
     date: str | None
     period: str | None
     #: How many clusters there are, and whether `weight` holds any fraction.
     clusters: int | None = None
     has_fractions: bool = False
+    groups_are_clusters: bool = False
     #: With every weight applied.
     event_rate: float = math.nan
     #: Whether the table was reduced to counts, a part at a time.
@@ -37,4 +43,9 @@ class DiagnosisSettings:
     @property
     def _design(self) -> DesignColumns:
         roles = self.weight, self.sampling_weight, self.cluster, self.follow_up
-        return DesignColumns(*roles, self.horizon)
+        return DesignColumns(*roles, self.horizon, self.trials)
+
+    def _having_seen(self, overall: Sample, **found: Any) -> "DiagnosisSettings":
+        rate, share = event_rate(overall), self.relative_margin
+        margin = self.margin if share is None else share * rate
+        return replace(self, event_rate=rate, margin=margin, **found)

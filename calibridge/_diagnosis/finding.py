@@ -6,34 +6,52 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
+from scipy.special import ndtri
 
+from calibridge._diagnosis.advice import advice_sentences
+from calibridge._diagnosis.basis import basis_sentences
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
+from calibridge._diagnosis.gate import objections
+from calibridge._diagnosis.grades import grade_sentences
+from calibridge._diagnosis.group_finding import group_sentences
 from calibridge._diagnosis.periods import drift_sentences
+from calibridge._diagnosis.phrases import model_name, p_phrase, percent, some_of
 from calibridge._inference.paired import ALPHA
-from calibridge._report.document import Section, listing, p_text
+from calibridge._report.document import Section
 
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
 
-_MOST_NAMED = 10
 #: Below this event rate, a gap of few percentage points can still be a large one.
 _RARE = 0.05
+#: With no margin, a limit above this, or above half the rarer class's share, says little.
+_WIDE = 0.05
+#: In standard errors. New rows bring both estimates so near to 1 once in 4,000 times.
+_EXACTLY = 0.02
 
 
 def finding(result: Diagnosis) -> Section:
-    paragraphs = []
+    paragraphs, better = [_check(result)], _better(result)
     for test in result.tests[result.tests["group"] == ALL_ROWS].itertuples():
         metrics = _overall(result, test.score)
+        words = [_verdict(test), *_symptoms(result, metrics, test), *_size(test, result.settings)]
         paragraphs += [
-            [_verdict(test), *_symptoms(metrics, test)],
-            _size(metrics, test, result.settings),
-            _groups(result, test.score),
+            [*words, *_training(metrics), *better.get(test.score, [])],
+            group_sentences(result, test.score),
             drift_sentences(result, test.score),
-            _advice(result, test),
+            advice_sentences(result, test),
         ]
-    paragraphs.append(_basis(result))
+    paragraphs.append(basis_sentences(result))
     return Section("Finding", [" ".join(sentences) for sentences in paragraphs if sentences])
+
+
+def _check(result: Diagnosis) -> list[str]:
+    if result.settings.margin is None:
+        return []
+    if reasons := objections(result):
+        return [f"The check fails: {'; '.join(reasons)}."]
+    groups = ", on all rows together, and no group is shown to be beyond the margin"
+    return [f"The check is passed{groups * (result.settings.group is not None)}."]
 
 
 def _overall(result: Diagnosis, score: str) -> dict[str, Any]:
@@ -42,25 +60,18 @@ def _overall(result: Diagnosis, score: str) -> dict[str, Any]:
     return {row.metric: row for row in table.itertuples()}
 
 
-def _percent(share: float, *, up: bool = False) -> str:
-    """A share in hundredths, to two digits however small. An upper limit is rounded up."""
-    if not 1e-12 < share < math.inf:
-        return f"{100 * share:z.0f}"
-    decimals = max(1 - math.floor(math.log10(100 * share)), 0)
-    scaled = 100 * share * 10**decimals
-    return f"{(math.ceil(scaled - 1e-9) if up else scaled) / 10**decimals:.{decimals}f}"
-
-
 def _verdict(test: Any) -> str:
+    name, p_value = model_name(test.score), p_phrase(test.holm_p)
     if math.isnan(test.holm_p):
-        return f"{test.score} was not tested, since there are too few independent rows or clusters."
-    p_value = "p < 0.001" if test.holm_p < 0.001 else f"p = {p_text(test.holm_p)}"
-    if test.holm_p >= ALPHA:
-        caveat = " That is no proof of calibration." * (test.verdict != "equivalent")
-        return f"{test.score} shows no clear miscalibration ({p_value}).{caveat}"
-    if test.verdict == "equivalent":
-        return f"{test.score} is not exactly calibrated ({p_value}), but is within your margin."
-    return f"{test.score} is not calibrated ({p_value})."
+        return f"{name} was not tested, since there are too few independent rows or clusters."
+    if test.verdict == "miscalibrated":
+        return f"{name} is not calibrated ({p_value})."
+    if test.verdict == "inconclusive":
+        return (
+            f"{name} shows no clear miscalibration ({p_value}), which is no proof of calibration."
+        )
+    inexact = f", though not exactly ({p_value})" * (test.holm_p < ALPHA)
+    return f"{name} is calibrated enough{inexact}."
 
 
 def _estimate(row: Any, ideal: int) -> str:
@@ -72,7 +83,7 @@ def _estimate(row: Any, ideal: int) -> str:
     return f"{value} (95% interval {lower} to {upper})"
 
 
-def _symptoms(metrics: dict[str, Any], test: Any) -> list[str]:
+def _symptoms(result: Diagnosis, metrics: dict[str, Any], test: Any) -> list[str]:
     """The ways in which the scores are off, where an interval leaves out the ideal."""
     found = []
     level, ideal = metrics.get("observed_expected"), 1
@@ -93,196 +104,79 @@ def _symptoms(metrics: dict[str, Any], test: Any) -> list[str]:
     if not test.holm_p < ALPHA:
         # Of several intervals, one leaves out its ideal by chance more often than the test fails.
         return [f"There is only a hint that its scores are {way}: {why}." for way, why in found]
-    if not found and all(row is not None and row.lower <= row.upper for row in (level, slope)):
+    by_value = grade_sentences(result, test.score)
+    if not (found or by_value) and all(
+        row is not None and row.lower <= row.upper for row in (level, slope)
+    ):
         return ["Neither a shift nor a wrong slope is clear, so see where its curve bends."]
     starts = "Its scores are", "They are also"
-    return [f"{start} {way}: {why}." for start, (way, why) in zip(starts, found, strict=False)]
+    ways = zip(starts, found, strict=False)
+    return [f"{start} {way}: {why}." for start, (way, why) in ways] + by_value
 
 
-def _size(metrics: dict[str, Any], test: Any, settings: DiagnosisSettings) -> list[str]:
-    ici, limit, margin = metrics.get("ici"), test.smallest_margin, settings.margin
+def _size(test: Any, settings: DiagnosisSettings) -> list[str]:
+    limit, margin, rate = test.smallest_margin, settings.margin, settings.event_rate
     if math.isnan(limit):
         return ["These rows cannot show whether it is within your margin."] * (margin is not None)
-    gap, words = "the average gap between its scores and the event rate (ici)", []
-    # An estimate above its own upper limit is noise, or a loess that strays.
-    if ici is not None and ici.value <= limit:
-        words.append(f"In these rows, {gap} is {_percent(ici.value)} percentage points.")
-        gap = "the true gap"
-    words.append(
-        f"With 95% confidence, {gap} is at most {_percent(limit, up=True)} percentage points "
-        "(smallest_margin)."
+    share = f", {percent(limit / rate, up=True)}% of the event rate" if 0 < rate < _RARE else ""
+    gap = (
+        "With 95% confidence, the average gap between its scores and the event rate is at most "
+        f"{percent(limit, up=True)} percentage points{share} (smallest_margin)."
     )
-    if 0 < (rate := settings.event_rate) < _RARE:
-        words.append(f"That is {_percent(limit / rate)}% of the event rate itself.")
-    if margin is None and 0 < rate < limit:  # nobody would call such a gap small enough
-        return words
     if margin is None:
-        return [*words, "If a gap of that size would not matter to you, it is calibrated enough."]
-    points = np.format_float_positional(100 * margin, 10, fractional=False, trim="-")
+        aim = min(_WIDE, rate / 2, (1 - rate) / 2)
+        if test.verdict == "miscalibrated" or limit <= aim:
+            return [gap]
+        more = _more_rows(test, aim / limit, f"would narrow it to {percent(aim)} points")
+        return [gap, "That limit is too wide to mean much.", *more]
+    points = np.format_float_positional(100 * margin, 3, fractional=False, trim="-")
     yours = f"your margin of {points} percentage point{'s' * (points != '1')}"
+    if settings.relative_margin is not None:
+        yours += f" ({100 * settings.relative_margin:g}% of the event rate)"
     if test.verdict == "equivalent":
-        return [*words, f"The limit is below {yours}, so {test.score} is calibrated enough."]
-    if ici is not None and ici.lower > margin:
-        return [*words, f"The gap's whole interval is above {yours}, so it is too large."]
-    return [*words, f"So {test.score} is not shown to be within {yours}."]
+        return [gap, f"That is within {yours}."]
+    if test.verdict == "inconclusive":
+        more = _more_rows(test, margin / limit, "would show it, if it is calibrated")
+        return [gap, f"That limit is too wide to show that it is within {yours}.", *more]
+    if test.gap_lower > margin:
+        return [gap, f"It is at least {percent(test.gap_lower)}, which is beyond {yours}."]
+    middle = (test.gap_lower + limit) / 2
+    more = _more_rows(test, abs(margin - middle) / (limit - middle), "might settle it")
+    return [gap, f"So it is not shown to be within {yours}, nor beyond it.", *more]
 
 
-def _named(tests: pd.DataFrame) -> str:
-    names = list(tests.sort_values("p_value", kind="stable")["group"])
-    if len(names) > _MOST_NAMED + 1:
-        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} other groups"]
-    return listing(names)
-
-
-def _groups(result: Diagnosis, score: str) -> list[str]:
-    settings, tests = result.settings, result.tests
-    tests = tests[(tests["score"] == score) & (tests["group"] != ALL_ROWS)]
-    if tests.empty:
+def _more_rows(test: Any, narrowing: float, effect: str) -> list[str]:
+    """Noise falls with the root of the rows, if they come in clusters like these."""
+    if not narrowing > 1e-6:
         return []
-    by, tested = f"By {settings.group},", tests[tests["holm_p"].notna()]
-    if tested.empty:
-        curves = result.curves
-        if curves["curve"][curves["group"] != ALL_ROWS].eq("smooth").any():
-            return [f"{by} no group has enough independent rows or clusters for a test."]
-        return [
-            f"{by} the {len(tests):,} groups were not tested; to test so many, set n_resamples."
-        ]
-    off, within = tested["holm_p"] < ALPHA, tested["verdict"] == "equivalent"
-    words = [f"{by} no group shows clear miscalibration of {score}."]
-    if off.any():
-        words = [f"{by} {score} is miscalibrated in {_named(tested[off])}."]
-        words += _group_levels(result, score, tested[off])
-        words.append("To recalibrate each group separately, fit with group (--group).")
-    if settings.margin is not None:
-        where = _named(tested[within]) if within.any() else "no group"
-        where = "every group tested" if within.all() else where
-        words.append(f"{score} is shown to be within your margin in {where}.")
-    if len(tested) < len(tests):
-        words.append(f"There is too little data to test {_named(tests[tests['holm_p'].isna()])}.")
-    return words
+    rows = test.rows / narrowing**2
+    unit = 10 ** math.floor(math.log10(rows) - 1)
+    return [f"About {math.ceil(rows / unit) * unit:,.0f} such rows {effect}."]
 
 
-def _group_levels(result: Diagnosis, score: str, off: pd.DataFrame) -> list[str]:
-    table = result.metrics
-    ratios = table[(table["score"] == score) & (table["metric"] == "observed_expected")]
-    ways = [
-        f"too {way} on average in {_named(groups)}"
-        for way, shown in [("low", ratios["lower"] > 1), ("high", ratios["upper"] < 1)]
-        if len(groups := off[off["group"].isin(ratios["group"][shown])])
-    ]
-    return [f"Its scores are {', and '.join(ways)}."] if ways else []
-
-
-def _gain(after: float, change: float, lower: float, upper: float) -> str:
-    """Also as a share of the loss before, since with rare events the loss itself is tiny."""
-    decimals = max(1 - math.floor(math.log10(-change)), -math.floor(math.log10(-upper)), 2)
-    gain, least, most = (f"{-x:.{decimals}f}" for x in (change, upper, lower))
-    return f"{_percent(-change / (after - change))}% ({gain}; 95% interval {least} to {most})"
-
-
-def _advice(result: Diagnosis, test: Any) -> list[str]:
-    if result.calibrators is None:
-        ask = "To see whether recalibrating would help, set compare_calibrators (or use --report)."
-        return [ask] * (test.verdict == "miscalibrated")
-    table = result.calibrators[result.calibrators["score"] == test.score]
-    if not table["advised"].any():
-        return ["No calibrator is advised, since the default could not be fitted to these rows."]
-    fix = next(table[table["advised"]].itertuples())
-    changes = {
-        "Brier score": (fix.brier, fix.brier_change, fix.lower, fix.upper),
-        "log loss": (fix.log_loss, fix.log_loss_change, fix.log_loss_lower, fix.log_loss_upper),
-    }
-    gains = [
-        f"the {loss} by {_gain(*numbers)}" for loss, numbers in changes.items() if numbers[-1] < 0
-    ]
-    harms = [f"the {loss}" for loss, (*_, lower, _) in changes.items() if lower > 0]
-    if gains and not harms:
-        return [
-            f"Recalibrating is shown to help. The advised calibrator is {fix.method}: in "
-            f"cross-validation it lowered {listing(gains)}.",
-            f"To use it, fit with that method (--method {fix.method}).",
-        ]
-    if harms:
-        effect = f"raised {listing(harms)}" + (f", but lowered {listing(gains)}" if gains else "")
-    elif math.isnan(fix.upper):
-        effect = "could not be judged on so few cases"
-    else:
-        effect = "did not clearly lower the Brier score or the log loss"
-    words = [
-        f"Recalibrating is not shown to help. If you do it, {fix.method} is advised, but in "
-        f"cross-validation it {effect}."
-    ]
-    rivals = table[~table["advised"] & ((table["upper"] < 0) | (table["log_loss_upper"] < 0))]
-    if len(rivals):
-        words.append(
-            f"A gain is seen with {listing(rivals['method'])}, but among so many calibrators "
-            "that can be chance."
-        )
-    return words
-
-
-def _merging(result: Diagnosis) -> list[str]:
-    table = result.metrics
-    rough = [*table["metric"][table["pooled"]].unique(), "the curves", "tests", "intervals"]
+def _training(metrics: dict[str, Any]) -> list[str]:
+    rows = [metrics.get(name) for name in ("observed_expected", "calibration_slope")]
+    if not all(row and abs(row.value - 1) < _EXACTLY * row.standard_error for row in rows):
+        return []
     return [
-        "The table was streamed, and scores within 0.004 of each other in log-odds were pooled. "
-        f"So {listing(rough)} are close to those of the single rows, but not exact.",
-        *["Differences between models have no intervals."] * (len(result.settings.score) > 1),
+        "But observed/expected and the slope are both exactly 1, so these are probably the "
+        "training rows, on which any model looks calibrated. Judge it on rows that it has not seen."
     ]
 
 
-def _basis(result: Diagnosis) -> list[str]:
-    """The rows, and how they were taken to be sampled."""
-    settings, tests = result.settings, result.tests
-    rows, events = tests[["rows", "events"]].iloc[0]
-    rate = settings.event_rate
-    share = f"{rate:.1%}" if 0.01 <= rate <= 0.99 else f"{_percent(rate)}%"
-    if 0.99 < rate < 1:
-        share = f"{100 - float(_percent(1 - rate)):.10g}%"
-    is_plain = settings.sampling_weight is None and settings.follow_up is None
-    counted = f", weighted by {settings.weight}" if settings.weight else ""
-    by = "" if settings.horizon is None else f", by {settings.follow_up} = {settings.horizon:g}"
-    words = [
-        f"This rests on {rows:,.0f} rows{counted}, "
-        f"of which {events:,.0f}{f' ({share})' * is_plain} {'has' if events == 1 else 'have'} "
-        f"the event, {settings.outcome} = {settings.event}{by}."
-    ]
-    if settings.weight and settings.has_fractions:
-        words.append(
-            f"Since {settings.weight} holds fractions, tests and intervals take it as a sampling "
-            "weight."
-        )
-    elif settings.weight:
-        words.append(
-            f"{settings.weight} is taken as a frequency: a row of weight 3 counts as three cases. "
-            "If it is a survey or downsampling weight, the tests and intervals are too sure: name "
-            "it as sampling_weight (--sampling-weight)."
-        )
-    if settings.sampling_weight:
-        words.append(f"Rows are weighted by the sampling weight {settings.sampling_weight}.")
-    if settings.follow_up:
-        words.append(
-            "Kaplan-Meier weights allow for rows censored before then, taking censoring as "
-            "unrelated to risk, with no competing event."
-        )
-    if not is_plain:
-        words.append(f"So weighted, the event rate is {share}.")
-    if settings.cluster:
-        words.append(
-            f"Tests and intervals allow for dependence within the {settings.clusters:,} "
-            f"cluster{'s' * (settings.clusters != 1)} of {listing(settings.cluster)}."
-        )
-    else:
-        words.append(
-            "Rows are taken as independent; if several come from one person or site, name that "
-            "column as cluster (--cluster)."
-        )
-    if settings.stream:
-        words += _merging(result)
-    families = ["among the models"] * (len(settings.score) > 1)
-    families += ["among all tests in groups"] * bool(
-        tests["holm_p"][tests["group"] != ALL_ROWS].count() > 1
+def _better(result: Diagnosis) -> dict[str, list[str]]:
+    """For the model of least Brier score, those that it beats, allowing for the number of pairs."""
+    pairs, scores = (
+        table[(table["group"] == ALL_ROWS) & (table["metric"] == "brier")]
+        for table in (result.differences, result.metrics)
     )
-    if families:
-        words.append(f"The p-values are Holm-adjusted {listing(families)}.")
-    return words
+    if pairs["lower"].isna().all():
+        return {}
+    best = scores["score"].iloc[scores["value"].argmin()]
+    reach = (pairs["upper"] - pairs["lower"]) / 2 * ndtri(ALPHA / 2 / len(pairs)) / ndtri(ALPHA / 2)
+    shown = pairs[pairs["value"].abs() > reach]
+    beaten = [*shown["less"][shown["score"] == best], *shown["score"][shown["less"] == best]]
+    if not beaten:
+        return {best: ["Its Brier score is the lowest, but not clearly so."]}
+    rivals = some_of(map(model_name, beaten), "models")
+    return {best: [f"By the Brier score, {model_name(best)} is better than {rivals}."]}

@@ -18,14 +18,14 @@ _MOST_DIAGRAMS, _MOST_FORESTS, _MOST_UNFOLDED = 8, 4, 40
 _COMPARED = ("observed_expected", "calibration_slope")
 
 
-def brief(result: Diagnosis) -> list[Section]:
+def brief(result: Diagnosis, names: list[str]) -> list[Section]:
     if result.settings.group is None:
         return []
     sections = []
     for score in result.settings.score:
         sections.append(Section(_title(result, score), [_side_by_side(result, score)]))
         others = result.metrics[result.metrics["score"] == score]
-        if len(others := others[~others["metric"].isin(_COMPARED)]):
+        if len(others := others[others["metric"].isin(set(names) - set(_COMPARED))]):
             grids = _narrow(_wide(result, others, list(map(number, others["value"]))))
             title = f"Other metrics of {score} by {result.settings.group}"
             sections.append(Section(title, [*grids], folded=True))

@@ -9,10 +9,12 @@ import pandas as pd
 
 from calibridge._cautions import Note, collect_cautions, recorded_cautions
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
+from calibridge._diagnosis.grades import grade_table
 from calibridge._diagnosis.panel import CURVE_COLUMNS, Columns, Panel, Plan
 from calibridge._inference.metric_intervals import Interval, combined_interval, paired_interval
 from calibridge._metrics.sample import Sample
 
+_ALWAYS_PAIRED = ("auc", "brier")
 _COLUMNS = {
     "metrics": [
         *("score", "metric", "value", "lower", "upper", "calibrated_median", "calibrated_upper"),
@@ -21,7 +23,7 @@ _COLUMNS = {
     "differences": [
         *("score", "less", "metric", "value", "lower", "upper", "group", "standard_error"),
     ],
-    "tests": ["score", "rows", "events", "p_value", "group", "smallest_margin"],
+    "tests": ["score", "rows", "events", "p_value", "gap_lower", "smallest_margin", "group"],
 }
 
 
@@ -33,6 +35,7 @@ class GroupTables:
     differences: list[tuple[Any, ...]] = field(default_factory=list)
     tests: list[tuple[Any, ...]] = field(default_factory=list)
     curves: list[tuple[str, str, str, Columns]] = field(default_factory=list)
+    grades: list[pd.DataFrame] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
 
 
@@ -49,10 +52,18 @@ def measure_group(label: str, samples: dict[str, Sample], plan: Plan) -> GroupTa
     tables.notes += notes
     with collect_cautions():  # the estimates have raised those that matter
         for name in plan.names:
-            _add_metric(tables, label, panels, name, pairs=plan.pairs)
+            _add_metric(
+                tables,
+                label,
+                panels,
+                name,
+                pairs=plan.pairs and (plan.n_resamples > 0 or name in _ALWAYS_PAIRED),
+            )
         for score, panel in panels.items():
-            p_value, margin = panel.test()
-            tables.tests.append((score, *panel.sample.cohort.headcount(), p_value, label, margin))
+            cohort = panel.sample.cohort
+            tables.tests.append((score, *cohort.headcount(), *panel.test(), label))
+            if label == ALL_ROWS and panel.sample.grades:
+                tables.grades.append(grade_table(score, cohort, panel.intervals.curve))
             tables.curves += [(score, name, label, curve) for name, curve in panel.curves().items()]
     order = {score: i for i, score in enumerate(samples)}
     tables.metrics.sort(key=lambda row: order[row[0]])
@@ -78,7 +89,7 @@ def _add_metric(
         of_a, of_b, gap = influences[a], influences[b], Interval()
         if pairs and of_a and of_b and name != "discrimination":
             if panels[a].intervals.has_events:
-                gap = paired_interval(panels[a].sample.cohort, first - second, of_a, of_b)
+                gap = paired_interval(panels[a].sample.cohort, name, first - second, of_a, of_b)
         elif pairs:
             gap = combined_interval(first, intervals[a], second, intervals[b])
         tables.differences.append((a, b, name, first - second, *gap[:2], label, gap[2]))
@@ -89,6 +100,8 @@ def as_frames(groups: list[GroupTables]) -> dict[str, pd.DataFrame]:
         name: pd.DataFrame([row for g in groups for row in getattr(g, name)], columns=columns)
         for name, columns in _COLUMNS.items()
     }
+    if grades := groups[0].grades:
+        frames["grades"] = pd.concat(grades, ignore_index=True)
     scores, names, labels, curves = zip(*(c for group in groups for c in group.curves), strict=True)
     sizes = [len(curve["at"]) for curve in curves]
 

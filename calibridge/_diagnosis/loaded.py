@@ -41,9 +41,11 @@ def load_samples(
     pos_label: Hashable | None,
     drop_missing: bool,
 ) -> Samples:
-    weighting = asked.weight, asked.sampling_weight, asked.follow_up
+    weighting = asked.weight, asked.sampling_weight, asked.follow_up, asked.trials
     names = choose_metrics(metrics, weighted=any(name is not None for name in weighting))
-    takes_ranks = need_only_ranks(names) and asked.margin is None and asked.date is None
+    takes_ranks = need_only_ranks(names) and not (
+        asked.margin or asked.relative_margin or asked.date
+    )
     columns = select_columns(
         data,
         outcome=asked.outcome,
@@ -56,18 +58,21 @@ def load_samples(
         any_range=takes_ranks,
     )
     columns, ranks_only = _ranked(columns) if takes_ranks else (columns, False)
-    groups, periods = _by_group(columns, MetricOptions(asked.n_bins)), None
+    clusters = {column_of(columns.table, name).name for name in asked.cluster}
+    is_same = asked.group is not None and clusters == {column_of(columns.table, asked.group).name}
+    groups, periods = _by_group(columns, MetricOptions(asked.n_bins), is_same), None
     by_score = {score: sample.cohort for score, sample in groups[ALL_ROWS].items()}
-    if asked.period is not None:
-        codes, labels = period_codes(column_of(columns.table, asked.date), asked.period)
-        codes = codes[columns.sampling.counted()]
-        periods = period_table(by_score, codes, labels, asked.margin, len(by_score))
-    settings = replace(
-        asked,
+    settings = asked._having_seen(
+        groups[ALL_ROWS][asked.score[0]],
         event=columns.event,
         clusters=by_score[asked.score[0]].design.cluster_count,
         has_fractions=columns.sampling.weight_kind != "cases",
+        groups_are_clusters=is_same,
     )
+    if asked.period is not None:
+        codes, labels = period_codes(column_of(columns.table, asked.date), asked.period)
+        codes = codes[columns.sampling.counted()]
+        periods = period_table(by_score, codes, labels, settings.margin, len(by_score))
     return Samples(settings, names, groups, periods, ranks_only)
 
 
@@ -76,7 +81,9 @@ def check_labels(labels: list[str]) -> None:
         raise InputError(f"The label {ALL_ROWS!r} stands for all rows; rename that group.")
 
 
-def _by_group(columns: Columns, options: MetricOptions) -> dict[str, dict[str, Sample]]:
+def _by_group(
+    columns: Columns, options: MetricOptions, groups_are_clusters: bool
+) -> dict[str, dict[str, Sample]]:
     check_labels(columns.group_labels)
     if (weight := columns.sampling.weight) is not None and weight.sum() > _MOST_CASES:
         raise InputError(
@@ -84,6 +91,8 @@ def _by_group(columns: Columns, options: MetricOptions) -> dict[str, dict[str, S
             "them as sampling_weight (--sampling-weight)."
         )
     members, groups = columns.groups(), {ALL_ROWS: columns.rows_of_all_scores()}
+    if groups_are_clusters:  # what a centre's rows share is then the very thing to be measured
+        columns = replace(columns, sampling=replace(columns.sampling, clusters=None))
     for label, which in members.items():
         try:
             groups[label] = columns.rows_of_all_scores(which)

@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import chdtrc, chdtri
 
 from calibridge._cautions import caution
 from calibridge._inference.calibration_test import calibration_p_value
 from calibridge._inference.metric_intervals import Interval, MetricIntervals
+from calibridge._inference.paired import ALPHA
 from calibridge._metrics.bucket_errors import BucketErrors
 from calibridge._metrics.curves import binned_curve
 from calibridge._metrics.doubts import crowds_one_end
@@ -23,9 +25,9 @@ from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.percentiles import percentile_interval, percentiles, upper_tail_p
 from calibridge._rows.units import FEWEST_UNITS
 
-#: These have intervals even with no resamples, since the finding and the forest plot need them.
-_ALWAYS = ("observed_expected", "calibration_intercept", "calibration_slope")
-FEWEST_TEST_DRAWS = 1999
+#: These have intervals even with no resamples, since the finding and its figures need them.
+_ALWAYS = ("observed_expected", "calibration_intercept", "calibration_slope", "auc", "brier")
+_FEWEST_TEST_DRAWS = 1999
 _HISTOGRAM_BINS = 40
 #: Fine enough that the isotonic fit overfits the buckets as it does the rows.
 _FINE_BUCKETS = 1024
@@ -41,9 +43,11 @@ class Plan:
     n_resamples: int
     random_state: int
     #: Whether to test, and to fit the smooth curve. A great many groups are only measured.
-    tests: bool
+    tests: bool = True
     #: Whether differences between models get intervals.
     pairs: bool = False
+    #: How many gaps' lower limits must hold together.
+    family: int = 1
 
 
 class Panel:
@@ -51,7 +55,7 @@ class Panel:
         self.sample, self.plan = sample, plan
         values, self._doubted = measure(sample, plan.names)
         self.values = dict(zip(plan.names, values, strict=True))
-        self.intervals = MetricIntervals(sample, [plan.random_state, 0])
+        self.intervals = MetricIntervals(sample)
 
     def influence(self, name: str, *, by_row: bool = False) -> Influence | None:
         sample = self.sample if by_row else self.intervals.coarse
@@ -79,15 +83,16 @@ class Panel:
                 "other averages mean little, and have no interval.",
             )
 
-    def test(self) -> tuple[float, float]:
-        """The headline p-value, and the smallest margin."""
+    def test(self) -> tuple[float, float, float]:
+        """The headline p-value, and the one-sided limits of the gap."""
         if not (self.plan.tests and self.intervals.has_units):
-            return math.nan, math.nan
-        draws = max(self.plan.n_resamples, FEWEST_TEST_DRAWS)
+            return math.nan, math.nan, math.nan
+        draws = max(self.plan.n_resamples, _FEWEST_TEST_DRAWS)
         generator = np.random.default_rng([self.plan.random_state, 1])
-        buckets = bucket_scores(self.sample.view, 80)
-        p_value = calibration_p_value(self.sample.rows, buckets, draws, generator)
-        return p_value, self.intervals.smallest_margin()
+        grades = self.sample.grades
+        redraws = self.sample.rows.noise.redraws(grades or bucket_scores(self.sample.view, 80))
+        p_value = calibration_p_value(redraws, draws, generator, by_bucket=grades is not None)
+        return p_value, *self.intervals.of_gap(ALPHA / self.plan.family, ALPHA)
 
     @cached_property
     def _band_points(self) -> Floats:
@@ -113,7 +118,7 @@ class Panel:
             and not math.isnan(value)
             and name not in self._doubted
         }
-        if crowds_one_end(sample) and not redraws.is_exact:
+        if crowds_one_end(sample) and not sample.rows.noise.is_binomial:
             # It turns on single rare events, which only exact redraws imitate.
             statistics.pop("miscalibration", None)
         generator = np.random.default_rng([self.plan.random_state, 2])
@@ -129,9 +134,11 @@ class Panel:
 
     def if_calibrated(self, name: str) -> tuple[float, float, float]:
         """The median and 95th percentile of a calibrated model's error, and the p-value."""
+        if (of := METRICS[name].freedom) and (freedom := of(self.sample)):
+            return *chdtri(freedom, [0.5, 0.05]), chdtrc(freedom, self.values[name])
         if (found := self._calibrated.get(name)) is None:
             return math.nan, math.nan, math.nan
-        typical, limit = percentiles(found[1:], [0.5, 0.95])
+        typical, limit = percentiles(found[1:], [0.5, 0.95]).clip(max=1)
         return typical, limit, float(upper_tail_p(found[0], found[1:]))
 
     def curves(self) -> dict[str, Columns]:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from calibridge._cautions import collect_cautions
 from calibridge._diagnosis.panel import Panel, Plan
+from calibridge._diagnosis.phrases import model_name
 from calibridge._errors import InputError
 from calibridge._inference.drift import log_evidence
 from calibridge._inference.paired import ALPHA
@@ -73,17 +74,15 @@ def drift_sentences(result: Diagnosis, score: str) -> list[str]:
     if result.periods is None:
         return []
     rows, settings = result.periods[result.periods["score"] == score], result.settings
-    beyond = " beyond your margin" * (settings.margin is not None)
+    name, beyond = model_name(score), " beyond your margin" * (settings.margin is not None)
     if not rows["alarm"].any():
         span = " to ".join(rows["period"].iloc[[0, -1]].unique())
-        return [f"{score} has raised no alarm of drift{beyond} in {span}."]
+        return [f"{name} has raised no alarm of drift{beyond} in {span}."]
     first = next(rows[rows["alarm"]].itertuples())
     if rows["alarm"].all():
-        words = [
-            f"Alarm: {score} was off{beyond} from the first {settings.period}, {first.period}."
-        ]
+        words = [f"Alarm: {name} was off{beyond} from the first {settings.period}, {first.period}."]
     else:
-        words = [f"Alarm: drift in {score}{beyond} began to show in {first.period}."]
+        words = [f"Alarm: drift in {name}{beyond} began to show in {first.period}."]
         words.append("It may have started earlier.")
     if first.lower > 1 or first.upper < 1:
         way = "low" if first.lower > 1 else "high"

@@ -1,7 +1,6 @@
 """The samples of a diagnosis, from the counts of a streamed table."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 
 import pandas as pd
 
@@ -34,7 +33,14 @@ def stream_samples(
     refuse_unstreamable(asked._design)
     names = _streamable(names)
     request = Request(
-        asked.outcome, asked.score, asked.weight, asked.group, pos_label, asked.n_bins, asked.date
+        asked.outcome,
+        asked.score,
+        asked.weight,
+        asked.group,
+        pos_label,
+        asked.n_bins,
+        asked.date,
+        asked.trials,
     )
     table = StreamedTable.read(
         data, request, drop_missing=drop_missing, n_jobs=n_jobs, progress=progress
@@ -47,7 +53,8 @@ def stream_samples(
         }
         for label, by_score in table.counts.items()
     }
-    return Samples(replace(asked, event=table.event), names, groups, _periods(table, asked))
+    settings = asked._having_seen(groups[ALL_ROWS][asked.score[0]], event=table.event)
+    return Samples(settings, names, groups, _periods(table, settings))
 
 
 def _streamable(names: list[str]) -> list[str]:

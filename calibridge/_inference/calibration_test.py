@@ -1,38 +1,58 @@
 """The headline test, which looks for a shift, a wrong slope and a wiggle at once."""
 
 import numpy as np
+from scipy.special import chdtrc
 
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.log_odds import log_odds
 from calibridge._numerics.percentiles import upper_tail_p
-from calibridge._rows.rows import Rows
+from calibridge._rows.redraws import Redraws
 
 _WAVES = 12
+#: The rows of `_features` that each statistic takes.
+_FAMILIES = [slice(0, 1), slice(1, 2), slice(2, 6), slice(2, 9), slice(2, 2 + _WAVES)]
+#: Only a p-value as small as this is worth following beyond the last redraw.
+_SMALL = 0.005
 
 
 def calibration_p_value(
-    rows: Rows, buckets: Buckets, draws: int, generator: np.random.Generator
+    redraws: Redraws, draws: int, generator: np.random.Generator, *, by_bucket: bool
 ) -> float:
     """A minimum-p test, judged against its own redraws.
 
-    With ``S(f) = Σ f(s) (y - s)``, its statistics are ``|S|`` for a constant and for a slope, and
-    as in Neyman's smooth test, ``ΣS²`` over the first 2, 5 and 12 cosine waves.
+    With ``S(f) = Σ f(s) (y - s)``, each statistic is ``ΣS²`` over a family of functions:
+    a constant; a slope; as in Neyman's smooth test, the first 4, 7 and 12 cosine waves; and,
+    `by_bucket`, each bucket alone, which is Pearson's chi-square.
     """
-    redrawn = rows.noise.redraws(buckets).rates(buckets.scores, draws, generator)
-    residuals = (np.vstack([buckets.rates, redrawn]) - buckets.scores) * buckets.shares
-    sums = residuals @ _features(buckets).T
-    waves = np.square(sums[:, 2:]).cumsum(axis=1)
-    statistics = np.column_stack([abs(sums[:, :2]), waves[:, [3, 6, -1]]])
+    buckets, features = redraws.buckets, _features(redraws.buckets)
+    rates = np.vstack([buckets.rates, redraws.rates(buckets.scores, draws, generator)])
+    residuals = (rates - buckets.scores) * buckets.shares
+    sums = residuals @ features.T
+    statistics = [np.square(sums[:, family]).sum(axis=1) for family in _FAMILIES]
+    # In each family, the function that the data's own residuals point to, and the family's size.
+    leanings = [(sums[0, f] @ features[f], len(features[f])) for f in _FAMILIES]
+    if by_bucket:
+        variances = np.square(residuals).mean(axis=0) + 1e-300
+        statistics.append(np.square(residuals) @ (1 / variances))
+        leanings.append((residuals[0] / variances, len(buckets)))
+    p_value = _least_p(np.sqrt(statistics))
+    if p_value > _SMALL:
+        return p_value
+    tails = [chdtrc(min(size, len(buckets)), redraws.deviance(f)) for f, size in leanings]
+    bonferroni = max(len(tails) * min(tails), 1e-300)
+    return bonferroni if bonferroni < 1 / (draws + 1) else p_value
+
+
+def _least_p(sizes: Floats) -> float:
+    """Of statistics by family, and by the data and then each draw."""
     # How many of the data and the draws are at least as extreme, allowing for round-off.
-    ordered = np.sort(statistics, axis=0)
     beyond = [
-        len(column) - ranked.searchsorted(column - 1e-9 * ranked[len(ranked) // 2] - 1e-9 * column)
-        for column, ranked in zip(statistics.T, ordered.T, strict=True)
+        len(own) - ranked.searchsorted(own - 1e-9 * ranked[len(ranked) // 2] - 1e-9 * own)
+        for own, ranked in zip(sizes, np.sort(sizes), strict=True)
     ]
     # Ties in the least p-value go by the statistics' sizes, so that p can be as small as 1/draws.
-    sizes = np.column_stack([statistics[:, :2], np.sqrt(statistics[:, 2:])])
-    size = (sizes / (np.quantile(sizes, 0.99, axis=0) + 1e-150)).max(axis=1)
+    size = (sizes.T / (np.quantile(sizes, 0.99, axis=1) + 1e-150)).max(axis=1)
     extremity = -np.min(beyond, axis=0) - 0.5 / (1 + size)
     return float(upper_tail_p(extremity[0], extremity[1:]))
 

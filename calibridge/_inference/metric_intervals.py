@@ -1,27 +1,26 @@
 """The 95% interval of each metric that has an honest one."""
 
 import math
-from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
-from calibridge._inference.error_limits import ErrorLimits, Statistic
+from calibridge._inference.gap_limits import GapLimits, mean_gap_limits
 from calibridge._metrics import formulas
-from calibridge._metrics.bucket_errors import BucketErrors
 from calibridge._metrics.coarse_rows import coarse_sample
 from calibridge._metrics.influence import Influence
 from calibridge._metrics.metric_table import METRICS
 from calibridge._metrics.sample import Sample
 from calibridge._metrics.smooth_curve import SmoothCurve
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Indices
 from calibridge._numerics.binomial import binomial_interval
 from calibridge._rows.rows import Rows
 
-#: Redraws at each step of a path. The margin always takes as many, so that it does not move.
-_PATH_DRAWS = 400
+#: The power of the gaps that each error is a mean of. No interval of the other errors held.
+_POWERS = {"ece": 1, "ici": 1, "miscalibration": 2, "qmse": 2}
+_BINS = 10
 
 
 class Interval(NamedTuple):
@@ -31,8 +30,8 @@ class Interval(NamedTuple):
 
 
 class MetricIntervals:
-    def __init__(self, sample: Sample, seed: list[int]) -> None:
-        self.sample, self.seed = sample, seed
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
         #: The rows whose influences `of_smooth` takes.
         self.coarse = coarse_sample(sample)
 
@@ -47,14 +46,6 @@ class MetricIntervals:
     @cached_property
     def curve(self) -> SmoothCurve:
         return SmoothCurve(self.sample.rows, self.sample.buckets)
-
-    @cached_property
-    def _errors(self) -> BucketErrors:
-        return BucketErrors(self.sample.buckets, self.sample.options)
-
-    @cached_property
-    def _limits(self) -> ErrorLimits:
-        return ErrorLimits(self.curve, self._errors, _PATH_DRAWS, self.seed)
 
     def of_smooth(self, name: str, value: float, influence: Influence) -> Interval:
         """A t interval, on the metric's own scale."""
@@ -71,7 +62,10 @@ class MetricIntervals:
             smooth = self.coarse.rows.rescored(self.curve.fitted[self._bucket_of_row])
             remaining = formulas.mean_loss(smooth, formulas.squared_loss)
             least = formulas.uncertainty(self.sample) - remaining
-            lower = max(min(value, least) - spread.reach(), 0)
+            lower = min(value, least) - spread.reach()
+        if name == "observed_expected":
+            upper = min(upper, 1 / formulas.mean_score(self.sample))
+        lower, upper = np.clip([lower, upper], *METRICS[name].bounds)
         return Interval(lower, upper, spread.error)
 
     def _from_event_rate(self, name: str) -> tuple[float, float]:
@@ -87,42 +81,53 @@ class MetricIntervals:
         return min(ends), 0.25 if lower < 0.5 < upper else max(ends)
 
     def of_error(self, name: str, value: float) -> Interval:
-        """From `ErrorLimits`, widened if need be to hold the estimate."""
-        if name not in _TRUE_ERRORS or not self.has_units or math.isnan(value):
+        """From `GapLimits`, widened if need be to hold the estimate."""
+        if name not in _POWERS or not self.has_units or math.isnan(value):
             return Interval()
-        lower, upper = self._error_limits(name, 0.025)
-        return Interval(min(lower, value), max(upper, value))
+        sample, starts = self.sample, self._stretches
+        if name in ("ece", "qmse"):
+            bins = sample.uniform_bins if name == "ece" else sample.quantile_bins
+            starts = sample.buckets.lowest.searchsorted(sample.view.scores[bins.edges[:-1]])
+        limits = self._gap_limits(starts, _POWERS[name])
+        upper = limits.upper(0.025) + limits.hidden * (name in ("ici", "miscalibration"))
+        return Interval(min(limits.lower(0.025), value, 1), min(max(upper, value), 1))
 
-    def smallest_margin(self) -> float:
-        return self._error_limits("ici", 0.05)[1] if self.has_units else math.nan
+    def of_gap(self, lower_tail: float, upper_tail: float) -> tuple[float, float]:
+        """One-sided limits of the true mean gap, which is never less than the gap of the means."""
+        limits = self._gap_limits(self._stretches, 1)
+        low, high = mean_gap_limits(self.curve, lower_tail / 4)
+        lower = max(low, -high, limits.lower(lower_tail / 2))
+        low, high = mean_gap_limits(self.curve, upper_tail)
+        return lower, min(max(-low, high, limits.upper(upper_tail) + limits.hidden), 1)
 
-    def _error_limits(self, name: str, tail: float) -> tuple[float, float]:
-        errors, limits, form = self._errors, self._limits, _TRUE_ERRORS[name]
-        on_buckets = METRICS[name].on_buckets
-        assert on_buckets is not None
-        statistic = partial(on_buckets, errors)
-        # Loess's own limit is one truth, and the gap to the true curve another. Both are covered.
-        truths: list[Statistic] = [partial(of, errors) for of in (on_buckets, form.direct) if of]
-        lower, upper = limits.both(statistic, truths, tail * form.tail_share)
-        if name == "ici":
-            seeing: list[Statistic] = [statistic, errors.decile_gap]
-            upper = max(upper, *(limits.shifted(s, errors.mean_gap, tail) for s in seeing))
-        # The redraws hold the scores fixed, and another sample would have other scores.
-        buckets, rows = errors.buckets, self.coarse.rows
-        terms = abs(self.curve.fitted - buckets.scores) ** form.power
-        reach = rows.mean(terms[self._bucket_of_row])[1].reach(1 - 2 * tail)
-        middle, half = (lower + upper) / 2, math.hypot((upper - lower) / 2, reach)
-        return max(middle - half, 0), middle + half
+    @cached_property
+    def _stretches(self) -> Indices:
+        """The first bucket of each grade, or of stretches with equal parts of the noise."""
+        buckets = self.sample.buckets
+        if self.sample.grades or len(buckets) <= _BINS:
+            return np.arange(len(buckets))
+        noise = buckets.shares * np.sqrt(buckets.scores * (1 - buckets.scores) + 1e-12)
+        stretch = np.floor(_BINS * (noise.cumsum() - noise / 2) / noise.sum())
+        return np.unique(stretch, return_index=True)[1]
+
+    def _gap_limits(self, starts: Indices, power: int) -> GapLimits:
+        gaps = abs(self.curve.fitted - self.sample.buckets.scores) ** power
+        of_scores = self.coarse.rows.mean(gaps[self._bucket_of_row])[1].error
+        return GapLimits(self.curve, starts, power, of_scores)
 
     @cached_property
     def _bucket_of_row(self) -> np.ndarray:
         return self.sample.buckets.holding(self.coarse.rows.scores)
 
 
-def paired_interval(rows: Rows, difference: float, of_a: Influence, of_b: Influence) -> Interval:
+def paired_interval(
+    rows: Rows, name: str, difference: float, of_a: Influence, of_b: Influence
+) -> Interval:
     """A t interval from the difference of the two influences."""
     spread = rows.design.spread(of_a.terms - of_b.terms)
-    return Interval(difference - spread.reach(), difference + spread.reach(), spread.error)
+    most = np.ptp(METRICS[name].bounds)
+    lower, upper = (difference + spread.reach() * np.array([-1, 1])).clip(-most, most)
+    return Interval(lower, upper, spread.error)
 
 
 def combined_interval(a: float, of_a: Interval, b: float, of_b: Interval) -> Interval:
@@ -147,21 +152,3 @@ def _on_scale(scale: str, value: float, reach: float) -> tuple[float, float]:
     else:
         ends += value
     return float(ends[0]), float(ends[1])
-
-
-class _TrueError(NamedTuple):
-    #: The error is near the mean of the gaps to this power.
-    power: int
-    #: The path's direction is itself an estimate, which binned errors need thinner tails to bear.
-    tail_share: float = 1
-    #: The error of a true curve, where that is not the statistic of its rates.
-    direct: Callable[[BucketErrors, Floats], Floats] | None = None
-
-
-#: The largest gap, the gaps' quantiles and the errors on a grid are absent: no interval held.
-_TRUE_ERRORS = {
-    "ece": _TrueError(1, tail_share=0.4),
-    "ici": _TrueError(1, direct=BucketErrors.mean_gap),
-    "miscalibration": _TrueError(2),
-    "qmse": _TrueError(2, tail_share=0.4),
-}

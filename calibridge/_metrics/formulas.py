@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from calibridge._cautions import caution
+from calibridge._errors import InputError
 from calibridge._metrics.sample import GRID, Sample
 from calibridge._numerics.arrays import Counts, Floats, blocks
 from calibridge._numerics.bins import Bins, quantiles
@@ -131,6 +132,26 @@ def mce(sample: Sample) -> float:
 def qmse(sample: Sample) -> float:
     """The mean of ``(mean s - mean y)²`` over quantile bins."""
     return sample.quantile_bins.average(_gaps(sample.quantile_bins) ** 2)
+
+
+def hosmer_lemeshow(sample: Sample) -> float:
+    """The sum of ``(O - E)² / (E (1 - E / n))`` over quantile bins of n rows."""
+    if not sample.cohort.noise.is_binomial:
+        raise InputError(
+            "hosmer_lemeshow needs independent cases, so it cannot be combined with "
+            "sampling_weight, cluster, follow_up or weights with fractions. The headline test can."
+        )
+    bins = sample.quantile_bins
+    squares = bins.rows * _gaps(bins) ** 2
+    with np.errstate(divide="ignore"):  # an event at a score of 0 is infinitely far off
+        variances = np.where(squares > 0, bins.mean_score * (1 - bins.mean_score), 1)
+        return float((squares / variances).sum())
+
+
+def hosmer_lemeshow_freedom(sample: Sample) -> int:
+    """One for each bin that can vary. None is lost, since the model was fitted to other rows."""
+    scores = sample.quantile_bins.mean_score
+    return int(np.count_nonzero(scores * (1 - scores)))
 
 
 def bin_accuracy(sample: Sample, threshold: float) -> Floats:

@@ -42,7 +42,7 @@ def calibration_metrics(
     p : array-like of shape (n,)
         Probabilities of the event, in [0, 1]. For ``auc`` alone, any scores.
     metrics : str or list of str, optional
-        Which to compute. The default is all of them, and may grow.
+        Which to compute. The default is all but ``hosmer_lemeshow``, and may grow.
     sample_weight : array-like of shape (n,), optional
         Frequencies. Metrics with no weighted form are left out, with a warning.
     sampling_weight, cluster, follow_up, horizon : optional

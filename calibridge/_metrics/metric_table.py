@@ -31,6 +31,10 @@ class Metric:
     #: What a search steers towards; infinite where higher is better.
     ideal: float = 0.0
     needs_only_ranks: bool = False
+    #: The values that it can take, where a limit might otherwise leave them.
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    #: For a classical test, the degrees of freedom of its chi-square. It is given only on request.
+    freedom: Callable[[Sample], int] | None = None
 
 
 def _coefficient(name: str, sample: Sample) -> float:
@@ -44,6 +48,7 @@ METRICS: dict[str, Metric] = {
         "less discrimination plus uncertainty.",
         influence=partial(influence.mean_loss, formulas.squared_loss),
         scale="log",
+        bounds=(0, 1),
     ),
     "miscalibration": Metric(
         formulas.miscalibration,
@@ -54,12 +59,14 @@ METRICS: dict[str, Metric] = {
         formulas.discrimination,
         "How far the recalibrated scores beat the event rate alone; higher is better.",
         influence=influence.discrimination,
+        bounds=(0, 0.25),
         ideal=math.inf,
     ),
     "uncertainty": Metric(
         formulas.uncertainty,
         "The Brier score of always giving the event rate; set by the data.",
         influence=influence.uncertainty,
+        bounds=(0, 0.25),
     ),
     "log_loss": Metric(
         formulas.log_loss,
@@ -74,6 +81,7 @@ METRICS: dict[str, Metric] = {
         ideal=math.inf,
         needs_only_ranks=True,
         scale="logit",
+        bounds=(0, 1),
     ),
     "observed_expected": Metric(
         formulas.observed_expected,
@@ -159,12 +167,23 @@ METRICS: dict[str, Metric] = {
         ideal=math.inf,
         scale="log_below_1",
     ),
+    "hosmer_lemeshow": Metric(
+        formulas.hosmer_lemeshow,
+        "Hosmer and Lemeshow's chi-square over quantile bins. The verdict's own test sees more.",
+        freedom=formulas.hosmer_lemeshow_freedom,
+    ),
 }
+DEFAULT_METRICS = [name for name, metric in METRICS.items() if metric.freedom is None]
+#: What a first look shows, in this order.
+LEADING_METRICS = [
+    *("observed_expected", "calibration_intercept", "calibration_slope", "ici"),
+    *("auc", "brier", "scaled_brier"),
+]
 
 
 def choose_metrics(names: str | Iterable[str] | None, *, weighted: bool) -> list[str]:
     """The metrics asked for, or all those that can be had."""
-    chosen = list(METRICS) if names is None else checks.as_list(names, "metrics")
+    chosen = DEFAULT_METRICS if names is None else checks.as_list(names, "metrics")
     for name in chosen:
         checks.as_choice(name, "Each metric", METRICS)
     left_out = [name for name in chosen if weighted and not METRICS[name].takes_weights]

@@ -20,12 +20,15 @@ from calibridge._numerics.sorted_scores import SortedScores, sort_scores
 from calibridge._numerics.windows import nearest_events
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
+from calibridge._rows.units import FEWEST_UNITS
 
 #: The share of the rows in a window of `wmse` and `lcs`.
 WINDOW_SHARE = 0.15
 JITTER = 0.001
 GRID = unit_grid(100)
 MOST_BINS = 100_000
+#: More values than this are those of a continuous score that was rounded.
+MOST_GRADES = 2000
 _NO_FIT = LogisticFit(np.full(2, np.nan), np.full(2, np.nan), "there is no fit")
 
 
@@ -63,6 +66,8 @@ class Sample:
         self._noise = noise
         #: Mean losses that were summed before these rows were merged, by the metric's name.
         self.exact_losses: dict[str, float] = {}
+        #: Whether that merging gave different scores one value.
+        self.is_pooled = False
 
     @property
     def view(self) -> SortedScores:
@@ -150,9 +155,18 @@ class Sample:
         return {name: _NO_FIT if fit.problem else fit for name, fit in fits.items()}
 
     @cached_property
+    def grades(self) -> Buckets | None:
+        """Each score value, if at least half of them have enough rows to be judged alone."""
+        if self.is_pooled or len(self.view.tie_edges()) - 1 > MOST_GRADES:
+            return None
+        values = bucket_scores(self.view, MOST_GRADES)
+        units = self.rows.noise.units_in(values)
+        return values if np.median(units) > FEWEST_UNITS - 0.5 else None
+
+    @cached_property
     def buckets(self) -> Buckets:
         """Few enough for thousands of redraws."""
-        return bucket_scores(self.view, 160, self.bin_edges)
+        return self.grades or bucket_scores(self.view, 160, self.bin_edges)
 
     @property
     def bin_edges(self) -> Indices:

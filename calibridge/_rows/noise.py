@@ -32,6 +32,7 @@ class Noise(ABC):
     """Each method is given what the binomial would say, or the means to do without it."""
 
     rows: Rows
+    is_binomial = False
 
     @abstractmethod
     def redraws(self, buckets: Buckets, fitted: Floats | None = None) -> Redraws:
@@ -40,6 +41,10 @@ class Noise(ABC):
     @abstractmethod
     def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
         """Between cuts of the score, the independent events and cases that are as precise."""
+
+    @abstractmethod
+    def units_in(self, buckets: Buckets) -> Floats:
+        """Kish's count of the independent rows or clusters in each."""
 
     @abstractmethod
     def regression_spread(self, terms: Floats, model_error: float) -> Spread:
@@ -65,11 +70,16 @@ class Noise(ABC):
 class BinomialNoise(Noise):
     """Of independent cases of equal weight, whose outcomes are all known."""
 
+    is_binomial = True
+
     def redraws(self, buckets: Buckets, fitted: Floats | None = None) -> Redraws:
         return BinomialRedraws(buckets)
 
     def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
         return events, total
+
+    def units_in(self, buckets: Buckets) -> Floats:
+        return buckets.rows
 
     def regression_spread(self, terms: Floats, model_error: float) -> Spread:
         return Spread(model_error, math.inf)
@@ -123,6 +133,11 @@ class ResidualNoise(Noise):
         cases = np.where(has_error, np.minimum(cases, np.bincount(bins, rows.design.cases)), kish)
         return rates * cases, cases
 
+    def units_in(self, buckets: Buckets) -> Floats:
+        rows = self.rows.counted
+        products = rows.design.products(np.ones(len(rows)), buckets.holding(rows.scores))
+        return buckets.rows**2 / products.diagonal()
+
     def regression_spread(self, terms: Floats, model_error: float) -> Spread:
         return self.rows.design.spread(terms)
 
@@ -131,7 +146,7 @@ class ResidualNoise(Noise):
         if not (terms := residuals()).any():
             return math.sqrt(model_variance)
         # Fewer events than were predicted leave residuals too small for a calibrated model.
-        shortfall = model_variance / float(product(terms, design.weights) @ terms)
+        shortfall = model_variance / (float(product(terms, design.weights) @ terms) or math.inf)
         return math.sqrt(design.sum_of_squares(terms) * max(1, shortfall)) or math.inf
 
     def design_effect(self) -> float:

@@ -1,27 +1,28 @@
 """Outcomes drawn anew for buckets of rows, as if given probabilities were true."""
 
-import math
 from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
+from scipy.special import ndtri, stdtrit
 
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.buckets import Buckets
+from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.units import or_ones, product
 
 if TYPE_CHECKING:
     from calibridge._rows.rows import Rows
 
 #: With more units than this, their sums are as good as normal.
-_MOST_FLIPPED = 200
+_MOST_FLIPPED = 50
+#: Events' weights are compared with the others' in runs of at least this many cases.
+_COMPARED = 10
 
 
 class Redraws(ABC):
-    #: Whether they imitate single events, and not only sums of many.
-    is_exact: bool
     #: The degrees of freedom of `covariance`, if it was estimated about a fitted curve.
     freedom: float | None
 
@@ -36,9 +37,35 @@ class Redraws(ABC):
     def covariance(self, features: Floats, probabilities: Floats) -> Floats:
         """Of the sums over buckets of each row of `features` times the bucket's events."""
 
+    @abstractmethod
+    def cases(self, starts: Indices) -> Floats:
+        """For bins that start at these buckets, the independent cases that are as precise."""
+
+    def design_effects(self, features: Floats, probabilities: Floats) -> Floats:
+        """Each such sum's variance over the binomial's. Clusters that cancel out gain nothing."""
+        rows = self.buckets.rows
+        binomial = features**2 * (rows * probabilities * (1 - probabilities) + 1e-300)
+        apart = binomial @ (rows / self.cases(np.arange(len(rows))))
+        together = self.covariance(features, probabilities).diagonal()
+        return np.maximum(together, apart) / binomial.sum(axis=1)
+
+    def allowance(self, tail: float) -> float:
+        """``(t / z)²``: by how much to cut a number of cases that few units have estimated."""
+        return float(stdtrit(self.freedom, tail) / ndtri(tail)) ** 2 if self.freedom else 1.0
+
+    def deviance(self, feature: Floats) -> float:
+        """How far that sum is from what the scores imply, on the scale of a chi-square."""
+        excess, variance = self._excess_and_variance(feature)
+        return excess**2 / variance
+
+    def _excess_and_variance(self, feature: Floats) -> tuple[float, float]:
+        buckets = self.buckets
+        excess = feature @ (buckets.events - buckets.rows * buckets.scores)
+        return float(excess), float(self.covariance(feature[None], buckets.scores)[0, 0]) + 1e-100
+
 
 class BinomialRedraws(Redraws):
-    is_exact, freedom = True, None
+    freedom = None
 
     def rates(self, probabilities: Floats, count: int, generator: np.random.Generator) -> Floats:
         rows, shape = self.buckets.rows, (count, len(self.buckets))
@@ -49,6 +76,19 @@ class BinomialRedraws(Redraws):
     def covariance(self, features: Floats, probabilities: Floats) -> Floats:
         return (features * (self.buckets.rows * probabilities * (1 - probabilities))) @ features.T
 
+    def cases(self, starts: Indices) -> Floats:
+        return np.add.reduceat(self.buckets.rows, starts)
+
+    def deviance(self, feature: Floats) -> float:
+        """The likelihood ratio of a tilt in log-odds, which holds far out with few events too."""
+        buckets, (excess, variance) = self.buckets, self._excess_and_variance(feature)
+        # Newton's first step may be far from the best, but no step can overstate the ratio.
+        step = np.clip(excess / variance * abs(feature).max(), -50, 50)
+        tilts = np.outer(step * np.geomspace(0.01, 10, 60), feature / (abs(feature).max() or 1))
+        logits = log_odds(buckets.scores, 1e-15)
+        growth = np.logaddexp(0, logits + tilts) - np.logaddexp(0, logits)
+        return max(2 * float((tilts @ buckets.events - growth @ buckets.rows).max()), 0)
+
 
 class ResidualRedraws(Redraws):
     """The wild bootstrap: each unit's residuals are multiplied by one random number.
@@ -56,8 +96,6 @@ class ResidualRedraws(Redraws):
     The residuals are scaled to the variance that the probabilities imply. Otherwise rows with
     fewer events than were predicted would look more precise than they are.
     """
-
-    is_exact = False
 
     def __init__(self, rows: "Rows", buckets: Buckets, fitted: Floats | None) -> None:
         super().__init__(buckets)
@@ -68,6 +106,7 @@ class ResidualRedraws(Redraws):
         terms = weighted if design.repeats is None else weighted / np.sqrt(design.repeats)
         self._totals = csr_array((terms, (unit, bucket)), shape=(unit.max() + 1, len(buckets)))
         self._squared_residuals = float(weighted @ residuals)
+        self._row_squares = np.bincount(bucket, weighted * product(residuals, design.case_weights))
         self._weight_products = _weight_products(rows, bucket, len(buckets))
         self._flips_signs = design.repeats is None and unit.max() < _MOST_FLIPPED
         self.freedom = None if fitted is None else max(rows.effective_units() - 1, 1)
@@ -76,11 +115,9 @@ class ResidualRedraws(Redraws):
     def _root(self) -> Any:
         """A matrix with few rows whose cross-product is that of the units' totals."""
         totals = self._totals
-        if self._flips_signs:
-            return totals.toarray()
-        if totals.nnz == totals.shape[0]:
-            return diags_array(np.sqrt(self._bucket_squares))
-        if totals.shape[0] <= totals.shape[1]:
+        if totals.nnz == totals.shape[0] and not self._flips_signs:
+            return diags_array(np.sqrt(totals.power(2).sum(axis=0)))
+        if totals.shape[0] <= max(totals.shape[1], _MOST_FLIPPED):
             return totals.toarray()
         variances, directions = np.linalg.eigh((totals.T @ totals).toarray())
         return (directions * np.sqrt(variances.clip(0))) @ directions.T
@@ -90,14 +127,8 @@ class ResidualRedraws(Redraws):
         ratio = implied / (self._squared_residuals or np.inf)
         if self.freedom is not None:
             return ratio * (1 + 1 / self.freedom)
-        # A test may shrink the noise only as far as many units make its sums normal.
-        return ratio if ratio > 1 else ratio ** max(1 - 10 * self._concentration, 0)
-
-    @cached_property
-    def _concentration(self) -> float:
-        """One over the number of units that the variance in effect rests on."""
-        squares = self._totals.power(2).sum(axis=1)
-        return float(squares @ squares / squares.sum() ** 2) if squares.any() else 1.0
+        # Flipped signs make a sound test as they are. Shrunk, their few sums would be too alike.
+        return max(ratio, 1) if self._flips_signs else ratio
 
     def rates(self, probabilities: Floats, count: int, generator: np.random.Generator) -> Floats:
         multipliers = generator.standard_normal((count, self._root.shape[0]))
@@ -111,41 +142,41 @@ class ResidualRedraws(Redraws):
         return probabilities + noise / self.buckets.rows
 
     def _unseen(self, probabilities: Floats) -> Floats:
-        """By bucket, the variance of heavy rows that downsampling happened to leave out."""
-        if self._weight_products is None:
-            return np.zeros(len(self.buckets))
+        """By bucket, the variance of the heavy rows that this sample happens to lack."""
         implied = self._weight_products * probabilities * (1 - probabilities)
-        lacking = implied - self._inflation(probabilities) * self._bucket_squares
-        if lacking.sum() <= 0:
+        lacking = implied - self._inflation(probabilities) * self._row_squares
+        if lacking.sum() <= 1e-9 * implied.sum():
             return np.zeros(len(self.buckets))
         # Both are estimates of one variance, so they are averaged.
         return lacking.clip(0) * (lacking.sum() / lacking.clip(0).sum() / 2)
-
-    @cached_property
-    def _bucket_squares(self) -> Floats:
-        return self._totals.power(2).sum(axis=0)
 
     def covariance(self, features: Floats, probabilities: Floats) -> Floats:
         sums = self._root @ features.T
         unseen = (features * self._unseen(probabilities)) @ features.T
         return self._inflation(probabilities) * (sums.T @ sums) + unseen
 
+    def cases(self, starts: Indices) -> Floats:
+        """Kish's count, over the design effect of any clusters."""
+        rows, products, apart = (
+            np.add.reduceat(of, starts)
+            for of in (self.buckets.rows, self._weight_products, self._row_squares)
+        )
+        edges = np.append(starts, len(self.buckets))
+        bins = csr_array((np.ones(edges[-1]), np.arange(edges[-1]), edges))
+        together = ((self._root @ bins.T) ** 2).sum(axis=0)
+        return rows**2 / products / (together / (apart + 1e-300)).clip(1)
 
-def _weight_products(rows: "Rows", bucket: Indices, buckets: int) -> Floats | None:
+
+def _weight_products(rows: "Rows", bucket: Indices, buckets: int) -> Floats:
     """By bucket, each row's weight times what it would have weighed with the other outcome.
 
-    None unless one class was downsampled, which shows as weights that differ within buckets.
+    Those differ if one class was downsampled, which shows among rows of nearly the same score.
     """
-    if (each := rows.design.case_weights) is None:
-        return None
     outcomes, cases = rows.outcomes, or_ones(rows.design.cases, len(bucket))
-    rates = np.bincount(bucket, cases * outcomes, buckets) / np.bincount(
-        bucket, cases, buckets
-    ).clip(1)
-    centred = cases * (outcomes - rates[bucket])
-    if not (information := centred @ outcomes) > 1e-9:
-        return None
-    log_ratio = centred @ np.log(each) / information
-    if abs(log_ratio) < math.log(1.9):
-        return None
-    return np.bincount(bucket, cases * each**2 * np.exp(log_ratio * (1 - 2 * outcomes)), buckets)
+    if (each := rows.design.case_weights) is None:
+        return np.bincount(bucket, cases)
+    near = bucket // int(np.ceil(_COMPARED * buckets / cases.sum()))
+    rates = np.bincount(near, cases * outcomes) / np.bincount(near, cases)
+    centred = cases * (outcomes - rates[near])
+    log_ratio = centred @ np.log(each) / max(float(centred @ outcomes), 1e-9)
+    return np.bincount(bucket, cases * each**2 * np.exp([log_ratio, -log_ratio])[outcomes])

@@ -54,6 +54,7 @@ def fit_rule(
     method: Any = DEFAULT_METHOD,
     cutoff: str = "bayes",
     pos_label: Hashable | None = None,
+    trials: str | None = None,
     weight: str | None = None,
     sampling_weight: str | None = None,
     cluster: Names | None = None,
@@ -106,7 +107,9 @@ def fit_rule(
     )
     is_empirical = checks.as_choice(cutoff, "cutoff", ("bayes", "empirical")) == "empirical"
     costs = _as_costs((cost_fp, cost_fn, cost_tp, cost_tn), constraints, is_empirical)
-    design = DesignColumns.checked(weight, sampling_weight, cluster, follow_up, horizon)
+    design = DesignColumns.checked(
+        weight, sampling_weight, cluster, follow_up, horizon, trials, pos_label
+    )
     if prevalence is not None:
         prevalence = checks.as_positive(prevalence, "prevalence", below=1)
         if follow_up is not None:
@@ -122,7 +125,7 @@ def fit_rule(
         refuse_unstreamable(design, **by_row)
         if not isinstance(calibrator, Calibrator):
             raise InputError("Only calibridge's own calibrators can be fitted to a streamed table.")
-        request = Request(outcome, (score,), weight, group, pos_label)
+        request = Request(outcome, (score,), weight, group, pos_label, trials=trials)
         jobs = None if active_cluster() is None else -1
         streamed = StreamedTable.read(data, request, drop_missing=drop_missing, n_jobs=jobs)
         columns = streamed.as_columns(score)

@@ -84,8 +84,6 @@ def _mean_cost(rows: Rows, acts: Flags, costs: Costs) -> Estimate:
             return floor + centre if variance == 0 else np.nan
         return floor + float(gammaincinv(centre**2 / variance, level)) * variance / centre
 
-    return Estimate(
-        mean,
-        limit(mean - floor, variance, _TAIL),
-        limit(mean - floor + extra, variance + extra**2, 1 - _TAIL),
-    )
+    upper = limit(mean - floor + extra, variance + extra**2, 1 - _TAIL)
+    dearest = np.inf if costs.varying else max(costs.fp, costs.fn)
+    return Estimate(mean, limit(mean - floor, variance, _TAIL), min(upper, dearest))

@@ -17,7 +17,7 @@ from calibridge._rows.labels import code_groups
 from calibridge._rows.outcomes import encode_outcomes
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import Sampling
-from calibridge._streaming.grid import CASES, EVENTS, START, auc_bound, mean_scores
+from calibridge._streaming.grid import CASES, EVENTS, HIGHEST, LOWEST, START, auc_bound, mean_scores
 from calibridge._streaming.partitions import tally_table
 from calibridge._streaming.tally import LOSSES, BucketCounts, Request, Tally
 from calibridge._tables.columns import Columns, DesignColumns, mention_reversal, report_missing
@@ -61,7 +61,7 @@ class StreamedTable:
         n_jobs: int | None = None,
         progress: Progress | None = None,
     ) -> "StreamedTable":
-        for role in ("outcome", "weight", "group", "date"):
+        for role in ("outcome", "weight", "trials", "group", "date"):
             if not isinstance(getattr(request, role), Hashable):
                 raise InputError(f"{role} takes the name of a column, not its values.")
         checks.as_whole(request.n_bins, "When a table is streamed, n_bins", 1, _MOST_BINS)
@@ -110,9 +110,11 @@ def rows_of(buckets: Floats, scores: Floats | None = None) -> Rows:
 
 
 def sample_of(counts: BucketCounts, options: MetricOptions) -> Sample:
-    sample = Sample(rows_of(counts.buckets()), options)
+    buckets = counts.buckets()
+    sample = Sample(rows_of(buckets), options)
     means = (counts.losses / sample.rows.total).tolist()
     sample.exact_losses = dict(zip(LOSSES, means, strict=True))
+    sample.is_pooled = bool((buckets[:, HIGHEST] > buckets[:, LOWEST] * (1 + 1e-12)).any())
     return sample
 
 
@@ -120,7 +122,7 @@ def _judge(tally: Tally, request: Request, drop_missing: bool) -> Any:
     """The event's label, unless the table has faults."""
     if not tally.rows:
         raise InputError("The table has no rows.")
-    faults, event = [], None
+    faults, event = [], None if request.trials is None else 1
     try:
         if tally.missing:
             report_missing(tally.missing, tally.rows, tally.complete, drop_missing)
@@ -142,5 +144,5 @@ def _judge(tally: Tally, request: Request, drop_missing: bool) -> Any:
     if sum(p.buckets()[:, CASES].sum() for p in tally.counts.values()) > 1e15 * len(request.scores):
         raise InputError("The weights sum to more than 1e+15 cases, so they are not counts.")
     if not tally.counts:
-        raise InputError(f"Column {request.weight!r} is zero in every row.")
+        raise InputError(f"Column {request.trials or request.weight!r} is zero in every row.")
     return event

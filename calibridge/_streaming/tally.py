@@ -14,9 +14,17 @@ from calibridge._numerics.arrays import Flags, Floats, Indices, blocks
 from calibridge._rows import checks
 from calibridge._rows.labels import code_groups, members_of
 from calibridge._rows.outcomes import MOST_SPELLINGS, stands_for_event
+from calibridge._rows.trials import count_faults, split_trials
 from calibridge._streaming.days import check_days, day_codes, day_totals
 from calibridge._streaming.grid import buckets_of, merged
-from calibridge._tables.columns import MOST_GROUPS, column_of, describe, numbers_of
+from calibridge._tables.columns import (
+    MOST_GROUPS,
+    DesignColumns,
+    check_roles,
+    column_of,
+    describe,
+    numbers_of,
+)
 
 #: Rows that are counted at once.
 BATCH_ROWS = 2**19
@@ -34,10 +42,11 @@ class Request:
     pos_label: Hashable | None
     n_bins: int = 10
     date: str | None = None
+    trials: str | None = None
 
     @property
     def names(self) -> list[str]:
-        named = (self.outcome, *self.scores, self.weight, self.group, self.date)
+        named = (self.outcome, *self.scores, self.weight, self.trials, self.group, self.date)
         return [name for name in dict.fromkeys(named) if name is not None]
 
 
@@ -107,6 +116,8 @@ def _check_groups(groups: int) -> None:
 
 def _tally(table: pd.DataFrame, request: Request) -> Tally:
     named, tally = {name: column_of(table, name) for name in request.names}, Tally(len(table))
+    design = DesignColumns(request.weight, trials=request.trials)
+    check_roles(named, request.outcome, list(request.scores), design)
     absent = {column.name: column.isna().to_numpy() for column in named.values()}
     tally.missing.update({name: int(gaps.sum()) for name, gaps in absent.items() if gaps.any()})
     if tally.missing:
@@ -115,10 +126,19 @@ def _tally(table: pd.DataFrame, request: Request) -> Tally:
     tally.complete = len(named[request.outcome])
     if not tally.complete:
         return tally
-    events = _events(named[request.outcome], request.pos_label, tally)
     scores = {name: _scores(named[name], tally) for name in request.scores}
     weights = None if request.weight is None else _weights(named[request.weight], tally)
-    if tally.faults:
+    if request.trials is None:
+        events = _events(named[request.outcome], request.pos_label, tally)
+    else:
+        roles = {"outcome": request.outcome, "trials": request.trials, "weight": request.weight}
+        counts = _numbers(named[request.outcome]), _numbers(named[request.trials]), weights
+        for role, fault, wrong in count_faults(*counts):
+            _note_faults(tally, column_of(table, roles[role]), fault, wrong)
+        source, outcomes, weights = split_trials(*counts)
+        named, events = {name: c.iloc[source] for name, c in named.items()}, outcomes > 0
+        scores = {name: values[source] for name, values in scores.items()}
+    if tally.faults or not len(events):
         return tally
     if request.date is not None:
         codes, days = day_codes(named[request.date])

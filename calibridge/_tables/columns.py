@@ -15,6 +15,7 @@ from calibridge._rows.labels import code_clusters, code_groups, members_of
 from calibridge._rows.outcomes import encode_outcomes
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import Sampling, as_horizon, as_times
+from calibridge._rows.trials import count_faults, split_trials
 from calibridge._tables.loading import Table, load_table
 from calibridge._tables.names import Names, find_name
 
@@ -32,6 +33,7 @@ class DesignColumns:
     cluster: tuple[str, ...] = ()
     follow_up: str | None = None
     horizon: float | None = None
+    trials: str | None = None
 
     @classmethod
     def checked(
@@ -41,10 +43,20 @@ class DesignColumns:
         cluster: Names | None,
         follow_up: str | None = None,
         horizon: float | None = None,
+        trials: str | None = None,
+        pos_label: Hashable | None = None,
     ) -> "DesignColumns":
+        for name, given in [("follow_up", follow_up), ("pos_label (--positive)", pos_label)]:
+            if trials is not None and given is not None:
+                raise InputError(f"trials and {name} cannot be combined: the outcome is a count.")
         clusters = checks.as_names(() if cluster is None else cluster, "cluster", may_be_empty=True)
         return cls(
-            weight, sampling_weight, tuple(clusters), follow_up, as_horizon(horizon, follow_up)
+            weight,
+            sampling_weight,
+            tuple(clusters),
+            follow_up,
+            as_horizon(horizon, follow_up),
+            trials,
         )
 
     def to_record(self) -> dict[str, Any]:
@@ -163,6 +175,7 @@ def select_columns(
         "weight": (design.weight, checks.as_weights),
         "sampling_weight": (design.sampling_weight, checks.as_weights),
         "follow_up": (design.follow_up, as_times),
+        "trials": (design.trials, checks.as_weights),
         **(amounts or {}),
     }
     roles = {role: name for role, (name, _) in measures.items()}
@@ -176,7 +189,7 @@ def select_columns(
         data, numbers, [*labels, *(features_but or ())], keep_others=features_but is not None
     )
     named = {name: column_of(table, name) for name in names}
-    _check_roles(named, outcome, scores, design)
+    check_roles(named, outcome, scores, design)
     if not len(table):
         raise InputError("The table has no rows.")
     absent: dict[Hashable, Flags] = {c.name: c.isna().to_numpy() for c in named.values()}
@@ -199,7 +212,10 @@ def select_columns(
             faults.append(str(error))
             return None
 
-    encoded = checked(outcome, lambda c, name: encode_outcomes(c, pos_label, name))
+    if design.trials is None:
+        encoded = checked(outcome, lambda c, name: encode_outcomes(c, pos_label, name))
+    else:
+        encoded = checked(outcome, lambda c, name: (checks.as_numbers(numbers_of(c), name), 1))
     values = {
         score: checked(score, lambda c, n: checks.as_scores(numbers_of(c), n, any_range=any_range))
         for score in scores
@@ -208,18 +224,32 @@ def select_columns(
     def measured(name: str | None, check: Callable[[pd.Series, str], Floats]) -> Floats | None:
         return None if name is None else checked(name, lambda c, n: check(numbers_of(c), n))
 
-    weight, sampling_weight, times, *others = (measured(*measure) for measure in measures.values())
+    found: dict[str, Any] = {role: measured(*measure) for role, measure in measures.items()}
+    if design.trials is not None and not faults:
+        counts_of: dict[str, Any] = roles | {"outcome": outcome}
+        faults = [
+            f"{describe(named[counts_of[role]])} has {checks.count(wrong.sum(), 'value')} {fault}"
+            for role, fault, wrong in count_faults(encoded[0], found["trials"], found["weight"])
+            if wrong.any()
+        ]
     if faults:
         raise InputError("\n".join(faults))
+    events, event = encoded
+    if design.trials is not None:
+        source, events, cases = split_trials(events, found["trials"], found["weight"])
+        table, named = table.iloc[source], {name: c.iloc[source] for name, c in named.items()}
+        values = {name: column[source] for name, column in values.items()}
+        found = {role: c[source] for role, c in found.items() if c is not None} | {"weight": cases}
     clusters = code_clusters([named[name] for name in design.cluster]) if design.cluster else None
-    sampling = Sampling(encoded[0], weight, sampling_weight, clusters, times, design.horizon)
+    weight, sampling_weight, times = map(found.get, ("weight", "sampling_weight", "follow_up"))
+    sampling = Sampling(events, weight, sampling_weight, clusters, times, design.horizon)
     _mention_doubts(sampling, values)
     codes, labels = (None, []) if group is None else code_groups(named[group])
-    by_role: dict[str, Any] = dict(zip(amounts or {}, others, strict=True))
-    return Columns(table, encoded[1], values, sampling, codes, labels, by_role)
+    by_role = {role: found[role] for role in amounts or {}}
+    return Columns(table, event, values, sampling, codes, labels, by_role)
 
 
-def _check_roles(
+def check_roles(
     named: dict[str, pd.Series], outcome: str, scores: list[str], design: DesignColumns
 ) -> None:
     """A column that describes the sampling has no other role, though a cluster may be a group."""
@@ -228,6 +258,7 @@ def _check_roles(
     for role, name in [
         ("sampling_weight", design.sampling_weight),
         ("follow_up", design.follow_up),
+        ("trials", design.trials),
         *(("cluster", name) for name in design.cluster),
     ]:
         if name is not None and (other := taken.setdefault(named[name].name, role)) != role:

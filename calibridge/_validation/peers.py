@@ -93,7 +93,7 @@ def _under_design(
     clusters = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
     sampling = Sampling(y.astype(np.int8), sampling_weight=weight, clusters=clusters, **timing)
     sample = Sample(sampling.rows(p), MetricOptions())
-    intervals, found = MetricIntervals(sample, [0]), {}
+    intervals, found = MetricIntervals(sample), {}
     for name in names:
         metric = METRICS[name]
         found[name] = value = metric.compute(sample)

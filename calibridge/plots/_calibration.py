@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 #: The height of the histograms, as a share of the curve's.
 _STRIP = 0.2
+_MOST_GRADES = 50
 _STATISTICS = {"observed_expected": "O/E", "calibration_slope": "Slope", "auc": "AUC", "ici": "ICI"}
 
 
@@ -56,6 +57,7 @@ def calibration(
 ) -> Axes:
     """A model's smooth calibration curve, quantile bins, scores by outcome and main statistics.
 
+    Scores with few values have a point for each in place of the bins.
     The band and the bars are pointwise 95% intervals. Each histogram is scaled to its own tallest
     bar. If the scores crowd one end, as with rare events, both axes follow them on the log-odds
     scale, and a bin whose rate is 0 or 1 is a triangle at the edge. `score` defaults to the first.
@@ -74,9 +76,14 @@ def calibration(
             f"Group {group!r} has no smooth curve: with so many groups, diagnose fits one only if "
             "n_resamples or margin is given. plots.reliability needs none."
         )
+    points = "Quantile bins"
+    if result.grades is not None and group == "(all)":
+        grades = result.grades[result.grades["score"] == score]
+        if 0 < len(grades) <= _MOST_GRADES:
+            points, curves["quantile"] = "Each value", grades.rename(columns={"value": "at"})
     ax, span = style.prepare(ax), _range_of(curves)
     _frame(ax, span)
-    legend = _curve(ax, curves["smooth"], span) | _bins(ax, curves["quantile"], span)
+    legend = _curve(ax, curves["smooth"], span) | _bins(ax, curves["quantile"], points, span)
     _histograms(ax, curves, span)
     ax.legend(
         list(legend.values()),
@@ -143,13 +150,13 @@ def _curve(ax: Axes, curve: pd.DataFrame, span: _Range) -> dict[str, Any]:
     return {"Smooth curve, 95%": (band, line)}
 
 
-def _bins(ax: Axes, bins: pd.DataFrame, span: _Range) -> dict[str, Any]:
+def _bins(ax: Axes, bins: pd.DataFrame, name: str, span: _Range) -> dict[str, Any]:
     x, rates = span.clip(bins["at"]), bins["observed"]
     ax.vlines(x, span.clip(bins["lower"]), span.clip(bins["upper"]), style.BLACK, linewidth=0.8)
     look: dict[str, Any] = {"color": style.BLACK, "markersize": 3.5, "zorder": 4}
     below, above = rates < span.low - 1e-12, rates > span.high + 1e-12
     inside = ~(below | above)
-    legend = {"Quantile bins, 95%": ax.plot(x[inside], rates[inside], "o", **look)[0]}
+    legend = {f"{name}, 95%": ax.plot(x[inside], rates[inside], "o", **look)[0]}
     for label, beyond, marker in [("No events", below, "v"), ("Only events", above, "^")]:
         if beyond.any():
             (legend[label],) = ax.plot(x[beyond], span.clip(rates[beyond]), marker, **look)

@@ -2,6 +2,7 @@ import io
 import json
 import re
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -64,3 +65,39 @@ def test_the_design_reaches_metrics_and_fit(run, table):
 def test_validate_without_rpy2_says_what_to_install(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "rpy2", None)
     assert 'pip install ".[r]"' in run("validate", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [("--margin 0.2", 0), ("--relative-margin 0.4", 0), ("--margin 0.01", 1), ("", 2)],
+)
+def test_check_exits_with_0_only_if_it_passed(run, flags, status):
+    said = run(f"{METRICS} --check {flags}", status=status).stderr
+    assert said == ["", "The check fails: good is inconclusive.\n", said][status]
+    assert ("needs --margin" in said) == (status == 2)
+    run(f"{METRICS} {flags}")
+
+
+def test_with_a_margin_each_record_ends_in_its_verdict(run):
+    line = f"{METRICS} --score bold --group site --metric auc --metric brier --format"
+    plain = json.loads(run(line, "json").stdout)
+    judged = json.loads(run(line, "json", "--margin=0.11", "--check", status=1).stdout)
+    assert [dict(list(row.items())[:-1]) for row in judged] == plain
+    assert [row["verdict"] for row in judged[:4]] == ["equivalent"] * 2 + ["miscalibrated"] * 2
+    headers = [run(line, "csv", *more).stdout.split()[0] for more in ([], ["--margin=0.1"])]
+    assert headers[1] == headers[0] + ",verdict"
+
+
+def test_the_table_warns_only_of_what_it_shows(run):
+    assert not run(METRICS, "--weight=w").stderr
+    assert "qmse" in run(METRICS, "--weight=w", "--metric=qmse", "--metric=auc").stderr
+
+
+def test_trials_reach_metrics_and_fit(run):
+    Path("counts.csv").write_text("p,n,y\n0.1,400,44\n0.6,100,57\n")
+    flags = "counts.csv --outcome y --score p --trials n"
+    assert "500 cases (n), with 101 events" in " ".join(
+        run(f"metrics {flags} --stream").stdout.split()
+    )
+    run(f"fit {flags} --cost-fp 1 --cost-fn 1 --method isotonic --out rule.json")
+    assert cb.load_rule("rule.json").predict([0.1, 0.6]) == pytest.approx([0.11, 0.57])

@@ -80,3 +80,10 @@ def test_rules_that_agree_on_every_row_may_still_differ_on_the_next(score, rival
     value, *limits = benefit_over(rows, rival, np.array([0.2]))[:, 0]
     assert value == 0
     assert limits == pytest.approx(np.multiply(ends, 1.96**2 / 100))
+
+
+def test_limits_are_possible_values():
+    curve = cb.decision_curve([0] * 2 + [1] * 18, [0.9] * 20, [0, 0.5])
+    assert curve.upper.tolist() == [1, 1]
+    curve = cb.decision_curve([1] * 2 + [0] * 18, [0.9] * 20, [0, 0.5])
+    assert curve.lower.tolist() == [0, -1]

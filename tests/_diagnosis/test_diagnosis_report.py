@@ -27,12 +27,15 @@ def test_metrics_are_folded_unless_named(table, tmp_path, named, shown):
 
 
 @pytest.mark.parametrize("n_resamples", [0, 40])
-def test_the_terminal_shows_every_value(table, n_resamples):
-    found = diagnosis(table, score="bold", group="site", metrics=None, n_resamples=n_resamples)
+@pytest.mark.parametrize(("named", "shown"), [(None, 7), (["lcs", "mce", "auc"], 3)])
+def test_the_terminal_shows_the_leading_metrics_or_those_named(table, n_resamples, named, shown):
+    options = {"score": ["good", "bold"], "group": "site", "n_resamples": n_resamples}
+    found = diagnosis(table, metrics=named, **options)
     text = str(found)
-    values = found.metrics.query("metric not in ['observed_expected', 'calibration_slope']").value
-    assert all(f"{value:.4f}" in text for value in values if abs(value) > 1e-3)
-    assert all(name in text for name in found.metrics.metric)
+    names = set(found.metrics.metric) & set(text.split("\nMetrics of", 1)[1].split())
+    assert len(names) == shown
+    values = found.metrics[found.metrics.metric.isin(names & {"auc", "brier", "mce"})].value
+    assert all(f"{value:.4f}" in text for value in values)
 
 
 @pytest.mark.slow

@@ -1,7 +1,9 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from scipy.special import expit, logit
 
 from tests.helpers.contests import words
@@ -60,30 +62,55 @@ def test_too_few_clusters_give_no_verdict(table):
     assert "calibrated" not in text
 
 
-def test_the_gap_is_given_in_percentage_points():
-    assert "(ici) is 20 percentage points" in finding(TWENTY_OFF)
-
-
 def test_a_tiny_limit_keeps_its_digits_and_is_set_against_the_rate():
     found = changed(diagnosis(TWENTY_OFF), "tests", smallest_margin=0.0000121)
-    assert "of the event rate itself" not in words(found)
+    assert "% of the event rate" not in words(found)
     text = words(replace(found, settings=replace(found.settings, event_rate=0.00005)))
-    assert "at most 0.0013 percentage points" in text
-    assert "24% of the event rate" in text
+    assert "at most 0.0013 percentage points, 25% of the event rate" in text
     assert "(0.0050%)" in text
-    assert "(ici) is 20" not in text
 
 
 @pytest.mark.parametrize(
     ("margin", "said"),
-    [(0.4, "is calibrated enough"), (0.2, "not shown to be within"), (0.05, "too large")],
+    [(0.4, "is calibrated enough"), (0.2, "not shown to be within"), (0.05, "which is beyond")],
 )
 def test_the_margin(margin, said):
-    text = finding(TWENTY_OFF, margin=margin, n_resamples=40)
-    every = "is calibrated enough", "not shown to be within", "too large"
+    text = finding(TWENTY_OFF, margin=margin)
+    every = "is calibrated enough", "not shown to be within", "which is beyond"
     assert [verdict for verdict in every if verdict in text] == [said]
     assert f"margin of {100 * margin:g} percentage points" in text
-    assert ("not exactly calibrated" in text) == (margin == 0.4)
+    assert ("though not exactly" in text) == (margin == 0.4)
+    assert ("p is not calibrated" in text) == (margin != 0.4)
+
+
+@pytest.mark.parametrize(
+    ("margin", "limit", "said"),
+    [
+        (None, 0.1, "too wide to mean much. About 2,400 such rows would narrow it to 5.0 points."),
+        (0.02, 0.06, "2 percentage points. About 5,400 such rows would show it"),
+        (None, 0.04, "(smallest_margin). This rests"),
+    ],
+)
+def test_a_wide_limit_comes_with_the_rows_that_would_settle_it(table, margin, limit, said):
+    found = diagnosis(table, score="good", margin=margin)
+    text = words(changed(found, "tests", smallest_margin=limit * (1 - 1e-12)))
+    assert said in text
+    assert "calibrated enough" not in text
+
+
+@pytest.mark.parametrize("scores", [["good", "bold"], ["bold", "twin", "good"]])
+def test_a_model_is_called_better_only_if_that_is_shown(table, scores):
+    table["twin"] = table.good + np.resize([0.005, -0.005], 600)
+    text = finding(table, score=scores, metrics="brier")
+    assert text.count("is better than") == 1
+    assert "is better than bold." in text
+    assert "better than" not in finding(table, score=["good", "twin"], metrics="brier")
+
+
+def test_training_rows_are_pointed_out(table):
+    line = sm.Logit(table.y, sm.add_constant(logit(table.bold))).fit(disp=0)
+    assert "probably the training rows" in finding(table.assign(p=line.predict().round(4)))
+    assert "training rows" not in finding(table, score="good")
 
 
 def test_only_the_group_that_is_off_is_named(table):
@@ -93,14 +120,21 @@ def test_only_the_group_that_is_off_is_named(table):
     text = finding(table, group="site", margin=0.2)
     assert "miscalibrated in EU. Its scores are too low on average in EU." in text
     assert "within your margin in NA." in text
-    assert "too little data to test tiny." in text
-    assert "no group shows clear" in finding(table, score="good", group="site")
+    assert "it was not tested in tiny." in text
+    assert "no single group is flagged" in finding(table, score="good", group="site")
+    assert "miscalibrated in" not in finding(table, group="site", margin=0.6)
+
+
+def test_labels_that_are_numbers_read_as_labels(table):
+    text = finding(table.assign(site=table.index % 2, **{"1": table.bold}), score="1", group="site")
+    assert "Model 1 is not calibrated" in text
+    assert re.search("Model 1 is miscalibrated where site is [01] or [01].", text)
 
 
 def test_groups_that_were_not_tested_are_not_cleared(table):
     text = finding(table.assign(site=table.index % 60), score="bold", group="site")
     assert "the 60 groups were not tested" in text
-    assert "no group shows" not in text
+    assert "no single group" not in text
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from scipy.special import expit
+from scipy.stats import binom
 
 import calibridge as cb
 from benchmarks.designs import CURVES, DESIGNS
+from benchmarks.groups import one_bad_group
 from tests.helpers.rates import at_most, simulated
 
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
@@ -11,11 +13,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 
 @pytest.mark.simulation
 def test_calibrated_scores_are_seldom_flagged_and_intervals_hold_zero():
-    rates = simulated([(design, "calibrated") for design in DESIGNS], 20)
+    rates = simulated([(design, "calibrated") for design in list(DESIGNS)[:7]], 20)
     assert 0 < rates.rejects <= at_most(0.05, 140)
     assert rates.filter(regex="^p (ece|ici|miscalibration)").max() <= at_most(0.05, 140)
     covered = rates.filter(regex="^(?!p |width |rejects|equivalent)")
-    assert len(covered) == 14
+    assert len(covered) == 15
     assert covered.min() >= 1 - at_most(0.05, 140)
 
 
@@ -63,3 +65,16 @@ def test_a_wiggle_with_no_shift_and_no_tilt_is_found():
     events = np.rint(100 * (scores + 0.07 * np.cos(8 * np.pi * (np.arange(40) + 0.5) / 40)))
     rows = {"p": scores.repeat(100), "y": (np.arange(100) < events[:, None]).ravel()}
     assert cb.diagnose(rows, outcome="y", score="p", metrics="brier").tests.p_value[0] < 0.005
+
+
+@pytest.mark.parametrize(("score", "events"), [(0.04, 48), (0.001, 7), (0.5, 140)])
+def test_a_p_value_goes_beyond_the_redraws_but_not_below_the_exact_tail(score, events):
+    table = {"p": [score], "n": [400], "y": [events]}
+    found = cb.diagnose(table, outcome="y", score="p", trials="n", metrics="brier").tests.p_value[0]
+    exact = min(binom.cdf(events, 400, score), binom.sf(events - 1, 400, score))
+    assert exact < found < 20 * exact
+
+
+@pytest.mark.slow
+def test_one_bad_group_is_flagged_among_120():
+    assert one_bad_group(120, seed=0) == {"flagged": True, "others flagged": False}

@@ -79,3 +79,53 @@ def test_an_errors_interval_allows_for_another_samples_scores():
     # No outcome is in doubt, but half the rows have a gap of 0.999 and half have next to none.
     found = counted([0.001, 0.999], [200, 200], 200, metrics="ece", n_resamples=1).metrics.iloc[0]
     assert (found.upper - found.lower) / 2 == pytest.approx(1.96 * 0.499 / np.sqrt(400), rel=0.1)
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.parametrize("design", [{}, {"sampling_weight": "w"}, {"cluster": "c"}], ids=str)
+@pytest.mark.parametrize("seed", range(3))
+def test_every_limit_is_a_possible_value(design, seed):
+    draw = np.random.default_rng(seed)
+    y = np.arange(14) % 2
+    wrong = (
+        abs(1 - y - draw.uniform(0, 0.02, 14)) if seed else np.where(np.arange(14) < 2, y, 1 - y)
+    )
+    table = {
+        "y": y,
+        "a": wrong,
+        "b": 1 - wrong,
+        "w": draw.uniform(1, 2, 14),
+        "c": np.arange(14) // 2,
+    }
+    table["a"] = np.where(np.arange(14) == 5, 0.9, table["a"])
+    found = cb.diagnose(table, outcome="y", score=["a", "b"], n_resamples=50, **design)
+    shares = ["brier", "auc", "ece", "mce", "miscalibration", "discrimination", "uncertainty"]
+    own, pairs = (t[t.metric.isin(shares)] for t in (found.metrics, found.differences))
+    for limits in (
+        own[["lower", "upper", "calibrated_upper"]],
+        pairs[["lower", "upper"]].abs(),
+        found.tests[["gap_lower", "smallest_margin"]],
+        found.curves[["lower", "upper"]],
+    ):
+        assert 0 <= np.nanmin(limits) <= np.nanmax(limits) <= 1
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_auc_and_brier_have_intervals_unasked(table):
+    found = diagnose(table)
+    for frame in (found.metrics, found.differences):
+        has_interval = frame.set_index("metric").lower.notna()
+        assert has_interval[["auc", "brier"]].all()
+        assert not has_interval[["log_loss", "ece"]].any()
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_hosmer_and_lemeshows_test_is_given_on_request():
+    table = {"p": [0.1, 0.5], "n": [100, 100], "y": [16, 45], "c": [1, 2]}
+    given = {"outcome": "y", "score": "p", "trials": "n", "n_bins": 2}
+    found = cb.diagnose(table, metrics="hosmer_lemeshow", **given).metrics.iloc[0]
+    assert found.value == pytest.approx(6**2 / 9 + 5**2 / 25)
+    assert found.p_value == pytest.approx(np.exp(-5 / 2))  # a chi-square on 2 degrees of freedom
+    assert "hosmer_lemeshow" not in set(cb.diagnose(table, **given).metrics.metric)
+    with pytest.raises(cb.InputError, match="hosmer_lemeshow needs independent"):
+        cb.diagnose(table, metrics="hosmer_lemeshow", cluster="c", **given)

@@ -34,3 +34,13 @@ def test_downsampling_adds_the_noise_of_heavy_rows_that_it_missed():
     inflation = 40 * 0.16 / (20 * 0.64 + 20 * 0.04) * (1 + 1 / (40**2 / 220 - 1))
     seen, implied = inflation * (20 * 0.64 + 200 * 0.04), 22 * 10 * 0.16
     assert variance == pytest.approx((seen + implied) / 2)
+
+
+def test_heavy_rows_that_happen_to_have_no_event_still_count():
+    scores, weights = np.repeat([0.02, 0.5], 50), np.repeat([30.0, 1], 50)
+    outcomes = np.append(np.zeros(50), np.arange(50) % 2).astype(np.int8)
+    rows = Rows(scores, outcomes, Design(sampling_weights=weights))
+    buckets = bucket_scores(rows.view, 10)
+    found = rows.noise.redraws(buckets)
+    assert found.cases(np.arange(2)) == pytest.approx([50, 50])
+    assert found.covariance(np.eye(2), buckets.scores)[0, 0] > 50 * 30**2 * 0.02 * 0.98 / 2

@@ -150,7 +150,7 @@ def test_redraws_centre_on_the_probabilities_with_the_covariance_that_they_state
     assert events.mean() == pytest.approx(buckets.scores @ buckets.rows, abs=0.06 * variance**0.5)
     assert events.var() == pytest.approx(variance, rel=0.08)
     is_counted = given.keys() == {"weight"} and cases_of(given).max() > 1
-    assert redraws.is_exact == (is_counted or not given)
+    assert rows.noise.is_binomial == (is_counted or not given)
 
 
 def test_no_rate_is_more_precise_than_its_cases_allow(given, rows):

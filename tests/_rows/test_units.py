@@ -64,4 +64,4 @@ def test_an_interval_uses_those_degrees_of_freedom():
     found = cb.diagnose(rows, outcome="y", score="p", metrics="brier", n_resamples=1).metrics
     freedom = 2 / ((19**4 + 19) / (19**2 + 19) ** 2 - 1 / 20)
     factor = np.exp(t.ppf(0.975, freedom) * 0.04 / 0.05)
-    assert_allclose(found[["value", "lower", "upper"]], [[0.05, 0.05 / factor, 0.05 * factor]])
+    assert_allclose(found[["value", "lower", "upper"]], [[0.05, 0.05 / factor, 1]])  # not 1.003

@@ -43,3 +43,12 @@ def test_rare_events_are_spread_over_the_axes(sign):
     labels = [float(label.get_text().removesuffix("%")) for label in ax.get_xticklabels()]
     assert len(labels) >= 3
     assert_allclose(labels, 100 * ax.get_xticks())
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_few_values_each_get_a_point():
+    p = np.arange(1, 20) / 20
+    rows = {"p": p, "n": [20] * 19, "y": np.arange(19)}
+    ax = cb.diagnose(rows, outcome="y", score="p", trials="n").plot()
+    (points,) = (line for line in ax.lines if line.get_marker() == "o")
+    assert points.get_xydata() == pytest.approx(np.column_stack([p, p - 0.05]))

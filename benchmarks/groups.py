@@ -1,0 +1,91 @@
+"""How often what is said of groups is right: python -m benchmarks.groups"""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import calibridge as cb
+from benchmarks.designs import CURVES, DESIGNS
+from calibridge._inference.calibration_test import calibration_p_value
+from calibridge._numerics.buckets import bucket_scores
+from calibridge._rows.sampling import sampled_rows
+
+#: Centres, the rows in each, and the sd of their log observed/expected. A sixth are events.
+SPREADS = [(5, 400, 0.2), (12, 400, 0), (12, 400, 0.12), (30, 400, 0.2), (60, 60, 0), (60, 60, 0.2)]
+
+
+def grouped(draw, rows, factors, shift=0):
+    """Each group's true risk is its factor times the score, plus the shift."""
+    group = np.arange(len(factors)).repeat(rows)
+    p = 0.5 * expit(draw.normal(-0.8, 0.9, len(group)))
+    return {"y": draw.random(len(p)) < p * factors[group] + shift, "p": p, "g": group}
+
+
+def diagnosis(table, **options):
+    return cb.diagnose(table, outcome="y", score="p", group="g", **options)
+
+
+def one_bad_group(groups, seed):
+    """Group 0 has triple the risk: 12% where 4% is predicted."""
+    draw = np.random.default_rng([8, seed])
+    table = grouped(draw, 400, np.append(3, np.ones(groups - 1)) / 4)
+    found = diagnosis(table | {"p": table["p"] / 4}, margin=0.02, metrics="observed_expected")
+    flagged = set(found.tests.query("group != '(all)' and verdict == 'miscalibrated'").group)
+    return {"flagged": "0" in flagged, "others flagged": bool(flagged - {"0"})}
+
+
+def groups_at_the_margin(seed):
+    """Each of 20 groups of 100 rows is off by exactly the margin, so none is beyond it."""
+    table = grouped(np.random.default_rng([9, seed]), 100, np.ones(20), shift=0.05)
+    tests = diagnosis(table, metrics="observed_expected").tests
+    return (tests.gap_lower[1:] > 0.05).any()
+
+
+def small_p_values(design, sets):
+    """Of calibrated scores. With 199 redraws, all below 0.005 come from the tail's formula."""
+    found = []
+    for seed in range(sets):
+        draw = np.random.default_rng([10, seed])
+        if design == "few events":
+            table = grouped(draw, 100, np.full(1, 0.1))
+            table["p"] = table["p"] / 10
+        else:
+            table = DESIGNS[design](draw, CURVES["calibrated"])[0]
+        columns = None, None, table.get("w"), table.get("c"), None, None
+        rows = sampled_rows(table["y"], table["p"], *columns)
+        redraws = rows.noise.redraws(bucket_scores(rows.view, 80))
+        found.append(calibration_p_value(redraws, 199, draw, by_bucket=design == "ratings"))
+    return np.mean(np.array(found) < 0.002)
+
+
+def spread(centres, rows, tau, seed):
+    draw = np.random.default_rng([11, seed])
+    *factors, new = np.exp(draw.normal(0, tau, centres + 1))
+    table = grouped(draw, rows, np.array(factors))
+    found = diagnosis(table, metrics="observed_expected").heterogeneity.iloc[0]
+    return {
+        "differ": found.p_value < 0.05,
+        "mean held": found.lower <= 1 <= found.upper,
+        "new centre held": found.prediction_lower <= new <= found.prediction_upper,
+    }
+
+
+def main():
+    warnings.simplefilter("ignore", cb.CalibrationWarning)
+    for groups, sets in [(120, 20), (1000, 4)]:
+        rates = pd.DataFrame(one_bad_group(groups, seed) for seed in range(sets)).mean()
+        print(f"One of {groups} groups has triple the risk, in {sets} sets:", rates.to_dict())
+    print(
+        "A group is wrongly beyond the margin:", np.mean([*map(groups_at_the_margin, range(200))])
+    )
+    for design in ("few events", "ratings", "survey", "centres"):
+        print(f"p < 0.002 in 10,000 sets, {design}:", small_p_values(design, 10_000))
+    for case in SPREADS:
+        rates = pd.DataFrame(spread(*case, seed) for seed in range(200)).mean()
+        print("{} centres of {} rows, tau {}:".format(*case), rates.to_dict(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

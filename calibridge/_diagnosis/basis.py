@@ -1,0 +1,86 @@
+"""What a finding rests on, in sentences."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
+from calibridge._diagnosis.phrases import percent
+from calibridge._report.document import listing
+
+if TYPE_CHECKING:
+    from calibridge._diagnosis.diagnosis import Diagnosis
+
+
+def _merging(result: Diagnosis) -> list[str]:
+    table = result.metrics
+    rough = [*table["metric"][table["pooled"]].unique(), "the curves", "tests", "intervals"]
+    return [
+        "The table was streamed, and scores within 0.004 of each other in log-odds were pooled. "
+        f"So {listing(rough)} are close to those of the single rows, but not exact.",
+        *["Differences between models have no intervals."] * (len(result.settings.score) > 1),
+    ]
+
+
+def basis_sentences(result: Diagnosis) -> list[str]:
+    """The rows, and how they were taken to be sampled."""
+    settings, tests = result.settings, result.tests
+    rows, events = tests[["rows", "events"]].iloc[0]
+    rate = settings.event_rate
+    share = f"{rate:.1%}" if 0.01 <= rate <= 0.99 else f"{percent(rate)}%"
+    if 0.99 < rate < 1:
+        share = f"{100 - float(percent(1 - rate)):.10g}%"
+    is_plain = settings.sampling_weight is None and settings.follow_up is None
+    counted = f", weighted by {settings.weight}" if settings.weight else ""
+    by = "" if settings.horizon is None else f", by {settings.follow_up} = {settings.horizon:g}"
+    words = [
+        f"This rests on {rows:,.0f} rows{counted}, "
+        f"of which {events:,.0f}{f' ({share})' * is_plain} {'has' if events == 1 else 'have'} "
+        f"the event, {settings.outcome} = {settings.event}{by}."
+    ]
+    if settings.trials is not None:
+        words = [
+            f"This rests on {rows:,.0f} cases ({settings.trials}){counted}, with {events:,.0f} "
+            f"event{'s' * (events != 1)} ({settings.outcome}{f'; {share}' * is_plain})."
+        ]
+    if settings.weight and settings.has_fractions:
+        words.append(
+            f"Since {settings.weight} holds fractions, tests and intervals take it as a sampling "
+            "weight."
+        )
+    elif settings.weight:
+        words.append(
+            f"{settings.weight} is taken as a frequency: a row of weight 3 counts as three cases. "
+            "If it is a survey or downsampling weight, the tests and intervals are too sure: name "
+            "it as sampling_weight (--sampling-weight)."
+        )
+    if settings.sampling_weight:
+        words.append(f"Rows are weighted by the sampling weight {settings.sampling_weight}.")
+    if settings.follow_up:
+        words.append(
+            "Kaplan-Meier weights allow for rows censored before then, taking censoring as "
+            "unrelated to risk, with no competing event."
+        )
+    if not is_plain:
+        words.append(f"So weighted, the event rate is {share}.")
+    if settings.cluster:
+        words.append(
+            f"Tests and intervals allow for dependence within the {settings.clusters:,} "
+            f"cluster{'s' * (settings.clusters != 1)} of {listing(settings.cluster)}."
+        )
+        if settings.groups_are_clusters:
+            words.append("Within each, rows are taken as independent.")
+    else:
+        words.append(
+            "Rows are taken as independent; if several come from one person or site, name that "
+            "column as cluster (--cluster)."
+        )
+    if settings.stream:
+        words += _merging(result)
+    families = ["among the models"] * (len(settings.score) > 1)
+    families += ["among all tests in groups"] * bool(
+        tests["holm_p"][tests["group"] != ALL_ROWS].count() > 1
+    )
+    if families:
+        words.append(f"The p-values are Holm-adjusted {listing(families)}.")
+    return words

@@ -1,0 +1,28 @@
+"""Whether the models may be let through, and if not, why."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
+from calibridge._diagnosis.phrases import in_groups, model_name
+
+if TYPE_CHECKING:
+    from calibridge._diagnosis.diagnosis import Diagnosis
+
+
+def objections(result: Diagnosis) -> list[str]:
+    """There are none if the diagnosis has passed."""
+    settings, found = result.settings, []
+    if settings.margin is None:
+        return ["there is no margin"]
+    for score, tests in result.tests.groupby("score", sort=False):
+        name, is_overall = model_name(str(score)), tests["group"] == ALL_ROWS
+        if (verdict := tests["verdict"][is_overall].item()) != "equivalent":
+            found.append(f"{name} is {verdict}")
+        if len(beyond := tests["group"][~is_overall & (tests["gap_lower"] > settings.margin)]):
+            found.append(f"{name} is beyond the margin {in_groups(settings.group, beyond)}")
+    if result.periods is not None:
+        alarmed = result.periods["score"][result.periods["alarm"]].unique()
+        found += [f"{model_name(score)} has raised an alarm of drift" for score in alarmed]
+    return found

@@ -1,0 +1,57 @@
+"""What a diagnosis shows of one model's groups, in sentences."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
+from calibridge._diagnosis.heterogeneity import spread_sentences
+from calibridge._diagnosis.phrases import in_groups, model_name
+
+if TYPE_CHECKING:
+    from calibridge._diagnosis.diagnosis import Diagnosis
+
+
+def group_sentences(result: Diagnosis, score: str) -> list[str]:
+    settings, tests = result.settings, result.tests
+    tests = tests[(tests["score"] == score) & (tests["group"] != ALL_ROWS)]
+    if tests.empty:
+        return []
+    by, is_tested = f"By {settings.group},", tests["holm_p"].notna()
+    spread, tested = spread_sentences(result, score), tests[is_tested]
+    if tested.empty:
+        curves, why = result.curves, "to test so many, set margin or n_resamples"
+        if curves["curve"][curves["group"] != ALL_ROWS].eq("smooth").any():
+            why = "none has enough independent rows or clusters"
+        return [f"{by} the {len(tests):,} groups were not tested; {why}.", *spread]
+    if len(off := tested[tested["verdict"] == "miscalibrated"]):
+        words = [f"{by} {model_name(score)} is miscalibrated {_where(result, off)}."]
+        words += _levels(result, score, off)
+    else:
+        words = [f"{by} no single group is flagged, which alone clears none of them."]
+    if settings.margin is not None:
+        within = tested[tested["verdict"] == "equivalent"]
+        where = _where(result, within) if len(within) else "in no group"
+        where = "in every group" if len(within) == len(tests) else where
+        words.append(f"It is shown to be within your margin {where}.")
+    if not is_tested.all():
+        words.append(f"For want of data, it was not tested {_where(result, tests[~is_tested])}.")
+    advice = "To recalibrate each group separately, fit with group (--group)."
+    return [*words, *spread, *[advice] * bool(len(off))]
+
+
+def _where(result: Diagnosis, tests: pd.DataFrame) -> str:
+    return in_groups(result.settings.group, tests.sort_values("p_value", kind="stable")["group"])
+
+
+def _levels(result: Diagnosis, score: str, off: pd.DataFrame) -> list[str]:
+    table = result.metrics
+    ratios = table[(table["score"] == score) & (table["metric"] == "observed_expected")]
+    ways = [
+        f"too {way} on average {_where(result, groups)}"
+        for way, shown in [("low", ratios["lower"] > 1), ("high", ratios["upper"] < 1)]
+        if len(groups := off[off["group"].isin(ratios["group"][shown])])
+    ]
+    return [f"Its scores are {', and '.join(ways)}."] if ways else []

@@ -1,0 +1,44 @@
+"""Numbers and users' labels, as they stand in a finding's sentences."""
+
+import math
+from collections.abc import Iterable
+
+from calibridge._report.document import listing, p_text
+
+_MOST_NAMED = 10
+
+
+def percent(share: float, *, up: bool = False) -> str:
+    """A share in hundredths, to two digits however small. An upper limit is rounded up."""
+    if not 1e-12 < share < math.inf:
+        return f"{100 * share:z.0f}"
+    decimals = max(1 - math.floor(math.log10(100 * share)), 0)
+    scaled = 100 * share * 10**decimals
+    return f"{(math.ceil(scaled - 1e-9) if up else scaled) / 10**decimals:.{decimals}f}"
+
+
+def p_phrase(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_text(p_value)}"
+
+
+def some_of(names: Iterable[str], plural: str, joint: str = "and") -> str:
+    shown = list(names)
+    if len(shown) > _MOST_NAMED + 1:
+        shown[_MOST_NAMED:] = [f"{len(shown) - _MOST_NAMED:,} other {plural}"]
+    return listing(shown, joint)
+
+
+def _reads_as_name(label: object) -> bool:
+    text = str(label)
+    return text[:1].isalpha() and text.lower() not in ("true", "false", "yes", "no")
+
+
+def model_name(score: str) -> str:
+    return score if _reads_as_name(score) else f"Model {score}"
+
+
+def in_groups(column: object, labels: Iterable[str]) -> str:
+    shown = list(labels)
+    if all(map(_reads_as_name, shown)):
+        return f"in {some_of(shown, 'groups')}"
+    return f"where {column} is {some_of(shown, 'labels', 'or')}"

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import binom, binomtest
+from statsmodels.stats.multitest import multipletests
+
+from tests.helpers.contests import words
+from tests.helpers.diagnoses import diagnosis
+
+pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+RATINGS = {"p": [0.25, 0.002, 0.04, 0.1], "n": [180, 700, 1600, 620], "y": [25, 0, 96, 58]}
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_each_value_has_its_exact_interval_and_test(stream):
+    found = diagnosis(RATINGS, trials="n", stream=stream)
+    grades, (p, n, y) = found.grades, np.array(list(RATINGS.values()))[:, [1, 2, 3, 0]]
+    assert " ".join(grades) == "score value rows events observed lower upper p_value holm_p"
+    assert_allclose(grades[["value", "rows", "events", "observed"]].T, [p, n, y, y / n])
+    exact = [binomtest(int(k), int(m)).proportion_ci() for k, m in zip(y, n, strict=True)]
+    assert_allclose(grades[["lower", "upper"]], exact, atol=1e-11)
+    doubled = 2 * np.minimum(binom.cdf(y, n, p), binom.sf(y - 1, n, p))
+    assert_allclose(grades.p_value, doubled)
+    assert_allclose(grades.holm_p, multipletests(doubled, method="holm")[1])
+    assert "scores of 0.04 are too low, and scores of 0.25 are too high." in words(found)
+
+
+@pytest.mark.parametrize(
+    ("values", "each", "options", "is_graded"),
+    [
+        (600, 30, {}, True),
+        (3, 10, {}, True),
+        (12, 2, {}, False),
+        (30, 20, {"cluster": "p_again"}, False),
+        (20_000, 1, {"stream": True}, False),
+    ],
+)
+def test_few_values_means_many_independent_rows_at_each(values, each, options, is_graded):
+    p = np.linspace(0.2, 0.8, values).repeat(each)
+    rows = {"p": p, "p_again": p, "y": np.arange(len(p)) % 2}
+    assert (diagnosis(rows, metrics="brier", **options).grades is not None) == is_graded
+
+
+@pytest.mark.parametrize("values", [19, 400])
+def test_gaps_that_alternate_are_found_and_bounded(values):
+    p = np.linspace(0.05, 0.95, values)
+    rows = {"p": p, "n": [300] * values, "y": np.rint(300 * p) + 12 * (-1) ** np.arange(values)}
+    rows["y"] = np.random.default_rng(0).binomial(300, rows["y"] / 300)
+    found = diagnosis(rows, trials="n", margin=0.035)
+    test = found.tests.iloc[0]
+    assert test.verdict == "miscalibrated"
+    assert 0.01 < test.gap_lower < 0.04 < test.smallest_margin < 0.06
+    assert found.metrics.value.iloc[-1] < 0.015  # ici smooths them away, as it always has
+
+
+def test_copies_within_a_cluster_do_not_narrow_a_grades_interval():
+    p, y = np.repeat([0.2, 0.6], 200), np.random.default_rng(0).random(400) < 0.4
+    single = diagnosis({"p": p, "y": y}).grades
+    copies = {"p": p.repeat(6), "y": y.repeat(6), "c": np.arange(400).repeat(6)}
+    clustered = diagnosis(copies, cluster="c").grades
+    assert_allclose(clustered[["lower", "upper"]], single[["lower", "upper"]], atol=5e-4)
+    assert clustered.rows.tolist() == [1200, 1200]

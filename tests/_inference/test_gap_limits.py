@@ -1,0 +1,105 @@
+import re
+import warnings
+
+import numpy as np
+import pytest
+from scipy.stats import beta, binom
+
+import calibridge as cb
+from benchmarks.margins import HARD_CASES, hard_case
+from calibridge._inference.gap_limits import _crossing
+from tests.helpers.contests import words
+from tests.helpers.rates import at_most, simulated
+
+
+@pytest.mark.simulation
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_intervals_and_margins_hold_for_wrong_scores():
+    designs = ["independent", "centres", "downsampled", "censored"]
+    rates = simulated([(d, curve) for d in designs for curve in ("shift", "slope", "wiggle")], 10)
+    assert rates.equivalent <= at_most(0.05, 120)
+    assert rates[["ece", "ici", "miscalibration", "band"]].min() >= 1 - at_most(0.05, 120)
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.parametrize(
+    ("rows", "gap", "verdict"),
+    [(400_000, 0.008, "equivalent"), (400_000, 0.03, "miscalibrated"), (100, 0, "inconclusive")],
+)
+def test_the_verdict_follows_the_margin(rows, gap, verdict):
+    draw = np.random.default_rng(1)
+    p = draw.uniform(0.1, 0.8, rows)
+    table = {"y": draw.random(rows) < p + gap, "p": p}
+    test = cb.diagnose(table, outcome="y", score="p", margin=0.02, metrics="brier").tests.iloc[0]
+    assert test.verdict == verdict
+    assert gap < test.smallest_margin < gap + 3 / np.sqrt(rows)
+    assert (test.p_value < 0.05) == (gap > 0)
+
+
+@pytest.mark.parametrize(
+    ("events", "rows", "score"), [(50, 100, 0.5), (0, 70, 0.001), (9, 40, 0.3)]
+)
+@pytest.mark.parametrize("spread", [0, 0.0005])
+def test_the_margin_is_never_below_the_exact_limit_of_the_mean_gap(events, rows, score, spread):
+    table = {
+        "y": np.arange(rows) * events % rows < events,
+        "p": score + np.linspace(-1, 1, rows) * spread,
+    }
+    assert table["y"].sum() == events
+    highest = beta.ppf(0.95, events + 1, rows - events)
+    lowest = beta.ppf(0.05, events, rows - events + 1) if events else 0
+    assert margin(table) >= max(highest - score, score - lowest) - 1e-12
+
+
+def margin(table, **options):
+    with warnings.catch_warnings(action="ignore", category=cb.CalibrationWarning):
+        found = cb.diagnose(table, outcome="y", score="p", metrics="brier", **options)
+    return found.tests.smallest_margin[0]
+
+
+def test_nor_is_it_under_a_design():
+    y, half = np.arange(100) % 2, np.full(100, 0.5)
+    copies = {"y": y.repeat(9), "p": half.repeat(9), "c": np.arange(100).repeat(9)}
+    assert 0.086 < margin(copies, cluster="c") < 0.13
+    # Kish's count is 64.
+    weighted = {"y": y, "p": half, "w": np.repeat([1, 7], 50)}
+    assert beta.ppf(0.95, 33, 32) - 0.5 < margin(weighted, sampling_weight="w") < 0.17
+    # Clusters whose totals agree exactly show no noise, which is no proof that there is none.
+    assert margin({"y": y, "p": half, "c": np.arange(100) // 10}, cluster="c") > 0.086
+
+
+def test_a_lucky_table_earns_no_more_than_a_usual_one():
+    p = np.arange(1, 10) / 10
+    perfect = margin({"p": p, "y": np.arange(1, 10) * 10, "n": [100] * 9}, trials="n")
+    draw = np.random.default_rng(0)
+    usual = [margin({"p": p, "y": draw.binomial(100, p), "n": [100] * 9}, trials="n") for _ in p]
+    assert perfect == pytest.approx(np.median(usual), rel=0.2)
+
+
+def test_the_crossing_is_the_binomials():
+    events = np.arange(13)
+    for rate, score in [(0.3, 0.25), (0.1, 0.45), (0.9, 1.0), (0.2, 0.0), (0.5, 0.5)]:
+        mean = binom.pmf(events, 12, rate) @ abs(events / 12 - score)
+        found = _crossing(*np.array([[rate], [score], [12]]))
+        assert abs(rate - score) + 2 * found[0] == pytest.approx(mean)
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("case", HARD_CASES)
+def test_a_gap_just_within_sight_is_seldom_called_smaller(case):
+    assert hard_case(case, 1000) <= 0.06
+
+
+@pytest.mark.simulation
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.parametrize("rows", [50, 400])
+def test_the_rows_that_a_finding_asks_for_mostly_suffice(rows):
+    def finding(rows, seed):
+        draw = np.random.default_rng([rows, seed])
+        p = draw.uniform(0.1, 0.8, rows)
+        table = {"y": draw.random(rows) < p, "p": p}
+        return cb.diagnose(table, outcome="y", score="p", margin=0.03, metrics="brier")
+
+    asked = [re.search(r"About (\S+) such rows would", words(finding(rows, s))) for s in range(200)]
+    sizes = [int(match[1].replace(",", "")) for match in asked if match]
+    assert 0.65 < np.mean([finding(size, s).passed for s, size in enumerate(sizes)]) < 0.95

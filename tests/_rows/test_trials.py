@@ -1,0 +1,58 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import calibridge as cb
+from tests.helpers.design_variants import assert_same, diagnose
+
+pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+DRAW = np.random.default_rng(0)
+COUNTS = pd.DataFrame(
+    {"p": np.tile([0.05, 0.2, 0.4, 0.7], 8), "n": DRAW.integers(0, 30, 32), "g": np.arange(32) // 4}
+).assign(y=lambda t: DRAW.binomial(t.n, t.p), half=lambda t: t.g % 2, w=lambda t: 1 + t.g % 3)
+COUNTS.loc[5, ["n", "y"]] = 0
+CASES = COUNTS.loc[COUNTS.index.repeat(COUNTS.n)]
+CASES = CASES.assign(y=1 * (CASES.groupby(level=0).cumcount() < CASES.y))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"group": "half"}, {"cluster": "g"}, {"weight": "w"}, {"stream": True, "group": "half"}],
+    ids=str,
+)
+def test_counts_equal_their_cases(options):
+    counted, single = diagnose(COUNTS, trials="n", **options), diagnose(CASES, **options)
+    assert_same(counted, single, ["tests", "grades", "net_benefit"])
+    columns = ["value", "lower", "upper"]
+    assert_allclose(counted.metrics[columns], single.metrics[columns], rtol=1e-6)
+
+
+@pytest.mark.parametrize("options", [{"stream": True, "cost_fn": 3}, {"cost_fn": "w"}], ids=str)
+def test_a_rule_is_that_of_the_cases(options):
+    given = {"outcome": "y", "score": "p", "cost_fp": 1, "group": "half"} | options
+    counted, single = cb.fit_rule(COUNTS, trials="n", **given), cb.fit_rule(CASES, **given)
+    assert_allclose(*(rule.predict(COUNTS.p, group=COUNTS.half) for rule in (counted, single)))
+    assert f"{COUNTS.n.sum():,} rows with {COUNTS.y.sum()} events" in " ".join(str(counted).split())
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("changes", "options", "message"),
+    [
+        ({"y": 30}, {}, "'y' has 32 values above the number of trials"),
+        ({"y": 0.25, "n": 4}, {}, "'y' has 32 values that cannot be a count"),
+        ({"y": -1}, {}, "'y' has 32 values that cannot be a count"),
+        ({"n": 40.5}, {}, "'n' has 32 values that cannot be a count"),
+        ({"y": "yes"}, {}, "'y' must hold numbers"),
+        ({"n": 0, "y": 0}, {}, "'n' is zero in every row"),
+        ({"w": 1.5}, {"weight": "w"}, "'w' has 32 values that cannot be a count"),
+        ({}, {"pos_label": 1}, "trials and pos_label"),
+        ({}, {"follow_up": "w", "horizon": 1}, "trials and follow_up"),
+        ({}, {"weight": "n"}, "both weight and trials"),
+        ({}, {"outcome": "n"}, "both outcome and trials"),
+    ],
+)
+def test_what_cannot_be_counts_is_refused(changes, options, message, stream):
+    with pytest.raises(cb.InputError, match=message):
+        diagnose(COUNTS.assign(**changes), trials="n", stream=stream, **options)
