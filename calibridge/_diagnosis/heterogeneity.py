@@ -91,7 +91,8 @@ def heterogeneity_sections(result: Diagnosis) -> list[Section]:
     note = (
         "A random-effects analysis of the groups that have an estimate. 'In a new group' is a 95% "
         "prediction interval, and a small p shows that the groups differ. Where p is large or the "
-        "groups are few, that interval can be much too narrow."
+        "groups are few, that interval can be much too narrow. With ten or so events in each "
+        "group, the mean of observed_expected runs high."
     )
     grid = Grid.of(table[["score", "metric"]].assign(**columns), ["metric"])
     return [Section(f"Spread by {result.settings.group}", [grid, note])]

@@ -118,7 +118,7 @@ def mean_gap_limits(curve: SmoothCurve, tail: float) -> tuple[float, float]:
     buckets, redraws = curve.buckets, curve.redraws
     effect = redraws.design_effects(np.ones((1, len(buckets))), curve.fitted)
     cases = buckets.rows.sum() / effect / redraws.allowance(tail)
-    events = cases * min(buckets.shares @ buckets.rates, 1)
+    events = cases * min(float(buckets.shares @ buckets.rates), 1)
     _, (lower,), (upper,) = binomial_interval(events, cases, 1 - 2 * tail, "exact")
     expected = float(buckets.shares @ buckets.scores)
     return lower - expected, upper - expected

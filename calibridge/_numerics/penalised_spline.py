@@ -17,7 +17,7 @@ from calibridge._numerics.log_odds import sigmoid
 _STRENGTHS = 100 * np.exp(-np.arange(24.0))
 #: How likely each is held to be beforehand. The curve leans a little to the plain. Its band must
 #: hold bends too faint to prove, so that prior is flat in their sd.
-_CURVE_PRIOR, _BAND_PRIOR = 0.9 ** np.arange(24), _STRENGTHS**-0.5
+_CURVE_PRIOR, _BAND_PRIOR = 0.9 ** np.arange(24), 1 / np.sqrt(_STRENGTHS)
 #: In log-odds.
 _LONGEST_STEP = 10
 

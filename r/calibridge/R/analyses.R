@@ -34,7 +34,8 @@ diagnose <- function(data, outcome, score, ...) {
   options <- list(outcome = outcome, score = score, ...)
   # A time belongs to the day that its own clock shows.
   table <- as_table(data, options)
-  as_result(call_python("diagnose", table, options = options), "metrics")
+  result <- call_python("diagnose", table, options = options)
+  as_result(result, "metrics", passed = reticulate::py_to_r(result$passed))
 }
 
 fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) {

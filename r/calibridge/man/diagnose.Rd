@@ -14,13 +14,16 @@ diagnose(data, outcome, score, ...)
   \describe{
     \item{\code{pos_label}}{The label of the event, unless the outcomes are 0/1, logical, or yes and
       no. It is never guessed from the order of the levels.}
+    \item{\code{trials}}{A column of numbers of cases. The outcome then counts the events among them.}
     \item{\code{weight}}{A column of frequencies: how many independent cases each row stands for.}
     \item{\code{sampling_weight}}{A column of the inverse of each row's chance of being sampled.}
     \item{\code{cluster}}{A column, or several. Rows that share their labels are not independent.}
     \item{\code{follow_up}, \code{horizon}}{A column of times to the event or to censoring, and the
       time that the scores are for, as a number in the same units.}
     \item{\code{group}}{A column of labels. Each group is measured beside \code{"(all)"}.}
-    \item{\code{margin}}{The largest ICI that would not matter, such as 0.02.}
+    \item{\code{margin}}{The largest mean gap between score and event rate that would not matter,
+      such as 0.02.}
+    \item{\code{relative_margin}}{In its place, that gap as a share of the event rate, such as 0.2.}
     \item{\code{date}, \code{period}}{A column of \code{Date}, \code{POSIXct} or text, and one of
       \code{"day"}, \code{"week"}, \code{"month"}, \code{"quarter"} and \code{"year"}, to follow
       calibration over time. A \code{POSIXct} falls on the day that it has in its own time zone.}
@@ -38,7 +41,9 @@ diagnose(data, outcome, score, ...)
 \value{
   A list of data frames that prints its finding: \code{metrics}, \code{differences}, \code{tests},
   \code{curves} and \code{net_benefit}; with \code{date}, \code{periods}; and with
-  \code{compare_calibrators}, \code{calibrators} and their \code{coefficients}.
+  \code{compare_calibrators}, \code{calibrators} and their \code{coefficients}. Scores with few
+  values have \code{grades}, and groups have \code{heterogeneity}. \code{passed} is \code{TRUE} if
+  every model is shown to be within the margin, no group is shown to be beyond it, and no alarm stands.
 }
 \seealso{\code{\link{write_report}}, for what can be done with a result.}
 \examples{
