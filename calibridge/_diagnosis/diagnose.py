@@ -15,6 +15,7 @@ from calibridge._diagnosis.heterogeneity import heterogeneity_table
 from calibridge._diagnosis.loaded import Samples, load_samples
 from calibridge._diagnosis.panel import Plan
 from calibridge._diagnosis.periods import as_period
+from calibridge._diagnosis.training_rows import TRAINING_ROWS, fitted_here
 from calibridge._errors import InputError
 from calibridge._inference.paired import ALPHA, holm
 from calibridge._metrics.curves import MOST_RESAMPLES
@@ -199,6 +200,8 @@ def _measure(
         caution(*note)
     frames = as_frames(parts)
     frames["tests"] = _with_verdicts(frames["tests"], asked.margin)
+    for score in fitted_here(frames["metrics"]):
+        caution("training_rows", f"{score!r}: {TRAINING_ROWS}")
     frames["net_benefit"] = benefit_table(groups[ALL_ROWS], pairs=pairs)
     if asked.group is not None:
         frames["heterogeneity"] = heterogeneity_table(frames["metrics"])

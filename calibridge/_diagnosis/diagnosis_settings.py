@@ -35,6 +35,8 @@ class DiagnosisSettings:
     clusters: int | None = None
     has_fractions: bool = False
     groups_are_clusters: bool = False
+    #: Those that could not be measured at all, and so are in no table.
+    groups_left_out: tuple[str, ...] = ()
     #: With every weight applied.
     event_rate: float = math.nan
     #: Whether the table was reduced to counts, a part at a time.

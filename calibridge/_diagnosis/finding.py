@@ -12,10 +12,11 @@ from calibridge._diagnosis.advice import advice_sentences
 from calibridge._diagnosis.basis import basis_sentences
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
 from calibridge._diagnosis.gate import objections
-from calibridge._diagnosis.grades import grade_sentences
+from calibridge._diagnosis.grades import grade_faults
 from calibridge._diagnosis.group_finding import group_sentences
 from calibridge._diagnosis.periods import drift_sentences
 from calibridge._diagnosis.phrases import model_name, p_phrase, percent, some_of
+from calibridge._diagnosis.training_rows import TRAINING_ROWS, fitted_here
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Section
 
@@ -26,17 +27,16 @@ if TYPE_CHECKING:
 _RARE = 0.05
 #: With no margin, a limit above this, or above half the rarer class's share, says little.
 _WIDE = 0.05
-#: In standard errors. New rows bring both estimates so near to 1 once in 4,000 times.
-_EXACTLY = 0.02
 
 
 def finding(result: Diagnosis) -> Section:
     paragraphs, better = [_check(result)], _better(result)
+    fitted = fitted_here(result.metrics)
     for test in result.tests[result.tests["group"] == ALL_ROWS].itertuples():
         metrics = _overall(result, test.score)
         words = [_verdict(test), *_symptoms(result, metrics, test), *_size(test, result.settings)]
         paragraphs += [
-            [*words, *_training(metrics), *better.get(test.score, [])],
+            [*words, *[TRAINING_ROWS] * (test.score in fitted), *better.get(test.score, [])],
             group_sentences(result, test.score),
             drift_sentences(result, test.score),
             advice_sentences(result, test),
@@ -50,8 +50,13 @@ def _check(result: Diagnosis) -> list[str]:
         return []
     if reasons := objections(result):
         return [f"The check fails: {'; '.join(reasons)}."]
-    groups = ", on all rows together, and no group is shown to be beyond the margin"
-    return [f"The check is passed{groups * (result.settings.group is not None)}."]
+    verdicts = result.tests["verdict"][result.tests["group"] != ALL_ROWS]
+    if verdicts.eq("equivalent").all() and not result.settings.groups_left_out:
+        return ["The check is passed."]
+    return [
+        "The check is passed, on all rows together. No group is shown to be beyond the margin, "
+        "but not all are shown to be within it."
+    ]
 
 
 def _overall(result: Diagnosis, score: str) -> dict[str, Any]:
@@ -101,17 +106,19 @@ def _symptoms(result: Diagnosis, metrics: dict[str, Any], test: Any) -> list[str
         elif slope.upper < 1:
             way = "too extreme (too far apart)"
         found.append((way, f"the calibration slope is {_estimate(slope, 1)}"))
+    by_value = grade_faults(result, test.score)
     if not test.holm_p < ALPHA:
         # Of several intervals, one leaves out its ideal by chance more often than the test fails.
-        return [f"There is only a hint that its scores are {way}: {why}." for way, why in found]
-    by_value = grade_sentences(result, test.score)
+        hints = [*(f"its scores are {way}: {why}" for way, why in found), *by_value]
+        return [f"There is only a hint that {hint}." for hint in hints]
     if not (found or by_value) and all(
         row is not None and row.lower <= row.upper for row in (level, slope)
     ):
         return ["Neither a shift nor a wrong slope is clear, so see where its curve bends."]
     starts = "Its scores are", "They are also"
     ways = zip(starts, found, strict=False)
-    return [f"{start} {way}: {why}." for start, (way, why) in ways] + by_value
+    words = [f"{start} {way}: {why}." for start, (way, why) in ways]
+    return words + [f"Value by value, {faults}." for faults in by_value]
 
 
 def _size(test: Any, settings: DiagnosisSettings) -> list[str]:
@@ -123,8 +130,13 @@ def _size(test: Any, settings: DiagnosisSettings) -> list[str]:
         "With 95% confidence, the average gap between its scores and the event rate is at most "
         f"{percent(limit, up=True)} percentage points{share} (smallest_margin)."
     )
+    least = f"It is at least {percent(test.gap_lower)}"
+    if test.verdict == "inconclusive":  # as with five clusters, whose p is never below 1 in 16
+        least = f"The test cannot confirm it, but the lower limit is {percent(test.gap_lower)}"
     if margin is None:
         aim = min(_WIDE, rate / 2, (1 - rate) / 2)
+        if test.gap_lower > (0 if test.verdict == "miscalibrated" else aim):
+            return [gap, f"{least}."]
         if test.verdict == "miscalibrated" or limit <= aim:
             return [gap]
         more = _more_rows(test, aim / limit, f"would narrow it to {percent(aim)} points")
@@ -135,33 +147,28 @@ def _size(test: Any, settings: DiagnosisSettings) -> list[str]:
         yours += f" ({100 * settings.relative_margin:g}% of the event rate)"
     if test.verdict == "equivalent":
         return [gap, f"That is within {yours}."]
+    if test.gap_lower > margin:
+        return [gap, f"{least}, which is beyond {yours}."]
     if test.verdict == "inconclusive":
         more = _more_rows(test, margin / limit, "would show it, if it is calibrated")
         return [gap, f"That limit is too wide to show that it is within {yours}.", *more]
-    if test.gap_lower > margin:
-        return [gap, f"It is at least {percent(test.gap_lower)}, which is beyond {yours}."]
     middle = (test.gap_lower + limit) / 2
-    more = _more_rows(test, abs(margin - middle) / (limit - middle), "might settle it")
+    narrowing = abs(margin - middle) / (limit - middle)
+    # So near the margin, the answer would rest on noise.
+    more = _more_rows(test, narrowing, "might settle it") * (narrowing > 0.3)
     return [gap, f"So it is not shown to be within {yours}, nor beyond it.", *more]
 
 
 def _more_rows(test: Any, narrowing: float, effect: str) -> list[str]:
-    """Noise falls with the root of the rows, if they come in clusters like these."""
+    """Noise falls with the root of the rows, if they come in clusters like these.
+
+    That would leave an even chance. For a single mean, twice as many give nine chances in ten.
+    """
     if not narrowing > 1e-6:
         return []
-    rows = test.rows / narrowing**2
+    rows = 2 * test.rows / narrowing**2
     unit = 10 ** math.floor(math.log10(rows) - 1)
     return [f"About {math.ceil(rows / unit) * unit:,.0f} such rows {effect}."]
-
-
-def _training(metrics: dict[str, Any]) -> list[str]:
-    rows = [metrics.get(name) for name in ("observed_expected", "calibration_slope")]
-    if not all(row and abs(row.value - 1) < _EXACTLY * row.standard_error for row in rows):
-        return []
-    return [
-        "But observed/expected and the slope are both exactly 1, so these are probably the "
-        "training rows, on which any model looks calibrated. Judge it on rows that it has not seen."
-    ]
 
 
 def _better(result: Diagnosis) -> dict[str, list[str]]:

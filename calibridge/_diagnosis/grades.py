@@ -41,8 +41,8 @@ def grade_table(score: str, cohort: Rows, curve: SmoothCurve) -> pd.DataFrame:
     return pd.DataFrame({"score": score, "value": values} | counts | rates | tests)
 
 
-def grade_sentences(result: Diagnosis, score: str) -> list[str]:
-    """Of a model that has failed the headline test."""
+def grade_faults(result: Diagnosis, score: str) -> list[str]:
+    """A clause that names the values which fail their own tests, if any do."""
     if result.grades is None:
         return []
     off = result.grades[(result.grades["score"] == score) & (result.grades["holm_p"] < ALPHA)]
@@ -52,7 +52,7 @@ def grade_sentences(result: Diagnosis, score: str) -> list[str]:
         for way, values in [("low", off["value"][is_low]), ("high", off["value"][~is_low])]
         if len(values)
     ]
-    return [f"Value by value, {', and '.join(ways)}."] if ways else []
+    return [", and ".join(ways)] if ways else []
 
 
 def grade_sections(result: Diagnosis, *, on_page: bool) -> list[Section]:

@@ -17,27 +17,28 @@ if TYPE_CHECKING:
 def group_sentences(result: Diagnosis, score: str) -> list[str]:
     settings, tests = result.settings, result.tests
     tests = tests[(tests["score"] == score) & (tests["group"] != ALL_ROWS)]
-    if tests.empty:
+    if settings.group is None:
         return []
     by, is_tested = f"By {settings.group},", tests["holm_p"].notna()
     spread, tested = spread_sentences(result, score), tests[is_tested]
+    untested = [*tests["group"][~is_tested], *settings.groups_left_out]
     if tested.empty:
         curves, why = result.curves, "to test so many, set margin or n_resamples"
-        if curves["curve"][curves["group"] != ALL_ROWS].eq("smooth").any():
-            why = "none has enough independent rows or clusters"
-        return [f"{by} the {len(tests):,} groups were not tested; {why}.", *spread]
+        if curves["curve"][curves["group"] != ALL_ROWS].eq("smooth").any() or tests.empty:
+            why = "none has enough data"
+        return [f"{by} the {len(untested):,} groups were not tested; {why}.", *spread]
     if len(off := tested[tested["verdict"] == "miscalibrated"]):
         words = [f"{by} {model_name(score)} is miscalibrated {_where(result, off)}."]
         words += _levels(result, score, off)
     else:
-        words = [f"{by} no single group is flagged, which alone clears none of them."]
+        words = [f"{by} no single group is flagged{', which clears none' * (not settings.margin)}."]
     if settings.margin is not None:
         within = tested[tested["verdict"] == "equivalent"]
         where = _where(result, within) if len(within) else "in no group"
-        where = "in every group" if len(within) == len(tests) else where
+        where = "in every group" if len(within) == len(tested) and not untested else where
         words.append(f"It is shown to be within your margin {where}.")
-    if not is_tested.all():
-        words.append(f"For want of data, it was not tested {_where(result, tests[~is_tested])}.")
+    if untested:
+        words.append(f"For want of data, it was not tested {in_groups(settings.group, untested)}.")
     advice = "To recalibrate each group separately, fit with group (--group)."
     return [*words, *spread, *[advice] * bool(len(off))]
 

@@ -62,7 +62,7 @@ def measure_group(label: str, samples: dict[str, Sample], plan: Plan) -> GroupTa
         for score, panel in panels.items():
             cohort = panel.sample.cohort
             tables.tests.append((score, *cohort.headcount(), *panel.test(), label))
-            if label == ALL_ROWS and panel.sample.grades:
+            if label == ALL_ROWS and panel.sample.is_graded:
                 tables.grades.append(grade_table(score, cohort, panel.intervals.curve))
             tables.curves += [(score, name, label, curve) for name, curve in panel.curves().items()]
     order = {score: i for i, score in enumerate(samples)}

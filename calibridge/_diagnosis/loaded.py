@@ -12,7 +12,7 @@ from calibridge._diagnosis.periods import period_table
 from calibridge._errors import InputError
 from calibridge._metrics.metric_table import choose_metrics, need_only_ranks
 from calibridge._metrics.sample import MetricOptions, Sample
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows import checks
 from calibridge._tables.columns import Columns, column_of, select_columns
 from calibridge._tables.date_order import period_codes
@@ -60,7 +60,8 @@ def load_samples(
     columns, ranks_only = _ranked(columns) if takes_ranks else (columns, False)
     clusters = {column_of(columns.table, name).name for name in asked.cluster}
     is_same = asked.group is not None and clusters == {column_of(columns.table, asked.group).name}
-    groups, periods = _by_group(columns, MetricOptions(asked.n_bins), is_same), None
+    members, periods = columns.groups(), None
+    groups = _by_group(columns, members, MetricOptions(asked.n_bins), is_same)
     by_score = {score: sample.cohort for score, sample in groups[ALL_ROWS].items()}
     settings = asked._having_seen(
         groups[ALL_ROWS][asked.score[0]],
@@ -68,6 +69,7 @@ def load_samples(
         clusters=by_score[asked.score[0]].design.cluster_count,
         has_fractions=columns.sampling.weight_kind != "cases",
         groups_are_clusters=is_same,
+        groups_left_out=tuple(label for label in members if label not in groups),
     )
     if asked.period is not None:
         codes, labels = period_codes(column_of(columns.table, asked.date), asked.period)
@@ -82,7 +84,7 @@ def check_labels(labels: list[str]) -> None:
 
 
 def _by_group(
-    columns: Columns, options: MetricOptions, groups_are_clusters: bool
+    columns: Columns, members: dict[str, Indices], options: MetricOptions, groups_are_clusters: bool
 ) -> dict[str, dict[str, Sample]]:
     check_labels(columns.group_labels)
     if (weight := columns.sampling.weight) is not None and weight.sum() > _MOST_CASES:
@@ -90,7 +92,7 @@ def _by_group(
             f"The weights sum to more than {_MOST_CASES:g} cases. If they are not counts, name "
             "them as sampling_weight (--sampling-weight)."
         )
-    members, groups = columns.groups(), {ALL_ROWS: columns.rows_of_all_scores()}
+    groups = {ALL_ROWS: columns.rows_of_all_scores()}
     if groups_are_clusters:  # what a centre's rows share is then the very thing to be measured
         columns = replace(columns, sampling=replace(columns.sampling, clusters=None))
     for label, which in members.items():

@@ -89,9 +89,10 @@ class Panel:
             return math.nan, math.nan, math.nan
         draws = max(self.plan.n_resamples, _FEWEST_TEST_DRAWS)
         generator = np.random.default_rng([self.plan.random_state, 1])
-        grades = self.sample.grades
-        redraws = self.sample.rows.noise.redraws(grades or bucket_scores(self.sample.view, 80))
-        p_value = calibration_p_value(redraws, draws, generator, by_bucket=grades is not None)
+        sample = self.sample
+        buckets = sample.buckets if sample.is_graded else bucket_scores(sample.view, 80)
+        redraws = sample.rows.noise.redraws(buckets)
+        p_value = calibration_p_value(redraws, draws, generator, by_bucket=sample.is_graded)
         return p_value, *self.intervals.of_gap(ALPHA / self.plan.family, ALPHA)
 
     @cached_property

@@ -98,17 +98,20 @@ class MetricIntervals:
         low, high = mean_gap_limits(self.curve, lower_tail / 4)
         lower = max(low, -high, limits.lower(lower_tail / 2))
         low, high = mean_gap_limits(self.curve, upper_tail)
-        return lower, min(max(-low, high, limits.upper(upper_tail) + limits.hidden), 1)
+        buckets = self.sample.buckets
+        most = 0.5 + float(buckets.shares @ abs(buckets.scores - 0.5))
+        return lower, min(max(-low, high, limits.upper(upper_tail) + limits.hidden), most)
 
     @cached_property
     def _stretches(self) -> Indices:
-        """The first bucket of each grade, or of stretches with equal parts of the noise."""
+        """The first buckets of stretches with equal parts of the noise. A grade stands alone."""
         buckets = self.sample.buckets
-        if self.sample.grades or len(buckets) <= _BINS:
-            return np.arange(len(buckets))
         noise = buckets.shares * np.sqrt(buckets.scores * (1 - buckets.scores) + 1e-12)
         stretch = np.floor(_BINS * (noise.cumsum() - noise / 2) / noise.sum())
-        return np.unique(stretch, return_index=True)[1]
+        is_cut = np.diff(stretch) > 0
+        if (filled := self.sample.filled_values) is not None:
+            is_cut |= filled[1:] | filled[:-1]
+        return np.append(True, is_cut).nonzero()[0]
 
     def _gap_limits(self, starts: Indices, power: int) -> GapLimits:
         gaps = abs(self.curve.fitted - self.sample.buckets.scores) ** power

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from calibridge._cautions import caution
-from calibridge._numerics.arrays import Floats, Indices
+from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.bins import Bins, quantile_bins, uniform_bins
 from calibridge._numerics.buckets import Buckets, bucket_scores
 from calibridge._numerics.density import DENSITY_FORMS, reflected_density, unit_grid
@@ -29,6 +29,7 @@ GRID = unit_grid(100)
 MOST_BINS = 100_000
 #: More values than this are those of a continuous score that was rounded.
 MOST_GRADES = 2000
+GRADED_SHARE = 0.8
 _NO_FIT = LogisticFit(np.full(2, np.nan), np.full(2, np.nan), "there is no fit")
 
 
@@ -66,7 +67,7 @@ class Sample:
         self._noise = noise
         #: Mean losses that were summed before these rows were merged, by the metric's name.
         self.exact_losses: dict[str, float] = {}
-        #: Whether that merging gave different scores one value.
+        #: Whether that merging gave many rows of different scores one value.
         self.is_pooled = False
 
     @property
@@ -155,18 +156,22 @@ class Sample:
         return {name: _NO_FIT if fit.problem else fit for name, fit in fits.items()}
 
     @cached_property
-    def grades(self) -> Buckets | None:
-        """Each score value, if at least half of them have enough rows to be judged alone."""
+    def filled_values(self) -> Flags | None:
+        """Which values have enough rows to be judged alone, if most rows are at such values."""
         if self.is_pooled or len(self.view.tie_edges()) - 1 > MOST_GRADES:
             return None
         values = bucket_scores(self.view, MOST_GRADES)
-        units = self.rows.noise.units_in(values)
-        return values if np.median(units) > FEWEST_UNITS - 0.5 else None
+        is_filled = self.rows.noise.units_in(values) > FEWEST_UNITS - 0.5
+        return is_filled if values.shares @ is_filled >= GRADED_SHARE - 1e-9 else None
+
+    @property
+    def is_graded(self) -> bool:
+        return self.filled_values is not None
 
     @cached_property
     def buckets(self) -> Buckets:
-        """Few enough for thousands of redraws."""
-        return self.grades or bucket_scores(self.view, 160, self.bin_edges)
+        """Few enough for thousands of redraws. Graded scores have one for each value."""
+        return bucket_scores(self.view, MOST_GRADES if self.is_graded else 160, self.bin_edges)
 
     @property
     def bin_edges(self) -> Indices:

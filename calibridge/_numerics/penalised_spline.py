@@ -14,10 +14,10 @@ from calibridge._numerics.arrays import Floats
 from calibridge._numerics.log_odds import sigmoid
 
 #: Penalties, over the information in the clearest bend: from straight to all but free.
-_STRENGTHS = 100 * np.exp(-np.arange(24.0))
+_STRENGTHS: Floats = 100 * np.exp(-np.arange(24.0))
 #: How likely each is held to be beforehand. The curve leans a little to the plain. Its band must
 #: hold bends too faint to prove, so that prior is flat in their sd.
-_CURVE_PRIOR, _BAND_PRIOR = 0.9 ** np.arange(24), 1 / np.sqrt(_STRENGTHS)
+_CURVE_PRIOR, _BAND_PRIOR = 0.9 ** np.arange(24), _STRENGTHS**-0.5
 #: In log-odds.
 _LONGEST_STEP = 10
 
@@ -57,7 +57,7 @@ class SplineFits:
     #: The inverse of the information plus the penalty.
     inverses: Floats
 
-    def _posterior(self, prior: Floats) -> Floats:
+    def _posterior(self, prior: np.ndarray) -> Floats:
         shares = self.evidence * prior[: len(self.evidence)]
         return shares / shares.sum()
 

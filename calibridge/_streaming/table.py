@@ -9,7 +9,7 @@ import pandas as pd
 
 from calibridge._cautions import caution
 from calibridge._errors import InputError
-from calibridge._metrics.sample import MetricOptions, Sample
+from calibridge._metrics.sample import GRADED_SHARE, MetricOptions, Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._parallel import Progress
 from calibridge._rows import checks
@@ -114,7 +114,8 @@ def sample_of(counts: BucketCounts, options: MetricOptions) -> Sample:
     sample = Sample(rows_of(buckets), options)
     means = (counts.losses / sample.rows.total).tolist()
     sample.exact_losses = dict(zip(LOSSES, means, strict=True))
-    sample.is_pooled = bool((buckets[:, HIGHEST] > buckets[:, LOWEST] * (1 + 1e-12)).any())
+    is_single = buckets[:, HIGHEST] <= buckets[:, LOWEST] * (1 + 1e-12)
+    sample.is_pooled = bool(np.average(is_single, weights=buckets[:, CASES]) < GRADED_SHARE)
     return sample
 
 

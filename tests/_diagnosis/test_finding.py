@@ -62,6 +62,13 @@ def test_too_few_clusters_give_no_verdict(table):
     assert "calibrated" not in text
 
 
+def test_a_clear_gap_is_bounded_on_both_sides_in_percentage_points():
+    most, least = re.search(
+        r"at most (\d+) percentage points .* least (\d+)\.", finding(TWENTY_OFF)
+    ).groups()
+    assert 15 < int(least) < 20 < int(most) < 25
+
+
 def test_a_tiny_limit_keeps_its_digits_and_is_set_against_the_rate():
     found = changed(diagnosis(TWENTY_OFF), "tests", smallest_margin=0.0000121)
     assert "% of the event rate" not in words(found)
@@ -86,8 +93,8 @@ def test_the_margin(margin, said):
 @pytest.mark.parametrize(
     ("margin", "limit", "said"),
     [
-        (None, 0.1, "too wide to mean much. About 2,400 such rows would narrow it to 5.0 points."),
-        (0.02, 0.06, "2 percentage points. About 5,400 such rows would show it"),
+        (None, 0.1, "too wide to mean much. About 4,800 such rows would narrow it to 5.0 points."),
+        (0.02, 0.06, "2 percentage points. About 11,000 such rows would show it"),
         (None, 0.04, "(smallest_margin). This rests"),
     ],
 )
@@ -109,7 +116,9 @@ def test_a_model_is_called_better_only_if_that_is_shown(table, scores):
 
 def test_training_rows_are_pointed_out(table):
     line = sm.Logit(table.y, sm.add_constant(logit(table.bold))).fit(disp=0)
-    assert "probably the training rows" in finding(table.assign(p=line.predict().round(4)))
+    found = diagnosis(table.assign(p=line.predict().round(4)))
+    assert "probably the training rows" in words(found)
+    assert any("training rows" in note for note in found.notes)
     assert "training rows" not in finding(table, score="good")
 
 
@@ -123,6 +132,19 @@ def test_only_the_group_that_is_off_is_named(table):
     assert "it was not tested in tiny." in text
     assert "no single group is flagged" in finding(table, score="good", group="site")
     assert "miscalibrated in" not in finding(table, group="site", margin=0.6)
+
+
+def test_a_group_that_was_left_out_is_not_cleared(table):
+    table["t"] = np.where(table.site == "EU", 9, 1)
+    text = finding(table, score="good", group="site", follow_up="t", horizon=5, margin=0.9)
+    assert "within your margin in EU. For want of data, it was not tested in NA." in text
+
+
+def test_a_large_gap_that_five_clusters_cannot_test_is_still_told():
+    text = finding(TWENTY_OFF | {"c": np.arange(1000) // 2 % 5}, cluster="c", margin=0.05)
+    assert "The check fails: p is inconclusive." in text
+    assert re.search("cannot confirm it, but the lower limit is 1\\d, which is beyond", text)
+    assert "such rows" not in text
 
 
 def test_labels_that_are_numbers_read_as_labels(table):

@@ -52,6 +52,7 @@ def test_a_group_fails_it_only_if_it_is_shown_to_be_beyond_the_margin(events, ve
     found = gate(SITES.assign(y=[*SITES.y[:4], *events]), group="site", margin=0.05)
     assert found.tests.verdict.tolist() == ["equivalent"] * 3 + [verdict]
     assert found.passed is passed
+    assert ("not all are shown to be within" in words(found)) == passed
     assert ("p is beyond the margin where site is 3." in words(found)) != passed
 
 

@@ -60,3 +60,13 @@ def test_copies_within_a_cluster_do_not_narrow_a_grades_interval():
     clustered = diagnosis(copies, cluster="c").grades
     assert_allclose(clustered[["lower", "upper"]], single[["lower", "upper"]], atol=5e-4)
     assert clustered.rows.tolist() == [1200, 1200]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_few_stray_scores_do_not_bring_smoothing_back(stream):
+    p = np.concatenate([np.arange(1, 20) / 20, np.linspace(0.111, 0.888, 30), [0.5001]])
+    n = np.append([300] * 19, [1] * 31)
+    y = np.append(np.rint(300 * p[:19]) + 12 * (-1) ** np.arange(19), p[19:] > 0.5)
+    found = diagnosis({"p": p, "n": n, "y": y}, trials="n", margin=0.04, stream=stream)
+    assert found.tests.verdict[0] == "miscalibrated"
+    assert found.grades.rows.sum() == n.sum()

@@ -102,4 +102,8 @@ def test_the_rows_that_a_finding_asks_for_mostly_suffice(rows):
 
     asked = [re.search(r"About (\S+) such rows would", words(finding(rows, s))) for s in range(200)]
     sizes = [int(match[1].replace(",", "")) for match in asked if match]
-    assert 0.65 < np.mean([finding(size, s).passed for s, size in enumerate(sizes)]) < 0.95
+    assert np.mean([finding(size, s).passed for s, size in enumerate(sizes)]) > 0.85
+
+
+def test_the_margin_is_a_gap_that_these_scores_could_have():
+    assert margin({"y": [0] * 10, "p": [0.5] * 10}) == 0.5
