@@ -28,12 +28,19 @@ def diagnosis(table, **options):
 
 
 def one_bad_group(groups, seed):
-    """Group 0 has triple the risk: 12% where 4% is predicted."""
+    """Group 0 has triple the risk: 12% where about 4% is predicted."""
     draw = np.random.default_rng([8, seed])
     table = grouped(draw, 400, np.append(3, np.ones(groups - 1)) / 4)
     found = diagnosis(table | {"p": table["p"] / 4}, margin=0.02, metrics="observed_expected")
     flagged = set(found.tests.query("group != '(all)' and verdict == 'miscalibrated'").group)
     return {"flagged": "0" in flagged, "others flagged": bool(flagged - {"0"})}
+
+
+def bad_group_alone(risk, seed):
+    """Its p-value, which the other groups cannot change, with a mean score of about `risk`."""
+    table = grouped(np.random.default_rng([8, seed]), 400, np.full(1, 18 * risk))
+    table["p"] = 6 * risk * table["p"]
+    return cb.diagnose(table, outcome="y", score="p", metrics="brier").tests.p_value[0]
 
 
 def groups_at_the_margin(seed):
@@ -74,9 +81,11 @@ def spread(centres, rows, tau, seed):
 
 def main():
     warnings.simplefilter("ignore", cb.CalibrationWarning)
-    for groups, sets in [(120, 20), (1000, 4)]:
-        rates = pd.DataFrame(one_bad_group(groups, seed) for seed in range(sets)).mean()
-        print(f"One of {groups} groups has triple the risk, in {sets} sets:", rates.to_dict())
+    print("One of 1,000 groups has triple the risk:", one_bad_group(1000, 0))
+    for risk in (0.04, 0.08):
+        p_values = np.array([bad_group_alone(risk, seed) for seed in range(200)])
+        rates = [float(np.mean(p_values < 0.05 / groups)) for groups in (120, 1000)]
+        print(f"Triple a risk of {risk} is flagged among 120 and 1,000 groups:", rates)
     print(
         "A group is wrongly beyond the margin:", np.mean([*map(groups_at_the_margin, range(200))])
     )

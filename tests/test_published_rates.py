@@ -7,7 +7,15 @@ held to the binomial limit of the manual's figure.
 import pandas as pd
 import pytest
 
-from benchmarks import constraints, designs, drift, error_rates, false_advice, large_verdicts
+from benchmarks import (
+    constraints,
+    designs,
+    drift,
+    error_rates,
+    false_advice,
+    groups,
+    large_verdicts,
+)
 from tests.helpers.rates import at_least, at_most, simulated
 
 pytestmark = [
@@ -15,20 +23,35 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning"),
 ]
 
-#: From docs/uncertainty.md: how often each fault is found, and the band holds a wiggle.
+#: From docs/uncertainty.md: how often each fault is found, the band holds a wiggle, and the least
+#: sure of the intervals holds.
 VERDICTS = pd.DataFrame.from_dict(
     {
-        "independent": (0.91, 0.36, 0.41, 0.89),
-        "rare": (0.90, 0.995, 0.05, 0.94),
-        "downsampled": (0.87, 0.995, 0.06, 0.94),
-        "repeated": (0.24, 0.10, 0.07, 0.88),
-        "centres": (0.65, 0.52, 0.86, 0.79),
-        "survey": (0.94, 0.23, 0.35, 0.87),
-        "censored": (0.98, 0.33, 0.46, 0.89),
+        "independent": (0.90, 0.29, 0.39, None, 0.91, 0.95),
+        "hundred": (0.25, 0.13, 0.10, None, 0.95, 0.95),
+        "thirty": (0.12, 0.11, 0.08, None, 0.95, 0.92),
+        "rare": (0.88, 0.995, 0.06, None, 0.95, 0.95),
+        "downsampled": (0.85, 0.995, 0.06, None, 0.95, 0.95),
+        "repeated": (0.26, 0.09, 0.08, None, 0.95, 0.95),
+        "centres": (0.67, 0.53, 0.89, None, 0.94, 0.95),
+        "survey": (0.93, 0.22, 0.31, None, 0.91, 0.95),
+        "selected": (0.83, 0.27, 0.14, None, 0.93, 0.90),
+        "censored": (0.98, 0.32, 0.47, None, 0.91, 0.95),
+        "twentieths": (0.995, 0.995, 0.995, 0.995, 0.95, 0.95),
+        "ratings": (0.82, 0.96, 0.19, 0.97, 0.95, 0.95),
+        "five_values": (0.13, 0.09, 0.07, 0.06, 0.95, 0.95),
     },
     orient="index",
-    columns=["shift", "slope", "wiggle", "band"],
+    columns=["shift", "slope", "wiggle", "jagged", "band", "intervals"],
 )
+#: From docs/verdicts.md: how often groups are said to differ, and the two intervals hold.
+SPREADS = {
+    (5, 400, 0.2): (0.745, 0.95, 0.91),
+    (12, 400, 0): (0, 0.95, 0.95),
+    (12, 400, 0.12): (0.725, 0.95, 0.885),
+    (60, 60, 0): (0, 0.76, 0.835),
+    (60, 60, 0.2): (0.675, 0.685, 0.88),
+}
 #: From docs/drift.md: how often a shift and a change of slope are caught.
 DRIFT_CAUGHT = {
     "independent": (0.995, 0.96),
@@ -48,8 +71,7 @@ REFUSED = {
 }
 
 
-@pytest.mark.parametrize("curve", designs.CURVES)
-@pytest.mark.parametrize("design", designs.DESIGNS)
+@pytest.mark.parametrize(("design", "curve"), designs.CASES)
 def test_verdicts(design, curve):
     rates, quoted = simulated([(design, curve)], 300), VERDICTS.loc[design]
     if curve == "calibrated":
@@ -60,8 +82,32 @@ def test_verdicts(design, curve):
         assert rates.equivalent <= at_most(0.05, 300)
     covered = rates.filter(regex="^(?!p |width |rejects|equivalent|band)")
     assert len(covered) >= 12
-    assert covered.min() >= at_least(0.95, 300), covered
-    assert rates.band >= at_least(quoted.band if curve == "wiggle" else 0.95, 300)
+    assert covered.min() >= at_least(quoted.intervals, 300), covered
+    if curve != "jagged":
+        assert rates.band >= at_least(quoted.band if curve == "wiggle" else 0.95, 300)
+
+
+def test_a_bad_group_is_flagged_among_a_thousand():
+    assert groups.one_bad_group(1000, seed=0) == {"flagged": True, "others flagged": False}
+    p_values = pd.Series([groups.bad_group_alone(0.08, seed) for seed in range(200)])
+    assert (p_values < 0.05 / 1000).mean() >= at_least(0.995, 200)
+
+
+@pytest.mark.parametrize("design", ["few events", "ratings", "survey", "centres"])
+def test_p_values_beyond_the_redraws(design):
+    assert groups.small_p_values(design, 10_000) <= at_most(0.002, 10_000)
+
+
+def test_groups_at_the_margin_seldom_fail_the_check():
+    assert sum(map(groups.groups_at_the_margin, range(100))) / 100 <= at_most(0.05, 100)
+
+
+@pytest.mark.parametrize(("case", "quoted"), SPREADS.items(), ids=str)
+def test_the_spread_of_groups(case, quoted):
+    rates = pd.DataFrame(groups.spread(*case, seed) for seed in range(200)).mean()
+    differ, *held = quoted
+    assert rates.differ >= at_least(differ, 200) if case[2] else rates.differ <= at_most(0.05, 200)
+    assert (rates.iloc[1:] >= at_least(held, 200)).all()
 
 
 def test_verdicts_on_a_million_rows():
