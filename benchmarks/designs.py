@@ -113,8 +113,12 @@ CASES = [
 
 
 def true_values(design, curve):
+    return population_values(population(design), TRUTHS[curve])
+
+
+def population(design):
     shape = {"rare": RARE, "downsampled": RARE, "selected": LOW}.get(design, COMMON)
-    return population_values(GRADED.get(design, normal_scores(shape)), TRUTHS[curve])
+    return GRADED.get(design, normal_scores(shape))
 
 
 def normal_scores(shape):

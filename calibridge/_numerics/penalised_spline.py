@@ -15,9 +15,9 @@ from calibridge._numerics.log_odds import sigmoid
 
 #: Penalties, over the information in the clearest bend: from straight to all but free.
 _STRENGTHS: Floats = 100 * np.exp(-np.arange(24.0))
-#: How likely each is held to be beforehand. The curve leans a little to the plain. Its band must
-#: hold bends too faint to prove, so that prior is flat in their sd.
-_CURVE_PRIOR, _BAND_PRIOR = 0.9 ** np.arange(24), _STRENGTHS**-0.5
+#: How likely each is held to be beforehand. The curve leans to those that outweigh the data. Its
+#: band must hold bends too faint to prove, so that prior is flat in their sd.
+_CURVE_PRIOR, _BAND_PRIOR = 1 + (_STRENGTHS > 1), _STRENGTHS**-0.5
 #: In log-odds.
 _LONGEST_STEP = 10
 

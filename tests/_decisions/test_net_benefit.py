@@ -3,10 +3,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, ndtri
 
 import calibridge as cb
-from benchmarks.designs import COMMON, CURVES, DESIGNS, RARE
+from benchmarks.designs import CURVES, DESIGNS, population
 from calibridge._decisions.net_benefit import benefit_over
 from calibridge._rows.rows import checked_rows
 from tests.helpers.diagnoses import diagnosed
@@ -51,8 +50,7 @@ def test_pooling_rows_changes_no_estimate_and_hardly_any_limit():
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 @pytest.mark.parametrize("design", DESIGNS)
 def test_intervals_and_paired_differences_hold_the_truth(design):
-    mean, sd = RARE if design in ("rare", "downsampled") else COMMON
-    p, holds = expit(mean + sd * ndtri((np.arange(20_000) + 0.5) / 20_000)), []
+    p, holds = population(design), []
 
     def true_benefit(score, t):
         acted = {"p": p, "half": p / 2, "act on all": 1, "act on none": 0}[score] >= t
