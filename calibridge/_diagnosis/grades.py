@@ -61,7 +61,8 @@ def grade_sections(result: Diagnosis, *, on_page: bool) -> list[Section]:
     sections = []
     for score, rows in result.grades.groupby("score", sort=False):
         counts = {name: rows[name].map("{:,.0f}".format) for name in ("rows", "events")}
-        texts = {"95% interval": intervals(rows), "p": rows["holm_p"].map(p_text)}
+        texts = {"95% interval": intervals(rows), "p": list(map(p_text, rows["holm_p"]))}
+        texts["value"] = list(rows["value"].map("{:.6g}".format))
         table = rows[["value", "rows", "events", "observed"]].assign(**counts, **texts)
         blocks: list[Any] = [
             Grid.of(table),
