@@ -80,8 +80,8 @@ test_that("coefficients and their errors equal glm's, however the event is spelt
 
 test_that("counts give grades, and a margin gives a pass", {
   counts <- data.frame(p = c(0.1, 0.3), n = c(9000L, 4000L), y = c(910L, 1180L))
-  found <- diagnose(counts, "y", "p", trials = "n", relative_margin = 0.2)
+  found <- diagnose(counts, "y", "p", trials = "n", relative_margin = 0.2, metrics = "brier")
   expect_true(found$passed)
   expect_equal(found$grades$lower[1], binom.test(910, 9000)$conf.int[1])
-  expect_false(diagnose(counts, "y", "p", trials = "n")$passed)
+  expect_false(diagnose(counts, "y", "p", trials = "n", metrics = "brier")$passed)
 })
