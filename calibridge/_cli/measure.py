@@ -87,7 +87,7 @@ def metrics(
     file: str, style: str, report: str | None, out: str | None, check: bool, **given: Any
 ) -> None:
     """Measure the calibration of the scores in FILE: CSV, TSV, xlsx, Parquet, .rds or .rda."""
-    from calibridge._diagnosis.gate import objections
+    from calibridge._diagnosis.gate import check_sentences
     from calibridge._metrics.metric_table import LEADING_METRICS
     from calibridge._report.folder import check_folder
 
@@ -127,7 +127,7 @@ def metrics(
     else:
         _show(result, table, style)
     if check and not result.passed:
-        console.say(printable(f"The check fails: {'; '.join(objections(result))}."))
+        console.say(printable(" ".join(check_sentences(result))))
         raise SystemExit(1)
 
 

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from calibridge._diagnosis.advice import advice_sentences
 from calibridge._diagnosis.basis import basis_sentences
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
-from calibridge._diagnosis.gate import objections
+from calibridge._diagnosis.gate import check_sentences
 from calibridge._diagnosis.grades import grade_faults
 from calibridge._diagnosis.group_finding import group_sentences
 from calibridge._diagnosis.periods import drift_sentences
@@ -30,7 +30,7 @@ _WIDE = 0.05
 
 
 def finding(result: Diagnosis) -> Section:
-    paragraphs, better = [_check(result)], _better(result)
+    paragraphs, better = [check_sentences(result)], _better(result)
     fitted = fitted_here(result.metrics)
     for test in result.tests[result.tests["group"] == ALL_ROWS].itertuples():
         metrics = _overall(result, test.score)
@@ -43,20 +43,6 @@ def finding(result: Diagnosis) -> Section:
         ]
     paragraphs.append(basis_sentences(result))
     return Section("Finding", [" ".join(sentences) for sentences in paragraphs if sentences])
-
-
-def _check(result: Diagnosis) -> list[str]:
-    if result.settings.margin is None:
-        return []
-    if reasons := objections(result):
-        return [f"The check fails: {'; '.join(reasons)}."]
-    verdicts = result.tests["verdict"][result.tests["group"] != ALL_ROWS]
-    if verdicts.eq("equivalent").all() and not result.settings.groups_left_out:
-        return ["The check is passed."]
-    return [
-        "The check is passed, on all rows together. No group is shown to be beyond the margin, "
-        "but not all are shown to be within it."
-    ]
 
 
 def _overall(result: Diagnosis, score: str) -> dict[str, Any]:

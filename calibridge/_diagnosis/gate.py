@@ -26,3 +26,17 @@ def objections(result: Diagnosis) -> list[str]:
         alarmed = result.periods["score"][result.periods["alarm"]].unique()
         found += [f"{model_name(score)} has raised an alarm of drift" for score in alarmed]
     return found
+
+
+def check_sentences(result: Diagnosis) -> list[str]:
+    if result.settings.margin is None:
+        return []
+    if reasons := objections(result):
+        return [f"The check fails: {'; '.join(reasons)}."]
+    verdicts = result.tests["verdict"][result.tests["group"] != ALL_ROWS]
+    if verdicts.eq("equivalent").all() and not result.settings.groups_left_out:
+        return ["The check is passed."]
+    return [
+        "The check is passed, on all rows together. No group is shown to be beyond the margin, "
+        "but not all are shown to be within it."
+    ]

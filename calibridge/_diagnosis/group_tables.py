@@ -52,13 +52,8 @@ def measure_group(label: str, samples: dict[str, Sample], plan: Plan) -> GroupTa
     tables.notes += notes
     with collect_cautions():  # the estimates have raised those that matter
         for name in plan.names:
-            _add_metric(
-                tables,
-                label,
-                panels,
-                name,
-                pairs=plan.pairs and (plan.n_resamples > 0 or name in _ALWAYS_PAIRED),
-            )
+            pairs = plan.pairs and (plan.n_resamples > 0 or name in _ALWAYS_PAIRED)
+            _add_metric(tables, label, panels, name, pairs=pairs)
         for score, panel in panels.items():
             cohort = panel.sample.cohort
             tables.tests.append((score, *cohort.headcount(), *panel.test(), label))

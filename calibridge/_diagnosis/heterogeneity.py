@@ -69,9 +69,8 @@ def spread_sentences(result: Diagnosis, score: str) -> list[str]:
             words.append(f"The groups differ in slope ({p_value}); {span}.")
         elif row.metric == "observed_expected" and row.p_value < ALPHA:
             words.append(f"The groups differ in observed/expected ({p_value}); {span}.")
-        elif (
-            row.metric == "observed_expected"
-        ):  # with so little spread seen, the span would flatter
+        elif row.metric == "observed_expected":
+            # With so little spread seen, the span would flatter.
             words.append(f"Their levels are not shown to vary ({p_value}), nor to be alike.")
     return words
 

@@ -41,11 +41,6 @@ class BucketErrors:
         gaps, shares = self._bin_gaps(rates, quantile_bins(self.buckets.view, self.options.n_bins))
         return gaps**2 @ shares
 
-    def decile_gap(self, rates: Floats) -> Floats:
-        """The mean gap over ten quantile bins, which sees wiggles that loess smooths away."""
-        gaps, shares = self._bin_gaps(rates, quantile_bins(self.buckets.view, 10))
-        return abs(gaps) @ shares
-
     @cached_property
     def _loess(self) -> tuple[Floats, Floats]:
         return loess_matrices(self.buckets.view)

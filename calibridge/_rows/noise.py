@@ -115,11 +115,11 @@ class ResidualNoise(Noise):
         rows = self.rows
         if len(total) > _MOST_BINS:
             raise InputError(f"With this design, a curve has at most {_MOST_BINS:,} bins.")
-        bins, ones = cuts.searchsorted(rows.scores, side="right"), np.ones(len(rows))
+        bins = cuts.searchsorted(rows.scores, side="right")
         # Summed afresh, since running totals leave a bin of events alone just short of 1.
         hit, missed = (np.bincount(bins, part) for part in (rows.events, rows.non_events))
         rates, totals = hit / (hit + missed), hit + missed
-        kish = totals**2 / rows.weighted_design.products(ones, bins).diagonal()
+        kish = _kish(rows, bins, totals)
         which: Indices | slice = slice(None)
         units: Units = rows.design
         if rows.design.clusters is not None:  # merging other rows would change the count of units
@@ -135,8 +135,7 @@ class ResidualNoise(Noise):
 
     def units_in(self, buckets: Buckets) -> Floats:
         rows = self.rows.counted
-        products = rows.design.products(np.ones(len(rows)), buckets.holding(rows.scores))
-        return buckets.rows**2 / products.diagonal()
+        return _kish(rows, buckets.holding(rows.scores), buckets.rows)
 
     def regression_spread(self, terms: Floats, model_error: float) -> Spread:
         return self.rows.design.spread(terms)
@@ -168,3 +167,8 @@ class ResidualNoise(Noise):
 
     def log_wealth(self, periods: Indices, buckets: Indices, tilt: Floats, margin: float) -> Floats:
         return bets.self_normalised(self.rows, periods, buckets, tilt, margin)
+
+
+def _kish(rows: Rows, parts: Indices, totals: Floats) -> Floats:
+    """Kish's count of the units in each part of the rows, whose weights have these totals."""
+    return totals**2 / rows.weighted_design.products(np.ones(len(rows)), parts).diagonal()
