@@ -1,14 +1,13 @@
 """The rule file: versioned JSON. ``docs/files.md`` gives the format, which R reads too."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 from calibridge._decisions.costs import ROLES, Costs
 from calibridge._errors import InputError, errors_about
-from calibridge._files import MIB, FilePath, check_file, check_size, write_text
+from calibridge._files import MIB, FilePath, check_size, write_text
 from calibridge._numerics.maps import map_from_record
-from calibridge._records import entry, number
+from calibridge._records import entry, number, read_versioned
 from calibridge._rows import checks
 from calibridge._rules.basis import Basis, Origin
 from calibridge._rules.part import RulePart
@@ -16,8 +15,7 @@ from calibridge._rules.policy import policy_from_record
 from calibridge._rules.rule import Rule
 
 _FORMAT, _VERSION = "calibridge-rule", 2
-_MOST_BYTES, _MOST_NESTING = 64 * MIB, 16
-_TOO_DEEP = f"Its nesting is beyond the limit of {_MOST_NESTING} levels."
+_MOST_BYTES = 64 * MIB
 
 
 def save_rule(rule: Rule, path: FilePath) -> None:
@@ -73,43 +71,13 @@ def load_rule(path: FilePath) -> Rule:
     array([False,  True])
     """
     with errors_about(path):
-        check_file(Path(path), _MOST_BYTES)
-        try:
-            content = json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
-        except RecursionError:
-            raise InputError(_TOO_DEEP) from None
-        except ValueError as error:
-            raise InputError(f"It is damaged, or no rule file: {error}.") from None
-        _check_nesting(content)
-        if not isinstance(content, dict) or content.get("format") != _FORMAT:
-            raise InputError("It is not a calibridge rule file.")
-        version: Any = content.get("version")
-        if type(version) in (int, float) and version > _VERSION:
-            raise InputError(
-                f"It has format version {version}, which is newer than the {_VERSION} that this "
-                "release reads. Upgrade calibridge."
-            )
+        content = read_versioned(
+            path, "rule file", _FORMAT, _VERSION, most_bytes=_MOST_BYTES, most_nesting=16
+        )
         try:
             return _decode_rule(content)
         except (InputError, OverflowError) as error:
             raise InputError(f"The rule file is damaged: {error}") from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(entries := dict(pairs)) < len(pairs):
-        raise InputError("a name occurs twice in one object")
-    return entries
-
-
-def _check_nesting(content: Any) -> None:
-    level = [content]
-    for _ in range(_MOST_NESTING + 1):
-        nested = [item for item in level if isinstance(item, dict | list)]
-        level = [
-            part for item in nested for part in (item.values() if isinstance(item, dict) else item)
-        ]
-    if nested:
-        raise InputError(_TOO_DEEP)
 
 
 def _decode_rule(content: dict[str, Any]) -> Rule:
