@@ -27,6 +27,13 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Code:
+    """Lines to paste, which are never folded."""
+
+    lines: list[str]
+
+
+@dataclass(frozen=True)
 class Figure:
     """Panels side by side, each drawn by a call with ``ax=``. Only the page shows it."""
 
@@ -42,7 +49,7 @@ class Figure:
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: list[str | Grid | Figure]
+    blocks: list[str | Grid | Code | Figure]
     #: Whether the page shows only the title until it is opened.
     folded: bool = False
 

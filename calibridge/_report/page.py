@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 
 from calibridge._files import FilePath, write_text
-from calibridge._report.document import Figure, Grid, Section
+from calibridge._report.document import Code, Figure, Grid, Section
 from calibridge._report.result import as_result
 
 _LOOK: Any = {
@@ -46,6 +46,7 @@ def as_html(sections: list[Section], title: str | None = None) -> str:
     """A whole page or, with no title, a fragment whose styles stay within it."""
     pages = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     pages.tests["grid"] = lambda block: isinstance(block, Grid)
+    pages.tests["code"] = lambda block: isinstance(block, Code)
     pages.filters["drawn"] = _as_data_uri
     template = pages.from_string((files(__package__) / "page.html").read_text(encoding="utf-8"))
     return template.render(title=title, sections=sections, version=version("calibridge"))

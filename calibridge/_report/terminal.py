@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable
 
-from calibridge._report.document import Grid, Section
+from calibridge._report.document import Code, Figure, Grid, Section
 
 WIDTH = 100
 #: Control characters in a user's names would otherwise steer the terminal.
@@ -18,15 +18,15 @@ def as_text(sections: Iterable[Section]) -> str:
     paragraphs = []
     for section in sections:
         title = printable(section.title)
-        blocks = [
-            _table(block)
-            if isinstance(block, Grid)
-            else textwrap.fill(printable(block), WIDTH, break_on_hyphens=False)
-            for block in section.blocks
-            if isinstance(block, str | Grid)
-        ]
+        blocks = [_text(block) for block in section.blocks if not isinstance(block, Figure)]
         paragraphs.append(f"{title}\n{'-' * min(len(title), WIDTH)}\n" + "\n\n".join(blocks))
     return "\n\n".join(paragraphs)
+
+
+def _text(block: str | Grid | Code) -> str:
+    if isinstance(block, str):
+        return textwrap.fill(printable(block), WIDTH, break_on_hyphens=False)
+    return _table(block) if isinstance(block, Grid) else "\n".join(map(printable, block.lines))
 
 
 def _table(grid: Grid) -> str:
