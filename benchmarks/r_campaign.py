@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from calibridge._validation import catalogue
 from calibridge._validation.judging import run_check
+from calibridge._validation.r_side import RSide
 from calibridge._validation.session import RSession, reference_sources
 from calibridge._validation.validate import density_form
 from tests.generated import SHAPES, generate
@@ -27,7 +28,7 @@ def campaign(seeds: range, every: int, minutes: float) -> pd.DataFrame:
             # The shapes take turns too, so step once a round: each check then meets each shape.
             for check in checks[seed // len(SHAPES) % every :: every]:
                 case = {"seed": seed, "shape": shape, "rows": len(obs), "quantity": check.quantity}
-                rows.append(case | asdict(run_check(check, session)))
+                rows.append(case | asdict(run_check(check, RSide.live(session))))
                 if rows[-1]["status"] not in ("pass", "no_reference"):
                     print(rows[-1], flush=True)
             if time.monotonic() > end:

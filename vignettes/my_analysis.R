@@ -1,19 +1,21 @@
-# A calibration analysis in tidyverse style, with names and argument orders of its own.
+# Free light chains in serum, and death, in the Mayo Clinic's flchain study.
 library(dplyr, warn.conflicts = FALSE)
 
-my_slope <- function(pred, event) {
-  coef(glm(event ~ qlogis(pred), family = binomial))[2]
+level_model <- function(people) {
+  coef(lm(log(kappa + lambda) ~ age + sex, people, singular.ok = FALSE))
 }
 
-# Planted fault: a tied pair should count as half, and here it counts as nothing.
-c_statistic <- function(pred, event) {
-  mean(outer(pred[event == 1], pred[event == 0], ">"))
+by_sex <- function(people) {
+  people |>
+    group_by(sex) |>
+    summarise(n = n(), creatinine = median(creatinine, na.rm = TRUE))
 }
 
-risk_bands <- function(patients, cuts = c(0.1, 0.3)) {
-  patients |>
-    group_by(band = findInterval(risk, cuts)) |>
-    summarise(n = n(), expected = mean(risk), observed = mean(died))
+# Does the share who died differ among the tenths of the level?
+death_test <- function(people) {
+  counts <- table(people$flc.grp, people$death)
+  stopifnot(dim(counts) > 1, rowSums(counts) > 0, colSums(counts) > 0)
+  chisq.test(counts, correct = FALSE)$p.value
 }
 
 as_percent <- function(share) sprintf("%.1f%%", 100 * share)

@@ -1,6 +1,7 @@
 """``metrics`` and ``validate``."""
 
 import json
+import os
 import sys
 from contextlib import redirect_stdout
 from typing import Any
@@ -10,6 +11,7 @@ import click
 import calibridge
 from calibridge._cli import console, options, pair_option
 from calibridge._cli.help_page import Command, heading
+from calibridge._errors import InputError
 from calibridge._files import check_not_input
 from calibridge._report.terminal import printable
 
@@ -137,6 +139,8 @@ def metrics(
         "calibridge validate scores.csv --outcome y --score p",
         "calibridge validate scores.csv --outcome y --score p --r-source mine.R\n"
         '--pair "my_auc(scores, obs)" auc --cases 200',
+        'calibridge validate trial.csv --r-source mine.R --pair "fit(data)" port.py:fit\n'
+        "--replay answers.json",
     ],
     short_help="Check that Python and R give the same numbers.",
 )
@@ -154,13 +158,15 @@ def metrics(
     "pairs",
     nargs=2,
     metavar="R_EXPRESSION PYTHON",
-    help="An R expression of obs and scores, and what it should equal: a metric, a method or "
-    "file.py:function.",
+    help="An R expression of obs and scores, or of data, and what it should equal: a metric, a "
+    "method, or file.py:name for a function or a cb.Pair.",
 )
 @heading("The comparison")
 @click.option("--cases", default=0, help="Also seek a difference on this many generated inputs.")
 @click.option("--tolerance", type=float, help="The largest gap that passes, for every comparison.")
 @click.option("--timeout", default=60.0, show_default=True, help="Seconds allowed for each R call.")
+@click.option("--record", metavar="FILE", help="Store R's answers in this file.")
+@click.option("--replay", metavar="FILE", help="Take R's answers from this file, without R.")
 @heading("Output")
 @options.output_format
 @options.report
@@ -169,12 +175,15 @@ def validate(file: str | None, style: str, report: str | None, **given: Any) -> 
     """Compute each quantity in Python and in R, on the scores in FILE or else on Spambase.
 
     Exits with 1 if any of them disagree or Python raises, and with 3 if a comparison could not be
-    completed. Needs R, and calibridge's extra "r".
+    completed. Unless it replays, it needs R, and calibridge's extra "r".
     """
     from calibridge._validation.session import RUnavailableError
 
     if report:
-        check_not_input(report, file, *given["r_source"], *pair_option.python_files(given["pairs"]))
+        code = *given["r_source"], *pair_option.python_files(given["pairs"])
+        check_not_input(report, file, *code, given["replay"])
+        if given["record"] and os.path.realpath(given["record"]) == os.path.realpath(report):
+            raise InputError("--record and --report name the same file.")
     data = options.read(file, given)
     try:
         with redirect_stdout(sys.stderr):  # what the user's Python prints is no part of the result

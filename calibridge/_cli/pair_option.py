@@ -15,6 +15,8 @@ def python_files(given: Iterable[tuple[str, str]]) -> list[str]:
 
 
 def as_mapping(given: Iterable[tuple[str, str]]) -> dict[str, Any] | None:
+    from calibridge._validation.pairs import Pair
+
     modules = {file: _load(Path(file)) for file in python_files(given)}
     pairs: dict[str, Any] = {}
     for expression, side in given:
@@ -22,7 +24,7 @@ def as_mapping(given: Iterable[tuple[str, str]]) -> dict[str, Any] | None:
             raise InputError(f"--pair has the R expression {expression} twice.")
         file, colon, name = side.rpartition(":")
         pairs[expression] = getattr(modules[file], name, None) if colon else side
-        if colon and not callable(pairs[expression]):
+        if colon and not (callable(pairs[expression]) or isinstance(pairs[expression], Pair)):
             raise InputError(f"{file} defines no function {name!r}.")
     return pairs or None
 

@@ -37,17 +37,26 @@ def is_dask_frame(data: object) -> bool:
     return module is not None and isinstance(data, module.DataFrame)
 
 
+def file_of(data: object) -> FilePath | None:
+    if isinstance(data, TableFile):
+        return data.path
+    return data if isinstance(data, str | os.PathLike) else None
+
+
 def load_table(
-    data: Table, columns: Sequence[str], text: Sequence[str], *, keep_others: bool
+    data: Table, columns: Sequence[str], text: Sequence[str], *, keep_others: bool, **how: Any
 ) -> pd.DataFrame:
-    """Of a file, only the columns named are read, unless `keep_others` is set."""
+    """Of a file, only the columns named are read, unless `keep_others` is set.
+
+    `how` has any further options of `read_table`.
+    """
     if isinstance(data, str | os.PathLike):
         data = TableFile(data, {})
     if isinstance(data, TableFile):
         from calibridge._tables.reader import read_table
 
         return read_table(
-            data.path, columns=columns, text=text, keep_others=keep_others, **data.reading
+            data.path, columns=columns, text=text, keep_others=keep_others, **how, **data.reading
         )
     if not isinstance(data, pd.DataFrame | Mapping):
         return _from_narwhals(data, [] if keep_others else [*columns, *text])
@@ -73,7 +82,7 @@ def _from_narwhals(data: Any, wanted: Sequence[str]) -> pd.DataFrame:
         if wanted:
             frame = frame.select([names[i] for i in sorted({find_name(n, names) for n in wanted})])
         table = (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).to_arrow()
-        return pd.DataFrame({name: _from_arrow(table[name]) for name in table.column_names})
+        return pd.DataFrame({name: from_arrow(table[name]) for name in table.column_names})
 
 
 def _as_pandas_column(column: Any) -> Any:
@@ -81,14 +90,18 @@ def _as_pandas_column(column: Any) -> Any:
 
     series = nw.from_native(column, series_only=True, pass_through=True)
     is_foreign = isinstance(series, nw.Series) and not isinstance(column, pd.Series)
-    return _from_arrow(series.to_arrow()).array if is_foreign else column
+    return from_arrow(series.to_arrow()).array if is_foreign else column
 
 
-def _from_arrow(cells: Any) -> pd.Series:
+def from_arrow(column: Any) -> pd.Series:
     import pyarrow as pa
 
+    cells = pa.chunked_array(column)
     if pa.types.is_dictionary(cells.type):
-        return _from_arrow(cells.cast(cells.type.value_type)).astype("category")
+        kind = cells.type.value_type
+        levels = from_arrow(pa.chunked_array([chunk.dictionary for chunk in cells.chunks], kind))
+        factor = pd.CategoricalDtype(levels.dropna().unique(), cells.type.ordered)
+        return from_arrow(cells.cast(kind)).astype(factor)
     if pa.types.is_decimal(cells.type):
         cells = cells.cast(pa.string()).cast(pa.float64())  # a direct cast can miss the nearest
     if pa.types.is_integer(cells.type) and cells.null_count:  # doubles would merge long IDs

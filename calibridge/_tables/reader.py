@@ -15,6 +15,7 @@ from calibridge._errors import InputError, errors_about
 from calibridge._files import FilePath, check_file
 from calibridge._rows import checks
 from calibridge._tables import labelled, limits
+from calibridge._tables.loading import from_arrow
 from calibridge._tables.names import Names, find_name
 from calibridge._tables.numbers import DECIMAL_MARKS, parse_cells, without_missing
 from calibridge._tables.source import Source, empty_rows, is_text
@@ -35,6 +36,7 @@ def read_table(
     columns: Names = (),
     text: Names = (),
     keep_others: bool = False,
+    keep_types: bool = False,
     table: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
@@ -52,6 +54,9 @@ def read_table(
         `keep_others` is set. The default reads every column.
     text : str or list of str
         Columns to keep as they are written, such as labels and IDs.
+    keep_types : bool
+        Give stored factors as categoricals, with their levels in order, and whole numbers with
+        missing values as ``Int64``. By default they become text and floats.
     table : str, optional
         The sheet or R object, if more than one has the columns.
     encoding : str, optional
@@ -85,7 +90,8 @@ def read_table(
         parsed = {}
         for i, column in zip(positions, cells.columns, strict=True):
             name = source.names[i].strip()
-            parsed[i, name] = interpret(source, i, column, decimal, as_text=i in as_text)
+            read = interpret(source, i, column, decimal, as_text=i in as_text)
+            parsed[i, name] = _as_stored(column, read) if keep_types else read
         _mention_lost_digits(cells, parsed)
     # Spreadsheets leave unnamed, empty columns beside the data.
     kept = {key: column for key, column in parsed.items() if key[1] or column.notna().any()}
@@ -155,6 +161,15 @@ def open_source(
     from calibridge._tables.delimited import DelimitedSource
 
     return DelimitedSource(path, wanted, encoding, header_row, separator)
+
+
+def _as_stored(cells: pa.ChunkedArray, read: pd.Series) -> pd.Series:
+    if is_text(cells) and read.dtype.kind == "f":
+        written = cells.filter(pa.array(read.notna()))
+        if pc.all(pc.match_substring_regex(written, r"^\s*[-+]?\d{1,15}\s*$")).as_py():
+            return read.astype("Int64")
+    is_typed = pa.types.is_dictionary(cells.type) or pa.types.is_integer(cells.type)
+    return from_arrow(cells) if is_typed else read
 
 
 def _mention_lost_digits(cells: pa.Table, parsed: dict[tuple[int, str], pd.Series]) -> None:

@@ -1,134 +1,121 @@
-"""The two answers to a pair, compared whole: every name, shape and value must agree."""
+"""The answer of either side to a pair, in one form."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from calibridge._validation.outcome import NO_VALUES, Outcome, judge_numbers
-
-#: Missing text, as ``bridge.R`` writes it.
-_NA = "<NA>"
+from calibridge._numerics.arrays import Floats, Indices
+from calibridge._validation.crossing import NA, label_text
 
 
-@dataclass(frozen=True)
+@dataclass
 class Answer:
     """An array of floats or of text, or a list of answers. Either may have names."""
 
-    content: "NDArray[Any] | list[Answer]"
-    names: tuple[str, ...] = ()
+    #: An array, or a list.
+    content: Any
+    names: Sequence[Any] = ()
+    #: Whether the names may be no more than row numbers, or have another spelling in R.
+    is_loose: bool = False
+    #: The names of a matrix's columns.
+    columns: Sequence[str] = ()
+    #: For an array, how much of each value may be round-off.
+    allowance: Any = None
+
+    def __post_init__(self) -> None:
+        if self.allowance is None and not self.is_list:
+            self.allowance = np.zeros(self.content.shape)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.content, list)
+
+    def take(self, order: Indices) -> "Answer":
+        if self.is_list:
+            return replace(self, content=[self.content[i] for i in order])
+        return replace(self, content=self.content[order], allowance=self.allowance[order])
 
     def parts(self) -> "list[Answer]":
-        if isinstance(self.content, list):
+        if self.is_list:
             return self.content
-        return [Answer(np.atleast_1d(value)) for value in self.content]
+        both = map(np.atleast_1d, self.content, self.allowance)
+        return [Answer(values, allowance=allowance) for values, allowance in both]
+
+    def by_column(self) -> "Answer":
+        """A matrix, in the form of a data frame."""
+        turned = Answer(self.content.T, allowance=self.allowance.T)
+        return Answer([replace(part, names=self.names) for part in turned.parts()], self.columns)
+
+    def arrays(self) -> "Iterator[Answer]":
+        """Those that hold numbers, at any depth."""
+        if self.is_list:
+            for part in self.content:
+                yield from part.arrays()
+        elif self.content.dtype.kind == "f":
+            yield self
+
+    def shapes(self) -> list[tuple[int, ...]]:
+        return [array.content.shape for array in self.arrays()]
+
+    def numbers(self) -> Floats:
+        """All of them, in R's order."""
+        return np.concatenate([np.empty(0), *(array.content.ravel("F") for array in self.arrays())])
+
+    def allow(self, round_off: Mapping[str, float]) -> None:
+        """Take allowances by their position, from 1, among `numbers`."""
+        rest = np.zeros(len(self.numbers()))
+        rest[[int(position) - 1 for position in round_off]] = list(round_off.values())
+        for array in self.arrays():
+            own, rest = np.split(rest, [array.content.size])
+            array.allowance = own.reshape(array.content.shape, order="F")
 
 
-class _UnlikeError(Exception):
-    """The answers differ in something other than a number."""
-
-
-def from_r(described: dict[str, Any]) -> Answer:
-    names = tuple(described["names"])
+def from_r(described: dict[str, Any], row_names: Sequence[str] = ()) -> Answer:
+    """From what ``describe`` in ``bridge.R`` gives, or a record holds."""
+    names = tuple(described.get("names", ()))
     if "items" in described:
-        return Answer([from_r(item) for item in described["items"].values()], names)
-    values = np.asarray(described["values"])
-    return Answer(values.reshape(described["shape"].astype(int), order="F"), names)
+        rows = tuple(described.get("row_names", ()))
+        return Answer([from_r(item, rows) for item in described["items"]], names)
+    kind = "text" if "text" in described else "numbers"
+    values = np.array(described[kind], dtype=str if kind == "text" else float)
+    values = values.reshape(np.array(described.get("shape", [-1]), dtype=int), order="F")
+    return Answer(values, names or row_names, not names, tuple(described.get("columns", ())))
 
 
 def from_python(value: Any) -> Answer:
     if isinstance(value, Mapping | pd.DataFrame):
         items = list(value.items())
-        return Answer([from_python(item) for _, item in items], tuple(str(n) for n, _ in items))
+        return Answer([from_python(x) for _, x in items], tuple(label_text(n) for n, _ in items))
     if isinstance(value, list | tuple):
         names = tuple(getattr(value, "_fields", ()))
-        if all(item is None or np.isscalar(item) for item in value):
+        if all(pd.api.types.is_scalar(item) for item in value):
             return Answer(_as_array(value), names)
         return Answer([from_python(item) for item in value], names)
-    is_named = isinstance(value, pd.Series) and value.index.inferred_type == "string"
-    return Answer(_as_array([] if value is None else value), (*value.index,) if is_named else ())
+    if not isinstance(value, pd.Series):
+        return Answer(_as_array([] if value is None else value))
+    if value.index.equals(pd.RangeIndex(len(value))):
+        return Answer(_as_array(value), range(len(value)), is_loose=True)
+    labels = value.index.tolist()
+    is_loose = pd.api.types.infer_dtype(labels) != "string"
+    return Answer(_as_array(value), tuple(map(label_text, labels)), is_loose)
 
 
 def _as_array(value: Any) -> NDArray[Any]:
     if isinstance(value, np.ma.MaskedArray):
         value = np.ma.filled(value.astype(float), np.nan)
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "mM":
+        value = value.astype(f"{value.dtype.kind}8[us]")  # or nanoseconds would become numbers
     values = np.array(value, dtype=object, ndmin=1)
     missing = pd.isna(values)
-    if any(isinstance(item, str) for item in values.flat):
-        return np.where(missing, _NA, values).astype(str)
+    if any(isinstance(item, str | date) for item in values[~missing]):
+        return np.where(missing, NA, np.vectorize(label_text, [object])(values)).astype(str)
     try:
         return np.where(missing, np.nan, values).astype(float)
     except (TypeError, ValueError):
         kind = type(values[~missing][0]).__name__
         raise TypeError(f"the answer holds a {kind}, which is neither numbers nor text.") from None
-
-
-def compare(ours: Answer, theirs: Answer, tolerance: float) -> Outcome:
-    try:
-        found = {path: _judge(path, a, b, tolerance) for path, a, b in _matched(ours, theirs)}
-    except _UnlikeError as error:
-        return Outcome("mismatch", str(error), np.inf)
-    if not (outcomes := [outcome for outcome in found.values() if outcome]):
-        return Outcome("not_compared", NO_VALUES)
-    blank = ", ".join(path for path, outcome in found.items() if not outcome)
-    detail = f"Empty or missing on both sides: {blank}." if blank else ""
-    return replace(max(outcomes, key=lambda outcome: outcome.gap), detail=detail)
-
-
-def _matched(
-    ours: Answer, theirs: Answer, path: str = "result"
-) -> Iterator[tuple[str, NDArray[Any], NDArray[Any]]]:
-    """The arrays that belong together: by name where both sides have names, or else in order."""
-    a, b = ours.content, theirs.content
-    if ours.names and theirs.names and ours.names != theirs.names:
-        if sorted(ours.names) != sorted(theirs.names) or len(set(ours.names)) < len(ours.names):
-            raise _UnlikeError(f"{path} has {_names(ours)} in Python and {_names(theirs)} in R.")
-        by_name = dict(zip(theirs.names, theirs.parts(), strict=True))
-        b = [by_name[name] for name in ours.names]
-        theirs = Answer(b, ours.names)
-    if not isinstance(a, list) and not isinstance(b, list):
-        yield path, a, b
-        return
-    # A named vector may meet a bare one, as R names fitted values unasked. A named list may not.
-    has_fields = any(side.names and isinstance(side.content, list) for side in (ours, theirs))
-    if len(a) != len(b) or (has_fields and len(a) > 1 and ours.names != theirs.names):
-        raise _UnlikeError(f"{path} is {_form(ours)} in Python and {_form(theirs)} in R.")
-    names = ours.names or theirs.names
-    is_unique = bool(names) and len(set(names)) == len(names)
-    for i, parts in enumerate(zip(ours.parts(), theirs.parts(), strict=True)):
-        yield from _matched(*parts, f"{path}${names[i]}" if is_unique else f"{path}[[{i + 1}]]")
-
-
-def _names(answer: Answer) -> str:
-    return f"the names {', '.join(answer.names[:12])}{', ...' * (len(answer.names) > 12)}"
-
-
-def _form(answer: Answer) -> str:
-    if isinstance(answer.content, list):
-        return f"a list of {len(answer.content):,}" + f" with {_names(answer)}" * bool(answer.names)
-    size = " by ".join(f"{length:,}" for length in answer.content.shape)
-    return {"0": "empty", "1": "one value"}.get(size, f"{size} values")
-
-
-def _judge(path: str, a: NDArray[Any], b: NDArray[Any], tolerance: float) -> Outcome | None:
-    """None if neither side holds a value."""
-    if a.shape != b.shape and not a.size == b.size <= 1:
-        raise _UnlikeError(f"{path} is {_form(Answer(a))} in Python and {_form(Answer(b))} in R.")
-    a, b = a.ravel(order="F"), b.ravel(order="F")
-
-    def place(row: int) -> str:
-        return f"{path}[{row + 1}]" if len(a) > 1 else path
-
-    if a.dtype.kind == b.dtype.kind == "U":
-        for row in np.flatnonzero(a != b):
-            raise _UnlikeError(f'{place(int(row))} is "{a[row]}" in Python and "{b[row]}" in R.')
-        return Outcome("pass", gap=0.0, worst=path) if (a != _NA).any() else None
-    try:  # a factor's labels may be numbers
-        a, b = (np.where(x == _NA, "nan", x) if x.dtype.kind == "U" else x for x in (a, b))
-        a, b = a.astype(float), b.astype(float)
-    except ValueError:
-        raise _UnlikeError(f"{path} is text on one side and numbers on the other.") from None
-    return judge_numbers(a, b, tolerance, place)

@@ -14,7 +14,8 @@ from calibridge._numerics.arrays import Floats
 from calibridge._validation import locfit_precision
 from calibridge._validation.catalogue import Check
 from calibridge._validation.outcome import NO_VALUES, Outcome, judge_numbers, raised
-from calibridge._validation.session import RSession, WorkerLostError, package_advice, r_failure
+from calibridge._validation.r_side import Reply, RSide, without_answer
+from calibridge._validation.session import package_advice
 from calibridge.chapter._data import borrowed_stream
 
 SEED = 1
@@ -28,8 +29,9 @@ _OF_THE_DEFINITION = ("ends_counted", "grid_misses", "heavy_ties", "loess_strays
 Fields = dict[str, Floats]
 
 
-def run_check(check: Check, session: RSession) -> Outcome:
-    outcome = _compare(check, session)
+def run_check(check: Check, r: RSide, key: str = "") -> Outcome:
+    """`key` is that of the inputs which the check was made from."""
+    outcome = _compare(check, r, key)
     if not np.isnan(check.tolerance):
         return outcome
     # A check with no tolerance is an opinion, which decides nothing even when it fails.
@@ -38,11 +40,24 @@ def run_check(check: Check, session: RSession) -> Outcome:
     return replace(outcome, status="opinion", detail=OPINION)
 
 
-def _compare(check: Check, session: RSession) -> Outcome:
-    taken = session.functions.get(check.r_function)
+def second_opinion(check: Check, r: RSide, key: str) -> Outcome:
+    """From a Python package, which the worker runs in R's place."""
+    ours, doubt = python_side(check)
+    reply = r.ask(check.quantity, key, "second_opinion", *check.arguments.values())
+    if (failure := without_answer(reply)) or not ours:
+        return Outcome("skipped", failure.detail if failure else doubt)
+    return replace(judge(ours, _fields(reply), check), status="opinion", detail=OPINION)
+
+
+def _fields(reply: Reply) -> Fields:
+    return {name: np.asarray(values, dtype=float) for name, values in reply["values"].items()}
+
+
+def _compare(check: Check, r: RSide, key: str) -> Outcome:
+    taken = r.functions.get(check.r_function)
     if taken is None:
         return Outcome("skipped", UNDEFINED)
-    if check.package and check.package not in session.versions:
+    if check.package and check.package not in r.versions:
         return Outcome("skipped", package_advice(check.package))
     passed = {k: v for k, v in check.arguments.items() if k in taken or "..." in taken}
     if lacking := [name for name in check.essential if name not in passed]:
@@ -54,26 +69,26 @@ def _compare(check: Check, session: RSession) -> Outcome:
     if doubt and (expected or _has_no_answer(check)):
         return Outcome("no_reference", doubt)
     if not expected:
-        return raised(InputError(doubt))
-    try:
-        reply = session.ask("call_function", check.r_function, as_r_arguments(passed), SEED)
-    except WorkerLostError as error:
-        return Outcome(error.status, str(error))
-    if failure := r_failure(reply):
-        foreign = [name for name in taken if name not in check.arguments and f'"{name}"' in failure]
-        return Outcome("r_error", failure + _OWN_NAMES * bool(foreign))
-    outcome = judge(expected, reply["values"], check)
-    unmatched = [name for name in reply["values"] if name and name not in expected]
-    if unmatched and not session.is_bundled and len(reply["values"]) > 1:
+        return raised(InputError(doubt), "documented")
+    request = "call_function", check.r_function, as_r_arguments(passed), SEED
+    reply = r.ask(check.quantity, key, *request)
+    if failure := without_answer(reply):
+        said = failure.detail
+        foreign = [name for name in taken if name not in check.arguments and f'"{name}"' in said]
+        return replace(failure, detail=said + _OWN_NAMES * bool(foreign))
+    theirs = _fields(reply)
+    outcome = judge(expected, theirs, check)
+    unmatched = [name for name in theirs if name and name not in expected]
+    if unmatched and not r.is_bundled and len(theirs) > 1:
         said = f"Not compared, since only R returns them: {', '.join(unmatched)}."
         outcome = replace(outcome, detail=f"{outcome.detail} {said}".strip())
     if outcome.status != "mismatch":
         return outcome
     if doubt := doubt_of_r(reply):
         # Only the reference is known to have tried every way to converge.
-        status = "no_reference" if session.is_bundled else "not_compared"
+        status = "no_reference" if r.is_bundled else "not_compared"
         return replace(outcome, status=status, detail=doubt)
-    doubt = _doubt_of_locfit(expected, reply["values"], check)
+    doubt = _doubt_of_locfit(expected, theirs, check)
     return replace(outcome, status="no_reference", detail=doubt) if doubt else outcome
 
 
@@ -110,7 +125,7 @@ def python_side(check: Check) -> tuple[Fields, str]:
 def doubt_of_r(reply: dict[str, Any]) -> str:
     """R's own word that its solver gave up."""
     signs = ("did not converge", "pseudoinverse")
-    said = [text for text in reply["warnings"] if any(sign in text for sign in signs)]
+    said = [text for text in reply.get("warnings", ()) if any(sign in text for sign in signs)]
     return f"R warned: {said[0]}" if said else ""
 
 

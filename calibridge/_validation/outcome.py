@@ -1,7 +1,7 @@
 """What came of one comparison, and what that means for the run."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,9 +9,11 @@ from calibridge._numerics.arrays import Floats
 
 COMPARED = ("pass", "mismatch")
 FAILED = ("mismatch", "python_error")
-INCOMPLETE = ("r_error", "crash", "timeout", "not_compared")
+INCOMPLETE = ("r_error", "crash", "timeout", "not_compared", "not_recorded")
 STATUSES = ("pass", *FAILED, "no_reference", *INCOMPLETE, "skipped", "opinion")
 NO_VALUES = "Both sides are empty or missing, so there is nothing to compare."
+#: Below this, doubles lose digits, and libraries give 0 at different points.
+_UNDERFLOW = np.finfo(float).tiny
 
 
 @dataclass(frozen=True)
@@ -23,25 +25,48 @@ class Outcome:
     worst: str = ""
     python: float = np.nan
     r: float = np.nan
+    #: The largest difference that passed only as round-off.
+    round_off: float = 0.0
+    #: The type of any exception from Python, and why it fails no generated case.
+    raised: str = ""
+    excuse: str = ""
+
+    @staticmethod
+    def worst_of(outcomes: "Sequence[Outcome]") -> "Outcome":
+        """The one with the largest gap, and the largest round-off of any."""
+        worst = max(outcomes, key=lambda outcome: outcome.gap)
+        return replace(worst, detail="", round_off=max(found.round_off for found in outcomes))
 
 
 def judge_numbers(
-    ours: Floats, theirs: Floats, tolerance: float, place: Callable[[int], str]
+    ours: Floats,
+    theirs: Floats,
+    tolerance: float,
+    place: Callable[[int], str],
+    allowance: Floats | None = None,
 ) -> Outcome | None:
     """The outcome at the largest gap, whose position `place` names. None if all are missing.
 
-    A gap is relative for values beyond 1, and infinite where only one side is missing.
+    A gap is relative for values beyond 1, and infinite where only one side is missing. Given an
+    `allowance` for round-off, every gap is relative, and a difference within it is none.
     """
     if (blank := np.isnan(ours) & np.isnan(theirs)).all():
         return None
     with np.errstate(invalid="ignore", over="ignore"):  # R's NA is a signalling NaN
-        gaps = abs(ours - theirs) / np.maximum(abs(ours), 1)
+        apart, size = abs(ours - theirs), np.maximum(abs(ours), abs(theirs))
+        if allowance is None:
+            gaps = apart / np.maximum(abs(ours), 1)
+        else:
+            gaps = np.where(size < _UNDERFLOW, 0, apart / size)
         gaps = np.where(ours == theirs, 0.0, np.where(np.isnan(gaps), np.inf, gaps))
-    gaps[blank] = -1
+        excused = (gaps > tolerance) & (apart <= (-1 if allowance is None else allowance))
+    gaps[excused], gaps[blank] = 0, -1
     row = int(gaps.argmax())
     status = "pass" if gaps[row] <= tolerance else "mismatch"
-    return Outcome(status, "", float(gaps[row]), place(row), float(ours[row]), float(theirs[row]))
+    found = float(gaps[row]), place(row), float(ours[row]), float(theirs[row])
+    return Outcome(status, "", *found, round_off=float(apart[excused].max(initial=0)))
 
 
-def raised(error: BaseException) -> Outcome:
-    return Outcome("python_error", f"Python raised {type(error).__name__}: {error}")
+def raised(error: BaseException, excuse: str = "") -> Outcome:
+    kind = type(error).__name__
+    return Outcome("python_error", f"Python raised {kind}: {error}", raised=kind, excuse=excuse)

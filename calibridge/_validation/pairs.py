@@ -1,47 +1,112 @@
-"""An R expression of `obs` and `scores`, set against a metric, a calibrator or a function."""
+"""What a user sets against an R expression: a metric, a calibrator or a function."""
 
 import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from calibridge._calibrators.base import Calibrator
 from calibridge._calibrators.method_table import METHODS, make_calibrator
-from calibridge._cautions import collect_cautions
 from calibridge._errors import InputError
 from calibridge._metrics.functions import calibration_metrics
 from calibridge._metrics.metric_table import METRICS
 from calibridge._numerics.arrays import Floats
-from calibridge._validation import answers
+from calibridge._rows import checks
 from calibridge._validation.catalogue import EXACT, SOLVED
-from calibridge._validation.judging import SEED, doubt_of_r
-from calibridge._validation.outcome import Outcome, raised
-from calibridge._validation.session import RSession, WorkerLostError, r_failure
-from calibridge.chapter._data import borrowed_stream
 
 #: For the user's own functions, which may or may not iterate. R's all.equal asks about as much.
 _OWN = 1e-8
 _SOLVED_METRICS = ("calibration_intercept", "calibration_slope", "ici", "e50", "e90")
-#: The warnings which say that the quantity does not exist on these rows.
-_NO_ANSWER = ("no_maximum", "local_window", "undefined")
+VECTORS = ("obs", "scores")
 
 
 @dataclass(frozen=True)
 class Pair:
+    """The Python side of one of `validate`'s pairs, with options for that pair alone.
+
+    Parameters
+    ----------
+    python
+        A function, a metric's name, a method's name or a calibrator.
+    tolerance : float, optional
+        The largest gap that passes. It wins over the `tolerance` of `validate`.
+    name : str, optional
+        What the results call the pair, in place of its R expression.
+    may_refuse : bool
+        Whether the function may raise an exception on inputs that R answers.
+
+    Examples
+    --------
+    >>> spread = cb.Pair(lambda data: data.age.std(), name="spread of age", tolerance=1e-12)
+    >>> result = cb.validate({"age": [61, 47, 55]}, pairs={"sd(data$age)": spread})
+    >>> result.checks[["quantity", "tolerance", "status"]]
+            quantity     tolerance status
+    0  spread of age  1.000000e-12   pass
+    """
+
+    python: Callable[..., Any] | Calibrator | str
+    _: KW_ONLY
+    tolerance: float | None = None
+    name: str | None = None
+    may_refuse: bool = False
+
+    def __post_init__(self) -> None:
+        if self.tolerance is not None:
+            checks.as_real(self.tolerance, "tolerance", 0, 1)
+        if self.name is not None and not (isinstance(self.name, str) and self.name.strip()):
+            raise InputError(f"A pair's name must be text; got {self.name!r}.")
+        if not isinstance(self.may_refuse, bool):
+            raise InputError(f"may_refuse must be True or False; got {self.may_refuse!r}.")
+
+
+@dataclass(frozen=True)
+class Port:
+    """A pair, with all its terms settled."""
+
     expression: str
-    python: Callable[[Floats, Floats], Any]
-    #: What the report calls the Python side.
     name: str
+    function: Callable[..., Any]
+    #: What the report calls the Python side.
+    python_name: str
     tolerance: float
-    #: The user's function may return more than the quantity that a warning is about.
-    is_own: bool = False
+    may_refuse: bool
+    #: Whether the function was given as such. It may return more than a warning is about.
+    is_function: bool
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is the user's code, and not calibridge's."""
+        module = getattr(self.function, "__module__", None) or ""
+        return self.is_function and not module.startswith("calibridge.")
+
+    def terms(self) -> dict[str, Any]:
+        found = {"name": self.name, "tolerance": self.tolerance, "is_relative": self.is_own}
+        return found | {"may_refuse": self.may_refuse}
+
+    def arguments(self, used_in_r: Collection[str]) -> tuple[tuple[str, ...], bool]:
+        """The inputs that the function is given, and whether by name."""
+        try:
+            signature = inspect.signature(self.function)
+        except (TypeError, ValueError):  # some built-in functions have none
+            signature = inspect.signature(lambda *_: None)
+        named = tuple(name for name in (*VECTORS, "data") if name in signature.parameters)
+        ways = [(VECTORS, True), (VECTORS, False), (named, True)]
+        if "data" in used_in_r:
+            is_alone = not set(VECTORS) & set(used_in_r)
+            ways = [*[(named, True)] * bool(named), *[(("data",), False)] * is_alone, *ways]
+        for names, by_name in ways:
+            try:
+                signature.bind(**dict.fromkeys(names)) if by_name else signature.bind(*names)
+            except TypeError:
+                continue
+            return names, by_name
+        return VECTORS, False
 
 
-def as_pairs(pairs: Any, tolerance: float | None) -> list[Pair]:
+def as_ports(pairs: Any, tolerance: float | None) -> list[Port]:
     if pairs is None:
         return []
     if not isinstance(pairs, Mapping) or not pairs:
@@ -49,27 +114,39 @@ def as_pairs(pairs: Any, tolerance: float | None) -> list[Pair]:
             "pairs must map one or more R expressions to their Python sides, such as "
             '{"my_auc(obs, scores)": "auc"}.'
         )
-    made = [_as_pair(expression, side) for expression, side in pairs.items()]
-    return made if tolerance is None else [replace(pair, tolerance=tolerance) for pair in made]
+    ports: dict[str, Port] = {}
+    for expression, side in pairs.items():
+        pair = side if isinstance(side, Pair) else Pair(side)
+        port = _as_port(
+            expression, pair if pair.tolerance is not None else replace(pair, tolerance=tolerance)
+        )
+        if ports.setdefault(port.name, port) is not port:
+            raise InputError(f"Two pairs are named {port.name!r}.")
+    return list(ports.values())
 
 
-def _as_pair(expression: Any, side: Any) -> Pair:
+def _as_port(expression: Any, pair: Pair) -> Port:
     if not isinstance(expression, str) or not expression.strip() or "\0" in expression:
         raise InputError(f"Each key of pairs must be an R expression; got {expression!r}.")
+    side = pair.python
+    function: Callable[..., Any]
     if isinstance(side, str) and side in METRICS:
-        tolerance = SOLVED if side in _SOLVED_METRICS else EXACT
-        return Pair(expression, partial(_metric, side), side, tolerance)
-    if isinstance(side, str) and side in METHODS:
-        return Pair(expression, partial(_fitted, make_calibrator(side)), side, SOLVED)
-    if isinstance(side, Calibrator):
-        return Pair(expression, partial(_fitted, side), repr(side), SOLVED)
-    if callable(side):
-        name = getattr(side, "__name__", type(side).__name__)
-        return Pair(expression, partial(_call, side), name, _OWN, is_own=True)
-    raise InputError(
-        f"The Python side of {expression} must be a function of obs and scores, a metric "
-        f"({', '.join(METRICS)}) or a method ({', '.join(METHODS)}); got {side!r}."
-    )
+        function, called = partial(_metric, side), side
+        usual = SOLVED if side in _SOLVED_METRICS else EXACT
+    elif isinstance(side, str) and side in METHODS:
+        function, called, usual = partial(_fitted, make_calibrator(side)), side, SOLVED
+    elif isinstance(side, Calibrator):
+        function, called, usual = partial(_fitted, side), repr(side), SOLVED
+    elif callable(side):
+        function, called, usual = side, getattr(side, "__name__", type(side).__name__), _OWN
+    else:
+        raise InputError(
+            f"The Python side of {expression} must be a function of obs and scores or of data, a "
+            f"metric ({', '.join(METRICS)}) or a method ({', '.join(METHODS)}); got {side!r}."
+        )
+    tolerance = usual if pair.tolerance is None else float(pair.tolerance)
+    name = pair.name or expression
+    return Port(expression, name, function, called, tolerance, pair.may_refuse, function is side)
 
 
 def _metric(name: str, obs: Floats, scores: Floats) -> float:
@@ -78,40 +155,3 @@ def _metric(name: str, obs: Floats, scores: Floats) -> float:
 
 def _fitted(calibrator: Calibrator, obs: Floats, scores: Floats) -> Floats:
     return clone(calibrator).fit(scores, obs).predict(scores)
-
-
-def _call(function: Callable[..., Any], obs: Floats, scores: Floats) -> Any:
-    """By name if the function has both names, in whichever order."""
-    try:
-        inspect.signature(function).bind(obs=obs, scores=scores)
-    except (TypeError, ValueError):
-        return function(obs, scores)
-    return function(obs=obs, scores=scores)
-
-
-def functions_used(pair: Pair, session: RSession) -> list[str]:
-    """The names that the expression calls or passes on. Refuses one that R cannot parse."""
-    reply = session.ask("names_used", pair.expression, is_timed=False)
-    if failure := r_failure(reply):
-        raise InputError(f"{pair.expression} is not an R expression: {failure}")
-    return reply["values"]
-
-
-def run_pair(pair: Pair, session: RSession, obs: Floats, scores: Floats) -> Outcome:
-    with collect_cautions() as notes, borrowed_stream(SEED), np.errstate(all="ignore"):
-        try:
-            ours = answers.from_python(pair.python(obs.copy(), scores.copy()))
-        except (Exception, SystemExit) as error:
-            return raised(error)
-    if doubt := " ".join(note.text for note in notes if note.code in _NO_ANSWER):
-        return Outcome("not_compared" if pair.is_own else "no_reference", doubt)
-    try:
-        reply = session.ask("evaluate", pair.expression, {"obs": obs, "scores": scores}, SEED)
-    except WorkerLostError as error:
-        return Outcome(error.status, str(error))
-    if failure := r_failure(reply):
-        return Outcome("r_error", failure)
-    outcome = answers.compare(ours, answers.from_r(reply["values"]), pair.tolerance)
-    if outcome.status == "mismatch" and (doubt := doubt_of_r(reply)):
-        return replace(outcome, status="not_compared", detail=doubt)
-    return outcome

@@ -64,7 +64,12 @@ def betacal_opinion(obs: Floats, scores: Floats) -> Check:
     return Check("beta (R's betacal)", "by_betacal", data, _beta, np.nan, package="betacal")
 
 
-def _beta(obs: Floats, scores: Floats) -> Floats:
+def pypi_betacal_opinion(obs: Floats, scores: Floats) -> Check:
+    data = {"obs": obs, "scores": scores}
+    return Check("beta (PyPI's betacal)", "", data | {"at": scores}, _beta, np.nan)
+
+
+def _beta(obs: Floats, scores: Floats, **_: Floats) -> Floats:
     return make_calibrator("beta_chapter").fit(scores, obs).predict(scores)
 
 

@@ -48,6 +48,10 @@ def reference_sources() -> list[Path]:
     return sorted(set(REFERENCE.glob("*.R")) - {_BRIDGE})
 
 
+def are_bundled(sources: Sequence[Path]) -> bool:
+    return bool(sources) and all(path.parent == REFERENCE for path in sources)
+
+
 def package_advice(package: str) -> str:
     return f'The R package {package} is missing: run install.packages("{package}") in R.'
 
@@ -59,7 +63,7 @@ def r_failure(reply: dict[str, Any]) -> str:
     if "error" not in reply:
         return ""
     said = " ".join(reply["error"][0].split()) or "R stopped with no message."
-    if packages := sorted(reply["exporters"], key=lambda name: name != "dplyr"):
+    if packages := sorted(reply.get("exporters", ()), key=lambda name: name != "dplyr"):
         others = f" (It is also in {', '.join(packages[1:5])}.)" if packages[1:] else ""
         first = packages[0]
         return f'{said}. Attach its package: r_library="{first}" (--r-library {first}).{others}'
@@ -81,7 +85,7 @@ class RSession:
         self._sources = {source: source.absolute() for source in sources}
         self._timeout, self._packages = timeout, packages
         #: The reference runs without the user's profiles, apart from their library paths.
-        self.is_bundled = bool(sources) and all(path.parent == REFERENCE for path in sources)
+        self.is_bundled = are_bundled(sources)
         self._library_paths = ""
         self._process: subprocess.Popen[bytes] | None = None
         self.versions: dict[str, str] = {}

@@ -1,92 +1,157 @@
 """Which comparisons a run intends: the user's pairs, and the catalogue's checks."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
-from calibridge._cautions import collect_cautions
-from calibridge._numerics.arrays import Floats
+import numpy as np
+
+from calibridge._cautions import caution, collect_cautions
+from calibridge._errors import InputError
+from calibridge._report.document import listing
 from calibridge._validation import catalogue, peers
 from calibridge._validation.catalogue import Check
+from calibridge._validation.given import NAME_THE_COLUMNS, Given
 from calibridge._validation.hunt import Comparison
-from calibridge._validation.judging import run_check
+from calibridge._validation.inputs import Inputs
+from calibridge._validation.judging import run_check, second_opinion
 from calibridge._validation.outcome import Outcome
-from calibridge._validation.pairs import Pair, functions_used, run_pair
-from calibridge._validation.session import RSession
+from calibridge._validation.pair_run import PairRun
+from calibridge._validation.pairs import VECTORS, Port
+from calibridge._validation.r_side import RSide
+
+_NO_INPUTS = Inputs(key="no inputs")
 
 
 @dataclass(frozen=True)
 class Task:
     score: Hashable
     quantity: str
+    #: What a record knows it by.
+    topic: str
     tolerance: float
     #: What it calls in R.
     r_functions: list[str]
+    inputs: Inputs
     run: Callable[[], Outcome]
     on_other_rows: Comparison | None = None
 
     def row(self, outcome: Outcome) -> dict[str, Any]:
-        found = asdict(outcome)
+        found = {k: v for k, v in asdict(outcome).items() if k not in ("raised", "excuse")}
         first = {"score": self.score, "quantity": self.quantity, "gap": found.pop("gap")}
         return first | {"tolerance": self.tolerance} | found
 
 
 @dataclass(frozen=True)
 class TaskMaker:
-    """Turns pairs and checks into tasks that run in one R session."""
+    """Turns pairs and checks into tasks that one R answers."""
 
-    session: RSession
+    r: RSide
+    given: Given
     density: str
-    pairs: list[Pair]
     tolerance: float | None
-    is_bundled: bool
 
-    def tasks(self, obs: Floats, columns: Mapping[Any, Floats]) -> list[Task]:
-        paired = []
-        for pair in self.pairs:
-            used = functions_used(pair, self.session)
-            compare = partial(run_pair, pair, self.session)
-            for name, scores in columns.items():
-                run = partial(compare, obs, scores)
-                paired.append(Task(name, pair.expression, pair.tolerance, used, run, compare))
-        listed = [self.task("", check) for check in catalogue.generator_checks()]
-        for name, scores in columns.items():
-            for check in catalogue.chapter_checks(obs, scores, self.density):
+    def tasks(self, ports: list[Port], is_bundled: bool) -> list[Task]:
+        paired = [task for port in ports for task in self._of_pair(PairRun.of(port, self.r))]
+        listed = [self._task("", _NO_INPUTS, check) for check in catalogue.generator_checks()]
+        for name, inputs in self.given.by_score.items():
+            for check in catalogue.chapter_checks(**inputs.vectors, density=self.density):
                 again = partial(self._chapter_check, check.quantity)
-                listed.append(replace(self.task(name, check), on_other_rows=again))
-            if self.is_bundled:
-                further = [*catalogue.further_checks(obs, scores), *peers.score_checks(obs, scores)]
-                further.append(peers.betacal_opinion(obs, scores))
-                listed += [self.task(name, check) for check in further]
-        if self.is_bundled:
-            listed += [self.task("", check) for check in peers.design_checks()]
+                listed.append(replace(self._task(name, inputs, check), on_other_rows=again))
+            if is_bundled:
+                both = inputs.vectors
+                further = [*catalogue.further_checks(**both), *peers.score_checks(**both)]
+                further.append(peers.betacal_opinion(**both))
+                listed += [self._task(name, inputs, check) for check in further]
+        if is_bundled:
+            listed += [self._task("", _NO_INPUTS, check) for check in peers.design_checks()]
+            for name, inputs in self.given.by_score.items():
+                check = peers.pypi_betacal_opinion(**inputs.vectors)
+                run = partial(second_opinion, check, self.r, inputs.key)
+                listed.append(replace(self._task(name, inputs, check), run=run))
         if not paired:
             return listed
         # A function that a pair calls may share no more than its name with the chapter's.
-        left = self.session.functions.keys() - {n for task in paired for n in task.r_functions}
+        left = self.r.functions.keys() - {n for task in paired for n in task.r_functions}
         return paired + [task for task in listed if task.r_functions[0] in left]
 
-    def task(self, score: Hashable, check: Check) -> Task:
+    def _of_pair(self, pair: PairRun) -> Iterator[Task]:
+        given, port = self.given, pair.port
+        if not pair.uses("data"):
+            each = given.by_score
+        elif pair.uses(*VECTORS):
+            each = {name: given.with_table(name) for name in given.by_score}
+        else:
+            each = {"": given.whole}
+        if not each:
+            raise InputError(
+                f"The pair {port.name} uses obs and scores. {NAME_THE_COLUMNS} For the table "
+                "alone, give its Python function one parameter, called data."
+            )
+        for name, inputs in each.items():
+            run = partial(pair, inputs)
+            yield Task(
+                name, port.name, port.expression, port.tolerance, pair.used_in_r, inputs, run, pair
+            )
+
+    def _task(self, score: Hashable, inputs: Inputs, check: Check) -> Task:
         is_opinion = math.isnan(check.tolerance)
         if self.tolerance is not None and not is_opinion:
             check = replace(check, tolerance=self.tolerance)
-        run = partial(run_check, check, self.session)
-        return Task(score, check.quantity, check.tolerance, [check.r_function], run)
+        run = partial(run_check, check, self.r, inputs.key)
+        return Task(
+            score, check.quantity, check.quantity, check.tolerance, [check.r_function], inputs, run
+        )
 
-    def _chapter_check(self, quantity: str, obs: Floats, scores: Floats) -> Outcome:
+    def _chapter_check(self, quantity: str, inputs: Inputs) -> Outcome:
         with collect_cautions():
-            checks = catalogue.chapter_checks(obs, scores, self.density)
+            checks = catalogue.chapter_checks(**inputs.vectors, density=self.density)
             check = next((check for check in checks if check.quantity == quantity), None)
-        return self.task("", check).run() if check else Outcome("no_reference", "Too few rows.")
+        return (
+            self._task("", inputs, check).run()
+            if check
+            else Outcome("no_reference", "Too few rows.")
+        )
+
+
+def mention_rows(tasks: list[Task], r: RSide) -> None:
+    """Warn of the recorded answers that may give the data away."""
+
+    def longest(value: Any) -> int:
+        if isinstance(value, dict):
+            return max(map(longest, value.values()), default=0)
+        if not isinstance(value, list | np.ndarray):
+            return 0
+        return max([len(value), *(longest(item) for item in value if isinstance(item, dict))])
+
+    telling = []
+    for task in tasks:
+        reply = (r.replies or {}).get(task.topic, {}).get(task.inputs.key, {})
+        if task.inputs is not _NO_INPUTS and longest(reply.get("values")) >= _many_rows(
+            task.inputs
+        ):
+            telling.append(task.quantity)
+    if telling:
+        caution(
+            "rows_recorded",
+            f"The record holds a value for each row, from {listing(dict.fromkeys(telling))}. "
+            "Guard it as you do the data, or compare a summary instead.",
+        )
+
+
+def _many_rows(inputs: Inputs) -> float:
+    """A model leaves out the rows with missing values."""
+    complete = len(inputs) if inputs.data is None else inputs.data.notna().all(axis=1).sum()
+    return max(complete, len(inputs) / 2, 2)
 
 
 def to_hunt(tasks: list[Task], rows: list[dict[str, Any]]) -> list[tuple[Task, Comparison]]:
     """Each comparison that applies to the user's code, once, however many scores there are."""
     found = {
         task.quantity: (task, task.on_other_rows)
-        for task, row in zip(tasks, rows, strict=False)
+        for task, row in zip(tasks, rows, strict=True)
         if task.on_other_rows and row["status"] != "skipped"
     }
     return list(found.values())

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from calibridge._report.document import Figure, Grid, Section, listing
+from calibridge._report.document import Code, Figure, Grid, Section, listing
 from calibridge._rows.checks import count
 from calibridge._validation.hunt import GENERATED, TALLIES
 from calibridge._validation.judging import UNDEFINED
 from calibridge._validation.outcome import COMPARED, INCOMPLETE
 
 if TYPE_CHECKING:
-    from calibridge._validation.validation_result import ValidationResult
+    from calibridge._validation.validation_result import ValidationResult, ValidationSettings
 
 _HEADLINES = {"passed": "Passed.", "failed": "FAILED.", "incomplete": "INCOMPLETE."}
 _UNMADE = {
@@ -23,6 +23,11 @@ _UNMADE = {
     "crash": "where R crashed",
     "timeout": "where R ran out of time",
     "not_compared": "with nothing to compare",
+    "not_recorded": "that the record does not answer",
+}
+_SHOWN = {
+    "mismatch": "Smallest difference found",
+    "python_error": "Smallest input that Python fails on",
 }
 _EXCUSED = {"no_reference": "where R has no trustworthy answer", "skipped": "skipped"}
 
@@ -32,7 +37,8 @@ def brief(result: ValidationResult) -> list[Section]:
 
 
 def full(result: ValidationResult) -> list[Section]:
-    return [_finding(result), *_details(result), *_cases(result), _checks(result), _record(result)]
+    evidence = [*_details(result), *_cases(result), _checks(result)]
+    return [_finding(result), *evidence, *_pairs(result), _record(result)]
 
 
 def _finding(result: ValidationResult) -> Section:
@@ -54,10 +60,9 @@ def _finding(result: ValidationResult) -> Section:
         words += [f"{count(unmade, 'comparison')} could not be made: {causes}."]
     if others := [f"{counts[status]} {why}" for status, why in _EXCUSED.items() if counts[status]]:
         words += [f"Neither a pass nor a mismatch: {listing(others)}."]
-    if (cases := result.cases) is not None:
-        made, tried = (cases["agreed"] + cases["differed"]).sum(), cases["cases"].sum()
-        words += [f"Both sides answered in {made:,} of {count(tried, 'run')} on generated cases."]
-    blocks: list[Any] = [" ".join(words)]
+    if excused := (rows["round_off"] > 0)[rows["status"] == "pass"].sum():
+        words += [f"{count(excused, 'comparison')} passed only by an allowance for round-off."]
+    blocks: list[Any] = [" ".join(words), *_of_cases(result.cases), *_of_record(result.settings)]
     if result.unchecked:
         blocks.append(
             f"Not checked: {', '.join(result.unchecked)}. The sources define "
@@ -67,11 +72,47 @@ def _finding(result: ValidationResult) -> Section:
     return Section("Finding", blocks)
 
 
+def _of_cases(cases: pd.DataFrame | None) -> list[str]:
+    if cases is None:
+        return []
+    total = cases.sum(numeric_only=True)
+    failed, both = total["python_failed"], total["both_refused"]
+    others = {
+        "Python raised where R answers in {:,}, which fails": failed,
+        "Python refused, as it may, in {:,}": total["python_refused"] - failed - both,
+        "only R refused in {:,}": total["r_refused"],
+        "both refused in {:,}": both,
+        "there was nothing to compare in {:,}": total["undefined"],
+        "R's answer was lacking in {:,}": total["lost"],
+    }
+    made, tried = total["agreed"] + total["differed"], count(total["cases"], "run")
+    first = f"Both sides answered in {made:,} of {tried} on generated cases"
+    return ["; ".join([first, *(words.format(n) for words, n in others.items() if n)]) + "."]
+
+
+def _of_record(settings: ValidationSettings) -> list[str]:
+    if settings.replay is not None:
+        left = (
+            f" Its pairs {listing(settings.not_replayed)} were not tried."
+            if settings.not_replayed
+            else ""
+        )
+        return [f"R was not run: its answers are from {settings.replay}.{left}"]
+    if settings.record is None:
+        return []
+    if settings.record_sha256 is None:
+        return [f"{settings.record} is left as it was, since this run did not pass."]
+    said = f"R's answers are recorded in {settings.record}."
+    if settings.cases and settings.table_sha256:
+        said += " Some generated tables are a few of your rows, so answers can show their values."
+    return [said]
+
+
 def _labels(result: ValidationResult, rows: pd.DataFrame) -> pd.Series:
     is_generated = rows["score"] == GENERATED
     names = rows["quantity"].str.split().str.join(" ")
     names = names.mask(is_generated, names + f" ({GENERATED})")
-    if len(result.settings.score) == 1:
+    if len(result.settings.score) < 2:
         return names
     return (rows["score"] + ": ").where((rows["score"] != "") & ~is_generated, "") + names
 
@@ -90,10 +131,16 @@ def _cases(result: ValidationResult) -> list[Section]:
     for row in cases[cases["rows"] > 0].to_dict("records"):
         found = hunted.loc[row["quantity"]]
         said = _both_values(found) if found.worst else found.detail
-        what = "Smallest difference found" if row["differed"] else "An input on which R was lost"
-        # A statement to a paragraph, so that lines are folded only within brackets.
-        blocks = [f"On these {row['rows']} rows: {said}", "# In R", *row["r_input"].splitlines()]
-        blocks += ["# In Python, after import numpy as np", *row["python_input"].splitlines()]
+        what = _SHOWN.get(found.status, "An input on which R was lost")
+        blocks: list[Any] = [
+            f"On {count(row['rows'], 'row')}: {said}",
+            Code(["# In R", *row["r_input"].split("\n")]),
+            Code(
+                ["# In Python, with NumPy as np and pandas as pd", *row["python_input"].split("\n")]
+            ),
+        ]
+        if result.settings.replay is not None:
+            blocks.insert(1, "A run with R, in place of this replay, would shrink the case.")
         sections.append(Section(f"{what}: {row['quantity']}", blocks))
     return sections
 
@@ -120,6 +167,11 @@ def _details(result: ValidationResult) -> list[Section]:
     rows = result.checks.assign(label=_labels(result, result.checks))
     wrong = rows[(rows["status"] == "mismatch") & (rows["worst"] != "")]
     blocks: list[Any] = [f"{row.label}: {_both_values(row)}" for row in wrong.itertuples()]
+    blocks += [
+        f"{row.label}: tiny values differ by up to {row.round_off:.1e}. That passes as round-off, "
+        "since nudging the inputs in their last digits moves them about as much."
+        for row in rows[rows["round_off"] > 0].itertuples()
+    ]
     explained = rows[(rows["detail"] != "") & (rows["status"] != "opinion")]
     for detail, same in explained.groupby("detail", sort=False):
         names = same["label"] if len(same) < 4 else _without_variants(result, same)
@@ -129,23 +181,46 @@ def _details(result: ValidationResult) -> list[Section]:
 
 def _without_variants(result: ValidationResult, rows: pd.DataFrame) -> Any:
     names = rows["quantity"]
-    return names.where(names.isin(result.settings.pairs), names.str.partition(" (")[0]).unique()
+    of_pairs = [terms["name"] for terms in result.settings.pair_terms.values()]
+    return names.where(names.isin(of_pairs), names.str.partition(" (")[0]).unique()
+
+
+def _pairs(result: ValidationResult) -> list[Section]:
+    settings = result.settings
+    rows = [
+        {
+            "name": "" if terms["name"] == code else terms["name"],
+            "R": code,
+            "Python": settings.pairs[code],
+            "tolerance": f"{terms['tolerance']:g}",
+            "gaps": "relative" if terms["is_relative"] else "absolute up to 1",
+            "may refuse": "yes" if terms["may_refuse"] else "no",
+        }
+        for code, terms in settings.pair_terms.items()
+    ]
+    table = pd.DataFrame(rows).loc[:, lambda table: (table != "").any()]
+    return [Section("Pairs", [Grid.of(table, list(table))])] if rows else []
 
 
 def _record(result: ValidationResult) -> Section:
     settings = result.settings
     without_sources = "the pairs alone" if settings.pairs else "the bundled reference"
+    named = [] if settings.outcome is None else [settings.outcome, *settings.score]
     facts = {
-        "Data": f"{settings.rows:,} rows of {listing([settings.outcome, *settings.score])}",
-        "SHA-256 of the data": settings.data_sha256,
+        "Data": count(settings.rows, "row") + (f" of {listing(named)}" if named else ""),
+        "SHA-256 of the data": named and settings.data_sha256,
+        "SHA-256 of the whole table": settings.table_sha256,
+        "Generated cases": settings.cases and f"{settings.cases:,}",
         "R code": ", ".join(settings.r_source) or without_sources,
         **{f"SHA-256 of {path}": digest for path, digest in settings.r_source.items()},
-        **({"R packages attached": listing(settings.r_library)} if settings.r_library else {}),
-        **{f"Python side of {code}": name for code, name in settings.pairs.items()},
-        "Density form": settings.density,
+        "R packages attached": ", ".join(settings.r_library),
+        "Python code": ", ".join(settings.python_source),
+        **{f"SHA-256 of {path}": digest for path, digest in settings.python_source.items()},
+        f"SHA-256 of the record {settings.record or settings.replay}": settings.record_sha256,
+        "Density form": named and settings.density,
         **settings.versions,
     }
-    table = pd.DataFrame(facts.items(), columns=["item", "value"])
+    table = pd.DataFrame([fact for fact in facts.items() if fact[1]], columns=["item", "value"])
     return Section("For the record", [Grid.of(table, ["value"])])
 
 

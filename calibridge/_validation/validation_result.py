@@ -14,10 +14,10 @@ from calibridge._validation.outcome import FAILED, INCOMPLETE, STATUSES
 
 @dataclass(frozen=True)
 class ValidationSettings:
-    outcome: str
+    outcome: str | None
     score: tuple[str, ...]
     rows: int
-    #: Of the outcomes and then each score column, as little-endian doubles.
+    #: Of the outcomes and then each score column, as little-endian doubles; or else of the table.
     data_sha256: str
     #: The hash of each of the user's files. Empty for the bundled reference.
     r_source: dict[str, str]
@@ -29,6 +29,18 @@ class ValidationSettings:
     pairs: dict[str, str] = field(default_factory=dict)
     cases: int = 0
     tolerance: float | None = None
+    #: Of the whole table as R gets it, if a pair uses it.
+    table_sha256: str | None = None
+    #: The hash of each file of the user's Python code.
+    python_source: dict[str, str] = field(default_factory=dict)
+    #: By R expression: the pair's name, tolerance, is_relative and may_refuse.
+    pair_terms: dict[str, dict[str, Any]] = field(default_factory=dict)
+    record: str | None = None
+    replay: str | None = None
+    #: Of the record that was written or replayed. None if an earlier one was left as it was.
+    record_sha256: str | None = None
+    #: The R expressions of the pairs that a replayed record has, and this run does not.
+    not_replayed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +54,7 @@ class ValidationResult(Result):
     ['checks']
     """
 
-    _kind, _title = "validation", "Does calibridge agree with R?"
+    _kind, _title = "validation", "Does Python agree with R?"
     _tables = ("checks", "cases")
     settings: ValidationSettings
     notes: tuple[str, ...]

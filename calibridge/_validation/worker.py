@@ -37,6 +37,10 @@ class Bridge:
     def _to_r(self, value: Any) -> Any:
         if isinstance(value, str):
             return self.r.StrSexpVector([value])
+        if isinstance(value, list):
+            if value and isinstance(value[0], dict):
+                return self.r.baseenv["list"](*map(self._to_r, value))
+            return self.r.StrSexpVector(value)
         if isinstance(value, dict):
             return self.r.baseenv["list"](**{key: self._to_r(item) for key, item in value.items()})
         if isinstance(value, np.ndarray) and value.dtype.names:
@@ -46,7 +50,8 @@ class Bridge:
 
     def _from_r(self, value: Any) -> Any:
         if value.typeof == self.r.RTYPES.VECSXP:
-            names = value.names if len(value) else ()
+            if (names := value.names if len(value) else ()) is self.r.NULL:
+                return [self._from_r(item) for item in value]
             return {str(name): self._from_r(item) for name, item in zip(names, value, strict=True)}
         if value.typeof == self.r.RTYPES.REALSXP:
             # Not by memoryview(), which in rpy2 3.5 drops a reference to None on each call.

@@ -78,36 +78,66 @@ defined <- function() {
   lapply(functions[!is_old], function(f) as.character(names(formals(args(f)))))
 }
 
-# The names that code looks up, so not the `auc` of `fit$auc` or of `pROC::auc`.
+# The names that code looks up, so not the `auc` of `fit$auc` or of `pROC::auc`, nor one that an
+# earlier statement has set.
 names_used <- function(code) {
+  head_of <- function(node) if (is.call(node) && is.name(node[[1]])) as.character(node[[1]]) else ""
   walk <- function(node) {
     if (!is.call(node)) {
       return(if (is.name(node)) as.character(node))
     }
-    parts <- as.list(node)
-    head <- if (is.name(parts[[1]])) as.character(parts[[1]]) else ""
-    looked_up <- switch(head, `$` = , `@` = 2, `<-` = , `=` = 3, `::` = , `:::` = 0, TRUE)
-    unlist(lapply(parts[looked_up], walk))
+    looked_up <- switch(head_of(node), `$` = , `@` = 2, `<-` = , `=` = 3, `::` = , `:::` = 0, TRUE)
+    unlist(lapply(as.list(node)[looked_up], walk))
   }
-  guarded(function() as.character(unlist(lapply(str2expression(code), walk))))
+  found <- guarded(function() {
+    used <- set <- character()
+    for (statement in str2expression(code)) {
+      used <- union(used, setdiff(walk(statement), set))
+      if (head_of(statement) %in% c("<-", "=")) set <- c(set, deparse(statement[[2]]))
+    }
+    used
+  })
+  c(found, list(global = intersect("data", ls(globalenv()))))
 }
 
 read_numbers <- function(text) list(values = as.double(strsplit(text, " ")[[1]]))
 
-# A pair's expression is the user's own code. Its data are bound to names as values.
-evaluate <- function(code, data, seed) {
+# A pair's expression is the user's own code. Its inputs are bound to names as values.
+evaluate <- function(code, inputs, seed) {
   guarded(function() {
+    if (!is.null(inputs$data)) inputs$data <- as_table(inputs$data)
     set.seed(seed)
-    describe(eval(str2expression(code), list2env(data, parent = globalenv())))
+    describe(eval(str2expression(code), list2env(inputs, parent = globalenv())))
   })
+}
+
+# Every column arrives as doubles, with its class and whatever else that needs.
+as_table <- function(table) {
+  as_column <- function(column) {
+    values <- replace(column$values, is.na(column$values), NA)
+    as_factor <- function(class) structure(as.integer(values), levels = column$levels, class = class)
+    switch(column$class,
+      character = column$levels[as.integer(values)],
+      factor = as_factor("factor"),
+      ordered = as_factor(c("ordered", "factor")),
+      Date = .Date(values),
+      POSIXct = .POSIXct(values, column$zone),
+      difftime = .difftime(values, "secs"),
+      as.vector(values, column$class)
+    )
+  }
+  names <- vapply(table$columns, function(column) column$name, "")
+  list2DF(structure(lapply(table$columns, as_column), names = names), table$rows)
 }
 
 # A value with its names and shape, down to vectors of doubles or of text.
 describe <- function(value) {
-  labels <- as.character(names(value))
+  as_text <- function(x) replace(as.character(x), is.na(x), "<NA>")
+  labelled <- function(...) Filter(length, lapply(list(...), as_text))
   if (is.list(value) && !inherits(value, "POSIXlt")) {
-    items <- lapply(unclass(value), describe)
-    return(list(names = labels, items = structure(items, names = seq_along(items))))
+    rows <- if (is.character(attr(value, "row.names"))) row.names(value)
+    items <- unname(lapply(unclass(value), describe))
+    return(c(labelled(names = names(value), row_names = rows), list(items = items)))
   }
   if (!is.atomic(value) && !is.null(value)) {
     stop(
@@ -115,13 +145,12 @@ describe <- function(value) {
       "Write a call that gives values, such as f(obs, scores)."
     )
   }
-  if (is.numeric(value) || is.logical(value) || is.null(value)) {
-    values <- as.double(value)
-  } else {
-    values <- replace(as.character(value), is.na(value), "<NA>")
-  }
-  shape <- if (is.null(dim(value))) length(value) else dim(value)
-  list(names = labels, values = values, shape = as.double(shape))
+  is_number <- is.numeric(value) || is.logical(value) || is.null(value)
+  c(
+    if (is.matrix(value)) labelled(names = rownames(value), columns = colnames(value)),
+    if (length(dim(value)) > 1) list(shape = as.double(dim(value))) else labelled(names = names(value)),
+    if (is_number) list(numbers = as.double(value)) else list(text = as_text(value))
+  )
 }
 
 call_function <- function(name, arguments, seed) {

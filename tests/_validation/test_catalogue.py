@@ -8,6 +8,7 @@ import calibridge as cb
 from calibridge._validation import catalogue
 from calibridge._validation.catalogue import EXACT, SOLVED, generator_checks
 from calibridge._validation.judging import python_side, run_check
+from calibridge._validation.r_side import RSide
 from calibridge._validation.validate import density_form
 from tests.generated import generate
 from tests.reference import read_json
@@ -80,6 +81,6 @@ def test_no_mismatch(r_session, seed):
     _, obs, scores = generate(seed)
     checks = catalogue.chapter_checks(obs, scores, density_form(r_session.versions["R"]))
     checks = [*checks, *catalogue.further_checks(obs, scores)]
-    outcomes = {check.quantity: run_check(check, r_session) for check in checks}
+    outcomes = {check.quantity: run_check(check, RSide.live(r_session)) for check in checks}
     assert {name: o for name, o in outcomes.items() if o.status not in EXPECTED} == {}
     assert sum(outcome.status == "pass" for outcome in outcomes.values()) >= 12

@@ -6,30 +6,23 @@ import pytest
 from scipy.stats import rankdata
 
 from calibridge._validation import hunt
+from calibridge._validation.cases import awkward_case
+from calibridge._validation.inputs import Inputs
 from calibridge._validation.outcome import Outcome
 from tests.helpers.validation import BRIER, source, validate
 
 STRICT_AUC = 'mean(outer(scores[obs == 1], scores[obs == 0], ">"))'
 
 
-def test_the_cases_are_awkward_in_every_promised_way():
-    cases = [hunt.awkward_case(seed) for seed in range(18)]
-    assert all(set(y) == {0, 1} and 0 <= p.min() <= p.max() <= 1 for y, p in cases)
-    assert any(set(p[y == 0]) & set(p[y == 1]) for y, p in cases)
-    assert any({0, 1} <= set(p) for _, p in cases)
-    assert any(y.mean() < 0.02 for y, _ in cases)
-    assert any(len(y) < 8 for y, _ in cases)
-
-
 def test_shrinking_stops_when_time_is_up(monkeypatch):
     clock, tried = iter(range(0, 1000, 4)), []
     monkeypatch.setattr(hunt, "time", SimpleNamespace(monotonic=lambda: next(clock)))
 
-    def agrees(obs, scores):
-        tried.append(obs)
+    def agrees(case):
+        tried.append(case)
         return Outcome("pass")
 
-    case = hunt.awkward_case(0)
+    case = awkward_case(Inputs(), 0)
     assert hunt.shrink(agrees, case, Outcome("mismatch"))[0] is case
     assert len(tried) == 2  # at 4 and at 8 seconds, of the 10 allowed
 

@@ -61,3 +61,9 @@ def test_the_command_takes_files_a_tolerance_and_tells_each_verdict(run):
     assert "Python raised SystemExit" in run(f"{line}broken", status=1).stdout
     assert "no function 'absent'" in run(f"{line}absent", status=2).stderr
     assert "not an R expression" in run(f"{line}mean --pair f( auc", status=2).stderr
+
+
+@pytest.mark.parametrize("option", [{"tolerance": -1}, {"name": ""}, {"may_refuse": "no"}])
+def test_a_pair_checks_its_options(option):
+    with pytest.raises(cb.InputError, match=next(iter(option))):
+        cb.Pair("auc", **option)

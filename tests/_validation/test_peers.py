@@ -7,6 +7,7 @@ from statsmodels.nonparametric.smoothers_lowess import lowess
 import calibridge as cb
 from calibridge._validation import peers
 from calibridge._validation.judging import python_side, run_check
+from calibridge._validation.r_side import RSide
 from calibridge._validation.session import RSession, reference_sources
 from tests.generated import generate
 from tests.reference import read_json
@@ -131,7 +132,7 @@ def test_rms_and_yardstick_on_generated_scores(request):
         pytest.skip("`make test-peers` runs this")
     with RSession(reference_sources(), timeout=60) as session:
         found = {
-            (seed, check.quantity): run_check(check, session)
+            (seed, check.quantity): run_check(check, RSide.live(session))
             for seed in range(180)
             for check in peers.score_checks(*generate(seed)[1:])
         }

@@ -28,7 +28,7 @@ def test_a_profile_gives_the_reference_only_its_library_paths(monkeypatch):
     monkeypatch.setenv("R_PROFILE_USER", str(Path(source(f"{code}\n", "profile.R")).absolute()))
     with RSession(reference_sources(), 30) as session:
         asked = "c(.libPaths()[1], RNGkind()[1], mean(1))"
-        found = session.ask("evaluate", asked, {}, 1)["values"]["values"]
+        found = session.ask("evaluate", asked, {}, 1)["values"]["text"]
     assert found == [str(Path("library").resolve()), "Mersenne-Twister", "1"]
     own = validate({"f()": lambda y, p: 999}, r_source=source("f <- function() mean(1)"))
     assert (own.passed, own.unchecked) == (True, ())

@@ -8,6 +8,7 @@ from calibridge._validation.validation_result import ValidationSettings
 def result_with(*statuses):
     settings = ValidationSettings("y", ("p",), 9, "", {}, "r4.4", 60, {"R": "4.5"})
     row = {"score": "p", "quantity": "q", "gap": 0.0, "tolerance": 1e-10, "detail": "", "worst": ""}
+    row["round_off"] = 0.0
     return cb.ValidationResult(settings, (), pd.DataFrame([row | {"status": s} for s in statuses]))
 
 

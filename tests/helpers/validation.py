@@ -19,3 +19,8 @@ def source(code, name="mine.R"):
 def statuses(code, **options):
     result = cb.validate("table.csv", outcome="y", score="good", r_source=source(code), **options)
     return result.checks.set_index("quantity")
+
+
+def statuses_of(table, pairs, **options):
+    found = cb.validate(table, pairs=pairs, **options).checks
+    return dict(zip(found.quantity, found.status, strict=True))

@@ -1,0 +1,141 @@
+"""Run one pair on both sides, and judge it."""
+
+import random
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from calibridge._cautions import collect_cautions
+from calibridge._errors import InputError
+from calibridge._validation import answers, round_off
+from calibridge._validation.answers import Answer
+from calibridge._validation.inputs import Inputs
+from calibridge._validation.judging import SEED, doubt_of_r
+from calibridge._validation.matching import compare
+from calibridge._validation.outcome import Outcome, raised
+from calibridge._validation.pairs import Port
+from calibridge._validation.r_side import Reply, RSide, without_answer
+from calibridge.chapter._data import borrowed_stream
+
+#: The warnings which say that the quantity does not exist on these rows.
+_NO_ANSWER = ("no_maximum", "local_window", "undefined")
+#: In a record, the key of the names that an expression uses.
+NAMES_USED = "names used"
+
+
+@dataclass(frozen=True)
+class PairRun:
+    port: Port
+    r: RSide
+    #: The names that the expression calls or passes on.
+    used_in_r: list[str]
+    #: The inputs that the Python function is given, and whether by name.
+    arguments: tuple[str, ...]
+    by_name: bool
+
+    @classmethod
+    def of(cls, port: Port, r: RSide) -> "PairRun":
+        """Refuses an expression that R cannot parse."""
+        reply = r.ask(port.expression, NAMES_USED, "names_used", port.expression, is_timed=False)
+        if (failure := without_answer(reply)) and failure.status != "not_recorded":
+            raise InputError(f"{port.expression} is not an R expression: {failure.detail}")
+        used = re.findall(r"[\w.]+", port.expression) if failure else list(reply["values"])
+        if reply.get("global") and "data" not in port.arguments(used)[0]:
+            # The sources have an object of their own called data, and Python has no use for ours.
+            used = [name for name in used if name != "data"]
+        return cls(port, r, used, *port.arguments(used))
+
+    def uses(self, *names: str) -> bool:
+        return any(name in self.arguments or name in self.used_in_r for name in names)
+
+    def __call__(self, inputs: Inputs) -> Outcome:
+        ours = self._in_python(inputs)
+        if isinstance(ours, Outcome) and ours.status != "python_error":
+            return ours  # R is not asked, since it may crash where there is no answer
+        reply = self._in_r(inputs)
+        if failure := without_answer(reply):
+            if isinstance(ours, Outcome) and failure.status == "r_error":
+                said = f"{ours.detail} R failed too: {failure.detail}"
+                status = failure.status if self.port.may_refuse else ours.status
+                return replace(ours, status=status, detail=said, excuse="both_refused")
+            return failure
+        theirs = answers.from_r(reply["values"])
+        if inputs.key and self.r.is_recording:  # a later port may need the allowances
+            self._allow_for_r(theirs, reply, inputs)
+        outcome = ours if isinstance(ours, Outcome) else self._judged(ours, theirs, reply, inputs)
+        if outcome.excuse:
+            return replace(outcome, status="not_compared")
+        if outcome.status in ("mismatch", "python_error") and (doubt := doubt_of_r(reply)):
+            return replace(outcome, status="not_compared", detail=doubt)
+        if outcome.raised:
+            return replace(outcome, detail=f"R answers, but {outcome.detail}")
+        return outcome
+
+    def _judged(self, ours: Answer, theirs: Answer, reply: Reply, inputs: Inputs) -> Outcome:
+        tolerance, is_relative = self.port.tolerance, self.port.is_own
+        outcome = compare(ours, theirs, tolerance, is_relative)
+        is_tiny = abs(outcome.python) < round_off.TINY and abs(outcome.r) < round_off.TINY
+        if outcome.status != "mismatch" or not (is_relative and is_tiny):
+            return outcome
+
+        def in_python(nudged: Inputs) -> Answer | None:
+            with warnings.catch_warnings(action="ignore"):  # they are not about the user's data
+                return found if isinstance(found := self._in_python(nudged), Answer) else None
+
+        self._allow_for_r(theirs, reply, inputs)
+        if (outcome := compare(ours, theirs, tolerance, is_relative)).status == "pass":
+            return outcome
+        ours.allow(round_off.measure(ours, inputs, in_python))
+        return compare(ours, theirs, tolerance, is_relative)
+
+    def _allow_for_r(self, theirs: Answer, reply: Reply, inputs: Inputs) -> None:
+        """The allowances go into the reply too, which is what a record keeps."""
+
+        def in_r(nudged: Inputs) -> Answer | None:
+            return (
+                answers.from_r(said["values"]) if "values" in (said := self._in_r(nudged)) else None
+            )
+
+        if self.r.session and "round_off" not in reply:
+            reply["round_off"] = round_off.measure(theirs, inputs, in_r)
+        theirs.allow(reply.get("round_off", {}))
+
+    def _in_r(self, inputs: Inputs) -> Reply:
+        code = self.port.expression
+        return self.r.ask(code, inputs.key, "evaluate", code, inputs.for_r, SEED)
+
+    def _in_python(self, inputs: Inputs) -> Answer | Outcome:
+        """The answer, or why there is none."""
+        port, given = self.port, inputs.for_python()
+        named = {name: given[name] for name in self.arguments}
+        with collect_cautions() as notes, _seeded(), np.errstate(all="ignore"):
+            try:
+                value = port.function(**named) if self.by_name else port.function(*named.values())
+            except (Exception, SystemExit) as error:
+                if isinstance(error, InputError) and not port.is_own:
+                    return replace(raised(error, "documented"), status="not_compared")
+                return raised(error, "may_refuse" if port.may_refuse else "")
+        if doubt := " ".join(note.text for note in notes if note.code in _NO_ANSWER):
+            return Outcome("not_compared" if port.is_function else "no_reference", doubt)
+        try:
+            return answers.from_python(value)
+        except (TypeError, ValueError) as error:
+            return raised(error)
+
+
+@contextmanager
+def _seeded() -> Iterator[None]:
+    """Seed every global stream for a block, and give the user's own back afterwards."""
+    plain, of_numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(SEED)
+    np.random.seed(SEED)  # noqa: NPY002
+    try:
+        with borrowed_stream(SEED):
+            yield
+    finally:
+        random.setstate(plain)
+        np.random.set_state(of_numpy)  # noqa: NPY002

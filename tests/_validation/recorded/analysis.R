@@ -1,0 +1,1 @@
+by_arm <- function(data) aggregate(cbind(x, n) ~ arm, data, mean)

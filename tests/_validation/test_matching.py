@@ -1,0 +1,61 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from calibridge._validation.answers import from_python, from_r
+from calibridge._validation.matching import compare
+
+
+def status(ours, numbers, names=(), **described):
+    theirs = from_r({"numbers": numbers, "names": names} | described)
+    return compare(from_python(ours), theirs, 1e-8, True).status
+
+
+@pytest.mark.parametrize(
+    ("labels", "names", "in_order", "crossed"),
+    [
+        ([2, 1], ["1", "2"], "mismatch", "pass"),
+        ([1.0, 0.0], ["0", "1"], "mismatch", "pass"),
+        ([0, 1], ["1", "0"], "mismatch", "pass"),
+        ([200000, 100000], ["1e+05", "2e+05"], "mismatch", "pass"),
+        ([0.1 + 0.2, 0.1], ["0.1", "0.3"], "mismatch", "pass"),
+        ([True, False], ["FALSE", "TRUE"], "mismatch", "pass"),
+        ([np.nan, 1], ["1", "<NA>"], "mismatch", "pass"),
+        (pd.CategoricalIndex(["b", "a"]), ["a", "b"], "mismatch", "pass"),
+        (
+            pd.to_datetime(["2024-02-01", "2024-01-01"]),
+            ["2024-01-01", "2024-02-01"],
+            "mismatch",
+            "pass",
+        ),
+        # Numbers of rows, and labels that R spells in another way, go by position.
+        ([0, 1], ["1", "2"], "pass", "mismatch"),
+        ([0, 1], ["a", "b"], "pass", "mismatch"),
+        ([3, 7], ["4", "8"], "pass", "mismatch"),
+        ([3, 7], ["1", "2"], "pass", "mismatch"),
+        (pd.interval_range(0, 2), ["(0,1]", "(1,2]"], "pass", "mismatch"),
+        # These are other labels.
+        ([3, 7], ["3", "8"], "mismatch", "mismatch"),
+        (["a", "c"], ["a", "b"], "mismatch", "mismatch"),
+    ],
+)
+def test_a_series_is_matched_by_its_labels(labels, names, in_order, crossed):
+    assert status(pd.Series([10, 20], labels), [10, 20], names) == in_order
+    assert status(pd.Series([20, 10], labels), [10, 20], names) == crossed
+
+
+def test_a_frame_meets_a_matrix_by_both_kinds_of_label():
+    matrix = {"numbers": [1, 2, 3, 4], "names": ["0", "1"], "columns": ["a", "b"], "shape": [2, 2]}
+    assert status(pd.DataFrame({"b": [4, 3], "a": [2, 1]}, [1, 0]), **matrix) == "pass"
+    assert status(pd.DataFrame({"a": [1, 2], "b": [3, 4]}, [1, 0]), **matrix) == "mismatch"
+    assert status(pd.DataFrame({"b": [1, 2], "a": [3, 4]}), **matrix) == "mismatch"
+    assert status(np.array([[1, 3], [2, 4]]), **matrix) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("index", "expected"), [(["u", "v"], "pass"), (["v", "u"], "mismatch"), (["x", "y"], "pass")]
+)
+def test_a_data_frames_row_names_count_where_they_are_the_index(index, expected):
+    theirs = from_r({"names": ["a"], "row_names": ["u", "v"], "items": [{"numbers": [1, 2]}]})
+    ours = from_python(pd.DataFrame({"a": [1, 2]}, index))
+    assert compare(ours, theirs, 1e-8, True).status == expected

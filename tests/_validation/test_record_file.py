@@ -1,0 +1,155 @@
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import calibridge as cb
+from tests._validation.recorded import FOLDER, GIVEN, PAIRS, TABLE, by_arm
+from tests.helpers.validation import BRIER, source, validate
+
+RECORD = FOLDER / "version-1.json"
+
+
+@pytest.fixture
+def without_r(monkeypatch, run):
+    monkeypatch.setitem(sys.modules, "rpy2", None)
+    monkeypatch.setattr("subprocess.Popen", None)
+
+
+def replay(pairs=PAIRS, path=RECORD, **changes):
+    return cb.validate(**GIVEN | changes, pairs=pairs, replay=path)
+
+
+def words(result):
+    return " ".join(str(result).split())
+
+
+@pytest.mark.usefixtures("without_r")
+def test_a_stored_record_replays_whole():
+    result = replay()
+    assert result.passed, str(result)
+    assert result.cases.agreed.tolist() == [9] * 5
+    assert result.settings.versions["R"] == "4.5.3"
+    assert "R was not run" in words(result)
+
+
+@pytest.mark.usefixtures("without_r")
+def test_an_edit_that_breaks_the_port_fails_on_the_generated_cases():
+    def keeps_incomplete_rows(data):
+        return data.groupby("arm", observed=True, as_index=False)[["x", "n"]].mean()
+
+    result = replay({"by_arm(data)": keeps_incomplete_rows})
+    assert result.checks.status.tolist() == ["pass", "mismatch"]
+    pasted = {}
+    exec(f"import pandas as pd\n{result.cases.python_input[0]}", pasted)
+    assert not keeps_incomplete_rows(pasted["data"]).equals(by_arm(pasted["data"]))
+    assert "table(data$site)" in result.settings.not_replayed
+    assert "were not tried" in words(result)
+
+
+@pytest.mark.usefixtures("without_r")
+@pytest.mark.parametrize(("value", "verdict"), [(0, "passed"), (1e-11, "failed")])
+def test_the_allowance_for_round_off_is_replayed(value, verdict):
+    assert replay({"sum(scores - mean(scores))": lambda y, p: value}).verdict == verdict
+
+
+@pytest.mark.usefixtures("without_r")
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"data": TABLE.assign(x=np.nextafter(TABLE.x, 9))}, "for other data"),
+        ({"data": TABLE.assign(p=np.nextafter(TABLE.p, 9))}, "for other data"),
+        ({"data": TABLE[::-1]}, "for other data"),
+        ({"cases": 10}, "has 9 generated cases"),
+        ({"pairs": PAIRS | {"nrow(data)": len}}, "has no answer to this"),
+        ({"r_source": "changed.R"}, "changed.R has changed"),
+        ({"r_source": ()}, "analysis.R, and this run's is none"),
+        ({"r_library": "dplyr"}, "r_library is none, and this run's is dplyr"),
+    ],
+)
+def test_what_was_not_recorded_is_incomplete(changes, reason):
+    source(GIVEN["r_source"].read_text().replace("mean", "median"), "changed.R")
+    result = replay(**changes)
+    assert result.verdict == "incomplete"
+    assert reason in words(result)
+
+
+@pytest.mark.usefixtures("without_r")
+def test_files_may_move_and_be_reformatted():
+    Path("moved.R").write_bytes(GIVEN["r_source"].read_bytes().replace(b"\n", b"\r\n"))
+    text = json.dumps(json.loads(RECORD.read_bytes()), indent=4, sort_keys=True)
+    Path("tidy.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert replay(path="tidy.json", r_source="moved.R", cases=2).passed
+
+
+@pytest.mark.usefixtures("without_r")
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("[31, 9]", "[30, 10]", "damaged or was edited"),
+        ('"answers"', '"others"', "damaged or was edited"),
+        ('"sha256": "a', '"sha', "damaged, or no record"),
+        ('"version": 1', '"version": 2', "newer than the 1"),
+        ("calibridge-r-answers", "calibridge-rule", "not a calibridge record of R's answers"),
+    ],
+)
+def test_a_damaged_or_foreign_record_is_refused(old, new, message):
+    Path("r.json").write_text(RECORD.read_text("utf-8").replace(old, new), encoding="utf-8")
+    with pytest.raises(cb.InputError, match=rf"r\.json: .*{message}"):
+        replay(path="r.json")
+
+
+@pytest.mark.usefixtures("without_r", "table_file")
+def test_a_record_never_replaces_an_input(run):
+    Path("port.py").write_text("def rows(data):\n  return len(data)\n")
+    line = f"validate table.csv --r-source {source(BRIER)} --pair nrow(data) port.py:rows"
+    for name in ("table.csv", "mine.R", "port.py"):
+        assert "also an input" in run(line, "--record", name, status=2).stderr
+    assert "same file" in run(line, "--record=a.html", "--report=a.html", status=2).stderr
+
+
+@pytest.mark.r
+@pytest.mark.usefixtures("run")
+def test_only_a_run_that_passes_replaces_a_record():
+    shutil.copy(RECORD, "r.json")
+    for code in ("1", "stop()", "quit()"):
+        result = cb.validate(TABLE, pairs={code: lambda data: 2}, record="r.json")
+        assert Path("r.json").read_bytes() == RECORD.read_bytes()
+        assert "r.json is left as it was" in words(result)
+    result = cb.validate(**GIVEN, pairs={"by_arm(data)": by_arm}, record="r.json")
+    assert "answers are recorded in r.json" in words(result)
+    assert list(json.loads(Path("r.json").read_bytes())["answers"]) == ["by_arm(data)"]
+    assert "123456789" not in Path("r.json").read_text()  # the last digits of the inputs
+
+
+@pytest.mark.r
+@pytest.mark.usefixtures("table_file")
+def test_a_first_record_serves_a_port_that_is_not_yet_right(run):
+    port = "import calibridge as cb\nrows = cb.Pair(lambda data: {}, name='rows')\n"
+    line = "validate table.csv --pair nrow(data) port.py:rows"
+    Path("port.py").write_text(port.format("1 / 0"))
+    run(line, "--cases=5", "--record=r.json", status=1)
+    Path("port.py").write_text(port.format("len(data)"))
+    assert "answered in 5 of 5" in run(line, "--replay=r.json").stdout
+    run(line.replace("nrow", "NROW"), "--replay=r.json", status=3)
+
+
+@pytest.mark.r
+@pytest.mark.usefixtures("table_file")
+def test_an_answer_for_each_row_warns(table):
+    pairs = {"list(na.omit(data$x))": lambda data: [data.x.dropna()], "nrow(data)": len}
+    with pytest.warns(cb.CalibrationWarning, match=r"each row, from list\(na.omit\(data.x\)\)\. "):
+        cb.validate(table.assign(x=table.good.where(table.w > 0)), pairs=pairs, record="r.json")
+
+
+@pytest.mark.r
+@pytest.mark.usefixtures("table_file")
+def test_the_bundled_reference_replays_too():
+    with pytest.warns(cb.CalibrationWarning, match="each row"):
+        live = validate(record="r.json")
+    again = validate(replay="r.json")
+    assert again.checks.equals(live.checks)
+    assert again.counts["pass"] > 30
