@@ -18,13 +18,11 @@ from calibridge._validation.judging import SEED, doubt_of_r
 from calibridge._validation.matching import compare
 from calibridge._validation.outcome import Outcome, raised
 from calibridge._validation.pairs import Port
-from calibridge._validation.r_side import Reply, RSide, without_answer
+from calibridge._validation.r_side import NAMES_USED, Reply, RSide, without_answer
 from calibridge.chapter._data import borrowed_stream
 
 #: The warnings which say that the quantity does not exist on these rows.
 _NO_ANSWER = ("no_maximum", "local_window", "undefined")
-#: In a record, the key of the names that an expression uses.
-NAMES_USED = "names used"
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,10 @@ class PairRun:
                 return found if isinstance(found := self._in_python(nudged), Answer) else None
 
         self._allow_for_r(theirs, reply, inputs)
-        if (outcome := compare(ours, theirs, tolerance, is_relative)).status == "pass":
+        outcome = compare(ours, theirs, tolerance, is_relative)
+        if outcome.status == "pass" or abs(outcome.r) > max(
+            [0, *reply.get("round_off", {}).values()]
+        ):
             return outcome
         ours.allow(round_off.measure(ours, inputs, in_python))
         return compare(ours, theirs, tolerance, is_relative)
@@ -95,10 +96,13 @@ class PairRun:
     def _allow_for_r(self, theirs: Answer, reply: Reply, inputs: Inputs) -> None:
         """The allowances go into the reply too, which is what a record keeps."""
 
+        is_lost = False
+
         def in_r(nudged: Inputs) -> Answer | None:
-            return (
-                answers.from_r(said["values"]) if "values" in (said := self._in_r(nudged)) else None
-            )
+            nonlocal is_lost  # a loop may never end on nudged numbers, and one time-out is enough
+            said = {} if is_lost else self._in_r(nudged)
+            is_lost |= "status" in said
+            return answers.from_r(said["values"]) if "values" in said else None
 
         if self.r.session and "round_off" not in reply:
             reply["round_off"] = round_off.measure(theirs, inputs, in_r)

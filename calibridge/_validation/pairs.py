@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -93,10 +93,12 @@ class Port:
         except (TypeError, ValueError):  # some built-in functions have none
             signature = inspect.signature(lambda *_: None)
         named = tuple(name for name in (*VECTORS, "data") if name in signature.parameters)
+        # Any function of two arguments takes obs and scores, unless it clearly wants otherwise.
         ways = [(VECTORS, True), (VECTORS, False), (named, True)]
-        if "data" in used_in_r:
-            is_alone = not set(VECTORS) & set(used_in_r)
-            ways = [*[(named, True)] * bool(named), *[(("data",), False)] * is_alone, *ways]
+        if set(used_in_r) & {*VECTORS, "data"} == {"data"}:
+            ways.insert(0, (("data",), False))
+        if named in [("scores",), ("data",)] or (named and "data" in used_in_r):
+            ways.insert(0, (named, True))
         for names, by_name in ways:
             try:
                 signature.bind(**dict.fromkeys(names)) if by_name else signature.bind(*names)
@@ -116,16 +118,13 @@ def as_ports(pairs: Any, tolerance: float | None) -> list[Port]:
         )
     ports: dict[str, Port] = {}
     for expression, side in pairs.items():
-        pair = side if isinstance(side, Pair) else Pair(side)
-        port = _as_port(
-            expression, pair if pair.tolerance is not None else replace(pair, tolerance=tolerance)
-        )
+        port = _as_port(expression, side if isinstance(side, Pair) else Pair(side), tolerance)
         if ports.setdefault(port.name, port) is not port:
             raise InputError(f"Two pairs are named {port.name!r}.")
     return list(ports.values())
 
 
-def _as_port(expression: Any, pair: Pair) -> Port:
+def _as_port(expression: Any, pair: Pair, of_call: float | None) -> Port:
     if not isinstance(expression, str) or not expression.strip() or "\0" in expression:
         raise InputError(f"Each key of pairs must be an R expression; got {expression!r}.")
     side = pair.python
@@ -144,7 +143,7 @@ def _as_port(expression: Any, pair: Pair) -> Port:
             f"The Python side of {expression} must be a function of obs and scores or of data, a "
             f"metric ({', '.join(METRICS)}) or a method ({', '.join(METHODS)}); got {side!r}."
         )
-    tolerance = usual if pair.tolerance is None else float(pair.tolerance)
+    tolerance = next(float(size) for size in (pair.tolerance, of_call, usual) if size is not None)
     name = pair.name or expression
     return Port(expression, name, function, called, tolerance, pair.may_refuse, function is side)
 

@@ -7,6 +7,8 @@ from calibridge._validation.outcome import Outcome
 from calibridge._validation.session import RSession, WorkerLostError, r_failure
 
 Reply = dict[str, Any]
+#: The key of the names that an expression uses.
+NAMES_USED = "names used"
 _NEVER = "The record has no answer to this. Record again, with R."
 _OTHER_DATA = "The record's answers are for other data. Give the same data, or record again."
 
@@ -32,6 +34,10 @@ class RSide:
     @property
     def is_recording(self) -> bool:
         return self.session is not None and self.replies is not None
+
+    @property
+    def recorded_pairs(self) -> list[str]:
+        return [code for code, said in (self.replies or {}).items() if NAMES_USED in said]
 
     def ask(self, topic: str, key: str, *request: Any, is_timed: bool = True) -> Reply:
         """A session's reply to `request`, which a record knows by `topic` and `key`."""

@@ -27,7 +27,6 @@ from calibridge._validation.given import Given
 from calibridge._validation.hunt import GENERATED, hunt
 from calibridge._validation.judging import UNDEFINED
 from calibridge._validation.outcome import COMPARED
-from calibridge._validation.pair_run import NAMES_USED
 from calibridge._validation.pairs import Port, as_ports
 from calibridge._validation.port_files import port_hashes
 from calibridge._validation.r_side import RSide
@@ -147,7 +146,7 @@ def validate(
             mention_rows(tasks, r)
     libraries = {name: version(name) for name in ("calibridge", "numpy", "scipy", "pandas")}
     uses_table = any(task.inputs.data is not None for task in tasks)
-    asked = {port.expression for port in ports}
+    python_names = {port.expression: port.python_name for port in ports}
     settings = ValidationSettings(
         outcome=given.outcome,
         score=tuple(given.by_score),
@@ -158,7 +157,7 @@ def validate(
         timeout=timeout,
         versions={"Python": platform.python_version()} | libraries | r.versions,
         r_library=tuple(packages),
-        pairs={port.expression: port.python_name for port in ports},
+        pairs=python_names,
         cases=cases,
         tolerance=tolerance,
         table_sha256=given.whole.key if uses_table else None,
@@ -166,11 +165,7 @@ def validate(
         pair_terms={port.expression: port.terms() for port in ports},
         record=None if record is None else os.fspath(record),
         replay=None if replay is None else os.fspath(replay),
-        not_replayed=tuple(
-            code
-            for code, said in (r.replies or {}).items()
-            if NAMES_USED in said and code not in asked
-        ),
+        not_replayed=tuple(code for code in r.recorded_pairs if code not in python_names),
     )
     made = {row["quantity"] for row in rows if row["status"] in COMPARED}
     compared = {name for task in tasks if task.quantity in made for name in task.r_functions}
@@ -188,7 +183,8 @@ def validate(
 
 def _may_use_table(port: Port) -> bool:
     """Only R can tell for sure, and the table's faults should be told without waiting for it."""
-    return bool(re.search(r"\bdata\b(?!\.)", port.expression)) or "data" in port.arguments(())[0]
+    is_in_r = re.search(r"\bdata\b(?!\.|\s*=[^=])", port.expression)
+    return bool(is_in_r) or "data" in port.arguments(())[0]
 
 
 def _run(tasks: list[Task], cases: int, r: RSide, shown: Progress) -> tuple[Rows, Rows]:

@@ -74,13 +74,14 @@ def test_each_side_gets_the_inputs_that_it_asks_for(table):
         ).sum(),  # the next pair still has the column
         "max(data$w)": lambda frame, skip=False: frame.w.max(skipna=skip),
         "sum(data$w * obs)": lambda data, obs: data.w @ obs,
+        "2 * max(scores)": lambda scores, times=2: times * scores.max(),
         "sum(scores)": lambda data: data.good.sum(),
         "mean((data$y - data$good)^2)": "brier",
         "data <- data.frame(obs); sum(data$obs)": lambda data, p: data.sum(),
     }
     result = validate(pairs, cases=7)
     assert result.passed, str(result)
-    assert result.checks.score[:6].tolist() == ["", "", "good", "good", "good", "good"]
+    assert result.checks.score[:7].tolist() == ["", "", *["good"] * 5]
     with pytest.raises(cb.InputError, match=r"The pair sum\(obs\) uses obs and scores"):
         cb.validate(table, pairs={"nrow(data)": len, "sum(obs)": lambda y, p: y.sum()})
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,3 +83,10 @@ def test_calibridges_own_metrics_keep_absolute_gaps():
     pairs = {"5e-11": "brier", "6e-11": cb.brier_score, "7e-11": lambda y, p: cb.brier_score(y, p)}
     found = cb.validate(rows, outcome="y", score="p", pairs=pairs).checks
     assert found.status.tolist() == ["pass", "pass", "mismatch"]
+
+
+@pytest.mark.usefixtures("run")
+def test_r_is_nudged_no_more_once_it_is_lost():
+    code = "if (any(data$n %% 1 > 0)) {cat('x', file = 'lost', append = TRUE); quit()}; 0"
+    assert statuses_of(TABLE, {code: lambda data: 1e-9}) == {code: "mismatch"}
+    assert Path("lost").read_text() == "x"
