@@ -85,7 +85,7 @@ class DelimitedSource(Source):
         if not header_row:
             mention_header(layout.rows, layout.header, wanted)
         # In a single column, an empty cell can only be a missing value. Blank lines still go.
-        self.has_empty_rows = len(self.names) > 1
+        self.has_empty_rows, self.is_typed = len(self.names) > 1, False
         self.line_end = "\r\n" if "\r\n" in start else "\n"
         self.marks = marks_in(islice(chain.from_iterable(self._body), 20_000))
 

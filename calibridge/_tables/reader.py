@@ -55,8 +55,8 @@ def read_table(
     text : str or list of str
         Columns to keep as they are written, such as labels and IDs.
     keep_types : bool
-        Give stored factors as categoricals, with their levels in order, and whole numbers with
-        missing values as ``Int64``. By default they become text and floats.
+        Take the columns of an R, Parquet or other typed file as they are stored: factors keep their
+        levels, and text stays text. In any file, whole numbers with missing values are ``Int64``.
     table : str, optional
         The sheet or R object, if more than one has the columns.
     encoding : str, optional
@@ -90,8 +90,11 @@ def read_table(
         parsed = {}
         for i, column in zip(positions, cells.columns, strict=True):
             name = source.names[i].strip()
-            read = interpret(source, i, column, decimal, as_text=i in as_text)
-            parsed[i, name] = _as_stored(column, read) if keep_types else read
+            if keep_types and source.is_typed:
+                parsed[i, name] = from_arrow(column)
+            else:
+                read = interpret(source, i, column, decimal, as_text=i in as_text)
+                parsed[i, name] = _with_whole_numbers(column, read) if keep_types else read
         _mention_lost_digits(cells, parsed)
     # Spreadsheets leave unnamed, empty columns beside the data.
     kept = {key: column for key, column in parsed.items() if key[1] or column.notna().any()}
@@ -163,13 +166,13 @@ def open_source(
     return DelimitedSource(path, wanted, encoding, header_row, separator)
 
 
-def _as_stored(cells: pa.ChunkedArray, read: pd.Series) -> pd.Series:
-    if is_text(cells) and read.dtype.kind == "f":
-        written = cells.filter(pa.array(read.notna()))
-        if pc.all(pc.match_substring_regex(written, r"^\s*[-+]?\d{1,15}\s*$")).as_py():
-            return read.astype("Int64")
-    is_typed = pa.types.is_dictionary(cells.type) or pa.types.is_integer(cells.type)
-    return from_arrow(cells) if is_typed else read
+def _with_whole_numbers(cells: pa.ChunkedArray, read: pd.Series) -> pd.Series:
+    """As integers, if only missing values made floats of them."""
+    if read.dtype.kind != "f" or not read.hasnans:
+        return read
+    written = cells.filter(pa.array(read.notna())).cast(pa.string())
+    is_whole = pc.all(pc.match_substring_regex(written, r"^\s*[-+]?\d{1,15}\s*$")).as_py()
+    return read.astype("Int64") if is_whole else read
 
 
 def _mention_lost_digits(cells: pa.Table, parsed: dict[tuple[int, str], pd.Series]) -> None:

@@ -18,6 +18,8 @@ class Source:
     marks: frozenset[str] = frozenset()
     #: Whether a row with nothing in it is layout, as in text, rather than missing values.
     has_empty_rows = False
+    #: Whether each column has a type, so that text which looks like a number is meant as text.
+    is_typed = True
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         """These columns, a bounded number of rows at a time if the format can be read so."""
@@ -29,6 +31,8 @@ class Source:
 
 class LoadedSource(Source):
     """A format that has to be parsed whole."""
+
+    is_typed = False
 
     def __init__(self, names: list[str], columns: list[pa.Array]) -> None:
         self.names = names

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from calibridge._numerics.arrays import Floats, Indices
+from calibridge._tables.loading import load_table
 from calibridge._validation.crossing import NA, label_text
 
 
@@ -24,6 +25,8 @@ class Answer:
     is_loose: bool = False
     #: The names of a matrix's columns.
     columns: Sequence[str] = ()
+    #: Whether the names are the groups of an R table, and so no row numbers.
+    is_table: bool = False
     #: For an array, how much of each value may be round-off.
     allowance: Any = None
 
@@ -49,7 +52,8 @@ class Answer:
     def by_column(self) -> "Answer":
         """A matrix, in the form of a data frame."""
         turned = Answer(self.content.T, allowance=self.allowance.T)
-        return Answer([replace(part, names=self.names) for part in turned.parts()], self.columns)
+        parts = [replace(part, names=self.names, is_table=self.is_table) for part in turned.parts()]
+        return Answer(parts, self.columns)
 
     def arrays(self) -> "Iterator[Answer]":
         """Those that hold numbers, at any depth."""
@@ -84,10 +88,16 @@ def from_r(described: dict[str, Any], row_names: Sequence[str] = ()) -> Answer:
     kind = "text" if "text" in described else "numbers"
     values = np.array(described[kind], dtype=str if kind == "text" else float)
     values = values.reshape(np.array(described.get("shape", [-1]), dtype=int), order="F")
-    return Answer(values, names or row_names, not names, tuple(described.get("columns", ())))
+    columns = tuple(described.get("columns", ()))
+    return Answer(values, names or row_names, not names, columns, "table" in described)
 
 
 def from_python(value: Any) -> Answer:
+    is_foreign = not isinstance(value, pd.DataFrame | pd.Series)
+    if (
+        is_foreign and hasattr(value, "__arrow_c_stream__") and hasattr(value, "columns")
+    ):  # such as polars
+        value = load_table(value, [], [], keep_others=True)
     if isinstance(value, Mapping | pd.DataFrame):
         items = list(value.items())
         return Answer([from_python(x) for _, x in items], tuple(label_text(n) for n, _ in items))
@@ -112,10 +122,16 @@ def _as_array(value: Any) -> NDArray[Any]:
         value = value.astype(f"{value.dtype.kind}8[us]")  # or nanoseconds would become numbers
     values = np.array(value, dtype=object, ndmin=1)
     missing = pd.isna(values)
-    if any(isinstance(item, str | date) for item in values[~missing]):
-        return np.where(missing, NA, np.vectorize(label_text, [object])(values)).astype(str)
+    if any(isinstance(item, str | date | pd.Interval) for item in values[~missing]):
+        return np.where(missing, NA, np.vectorize(_text, [object])(values)).astype(str)
     try:
         return np.where(missing, np.nan, values).astype(float)
     except (TypeError, ValueError):
         kind = type(values[~missing][0]).__name__
-        raise TypeError(f"the answer holds a {kind}, which is neither numbers nor text.") from None
+        raise TypeError(f"it holds a {kind}, which is neither numbers, text nor dates.") from None
+
+
+def _text(value: Any) -> str:
+    """A time in a zone ends in its offset from UTC, as in ``bridge.R``."""
+    has_zone = isinstance(value, datetime) and value.tzinfo is not None
+    return label_text(value) + (value.strftime(" %z") if has_zone else "")

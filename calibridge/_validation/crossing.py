@@ -37,6 +37,9 @@ def label_text(label: Any) -> str:
         return str(label).upper()
     if isinstance(label, float | np.floating):
         return f"{label:z.15g}"
+    if isinstance(label, pd.Interval):  # as cut() has it
+        start, end = "(["[label.closed_left], ")]"[label.closed_right]
+        return f"{start}{label_text(label.left)},{label_text(label.right)}{end}"
     if isinstance(label, datetime):
         text = label.replace(tzinfo=None).isoformat(" ", "microseconds")
         return text.rstrip("0").rstrip(".").removesuffix(" 00:00:00")

@@ -1,7 +1,9 @@
 """The user's table, as the inputs of the comparisons."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from calibridge._errors import InputError
+from calibridge._files import FilePath
 from calibridge._report.ownership import checksum
 from calibridge._tables.columns import column_of, select_columns
 from calibridge._tables.loading import Table, file_of, load_table
@@ -25,7 +28,7 @@ class Given:
     outcome: str | None
     #: The outcomes with each score column. Empty if none was named.
     by_score: dict[str, Inputs]
-    is_from_file: bool
+    file: FilePath | None
 
     @classmethod
     def read(
@@ -45,7 +48,7 @@ class Given:
             data, outcome, scores = _spambase_scores(), "spam", ["logistic"]
         if (outcome is None) != (not scores) or not (scores or is_whole):
             raise InputError(NAME_THE_COLUMNS + " A pair that uses data needs neither." * is_whole)
-        is_from_file = file_of(data) is not None
+        file = file_of(data)
         if is_whole:
             named = [] if outcome is None else [outcome, *scores]
             data = load_table(data, named, [], keep_others=True, keep_types=True)
@@ -56,22 +59,24 @@ class Given:
                 raise InputError(f"{option} is for outcome and score, and neither is named.")
             if data.empty:
                 raise InputError("The table has no rows.")
-            return cls(data, None, {}, is_from_file)
+            return cls(data, None, {}, file)
         columns = select_columns(data, outcome=outcome, scores=scores, **reading)
         obs = columns.sampling.events.astype(float)
         by_score = {
             name: Inputs({"obs": obs, "scores": values}).keyed()
             for name, values in columns.scores.items()
         }
-        return cls(columns.table, outcome, by_score, is_from_file)
+        return cls(columns.table, outcome, by_score, file)
 
     @cached_property
     def whole(self) -> Inputs:
         """The table alone. Its rows are numbered afresh, and an index with a name is a column."""
         named = [name for name in self.table.index.names if name not in (None, *self.table)]
         table = (self.table.reset_index(named) if named else self.table).reset_index(drop=True)
+        if "X" not in table:  # R's row names, in a file. No formula can use a nameless column.
+            table = table.rename(columns={"": "X"})
         classes = classes_in_r(table)
-        if self.is_from_file:  # as pandas reads them, since many libraries refuse its Int64
+        if self.file is not None:  # as pandas reads them, since many libraries refuse its Int64
             gappy = [name for name, column in table.items() if column.dtype == "Int64"]
             table = table.astype(dict.fromkeys(gappy, float))
         return Inputs({}, table, classes).keyed()
@@ -81,6 +86,13 @@ class Given:
         behind = tuple(column_of(self.whole.data, name).name for name in (self.outcome, score))
         vectors = self.by_score[score].vectors
         return replace(self.whole, vectors=vectors, behind_vectors=behind).keyed()
+
+    @property
+    def file_hash(self) -> dict[str, str]:
+        if self.file is None or not Path(self.file).is_file():
+            return {}
+        with Path(self.file).open("rb") as opened:
+            return {str(self.file): hashlib.file_digest(opened, "sha256").hexdigest()}
 
     @property
     def vectors_sha256(self) -> str:

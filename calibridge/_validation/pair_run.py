@@ -128,7 +128,7 @@ class PairRun:
         try:
             return answers.from_python(value)
         except (TypeError, ValueError) as error:
-            return raised(error)
+            return replace(raised(error), detail=f"Python's answer cannot be compared: {error}")
 
 
 @contextmanager

@@ -152,6 +152,6 @@ def to_hunt(tasks: list[Task], rows: list[dict[str, Any]]) -> list[tuple[Task, C
     found = {
         task.quantity: (task, task.on_other_rows)
         for task, row in zip(tasks, rows, strict=True)
-        if task.on_other_rows and row["status"] != "skipped"
+        if task.on_other_rows and row["status"] not in ("skipped", "not_recorded")
     }
     return list(found.values())

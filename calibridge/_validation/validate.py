@@ -161,6 +161,7 @@ def validate(
         cases=cases,
         tolerance=tolerance,
         table_sha256=given.whole.key if uses_table else None,
+        data_file=given.file_hash,
         python_source=python_source,
         pair_terms={port.expression: port.terms() for port in ports},
         record=None if record is None else os.fspath(record),

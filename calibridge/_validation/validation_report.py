@@ -51,7 +51,7 @@ def _finding(result: ValidationResult) -> Section:
         words += [f"{sides} DISAGREE on {counts['mismatch']} of {count(compared, 'comparison')}."]
     elif compared:
         words += [f"{sides} agree on the {count(compared, 'comparison')} made."]
-    else:
+    elif not counts["python_error"]:
         words += ["Nothing was compared."]
     if counts["python_error"]:
         words += [f"Python raised an exception in {count(counts['python_error'], 'check')}."]
@@ -60,16 +60,20 @@ def _finding(result: ValidationResult) -> Section:
         words += [f"{count(unmade, 'comparison')} could not be made: {causes}."]
     if others := [f"{counts[status]} {why}" for status, why in _EXCUSED.items() if counts[status]]:
         words += [f"Neither a pass nor a mismatch: {listing(others)}."]
-    if excused := (rows["round_off"] > 0)[rows["status"] == "pass"].sum():
+    if excused := len(_excused(rows)):
         words += [f"{count(excused, 'comparison')} passed only by an allowance for round-off."]
     blocks: list[Any] = [" ".join(words), *_of_cases(result.cases), *_of_record(result.settings)]
     if result.unchecked:
         blocks.append(
             f"Not checked: {', '.join(result.unchecked)}. The sources define "
             f"{'these' if result.unchecked[1:] else 'this'}, but no comparison was made by a "
-            "direct call. Name a call in pairs (--pair) to check it."
+            "direct call." + " Name a call in pairs (--pair) to check it." * result.passed
         )
     return Section("Finding", blocks)
+
+
+def _excused(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[(rows["round_off"] > 0) & (rows["status"] == "pass")]
 
 
 def _of_cases(cases: pd.DataFrame | None) -> list[str]:
@@ -92,20 +96,18 @@ def _of_cases(cases: pd.DataFrame | None) -> list[str]:
 
 def _of_record(settings: ValidationSettings) -> list[str]:
     if settings.replay is not None:
-        left = (
-            f" Its pairs {listing(settings.not_replayed)} were not tried."
-            if settings.not_replayed
-            else ""
-        )
-        return [f"R was not run: its answers are from {settings.replay}.{left}"]
+        said = [f"R was not run: its answers are from {settings.replay}."]
+        if settings.not_replayed:
+            said += [f"Recorded, but not among this run's pairs: {listing(settings.not_replayed)}."]
+        return said
     if settings.record is None:
         return []
     if settings.record_sha256 is None:
         return [f"{settings.record} is left as it was, since this run did not pass."]
-    said = f"R's answers are recorded in {settings.record}."
+    said = [f"R's answers are recorded in {settings.record}."]
     if settings.cases and settings.table_sha256:
-        said += " Some generated tables are a few of your rows, so answers can show their values."
-    return [said]
+        said += ["Some generated tables are a few of your rows, so answers can show their values."]
+    return said
 
 
 def _labels(result: ValidationResult, rows: pd.DataFrame) -> pd.Series:
@@ -167,15 +169,15 @@ def _details(result: ValidationResult) -> list[Section]:
     rows = result.checks.assign(label=_labels(result, result.checks))
     wrong = rows[(rows["status"] == "mismatch") & (rows["worst"] != "")]
     blocks: list[Any] = [f"{row.label}: {_both_values(row)}" for row in wrong.itertuples()]
-    blocks += [
-        f"{row.label}: tiny values differ by up to {row.round_off:.1e}. That passes as round-off, "
-        "since nudging the inputs in their last digits moves them about as much."
-        for row in rows[rows["round_off"] > 0].itertuples()
-    ]
     explained = rows[(rows["detail"] != "") & (rows["status"] != "opinion")]
     for detail, same in explained.groupby("detail", sort=False):
         names = same["label"] if len(same) < 4 else _without_variants(result, same)
         blocks.append(f"{', '.join(names)}: {detail}")
+    blocks += [
+        f"{row.label}: tiny values differ by up to {row.round_off:.1e}. That passes as round-off, "
+        "since nudging the inputs in their last digits moves them about as much."
+        for row in _excused(rows).itertuples()
+    ]
     return [Section("Details", blocks)] if blocks else []
 
 
@@ -208,8 +210,9 @@ def _record(result: ValidationResult) -> Section:
     named = [] if settings.outcome is None else [settings.outcome, *settings.score]
     facts = {
         "Data": count(settings.rows, "row") + (f" of {listing(named)}" if named else ""),
-        "SHA-256 of the data": named and settings.data_sha256,
-        "SHA-256 of the whole table": settings.table_sha256,
+        **{f"SHA-256 of {path}": digest for path, digest in settings.data_file.items()},
+        "SHA-256 of the outcomes and scores, as read": named and settings.data_sha256,
+        "SHA-256 of the whole table, as read": settings.table_sha256,
         "Generated cases": settings.cases and f"{settings.cases:,}",
         "R code": ", ".join(settings.r_source) or without_sources,
         **{f"SHA-256 of {path}": digest for path, digest in settings.r_source.items()},

@@ -31,6 +31,8 @@ class ValidationSettings:
     tolerance: float | None = None
     #: Of the whole table as R gets it, if a pair uses it.
     table_sha256: str | None = None
+    #: The hash of the table's file, if it is one.
+    data_file: dict[str, str] = field(default_factory=dict)
     #: The hash of each file of the user's Python code.
     python_source: dict[str, str] = field(default_factory=dict)
     #: By R expression: the pair's name, tolerance, is_relative and may_refuse.

@@ -139,14 +139,20 @@ describe <- function(value) {
     items <- unname(lapply(unclass(value), describe))
     return(c(labelled(names = names(value), row_names = rows), list(items = items)))
   }
-  if (!is.atomic(value) && !is.null(value)) {
+  if (!is.atomic(value) && !is.null(value) && !inherits(value, "POSIXlt")) {
     stop(
       "the answer holds a ", class(value)[1], ", which is neither numbers nor text. ",
       "Write a call that gives values, such as f(obs, scores)."
     )
   }
+  if (inherits(value, "POSIXt")) {
+    times <- as.POSIXct(value)
+    value <- replace(paste(as.character(times), format(times, "%z")), is.na(times), NA)
+    names(value) <- names(times)
+  }
   is_number <- is.numeric(value) || is.logical(value) || is.null(value)
   c(
+    if (is.table(value) || length(dim(value)) == 1) list(table = 1),
     if (is.matrix(value)) labelled(names = rownames(value), columns = colnames(value)),
     if (length(dim(value)) > 1) list(shape = as.double(dim(value))) else labelled(names = names(value)),
     if (is_number) list(numbers = as.double(value)) else list(text = as_text(value))

@@ -56,8 +56,9 @@ def test_a_damaged_file_is_refused_by_name(saved, ending):
 def test_types_are_kept_on_request(tmp_path):
     dose = pd.Categorical(["high", None], ["low", "high"], ordered=True)
     table = pd.DataFrame({"dose": dose, "n": pd.array([1, None], "Int64"), "x": [1.0, None]})
+    table["code"] = ["1.10", "NA"]
     table.to_parquet(tmp_path / "t.parquet")
-    table.assign(x="2.0").to_csv(tmp_path / "t.csv", index=False)
+    table.assign(x=["2.0", ""]).to_csv(tmp_path / "t.csv", index=False)
     pd.testing.assert_frame_equal(cb.read_table(tmp_path / "t.parquet", keep_types=True), table)
-    assert list(cb.read_table(tmp_path / "t.csv", keep_types=True).dtypes[1:]) == ["Int64", float]
+    assert list(cb.read_table(tmp_path / "t.csv", keep_types=True).dtypes[1:3]) == ["Int64", float]
     assert cb.read_table(tmp_path / "t.parquet").n.dtype == float

@@ -50,10 +50,14 @@ def test_a_table_crosses_intact_and_comes_back():
         "data[-10]": lambda data: data.iloc[:, :-1],
         "data$day[1]": lambda data: datetime.date(2024, 2, 29),
         "data$day[-2]": lambda data: data.day.dropna().to_numpy("M8[ns]"),
+        "data$time": lambda data: data.time.dt.tz_convert("UTC"),
+        "as.POSIXlt(data$time)": lambda data: data.time.dt.tz_localize(None),
+        "(data$time)": lambda data: data.time.dt.tz_localize(None).dt.tz_localize("UTC"),
+        "table(1:2)": lambda data: pd.Series(1, [10, 20]),
         "data$day[-2] + 1": lambda data: data.day.dropna(),
     }
     found = statuses_of(TABLE, pairs, r_source=source(f"expected <- {IN_R}"))
-    assert list(found.values()) == ["pass"] * 4 + ["mismatch"]
+    assert list(found.values()) == ["pass"] * 6 + ["mismatch"] * 3
 
 
 @pytest.mark.r

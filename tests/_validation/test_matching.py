@@ -19,6 +19,8 @@ def status(ours, numbers, names=(), **described):
         ([0, 1], ["1", "0"], "mismatch", "pass"),
         ([200000, 100000], ["1e+05", "2e+05"], "mismatch", "pass"),
         ([0.1 + 0.2, 0.1], ["0.1", "0.3"], "mismatch", "pass"),
+        ([0.75, 0.25], ["25%", "75%"], "mismatch", "pass"),
+        (pd.interval_range(0, 2)[::-1], ["(0,1]", "(1,2]"], "mismatch", "pass"),
         ([True, False], ["FALSE", "TRUE"], "mismatch", "pass"),
         ([np.nan, 1], ["1", "<NA>"], "mismatch", "pass"),
         (pd.CategoricalIndex(["b", "a"]), ["a", "b"], "mismatch", "pass"),
@@ -33,8 +35,14 @@ def status(ours, numbers, names=(), **described):
         ([0, 1], ["a", "b"], "pass", "mismatch"),
         ([3, 7], ["4", "8"], "pass", "mismatch"),
         ([3, 7], ["1", "2"], "pass", "mismatch"),
-        (pd.interval_range(0, 2), ["(0,1]", "(1,2]"], "pass", "mismatch"),
+        (pd.interval_range(0, 2), ["low", "high"], "pass", "mismatch"),
         # These are other labels.
+        (
+            pd.date_range("2024-01-02", periods=2),
+            ["2024-01-01", "2024-01-02"],
+            "mismatch",
+            "mismatch",
+        ),
         ([3, 7], ["3", "8"], "mismatch", "mismatch"),
         (["a", "c"], ["a", "b"], "mismatch", "mismatch"),
     ],
@@ -59,3 +67,23 @@ def test_a_data_frames_row_names_count_where_they_are_the_index(index, expected)
     theirs = from_r({"names": ["a"], "row_names": ["u", "v"], "items": [{"numbers": [1, 2]}]})
     ours = from_python(pd.DataFrame({"a": [1, 2]}, index))
     assert compare(ours, theirs, 1e-8, True).status == expected
+
+
+def test_a_tables_names_are_no_row_numbers():
+    assert status(pd.Series([10, 20], [3, 7]), [10, 20], ["1", "2"], table=[1]) == "mismatch"
+    assert status(pd.Series([10, 20]), [10, 20], ["1", "2"], table=[1]) == "pass"
+
+
+def test_labels_that_were_passed_over_are_named():
+    theirs = from_r({"numbers": [1], "names": ["low"]})
+    found = compare(from_python(pd.Series([1], [5])), theirs, 1e-8, True)
+    assert found.detail.endswith(
+        "5 in Python and the names low in R. They were matched by position."
+    )
+
+
+def test_a_polars_frame_has_names_too():
+    polars = pytest.importorskip("polars")
+    matrix = {"numbers": [1, 2], "columns": ["a", "b"], "shape": [1, 2]}
+    assert status(polars.DataFrame({"b": [2], "a": [1]}), **matrix) == "pass"
+    assert status(polars.DataFrame({"b": [1], "a": [2]}), **matrix) == "mismatch"

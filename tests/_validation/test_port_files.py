@@ -36,6 +36,12 @@ def test_a_port_is_followed_through_its_imports_but_not_into_libraries(port):
     assert list(port_hashes([port.a_port.fit])) == ["a_helper.py"]
 
 
+def test_a_tables_file_has_its_hash(tmp_path):
+    (path := tmp_path / "t.csv").write_text("x\n1\n")
+    found = cb.validate(path, pairs={"data": len}, replay=FOLDER / "version-1.json")
+    assert found.settings.data_file == {str(path): digest(path)}
+
+
 def test_a_function_with_no_source_says_so():
     assert port_hashes([eval("lambda data: 1", {})]) == {"<lambda>": "none: it has no source"}
 

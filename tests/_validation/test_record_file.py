@@ -47,7 +47,7 @@ def test_an_edit_that_breaks_the_port_fails_on_the_generated_cases():
     exec(f"import pandas as pd\n{result.cases.python_input[0]}", pasted)
     assert not keeps_incomplete_rows(pasted["data"]).equals(by_arm(pasted["data"]))
     assert "table(data$site)" in result.settings.not_replayed
-    assert "were not tried" in words(result)
+    assert "not among this run's pairs: table(data$site)" in words(result)
 
 
 @pytest.mark.usefixtures("without_r")
@@ -91,7 +91,7 @@ def test_files_may_move_and_be_reformatted():
     [
         ("[31, 9]", "[30, 10]", "damaged or was edited"),
         ('"answers"', '"others"', "damaged or was edited"),
-        ('"sha256": "a', '"sha', "damaged, or no record"),
+        ('"cases": ', '"cases', "damaged, or no record"),
         ('"version": 1', '"version": 2', "newer than the 1"),
         ("calibridge-r-answers", "calibridge-rule", "not a calibridge record of R's answers"),
     ],
