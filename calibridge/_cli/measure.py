@@ -163,7 +163,7 @@ def metrics(
 )
 @heading("The comparison")
 @click.option("--cases", default=0, help="Also seek a difference on this many generated inputs.")
-@click.option("--tolerance", type=float, help="The largest gap that passes, for every comparison.")
+@click.option("--tolerance", type=float, help="The largest gap that passes, unless a Pair sets it.")
 @click.option("--timeout", default=60.0, show_default=True, help="Seconds allowed for each R call.")
 @click.option("--record", metavar="FILE", help="Store R's answers in this file.")
 @click.option("--replay", metavar="FILE", help="Take R's answers from this file, without R.")

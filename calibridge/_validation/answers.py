@@ -93,10 +93,8 @@ def from_r(described: dict[str, Any], row_names: Sequence[str] = ()) -> Answer:
 
 
 def from_python(value: Any) -> Answer:
-    is_foreign = not isinstance(value, pd.DataFrame | pd.Series)
-    if (
-        is_foreign and hasattr(value, "__arrow_c_stream__") and hasattr(value, "columns")
-    ):  # such as polars
+    is_frame = hasattr(value, "__arrow_c_stream__") and hasattr(value, "columns")
+    if is_frame and not isinstance(value, pd.DataFrame | pd.Series):  # such as polars
         value = load_table(value, [], [], keep_others=True)
     if isinstance(value, Mapping | pd.DataFrame):
         items = list(value.items())

@@ -127,11 +127,9 @@ def mention_rows(tasks: list[Task], r: RSide) -> None:
         return max([len(value), *(longest(item) for item in value if isinstance(item, dict))])
 
     telling = []
-    for task in tasks:
+    for task in (task for task in tasks if task.inputs is not _NO_INPUTS):
         reply = (r.replies or {}).get(task.topic, {}).get(task.inputs.key, {})
-        if task.inputs is not _NO_INPUTS and longest(reply.get("values")) >= _many_rows(
-            task.inputs
-        ):
+        if longest(reply.get("values")) >= _many_rows(task.inputs):
             telling.append(task.quantity)
     if telling:
         caution(

@@ -137,9 +137,7 @@ def _cases(result: ValidationResult) -> list[Section]:
         blocks: list[Any] = [
             f"On {count(row['rows'], 'row')}: {said}",
             Code(["# In R", *row["r_input"].split("\n")]),
-            Code(
-                ["# In Python, with NumPy as np and pandas as pd", *row["python_input"].split("\n")]
-            ),
+            Code(["# In Python, with np and pd imported", *row["python_input"].split("\n")]),
         ]
         if result.settings.replay is not None:
             blocks.insert(1, "A run with R, in place of this replay, would shrink the case.")
