@@ -95,7 +95,7 @@ def _without_some(size: int) -> Iterator[Indices]:
 def narrower(case: Inputs) -> Iterator[Inputs]:
     if case.data is not None:
         for kept in _without_some(case.data.shape[1]):
-            yield replace(case, data=case.data.iloc[:, kept], key="")
+            yield replace(case, data=case.data.iloc[:, kept], precision="")
 
 
 def simpler(case: Inputs) -> Iterator[Inputs]:

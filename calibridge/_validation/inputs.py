@@ -1,8 +1,7 @@
 """What the two sides of a comparison are given: outcomes and scores, a table, or all three."""
 
-import hashlib
 import json
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from calibridge._numerics.arrays import Floats, Indices
+from calibridge._report.ownership import checksum
 from calibridge._validation.crossing import encoded
 
 
@@ -23,16 +23,16 @@ class Inputs:
     classes: Mapping[Hashable, str] = field(default_factory=dict)
     #: The columns that the vectors were read from.
     behind_vectors: tuple[Hashable, ...] = ()
-    #: What a record knows these inputs by. Those tried in passing have none, and are not recorded.
-    key: str = ""
+    #: The type in which `key` hashes the numbers. Inputs that are tried in passing have none.
+    precision: str = ""
 
     def __len__(self) -> int:
         return len(self.vectors["obs"] if self.data is None else self.data)
 
-    def for_python(self) -> dict[str, Any]:
+    def for_python(self, names: Iterable[str]) -> dict[str, Any]:
         """Copies, since a port may change what it is given."""
-        table = {} if self.data is None else {"data": self.data.copy()}
-        return {name: values.copy() for name, values in self.vectors.items()} | table
+        given: dict[str, Any] = {**self.vectors, "data": self.data}
+        return {name: given[name].copy() for name in names}
 
     @cached_property
     def for_r(self) -> dict[str, Any]:
@@ -46,13 +46,16 @@ class Inputs:
         return {**self.vectors, "data": {"rows": len(self), "columns": columns}}
 
     def keyed(self, precision: str = "<f8") -> "Inputs":
-        """With their SHA-256 as the key. It is the same under any version of pandas."""
+        return replace(self, precision=precision)
+
+    @cached_property
+    def key(self) -> str:
+        """The hash that a record knows them by, under any version of pandas. Empty if not keyed."""
 
         def of_numbers(values: Floats) -> str:
-            return hashlib.sha256(values.astype(precision).tobytes()).hexdigest()
+            return checksum(values.astype(self.precision).tobytes())
 
-        outline = json.dumps(self.for_r, default=of_numbers)
-        return replace(self, key=hashlib.sha256(outline.encode()).hexdigest())
+        return self.precision and checksum(json.dumps(self.for_r, default=of_numbers).encode())
 
     @property
     def has_both_classes(self) -> bool:
@@ -62,18 +65,20 @@ class Inputs:
     def take(self, rows: Indices) -> "Inputs":
         vectors = {name: values[rows] for name, values in self.vectors.items()}
         data = None if self.data is None else self.data.iloc[rows].reset_index(drop=True)
-        return replace(self, vectors=vectors, data=data, key="")
+        return replace(self, vectors=vectors, data=data, precision="")
 
     def with_columns(self, columns: Mapping[Hashable, pd.Series]) -> "Inputs":
         assert self.data is not None
         data = self.data.copy(deep=False)
         for name, column in columns.items():
             data[name] = column.set_axis(data.index)
-        return replace(self, data=data, key="")
+        return replace(self, data=data, precision="")
 
     def with_numbers(self, change: Callable[[Floats], Floats]) -> "Inputs":
         """With `change` made to the vectors, and to each column of numbers."""
-        changed = replace(self, vectors={n: change(v) for n, v in self.vectors.items()}, key="")
+        changed = replace(
+            self, vectors={n: change(v) for n, v in self.vectors.items()}, precision=""
+        )
         if self.data is None:
             return changed
         columns: dict[Hashable, pd.Series] = {}

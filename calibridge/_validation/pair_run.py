@@ -86,9 +86,8 @@ class PairRun:
 
         self._allow_for_r(theirs, reply, inputs)
         outcome = compare(ours, theirs, tolerance, is_relative)
-        if outcome.status == "pass" or abs(outcome.r) > max(
-            [0, *reply.get("round_off", {}).values()]
-        ):
+        most_in_r = max(reply.get("round_off", {}).values(), default=0)
+        if outcome.status == "pass" or abs(outcome.r) > most_in_r:
             return outcome
         ours.allow(round_off.measure(ours, inputs, in_python))
         return compare(ours, theirs, tolerance, is_relative)
@@ -114,8 +113,7 @@ class PairRun:
 
     def _in_python(self, inputs: Inputs) -> Answer | Outcome:
         """The answer, or why there is none."""
-        port, given = self.port, inputs.for_python()
-        named = {name: given[name] for name in self.arguments}
+        port, named = self.port, inputs.for_python(self.arguments)
         with collect_cautions() as notes, _seeded(), np.errstate(all="ignore"):
             try:
                 value = port.function(**named) if self.by_name else port.function(*named.values())

@@ -9,12 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from calibridge._cautions import caution
 from calibridge._errors import InputError, errors_about
 from calibridge._files import MIB, FilePath, check_size, write_text
 from calibridge._records import read_versioned
+from calibridge._report.document import listing
 from calibridge._report.ownership import checksum
 from calibridge._rows.checks import count
+from calibridge._validation.inputs import Inputs
 from calibridge._validation.r_side import RSide
+from calibridge._validation.tasks import NO_INPUTS, Task
 
 _FORMAT, _VERSION = "calibridge-r-answers", 1
 _KIND, _MOST_BYTES = "record of R's answers", 256 * MIB
@@ -63,26 +67,28 @@ def load_record(
                 "Restore it, or record again."
             )
     facts = content["versions"], content["functions"], content["is_bundled"]
-    objection = _objection(content, sources, packages)
-    if cases > (recorded := int(content["cases"])):
-        objection = (
-            objection or f"The record has {count(recorded, 'generated case')}, not {cases:,}."
-        )
-    return RSide(*facts, replies=content["answers"], objection=objection), cases or recorded
+    objection = _objection(content, sources, packages, cases)
+    r = RSide(*facts, replies=content["answers"], objection=objection)
+    return r, cases or int(content["cases"])
 
 
-def _objection(content: dict[str, Any], sources: Sequence[Path], packages: Sequence[str]) -> str:
-    for option, then, now in [
-        ("r_source", [source["path"] for source in content["r_source"]], sources),
-        ("r_library", content["r_library"], packages),
-    ]:
-        # A file may move, but packages are known only by name.
-        if len(then) != len(now) or (option == "r_library" and then != list(now)):
-            named = [", ".join(map(str, names)) or "none" for names in (then, now)]
-            return f"The record's {option} is {named[0]}, and this run's is {named[1]}."
+def _objection(
+    content: dict[str, Any], sources: Sequence[Path], packages: Sequence[str], cases: int
+) -> str:
+    def other(option: str, *both: Sequence[Any]) -> str:
+        then, now = (", ".join(map(str, names)) or "none" for names in both)
+        return f"The record's {option} is {then}, and this run's is {now}."
+
+    if len(content["r_source"]) != len(sources):
+        return other("r_source", [source["path"] for source in content["r_source"]], sources)
+    if content["r_library"] != list(packages):
+        return other("r_library", content["r_library"], packages)
+    # A file may move, so only its content counts.
     for source, path in zip(content["r_source"], sources, strict=True):
         if source["sha256"] != _source_hash(path):
             return f"The R source {path} has changed since the record was made. Record again."
+    if cases > (recorded := int(content["cases"])):
+        return f"The record has {count(recorded, 'generated case')}, not {cases:,}."
     return ""
 
 
@@ -116,3 +122,32 @@ def _laid_out(value: Any, depth: int = 0) -> str:
     indent = "\n" + " " * depth
     lines = (f"{_laid_out(name)}: {_laid_out(item, depth + 1)}" for name, item in value.items())
     return f"{{{indent} {f',{indent} '.join(lines)}{indent}}}"
+
+
+def mention_rows(tasks: list[Task], r: RSide) -> None:
+    """Warn of the recorded answers that may give the data away."""
+
+    def longest(value: Any) -> int:
+        if isinstance(value, dict):
+            return max(map(longest, value.values()), default=0)
+        if not isinstance(value, list | np.ndarray):
+            return 0
+        return max([len(value), *(longest(item) for item in value if isinstance(item, dict))])
+
+    telling = []
+    for task in (task for task in tasks if task.inputs is not NO_INPUTS):
+        reply = (r.replies or {}).get(task.topic, {}).get(task.inputs.key, {})
+        if longest(reply.get("values")) >= _many_rows(task.inputs):
+            telling.append(task.quantity)
+    if telling:
+        caution(
+            "rows_recorded",
+            f"The record holds a value for each row, from {listing(dict.fromkeys(telling))}. "
+            "Guard it as you do the data, or compare a summary instead.",
+        )
+
+
+def _many_rows(inputs: Inputs) -> float:
+    """A model leaves out the rows with missing values."""
+    complete = len(inputs) if inputs.data is None else inputs.data.notna().all(axis=1).sum()
+    return max(complete, len(inputs) / 2, 2)

@@ -28,8 +28,9 @@ def measure(
     answer: Answer, inputs: Inputs, answer_to: Callable[[Inputs], Answer | None]
 ) -> dict[str, float]:
     """The allowance of each number that has one, by its position in the answer, from 1."""
-    tiny = np.flatnonzero(abs(answer.numbers()) < TINY)
-    values, shapes = answer.numbers()[tiny], answer.shapes()
+    numbers, shapes = answer.numbers(), answer.shapes()
+    tiny = np.flatnonzero(abs(numbers) < TINY)
+    values = numbers[tiny]
 
     def at(changed: Inputs) -> Floats:
         other = answer_to(changed)

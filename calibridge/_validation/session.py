@@ -48,10 +48,6 @@ def reference_sources() -> list[Path]:
     return sorted(set(REFERENCE.glob("*.R")) - {_BRIDGE})
 
 
-def are_bundled(sources: Sequence[Path]) -> bool:
-    return bool(sources) and all(path.parent == REFERENCE for path in sources)
-
-
 def package_advice(package: str) -> str:
     return f'The R package {package} is missing: run install.packages("{package}") in R.'
 
@@ -85,7 +81,7 @@ class RSession:
         self._sources = {source: source.absolute() for source in sources}
         self._timeout, self._packages = timeout, packages
         #: The reference runs without the user's profiles, apart from their library paths.
-        self.is_bundled = are_bundled(sources)
+        self.is_bundled = bool(sources) and all(path.parent == REFERENCE for path in sources)
         self._library_paths = ""
         self._process: subprocess.Popen[bytes] | None = None
         self.versions: dict[str, str] = {}

@@ -6,11 +6,8 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from calibridge._cautions import caution, collect_cautions
+from calibridge._cautions import collect_cautions
 from calibridge._errors import InputError
-from calibridge._report.document import listing
 from calibridge._validation import catalogue, peers
 from calibridge._validation.catalogue import Check
 from calibridge._validation.given import NAME_THE_COLUMNS, Given
@@ -22,7 +19,7 @@ from calibridge._validation.pair_run import PairRun
 from calibridge._validation.pairs import VECTORS, Port
 from calibridge._validation.r_side import RSide
 
-_NO_INPUTS = Inputs(key="no inputs")
+NO_INPUTS = Inputs().keyed()
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ class TaskMaker:
 
     def tasks(self, ports: list[Port], is_bundled: bool) -> list[Task]:
         paired = [task for port in ports for task in self._of_pair(PairRun.of(port, self.r))]
-        listed = [self._task("", _NO_INPUTS, check) for check in catalogue.generator_checks()]
+        listed = [self._task("", NO_INPUTS, check) for check in catalogue.generator_checks()]
         for name, inputs in self.given.by_score.items():
             for check in catalogue.chapter_checks(**inputs.vectors, density=self.density):
                 again = partial(self._chapter_check, check.quantity)
@@ -66,7 +63,7 @@ class TaskMaker:
                 further.append(peers.betacal_opinion(**both))
                 listed += [self._task(name, inputs, check) for check in further]
         if is_bundled:
-            listed += [self._task("", _NO_INPUTS, check) for check in peers.design_checks()]
+            listed += [self._task("", NO_INPUTS, check) for check in peers.design_checks()]
             for name, inputs in self.given.by_score.items():
                 check = peers.pypi_betacal_opinion(**inputs.vectors)
                 run = partial(second_opinion, check, self.r, inputs.key)
@@ -114,35 +111,6 @@ class TaskMaker:
             if check
             else Outcome("no_reference", "Too few rows.")
         )
-
-
-def mention_rows(tasks: list[Task], r: RSide) -> None:
-    """Warn of the recorded answers that may give the data away."""
-
-    def longest(value: Any) -> int:
-        if isinstance(value, dict):
-            return max(map(longest, value.values()), default=0)
-        if not isinstance(value, list | np.ndarray):
-            return 0
-        return max([len(value), *(longest(item) for item in value if isinstance(item, dict))])
-
-    telling = []
-    for task in (task for task in tasks if task.inputs is not _NO_INPUTS):
-        reply = (r.replies or {}).get(task.topic, {}).get(task.inputs.key, {})
-        if longest(reply.get("values")) >= _many_rows(task.inputs):
-            telling.append(task.quantity)
-    if telling:
-        caution(
-            "rows_recorded",
-            f"The record holds a value for each row, from {listing(dict.fromkeys(telling))}. "
-            "Guard it as you do the data, or compare a summary instead.",
-        )
-
-
-def _many_rows(inputs: Inputs) -> float:
-    """A model leaves out the rows with missing values."""
-    complete = len(inputs) if inputs.data is None else inputs.data.notna().all(axis=1).sum()
-    return max(complete, len(inputs) / 2, 2)
 
 
 def to_hunt(tasks: list[Task], rows: list[dict[str, Any]]) -> list[tuple[Task, Comparison]]:

@@ -30,9 +30,9 @@ from calibridge._validation.outcome import COMPARED
 from calibridge._validation.pairs import Port, as_ports
 from calibridge._validation.port_files import port_hashes
 from calibridge._validation.r_side import RSide
-from calibridge._validation.record_file import load_record, save_record
+from calibridge._validation.record_file import load_record, mention_rows, save_record
 from calibridge._validation.session import RSession, reference_sources
-from calibridge._validation.tasks import Task, TaskMaker, mention_rows, to_hunt
+from calibridge._validation.tasks import Task, TaskMaker, to_hunt
 from calibridge._validation.validation_result import ValidationResult, ValidationSettings
 
 Rows = list[dict[str, Any]]
