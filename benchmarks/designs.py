@@ -63,6 +63,27 @@ def censored(draw, curve):
     return table, {"follow_up": "t", "horizon": 1}
 
 
+def followed_up(draw, p, rates, hazard_of_loss, *, competing=0.0, visits=None):
+    """Times and statuses: 1 for the event, which has these `rates` by time 1, and 0 for a loss.
+
+    This share of the others have a `competing` event, 2. `visits` rounds the times up to so many.
+    """
+    time, status = draw.exponential(-1 / np.log1p(-rates)), np.ones(len(p), dtype=int)
+    competes = (time > 1) & (draw.random(len(p)) < competing)
+    time[competes], status[competes] = draw.random(competes.sum()), 2
+    loss = draw.exponential(1 / hazard_of_loss)
+    if visits:
+        time, loss = (np.ceil(of * visits) / visits for of in (time, loss))
+    table = {"y": status * (time <= loss), "p": p, "t": np.minimum(time, loss)}
+    return table, {"follow_up": "t", "horizon": 1, "competing": 2 if competing else None}
+
+
+def lost_by_score(draw, curve):
+    """Loss rises with the score, and three in ten non-events are competing events."""
+    p = _rows(draw, 1000, curve)["p"]
+    return followed_up(draw, p, curve(p), 0.7 * np.exp(0.7 * logit(p)), competing=0.3)
+
+
 def selected(draw, curve):
     """Of 5,000 rows, each is kept with a chance equal to its score, and at least 1 in 50."""
     table = _rows(draw, 5000, curve, LOW)
@@ -103,7 +124,7 @@ DESIGNS = {
     design.__name__: design
     for design in (
         *(independent, rare, repeated, centres, survey, downsampled, censored),
-        *(selected, thirty, hundred),
+        *(lost_by_score, selected, thirty, hundred),
     )
 } | {name: _graded(p) for name, p in GRADED.items()}
 TRUTHS = CURVES | {"jagged": jagged}

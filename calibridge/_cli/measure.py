@@ -48,6 +48,12 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
     help="Only this metric.",
     otherwise="the leading ones in a table, else all",
 )
+@options.several(
+    "--thresholds",
+    metavar="RISKS",
+    callback=options.numbers,
+    help="Report net benefit at these, such as 0.1,0.2.",
+)
 @click.option("--bins", "n_bins", default=10, show_default=True, help="Bins of the binned metrics.")
 @click.option(
     "--resamples",
@@ -102,6 +108,7 @@ def metrics(
         unwritten = ["grades"] + ([] if report else ["calibrators", "coefficients"])
         unwritten += [] if given["date"] else ["periods"]
         unwritten += [] if given["group"] else ["heterogeneity"]
+        unwritten += [] if given["follow_up"] else ["follow_up"]
         check_folder(out, [t for t in calibridge.Diagnosis._tables if t not in unwritten], file)
     if given["n_resamples"] is None:
         given["n_resamples"] = _REPORT_RESAMPLES if report else 0

@@ -48,6 +48,19 @@ class Cost(Ratio):
             return value
 
 
+def _horizon(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
+    parts = [text.rpartition("=") for text in dict.fromkeys(given)]
+    times = {score: Ratio().convert(time, param, ctx) for score, _, time in parts}
+    if len(times) < len(parts) or ("" in times and len(times) > 1):
+        raise click.BadParameter("give one time, or one for each score, as in risk5=5.", ctx, param)
+    return times.get("", times or None)
+
+
+def numbers(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
+    """Of an option that is repeated, or lists them with commas."""
+    return [Ratio().convert(x, param, ctx) for text in given for x in text.split(",")] or None
+
+
 def together(*options: Decorator) -> Decorator:
     def decorate(command: Any) -> Any:
         for option in reversed(options):
@@ -124,11 +137,19 @@ design = together(
     column("--trials", "A number of cases, among which --outcome counts the events."),
     column("--weight", "How many cases each row stands for."),
     sampling,
+    heading("Time to the event"),
     column("--follow-up", "The time to the event or to censoring."),
-    click.option(
+    several(
         "--horizon",
-        type=Ratio(),
-        help="The time that the scores are for, in the units of --follow-up.",
+        metavar="[SCORE=]TIME",
+        callback=_horizon,
+        help="The time that the scores are for, in the units of --follow-up; or one score's own.",
+    ),
+    several("--competing", metavar="LABEL", help="An outcome after which the event cannot happen."),
+    choice(
+        "--censoring",
+        among=["auto", "independent", "score"],
+        help="Whether loss to follow-up follows the scores; auto takes it to if p < 0.001.",
     ),
 )
 unseen_group = choice(

@@ -1,13 +1,14 @@
 """Net benefit (Vickers and Elkin, 2006): what acting on a score gains, in events per row."""
 
-from collections.abc import Hashable
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import repeat
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Flags, Floats
+from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import sampled_rows
@@ -29,6 +30,8 @@ def decision_curve(
     cluster: ArrayLike | None = None,
     follow_up: ArrayLike | None = None,
     horizon: float | None = None,
+    competing: Hashable | Iterable[Hashable] | None = None,
+    censoring: str = "independent",
     pos_label: Hashable | None = None,
 ) -> "pd.DataFrame":
     """The net benefit of acting when ``p >= t``: ``(TP - FP * t / (1 - t)) / n``.
@@ -41,8 +44,9 @@ def decision_curve(
     thresholds : array, optional
         From 0 up to, but not including, 1. The default is 0, 0.01, ..., 0.99.
 
-    Other arguments are those of `calibration_metrics`. Under censoring, the event rate among the
-    rows acted on is their own Kaplan-Meier risk, and NaN if none was followed to the horizon.
+    Other arguments are those of `calibration_metrics`. Under independent censoring, the event rate
+    among the rows acted on is their own Kaplan-Meier or Aalen-Johansen risk. It is NaN if some of
+    them were lost and none was followed to the horizon.
 
     Returns
     -------
@@ -60,18 +64,18 @@ def decision_curve(
     """
     import pandas as pd
 
-    cuts = np.arange(100) / 100 if thresholds is None else _as_thresholds(thresholds)
-    design = sample_weight, sampling_weight, cluster, follow_up, horizon
+    cuts = np.arange(100) / 100 if thresholds is None else as_thresholds(thresholds)
+    design = sample_weight, sampling_weight, cluster, follow_up, horizon, competing, censoring
     rows = sampled_rows(y, p, pos_label, *design)
     distinct, order = np.unique(cuts, return_inverse=True)
     value, lower, upper = benefit_over(rows, 0.0, distinct)[:, order]
-    rate = np.average(rows.outcomes, weights=rows.weights)
+    rate = rows.risk
     of_all = rate - (1 - rate) * cuts / (1 - cuts)
     columns = {"threshold": cuts, "net_benefit": value, "act_on_all": of_all}
     return pd.DataFrame(columns | {"lower": lower, "upper": upper})
 
 
-def _as_thresholds(thresholds: ArrayLike) -> Floats:
+def as_thresholds(thresholds: ArrayLike) -> Floats:
     cuts = checks.as_numbers(np.atleast_1d(thresholds), "thresholds")
     if len(cuts) > _MOST_THRESHOLDS:
         raise InputError(f"There are {len(cuts):,} thresholds; the limit is {_MOST_THRESHOLDS:,}.")
@@ -97,12 +101,12 @@ def benefit_over(rows: Rows, rival: Floats | float, thresholds: Floats) -> Float
     outcomes, both = rows.outcomes[which].astype(float), (steps[which], rival_steps[which])
     event, other = (_share_of_one_unit(rows, rows.outcomes == value) for value in (1, 0))
     found = np.full((3, count), np.nan)
-    for i, odds in enumerate(thresholds / (1 - thresholds)):
-        ours, theirs = (
-            acted * (rows.follow_up.completed_among(acted, outcomes) * (1 + odds) - odds)
-            for acted in (own_steps > i for own_steps in both)
-        )
-        found[0, i], spread = units.mean(ours - theirs)
+    each = (_acted_and_caught(rows, own_steps, outcomes) for own_steps in both)
+    for i, (odds, ours, theirs) in enumerate(
+        zip(thresholds / (1 - thresholds), *each, strict=False)
+    ):
+        acted, caught = ours[0] - theirs[0], ours[1] - theirs[1]
+        found[0, i], spread = units.mean(caught * (1 + odds) - acted * odds)
         # What one more unit could lose, and gain, where the two rules differ; and what all could.
         stakes = np.array([[other * odds, event], [odds, 1]])
         if not isinstance(rival, float):
@@ -113,6 +117,17 @@ def benefit_over(rows: Rows, rival: Floats | float, thresholds: Floats) -> Float
             limits = found[0, i] + _reaches(spread, stakes[0]) * [-1, 1]
             found[1:, i] = limits.clip(-stakes[1, 0], stakes[1, 1])
     return found
+
+
+def _acted_and_caught(rows: Rows, steps: Indices, outcomes: Floats) -> Iterator[tuple[Any, Floats]]:
+    """By row, at one threshold after another. Under censoring, each new set of rows is costly."""
+    while True:
+        acted = steps > 0
+        unchanged = int(steps.min(where=acted, initial=_MOST_THRESHOLDS))
+        yield from repeat(
+            (acted.view(np.int8), rows.follow_up.events_among(acted, outcomes)), unchanged
+        )
+        steps = steps - unchanged
 
 
 def _share_of_one_unit(rows: Rows, in_class: Flags) -> float:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
-from calibridge._diagnosis.phrases import percent
+from calibridge._diagnosis.follow_up import follow_up_sentences, horizons
+from calibridge._diagnosis.phrases import share_text
 from calibridge._report.document import listing
+from calibridge._tables.design_columns import of_score
 
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
@@ -26,13 +28,10 @@ def basis_sentences(result: Diagnosis) -> list[str]:
     """The rows, and how they were taken to be sampled."""
     settings, tests = result.settings, result.tests
     rows, events = tests[["rows", "events"]].iloc[0]
-    rate = settings.event_rate
-    share = f"{rate:.1%}" if 0.01 <= rate <= 0.99 else f"{percent(rate)}%"
-    if 0.99 < rate < 1:
-        share = f"{100 - float(percent(1 - rate)):.10g}%"
+    share = share_text(of_score(settings.event_rate, settings.score[0]))
     is_plain = settings.sampling_weight is None and settings.follow_up is None
     counted = f", weighted by {settings.weight}" if settings.weight else ""
-    by = "" if settings.horizon is None else f", by {settings.follow_up} = {settings.horizon:g}"
+    by = "".join(f", by {when}" for _, when in horizons(result)[:1])
     words = [
         f"This rests on {rows:,.0f} rows{counted}, "
         f"of which {events:,.0f}{f' ({share})' * is_plain} {'has' if events == 1 else 'have'} "
@@ -43,6 +42,7 @@ def basis_sentences(result: Diagnosis) -> list[str]:
             f"This rests on {rows:,.0f} cases ({settings.trials}){counted}, with {events:,.0f} "
             f"event{'s' * (events != 1)} ({settings.outcome}{f'; {share}' * is_plain})."
         ]
+    words += follow_up_sentences(result)
     if settings.weight and settings.has_fractions:
         words.append(
             f"Since {settings.weight} holds fractions, tests and intervals take it as a sampling "
@@ -56,13 +56,7 @@ def basis_sentences(result: Diagnosis) -> list[str]:
         )
     if settings.sampling_weight:
         words.append(f"Rows are weighted by the sampling weight {settings.sampling_weight}.")
-    if settings.follow_up:
-        words.append(
-            "Kaplan-Meier weights allow for rows censored before then, taking censoring as "
-            "unrelated to risk, with no competing event."
-        )
-    if not is_plain:
-        words.append(f"So weighted, the event rate is {share}.")
+        words += [f"So weighted, the event rate is {share}."] * (settings.follow_up is None)
     if settings.cluster:
         words.append(
             f"Tests and intervals allow for dependence within the {settings.clusters:,} "

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from calibridge._decisions.net_benefit import benefit_over
+from calibridge._diagnosis.phrases import exact_percent
 from calibridge._metrics.coarse_rows import coarse_rows
 from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Flags, Floats
@@ -23,9 +24,11 @@ _NONE, _ALL = "act on none", "act on all"
 _MOST_THRESHOLDS, _MOST_MODELS = 50, 4
 
 
-def benefit_table(samples: dict[str, Sample], *, pairs: bool) -> pd.DataFrame:
+def benefit_table(
+    samples: dict[str, Sample], asked: tuple[float, ...], *, pairs: bool
+) -> pd.DataFrame:
     """Each model's net benefit less that of acting on none, on all, and on each other model."""
-    thresholds = _thresholds(samples)
+    thresholds = np.union1d(_thresholds(samples), asked)
     contrasts: list[tuple[str, str, Any]] = [
         (score, name, rival) for score in samples for name, rival in [(_NONE, 0.0), (_ALL, 1.0)]
     ]
@@ -53,43 +56,57 @@ def _thresholds(samples: dict[str, Sample]) -> Floats:
 def benefit_sections(result: Diagnosis) -> list[Section]:
     from calibridge import plots
 
-    table, scores = result.net_benefit, result.settings.score[:_MOST_MODELS]
-    curves = dict(iter(table.groupby(["score", "less"], sort=False)))
-    thresholds, words = table["threshold"].unique(), []
-    for score in scores:
-        wins = np.all([curves[score, rival]["lower"] > 0 for rival in (_NONE, _ALL)], axis=0)
-        loses = np.any([curves[score, rival]["upper"] < 0 for rival in (_NONE, _ALL)], axis=0)
-        if wins.any():
-            words.append(f"{score} is shown to beat both {_at(thresholds, wins)}.")
-        else:
-            words.append(f"{score} is nowhere shown to beat both.")
-        if loses.any():
-            words.append(f"It does worse than one of them {_at(thresholds, loses)}.")
     blocks: list[Any] = [
         "Acting when the score is at least a threshold of 20% says that one event caught is worth "
         "four false alarms. Net benefit is the events caught per row, less the false alarms at "
         "that rate of exchange. A score is of use where it beats both acting on all and acting on "
         "none. Each interval and statement is for one threshold, so choose yours from your costs "
-        "and not from this figure.",
-        " ".join(words),
-        Figure("Decision curves", [partial(plots.net_benefit, result)], (6.6, 3.6)),
+        "and not from this figure."
     ]
-    rows = table[table["threshold"].isin(thresholds[4::5]) & table["score"].isin(scores)]
-    shown = rows[["score", "less", "threshold", "value"]].assign(
-        threshold=rows["threshold"].map(_percent), **{"95% paired interval": intervals(rows)}
+    table, settings, shown = result._decision_curves, result.settings, []
+    for horizon, scores in settings._design.by_horizon(settings.score).items():
+        rows = table[table["score"].isin(scores[:_MOST_MODELS])]
+        words = [w for name, own in rows.groupby("score", sort=False) for w in _worth(name, own)]
+        draw = partial(plots.net_benefit, result, horizon=horizon)
+        blocks += [" ".join(words), Figure("Decision curves", [draw], (6.6, 3.6))]
+        shown.append(rows[rows["threshold"].isin(rows["threshold"].unique()[4::5])])
+    differences = Section("Differences in net benefit", [_grid(pd.concat(shown))], folded=True)
+    worth = Section("Is acting on the scores worth it?", blocks)
+    return [worth, *(threshold_sections(result) or [differences])]
+
+
+def threshold_sections(result: Diagnosis) -> list[Section]:
+    note = "Less acting on none, the value is the net benefit itself, in events per row."
+    title, is_asked = "Net benefit at your thresholds", bool(result.settings.thresholds)
+    return [Section(title, [_grid(result.net_benefit), note])] if is_asked else []
+
+
+def _worth(score: object, rows: pd.DataFrame) -> list[str]:
+    thresholds, rivals = (
+        rows["threshold"].unique(),
+        [rows[rows["less"] == r] for r in (_NONE, _ALL)],
     )
-    return [
-        Section("Is acting on the scores worth it?", blocks),
-        Section("Differences in net benefit", [Grid.of(shown, ["less"])], folded=True),
-    ]
+    wins = np.all([rival["lower"] > 0 for rival in rivals], axis=0)
+    loses = np.any([rival["upper"] < 0 for rival in rivals], axis=0)
+    if wins.any():
+        words = [f"{score} is shown to beat both {_at(thresholds, wins)}."]
+    else:
+        words = [f"{score} is nowhere shown to beat both."]
+    if loses.any():
+        words.append(f"It does worse than one of them {_at(thresholds, loses)}.")
+    return words
 
 
-def _percent(threshold: float) -> str:
-    return np.format_float_positional(100 * threshold, 6, fractional=False, trim="-") + "%"
+def _grid(rows: pd.DataFrame) -> Grid:
+    texts = {
+        "threshold": rows["threshold"].map(exact_percent),
+        "95% paired interval": intervals(rows),
+    }
+    return Grid.of(rows[["score", "less", "threshold", "value"]].assign(**texts), ["less"])
 
 
 def _at(thresholds: Floats, chosen: Flags) -> str:
-    pairs = zip(chosen, map(_percent, thresholds), strict=True)
+    pairs = zip(chosen, map(exact_percent, thresholds), strict=True)
     runs = [[text for _, text in run] for kept, run in groupby(pairs, lambda x: x[0]) if kept]
     spans = [run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
     return f"at {'thresholds' if chosen.sum() > 1 else 'a threshold'} of {listing(spans)}"

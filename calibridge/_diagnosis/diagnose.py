@@ -1,12 +1,14 @@
 """The diagnosis of a table of scores."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from calibridge._cautions import caution, recorded_cautions, texts
+from calibridge._decisions.net_benefit import as_thresholds
 from calibridge._diagnosis.benefit import benefit_table
 from calibridge._diagnosis.diagnosis import Diagnosis
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
@@ -22,7 +24,7 @@ from calibridge._metrics.curves import MOST_RESAMPLES
 from calibridge._metrics.sample import MetricOptions
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
-from calibridge._tables.columns import DesignColumns
+from calibridge._tables.design_columns import DesignColumns, of_score
 from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
 
@@ -43,7 +45,9 @@ def diagnose(
     sampling_weight: str | None = None,
     cluster: Names | None = None,
     follow_up: str | None = None,
-    horizon: float | None = None,
+    horizon: float | Mapping[str, float] | None = None,
+    competing: Hashable | Iterable[Hashable] | None = None,
+    censoring: str = "auto",
     group: str | None = None,
     margin: float | None = None,
     relative_margin: float | None = None,
@@ -52,6 +56,7 @@ def diagnose(
     drop_missing: bool = False,
     stream: bool = False,
     metrics: Names | None = None,
+    thresholds: ArrayLike | None = None,
     n_bins: int = 10,
     n_resamples: int = 0,
     compare_calibrators: bool = False,
@@ -79,7 +84,13 @@ def diagnose(
     cluster : str or list of str, optional
         Rows that share this column's label, or all these columns' labels, are not independent.
     follow_up, horizon : str and float, optional
-        A column of times to the event or to censoring, and the time that the scores are for.
+        A column of times to the event or to censoring, and the time that the scores are for. With
+        ``{score: time}``, each has its own, and only those for the same time are compared.
+    competing : label or list of labels, optional
+        The outcomes after which the event cannot happen, such as death from another cause.
+    censoring : {"auto", "independent", "score"}
+        Whether loss to follow-up is alike for all rows, or is modelled on the scores. ``"auto"``
+        models it if it follows them with p < 0.001. See ``docs/follow-up.md``.
     group : str, optional
         A column of labels. Each group is measured beside ``"(all)"``. If it is the `cluster`
         too, rows are independent within each group.
@@ -99,6 +110,8 @@ def diagnose(
         are then marked as ``pooled``. See ``docs/large-tables.md``.
     metrics, n_bins
         As in `calibration_metrics`.
+    thresholds : array, optional
+        The risks at which net benefit is reported. The default is round steps over the scores.
     n_resamples, random_state : int
         Redraws of the outcomes, for each error's own p-value. With 0, only observed/expected,
         the calibration intercept and slope, AUC and Brier score have intervals. None or a NumPy
@@ -118,6 +131,7 @@ def diagnose(
         95th percentile ``calibrated_upper``, and the ``p_value``. ``differences`` between models.
         For scores with few values, ``grades``: the event rate at each. With `group`,
         ``heterogeneity``: how much the groups differ.
+        With `follow_up`, a table of that name: counts, and the observed and expected risks.
         ``net_benefit`` of each model, ``less`` that of a rival, on all rows.
         With `date`, ``periods``: each one's ``observed_expected``, its limits, and the ``alarm``.
         ``curves`` for `plots`. ``calibrators`` and their ``coefficients``, or None. ``notes``:
@@ -139,18 +153,21 @@ def diagnose(
             )
         name = "relative_margin, a share of the event rate,"
         relative_margin = checks.as_positive(relative_margin, name, below=1)
-    design = DesignColumns.checked(
-        weight, sampling_weight, cluster, follow_up, horizon, trials, pos_label
-    )
+    scores = tuple(checks.as_names(score, "score"))
+    collected = weight, sampling_weight, cluster, follow_up, horizon, trials, competing, censoring
+    design = DesignColumns.checked(*collected, pos_label=pos_label, scores=scores)
     asked = DiagnosisSettings(
         outcome=outcome,
-        score=tuple(checks.as_names(score, "score")),
+        score=scores,
         group=group,
         n_bins=MetricOptions.checked(n_bins=n_bins).n_bins,
         n_resamples=checks.as_whole(n_resamples, "n_resamples", 0, MOST_RESAMPLES),
         random_state=checks.as_random_state(random_state),
         margin=margin,
         relative_margin=relative_margin,
+        thresholds=()
+        if thresholds is None
+        else tuple(np.unique(as_thresholds(thresholds)).tolist()),
         date=date,
         period=as_period(period, date, follow_up),
         stream=bool(stream) or is_dask_frame(data),
@@ -174,7 +191,7 @@ def diagnose(
             from calibridge._diagnosis.calibrator_comparison import comparison_frames
 
             frames |= comparison_frames(overall, asked.random_state)
-    return Diagnosis(samples.settings, texts(notes), periods=samples.periods, **frames)
+    return Diagnosis(samples.settings, texts(notes), **samples.tables, **frames)
 
 
 def _measure(
@@ -185,14 +202,17 @@ def _measure(
     # Streamed counts forget which row was which, so their models cannot be paired.
     pairs = asked.n_resamples > 0 and not asked.stream
     plan = Plan(samples.metrics, asked.n_resamples, asked.random_state, pairs=not asked.stream)
+    measured = [own for label, own in groups.items() if own and label != ALL_ROWS]
     of_groups = replace(
         plan,
-        tests=is_asked or len(groups) <= _MOST_TESTED_UNASKED + 1,
+        tests=is_asked or len(measured) <= _MOST_TESTED_UNASKED,
         pairs=pairs,
-        family=(len(groups) - 1) * len(asked.score),
+        family=sum(map(len, measured)),
     )
     tasks = [
-        (label, own, plan if label == ALL_ROWS else of_groups) for label, own in groups.items()
+        (label, rivals, plan if label == ALL_ROWS else of_groups)
+        for label, own in groups.items()
+        for rivals in asked._among_rivals(own)
     ]
     shown = progress if asked.n_resamples else None
     parts = gather(measure_group, tasks, n_jobs=n_jobs, progress=shown, label="Groups")
@@ -202,7 +222,12 @@ def _measure(
     frames["tests"] = _with_verdicts(frames["tests"], asked.margin)
     for score in fitted_here(frames["metrics"]):
         caution("training_rows", f"{score!r}: {TRAINING_ROWS}")
-    frames["net_benefit"] = benefit_table(groups[ALL_ROWS], pairs=pairs)
+    overall = asked._among_rivals(groups[ALL_ROWS])
+    curves = [benefit_table(rivals, asked.thresholds, pairs=pairs) for rivals in overall]
+    frames["net_benefit"] = benefit = pd.concat(curves, ignore_index=True)
+    if asked.thresholds:
+        chosen = benefit[benefit["threshold"].isin(asked.thresholds)].reset_index(drop=True)
+        frames |= {"net_benefit": chosen, "_all_benefit": benefit}
     if asked.group is not None:
         frames["heterogeneity"] = heterogeneity_table(frames["metrics"])
     if asked.stream:
@@ -211,10 +236,10 @@ def _measure(
     return frames
 
 
-def _with_verdicts(tests: pd.DataFrame, margin: float | None) -> pd.DataFrame:
+def _with_verdicts(tests: pd.DataFrame, margin: float | dict[str, float] | None) -> pd.DataFrame:
     """Holm's adjustment is among the models on all rows, and among all tests in groups."""
     adjusted = tests.groupby(tests["group"] == ALL_ROWS)["p_value"].transform(holm)
     lower, upper = tests.pop("gap_lower"), tests.pop("smallest_margin")
-    shown = [upper < (margin or 0), adjusted < ALPHA]
+    shown = [upper < [of_score(margin, score) or 0 for score in tests["score"]], adjusted < ALPHA]
     verdicts = np.select(shown, ["equivalent", "miscalibrated"], "inconclusive")
     return tests.assign(holm_p=adjusted, smallest_margin=upper, verdict=verdicts, gap_lower=lower)

@@ -26,6 +26,7 @@ class Diagnosis(Result):
     _tables = (
         *("metrics", "differences", "tests", "curves"),
         *("calibrators", "coefficients", "net_benefit", "periods", "grades", "heterogeneity"),
+        "follow_up",
     )
     settings: DiagnosisSettings
     notes: tuple[str, ...]
@@ -39,6 +40,13 @@ class Diagnosis(Result):
     periods: pd.DataFrame | None = field(default=None, repr=False)
     grades: pd.DataFrame | None = field(default=None, repr=False)
     heterogeneity: pd.DataFrame | None = field(default=None, repr=False)
+    follow_up: pd.DataFrame | None = field(default=None, repr=False)
+    #: If `net_benefit` has the user's thresholds alone, the same over the whole range.
+    _all_benefit: pd.DataFrame | None = field(default=None, repr=False)
+
+    @property
+    def _decision_curves(self) -> pd.DataFrame:
+        return self.net_benefit if self._all_benefit is None else self._all_benefit
 
     @property
     def passed(self) -> bool:

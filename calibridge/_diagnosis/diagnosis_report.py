@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from calibridge._diagnosis import group_report
-from calibridge._diagnosis.benefit import benefit_sections
+from calibridge._diagnosis.benefit import benefit_sections, threshold_sections
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
 from calibridge._diagnosis.finding import finding
+from calibridge._diagnosis.follow_up import follow_up_sections
 from calibridge._diagnosis.grades import grade_sections
 from calibridge._diagnosis.heterogeneity import heterogeneity_sections
+from calibridge._diagnosis.methods_paragraph import methods_section
 from calibridge._diagnosis.periods import period_sections
 from calibridge._errors import InputError
 from calibridge._metrics.metric_table import DEFAULT_METRICS, LEADING_METRICS, METRICS
@@ -34,7 +36,8 @@ _COLUMNS = (
 def _ranking(result: Diagnosis, *, on_page: bool) -> list[Section]:
     """All that there is to say of scores that are not probabilities."""
     words = "Not all these scores are probabilities, so only their ranking is measured."
-    sections = [Section("Ranking", [words]), *_metrics(result, on_page=on_page)]
+    sections = [Section("Ranking", [words]), *follow_up_sections(result)]
+    sections += _metrics(result, on_page=on_page)
     rows = result.metrics[result.metrics["group"] != ALL_ROWS]
     if len(rows):
         table = pd.concat([rows[["group", "score"]], _metric_columns(rows)], axis=1)
@@ -47,12 +50,14 @@ def brief(result: Diagnosis) -> list[Section]:
         return _ranking(result, on_page=False)
     return [
         finding(result),
+        *follow_up_sections(result),
         *_metrics(result, on_page=False),
         *grade_sections(result, on_page=False),
         *group_report.brief(result, _leading(result)),
         *heterogeneity_sections(result),
         *period_sections(result, on_page=False),
         *_differences(result, on_page=False),
+        *threshold_sections(result),
     ]
 
 
@@ -62,6 +67,7 @@ def full(result: Diagnosis) -> list[Section]:
     return [
         finding(result),
         _curves(result),
+        *follow_up_sections(result),
         *_metrics(result, on_page=True),
         *grade_sections(result, on_page=True),
         *group_report.full(result),
@@ -70,6 +76,7 @@ def full(result: Diagnosis) -> list[Section]:
         *_differences(result, on_page=True),
         *benefit_sections(result),
         *_fixes(result),
+        methods_section(result),
     ]
 
 
@@ -139,7 +146,9 @@ def _metrics(result: Diagnosis, *, on_page: bool) -> list[Section]:
         if not is_explained and rows["p_value"].notna().any():
             blocks.append(_COLUMNS)
             is_explained = True
-        sections.append(Section(f"Metrics of {score}", blocks))
+        sections.append(
+            Section(f"Metrics of {score}{result.settings._by_when(str(score))}", blocks)
+        )
         if len(other) and on_page:
             table = _metric_table(other, on_page=True)
             sections.append(Section(f"Other metrics of {score}", [table], folded=True))

@@ -1,12 +1,11 @@
 """What a diagnosis was asked."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from calibridge._metrics.formulas import event_rate
 from calibridge._metrics.sample import Sample
-from calibridge._tables.columns import DesignColumns
+from calibridge._tables.design_columns import DesignColumns, of_score
 
 ALL_ROWS = "(all)"
 
@@ -24,10 +23,14 @@ class DiagnosisSettings:
     sampling_weight: str | None
     cluster: tuple[str, ...]
     follow_up: str | None
-    horizon: float | None
+    #: If it is given by score, so are `event_rate` and a relative `margin`.
+    horizon: float | dict[str, float] | None
+    competing: tuple[Any, ...]
+    censoring: str | None
+    thresholds: tuple[float, ...]
     trials: str | None
     #: In probability, even if it was given as `relative_margin`.
-    margin: float | None
+    margin: float | dict[str, float] | None
     relative_margin: float | None
     date: str | None
     period: str | None
@@ -35,19 +38,32 @@ class DiagnosisSettings:
     clusters: int | None = None
     has_fractions: bool = False
     groups_are_clusters: bool = False
-    #: Those that could not be measured at all, and so are in no table.
+    #: Those that could not be measured at all at some horizon, and so are not in its tables.
     groups_left_out: tuple[str, ...] = ()
     #: With every weight applied.
-    event_rate: float = math.nan
+    event_rate: float | dict[str, float] = math.nan
     #: Whether the table was reduced to counts, a part at a time.
     stream: bool
 
     @property
     def _design(self) -> DesignColumns:
-        roles = self.weight, self.sampling_weight, self.cluster, self.follow_up
-        return DesignColumns(*roles, self.horizon, self.trials)
+        return DesignColumns(*(getattr(self, role.name) for role in fields(DesignColumns)))
 
-    def _having_seen(self, overall: Sample, **found: Any) -> "DiagnosisSettings":
-        rate, share = event_rate(overall), self.relative_margin
-        margin = self.margin if share is None else share * rate
-        return replace(self, event_rate=rate, margin=margin, **found)
+    def _by_when(self, score: str) -> str:
+        """Words to follow a score's name, if the horizons differ."""
+        is_own = isinstance(self.horizon, dict)
+        return f", by {self.follow_up} = {of_score(self.horizon, score):g}" if is_own else ""
+
+    def _among_rivals(self, samples: dict[str, Sample]) -> list[dict[str, Sample]]:
+        """The samples of each horizon."""
+        rivals = self._design.by_horizon(samples).values()
+        return [{score: samples[score] for score in scores} for scores in rivals]
+
+    def _having_seen(self, overall: dict[str, Sample], **found: Any) -> "DiagnosisSettings":
+        def scaled_rates(share: float) -> float | dict[str, float]:
+            if not isinstance(self.horizon, dict):
+                return share * overall[self.score[0]].cohort.risk
+            return {score: share * overall[score].cohort.risk for score in self.score}
+
+        margin = self.margin if self.relative_margin is None else scaled_rates(self.relative_margin)
+        return replace(self, event_rate=scaled_rates(1), margin=margin, **found)

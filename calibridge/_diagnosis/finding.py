@@ -19,6 +19,8 @@ from calibridge._diagnosis.phrases import model_name, p_phrase, percent, some_of
 from calibridge._diagnosis.training_rows import TRAINING_ROWS, fitted_here
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Section
+from calibridge._report.tidy import where
+from calibridge._tables.design_columns import of_score
 
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
@@ -30,7 +32,9 @@ _WIDE = 0.05
 
 
 def finding(result: Diagnosis) -> Section:
-    paragraphs, better = [check_sentences(result)], _better(result)
+    paragraphs, better = [check_sentences(result)], dict[str, list[str]]()
+    for rivals in result.settings._design.by_horizon(result.settings.score).values():
+        better |= _better(result, rivals)
     fitted = fitted_here(result.metrics)
     for test in result.tests[result.tests["group"] == ALL_ROWS].itertuples():
         metrics = _overall(result, test.score)
@@ -108,7 +112,8 @@ def _symptoms(result: Diagnosis, metrics: dict[str, Any], test: Any) -> list[str
 
 
 def _size(test: Any, settings: DiagnosisSettings) -> list[str]:
-    limit, margin, rate = test.smallest_margin, settings.margin, settings.event_rate
+    limit = test.smallest_margin
+    margin, rate = (of_score(of, test.score) for of in (settings.margin, settings.event_rate))
     if math.isnan(limit):
         return ["These rows cannot show whether it is within your margin."] * (margin is not None)
     share = f", {percent(limit / rate, up=True)}% of the event rate" if 0 < rate < _RARE else ""
@@ -157,10 +162,10 @@ def _more_rows(test: Any, narrowing: float, effect: str) -> list[str]:
     return [f"About {math.ceil(rows / unit) * unit:,.0f} such rows {effect}."]
 
 
-def _better(result: Diagnosis) -> dict[str, list[str]]:
+def _better(result: Diagnosis, rivals: tuple[str, ...]) -> dict[str, list[str]]:
     """For the model of least Brier score, those that it beats, allowing for the number of pairs."""
     pairs, scores = (
-        table[(table["group"] == ALL_ROWS) & (table["metric"] == "brier")]
+        table[where(table, group=ALL_ROWS, metric="brier") & table["score"].isin(rivals)]
         for table in (result.differences, result.metrics)
     )
     if pairs["lower"].isna().all():
@@ -171,5 +176,5 @@ def _better(result: Diagnosis) -> dict[str, list[str]]:
     beaten = [*shown["less"][shown["score"] == best], *shown["score"][shown["less"] == best]]
     if not beaten:
         return {best: ["Its Brier score is the lowest, but not clearly so."]}
-    rivals = some_of(map(model_name, beaten), "models")
-    return {best: [f"By the Brier score, {model_name(best)} is better than {rivals}."]}
+    others = some_of(map(model_name, beaten), "models")
+    return {best: [f"By the Brier score, {model_name(best)} is better than {others}."]}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
 from calibridge._diagnosis.phrases import in_groups, model_name
+from calibridge._tables.design_columns import of_score
 
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
@@ -20,7 +21,8 @@ def objections(result: Diagnosis) -> list[str]:
         name, is_overall = model_name(str(score)), tests["group"] == ALL_ROWS
         if (verdict := tests["verdict"][is_overall].item()) != "equivalent":
             found.append(f"{name} is {verdict}")
-        if len(beyond := tests["group"][~is_overall & (tests["gap_lower"] > settings.margin)]):
+        is_beyond = tests["gap_lower"] > of_score(settings.margin, str(score))
+        if len(beyond := tests["group"][~is_overall & is_beyond]):
             found.append(f"{name} is beyond the margin {in_groups(settings.group, beyond)}")
     if result.periods is not None:
         alarmed = result.periods["score"][result.periods["alarm"]].unique()

@@ -21,7 +21,8 @@ def group_sentences(result: Diagnosis, score: str) -> list[str]:
         return []
     by, is_tested = f"By {settings.group},", tests["holm_p"].notna()
     spread, tested = spread_sentences(result, score), tests[is_tested]
-    untested = [*tests["group"][~is_tested], *settings.groups_left_out]
+    left_out = [label for label in settings.groups_left_out if not tests["group"].eq(label).any()]
+    untested = [*tests["group"][~is_tested], *left_out]
     if tested.empty:
         curves, why = result.curves, "to test so many, set margin or n_resamples"
         if curves["curve"][curves["group"] != ALL_ROWS].eq("smooth").any() or tests.empty:

@@ -95,7 +95,7 @@ def as_frames(groups: list[GroupTables]) -> dict[str, pd.DataFrame]:
         name: pd.DataFrame([row for g in groups for row in getattr(g, name)], columns=columns)
         for name, columns in _COLUMNS.items()
     }
-    if grades := groups[0].grades:
+    if grades := [table for group in groups for table in group.grades]:
         frames["grades"] = pd.concat(grades, ignore_index=True)
     scores, names, labels, curves = zip(*(c for group in groups for c in group.curves), strict=True)
     sizes = [len(curve["at"]) for curve in curves]

@@ -6,16 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from calibridge._cautions import caution
+from calibridge._cautions import caution, recorded_cautions
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
+from calibridge._diagnosis.follow_up import follow_up_table
 from calibridge._diagnosis.periods import period_table
 from calibridge._errors import InputError
 from calibridge._metrics.metric_table import choose_metrics, need_only_ranks
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows import checks
+from calibridge._rows.sampling import Sampling
 from calibridge._tables.columns import Columns, column_of, select_columns
 from calibridge._tables.date_order import period_codes
+from calibridge._tables.design_columns import of_score
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
 
@@ -29,7 +32,8 @@ class Samples:
     metrics: list[str]
     #: By group, with all rows first; and by model.
     groups: dict[str, dict[str, Sample]]
-    periods: pd.DataFrame | None
+    #: Those of the diagnosis that need more of the table than the samples keep.
+    tables: dict[str, pd.DataFrame | None]
     #: Whether some scores are no probabilities, and so can show only how well they rank.
     ranks_only: bool = False
 
@@ -44,7 +48,7 @@ def load_samples(
     weighting = asked.weight, asked.sampling_weight, asked.follow_up, asked.trials
     names = choose_metrics(metrics, weighted=any(name is not None for name in weighting))
     takes_ranks = need_only_ranks(names) and not (
-        asked.margin or asked.relative_margin or asked.date
+        asked.margin or asked.relative_margin or asked.date or asked.thresholds
     )
     columns = select_columns(
         data,
@@ -60,22 +64,27 @@ def load_samples(
     columns, ranks_only = _ranked(columns) if takes_ranks else (columns, False)
     clusters = {column_of(columns.table, name).name for name in asked.cluster}
     is_same = asked.group is not None and clusters == {column_of(columns.table, asked.group).name}
-    members, periods = columns.groups(), None
+    members = columns.groups()
     groups = _by_group(columns, members, MetricOptions(asked.n_bins), is_same)
     by_score = {score: sample.cohort for score, sample in groups[ALL_ROWS].items()}
     settings = asked._having_seen(
-        groups[ALL_ROWS][asked.score[0]],
+        groups[ALL_ROWS],
         event=columns.event,
         clusters=by_score[asked.score[0]].design.cluster_count,
         has_fractions=columns.sampling.weight_kind != "cases",
         groups_are_clusters=is_same,
-        groups_left_out=tuple(label for label in members if label not in groups),
+        groups_left_out=tuple(label for label in members if len(groups[label]) < len(by_score)),
     )
+    tables: dict[str, pd.DataFrame | None] = {}
     if asked.period is not None:
         codes, labels = period_codes(column_of(columns.table, asked.date), asked.period)
         codes = codes[columns.sampling.counted()]
-        periods = period_table(by_score, codes, labels, settings.margin, len(by_score))
-    return Samples(settings, names, groups, periods, ranks_only)
+        margin = of_score(settings.margin, asked.score[0])
+        tables["periods"] = period_table(by_score, codes, labels, margin, len(by_score))
+    if asked.follow_up is not None:
+        overall = groups[ALL_ROWS]
+        tables["follow_up"] = follow_up_table(columns.rivals, overall, are_risks=not ranks_only)
+    return Samples(settings, names, groups, tables, ranks_only)
 
 
 def check_labels(labels: list[str]) -> None:
@@ -92,18 +101,26 @@ def _by_group(
             f"The weights sum to more than {_MOST_CASES:g} cases. If they are not counts, name "
             "them as sampling_weight (--sampling-weight)."
         )
-    groups = {ALL_ROWS: columns.rows_of_all_scores()}
-    if groups_are_clusters:  # what a centre's rows share is then the very thing to be measured
-        columns = replace(columns, sampling=replace(columns.sampling, clusters=None))
-    for label, which in members.items():
-        try:
-            groups[label] = columns.rows_of_all_scores(which)
-        except InputError as error:
-            caution("left_out", f"Group {label!r} is left out. {error}")
-    return {
-        label: {score: Sample(rows, options) for score, rows in by_score.items()}
-        for label, by_score in groups.items()
-    }
+    groups: dict[str, dict[str, Sample]] = {label: {} for label in (ALL_ROWS, *members)}
+
+    def add(label: str, which: Indices | slice, scores: tuple[str, ...], by: Sampling) -> None:
+        rows, kept = by.rows(columns.scores[scores[0]], which), by.counted(which)
+        for score in scores:
+            groups[label][score] = Sample(rows.rescored(columns.scores[score][kept]), options)
+
+    for scores, sampling in columns.rivals.items():
+        at = f" at horizon {sampling.horizon:g}" if len(columns.rivals) > 1 else ""
+        with recorded_cautions(at and f"All rows{at}"):
+            add(ALL_ROWS, slice(None), scores, sampling)
+        # What a centre's rows share is then the very thing to be measured.
+        within = replace(sampling, clusters=None) if groups_are_clusters else sampling
+        for label, which in members.items():
+            try:
+                with recorded_cautions(f"Group {label!r}{at}"):
+                    add(label, which, scores, within)
+            except InputError as error:
+                caution("left_out", f"Group {label!r} is left out{at}. {error}")
+    return groups
 
 
 def _ranked(columns: Columns) -> tuple[Columns, bool]:

@@ -89,10 +89,10 @@ class Panel:
             return math.nan, math.nan, math.nan
         draws = max(self.plan.n_resamples, _FEWEST_TEST_DRAWS)
         generator = np.random.default_rng([self.plan.random_state, 1])
-        sample = self.sample
-        buckets = sample.buckets if sample.is_graded else bucket_scores(sample.view, 80)
+        sample, is_graded = self.sample.stabilised(), self.sample.is_graded
+        buckets = sample.buckets if is_graded else bucket_scores(sample.view, 80)
         redraws = sample.rows.noise.redraws(buckets)
-        p_value = calibration_p_value(redraws, draws, generator, by_bucket=sample.is_graded)
+        p_value = calibration_p_value(redraws, draws, generator, by_bucket=is_graded)
         return p_value, *self.intervals.of_gap(ALPHA / self.plan.family, ALPHA)
 
     @cached_property

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+import numpy as np
+
 from calibridge._report.document import listing, p_text
 
 _MOST_NAMED = 10
@@ -15,6 +17,17 @@ def percent(share: float, *, up: bool = False) -> str:
     decimals = max(1 - math.floor(math.log10(100 * share)), 0)
     scaled = 100 * share * 10**decimals
     return f"{(math.ceil(scaled - 1e-9) if up else scaled) / 10**decimals:.{decimals}f}"
+
+
+def exact_percent(share: float) -> str:
+    return np.format_float_positional(100 * share, 6, fractional=False, trim="-") + "%"
+
+
+def share_text(rate: float) -> str:
+    """With enough digits to tell it from 0 and from 1."""
+    if 0.99 < rate < 1:
+        return f"{100 - float(percent(1 - rate)):.10g}%"
+    return f"{rate:.1%}" if 0.01 <= rate <= 0.99 else f"{percent(rate)}%"
 
 
 def p_phrase(p_value: float) -> str:

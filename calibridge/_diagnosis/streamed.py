@@ -16,6 +16,7 @@ from calibridge._streaming.days import period_rows
 from calibridge._streaming.table import StreamedTable, refuse_unstreamable, sample_of
 from calibridge._streaming.tally import Request
 from calibridge._tables.date_order import period_codes
+from calibridge._tables.design_columns import of_score
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
 
@@ -53,8 +54,8 @@ def stream_samples(
         }
         for label, by_score in table.counts.items()
     }
-    settings = asked._having_seen(groups[ALL_ROWS][asked.score[0]], event=table.event)
-    return Samples(settings, names, groups, _periods(table, settings))
+    settings = asked._having_seen(groups[ALL_ROWS], event=table.event)
+    return Samples(settings, names, groups, {"periods": _periods(table, settings)})
 
 
 def _streamable(names: list[str]) -> list[str]:
@@ -73,5 +74,6 @@ def _periods(table: StreamedTable, asked: DiagnosisSettings) -> pd.DataFrame | N
     for score, days in table.days.items():
         periods, labels = period_codes(pd.Series(list(days), name=asked.date), asked.period)
         rows, codes = period_rows(list(days.values()), periods)
-        parts.append(period_table({score: rows}, codes, labels, asked.margin, len(table.days)))
+        margin = of_score(asked.margin, score)
+        parts.append(period_table({score: rows}, codes, labels, margin, len(table.days)))
     return pd.concat(parts, ignore_index=True)

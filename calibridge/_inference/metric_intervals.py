@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from calibridge._inference.gap_limits import GapLimits, mean_gap_limits
 from calibridge._metrics import formulas
 from calibridge._metrics.coarse_rows import coarse_sample
-from calibridge._metrics.influence import Influence
+from calibridge._metrics.influence import Influence, risk
 from calibridge._metrics.metric_table import METRICS
 from calibridge._metrics.sample import Sample
 from calibridge._metrics.smooth_curve import SmoothCurve
@@ -68,12 +68,27 @@ class MetricIntervals:
         lower, upper = np.clip([lower, upper], *METRICS[name].bounds)
         return Interval(lower, upper, spread.error)
 
-    def _from_event_rate(self, name: str) -> tuple[float, float]:
-        """Clopper and Pearson's limits of the rate, carried over to the metric."""
+    def of_risk(self) -> Interval:
+        """Of the share of rows with the event: a t interval of its log-odds, or the exact one."""
+        spread = risk(self.coarse).spread(self.coarse.cohort)
+        if self.has_events:
+            return Interval(
+                *_on_scale("logit", self.sample.cohort.risk, spread.reach()), spread.error
+            )
+        return Interval(*self._exact_risks(), spread.error) if self.has_units else Interval()
+
+    def _exact_risks(self) -> tuple[float, float]:
+        """Clopper and Pearson's limits."""
         view, noise = self.sample.view, self.coarse.cohort.noise
         totals = np.array([[min(view.total_events, view.total_rows)], [view.total_rows]])
         events, cases = noise.binomial_counts(np.empty(0), *totals)
         _, (lower,), (upper,) = binomial_interval(events, cases, 0.95, "exact")
+        seen = self.sample.cohort.risk
+        return min(lower, seen), max(upper, seen)
+
+    def _from_event_rate(self, name: str) -> tuple[float, float]:
+        """The exact limits of the rate, carried over to the metric."""
+        lower, upper = self._exact_risks()
         if name == "observed_expected":
             expected = formulas.mean_score(self.sample)
             return lower / expected, upper / expected
@@ -100,7 +115,10 @@ class MetricIntervals:
         low, high = mean_gap_limits(self.curve, upper_tail)
         buckets = self.sample.buckets
         most = 0.5 + float(buckets.shares @ abs(buckets.scores - 0.5))
-        return lower, min(max(-low, high, limits.upper(upper_tail) + limits.hidden), most)
+        upper = max(-low, high, limits.upper(upper_tail) + limits.hidden)
+        # Lost rows for which no known row stands could have any gap.
+        unseen = max(1 - self.sample.cohort.follow_up.represented, 0)
+        return lower * (1 - unseen), min(upper, most) * (1 - unseen) + unseen
 
     @cached_property
     def _stretches(self) -> Indices:

@@ -1,6 +1,6 @@
 """Calibration curves: the event rate against the score, with intervals."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,8 @@ def calibration_curve(
     cluster: ArrayLike | None = None,
     follow_up: ArrayLike | None = None,
     horizon: float | None = None,
+    competing: Hashable | Iterable[Hashable] | None = None,
+    censoring: str = "independent",
     pos_label: Hashable | None = None,
 ) -> pd.DataFrame:
     """The observed event rate along the scores.
@@ -78,7 +80,7 @@ def calibration_curve(
     level = checks.as_positive(level, "level", below=1)
     n_resamples = checks.as_whole(n_resamples, "n_resamples", 0, MOST_RESAMPLES)
     random_state = checks.as_random_state(random_state)
-    design = sample_weight, sampling_weight, cluster, follow_up, horizon
+    design = sample_weight, sampling_weight, cluster, follow_up, horizon, competing, censoring
     rows = sampled_rows(y, p, pos_label, *design)
     if rows.weights is not None and method not in _WEIGHTED_METHODS:
         raise InputError(

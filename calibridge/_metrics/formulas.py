@@ -90,12 +90,12 @@ def event_rate(sample: Sample) -> float:
 
 
 def observed_expected(sample: Sample) -> float:
-    """The mean of y, or the Kaplan-Meier risk, over the mean of s."""
+    """The mean of y, or the risk by the horizon, over the mean of s."""
     expected = mean_score(sample)
     if not expected:
         caution("undefined", "Every score is 0, so observed_expected is NaN.")
         return math.nan
-    return event_rate(sample) / expected
+    return sample.cohort.risk / expected
 
 
 def spiegelhalter_z(sample: Sample) -> float:

@@ -28,6 +28,8 @@ def calibration_metrics(
     cluster: ArrayLike | None = None,
     follow_up: ArrayLike | None = None,
     horizon: float | None = None,
+    competing: Hashable | Iterable[Hashable] | None = None,
+    censoring: str = "independent",
     pos_label: Hashable | None = None,
     n_bins: int = 10,
     seed: int = 1,
@@ -45,8 +47,9 @@ def calibration_metrics(
         Which to compute. The default is all but ``hosmer_lemeshow``, and may grow.
     sample_weight : array-like of shape (n,), optional
         Frequencies. Metrics with no weighted form are left out, with a warning.
-    sampling_weight, cluster, follow_up, horizon : optional
-        As in `diagnose`, with arrays in place of column names.
+    sampling_weight, cluster, follow_up, horizon, competing, censoring : optional
+        As in `diagnose`, with arrays in place of column names, and one horizon. Here `censoring`
+        defaults to ``"independent"``.
     pos_label : optional
         The label of the event.
     n_bins : int
@@ -72,7 +75,7 @@ def calibration_metrics(
     options = MetricOptions.checked(n_bins=n_bins, seed=seed, density=density)
     asked = None if metrics is None else choose_metrics(metrics, weighted=False)
     any_range = asked is not None and need_only_ranks(asked)
-    design = sample_weight, sampling_weight, cluster, follow_up, horizon
+    design = sample_weight, sampling_weight, cluster, follow_up, horizon, competing, censoring
     rows = sampled_rows(y, p, pos_label, *design, any_range=any_range)
     if any_range:
         rows = rows.rescored(checks.for_ranking(rows.scores))

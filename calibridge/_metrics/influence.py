@@ -40,6 +40,12 @@ def event_rate(sample: Sample) -> Influence:
     return Influence(_of_mean(sample.cohort, sample.cohort.outcomes))
 
 
+def risk(sample: Sample) -> Influence:
+    rows = sample.cohort
+    events = rows.follow_up.events_among(np.ones(len(rows), dtype=bool), rows.outcomes)
+    return Influence((events - rows.risk) / rows.total)
+
+
 def uncertainty(sample: Sample) -> Influence:
     return Influence((1 - 2 * formulas.event_rate(sample)) * event_rate(sample).terms)
 
@@ -59,9 +65,8 @@ def discrimination(sample: Sample) -> Influence:
 def observed_expected(sample: Sample) -> Influence:
     """Of ``O / E``: ``(dO - O / E dE) / E``. Every row drawn has a part in E."""
     rows, expected = sample.cohort, formulas.mean_score(sample)
-    ratio = formulas.event_rate(sample) / expected
-    of_scores = (expected - rows.scores) * (ratio / expected / rows.total)
-    return Influence(event_rate(sample).terms / expected + of_scores)
+    of_scores = (expected - rows.scores) * (rows.risk / expected / expected / rows.total)
+    return Influence(risk(sample).terms / expected + of_scores)
 
 
 def auc(sample: Sample) -> Influence:

@@ -74,6 +74,13 @@ class Sample:
     def view(self) -> SortedScores:
         return self.rows.view
 
+    def stabilised(self) -> "Sample":
+        """For a test, which needs only the event rate at each score."""
+        if self.cohort.follow_up.reach is None:
+            return self
+        parts = self.buckets.holding(self.cohort.scores)
+        return Sample(self.cohort.stabilised(parts), self.options)
+
     def jittered_scores(self) -> Floats:
         if self._noise is not None:
             return self.rows.scores + self._noise

@@ -5,8 +5,10 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Counts, Flags, Floats, Indices, running_total
+from calibridge._numerics.arrays import Flags, Floats, running_total
+from calibridge._numerics.hazards import sums_from
 from calibridge._rows.design import Selection
+from calibridge._rows.losses import Losses
 from calibridge._rows.units import product
 
 
@@ -17,6 +19,10 @@ class FollowUp(ABC):
     weights: Floats | None
     #: Whatever else of a row those weights depend on.
     times: Floats | None
+    #: Each row's chance of not being lost before the horizon, if those differ.
+    reach: Floats | None = None
+    #: The share of the rows that the known ones stand for. Only a model of loss moves it from 1.
+    represented = 1.0
 
     @abstractmethod
     def take(self, which: Selection, drawn: Floats | None) -> "FollowUp":
@@ -27,8 +33,8 @@ class FollowUp(ABC):
         """A value for every row, as if none were lost. Any design can then give their errors."""
 
     @abstractmethod
-    def completed_among(self, chosen: Flags, values: Floats) -> Floats:
-        """As `completed`, from and for the chosen rows alone; NaN if they cannot say."""
+    def events_among(self, chosen: Flags, outcomes: Floats) -> Floats:
+        """The same for being a chosen row with the event; NaN if the chosen rows cannot say."""
 
 
 class Complete(FollowUp):
@@ -42,73 +48,86 @@ class Complete(FollowUp):
     def completed(self, values: Floats) -> Floats:
         return values
 
-    def completed_among(self, chosen: Flags, values: Floats) -> Floats:
-        return values
+    def events_among(self, chosen: Flags, outcomes: Floats) -> Floats:
+        return outcomes * chosen
 
 
-class KaplanMeier(FollowUp):
-    """A row with a known outcome weighs ``1 / G``, for Kaplan and Meier's chance G of not being
-    lost before then: inverse probability of censoring weighting.
+class _Censored(FollowUp):
+    """A row with a known outcome weighs ``1 / G``, for its chance G of not being lost before then:
+    inverse probability of censoring weighting.
     """
 
     weights: Floats
-    times: Floats
 
-    def __init__(
-        self, horizon: float, times: Floats, is_lost: Flags, exposure: Indices, drawn: Floats | None
-    ) -> None:
-        """`exposure` counts the distinct times of loss at which each row was at risk of it."""
-        if times.max() < horizon:
-            raise InputError(
-                f"No row was followed up to the horizon, {horizon:g}: the longest follow-up is "
-                f"{times.max():g}."
-            )
-        self.horizon, self.times, self.is_lost = horizon, times, is_lost
-        self._exposure, self._drawn = exposure, drawn
-        lost = np.bincount(exposure, product(is_lost.astype(float), drawn))[1:]
-        at_risk = self._among_those_at_risk(np.ones(len(times)))
+    def __init__(self, losses: Losses, drawn: Floats | None) -> None:
+        self._losses, self._drawn, self.times = losses, drawn, losses.times
+
+    def take(self, which: Selection, drawn: Floats | None) -> FollowUp:
+        return followed(self._losses.take(which), drawn)
+
+
+class KaplanMeier(_Censored):
+    """G is the same for all. With competing events, the event rate is then Aalen and Johansen's."""
+
+    def __init__(self, losses: Losses, drawn: Floats | None) -> None:
+        super().__init__(losses, drawn)
+        lost = np.bincount(losses.exposure, product(losses.is_lost.astype(float), drawn))[1:]
+        at_risk = self._among_those_at_risk(np.ones(len(losses.times)))
         self._hazards, self._remaining = lost / at_risk, at_risk - lost
-        self.weights = ~is_lost / np.append(1, np.cumprod(1 - self._hazards))[exposure]
+        kept = np.append(1, np.cumprod(1 - self._hazards))
+        self.weights = ~losses.is_lost / kept[losses.exposure]
 
     def _among_those_at_risk(self, values: Floats) -> Floats:
         """At each time of loss, the sum of the values as drawn."""
-        return np.bincount(self._exposure, product(values, self._drawn))[::-1].cumsum()[::-1][1:]
-
-    def take(self, which: Selection, drawn: Floats | None) -> FollowUp:
-        is_lost, exposure = self.is_lost[which], self._exposure[which]
-        if not is_lost.any():
-            return Complete()
-        # The times at which one of these rows was lost are numbered afresh, which needs no sort.
-        exposure = (np.bincount(exposure, is_lost) > 0).cumsum()[exposure]
-        return KaplanMeier(self.horizon, self.times[which], is_lost, exposure, drawn)
+        return sums_from(self._losses.exposure, product(values, self._drawn))
 
     def completed(self, values: Floats) -> Floats:
         """``w v + ∫ m dM``, for the martingale M of loss and the mean m of the rows that went on.
 
         The integral allows for the weights' being estimated, which lowers a variance.
         """
-        weighted = self.weights * values
+        weighted, exposure = self.weights * values, self._losses.exposure
         imputed = self._among_those_at_risk(weighted) / self._remaining
-        weighted += self.is_lost * np.append(0, imputed)[self._exposure]
-        return weighted - running_total(imputed * self._hazards)[self._exposure]
+        weighted += self._losses.is_lost * np.append(0, imputed)[exposure]
+        return weighted - running_total(imputed * self._hazards)[exposure]
 
-    def completed_among(self, chosen: Flags, values: Floats) -> Floats:
+    def events_among(self, chosen: Flags, outcomes: Floats) -> Floats:
+        """By the chosen rows' own curve."""
         if chosen.all():
-            return self.completed(values)
+            return self.completed(outcomes)
         try:
             own = self.take(chosen, None if self._drawn is None else self._drawn[chosen])
         except InputError:  # their curve ends before the horizon
-            return values * np.nan
-        values = values.copy()
-        values[chosen] = own.completed(values[chosen])
-        return values
+            return outcomes * np.nan
+        events = np.zeros(len(outcomes))
+        events[chosen] = own.completed(outcomes[chosen])
+        return events
 
 
-def followed_to(horizon: float, times: Floats, events: Counts, drawn: Floats | None) -> FollowUp:
-    """`times` are those of the event, if one was seen, or else of the loss."""
-    is_lost = (times < horizon) & (events == 0)
-    if not is_lost.any():
+class ByScores(_Censored):
+    """G is from a proportional-hazards model of loss. The weights are scaled to a mean of 1."""
+
+    def __init__(self, losses: Losses, drawn: Floats | None) -> None:
+        super().__init__(losses, drawn)
+        self._model = losses.fitted(drawn)
+        self._inverse = np.exp(np.where(losses.is_lost, -np.inf, self._model.cumulative))
+        self.represented = float(np.average(self._inverse, weights=drawn))
+        self.weights, self.reach = self._inverse / self.represented, self._model.survival()
+
+    def completed(self, values: Floats) -> Floats:
+        mean = np.average(values, weights=product(self.weights, self._drawn))
+        weighted = self.weights * (values - mean)
+        return mean + weighted + self._model.influence(weighted)
+
+    def events_among(self, chosen: Flags, outcomes: Floats) -> Floats:
+        """Unscaled, so that the count does not rest on the non-events, whose weights are the most
+        uneven. The model already allows for rows that are chosen by their scores.
+        """
+        weighted = self._inverse * outcomes * chosen
+        return weighted + self._model.influence(weighted)
+
+
+def followed(losses: Losses, drawn: Floats | None) -> FollowUp:
+    if not losses.is_lost.any():
         return Complete()
-    # At a tied time, events come first.
-    exposure = np.unique(times[is_lost]).searchsorted(times) + is_lost
-    return KaplanMeier(horizon, times, is_lost, exposure, drawn)
+    return ByScores(losses, drawn) if len(losses.predictors) else KaplanMeier(losses, drawn)

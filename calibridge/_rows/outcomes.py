@@ -1,6 +1,6 @@
 """From two labels to events and non-events."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from calibridge._cautions import caution
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Counts, Indices
+from calibridge._numerics.arrays import Counts, Flags, Indices
 from calibridge._rows import checks
 
 #: Pairs of labels whose event needs no naming, the event last.
@@ -23,8 +23,12 @@ def encode_outcomes(
     *,
     takes_pos_label: bool = True,
     repeats: list[int] | None = None,
+    if_more: str = "",
 ) -> tuple[Counts, Any]:
-    """Outcomes as int8 zeros and ones, and the label of the event. `repeats` count the values."""
+    """Outcomes as int8 zeros and ones, and the label of the event.
+
+    `repeats` count the values, and `if_more` is the advice for more than two classes.
+    """
     import pandas as pd  # not above, since applying a rule must not load it
 
     labels = checks.as_column(values, name)
@@ -41,7 +45,7 @@ def encode_outcomes(
     if len(set(meanings)) > 2 or len(spellings) > MOST_SPELLINGS:
         raise InputError(
             f"{name} must have two classes, but has {len(spellings):,} values: "
-            f"{_tally(spellings, codes, repeats)}."
+            f"{_tally(spellings, codes, repeats)}.{if_more}"
         )
     if pos_label is None:
         event = next((pair[1] for pair in _PLAIN_PAIRS if set(meanings) <= set(pair)), None)
@@ -68,6 +72,37 @@ def encode_outcomes(
             )
     label = spellings[meanings.index(event)] if event in meanings else pos_label or event
     return np.array([meaning == event for meaning in meanings], dtype=np.int8)[codes], label
+
+
+def encode_endings(
+    values: ArrayLike, pos_label: Hashable | None, name: str, competing: Sequence[Hashable]
+) -> tuple[Counts, Any, Flags | None]:
+    """As `encode_outcomes`, for how follow-up ended; and the rows with a `competing` label."""
+    import pandas as pd
+
+    advice = " Name any event that rules out the one predicted with competing (--competing)."
+    if not competing:
+        return *encode_outcomes(values, pos_label, name, if_more=advice), None
+    labels = checks.as_column(values, name)
+    codes, uniques = pd.factorize(labels)
+    if (codes < 0).any() or len(uniques) > MOST_SPELLINGS:
+        encode_outcomes(labels, pos_label, name)  # which refuses either
+    meanings, named = list(map(_meaning, uniques.tolist())), list(map(_meaning, competing))
+    for label in (label for label in competing if _meaning(label) not in meanings):
+        advice = f" The competing label {label!r} never occurs in {name}."
+        caution("no_events", advice.strip())
+    competes = np.array([meaning in named for meaning in meanings])[codes]
+    if competes.all():
+        raise InputError(f"{name} has a competing label (--competing) in every row.")
+    events = np.zeros(len(labels), dtype=np.int8)
+    rest = f"{name}, without its competing events," if competes.any() else name
+    if pos_label is None or _meaning(pos_label) not in named:
+        events[~competes], pos_label = encode_outcomes(
+            labels[~competes], pos_label, rest, if_more=advice
+        )
+    if _meaning(pos_label) in named:
+        raise InputError(f"{pos_label!r} cannot be both the event and competing (--competing).")
+    return events, pos_label, competes
 
 
 def stands_for_event(label: Any, pos_label: Hashable | None) -> bool:

@@ -51,12 +51,12 @@ class Rows:
     def in_folds(self, generator: np.random.Generator) -> tuple["Rows", Indices, Indices]:
         """For cross-validation: pieces of the rows, each one's fold, and the row it comes from."""
         source, design, folds = draw_folds(self.design, self.outcomes, generator)
-        return self._taken(source, design), folds, source
+        return self if design is self.design else self._taken(source, design), folds, source
 
     def order_by_content(self, *more: Floats) -> Indices:
         """An order that depends on what the rows, and `more` columns, hold and on nothing else."""
-        design = self.design
-        columns = design.frequencies, design.sampling_weights, design.clusters, self.follow_up.times
+        drawn = self.design.frequencies, self.design.sampling_weights, self.design.clusters
+        columns = self.follow_up.weights, *drawn, self.follow_up.times
         present = (column for column in columns if column is not None)
         return np.lexsort([*present, *more, self.outcomes, self.scores])
 
@@ -84,6 +84,17 @@ class Rows:
             factors[members] = product(factors[members], self.take(members).follow_up.weights)
         return Rows(self.scores, self.outcomes, self.design.reweighted(factors))
 
+    def stabilised(self, parts: Indices) -> "Rows":
+        """The counted rows, each part's weights times its chance of not being lost (Robins, 1999).
+
+        Event rates within the parts stay as they were, but no part rests on a few heavy rows.
+        """
+        drawn = self.design.weights
+        reach = np.bincount(parts, product(or_ones(self.follow_up.reach, len(self)), drawn))
+        factors = (reach / np.bincount(parts, drawn))[parts]
+        design = self.weighted_design.reweighted(factors / factors.max())
+        return Rows(self.scores, self.outcomes, design).counted
+
     def merged(self, codes: Indices) -> tuple[Indices | slice, Units]:
         """As `Design.merged`. Where some were lost, each row's own time matters."""
         if self.follow_up.weights is None:
@@ -100,6 +111,11 @@ class Rows:
 
     def mean(self, values: Floats) -> tuple[float, Spread]:
         return self.design.mean(self.follow_up.completed(values))
+
+    @property
+    def risk(self) -> float:
+        """The share with the event among all the rows, lost or not."""
+        return min(float(self.events.sum()) / self.total * self.follow_up.represented, 1.0)
 
     def effective_units(self, chosen: Flags | None = None) -> float:
         """How many independent cases of equal weight the rows, or the chosen ones, amount to."""

@@ -1,6 +1,7 @@
 """From what a user says of how rows were sampled to checked rows."""
 
-from collections.abc import Hashable
+import math
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,15 +9,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from calibridge._cautions import caution
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Counts, Floats, Indices
+from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
+from calibridge._numerics.hazards import median_time
+from calibridge._numerics.log_odds import log_odds
 from calibridge._rows import checks
 from calibridge._rows.design import Design, WeightKind
-from calibridge._rows.follow_up import followed_to
+from calibridge._rows.follow_up import followed
 from calibridge._rows.labels import code_clusters
-from calibridge._rows.outcomes import encode_outcomes
+from calibridge._rows.losses import Losses
+from calibridge._rows.outcomes import encode_endings
 from calibridge._rows.rows import Rows
-from calibridge._rows.units import product
+from calibridge._rows.units import or_ones, product
+
+CENSORING = "auto", "independent", "score"
+#: "auto" models loss if it follows the scores with a p-value below this.
+DEPENDENT_LOSS = 0.001
+#: Weights for loss that leave rows worth less than this share of their number get a warning.
+_LEAST_WORTH = 0.1
+#: So does a chance of not being lost that is below this, in more than this share of the rows.
+_SELDOM = 0.05
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,10 @@ class Sampling:
     clusters: Indices | None = None
     follow_up: Floats | None = None
     horizon: float | None = None
+    competing: Flags | None = None
+    #: The log-odds of each model, if loss is taken to follow them.
+    loss_predictors: Floats | None = None
+    loss_p_value: float = math.nan
 
     def __post_init__(self) -> None:
         if self.clusters is not None and not self.clusters.any():
@@ -50,11 +67,55 @@ class Sampling:
         if not len(outcomes := self.events[which]):
             raise InputError("Every row has a weight of 0.")
         design = self._design(which)
-        if self.follow_up is None or self.horizon is None:
+        if (losses := self._losses(which)) is None:
             return Rows(scores[which], outcomes, design)
-        times = self.follow_up[which]
-        follow_up = followed_to(self.horizon, times, outcomes, design.weights)
-        return Rows(scores[which], outcomes * (times <= self.horizon), design, follow_up)
+        outcomes = outcomes * (losses.times <= losses.horizon)
+        rows = Rows(scores[which], outcomes, design, followed(losses, design.weights))
+        _mention_heavy_rows(rows)
+        return rows
+
+    def _losses(self, which: Indices | slice) -> Losses | None:
+        if self.follow_up is None or self.horizon is None:
+            return None
+        ended = self._ended
+        predictors = (
+            np.empty((0, len(ended))) if self.loss_predictors is None else self.loss_predictors
+        )
+        return Losses.of(self.horizon, self.follow_up[which], ended[which], predictors[:, which])
+
+    def for_rivals(self, scores: Iterable[Floats], censoring: str | None) -> "Sampling":
+        """With the one kind of weights for loss that these models, and all groups, share."""
+        if censoring is None:
+            return self
+        # Scores that are not probabilities are on some such scale already.
+        predictors = [log_odds(s, 1e-6) if 0 <= s.min() <= s.max() <= 1 else s for s in scores]
+        modelled, which = replace(self, loss_predictors=np.array(predictors)), self.counted()
+        losses = modelled._losses(which)
+        p_value = losses.dependence(self._design(which)) if losses else math.nan
+        is_modelled = censoring == "score" or (censoring == "auto" and p_value < DEPENDENT_LOSS)
+        return replace(modelled if is_modelled else self, loss_p_value=p_value)
+
+    def census(self) -> dict[str, float]:
+        """The rows by their state at the horizon, each as often as its frequency."""
+        assert self.follow_up is not None
+        assert self.horizon is not None
+        which = self.counted()
+        design, times, ended = self._design(which), self.follow_up[which], self._ended[which]
+        by_then, is_event = ended & (times <= self.horizon), self.events[which] > 0
+        is_lost = ~ended & (times < self.horizon)
+        states = {"events": by_then & is_event, "competing": by_then & ~is_event, "lost": is_lost}
+        states = {"rows": times >= 0, **states, "at_risk": ~(by_then | is_lost)}
+        frequencies = or_ones(design.frequencies, len(times))
+        counts = {name: float(frequencies @ of) for name, of in states.items()}
+        return counts | {"median_follow_up": median_time(times, ~ended, design.weights)}
+
+    @cached_property
+    def _ended(self) -> Flags:
+        return self.events > 0 if self.competing is None else (self.events > 0) | self.competing
+
+    @property
+    def censoring(self) -> str:
+        return "independent" if self.loss_predictors is None else "score"
 
     def _design(self, which: Indices | slice) -> Design:
         design = Design(self.weight, self.sampling_weight, self.clusters, self.weight_kind)
@@ -76,10 +137,36 @@ class Sampling:
         return "shares" if self.weight.sum() < np.count_nonzero(self.weight) else "fractions"
 
 
-def as_horizon(horizon: float | None, follow_up: object) -> float | None:
+def _mention_heavy_rows(rows: Rows) -> None:
+    drawn, everyone = replace(rows.design, clusters=None), np.ones(len(rows), dtype=bool)
+    worth = drawn.reweighted(rows.follow_up.weights).effective_units(everyone)
+    seldom = np.average(or_ones(rows.follow_up.reach, len(rows)) < _SELDOM, weights=drawn.weights)
+    if worth < _LEAST_WORTH * drawn.effective_units(everyone):
+        cause = f"all {rows.headcount()[0]:,.0f} rows are worth only {worth:,.0f} of equal weight"
+    elif seldom > _SELDOM:
+        cause = f"{seldom:.0%} of rows have scores at which over {1 - _SELDOM:.0%} would be lost"
+    else:
+        return
+    caution(
+        "heavy_weights",
+        f"A few rows carry the weight of many that were lost before the horizon: {cause}. "
+        "Estimates may be biased, and intervals too narrow. An earlier horizon would lose fewer.",
+    )
+
+
+def checked_timing(
+    follow_up: object, horizon: object, competing: Any, censoring: str, default: str
+) -> tuple[tuple[Hashable, ...], str | None]:
+    """The competing labels, and the kind of censoring if there is follow-up."""
     if (horizon is None) != (follow_up is None):
         raise InputError("follow_up and horizon (--follow-up, --horizon) go together: give both.")
-    return None if horizon is None else checks.as_positive(horizon, "horizon")
+    labels = checks.as_list(() if competing is None else competing, "competing", may_be_empty=True)
+    checks.as_choice(censoring, "censoring", CENSORING)
+    for name, is_given in [("competing", labels), ("censoring", censoring != default)]:
+        if is_given and follow_up is None:
+            raise InputError(f"{name} (--{name}) needs follow_up and horizon.")
+    plain = (label.item() if isinstance(label, np.generic) else label for label in labels)
+    return tuple(plain), None if follow_up is None else censoring
 
 
 def as_times(values: ArrayLike, name: str) -> Floats:
@@ -98,15 +185,16 @@ def sampled_rows(
     cluster: ArrayLike | None,
     follow_up: ArrayLike | None,
     horizon: float | None,
+    competing: Any,
+    censoring: str,
     *,
     any_range: bool = False,
 ) -> Rows:
     """Check the arrays of a public function."""
-    horizon = as_horizon(horizon, follow_up)
-    columns = {
-        "y": encode_outcomes(y, pos_label, "y")[0],
-        "p": checks.as_scores(p, "p", any_range=any_range),
-    }
+    competing, kind = checked_timing(follow_up, horizon, competing, censoring, "independent")
+    horizon = None if horizon is None else checks.as_positive(horizon, "horizon")
+    events, _, competes = encode_endings(y, pos_label, "y", competing)
+    columns = {"y": events, "p": checks.as_scores(p, "p", any_range=any_range)}
     optional: list[tuple[str, Any, Any]] = [
         ("sample_weight", sample_weight, checks.as_weights),
         ("sampling_weight", sampling_weight, checks.as_weights),
@@ -116,4 +204,7 @@ def sampled_rows(
     columns |= {name: check(given, name) for name, given, check in optional if given is not None}
     checks.check_same_length(columns)
     weight, chance, clusters, times = (columns.get(name) for name, *_ in optional)
-    return Sampling(columns["y"], weight, chance, clusters, times, horizon).rows(columns["p"])
+    sampling = Sampling(events, weight, chance, clusters, times, horizon, competes)
+    if kind != "independent":
+        sampling = sampling.for_rivals([columns["p"]], kind)
+    return sampling.rows(columns["p"])

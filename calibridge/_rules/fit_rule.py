@@ -1,6 +1,6 @@
 """Fit a rule to held-out scores."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -30,7 +30,8 @@ from calibridge._rules.rule import Rule
 from calibridge._rules.streamed import for_single_rows
 from calibridge._streaming.table import StreamedTable, refuse_unstreamable
 from calibridge._streaming.tally import Request
-from calibridge._tables.columns import Columns, DesignColumns, select_columns
+from calibridge._tables.columns import Columns, select_columns
+from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
 
@@ -59,7 +60,9 @@ def fit_rule(
     sampling_weight: str | None = None,
     cluster: Names | None = None,
     follow_up: str | None = None,
-    horizon: float | None = None,
+    horizon: float | Mapping[str, float] | None = None,
+    competing: Hashable | Iterable[Hashable] | None = None,
+    censoring: str = "auto",
     group: str | None = None,
     drop_missing: bool = False,
     stream: bool = False,
@@ -107,9 +110,10 @@ def fit_rule(
     )
     is_empirical = checks.as_choice(cutoff, "cutoff", ("bayes", "empirical")) == "empirical"
     costs = _as_costs((cost_fp, cost_fn, cost_tp, cost_tn), constraints, is_empirical)
-    design = DesignColumns.checked(
-        weight, sampling_weight, cluster, follow_up, horizon, trials, pos_label
-    )
+    if not isinstance(score, str):
+        raise InputError(f"A rule takes the name of one score column; got {score!r}.")
+    collected = weight, sampling_weight, cluster, follow_up, horizon, trials, competing, censoring
+    design = DesignColumns.checked(*collected, pos_label=pos_label, scores=[score])
     if prevalence is not None:
         prevalence = checks.as_positive(prevalence, "prevalence", below=1)
         if follow_up is not None:
@@ -118,8 +122,6 @@ def fit_rule(
                 "outcome misstate the losses to follow-up. Give sampling_weight instead."
             )
     calibrator = as_calibrator(method)
-    if not isinstance(score, str):
-        raise InputError(f"A rule takes the name of one score column; got {score!r}.")
     streamed, by_row = None, costs.varying if costs else {}
     if stream or is_dask_frame(data):
         refuse_unstreamable(design, **by_row)
@@ -167,6 +169,7 @@ def fit_rule(
     else:
         with recorded_cautions():
             parts[None] = finished(_fit_part(procedure, everything))
+    design = replace(design, censoring=design.censoring and columns.sampling_of(score).censoring)
     sampled = design.to_record() | ({"scores": "pooled"} if streamed else {})
     origin = Origin(constraints, prevalence, sampled)
     rule = Rule(method_name(calibrator), score, group, columns.event, costs, parts, origin)

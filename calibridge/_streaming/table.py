@@ -20,7 +20,8 @@ from calibridge._rows.sampling import Sampling
 from calibridge._streaming.grid import CASES, EVENTS, HIGHEST, LOWEST, START, auc_bound, mean_scores
 from calibridge._streaming.partitions import tally_table
 from calibridge._streaming.tally import LOSSES, BucketCounts, Request, Tally
-from calibridge._tables.columns import Columns, DesignColumns, mention_reversal, report_missing
+from calibridge._tables.columns import Columns, mention_reversal, report_missing
+from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table
 
 #: Scores within round-off of a bin's edge are not merged, and with more bins they would be many.

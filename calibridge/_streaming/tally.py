@@ -19,12 +19,12 @@ from calibridge._streaming.days import check_days, day_codes, day_totals
 from calibridge._streaming.grid import buckets_of, merged
 from calibridge._tables.columns import (
     MOST_GROUPS,
-    DesignColumns,
     check_roles,
     column_of,
     describe,
     numbers_of,
 )
+from calibridge._tables.design_columns import DesignColumns
 
 #: Rows that are counted at once.
 BATCH_ROWS = 2**19

@@ -1,7 +1,7 @@
 """From a user's table and column names to checked arrays."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,58 +12,17 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows import checks
 from calibridge._rows.labels import code_clusters, code_groups, members_of
-from calibridge._rows.outcomes import encode_outcomes
+from calibridge._rows.outcomes import encode_endings
 from calibridge._rows.rows import Rows
-from calibridge._rows.sampling import Sampling, as_horizon, as_times
+from calibridge._rows.sampling import Sampling, as_times
 from calibridge._rows.trials import count_faults, split_trials
+from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table, load_table
-from calibridge._tables.names import Names, find_name
+from calibridge._tables.names import find_name
 
 MOST_GROUPS = 1000
 #: With more rows, even a trace of a reversal would warn.
 _ENOUGH_TO_SEE = 100_000
-
-
-@dataclass(frozen=True)
-class DesignColumns:
-    """The columns that say how the rows were sampled, and the horizon of any follow-up."""
-
-    weight: str | None = None
-    sampling_weight: str | None = None
-    cluster: tuple[str, ...] = ()
-    follow_up: str | None = None
-    horizon: float | None = None
-    trials: str | None = None
-
-    @classmethod
-    def checked(
-        cls,
-        weight: str | None,
-        sampling_weight: str | None,
-        cluster: Names | None,
-        follow_up: str | None = None,
-        horizon: float | None = None,
-        trials: str | None = None,
-        pos_label: Hashable | None = None,
-    ) -> "DesignColumns":
-        for name, given in [("follow_up", follow_up), ("pos_label (--positive)", pos_label)]:
-            if trials is not None and given is not None:
-                raise InputError(f"trials and {name} cannot be combined: the outcome is a count.")
-        clusters = checks.as_names(() if cluster is None else cluster, "cluster", may_be_empty=True)
-        return cls(
-            weight,
-            sampling_weight,
-            tuple(clusters),
-            follow_up,
-            as_horizon(horizon, follow_up),
-            trials,
-        )
-
-    def to_record(self) -> dict[str, Any]:
-        """The options that were given, with the names of columns as text."""
-        names = {role: str(name) for role, name in vars(self).items() if name not in (None, ())}
-        typed = {"cluster": [str(name) for name in self.cluster], "horizon": self.horizon}
-        return {role: typed.get(role, name) for role, name in names.items()}
 
 
 _INDEPENDENT = DesignColumns()
@@ -80,14 +39,14 @@ class Columns:
     group_codes: Indices | None
     group_labels: list[str]
     amounts: dict[str, Floats] = field(default_factory=dict)
+    #: For the scores of each horizon, the sampling with that horizon and their model of loss.
+    rivals: dict[tuple[str, ...], Sampling] = field(default_factory=dict)
+
+    def sampling_of(self, score: str) -> Sampling:
+        return next((own for names, own in self.rivals.items() if score in names), self.sampling)
 
     def rows(self, score: str, which: Indices | slice = slice(None)) -> Rows:
-        return self.sampling.rows(self.scores[score], which)
-
-    def rows_of_all_scores(self, which: Indices | slice = slice(None)) -> dict[str, Rows]:
-        """They share one design."""
-        rows, kept = self.rows(next(iter(self.scores)), which), self.sampling.counted(which)
-        return {name: rows.rescored(scores[kept]) for name, scores in self.scores.items()}
+        return self.sampling_of(score).rows(self.scores[score], which)
 
     def groups(self) -> dict[str, Indices]:
         """Each group's rows. A group whose weights are all 0 has none, and so is no group."""
@@ -213,9 +172,11 @@ def select_columns(
             return None
 
     if design.trials is None:
-        encoded = checked(outcome, lambda c, name: encode_outcomes(c, pos_label, name))
+        encoded = checked(
+            outcome, lambda c, name: encode_endings(c, pos_label, name, design.competing)
+        )
     else:
-        encoded = checked(outcome, lambda c, name: (checks.as_numbers(numbers_of(c), name), 1))
+        encoded = checked(outcome, lambda c, n: (checks.as_numbers(numbers_of(c), n), 1, None))
     values = {
         score: checked(score, lambda c, n: checks.as_scores(numbers_of(c), n, any_range=any_range))
         for score in scores
@@ -234,7 +195,7 @@ def select_columns(
         ]
     if faults:
         raise InputError("\n".join(faults))
-    events, event = encoded
+    events, event, competes = encoded
     if design.trials is not None:
         source, events, cases = split_trials(events, found["trials"], found["weight"])
         table, named = table.iloc[source], {name: c.iloc[source] for name, c in named.items()}
@@ -242,11 +203,15 @@ def select_columns(
         found = {role: c[source] for role, c in found.items() if c is not None} | {"weight": cases}
     clusters = code_clusters([named[name] for name in design.cluster]) if design.cluster else None
     weight, sampling_weight, times = map(found.get, ("weight", "sampling_weight", "follow_up"))
-    sampling = Sampling(events, weight, sampling_weight, clusters, times, design.horizon)
+    sampling = Sampling(events, weight, sampling_weight, clusters, times, competing=competes)
+    rivals = {
+        own: replace(sampling, horizon=time).for_rivals([values[s] for s in own], design.censoring)
+        for time, own in design.by_horizon(scores).items()
+    }
     _mention_doubts(sampling, values)
     codes, labels = (None, []) if group is None else code_groups(named[group])
     by_role = {role: found[role] for role in amounts or {}}
-    return Columns(table, event, values, sampling, codes, labels, by_role)
+    return Columns(table, event, values, sampling, codes, labels, by_role, rivals)
 
 
 def check_roles(

@@ -6,6 +6,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from calibridge._errors import InputError
+from calibridge._rows import checks
+from calibridge._tables.design_columns import of_score
 from calibridge.plots import _style as style
 
 if TYPE_CHECKING:
@@ -14,10 +17,13 @@ if TYPE_CHECKING:
 _COLOURS = style.BLUE, style.RED, style.GREEN, style.PURPLE
 
 
-def net_benefit(result: "Diagnosis | pd.DataFrame", *, ax: Axes | None = None) -> Axes:
+def net_benefit(
+    result: "Diagnosis | pd.DataFrame", *, horizon: float | None = None, ax: Axes | None = None
+) -> Axes:
     """Net benefit by threshold, with 95% bands, beside acting on all and on none.
 
     `result` is the frame of `decision_curve`, or a diagnosis, whose first four models are drawn.
+    If it has several horizons, those are the models of `horizon`, or else of the first.
 
     Examples
     --------
@@ -26,10 +32,15 @@ def net_benefit(result: "Diagnosis | pd.DataFrame", *, ax: Axes | None = None) -
     'Threshold'
     """
     if isinstance(result, pd.DataFrame):
-        curves = {"Act on the score": result.sort_values("threshold")}
+        if horizon is not None:
+            raise InputError("horizon chooses among the models of a diagnosis.")
+        curves, title = {"Act on the score": result.sort_values("threshold")}, ""
     else:
         style.check_kind(result, "diagnosis")
-        curves = {score: _curve(result, score) for score in result.settings.score[: len(_COLOURS)]}
+        rivals = result.settings._design.by_horizon(result.settings.score)
+        horizon = checks.as_choice(horizon, "horizon", rivals) if horizon else next(iter(rivals))
+        curves = {score: _curve(result, score) for score in rivals[horizon][: len(_COLOURS)]}
+        title = style.as_text(result.settings._by_when(rivals[horizon][0]).lstrip(", "))
     ax, lines = style.prepare(ax), []
     for curve, colour in zip(curves.values(), _COLOURS, strict=False):
         at = curve["threshold"]
@@ -42,12 +53,12 @@ def net_benefit(result: "Diagnosis | pd.DataFrame", *, ax: Axes | None = None) -
     if top > 0:
         ax.set_ylim(-0.25 * top, 1.2 * top)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.set(xlabel="Threshold", ylabel="Net benefit (events per row)")
+    ax.set(xlabel="Threshold", ylabel="Net benefit (events per row)", title=title)
     style.legend_beside(ax, lines, [*curves, "Act on all", "Act on none"])
     return ax
 
 
 def _curve(result: "Diagnosis", score: str) -> pd.DataFrame:
-    over_none = style.rows_where(result.net_benefit, score=score, less="act on none")
-    rate, at = result.settings.event_rate, over_none["threshold"]
+    over_none = style.rows_where(result._decision_curves, score=score, less="act on none")
+    rate, at = of_score(result.settings.event_rate, score), over_none["threshold"]
     return over_none.assign(net_benefit=over_none["value"], act_on_all=(rate - at) / (1 - at))

@@ -104,7 +104,8 @@ def calibration(
         fontsize="small",
         bbox={"facecolor": "white", "alpha": 0.6, "edgecolor": "none", "pad": 2},
     )
-    ax.set_title(style.as_text(score if group == "(all)" else f"{score}: {group}"), wrap=True)
+    title = f"{score}{result.settings._by_when(score)}"
+    ax.set_title(style.as_text(title if group == "(all)" else f"{title}: {group}"), wrap=True)
     return ax
 
 

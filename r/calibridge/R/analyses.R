@@ -30,8 +30,15 @@ decision_curve <- function(y, p, thresholds = NULL, ...) {
   structure(as_data_frame(curve), class = c("calibridge_decision_curve", "data.frame"))
 }
 
+# A named vector holds each score's own. One number may have a name by chance, as a quantile does.
+by_score <- function(horizon, score) {
+  is_own <- is.numeric(horizon) && (length(horizon) > 1 || any(names(horizon) %in% score))
+  if (is_own) as.list(horizon) else horizon
+}
+
 diagnose <- function(data, outcome, score, ...) {
   options <- list(outcome = outcome, score = score, ...)
+  options$horizon <- by_score(options[["horizon"]], score)
   # A time belongs to the day that its own clock shows.
   table <- as_table(data, options)
   result <- call_python("diagnose", table, options = options)
@@ -40,6 +47,7 @@ diagnose <- function(data, outcome, score, ...) {
 
 fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) {
   options <- list(outcome = outcome, score = score, cost_fp = cost_fp, cost_fn = cost_fn, ...)
+  options$horizon <- by_score(options[["horizon"]], score)
   as_rule(call_python("fit_rule", as_table(data, options), options = options))
 }
 

@@ -19,7 +19,13 @@ diagnose(data, outcome, score, ...)
     \item{\code{sampling_weight}}{A column of the inverse of each row's chance of being sampled.}
     \item{\code{cluster}}{A column, or several. Rows that share their labels are not independent.}
     \item{\code{follow_up}, \code{horizon}}{A column of times to the event or to censoring, and the
-      time that the scores are for, as a number in the same units.}
+      time that the scores are for, as a number in the same units. With
+      \code{c(risk3 = 3, risk5 = 5)} each score has its own, and only those for the same time are
+      compared.}
+    \item{\code{competing}}{The outcome label, or labels, after which the event cannot happen.}
+    \item{\code{censoring}}{\code{"independent"} for Kaplan-Meier weights, or \code{"score"} for a
+      model of loss given the scores. The default, \code{"auto"}, takes the model if loss follows
+      the scores with p < 0.001.}
     \item{\code{group}}{A column of labels. Each group is measured beside \code{"(all)"}.}
     \item{\code{margin}}{The largest mean gap between score and event rate that would not matter,
       such as 0.02.}
@@ -32,6 +38,7 @@ diagnose(data, outcome, score, ...)
     \item{\code{stream}}{Reduce a file to counts a part at a time, in little memory. Some metrics
       are then marked as \code{pooled}.}
     \item{\code{metrics}, \code{n_bins}}{As in \code{\link{calibration_metrics}}.}
+    \item{\code{thresholds}}{The risks at which net benefit is reported.}
     \item{\code{n_resamples}, \code{random_state}}{Redraws of the outcomes, for each error's own
       p-value, and their seed. \code{set.seed} has no effect on them.}
     \item{\code{compare_calibrators}}{Also cross-validate the calibrators.}
@@ -40,7 +47,8 @@ diagnose(data, outcome, score, ...)
 }
 \value{
   A list of data frames that prints its finding: \code{metrics}, \code{differences}, \code{tests},
-  \code{curves} and \code{net_benefit}; with \code{date}, \code{periods}; and with
+  \code{curves} and \code{net_benefit}; with \code{follow_up}, a table of that name;
+  with \code{date}, \code{periods}; and with
   \code{compare_calibrators}, \code{calibrators} and their \code{coefficients}. Scores with few
   values have \code{grades}, and groups have \code{heterogeneity}. \code{passed} is \code{TRUE} if
   every model is shown to be within the margin, no group is shown to be beyond it, and no alarm stands.

@@ -52,7 +52,8 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
     \item{\code{group}}{A column of labels. Each group gets its own map and cut-off.}
     \item{\code{pos_label}, \code{trials}, \code{weight}, \code{sampling_weight}, \code{cluster},
       \code{follow_up},
-      \code{horizon}, \code{drop_missing}, \code{stream}}{As in \code{\link{diagnose}}.}
+      \code{horizon}, \code{competing}, \code{censoring},
+      \code{drop_missing}, \code{stream}}{As in \code{\link{diagnose}}.}
   }
 }
 \value{

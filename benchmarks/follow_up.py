@@ -1,0 +1,119 @@
+"""Verdicts when loss to follow-up follows the score: python -m benchmarks.follow_up"""
+
+import argparse
+import warnings
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy.special import expit, logit
+from scipy.stats import norm
+
+import calibridge as cb
+from benchmarks.designs import followed_up, normal_scores
+
+SHAPE, THRESHOLD = (-1.0, 1.3), 0.3
+#: The hazard of loss at each log-odds.
+LOSSES = {
+    "none": lambda z: np.full(len(z), 0.6),
+    "weakly": lambda z: 0.7 * np.exp(0.1 * z),
+    "rising": lambda z: np.exp(0.7 * z),
+    "falling": lambda z: 0.3 * np.exp(-0.7 * z),
+    "both ends": lambda z: 0.3 * np.exp(0.7 * abs(z + 1)),
+    "steeply": lambda z: np.exp(-0.7 * z),
+    "step": lambda z: np.where(z > 0, 3, 0.5),
+}
+#: Each has a loss, and what else differs from 2,000 independent rows with exact times.
+CASES = {
+    "unrelated": ("none", {}),
+    "unrelated, competing": ("none", {"competing": 0.3}),
+    "rising": ("rising", {}),
+    "rising, competing": ("rising", {"competing": 0.3}),
+    "falling": ("falling", {}),
+    "falling, competing": ("falling", {"competing": 0.3}),
+    "rising, four visits": ("rising", {"visits": 4}),
+    "rising, 300 rows": ("rising", {"rows": 300}),
+    "rising, five values": ("rising", {"values": 5}),
+    "rising, centres and weights": ("rising", {"competing": 0.3, "centres": 30}),
+    "rising weakly": ("weakly", {}),
+    "high at both ends": ("both ends", {}),
+    "a step": ("step", {}),
+    "falling, three quarters lost": ("steeply", {}),
+}
+CURVES = {
+    "right": lambda p: p,
+    # Wrong only at the two ends, where the most are lost.
+    "wrong": lambda p: p + 0.4 * (p < 0.07) - 0.4 * (p > 0.65),
+}
+
+
+def data_set(case, curve, seed):
+    draw, (loss, given) = np.random.default_rng([23, seed]), CASES[case]
+    given = dict(given)
+    rows, values, centres = given.pop("rows", 2000), given.pop("values", 0), given.pop("centres", 0)
+    noise, centre = draw.normal(size=rows), draw.integers(centres or 1, size=rows)
+    if centres:  # they differ in their patients' risks, and in how many they lose
+        noise = np.sqrt(0.8) * noise + np.sqrt(0.2) * draw.normal(size=centres)[centre]
+    p = _rounded(expit(SHAPE[0] + SHAPE[1] * noise), values)
+    hazard = LOSSES[loss](logit(p)) * (draw.lognormal(0, 0.3, centres)[centre] if centres else 1)
+    table, options = followed_up(draw, p, CURVES[curve](p), hazard, **given)
+    if centres:
+        table |= {"c": centre, "w": draw.lognormal(0, 0.5, rows)}
+        options |= {"cluster": "c", "sampling_weight": "w"}
+    return table, options, _rounded(normal_scores(SHAPE), values)
+
+
+def _rounded(p, values):
+    if not values:
+        return p
+    ranks = np.floor(values * norm.cdf((logit(p) - SHAPE[0]) / SHAPE[1]))
+    return expit(SHAPE[0] + SHAPE[1] * norm.ppf((ranks + 0.5) / values))
+
+
+def one_data_set(case, curve, censoring, seed):
+    table, options, population = data_set(case, curve, seed)
+    options |= {"censoring": censoring, "thresholds": THRESHOLD, "random_state": seed}
+    names = ["observed_expected", "calibration_slope"]
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        found = cb.diagnose(table, outcome="y", score="p", metrics=names, **options)
+    test, followed = found.tests.iloc[0], found.follow_up.iloc[0]
+    if curve == "wrong":
+        gap = abs(CURVES[curve](population) - population).mean()
+        return {"wrongly equivalent": test.smallest_margin < gap}
+    gains = (population - THRESHOLD).clip(0) / (1 - THRESHOLD)
+    held = {
+        "O/E": (found.metrics.iloc[0], 1),
+        "slope": (found.metrics.iloc[1], 1),
+        "risk": (followed, population.mean()),
+        "net benefit": (found.net_benefit.iloc[0], gains.mean()),
+    }
+    return {
+        "lost": followed.lost / followed.rows,
+        "modelled": followed.censoring == "score",
+        "warned": any(note.message.code == "heavy_weights" for note in caught),
+        "false alarms": test.p_value < 0.05,
+    } | {name: row.lower <= truth <= row.upper for name, (row, truth) in held.items()}
+
+
+def rates(case, curve, censoring, sets, jobs=1):
+    found = Parallel(jobs)(delayed(one_data_set)(case, curve, censoring, s) for s in range(sets))
+    return pd.DataFrame(found).mean()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", type=int, default=300, help="data sets for each row")
+    parser.add_argument("--case", nargs="+", default=list(CASES), choices=CASES)
+    parser.add_argument("--jobs", type=int, default=-1)
+    options = parser.parse_args()
+    table, size = {}, (options.sets, options.jobs)
+    for case in options.case:
+        plain = rates(case, "right", "independent", *size)[["false alarms", "O/E"]]
+        auto = (rates(case, curve, "auto", *size) for curve in CURVES)
+        table[case] = pd.concat([plain.add_prefix("Kaplan-Meier: "), *auto])
+    print("Per cent of the sets; from O/E to net benefit, those whose interval holds the truth")
+    print((100 * pd.DataFrame(table).T).round(1).to_string())
+
+
+if __name__ == "__main__":
+    main()

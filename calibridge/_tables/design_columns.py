@@ -1,0 +1,89 @@
+"""The options that say how a table's rows were sampled and followed up."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from calibridge._errors import InputError
+from calibridge._rows import checks
+from calibridge._rows.sampling import checked_timing
+from calibridge._tables.names import Names, find_name
+
+
+@dataclass(frozen=True)
+class DesignColumns:
+    weight: str | None = None
+    sampling_weight: str | None = None
+    cluster: tuple[str, ...] = ()
+    follow_up: str | None = None
+    #: By score, if they differ.
+    horizon: float | dict[str, float] | None = None
+    trials: str | None = None
+    competing: tuple[Hashable, ...] = ()
+    censoring: str | None = None
+
+    @classmethod
+    def checked(
+        cls,
+        weight: str | None,
+        sampling_weight: str | None,
+        cluster: Names | None,
+        follow_up: str | None = None,
+        horizon: float | Mapping[str, float] | None = None,
+        trials: str | None = None,
+        competing: Hashable | Iterable[Hashable] | None = None,
+        censoring: str = "auto",
+        *,
+        pos_label: Hashable | None = None,
+        scores: Iterable[str] = (),
+    ) -> "DesignColumns":
+        for name, given in [("follow_up", follow_up), ("pos_label (--positive)", pos_label)]:
+            if trials is not None and given is not None:
+                raise InputError(f"trials and {name} cannot be combined: the outcome is a count.")
+        clusters = checks.as_names(() if cluster is None else cluster, "cluster", may_be_empty=True)
+        timing = checked_timing(follow_up, horizon, competing, censoring, "auto")
+        horizons = None if horizon is None else _as_horizons(horizon, list(scores))
+        return cls(weight, sampling_weight, tuple(clusters), follow_up, horizons, trials, *timing)
+
+    def by_horizon(self, scores: Iterable[str]) -> dict[float | None, tuple[str, ...]]:
+        """Only scores for the same time are rivals."""
+        found: dict[float | None, tuple[str, ...]] = {}
+        for score in scores:
+            horizon = of_score(self.horizon, score)
+            found[horizon] = (*found.get(horizon, ()), score)
+        return found
+
+    def to_record(self) -> dict[str, Any]:
+        """The options that were given, with names and labels as text."""
+        return {
+            role: given if role == "horizon" else _as_text(given)
+            for role, given in vars(self).items()
+            if given not in (None, ())
+        }
+
+
+def of_score(setting: Any, score: str) -> Any:
+    """From a setting that holds one value for all scores, or one for each."""
+    return setting[score] if isinstance(setting, dict) else setting
+
+
+def _as_text(given: Any) -> str | list[str]:
+    return list(map(str, given)) if isinstance(given, tuple) else str(given)
+
+
+def _as_horizons(given: float | Mapping[str, float], scores: list[str]) -> float | dict[str, float]:
+    if not isinstance(given, Mapping):
+        if isinstance(given, list | tuple):
+            raise InputError("Several horizons go by score, as in {'risk3': 3, 'risk5': 5}.")
+        return checks.as_positive(given, "horizon")
+    try:
+        named = [scores[find_name(name, scores, "score")] for name in given]
+    except InputError as error:
+        raise InputError(f"horizon (--horizon): {error}") from None
+    if wrong := [score for score in scores if named.count(score) != 1]:
+        raise InputError(f"horizon (--horizon) must give one time for the score {wrong[0]!r}.")
+    times = dict(zip(named, given.values(), strict=True))
+    found = {
+        score: checks.as_positive(times[score], f"The horizon of {score!r}") for score in scores
+    }
+    return found if len(set(found.values())) > 1 else found[scores[0]]
