@@ -8,5 +8,4 @@ dependencies:
   - r-rms
   - r-sandwich
   - r-survey
-  - r-survival
   - r-yardstick

@@ -15,6 +15,7 @@ dependencies:
   - r-proc
   - r-purrr
   - r-reticulate
+  - r-survival
   - r-testthat
   - r-tibble
   - r-yardstick

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit, logit
+from scipy import special
 from scipy.stats import norm
 
 import calibridge as cb
@@ -54,8 +54,10 @@ def data_set(case, curve, seed):
     noise, centre = draw.normal(size=rows), draw.integers(centres or 1, size=rows)
     if centres:  # they differ in their patients' risks, and in how many they lose
         noise = np.sqrt(0.8) * noise + np.sqrt(0.2) * draw.normal(size=centres)[centre]
-    p = _rounded(expit(SHAPE[0] + SHAPE[1] * noise), values)
-    hazard = LOSSES[loss](logit(p)) * (draw.lognormal(0, 0.3, centres)[centre] if centres else 1)
+    p = _rounded(special.expit(SHAPE[0] + SHAPE[1] * noise), values)
+    hazard = LOSSES[loss](special.logit(p)) * (
+        draw.lognormal(0, 0.3, centres)[centre] if centres else 1
+    )
     table, options = followed_up(draw, p, CURVES[curve](p), hazard, **given)
     if centres:
         table |= {"c": centre, "w": draw.lognormal(0, 0.5, rows)}
@@ -66,8 +68,8 @@ def data_set(case, curve, seed):
 def _rounded(p, values):
     if not values:
         return p
-    ranks = np.floor(values * norm.cdf((logit(p) - SHAPE[0]) / SHAPE[1]))
-    return expit(SHAPE[0] + SHAPE[1] * norm.ppf((ranks + 0.5) / values))
+    ranks = np.floor(values * norm.cdf((special.logit(p) - SHAPE[0]) / SHAPE[1]))
+    return special.expit(SHAPE[0] + SHAPE[1] * norm.ppf((ranks + 0.5) / values))
 
 
 def one_data_set(case, curve, censoring, seed):

@@ -18,6 +18,7 @@ from calibridge._validation.catalogue import EXACT, SOLVED, Check, metrics_of
 
 _PLAIN = ["brier", "log_loss", "auc"]
 _LINE = ("calibration_intercept", "calibration_slope")
+_MODELLED = ("brier", "auc", "observed_expected")
 _MEANS = ("brier", "log_loss", "uncertainty", "scaled_brier", "observed_expected")
 
 
@@ -45,16 +46,31 @@ def design_checks() -> Iterator[Check]:
     onset, loss = np.log(draw.uniform(rows)) / np.log1p(-risk), -2 * np.log(draw.uniform(rows))
     p, weight = expit(1.3 * z + 0.2), np.exp(draw.normal(rows, 0.6))
     drawn = {"y": 1.0 * (onset <= 1), "p": p, "weight": weight, "cluster": cluster}
-    timed = {"y": 1.0 * (onset <= loss), "p": p, "follow_up": np.minimum(onset, loss), "horizon": 1}
+    timed: dict[str, Any] = {
+        "y": 1.0 * (onset <= loss),
+        "p": p,
+        "follow_up": np.minimum(onset, loss),
+        "horizon": 1,
+    }
+    # A quarter of those without the event by then have a competing one, and the risky are lost.
+    other = np.where(draw.uniform(rows) < 0.25, 1.5 * draw.uniform(rows), np.inf)
+    ends = np.array([loss * np.exp(-0.5 * z), onset, other])
+    competing = timed | {"y": 1.0 * ends.argmin(axis=0), "follow_up": ends.min(axis=0)}
+    tied = drawn | competing | {"follow_up": np.ceil(4 * ends.min(axis=0)) / 4}
+    few = {name: tied[name][:400] for name in ("y", "p", "weight", "follow_up")}  # R is slow here
+    few |= {"cluster": cluster[:400] // 5, "horizon": 1}
     for design, package, r_function, data, names in [
         ("clustered, weighted", "survey", "by_survey", drawn, _MEANS + _LINE),
         ("clustered, weighted", "sandwich", "by_sandwich", drawn, _LINE),
         ("censored", "riskRegression", "by_risk_regression", timed, ("brier", "auc")),
+        ("competing", "riskRegression", "by_risk_regression", competing, ("brier", "auc")),
+        ("competing, tied", "survival", "by_survival", tied, ("risk",)),
+        ("loss by score", "survival", "by_loss_model", few, (*_MODELLED, *_LINE)),
     ]:
         # glm's variance is from its last step but one, and riskRegression's is of the first order.
         for part, tolerance in [("estimate", EXACT), ("standard_error", SOLVED)]:
             quantity = f"{design} {part.replace('_', ' ')}s ({package})"
-            python = partial(_under_design, part, names)
+            python = partial(_under_design, part, names, "score" if data is few else None)
             yield Check(quantity, r_function, data, python, tolerance, package=package)
 
 
@@ -89,6 +105,7 @@ def _line(obs: Floats, scores: Floats) -> dict[str, float]:
 def _under_design(
     part: str,
     names: tuple[str, ...],
+    censoring: str | None,
     y: Floats,
     p: Floats,
     weight: Floats | None = None,
@@ -96,9 +113,16 @@ def _under_design(
     **timing: Any,
 ) -> dict[str, dict[str, float]]:
     clusters = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
-    sampling = Sampling(y.astype(np.int8), sampling_weight=weight, clusters=clusters, **timing)
-    sample = Sample(sampling.rows(p), MetricOptions())
+    events = (y == 1).view(np.int8)
+    sampling = Sampling(events, None, weight, clusters, **timing, competing=y == 2)
+    sample = Sample(sampling.for_rivals([p], censoring).rows(p), MetricOptions())
     intervals, found = MetricIntervals(sample), {}
+    if names == ("risk",):
+        both = {
+            "estimate": sample.cohort.risk,
+            "standard_error": intervals.of_risk().standard_error,
+        }
+        return {part: {"risk": both[part]}}
     for name in names:
         metric = METRICS[name]
         found[name] = value = metric.compute(sample)

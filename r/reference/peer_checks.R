@@ -24,7 +24,8 @@ by_betacal <- function(obs, scores) {
 }
 
 estimates_and_errors <- function(found) {
-  list(estimate = as.list(found[, 1]), standard_error = as.list(found[, 2]))
+  column <- function(i) as.list(setNames(found[, i], rownames(found)))
+  list(estimate = column(1), standard_error = column(2))
 }
 
 by_survey <- function(y, p, weight, cluster) {
@@ -40,4 +41,15 @@ by_sandwich <- function(y, p, weight, cluster) {
 
 by_risk_regression <- function(y, p, follow_up, horizon) {
   estimates_and_errors(peer_risk_regression(follow_up, y, horizon, p, rev(p)))
+}
+
+by_survival <- function(y, p, follow_up, horizon, weight, cluster) {
+  found <- peer_aalen_johansen(follow_up, y, horizon, weight, cluster)["risk", , drop = FALSE]
+  units <- length(unique(cluster))
+  estimates_and_errors(found * c(1, sqrt(units / (units - 1))))
+}
+
+by_loss_model <- function(y, p, follow_up, horizon, weight, cluster) {
+  weight <- weight / mean(weight)
+  estimates_and_errors(peer_censored(follow_up, y, horizon, p, rev(p), weight, cluster, list(p)))
 }

@@ -80,12 +80,27 @@ peer_kaplan_meier <- function(time, event, horizon, weight, cluster) {
   rbind(risk = c(1 - at$surv, at$std.err))
 }
 
-peer_risk_regression <- function(time, event, horizon, p, q) {
-  library(survival) # Score() looks for Surv() on the search path.
+# From here on, a `status` is 0 for a loss, 1 for the event and 2 for a competing event.
+peer_aalen_johansen <- function(time, status, horizon, weight, cluster) {
+  fit <- survival::survfit(
+    survival::Surv(time, factor(status, 0:2)) ~ 1,
+    weights = weight, id = seq_along(time), cluster = cluster
+  )
+  at <- summary(fit, times = horizon)
+  reversed <- survival::survfit(survival::Surv(time, status == 0) ~ 1, weights = weight)
+  median <- quantile(reversed, 0.5, conf.int = FALSE)
+  rbind(risk = c(at$pstate[2], at$std.err[2]), median_follow_up = c(median, NA))
+}
+
+# With `predictors`, a matrix, loss follows a Cox model of those.
+peer_risk_regression <- function(time, status, horizon, p, q, predictors = NULL) {
+  library(prodlim) # Score() looks for Hist() and Surv() on the search path.
+  library(survival)
+  rows <- data.frame(cbind(time, status, unname(predictors)))
   found <- riskRegression::Score(
-    list(q = q, p = p), Surv(time, event) ~ 1,
-    data = data.frame(time, event), times = horizon, null.model = FALSE,
-    cens.model = "km", conservative = FALSE
+    list(q = q, p = p), reformulate(c("1", names(rows)[-(1:2)]), quote(Hist(time, status))),
+    data = rows, times = horizon, cause = 1, null.model = FALSE,
+    cens.model = if (is.null(predictors)) "km" else "cox", conservative = FALSE
   )
   rbind(
     brier = c(found$Brier$score$Brier[2], found$Brier$score$se[2]),
@@ -95,17 +110,47 @@ peer_risk_regression <- function(time, event, horizon, p, q) {
   )
 }
 
-# No package gives every metric of a censored, weighted and clustered cohort. So this takes
-# survival's censoring weights, differentiates each estimate by each cluster's weight, and has
-# survey sum those derivatives.
-peer_censored <- function(time, event, horizon, p, q, weight, cluster) {
-  y <- event * (time <= horizon)
-  is_lost <- event == 0 & time < horizon
+# The predictors of loss, as docs/follow-up.md defines them.
+peer_loss_splines <- function(scores, is_lost, weight) {
+  count <- min(1 + sum(weight * is_lost) %/% (15 * length(scores)), 5)
+  do.call(cbind, lapply(scores, function(score) {
+    z <- sort(qlogis(score))
+    shares <- cumsum(weight[order(score)]) / sum(weight)
+    knots <- sapply(seq(0.05, 0.95, length.out = count), function(at) z[shares > at - 1e-9][1])
+    splines::ns(qlogis(score), knots = knots[-c(1, count)], Boundary.knots = range(knots))
+  }))
+}
+
+# Each row's chance of not having been lost by the time `until`.
+peer_unlost <- function(until, is_lost, weight, predictors) {
+  if (is.null(predictors)) {
+    fit <- survival::survfit(survival::Surv(until, is_lost) ~ 1, weights = weight)
+    return(stepfun(fit$time, c(1, fit$surv))(until))
+  }
+  # Prentice and Gloeckler's model is a binary regression on each row at each time of loss.
+  visits <- sort(unique(until[is_lost]))
+  at_risk <- which(outer(until, visits, ">="), arr.ind = TRUE)
+  row <- at_risk[, 1]
+  leaves <- is_lost[row] & until[row] == visits[at_risk[, 2]]
+  x <- model.matrix(~ factor(at_risk[, 2]) + predictors[row, ])
+  # With this link, glm stops while the tenth digit still moves. Each restart takes one more step.
+  fit <- NULL
+  for (i in 1:12) {
+    fit <- glm.fit(x, leaves, weight[row], fit$coefficients, family = quasibinomial("cloglog"))
+  }
+  as.vector(tapply(1 - fit$fitted.values, factor(row, seq_along(until)), prod, default = 1))
+}
+
+# No package gives every metric of a censored, weighted and clustered cohort. So this takes R's
+# censoring weights, and differentiates each estimate by each cluster's weight.
+peer_censored <- function(time, status, horizon, p, q, weight, cluster, loss_follows = NULL) {
+  y <- as.numeric(status == 1 & time <= horizon)
+  is_lost <- status == 0 & time < horizon
   # At a tied time, events come first.
-  order <- rank(time, ties.method = "min") + is_lost / 2
+  until <- rank(time, ties.method = "min") + is_lost / 2
+  predictors <- if (length(loss_follows)) peer_loss_splines(loss_follows, is_lost, weight)
   estimates <- function(weight) {
-    fit <- survival::survfit(survival::Surv(order, is_lost) ~ 1, weights = weight)
-    known <- weight * (!is_lost) / stepfun(fit$time, c(1, fit$surv))(order)
+    known <- weight * (!is_lost) / peer_unlost(until, is_lost, weight, predictors)
     logistic <- function(formula) {
       tail(coef(glm(formula, quasibinomial(), weights = known, control = peer_glm_control())), 1)
     }
@@ -115,7 +160,7 @@ peer_censored <- function(time, event, horizon, p, q, weight, cluster) {
         log_loss = weighted.mean(peer_log_loss(y, s), known),
         auc = survival::concordancefit(y, s, weights = known)$concordance,
         scaled_brier = 1 - sum(known * (y - s)^2) / sum(known * (y - weighted.mean(y, known))^2),
-        observed_expected = weighted.mean(y, known) / weighted.mean(s, weight)
+        observed_expected = sum(known * y) / sum(weight * s)
       )
     }
     first <- of(p)
@@ -129,6 +174,5 @@ peer_censored <- function(time, event, horizon, p, q, weight, cluster) {
     step <- 1e-4 * (cluster == unit)
     (estimates(weight * (1 + step)) - estimates(weight * (1 - step))) / 2e-4
   }))
-  design <- survey::svydesign(~1, weights = rep(1, nrow(slopes)), data = data.frame(slopes))
-  cbind(estimates(weight), survey::SE(survey::svytotal(slopes, design)))
+  cbind(estimates(weight), sqrt(nrow(slopes)) * apply(slopes, 2, sd))
 }

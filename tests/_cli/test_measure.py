@@ -9,6 +9,8 @@ import pytest
 
 import calibridge as cb
 from tests.helpers.commands import METRICS
+from tests.helpers.design_answers import COMPETING
+from tests.helpers.design_variants import ROWS
 
 pytestmark = pytest.mark.usefixtures("table_file")
 
@@ -60,6 +62,24 @@ def test_the_design_reaches_metrics_and_fit(run, table):
     run(f"fit {flags} --cost-fp 1 --cost-fn 4 --out rule.json")
     rule = cb.fit_rule(table, cost_fp=1, cost_fn=4, **given)
     assert cb.load_rule("rule.json").predict(table.bold) == pytest.approx(rule.predict(table.bold))
+
+
+def test_competing_events_horizons_and_thresholds_reach_metrics_and_fit(run):
+    ROWS.rename(columns={"q": "a=b"}).to_csv("cohort.csv", index=False)
+    flags = "cohort.csv --outcome status --competing 2 --follow-up years --censoring score"
+    given = COMPETING | {"censoring": "score", "score": "p"}
+    both = "--score p --score a=b --horizon p=5 --horizon a=b=7/2"
+    run(f"metrics {flags} {both} --thresholds 0.1,1/4 --thresholds 0.5 --metric auc --out out")
+    expected = cb.diagnose(ROWS, horizon=5, metrics="auc", **given).follow_up.observed[0]
+    found = pd.read_csv("out/follow_up.csv")
+    assert (found.horizon.tolist(), found.observed[0]) == ([5, 3.5], pytest.approx(expected))
+    assert set(pd.read_csv("out/net_benefit.csv").threshold) == {0.1, 0.25, 0.5}
+    run(f"fit {flags} --score p --horizon p=5 --cost-fp 1 --cost-fn 4 --out rule.json")
+    rule = cb.fit_rule(ROWS, horizon=5, cost_fp=1, cost_fn=4, **given)
+    assert cb.load_rule("rule.json").predict(ROWS.p) == pytest.approx(rule.predict(ROWS.p))
+    for wrong in ("3 --horizon 5", "3 --horizon p=5", "p=3 --horizon p=5"):
+        refusal = run(f"metrics {flags} --score p --horizon {wrong}", status=2)
+        assert "one for each score" in refusal.stderr
 
 
 def test_validate_without_rpy2_says_what_to_install(run, monkeypatch):

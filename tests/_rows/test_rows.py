@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from calibridge._inference.drift import log_evidence
 from calibridge._numerics.buckets import bucket_scores
+from calibridge._rows.follow_up import followed
+from calibridge._rows.losses import Losses
 from calibridge._rows.sampling import Sampling
 from calibridge._rows.splits import FOLDS, draw_split
 
@@ -26,6 +28,7 @@ PARTS = [
     {"": {}, "clustered": {"clusters": DRAW.integers(25, size=SIZE)}},
     {"": {}, "censored": {"follow_up": DRAW.integers(1, 12, SIZE) * 1.0, "horizon": HORIZON}},
 ]
+TIMES = PARTS[-1]["censored"]["follow_up"]
 SUBSET = np.flatnonzero(DRAW.random(SIZE) < 0.6)
 
 
@@ -86,6 +89,22 @@ def test_a_means_error_is_the_infinitesimal_jackknifes(given, rows):
     found, spread = rows.mean(values)
     assert found == pytest.approx(mean(drawn), rel=1e-12)
     assert spread.error == pytest.approx(np.sqrt(len(moves) * moves.var(ddof=1)), rel=1e-6)
+
+
+def test_a_model_of_loss_has_the_jackknifes_errors_too():
+    """Its weights are held to R's in test_losses.py, so here they are refitted."""
+    drawn, events = PARTS[0]["fractions"]["weight"], EVENTS * (TIMES <= HORIZON) * 1.0
+    losses = Losses.of(HORIZON, TIMES, EVENTS > 0, SCORES[None])
+    chosen, way = SCORES > 0.5, np.sin(np.arange(SIZE))
+
+    def estimates(weights):
+        follow_up = followed(losses, weights)
+        completed = follow_up.completed(events * SCORES), follow_up.events_among(chosen, events)
+        return np.array(completed), np.average(completed, axis=1, weights=weights)
+
+    (completed, means), step = estimates(drawn), 1e-6 * way * drawn
+    moves = (estimates(drawn + step)[1] - estimates(drawn - step)[1]) / 2
+    assert_allclose((completed - means[:, None]) @ step / drawn.sum(), moves, rtol=1e-5)
 
 
 def test_effective_units_are_kishs(given, rows):

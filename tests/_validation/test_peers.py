@@ -16,7 +16,7 @@ STORED = read_json("peer_answers.json")
 CASES = STORED["cases"]
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case["shape"])
 ROWS = cb.chapter.sim_data(n_obs=300, seed=1, alpha=3)
-PACKAGES = ("rms", "yardstick", "survey", "sandwich", "riskRegression")
+PACKAGES = ("rms", "yardstick", "survey", "sandwich", "survival", "riskRegression")
 #: R's betacal is on CRAN alone. This stands in for it, and errs on one column and fails on another.
 STAND_IN = """
 beta_calibration <- function(p, y, parameters) if (mean(p) > 0.4) stop("no sign change") else 0.01
@@ -54,7 +54,7 @@ def test_val_prob_is_no_reference_where_it_can_fit_no_line(obs, scores, reason):
 
 
 @pytest.mark.parametrize("check", list(peers.design_checks()), ids=lambda check: check.quantity)
-def test_survey_sandwich_and_risk_regression(check):
+def test_survey_sandwich_survival_and_risk_regression(check):
     assert_agrees(check, STORED["cohort"])
 
 

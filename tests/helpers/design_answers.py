@@ -16,6 +16,7 @@ DESIGNS = {
     "sampling_weight": {"sampling_weight": "chance"},
     "both": {"cluster": "site", "sampling_weight": "chance"},
 }
+COMPETING = {"outcome": "status", "follow_up": "years", "competing": 2}
 METRICS = [
     *("brier", "log_loss", "auc", "uncertainty", "scaled_brier", "observed_expected"),
     *("calibration_intercept", "calibration_slope"),
@@ -26,8 +27,11 @@ each_design = pytest.mark.parametrize("design", DESIGNS)
 
 
 @cache
-def ours(design, horizon=None):
+def ours(design, horizon=None, censoring=None):
+    """With a kind of `censoring`, the follow-up is the one that has competing events."""
     timing = {"outcome": "event", "follow_up": "time"} if horizon else {"outcome": "y"}
+    if censoring:
+        timing = COMPETING | {"censoring": censoring}
     options = {"metrics": METRICS, "n_resamples": 1, "horizon": horizon, **DESIGNS[design]}
     found = cb.diagnose(COHORT, score=["p", "q"], **timing, **options)
     gaps = found.differences.assign(metric=found.differences.metric + "_difference")

@@ -15,6 +15,11 @@ rows <- data.frame(
   site, chance = round(exp(rnorm(n, 2, 0.6) - 0.5 * (onset <= 5)), 3),
   time = pmin(onset, loss), event = as.integer(onset <= loss)
 )
+# The same people with a competing event, and with loss that rises with the risk.
+other <- ceiling(rexp(n, 0.07))
+loss <- pmin(ceiling(rexp(n, 0.2 * exp(0.5 * z))), 8)
+rows$years <- pmin(onset, other, loss)
+rows$status <- ifelse(onset == rows$years, 1, ifelse(other == rows$years, 2, 0))
 write.csv(rows, "tests/reference/design_rows.csv", row.names = FALSE)
 rows <- read.csv("tests/reference/design_rows.csv")
 
@@ -33,7 +38,15 @@ for (design in c("independent", "cluster", "sampling_weight", "both")) with(rows
   keep(design, "concordance", peer_concordance(y, p, q, weight, cluster))
   keep(design, "censored", peer_censored(time, event, 5, p, q, weight, cluster))
   keep(design, "kaplan_meier", peer_kaplan_meier(time, event, 5, weight, cluster))
+  keep(design, "aalen_johansen", peer_aalen_johansen(years, status, 5, weight, cluster))
+  keep(design, "competing", peer_censored(years, status, 5, p, q, weight, cluster))
+  keep(design, "score", peer_censored(years, status, 5, p, q, weight, cluster, list(p, q)))
   if (design == "independent") {
+    keep(design, "riskRegression_competing", peer_risk_regression(years, status, 5.5, p, q))
+    untied <- years + 0.1 * (status == 0) + seq_len(n) / 1e4
+    keep(design, "riskRegression_competing_untied", peer_risk_regression(untied, status, 5.5, p, q))
+    splines <- peer_loss_splines(list(p, q), status == 0 & years < 5.5, weight)
+    keep(design, "riskRegression_cox", peer_risk_regression(untied, status, 5.5, p, q, splines))
     keep(design, "sandwich", peer_sandwich(y, p, weight))
     keep(design, "riskRegression", peer_risk_regression(time, event, 5.5, p, q))
     untied <- time + 0.1 * (1 - event) + seq_len(n) / 1e4 # events still come first

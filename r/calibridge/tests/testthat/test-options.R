@@ -26,6 +26,23 @@ test_that("designs reach the functions of vectors", {
   expect_false(isTRUE(all.equal(both$lower, smooth()$lower)))
 })
 
+test_that("competing events and each score's own horizon reach Python", {
+  timed <- transform(rows, status = factor(ifelse(y == 1, "ill", c("died", "lost"))), half = p / 2)
+  found <- diagnose(timed, "status", c("p", "half"),
+    pos_label = "ill", competing = "died", follow_up = "time", horizon = c(half = 2.5, p = 4),
+    censoring = "independent", thresholds = 0.2, metrics = "auc"
+  )
+  in_order <- timed[order(timed$time), ]
+  unended <- c(1, cumprod(1 - (in_order$status != "lost") / 400:1))[1:400]
+  steps <- unended * in_order$y / 400:1
+  risks <- c(sum(steps[in_order$time <= 4]), sum(steps[in_order$time <= 2.5]))
+  expect_equal(found$follow_up$observed, risks)
+  expect_equal(unique(found$net_benefit$threshold), 0.2)
+  middle <- quantile(rows$time, 0.5)
+  named <- diagnose(rows, "y", "p", follow_up = "time", horizon = middle, metrics = "auc")
+  expect_equal(named$follow_up$horizon, unname(middle))
+})
+
 test_that("curves equal R's own arithmetic", {
   bins <- calibration_curve(rows$y, p, method = "uniform", n_bins = 4)
   expect_equal(bins$observed, as.vector(tapply(rows$y, ceiling(p * 4), mean)))
