@@ -54,7 +54,7 @@ lint: $(TEST)/ready
 test-oldest: $(UV)
 	PYTHON=$(PYTHON) UV=$(UV) bash scripts/test_oldest.sh
 
-# Live against rms, yardstick, survey, sandwich and riskRegression, in a large environment.
+# Live against rms, yardstick, survey, sandwich, survival and riskRegression, in a large environment.
 test-peers: $(PEERS)/ready
 	$(PEERS)/bin/pytest -m r tests/_validation/test_peers.py --require-peers
 	$(PEERS)/bin/calibridge validate

@@ -58,10 +58,10 @@ def run_python(folder: Path, *arguments: object) -> Usage:
 
 
 @contextmanager
-def release_folder() -> Iterator[Path]:
-    """A temporary copy of the first release, which `run_python` in that folder imports."""
+def release_folder(commit: str = RELEASE) -> Iterator[Path]:
+    """A temporary copy of a release, which `run_python` in that folder imports."""
     with tempfile.TemporaryDirectory() as folder:
-        command = ["git", "archive", RELEASE, "calibridge"]
+        command = ["git", "archive", commit, "calibridge"]
         packed = subprocess.run(command, cwd=CHECKOUT, check=True, stdout=subprocess.PIPE)
         subprocess.run(["tar", "-x"], input=packed.stdout, cwd=folder, check=True)
         yield Path(folder)

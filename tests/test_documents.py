@@ -1,4 +1,4 @@
-"""Runs the README and the vignettes.
+"""Runs the README, the vignettes and the page on follow-up.
 
 Blocks fenced as python, sh or r are run, in order and in one folder. A text block that follows
 one holds its output. `make vignettes` rewrites those outputs, and the figures.
@@ -19,10 +19,14 @@ import pytest
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"```(python|sh|r)\n((?s:.*?))```\n(?:\n```text\n((?s:.*?))```\n)?")
 NUMBER = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?)")
-NEEDS_R = {"porting-from-r.md", "from-r.md"}
+NEEDS_R = {"porting-from-r.md", "from-r.md", "follow-up.md"}
 DOCUMENTS = [
     pytest.param(path, id=path.name, marks=[pytest.mark.r] * (path.name in NEEDS_R))
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("vignettes/*.md"))]
+    for path in [
+        ROOT / "README.md",
+        ROOT / "docs/follow-up.md",
+        *sorted(ROOT.glob("vignettes/*.md")),
+    ]
 ]
 
 

@@ -11,8 +11,8 @@ from calibridge._numerics.hazards import Hazards, RiskSets
 from calibridge._rows.design import Design, Selection
 from calibridge._rows.units import or_ones
 
-#: Harrell's advice for a regression spline: up to five knots, and 15 events for each coefficient.
-_MOST_KNOTS, _LOSSES_EACH = 5, 15
+#: Harrell's advice for a regression spline: up to seven knots, and 15 events for each coefficient.
+_MOST_KNOTS, _LOSSES_EACH = 7, 15
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,7 @@ def test_tables_default_to_auto_and_arrays_to_independent(censoring, used, risk)
 
 def test_auto_keeps_kaplan_meiers_values_when_dependence_is_only_likely():
     rows = TWO_SCORES.assign(cases=[18, 10, 2, 4, 5, 5, 20])
-    options = COMPETING | {"horizon": 5, "weight": "cases"}
+    options = COMPETING | {"horizon": 5, "weight": "cases", "metrics": SMOOTH}
     found = diagnose(rows, **options)
     assert 0.001 < found.follow_up.loss_p_value[0] < 0.05
     assert_same(found, diagnose(rows, censoring="independent", **options))
