@@ -102,6 +102,8 @@ def metrics(
     has_margin = given["margin"] is not None or given["relative_margin"] is not None
     if check and not has_margin:
         raise console.Refusal("--check needs --margin or --relative-margin.")
+    if given["thresholds"] and style != "table" and not (report or out):
+        raise console.Refusal(f"--format {style} has no net benefit: --thresholds needs --out DIR.")
     if report:
         check_not_input(report, file)
     if out:

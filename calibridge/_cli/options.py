@@ -1,5 +1,6 @@
 """Options that several commands share, spelt once."""
 
+import re
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
@@ -49,7 +50,9 @@ class Cost(Ratio):
 
 
 def _horizon(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
-    parts = [text.rpartition("=") for text in dict.fromkeys(given)]
+    # A comma after a time parts two scores, as in risk3=3,risk5=5.
+    texts = (part for text in given for part in re.findall(r".*?=[\d./]+(?=,)|[^,].*", text))
+    parts = [text.lstrip(",").rpartition("=") for text in dict.fromkeys(texts)]
     times = {score: Ratio().convert(time, param, ctx) for score, _, time in parts}
     if len(times) < len(parts) or ("" in times and len(times) > 1):
         raise click.BadParameter("give one time, or one for each score, as in risk5=5.", ctx, param)

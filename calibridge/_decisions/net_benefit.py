@@ -69,8 +69,7 @@ def decision_curve(
     rows = sampled_rows(y, p, pos_label, *design)
     distinct, order = np.unique(cuts, return_inverse=True)
     value, lower, upper = benefit_over(rows, 0.0, distinct)[:, order]
-    rate = rows.risk
-    of_all = rate - (1 - rate) * cuts / (1 - cuts)
+    of_all = rows.risk - (1 - rows.risk) * cuts / (1 - cuts)
     columns = {"threshold": cuts, "net_benefit": value, "act_on_all": of_all}
     return pd.DataFrame(columns | {"lower": lower, "upper": upper})
 
@@ -101,11 +100,9 @@ def benefit_over(rows: Rows, rival: Floats | float, thresholds: Floats) -> Float
     outcomes, both = rows.outcomes[which].astype(float), (steps[which], rival_steps[which])
     event, other = (_share_of_one_unit(rows, rows.outcomes == value) for value in (1, 0))
     found = np.full((3, count), np.nan)
-    each = (_acted_and_caught(rows, own_steps, outcomes) for own_steps in both)
-    for i, (odds, ours, theirs) in enumerate(
-        zip(thresholds / (1 - thresholds), *each, strict=False)
-    ):
-        acted, caught = ours[0] - theirs[0], ours[1] - theirs[1]
+    ours, theirs = (_acted_and_caught(rows, own_steps, outcomes) for own_steps in both)
+    for i, odds in enumerate(thresholds / (1 - thresholds)):
+        acted, caught = (a - b for a, b in zip(next(ours), next(theirs), strict=True))
         found[0, i], spread = units.mean(caught * (1 + odds) - acted * odds)
         # What one more unit could lose, and gain, where the two rules differ; and what all could.
         stakes = np.array([[other * odds, event], [odds, 1]])
@@ -124,9 +121,8 @@ def _acted_and_caught(rows: Rows, steps: Indices, outcomes: Floats) -> Iterator[
     while True:
         acted = steps > 0
         unchanged = int(steps.min(where=acted, initial=_MOST_THRESHOLDS))
-        yield from repeat(
-            (acted.view(np.int8), rows.follow_up.events_among(acted, outcomes)), unchanged
-        )
+        caught = rows.follow_up.events_among(acted, outcomes)
+        yield from repeat((acted.view(np.int8), caught), unchanged)
         steps = steps - unchanged
 
 

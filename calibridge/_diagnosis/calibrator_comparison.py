@@ -43,6 +43,8 @@ def comparison_frames(samples: dict[str, Sample], random_state: int) -> dict[str
 def _compare(rows: Rows, random_state: int) -> list[dict[str, Any]]:
     """Cross-validated losses, each less that of no calibration, and the method to advise."""
     rows, folds, _ = rows.in_folds(np.random.default_rng(random_state))
+    if not np.ptp(folds):
+        raise InputError("compare_calibrators (or --report) needs two rows or clusters at least.")
     splits = [(rows.take(folds != fold), folds == fold) for fold in np.unique(folds)]
     table: dict[str, dict[str, Any]] = {method: {"method": method} for method in _LINE_UP}
     predicted = {}
@@ -101,7 +103,7 @@ def _coefficients(rows: Rows) -> list[tuple[Any, ...]]:
     """Of the two logistic calibrators fitted to all rows, with the design's standard errors."""
     found: list[tuple[Any, ...]] = []
     z = log_odds(rows.scores, CLIP)
-    if not rows.has_both_classes or not np.ptp(z):
+    if not rows.has_both_classes or not np.ptp(log_odds(rows.counted.scores, CLIP)):
         return found
     for method, feature in [("intercept", None), ("platt", z)]:
         with collect_cautions():  # the comparison has noted them

@@ -156,6 +156,7 @@ def diagnose(
     scores = tuple(checks.as_names(score, "score"))
     collected = weight, sampling_weight, cluster, follow_up, horizon, trials, competing, censoring
     design = DesignColumns.checked(*collected, pos_label=pos_label, scores=scores)
+    cuts = [] if thresholds is None else np.unique(as_thresholds(thresholds)).tolist()
     asked = DiagnosisSettings(
         outcome=outcome,
         score=scores,
@@ -165,9 +166,8 @@ def diagnose(
         random_state=checks.as_random_state(random_state),
         margin=margin,
         relative_margin=relative_margin,
-        thresholds=()
-        if thresholds is None
-        else tuple(np.unique(as_thresholds(thresholds)).tolist()),
+        thresholds=tuple(cuts),
+        drop_missing=bool(drop_missing),
         date=date,
         period=as_period(period, date, follow_up),
         stream=bool(stream) or is_dask_frame(data),
@@ -177,11 +177,9 @@ def diagnose(
         if asked.stream:
             from calibridge._diagnosis.streamed import stream_samples
 
-            samples = stream_samples(
-                data, asked, metrics, pos_label, drop_missing, n_jobs, progress
-            )
+            samples = stream_samples(data, asked, metrics, pos_label, n_jobs, progress)
         else:
-            samples = load_samples(data, asked, metrics, pos_label, drop_missing)
+            samples = load_samples(data, asked, metrics, pos_label)
         frames, overall = _measure(samples, n_jobs, progress), samples.groups[ALL_ROWS]
         if samples.ranks_only:  # these tables would take ranks for probabilities
             frames |= {name: frames[name][:0] for name in ("tests", "curves", "net_benefit")}

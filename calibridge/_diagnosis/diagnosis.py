@@ -51,7 +51,8 @@ class Diagnosis(Result):
     @property
     def passed(self) -> bool:
         """Whether every model is ``equivalent`` on all rows, no group's gap is shown to be beyond
-        the margin, and no alarm of drift stands. False if there is no margin.
+        the margin, no alarm of drift stands, and loss that follows the scores is not ignored.
+        False if there is no margin.
         """
         return not objections(self)
 

@@ -76,7 +76,7 @@ def full(result: Diagnosis) -> list[Section]:
         *_differences(result, on_page=True),
         *benefit_sections(result),
         *_fixes(result),
-        methods_section(result),
+        methods_section(result, _leading(result)),
     ]
 
 

@@ -44,6 +44,7 @@ class DiagnosisSettings:
     event_rate: float | dict[str, float] = math.nan
     #: Whether the table was reduced to counts, a part at a time.
     stream: bool
+    drop_missing: bool
 
     @property
     def _design(self) -> DesignColumns:

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from calibridge._diagnosis.advice import advice_sentences
 from calibridge._diagnosis.basis import basis_sentences
-from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
+from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
 from calibridge._diagnosis.gate import check_sentences
 from calibridge._diagnosis.grades import grade_faults
 from calibridge._diagnosis.group_finding import group_sentences
@@ -38,7 +38,7 @@ def finding(result: Diagnosis) -> Section:
     fitted = fitted_here(result.metrics)
     for test in result.tests[result.tests["group"] == ALL_ROWS].itertuples():
         metrics = _overall(result, test.score)
-        words = [_verdict(test), *_symptoms(result, metrics, test), *_size(test, result.settings)]
+        words = [_verdict(test), *_symptoms(result, metrics, test), *_size(result, test)]
         paragraphs += [
             [*words, *[TRAINING_ROWS] * (test.score in fitted), *better.get(test.score, [])],
             group_sentences(result, test.score),
@@ -111,8 +111,10 @@ def _symptoms(result: Diagnosis, metrics: dict[str, Any], test: Any) -> list[str
     return words + [f"Value by value, {faults}." for faults in by_value]
 
 
-def _size(test: Any, settings: DiagnosisSettings) -> list[str]:
-    limit = test.smallest_margin
+def _size(result: Diagnosis, test: Any) -> list[str]:
+    limit, settings, table = test.smallest_margin, result.settings, result.follow_up
+    # More rows would not narrow this part of the limit.
+    fixed = 0 if table is None else table["unreached"][table["score"] == test.score].item()
     margin, rate = (of_score(of, test.score) for of in (settings.margin, settings.event_rate))
     if math.isnan(limit):
         return ["These rows cannot show whether it is within your margin."] * (margin is not None)
@@ -130,7 +132,8 @@ def _size(test: Any, settings: DiagnosisSettings) -> list[str]:
             return [gap, f"{least}."]
         if test.verdict == "miscalibrated" or limit <= aim:
             return [gap]
-        more = _more_rows(test, aim / limit, f"would narrow it to {percent(aim)} points")
+        effect = f"would narrow it to {percent(aim)} points"
+        more = _more_rows(test, (aim - fixed) / (limit - fixed or 1), effect)
         return [gap, "That limit is too wide to mean much.", *more]
     points = np.format_float_positional(100 * margin, 3, fractional=False, trim="-")
     yours = f"your margin of {points} percentage point{'s' * (points != '1')}"
@@ -141,7 +144,8 @@ def _size(test: Any, settings: DiagnosisSettings) -> list[str]:
     if test.gap_lower > margin:
         return [gap, f"{least}, which is beyond {yours}."]
     if test.verdict == "inconclusive":
-        more = _more_rows(test, margin / limit, "would show it, if it is calibrated")
+        effect = "would show it, if it is calibrated"
+        more = _more_rows(test, (margin - fixed) / (limit - fixed or 1), effect)
         return [gap, f"That limit is too wide to show that it is within {yours}.", *more]
     middle = (test.gap_lower + limit) / 2
     narrowing = abs(margin - middle) / (limit - middle)

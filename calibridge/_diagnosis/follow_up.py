@@ -18,6 +18,7 @@ from calibridge._rows.sampling import DEPENDENT_LOSS, Sampling
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
 
+_WORTH_SAYING = 0.01
 _COUNTS = {
     "events": "events",
     "competing": "competing events",
@@ -35,6 +36,7 @@ def follow_up_table(
         shared = {"horizon": sampling.horizon, **sampling.census(), "observed": first.cohort.risk}
         shared |= MetricIntervals(first).of_risk()._asdict()
         weights = {"censoring": sampling.censoring, "loss_p_value": sampling.loss_p_value}
+        weights["unreached"] = max(1 - first.cohort.follow_up.represented, 0)
         for score in scores:
             cohort = samples[score].cohort
             mean, spread = cohort.design.mean(cohort.scores * (1 if are_risks else math.nan))
@@ -60,16 +62,25 @@ def horizons(result: Diagnosis) -> list[tuple[Any, str]]:
     return found
 
 
+def competing_text(result: Diagnosis) -> str:
+    return f"{result.settings.outcome} = {listing(map(str, result.settings.competing), 'or')}"
+
+
 def loss_sentences(row: Any) -> list[str]:
     """Which weights were used at one horizon, and why."""
     if not row.lost:
         return ["No row was lost before then."]
     lost, p_value = f"the {count(row.lost, 'row')} lost before then", p_phrase(row.loss_p_value)
     if row.censoring == "score":
+        unreached = (
+            f"No known row stands for {row.unreached:.0%} of the rows, so smallest_margin counts "
+            "those as wholly wrong."
+        )
         shown = "follows" if row.loss_p_value < ALPHA else "is not shown to follow"
         return [
             f"Loss to follow-up {shown} the scores ({p_value}). Weights from a model of loss given "
-            f"the scores allow for {lost}, though not for loss that depends on anything else."
+            f"the scores allow for {lost}, though not for loss that depends on anything else.",
+            *[unreached] * (row.unreached > _WORTH_SAYING),
         ]
     words = [f"Kaplan-Meier weights allow for {lost}, taking censoring as independent of risk."]
     if row.loss_p_value < ALPHA:
@@ -88,8 +99,9 @@ def follow_up_sentences(result: Diagnosis) -> list[str]:
         words += [f"By {when}, there are {count(row.events, 'event')}."] * bool(words)
         words += [*loss_sentences(row), f"The observed risk is {share_text(row.observed)}."]
     if settings.competing:
-        labels = listing(map(str, settings.competing), "or")
-        return [*words, f"A competing event, {settings.outcome} = {labels}, is a known non-event."]
+        name = f"competing event, {competing_text(result)}"
+        is_seen = any(row.competing for row, _ in horizons(result))
+        return [*words, f"A {name}, is a known non-event." if is_seen else f"None had a {name}."]
     advice = (
         "If another event can rule this one out, as death from another cause does, name it as "
         "competing (--competing): taken as censoring, it inflates the observed risk."

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
 from calibridge._diagnosis.phrases import in_groups, model_name
+from calibridge._rows.sampling import DEPENDENT_LOSS
 from calibridge._tables.design_columns import of_score
 
 if TYPE_CHECKING:
@@ -24,6 +25,9 @@ def objections(result: Diagnosis) -> list[str]:
         is_beyond = tests["gap_lower"] > of_score(settings.margin, str(score))
         if len(beyond := tests["group"][~is_overall & is_beyond]):
             found.append(f"{name} is beyond the margin {in_groups(settings.group, beyond)}")
+    if settings.censoring == "independent" and result.follow_up is not None:
+        is_biased = (result.follow_up["loss_p_value"] < DEPENDENT_LOSS).any()
+        found += ["loss follows the scores, but was taken as independent"] * int(is_biased)
     if result.periods is not None:
         alarmed = result.periods["score"][result.periods["alarm"]].unique()
         found += [f"{model_name(score)} has raised an alarm of drift" for score in alarmed]

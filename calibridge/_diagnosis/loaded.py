@@ -43,7 +43,6 @@ def load_samples(
     asked: DiagnosisSettings,
     metrics: Names | None,
     pos_label: Hashable | None,
-    drop_missing: bool,
 ) -> Samples:
     weighting = asked.weight, asked.sampling_weight, asked.follow_up, asked.trials
     names = choose_metrics(metrics, weighted=any(name is not None for name in weighting))
@@ -58,7 +57,7 @@ def load_samples(
         group=asked.group,
         date=asked.date,
         pos_label=pos_label,
-        drop_missing=drop_missing,
+        drop_missing=asked.drop_missing,
         any_range=takes_ranks,
     )
     columns, ranks_only = _ranked(columns) if takes_ranks else (columns, False)

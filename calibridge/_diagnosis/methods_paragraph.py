@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import calibridge
-from calibridge._diagnosis.follow_up import horizons
+from calibridge._diagnosis.follow_up import competing_text, horizons
 from calibridge._diagnosis.phrases import exact_percent, p_phrase, some_of
 from calibridge._report.document import Section, listing
 from calibridge._rows.sampling import DEPENDENT_LOSS
@@ -22,11 +22,14 @@ _MEASURES = {
     "ici": "the integrated calibration index (from a loess curve)",
     "auc": "the area under the ROC curve",
     "brier": "the Brier score",
+    "scaled_brier": "the scaled Brier score",
+    "log_loss": "the log loss",
+    "ece": "the expected calibration error",
 }
 
 
-def methods_section(result: Diagnosis) -> Section:
-    words = [*_rows(result), *_follow_up(result), *_measures(result), *_further(result)]
+def methods_section(result: Diagnosis, metrics: list[str]) -> Section:
+    words = [*_rows(result), *_follow_up(result), *_measures(result, metrics), *_further(result)]
     words.append(f"The analysis used calibridge {calibridge.__version__}.")
     return Section("Methods, to paste into a paper", [" ".join(words)])
 
@@ -38,6 +41,8 @@ def _rows(result: Diagnosis) -> list[str]:
         f"We assessed the calibration of the predicted risks ({some_of(settings.score, 'models')}) "
         f"of the event ({event}) in {cases:,.0f} observations."
     ]
+    if settings.drop_missing:
+        words.append("Any with a missing value had been left out.")
     if settings.weight:
         kind = "sampling" if settings.has_fractions else "frequency"
         words.append(f"Rows had {kind} weights ({settings.weight}).")
@@ -52,47 +57,42 @@ def _rows(result: Diagnosis) -> list[str]:
 
 
 def _follow_up(result: Diagnosis) -> list[str]:
-    settings, words = result.settings, []
-    if not (each := horizons(result)):
+    settings, each = result.settings, horizons(result)
+    if not each:
         return []
-    if settings.competing:
-        labels = listing(map(str, settings.competing), "or")
-        words.append(
-            f"Competing events ({settings.outcome} = {labels}) counted as non-events, so the "
-            "observed risk is a cumulative incidence."
-        )
-    for row, when in each:
-        words.append(f"At the horizon, {when}, {_weights(row, bool(settings.competing))}.")
-        if row.lost and settings.censoring == "auto":
+    words = [f"Risks were assessed at {listing(when for _, when in each)}."]
+    has_competing = any(row.competing for row, _ in each)
+    if has_competing:
+        words.append(f"Competing events ({competing_text(result)}) counted as non-events.")
+    risk = "Aalen-Johansen" if has_competing else "Kaplan-Meier"
+    sources = {
+        "independent": f"a Kaplan-Meier curve, so the observed risk is the {risk} estimate",
+        "score": "a proportional hazards model (Prentice-Gloeckler) on a natural spline of the "
+        "predictions' log-odds, with one degree of freedom for every 15 censored, from one to six",
+    }
+    censored = [row for row, _ in each if row.lost]
+    for kind, source in sources.items():
+        if times := [f"{row.horizon:g}" for row in censored if row.censoring == kind]:
+            when = f"For censoring before {listing(times, 'or')}"
             words.append(
-                "That followed a rule set in advance: to model censoring if log-rank tests showed "
-                f"it to depend on the predictions at p < {DEPENDENT_LOSS} (here "
-                f"{p_phrase(row.loss_p_value)})."
+                f"{when}, observations were weighted by the inverse probability of remaining "
+                f"uncensored, from {source}."
             )
+    if censored:
+        p_values = listing(p_phrase(row.loss_p_value) for row in censored)
+        rule = f"; it was modelled only if p < {DEPENDENT_LOSS}" * (settings.censoring == "auto")
+        tested = "Dependence of censoring on the predictions was tested by log-rank tests"
+        words.append(f"{tested} ({p_values}){rule}.")
     return [*words, "Median follow-up was estimated by the reverse Kaplan-Meier method."]
 
 
-def _weights(row: Any, has_competing: bool) -> str:
-    if not row.lost:
-        return "no observation had been censored"
-    how = "observations were weighted by the inverse probability of remaining uncensored, from"
-    if row.censoring == "score":
-        return (
-            f"{how} a proportional hazards model (Prentice-Gloeckler) on the log-odds of the "
-            "predictions, with a natural spline where the censored were enough for one"
-        )
-    risk = "Aalen-Johansen" if has_competing else "Kaplan-Meier"
-    return f"{how} a Kaplan-Meier curve, which makes the observed risk the {risk} estimate"
-
-
-def _measures(result: Diagnosis) -> list[str]:
-    settings, measured = result.settings, list(result.metrics["metric"].unique())
-    named = [text for name, text in _MEASURES.items() if name in measured] or measured
+def _measures(result: Diagnosis, metrics: list[str]) -> list[str]:
+    settings, named = result.settings, listing(_MEASURES.get(name, name) for name in metrics)
     words = [
-        f"We report {listing(named)}, with 95% confidence intervals where shown, and a calibration "
-        "curve from a penalised logistic spline.",
+        f"We report {named}, and a calibration curve from a penalised logistic spline. Intervals "
+        "are 95% confidence intervals.",
         "Calibration was tested by a minimum-p combination of tests for a shift, a wrong slope and "
-        "smooth departures, judged against outcomes simulated from the predictions.",
+        "smooth departures, against a null distribution from resampling.",
     ]
     if settings.cluster:
         words.append(
@@ -112,11 +112,17 @@ def _measures(result: Diagnosis) -> list[str]:
 def _further(result: Diagnosis) -> list[str]:
     settings = result.settings
     at = some_of(map(exact_percent, settings.thresholds or [0]), "values")
+    left_out = settings.groups_left_out
+    but = (
+        f", except where follow-up ended too soon ({some_of(left_out, 'groups')})"
+        if left_out
+        else ""
+    )
     chosen = {
         f"Net benefit was calculated at {at}, and compared with acting on all and on none.": (
             settings.thresholds
         ),
-        f"The analysis was repeated in each group ({settings.group}).": settings.group,
+        f"The analysis was repeated in each group ({settings.group}){but}.": settings.group,
         "P-values were adjusted by Holm's method.": result.tests["holm_p"].count() > 1,
         f"Drift was monitored by {settings.period}, with a sequential test at the 5% level.": (
             settings.period

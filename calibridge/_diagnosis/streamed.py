@@ -26,7 +26,6 @@ def stream_samples(
     asked: DiagnosisSettings,
     metrics: Names | None,
     pos_label: Hashable | None,
-    drop_missing: bool,
     n_jobs: int | None,
     progress: Progress | None,
 ) -> Samples:
@@ -44,7 +43,7 @@ def stream_samples(
         asked.trials,
     )
     table = StreamedTable.read(
-        data, request, drop_missing=drop_missing, n_jobs=n_jobs, progress=progress
+        data, request, drop_missing=asked.drop_missing, n_jobs=n_jobs, progress=progress
     )
     check_labels([label for label in table.counts if label is not None])
     groups = {

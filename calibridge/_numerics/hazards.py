@@ -13,6 +13,8 @@ import numpy as np
 from calibridge._numerics.arrays import Flags, Floats, Indices, running_total
 
 _MOST_STEPS = 100
+#: Beyond this, a product of two hazards' factors could overflow.
+_LARGEST_LOG = 300
 
 
 def sums_from(places: Indices, values: Floats, last: int = 0) -> Floats:
@@ -33,7 +35,7 @@ def median_time(times: Floats, leaves: Flags, weights: Floats | None) -> float:
 
 @dataclass(frozen=True)
 class RiskSets:
-    #: One row for each feature, on a scale near 1.
+    #: One row for each feature, on a scale near 1, and near 0 among those that left.
     features: Floats
     weights: Floats
     #: How many of the times each row stayed through. Those that left did so at the next.
@@ -69,6 +71,8 @@ class Hazards:
 
     @cached_property
     def _log_likelihood(self) -> float:
+        if max(self._baseline.max(), self._relative.max()) > np.exp(_LARGEST_LOG):
+            return -np.inf
         weights, leaving = self._sets.weights, np.log(-np.expm1(-self._last))
         return float(weights[self._sets.leavers] @ leaving - weights @ self.cumulative)
 

@@ -68,7 +68,7 @@ class Losses:
 
     def _hazards(self, features: Floats, weights: Floats) -> Hazards:
         stayed, lost = self.exposure - self.is_lost, np.flatnonzero(self.is_lost)
-        return Hazards(RiskSets(_standard(features, weights), weights, stayed, lost))
+        return Hazards(RiskSets(_standard(features, weights * self.is_lost), weights, stayed, lost))
 
 
 def _bends(values: Floats, weights: Floats, levels: Floats) -> Floats:

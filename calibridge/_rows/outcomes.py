@@ -80,7 +80,10 @@ def encode_endings(
     """As `encode_outcomes`, for how follow-up ended; and the rows with a `competing` label."""
     import pandas as pd
 
-    advice = " Name any event that rules out the one predicted with competing (--competing)."
+    advice = (
+        " Name any outcome that rules out the event as competing (--competing). The event needs "
+        "one label, and so do all the other rows."
+    )
     if not competing:
         return *encode_outcomes(values, pos_label, name, if_more=advice), None
     labels = checks.as_column(values, name)
@@ -90,6 +93,8 @@ def encode_endings(
     meanings, named = list(map(_meaning, uniques.tolist())), list(map(_meaning, competing))
     for label in (label for label in competing if _meaning(label) not in meanings):
         advice = f" The competing label {label!r} never occurs in {name}."
+        if isinstance(_meaning(label), str) and not any(isinstance(m, str) for m in meanings):
+            raise InputError(f"competing takes a label of the outcome, not a column.{advice}")
         caution("no_events", advice.strip())
     competes = np.array([meaning in named for meaning in meanings])[codes]
     if competes.all():

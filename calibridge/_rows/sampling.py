@@ -92,6 +92,12 @@ class Sampling:
         modelled, which = replace(self, loss_predictors=np.array(predictors)), self.counted()
         losses = modelled._losses(which)
         p_value = losses.dependence(self._design(which)) if losses else math.nan
+        if censoring == "independent" and p_value < DEPENDENT_LOSS:
+            caution(
+                "dependent_loss",
+                f"Loss to follow-up before {self.horizon:g} follows the scores, so taking "
+                "censoring (--censoring) as independent biases the results.",
+            )
         is_modelled = censoring == "score" or (censoring == "auto" and p_value < DEPENDENT_LOSS)
         return replace(modelled if is_modelled else self, loss_p_value=p_value)
 

@@ -40,7 +40,7 @@ def net_benefit(
         rivals = result.settings._design.by_horizon(result.settings.score)
         horizon = checks.as_choice(horizon, "horizon", rivals) if horizon else next(iter(rivals))
         curves = {score: _curve(result, score) for score in rivals[horizon][: len(_COLOURS)]}
-        title = style.as_text(result.settings._by_when(rivals[horizon][0]).lstrip(", "))
+        title = style.as_text(result.settings._by_when(rivals[horizon][0]).replace(", by", "By", 1))
     ax, lines = style.prepare(ax), []
     for curve, colour in zip(curves.values(), _COLOURS, strict=False):
         at = curve["threshold"]

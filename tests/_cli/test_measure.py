@@ -77,6 +77,10 @@ def test_competing_events_horizons_and_thresholds_reach_metrics_and_fit(run):
     run(f"fit {flags} --score p --horizon p=5 --cost-fp 1 --cost-fn 4 --out rule.json")
     rule = cb.fit_rule(ROWS, horizon=5, cost_fp=1, cost_fn=4, **given)
     assert cb.load_rule("rule.json").predict(ROWS.p) == pytest.approx(rule.predict(ROWS.p))
+    listed = run(f"metrics {flags} --score p --score a=b --horizon p=5,a=b=7/2")
+    assert "Metrics of a=b, by years = 3.5" in listed.stdout
+    unshown = run(f"metrics {flags} {both} --thresholds 0.1 --format csv", status=2)
+    assert "--thresholds needs --out" in unshown.stderr
     for wrong in ("3 --horizon 5", "3 --horizon p=5", "p=3 --horizon p=5"):
         refusal = run(f"metrics {flags} --score p --horizon {wrong}", status=2)
         assert "one for each score" in refusal.stderr

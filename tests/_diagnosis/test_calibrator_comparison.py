@@ -50,3 +50,13 @@ def test_a_rival_must_beat_the_default_after_allowing_for_all_rivals(events, adv
     rows = checked_rows(np.arange(400) < events, np.full(400, 0.5))
     predicted = {"shrinkage": rows.scores} | dict.fromkeys("abcdefg", rows.scores + 0.05)
     assert _advise(rows, predicted, {name: {"log_loss": 0} for name in predicted}) == advised
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_rows_that_count_for_nothing_give_no_slope_and_no_folds():
+    options = {"outcome": "y", "score": "p", "compare_calibrators": True}
+    # The only other score belongs to a row that was lost.
+    table = {"y": [0, 1] * 10 + [0], "p": [0.3] * 20 + [0.6], "t": [5] * 20 + [1]}
+    assert cb.diagnose(table, follow_up="t", horizon=5, **options).coefficients.empty
+    with pytest.raises(cb.InputError, match="needs two"):
+        cb.diagnose({"y": [1, 0], "p": [0.9, 0.3], "w": [2, 0]}, sampling_weight="w", **options)

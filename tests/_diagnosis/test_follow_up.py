@@ -91,6 +91,7 @@ def test_a_group_is_left_out_only_at_the_horizons_that_it_does_not_reach():
     assert found.tests[found.tests.group == "short"].score.tolist() == ["early"]
     assert any("'short' is left out at horizon 5" in note for note in found.notes)
     assert said(found).count("it was not tested in short") == 1
+    assert "except where follow-up ended too soon (short)" in found._report()[-1].blocks[0]
 
 
 def test_a_report_and_a_folder_of_several_horizons(tmp_path):
@@ -98,7 +99,7 @@ def test_a_report_and_a_folder_of_several_horizons(tmp_path):
     assert json.loads((tmp_path / "settings.json").read_text())["settings"]["horizon"] == HORIZONS
     assert pd.read_csv(tmp_path / "follow_up.csv").horizon.tolist() == [5, 5, 2]
     texts = figure_texts((tmp_path / "report.html").read_text(encoding="utf-8"))
-    assert {"early, by years = 2", "by years = 2", "by years = 5"} <= texts
+    assert {"early, by years = 2", "By years = 2", "By years = 5"} <= texts
 
 
 def test_decision_curves_are_drawn_one_horizon_at_a_time_over_the_whole_range():
@@ -152,6 +153,7 @@ def test_the_finding_says_which_weights_it_used(censoring, lost, expected):
         ({"competing": None}, r"has 3 values: .*competing \(--competing\)"),
         ({"competing": None, "follow_up": None, "horizon": None}, r"competing \(--competing\)"),
         ({"competing": 3}, "3 values: .* The competing label 3 never occurs in Column 'status'"),
+        ({"competing": "died", "outcome": "event"}, "a label of the outcome, not a column"),
         ({"competing": 1}, "without its competing events, has the labels"),
         ({"competing": [1, 2]}, "1 cannot be both the event and competing"),
         ({"pos_label": "2"}, "'2' cannot be both the event and competing"),
@@ -173,6 +175,14 @@ def test_the_finding_says_which_weights_it_used(censoring, lost, expected):
 def test_refusals(options, message):
     with pytest.raises(cb.InputError, match=message):
         diagnose(**options)
+
+
+def test_a_competing_label_that_never_occurs_is_not_said_to_be_allowed_for():
+    found = diagnose(outcome="event")
+    assert "The competing label 2 never occurs in Column 'event'." in found.notes
+    assert "None had a competing event, event = 2." in said(found)
+    assert "Aalen" not in found._report()[-1].blocks[0]
+    assert "status = 2, is a known non-event" in said(diagnose())
 
 
 def test_several_competing_labels_in_any_spelling():

@@ -19,9 +19,10 @@ CASES = [
     ({"group": "cases"}, ["each group (cases)", "Holm"]),
     ({"thresholds": [0.1, 0.25]}, ["at 10% and 25%"]),
     ({"date": "day"}, ["by month"]),
+    ({"drop_missing": True}, ["missing value"]),
     ({"stream": True}, ["were pooled"]),
-    ({"metrics": "auc"}, ["We report the area under the ROC curve,"]),
-    (CENSORED, ["the Kaplan-Meier estimate", "set in advance", "reverse"]),
+    ({"metrics": ["auc", "mce"]}, ["We report the area under the ROC curve and mce,"]),
+    (CENSORED, ["the Kaplan-Meier estimate", "modelled only if", "reverse"]),
     (TIMED | {"censoring": "independent"}, ["(status = 2)", "Aalen-Johansen", "reverse"]),
     (TIMED | {"censoring": "score"}, ["(status = 2)", "proportional hazards", "reverse"]),
 ]

@@ -101,6 +101,7 @@ def test_with_two_scores_each_has_its_own_chance_of_loss():
     ("censoring", "used", "risk"),
     [("auto", "score", 0.5), ("score", "score", 0.5), ("independent", "independent", 50 / 120)],
 )
+@pytest.mark.filterwarnings("ignore:Loss to follow-up before 5 follows")
 def test_tables_default_to_auto_and_arrays_to_independent(censoring, used, risk):
     options = COMPETING | {"score": "p", "horizon": 5, "weight": "cases"}
     options |= {} if censoring == "auto" else {"censoring": censoring}
@@ -179,6 +180,27 @@ def test_rows_that_nobody_stands_for_cannot_be_called_calibrated():
         found = diagnose(rows, metrics="brier", margin=0.1, **options)
     assert found.tests.smallest_margin[0] == pytest.approx(0.2, abs=0.005)
     assert not found.passed
+    words = " ".join(str(found).split())
+    assert "No known row stands for 20% of the rows" in words
+    assert "such rows" not in words
+    with pytest.warns(cb.CalibrationWarning, match="as independent biases the results"):
+        forced = diagnose(rows, metrics="brier", margin=0.1, censoring="independent", **options)
+    assert (forced.tests.verdict[0], forced.passed) == ("equivalent", False)
+    assert "The check fails: loss follows the scores" in str(forced)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_loss_over_part_of_the_scores(seed):
+    """The model's hazard there runs off to 0, so those rows keep a weight of 1."""
+    draw, p = np.random.default_rng(seed), np.linspace(0.05, 0.5, 500)
+    event = draw.exponential(-5 / np.log1p(-p))
+    loss = np.where((p > 0.3) & (draw.random(500) < 0.5), 1, 5)
+    rows = {"y": event <= loss, "p": p, "t": np.minimum(event, loss)}
+    found = diagnose(rows, follow_up="t", horizon=5, metrics=SMOOTH, thresholds=0.2)
+    assert found.metrics.standard_error.between(0.001, 0.2).all()
+    assert found.net_benefit[["value", "lower"]].notna().all(axis=None)
+    low = found.curves.query("curve == 'uniform'").observed.iloc[0]
+    assert low == pytest.approx(rows["y"][p < 0.1].mean(), abs=1e-6)
 
 
 def test_a_few_heavy_rows_get_a_warning():

@@ -55,7 +55,8 @@ def test_rows_that_were_lost_count_in_the_share_acted_on(group):
     )
     rows = kinds.loc[kinds.index.repeat(kinds["count"])]
     options = {"follow_up": "time", "horizon": 8, "cost_fp": 1, "cost_fn": 1, "method": "none"}
-    rule = fit(rows, group=group, censoring="independent", **options)
+    with pytest.warns(cb.CalibrationWarning, match="follows the scores"):
+        rule = fit(rows, group=group, censoring="independent", **options)
     found = rule.frames()["performance"].set_index("measure").value
     assert found["rate"] == pytest.approx(100 / 200)
     # In its own group, a row that was followed in the south stands for four.
