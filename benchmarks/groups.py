@@ -10,7 +10,7 @@ import calibridge as cb
 from benchmarks.designs import CURVES, DESIGNS
 from calibridge._inference.calibration_test import calibration_p_value
 from calibridge._numerics.buckets import bucket_scores
-from calibridge._rows.sampling import sampled_rows
+from calibridge._rows.sampling_options import sampled_rows
 
 #: Centres, the rows in each, and the sd of their log observed/expected. A sixth are events.
 SPREADS = [(5, 400, 0.2), (12, 400, 0), (12, 400, 0.12), (30, 400, 0.2), (60, 60, 0), (60, 60, 0.2)]

@@ -10,7 +10,7 @@ from scipy.special import expit, logit, ndtr
 from benchmarks.designs import COMMON, LOW
 from calibridge._inference.metric_intervals import MetricIntervals
 from calibridge._metrics.sample import MetricOptions, Sample
-from calibridge._rows.sampling import sampled_rows
+from calibridge._rows.sampling_options import sampled_rows
 
 
 def _normal(mean, sd):

@@ -11,7 +11,7 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
-from calibridge._rows.sampling import sampled_rows
+from calibridge._rows.sampling_options import sampled_rows
 from calibridge._rows.units import Spread
 
 if TYPE_CHECKING:

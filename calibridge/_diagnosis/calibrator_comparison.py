@@ -17,6 +17,7 @@ from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.rows import Rows
+from calibridge._rows.units import product
 
 _LINE_UP = (
     *("none", "platt", "isotonic", "beta", "locfit_0", "locfit_1", "locfit_2", "shrinkage"),
@@ -108,7 +109,10 @@ def _coefficients(rows: Rows) -> list[tuple[Any, ...]]:
     for method, feature in [("intercept", None), ("platt", z)]:
         with collect_cautions():  # the comparison has noted them
             fitted = fitted_clone(make_calibrator(method), rows)
-        influences = logistic_coefficients(rows, fitted.predict(rows.scores), feature)
+        predicted = fitted.predict(rows.scores)
+        if not product(predicted * (1 - predicted), rows.weights).any():
+            continue  # the fit ran off to 0 and 1
+        influences = logistic_coefficients(rows, predicted, feature)
         for term, influence in zip(("intercept", "slope"), influences, strict=False):
             spread = influence.spread(rows)
             value, reach = getattr(fitted, f"{term}_"), spread.reach()

@@ -16,7 +16,7 @@ from calibridge._numerics.bins import Bins
 from calibridge._numerics.percentiles import percentile_interval
 from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._rows import checks
-from calibridge._rows.sampling import sampled_rows
+from calibridge._rows.sampling_options import sampled_rows
 
 MOST_RESAMPLES = 100_000
 _WEIGHTED_METHODS = ("uniform", "isotonic", "smooth")

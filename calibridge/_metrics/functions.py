@@ -12,7 +12,7 @@ from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.confusion import standard_rates
 from calibridge._rows import checks
 from calibridge._rows.rows import checked_rows, ranked_rows
-from calibridge._rows.sampling import sampled_rows
+from calibridge._rows.sampling_options import sampled_rows
 
 #: ``seq(0, 1, by = 0.01)``, to the bit.
 STANDARD_THRESHOLDS = np.arange(101, dtype=np.float64) * 0.01

@@ -92,7 +92,8 @@ class Rows:
         drawn = self.design.weights
         reach = np.bincount(parts, product(or_ones(self.follow_up.reach, len(self)), drawn))
         factors = (reach / np.bincount(parts, drawn))[parts]
-        design = self.weighted_design.reweighted(factors / factors.max())
+        # The trace keeps every row, and the squares of the weights above 0.
+        design = self.weighted_design.reweighted(factors / factors.max() + 1e-50)
         return Rows(self.scores, self.outcomes, design).counted
 
     def merged(self, codes: Indices) -> tuple[Indices | slice, Units]:

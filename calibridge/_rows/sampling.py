@@ -1,29 +1,23 @@
-"""From what a user says of how rows were sampled to checked rows."""
+"""From checked columns to the rows of any group, with their design and follow-up."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._numerics.hazards import median_time
 from calibridge._numerics.log_odds import log_odds
-from calibridge._rows import checks
 from calibridge._rows.design import Design, WeightKind
 from calibridge._rows.follow_up import followed
-from calibridge._rows.labels import code_clusters
 from calibridge._rows.losses import Losses
-from calibridge._rows.outcomes import encode_endings
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import or_ones, product
 
-CENSORING = "auto", "independent", "score"
 #: "auto" models loss if it follows the scores with a p-value below this.
 DEPENDENT_LOSS = 0.001
 #: Weights for loss that leave rows worth less than this share of their number get a warning.
@@ -77,10 +71,8 @@ class Sampling:
     def _losses(self, which: Indices | slice) -> Losses | None:
         if self.follow_up is None or self.horizon is None:
             return None
-        ended = self._ended
-        predictors = (
-            np.empty((0, len(ended))) if self.loss_predictors is None else self.loss_predictors
-        )
+        ended, predictors = self._ended, self.loss_predictors
+        predictors = np.empty((0, len(ended))) if predictors is None else predictors
         return Losses.of(self.horizon, self.follow_up[which], ended[which], predictors[:, which])
 
     def for_rivals(self, scores: Iterable[Floats], censoring: str | None) -> "Sampling":
@@ -158,59 +150,3 @@ def _mention_heavy_rows(rows: Rows) -> None:
         f"A few rows carry the weight of many that were lost before the horizon: {cause}. "
         "Estimates may be biased, and intervals too narrow. An earlier horizon would lose fewer.",
     )
-
-
-def checked_timing(
-    follow_up: object, horizon: object, competing: Any, censoring: str, default: str
-) -> tuple[tuple[Hashable, ...], str | None]:
-    """The competing labels, and the kind of censoring if there is follow-up."""
-    if (horizon is None) != (follow_up is None):
-        raise InputError("follow_up and horizon (--follow-up, --horizon) go together: give both.")
-    labels = checks.as_list(() if competing is None else competing, "competing", may_be_empty=True)
-    checks.as_choice(censoring, "censoring", CENSORING)
-    for name, is_given in [("competing", labels), ("censoring", censoring != default)]:
-        if is_given and follow_up is None:
-            raise InputError(f"{name} (--{name}) needs follow_up and horizon.")
-    plain = (label.item() if isinstance(label, np.generic) else label for label in labels)
-    return tuple(plain), None if follow_up is None else censoring
-
-
-def as_times(values: ArrayLike, name: str) -> Floats:
-    times = checks.as_numbers(values, name)
-    if negative := np.count_nonzero(times < 0):
-        raise InputError(f"{name} has {checks.count(negative, 'negative time')}.")
-    return times
-
-
-def sampled_rows(
-    y: ArrayLike,
-    p: ArrayLike,
-    pos_label: Hashable | None,
-    sample_weight: ArrayLike | None,
-    sampling_weight: ArrayLike | None,
-    cluster: ArrayLike | None,
-    follow_up: ArrayLike | None,
-    horizon: float | None,
-    competing: Any,
-    censoring: str,
-    *,
-    any_range: bool = False,
-) -> Rows:
-    """Check the arrays of a public function."""
-    competing, kind = checked_timing(follow_up, horizon, competing, censoring, "independent")
-    horizon = None if horizon is None else checks.as_positive(horizon, "horizon")
-    events, _, competes = encode_endings(y, pos_label, "y", competing)
-    columns = {"y": events, "p": checks.as_scores(p, "p", any_range=any_range)}
-    optional: list[tuple[str, Any, Any]] = [
-        ("sample_weight", sample_weight, checks.as_weights),
-        ("sampling_weight", sampling_weight, checks.as_weights),
-        ("cluster", cluster, lambda labels, _: code_clusters([labels])),
-        ("follow_up", follow_up, as_times),
-    ]
-    columns |= {name: check(given, name) for name, given, check in optional if given is not None}
-    checks.check_same_length(columns)
-    weight, chance, clusters, times = (columns.get(name) for name, *_ in optional)
-    sampling = Sampling(events, weight, chance, clusters, times, horizon, competes)
-    if kind != "independent":
-        sampling = sampling.for_rivals([columns["p"]], kind)
-    return sampling.rows(columns["p"])

@@ -14,7 +14,8 @@ from calibridge._rows import checks
 from calibridge._rows.labels import code_clusters, code_groups, members_of
 from calibridge._rows.outcomes import encode_endings
 from calibridge._rows.rows import Rows
-from calibridge._rows.sampling import Sampling, as_times
+from calibridge._rows.sampling import Sampling
+from calibridge._rows.sampling_options import as_times
 from calibridge._rows.trials import count_faults, split_trials
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table, load_table

@@ -6,7 +6,7 @@ from typing import Any
 
 from calibridge._errors import InputError
 from calibridge._rows import checks
-from calibridge._rows.sampling import checked_timing
+from calibridge._rows.sampling_options import checked_timing
 from calibridge._tables.names import Names, find_name
 
 
