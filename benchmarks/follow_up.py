@@ -38,6 +38,7 @@ CASES = {
     "rising weakly": ("weakly", {}),
     "high at both ends": ("both ends", {}),
     "a step": ("step", {}),
+    "a step, 20,000 rows": ("step", {"rows": 20_000}),
     "falling, three quarters lost": ("steeply", {}),
 }
 CURVES = {

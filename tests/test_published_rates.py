@@ -13,6 +13,7 @@ from benchmarks import (
     drift,
     error_rates,
     false_advice,
+    follow_up,
     groups,
     large_verdicts,
 )
@@ -37,6 +38,7 @@ VERDICTS = pd.DataFrame.from_dict(
         "survey": (0.93, 0.22, 0.31, None, 0.91, 0.95),
         "selected": (0.83, 0.27, 0.14, None, 0.93, 0.90),
         "censored": (0.98, 0.32, 0.47, None, 0.91, 0.95),
+        "lost_by_score": (0.98, 0.32, 0.42, None, 0.92, 0.91),
         "twentieths": (0.995, 0.995, 0.995, 0.995, 0.95, 0.95),
         "ratings": (0.82, 0.96, 0.19, 0.97, 0.95, 0.95),
         "five_values": (0.13, 0.09, 0.07, 0.06, 0.95, 0.95),
@@ -85,6 +87,16 @@ def test_verdicts(design, curve):
     assert covered.min() >= at_least(quoted.intervals, 300), covered
     if curve != "jagged":
         assert rates.band >= at_least(quoted.band if curve == "wiggle" else 0.95, 300)
+
+
+@pytest.mark.parametrize("case", follow_up.CASES)
+def test_loss_that_follows_the_score(case):
+    rates = follow_up.rates(case, "right", "auto", 300)
+    # The manual owns to false alarms where loss jumps, and to the slope's interval.
+    assert rates["false alarms"] <= at_most(0.27 if "20,000" in case else 0.05, 300)
+    assert rates[["O/E", "risk", "net benefit"]].min() >= at_least(0.92, 300)
+    assert rates["slope"] >= at_least(0.9, 300)
+    assert follow_up.rates(case, "wrong", "auto", 100).item() <= at_most(0.05, 100)
 
 
 def test_a_bad_group_is_flagged_among_a_thousand():

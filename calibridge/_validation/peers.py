@@ -56,7 +56,7 @@ def design_checks() -> Iterator[Check]:
     other = np.where(draw.uniform(rows) < 0.25, 1.5 * draw.uniform(rows), np.inf)
     ends = np.array([loss * np.exp(-0.5 * z), onset, other])
     competing = timed | {"y": 1.0 * ends.argmin(axis=0), "follow_up": ends.min(axis=0)}
-    tied = drawn | competing | {"follow_up": np.ceil(4 * ends.min(axis=0)) / 4}
+    tied = competing | {"weight": weight, "follow_up": np.ceil(4 * ends.min(axis=0)) / 4}
     few = {name: tied[name][:400] for name in ("y", "p", "weight", "follow_up")}  # R is slow here
     few |= {"cluster": cluster[:400] // 5, "horizon": 1}
     for design, package, r_function, data, names in [

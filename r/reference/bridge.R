@@ -182,7 +182,8 @@ flatten <- function(value, path = "") {
 
 versions <- function() {
   packages <- c(
-    "locfit", "binom", "pROC", "betacal", "rms", "yardstick", "survey", "sandwich", "riskRegression"
+    "locfit", "binom", "pROC", "betacal", "rms", "yardstick", "survey", "sandwich", "survival",
+    "riskRegression"
   )
   installed <- packages[nzchar(vapply(packages, function(p) system.file(package = p), ""))]
   found <- lapply(installed, function(p) utils::packageDescription(p)$Version)

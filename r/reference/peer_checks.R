@@ -43,10 +43,10 @@ by_risk_regression <- function(y, p, follow_up, horizon) {
   estimates_and_errors(peer_risk_regression(follow_up, y, horizon, p, rev(p)))
 }
 
-by_survival <- function(y, p, follow_up, horizon, weight, cluster) {
-  found <- peer_aalen_johansen(follow_up, y, horizon, weight, cluster)["risk", , drop = FALSE]
-  units <- length(unique(cluster))
-  estimates_and_errors(found * c(1, sqrt(units / (units - 1))))
+# Without clusters, which survival 3.5 leaves out of this standard error.
+by_survival <- function(y, p, follow_up, horizon, weight) {
+  found <- peer_aalen_johansen(follow_up, y, horizon, weight, seq_along(y))["risk", , drop = FALSE]
+  estimates_and_errors(found * c(1, sqrt(length(y) / (length(y) - 1))))
 }
 
 by_loss_model <- function(y, p, follow_up, horizon, weight, cluster) {
