@@ -8,7 +8,6 @@ from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
 from calibridge._diagnosis.follow_up import follow_up_sentences, horizons
 from calibridge._diagnosis.phrases import share_text
 from calibridge._report.document import listing
-from calibridge._tables.design_columns import of_score
 
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
@@ -28,7 +27,7 @@ def basis_sentences(result: Diagnosis) -> list[str]:
     """The rows, and how they were taken to be sampled."""
     settings, tests = result.settings, result.tests
     rows, events = tests[["rows", "events"]].iloc[0]
-    share = share_text(of_score(settings.event_rate, settings.score[0]))
+    share = share_text(settings._rate_of(settings.score[0]))
     is_plain = settings.sampling_weight is None and settings.follow_up is None
     counted = f", weighted by {settings.weight}" if settings.weight else ""
     by = "".join(f", by {when}" for _, when in horizons(result)[:1])

@@ -50,6 +50,9 @@ class DiagnosisSettings:
     def _design(self) -> DesignColumns:
         return DesignColumns(*(getattr(self, role.name) for role in fields(DesignColumns)))
 
+    def _rate_of(self, score: str) -> float:
+        return of_score(self.event_rate, score)
+
     def _by_when(self, score: str) -> str:
         """Words to follow a score's name, if the horizons differ."""
         is_own = isinstance(self.horizon, dict)

@@ -115,7 +115,7 @@ def _size(result: Diagnosis, test: Any) -> list[str]:
     limit, settings, table = test.smallest_margin, result.settings, result.follow_up
     # More rows would not narrow this part of the limit.
     fixed = 0 if table is None else table["unreached"][table["score"] == test.score].item()
-    margin, rate = (of_score(of, test.score) for of in (settings.margin, settings.event_rate))
+    margin, rate = of_score(settings.margin, test.score), settings._rate_of(test.score)
     if math.isnan(limit):
         return ["These rows cannot show whether it is within your margin."] * (margin is not None)
     share = f", {percent(limit / rate, up=True)}% of the event rate" if 0 < rate < _RARE else ""

@@ -8,7 +8,6 @@ from matplotlib.ticker import PercentFormatter
 
 from calibridge._errors import InputError
 from calibridge._rows import checks
-from calibridge._tables.design_columns import of_score
 from calibridge.plots import _style as style
 
 if TYPE_CHECKING:
@@ -60,5 +59,5 @@ def net_benefit(
 
 def _curve(result: "Diagnosis", score: str) -> pd.DataFrame:
     over_none = style.rows_where(result._decision_curves, score=score, less="act on none")
-    rate, at = of_score(result.settings.event_rate, score), over_none["threshold"]
+    rate, at = result.settings._rate_of(score), over_none["threshold"]
     return over_none.assign(net_benefit=over_none["value"], act_on_all=(rate - at) / (1 - at))

@@ -28,9 +28,12 @@ test_that("designs reach the functions of vectors", {
 
 test_that("competing events and each score's own horizon reach Python", {
   timed <- transform(rows, status = factor(ifelse(y == 1, "ill", c("died", "lost"))), half = p / 2)
-  found <- diagnose(timed, "status", c("p", "half"),
-    pos_label = "ill", competing = "died", follow_up = "time", horizon = c(half = 2.5, p = 4),
-    censoring = "independent", thresholds = 0.2, metrics = "auc"
+  expect_warning(
+    found <- diagnose(timed, "status", c("p", "half"),
+      pos_label = "ill", competing = "died", follow_up = "time", horizon = c(half = 2.5, p = 4),
+      censoring = "independent", thresholds = 0.2, metrics = "auc"
+    ),
+    "before 4 follows the scores"
   )
   in_order <- timed[order(timed$time), ]
   unended <- c(1, cumprod(1 - (in_order$status != "lost") / 400:1))[1:400]
