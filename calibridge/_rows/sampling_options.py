@@ -46,8 +46,8 @@ def sampled_rows(
     cluster: ArrayLike | None,
     follow_up: ArrayLike | None,
     horizon: float | None,
-    competing: Any,
-    censoring: str,
+    competing: Any = None,
+    censoring: str = "independent",
     *,
     any_range: bool = False,
 ) -> Rows:
