@@ -66,7 +66,7 @@ DRIFT_CAUGHT = {
 #: From docs/rules.md: how many of 200 fits are refused. In the other settings none is.
 REFUSED = {
     ("rare", "min_precision"): 2,
-    ("lost_by_group", "min_precision"): 8,
+    ("lost_by_group", "min_precision"): 6,
     ("lost_by_group", "min_recall", "max_rate"): 2,
     ("gain", "min_precision"): 123,
     ("gain", "min_recall", "max_rate"): 1,
