@@ -36,7 +36,7 @@ def follow_up_table(
         shared = {"horizon": sampling.horizon, **sampling.census(), "observed": first.cohort.risk}
         shared |= MetricIntervals(first).of_risk()._asdict()
         weights = {"censoring": sampling.censoring, "loss_p_value": sampling.loss_p_value}
-        weights["unreached"] = max(1 - first.cohort.follow_up.represented, 0)
+        weights["unreached"] = first.cohort.follow_up.unreached
         for score in scores:
             cohort = samples[score].cohort
             mean, spread = cohort.design.mean(cohort.scores * (1 if are_risks else math.nan))

@@ -110,25 +110,23 @@ def _measures(result: Diagnosis, metrics: list[str]) -> list[str]:
 
 
 def _further(result: Diagnosis) -> list[str]:
-    settings = result.settings
-    at = some_of(map(exact_percent, settings.thresholds or [0]), "values")
-    left_out = settings.groups_left_out
-    but = (
-        f", except where follow-up ended too soon ({some_of(left_out, 'groups')})"
-        if left_out
-        else ""
-    )
-    chosen = {
-        f"Net benefit was calculated at {at}, and compared with acting on all and on none.": (
-            settings.thresholds
-        ),
-        f"The analysis was repeated in each group ({settings.group}){but}.": settings.group,
-        "P-values were adjusted by Holm's method.": result.tests["holm_p"].count() > 1,
-        f"Drift was monitored by {settings.period}, with a sequential test at the 5% level.": (
-            settings.period
-        ),
-        "Methods of recalibration were compared by five-fold cross-validation.": (
-            result.calibrators is not None
-        ),
-    }
-    return [sentence for sentence, applies in chosen.items() if applies]
+    settings, words = result.settings, []
+    if settings.thresholds:
+        at = some_of(map(exact_percent, settings.thresholds), "values")
+        words.append(
+            f"Net benefit was calculated at {at}, and compared with acting on all and on none."
+        )
+    if settings.group:
+        but = ""
+        if left_out := settings.groups_left_out:
+            but = f", except where follow-up ended too soon ({some_of(left_out, 'groups')})"
+        words.append(f"The analysis was repeated in each group ({settings.group}){but}.")
+    if result.tests["holm_p"].count() > 1:
+        words.append("P-values were adjusted by Holm's method.")
+    if settings.period:
+        words.append(
+            f"Drift was monitored by {settings.period}, with a sequential test at the 5% level."
+        )
+    if result.calibrators is not None:
+        words.append("Methods of recalibration were compared by five-fold cross-validation.")
+    return words

@@ -117,7 +117,7 @@ class MetricIntervals:
         most = 0.5 + float(buckets.shares @ abs(buckets.scores - 0.5))
         upper = max(-low, high, limits.upper(upper_tail) + limits.hidden)
         # Lost rows for which no known row stands could have any gap.
-        unseen = max(1 - self.sample.cohort.follow_up.represented, 0)
+        unseen = self.sample.cohort.follow_up.unreached
         return lower * (1 - unseen), min(upper, most) * (1 - unseen) + unseen
 
     @cached_property

@@ -24,6 +24,11 @@ class FollowUp(ABC):
     #: The share of the rows that the known ones stand for. Only a model of loss moves it from 1.
     represented = 1.0
 
+    @property
+    def unreached(self) -> float:
+        """The share for which no known row stands."""
+        return max(1 - self.represented, 0.0)
+
     @abstractmethod
     def take(self, which: Selection, drawn: Floats | None) -> "FollowUp":
         """Derived afresh, from these rows alone."""
@@ -110,9 +115,9 @@ class ByScores(_Censored):
     def __init__(self, losses: Losses, drawn: Floats | None) -> None:
         super().__init__(losses, drawn)
         self._model = losses.fitted(drawn)
-        self._inverse = np.exp(np.where(losses.is_lost, -np.inf, self._model.cumulative))
-        self.represented = float(np.average(self._inverse, weights=drawn))
-        self.weights, self.reach = self._inverse / self.represented, self._model.survival()
+        inverse = np.exp(np.where(losses.is_lost, -np.inf, self._model.cumulative))
+        self.represented = float(np.average(inverse, weights=drawn))
+        self.weights, self.reach = inverse / self.represented, self._model.survival()
 
     def completed(self, values: Floats) -> Floats:
         mean = np.average(values, weights=product(self.weights, self._drawn))
@@ -123,7 +128,7 @@ class ByScores(_Censored):
         """Unscaled, so that the count does not rest on the non-events, whose weights are the most
         uneven. The model already allows for rows that are chosen by their scores.
         """
-        weighted = self._inverse * outcomes * chosen
+        weighted = self.weights * self.represented * outcomes * chosen
         return weighted + self._model.influence(weighted)
 
 

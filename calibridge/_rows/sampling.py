@@ -136,6 +136,8 @@ class Sampling:
 
 
 def _mention_heavy_rows(rows: Rows) -> None:
+    if rows.follow_up.weights is None:
+        return
     drawn, everyone = replace(rows.design, clusters=None), np.ones(len(rows), dtype=bool)
     worth = drawn.reweighted(rows.follow_up.weights).effective_units(everyone)
     seldom = np.average(or_ones(rows.follow_up.reach, len(rows)) < _SELDOM, weights=drawn.weights)
