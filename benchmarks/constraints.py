@@ -8,7 +8,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 
 import calibridge as cb
 
@@ -22,8 +22,11 @@ DESIGNS = {
     "prevalence": (-4.0, 20_000, {}),
     "groups": (-2.0, 3000, {"group": "site"}),
     "lost_by_group": (-2.5, 3000, {"group": "site", "follow_up": "time", "horizon": 1}),
+    "shared": (-2.5, 3000, {"group": "site", "follow_up": "time", "horizon": 1}),
     "gain": (-2.0, 3000, {"cost_fp": 5, "cost_fn": "amount"}),
 }
+#: In these, one group has the higher risk.
+UNEVEN = ("lost_by_group", "shared")
 
 
 def draw(design: str, size: int, generator: np.random.Generator) -> pd.DataFrame:
@@ -31,7 +34,7 @@ def draw(design: str, size: int, generator: np.random.Generator) -> pd.DataFrame
     cluster = np.arange(size) // 20
     shared = generator.normal(size=(2, size // 20))[:, cluster] * (design == "clusters")
     signal = DESIGNS[design][0] + 1.6 * generator.normal(size=size) + shared[0]
-    signal += 1.5 * (cluster % 2) * (design == "lost_by_group")
+    signal += 1.5 * (cluster % 2) * (design in UNEVEN)
     risk = expit(signal + shared[1])
     table = {"p": expit(1.3 * signal + 0.5), "risk": risk, "y": generator.random(size) < risk}
     amount = generator.lognormal(3, 1.2, size)
@@ -46,7 +49,7 @@ def sample(design: str, generator: np.random.Generator) -> pd.DataFrame:
         return rows[chance < 1 / rows.weight]
     if "follow_up" in DESIGNS[design][2]:
         # The group at higher risk is lost five times as fast.
-        mean_time = np.where(rows.site, 0.8, 4) if design == "lost_by_group" else 2
+        mean_time = np.where(rows.site, 0.8, 4) if design in UNEVEN else 2
         event, loss = np.where(rows.y, chance, 2), generator.exponential(mean_time, len(rows))
         return rows.assign(time=np.minimum(event, loss), y=rows.y & (event <= loss))
     return rows[rows.y | (chance < 0.05)] if design == "prevalence" else rows
@@ -90,6 +93,8 @@ def measure(design: str, limits: dict[str, float], fits: int) -> dict[str, float
     new = draw(design, 200_000, generator)
     options = DESIGNS[design][2] | limits
     options |= {"confidence": 0.95} if limits else {"cost_fp": 1, "cost_fn": 9} | options
+    if design == "shared" and limits:
+        options["limits"] = "shared"
     if design == "prevalence":
         options["prevalence"] = new.risk.mean()
     results = []
@@ -101,7 +106,9 @@ def measure(design: str, limits: dict[str, float], fits: int) -> dict[str, float
         except cb.InputError:
             continue
         found = truth(rule, new)
-        parts = [truth(rule, rows) for _, rows in new.groupby("site")] if rule.group else [found]
+        parts = [found]
+        if rule.group and design != "shared":
+            parts = [truth(rule, rows) for _, rows in new.groupby("site")]
         stated = rule.frames().get("performance", pd.DataFrame())
         results.append(
             {"held": all(holds(limits, part) for part in parts)}
@@ -124,6 +131,39 @@ def fraud_saving() -> float:
     return constant / truth(rule, new)["cost"]
 
 
+def other_intervals(design: str, fits: int) -> dict[str, float]:
+    """How often those of a map alone, and of a rule with three actions, hold the truth."""
+    generator, results = np.random.default_rng(1), []
+    new = draw(design, 200_000, generator)
+    costs = {"approve": {0: 0, 1: 10}, "review": {0: 1, 1: 1}, "decline": {0: 4, 1: 0}}
+    options = {"outcome": "y", "score": "p", "method": "platt"} | DESIGNS[design][2]
+    for _ in range(fits):
+        rows = sample(design, generator)
+        alone, rule = cb.fit_rule(rows, **options), cb.fit_rule(rows, **options, costs=costs)
+        p, decisions = alone.predict(new.p), rule.decide(new.p)
+        brier, raw = (np.mean(new.risk * (1 - 2 * of) + of**2) for of in (p, new.p))
+        true = {"brier": brier, "brier_change": brier - raw, "cost": 0}
+        for action, cost in costs.items():
+            true[f"share {action}"] = np.mean(taken := decisions == action)
+            true["cost"] += np.mean(taken * (cost[0] + new.risk * (cost[1] - cost[0])))
+        stated = pd.concat(of.frames()["performance"] for of in (alone, rule)).itertuples()
+        results.append({row.measure: row.lower <= true[row.measure] <= row.upper for row in stated})
+    return dict(pd.DataFrame(results, dtype=float).mean())
+
+
+def sharing_costs() -> dict[str, float]:
+    """The cost per row when 10% can be reviewed, and one site's scores miss its higher risk."""
+    generator = np.random.default_rng(1)
+    rows, new = (draw("shared", size, generator) for size in (20_000, 1_000_000))
+    for table in (rows, new):
+        table["p"] = expit(logit(table.p) - table.site)
+    options = {"outcome": "y", "score": "p", "cost_fp": 1, "cost_fn": 9, "max_rate": 0.1}
+    ways = {"no groups": {}} | {way: {"group": "site", "limits": way} for way in ("each", "shared")}
+    return {
+        way: truth(cb.fit_rule(rows, **options, **own), new)["cost"] for way, own in ways.items()
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("designs", nargs="*", default=list(DESIGNS))
@@ -131,7 +171,10 @@ def main() -> None:
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", cb.CalibrationWarning)
     print(f"Fraud: the best constant cut-off loses {fraud_saving():.3f} times as much.")
+    print("Cost per row under one capacity:", sharing_costs())
     for design in arguments.designs:
+        if design in ("independent", "rare", "clusters", "weights", "censored"):
+            print(design, other_intervals(design, arguments.fits))
         for limits in constraints(design):
             found = measure(design, limits, arguments.fits)
             print(design, limits, *(f"{k} {v:.3g}" for k, v in found.items()), flush=True)

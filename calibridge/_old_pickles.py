@@ -69,13 +69,14 @@ def upgraded_classifier(state: State) -> State:
 
 
 def upgraded_part(state: State) -> State:
-    from calibridge._rules.policy import POLICIES, ByProbability
+    from calibridge._rules.policy import ByProbability
+    from calibridge._rules.policy_table import CUTOFFS
 
     if "threshold" in state:
         state["policy"] = ByProbability(state.pop("threshold"))
     if isinstance(state["policy"], Policy):
         old = vars(state["policy"])
-        state["policy"] = POLICIES[old["kind"]](old["threshold"])
+        state["policy"] = CUTOFFS[old["kind"]](old["threshold"])
     return state
 
 

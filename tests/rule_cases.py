@@ -30,7 +30,15 @@ MAPS = {
 }
 COSTS = {"cost_fp": 3, "cost_fn": 7, "cost_tp": 0, "cost_tn": 0}
 BY_ROW = {"cost_fp": "fee", "cost_fn": "amount", "cost_tp": 0.5, "cost_tn": -0.25}
-POLICIES = ["probability", "score", "gain", "never", "always"]
+POLICIES = ["probability", "score", "gain", "never", "always", "actions", "none"]
+#: In the comparisons with R and SQL, an action's place here stands for it.
+NAMES = ["it's fine", "NA", "=1); DROP TABLE t; -- é"]
+ENTRIES = {
+    "gain": BY_ROW,
+    "none": dict.fromkeys(COSTS) | {"version": 3},
+    "actions": dict.fromkeys(COSTS)
+    | {"version": 3, "costs": {name: {"0": i, "1": -(i**0.5)} for i, name in enumerate(NAMES)}},
+}
 
 
 def part(record, policy="probability", group=None):
@@ -40,6 +48,8 @@ def part(record, policy="probability", group=None):
     thresholds = {"probability": p, "score": 0.55, "gain": p * (8 - 0.5) - (1 - p) * (2 + 0.25)}
     kind = policy if policy in thresholds else "probability"
     rule = {"kind": kind, "threshold": thresholds.get(policy, policy)}
+    if policy in ("actions", "none"):
+        rule = {"kind": policy, "actions": NAMES, "cuts": [p / 2.1 if p else 0, p]}
     return {"group": group, "policy": rule, "map": record}
 
 
@@ -53,7 +63,7 @@ def rule_of(path, parts, **entries):
 def write_every_rule(folder):
     """Each map under each policy: alone, and as one group of a rule with a pooled part."""
     for policy in POLICIES:
-        costs = BY_ROW if policy == "gain" else COSTS
+        costs = ENTRIES.get(policy, COSTS)
         for name, record in MAPS.items():
             rule_of(folder / f"{name}-{policy}.json", [part(record, policy)], **costs)
         parts = [part(record, policy, name) for name, record in MAPS.items()]
@@ -75,9 +85,14 @@ def probing_rows(labels, more=()):
 
 
 def in_python(rule, rows, **options):
-    """Probabilities and decisions."""
+    """Probabilities and any decisions, as numbers."""
     if rule.group:
         options["group"] = rows[rule.group]
     costs = {name: rows[of] for name in COSTS if isinstance(of := getattr(rule, name), str)}
     scores = rows[rule.score]
-    return rule.predict(scores, **options), rule.decide(scores, **options, **costs)
+    if rule.frames()["parts"].policy[0] == "none":
+        return (rule.predict(scores, **options),)
+    decisions = rule.decide(scores, **options, **costs)
+    return rule.predict(scores, **options), [
+        *map(NAMES.index, decisions)
+    ] if rule.costs else decisions

@@ -47,10 +47,13 @@ for (name in c("p", "amount")) rows[[name]] <- readBin(name, "double", nrow(rows
 for (path in Sys.glob("*.json")) {
   rule <- calibridge::load_rule(path)
   unseen <- if (is.null(rule$group)) "refuse" else "pooled"
-  both <- sapply(c("probability", "decision"), predict,
-    object = rule, newdata = rows, unseen_group = unseen
-  )
-  writeBin(c(both), paste0(path, ".out"))
+  found <- predict(rule, rows, unseen_group = unseen)
+  if (!endsWith(path, "-none.json")) {
+    decided <- predict(rule, rows, "decision", unseen_group = unseen)
+    if (is.character(decided)) decided <- match(decided, rownames(rule$costs)) - 1
+    found <- c(found, decided)
+  }
+  writeBin(found, paste0(path, ".out"))
 }
 stopifnot(!"reticulate" %in% loadedNamespaces())
 """

@@ -36,6 +36,11 @@ _RULE_ENDINGS = (".json", ".rule")
 @click.option(
     "--cost-tn", type=options.Cost(), default="0", help="The cost of sparing a non-event."
 )
+@click.option(
+    "--costs",
+    metavar="FILE",
+    help="In their place, a table with a row for each action and a column for each outcome.",
+)
 @heading("Limits")
 @click.option("--min-recall", type=options.Ratio(), help="Act on at least this share of events.")
 @click.option(
@@ -46,6 +51,11 @@ _RULE_ENDINGS = (".json", ".rule")
     "--confidence",
     type=options.Ratio(),
     help="The probability, such as 0.95, that those limits hold on new rows.",
+)
+@options.choice(
+    "--limits",
+    among=["each", "shared"],
+    help="With --group, whether they hold in each group, or in all rows together.",
 )
 @heading("The rule")
 @click.option(
@@ -64,7 +74,7 @@ _RULE_ENDINGS = (".json", ".rule")
     among=["bayes", "empirical"],
     help="Cut where the costs say, or at the cheapest point on these rows.",
 )
-@options.column("--group", "Fit a map and a cut-off for each of this column's labels.")
+@options.column("--group", "Fit a map for each of this column's labels.")
 @options.design
 @click.option(
     "--prevalence",
@@ -77,11 +87,12 @@ _RULE_ENDINGS = (".json", ".rule")
 def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
     """Fit a rule to the scores in FILE, which the model must not have been trained on.
 
-    Give two costs, or a limit on recall, precision or the rate of acting, or both.
+    Give two costs, or a limit on recall, precision or the rate of acting, or both. With
+    neither, the rule is a map alone, which gives probabilities and no decisions.
     """
     if len(score) > 1:
         raise click.UsageError("A rule is for one --score.")
-    check_not_input(out, file)
+    check_not_input(out, file, given["costs"])
     given["score"] = score[0]
     if scheduler := given.pop("scheduler"):
         given["stream"] = True
@@ -110,7 +121,10 @@ def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
 @options.rule_columns
 @options.reading
 def apply(rule: str, file: str, out: str | None, **given: Any) -> None:
-    """Copy FILE's table, adding "probability" and "decision" (1 to act) from the RULE file."""
+    """Copy FILE's table, adding "probability" and "decision" from the RULE file.
+
+    The decision is 1 to act, or the name of an action. A map alone adds none.
+    """
     if Path(file).suffix in _RULE_ENDINGS and Path(rule).suffix not in _RULE_ENDINGS:
         raise click.UsageError(f"The rule comes first: give {file}, then {rule}.")
     if out:

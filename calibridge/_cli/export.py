@@ -34,7 +34,7 @@ from calibridge._files import check_not_input, write_text
 @options.unseen_group
 @options.rule_columns
 def export(rule: str, out: str | None, **given: Any) -> None:
-    """Write the RULE file as a SELECT of every column, with "probability" and "decision" added.
+    """Write the RULE file as a SELECT of every column, with "probability" and any "decision" added.
 
     Both are NULL in a row that apply would refuse.
     """

@@ -166,7 +166,7 @@ rule_columns = together(
     column("--group", "The groups."),
     *(column(f"--cost-{kind}", f"Each row's cost of {what}.") for kind, what in _COSTS.items()),
 )
-prefix = click.option("--prefix", default="", help="Put before the names of the two new columns.")
+prefix = click.option("--prefix", default="", help="Put before the names of the new columns.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 stream = together(
     click.option(

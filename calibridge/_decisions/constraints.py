@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from calibridge._cautions import caution
 from calibridge._decisions.ranking import Ranking
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Indices
@@ -27,21 +28,32 @@ class Constraints:
     min_precision: float | None = None
     max_rate: float | None = None
     confidence: float | None = None
+    #: Whether they hold in all groups' rows together, and not in each.
+    are_shared: bool = False
 
     @classmethod
-    def checked(cls, confidence: Any = None, **given: Any) -> "Constraints":
-        limits = {name: value for name, value in given.items() if value is not None}
-        for name, value in limits.items():
+    def checked(cls, confidence: Any = None, limits: str = "each", **given: Any) -> "Constraints":
+        are_shared = checks.as_choice(limits, "limits", ("each", "shared")) == "shared"
+        given = {name: value for name, value in given.items() if value is not None}
+        if not given and (are_shared or confidence is not None):
+            option = 'limits="shared" (--limits)' if are_shared else "confidence"
+            raise InputError(f"{option} needs min_recall, min_precision or max_rate.")
+        for name, value in given.items():
             if not 0 < checks.as_real(value, name) <= 1:
                 raise InputError(f"{name} must be a share above 0 and at most 1; got {value}.")
         if confidence is not None:
-            if not limits:
-                raise InputError("confidence needs min_recall, min_precision or max_rate.")
-            if not 0.5 <= (confidence := checks.as_real(confidence, "confidence")) < 1:
+            confidence = checks.as_real(confidence, "confidence")
+            if not 0.5 <= confidence < 1:
                 raise InputError(
                     f"confidence must be at least 0.5 and below 1, such as 0.95; got {confidence}."
                 )
-        return cls(**{name: float(value) for name, value in limits.items()}, confidence=confidence)
+        shares = {name: float(value) for name, value in given.items()}
+        return cls(**shares, confidence=confidence, are_shared=are_shared)
+
+    def to_record(self) -> dict[str, Any]:
+        """The arguments of `checked`."""
+        asked = {name: getattr(self, name) for name in (*_MEASURES, "confidence")}
+        return asked | ({"limits": "shared"} if self.are_shared else {})
 
     @property
     def limits(self) -> dict[str, float]:
@@ -66,6 +78,23 @@ class Constraints:
                 "for less."
             )
         return met
+
+    def mention_ties(self, ranking: Ranking, cut: int, noun: str) -> None:
+        """If a tie stops a rule that would act on more at this cut, well short of its rate."""
+        if self.max_rate is None:
+            return
+        (rate, after), (value, cases) = ranking.estimate("rate")[cut:][:2], ranking.step_after(cut)
+        unused = self.max_rate - rate
+        # With confidence, a step that ends just under the limit may be out of reach too.
+        is_short = self.confidence is not None and self.min_precision is None
+        if cases > 1 and unused > self.max_rate / 20 and after - rate > unused / (1 + is_short):
+            caution(
+                "tied_scores",
+                f"Ties leave part of max_rate {self.max_rate:g} unused: the rule acts on "
+                f"{100 * rate:.3g}% of the rows, which leaves {100 * unused:.3g}%. The next step "
+                f"takes all {cases:,.0f} whose {noun} is {value:.4g}, and would act on "
+                f"{100 * after:.3g}%. Raise max_rate above that, or use a finer score.",
+            )
 
     def _seen(self, name: str, ranking: Ranking) -> Flags:
         found, limit = ranking.estimate(_MEASURES[name]), self.limits[name]

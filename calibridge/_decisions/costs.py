@@ -111,6 +111,14 @@ class Costs:
         """What acting is expected to save. R and SQL do the same steps in the same order."""
         return probabilities * (self.fn - self.tp) - (1 - probabilities) * (self.fp - self.tn)
 
+    @property
+    def dearest(self) -> float:
+        return np.inf if self.varying else max(self.fp, self.fn)
+
+    def at_stake(self, outcomes: Counts) -> Floats:
+        """What the worse decision adds to each row's cost."""
+        return abs(self.gain(outcomes))
+
     def incurred(self, outcomes: Counts, acts: Flags) -> Floats:
         """Each row's cost."""
         return np.where(

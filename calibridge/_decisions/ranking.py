@@ -11,7 +11,8 @@ from calibridge._rows.units import or_ones
 class Ranking:
     """Rows in the order in which a rule would act on them. Cut i acts on ``sizes[i]`` rows."""
 
-    def __init__(self, rows: Rows, measure: Floats) -> None:
+    def __init__(self, rows: Rows, measure: Floats, known: Rows | None = None) -> None:
+        """`known` are the same rows, if other weights are to make up for those that were lost."""
         self.order = np.argsort(-measure)
         self._ranked = measure[self.order]
         changes = np.flatnonzero(self._ranked[1:] != self._ranked[:-1]) + 1
@@ -20,7 +21,7 @@ class Ranking:
         self._shares = RunningShares(rows.design.take(self.order), len(rows))
         # A row that was lost is acted on like any other, so the rate takes the weights as drawn.
         self.weights, self._drawn = (
-            or_ones(of.weights, len(rows))[self.order] for of in (rows, rows.design)
+            or_ones(of.weights, len(rows))[self.order] for of in (known or rows, rows.design)
         )
 
     def threshold(self, cut: int) -> float:
@@ -29,6 +30,11 @@ class Ranking:
         if size in (0, len(self.order)):
             return -np.inf if size else np.inf
         return midway(*self._ranked[size - 1 : size + 1].tolist())
+
+    def step_after(self, cut: int) -> tuple[float, float]:
+        """The measure of the cases that the next cut adds, and their number."""
+        first, end = self.sizes[cut : cut + 2]
+        return float(self._ranked[first]), float(self._shares.cases[first:end].sum())
 
     def estimate(self, name: str) -> Floats:
         """``recall``, ``precision`` or ``rate`` at each cut, NaN where it is of no rows."""

@@ -32,7 +32,7 @@ def encode_outcomes(
     import pandas as pd  # not above, since applying a rule must not load it
 
     labels = checks.as_column(values, name)
-    if labels.dtype.kind in "biuf" and (pos_label is None or _meaning(pos_label) == 1):
+    if labels.dtype.kind in "biuf" and (pos_label is None or meaning(pos_label) == 1):
         is_event = labels == 1
         if np.count_nonzero(is_event) == np.count_nonzero(labels != 0):
             return is_event.view(np.int8), True if labels.dtype == bool else 1
@@ -41,7 +41,7 @@ def encode_outcomes(
         raise checks.missing_values(name, int(missing))
     spellings = uniques.tolist()
     # Spellings of one label are few; this spares a column of scores a loop over its rows.
-    meanings = [_meaning(label) for label in spellings[:MOST_SPELLINGS]]
+    meanings = [meaning(label) for label in spellings[:MOST_SPELLINGS]]
     if len(set(meanings)) > 2 or len(spellings) > MOST_SPELLINGS:
         raise InputError(
             f"{name} must have two classes, but has {len(spellings):,} values: "
@@ -59,7 +59,7 @@ def encode_outcomes(
             )
             raise InputError(f"{name} has the labels {_tally(spellings, codes, repeats)}. {advice}")
     else:
-        event = _meaning(pos_label)
+        event = meaning(pos_label)
         if len({event, *meanings}) > 2:
             raise InputError(
                 f"The event label {pos_label!r} is not in {name}, which has "
@@ -71,7 +71,7 @@ def encode_outcomes(
                 f"The event label {pos_label!r} never occurs in {name}, so no row is an event.",
             )
     label = spellings[meanings.index(event)] if event in meanings else pos_label or event
-    return np.array([meaning == event for meaning in meanings], dtype=np.int8)[codes], label
+    return np.array([own == event for own in meanings], dtype=np.int8)[codes], label
 
 
 def encode_endings(
@@ -90,33 +90,33 @@ def encode_endings(
     codes, uniques = pd.factorize(labels)
     if (codes < 0).any() or len(uniques) > MOST_SPELLINGS:
         encode_outcomes(labels, pos_label, name)  # which refuses either
-    meanings, named = list(map(_meaning, uniques.tolist())), list(map(_meaning, competing))
-    for label in (label for label in competing if _meaning(label) not in meanings):
+    meanings, named = list(map(meaning, uniques.tolist())), list(map(meaning, competing))
+    for label in (label for label in competing if meaning(label) not in meanings):
         advice = f" The competing label {label!r} never occurs in {name}."
-        if isinstance(_meaning(label), str) and not any(isinstance(m, str) for m in meanings):
+        if isinstance(meaning(label), str) and not any(isinstance(m, str) for m in meanings):
             raise InputError(f"competing takes a label of the outcome, not a column.{advice}")
         caution("no_events", advice.strip())
-    competes = np.array([meaning in named for meaning in meanings])[codes]
+    competes = np.array([own in named for own in meanings])[codes]
     if competes.all():
         raise InputError(f"{name} has a competing label (--competing) in every row.")
     events = np.zeros(len(labels), dtype=np.int8)
     rest = f"{name}, without its competing events," if competes.any() else name
-    if pos_label is None or _meaning(pos_label) not in named:
+    if pos_label is None or meaning(pos_label) not in named:
         events[~competes], pos_label = encode_outcomes(
             labels[~competes], pos_label, rest, if_more=advice
         )
-    if _meaning(pos_label) in named:
+    if meaning(pos_label) in named:
         raise InputError(f"{pos_label!r} cannot be both the event and competing (--competing).")
     return events, pos_label, competes
 
 
 def stands_for_event(label: Any, pos_label: Hashable | None) -> bool:
     """Whether a label is the event's, in any column that `encode_outcomes` accepts."""
-    events = [pair[1] for pair in _PLAIN_PAIRS] if pos_label is None else [_meaning(pos_label)]
-    return _meaning(label) in events
+    events = [pair[1] for pair in _PLAIN_PAIRS] if pos_label is None else [meaning(pos_label)]
+    return meaning(label) in events
 
 
-def _meaning(label: Any) -> float | str:
+def meaning(label: Any) -> float | str:
     """What a label stands for, so that 1, "1.0" and "TRUE" agree, as do "Yes" and " yes"."""
     text = str(label).strip().casefold()
     try:

@@ -48,6 +48,7 @@ def apply_rule(
 ) -> None:
     """Copy a file's table to `out`, adding ``probability`` and ``decision`` (1 to act, else 0).
 
+    With a table of costs the decision is the action's name, and a map alone adds none.
     Every other cell stays as it was written, and text keeps its separator and encoding. `out`
     appears whole or not at all. For arrays, use the rule's ``predict`` and ``decide``.
 
@@ -62,7 +63,7 @@ def apply_rule(
     unseen_group : {"refuse", "pooled"}
         Whether a new label is refused, or gets the part fitted to all groups' rows.
     prefix : str
-        Put before the two new names, for a table that has them already.
+        Put before the new names, for a table that has them already.
 
     Other arguments are those of `diagnose` and `read_table`.
 
@@ -85,7 +86,7 @@ def apply_rule(
     if wrong := [role for role, name in costs.items() if not isinstance(name, str | None)]:
         raise InputError(f"{wrong[0]} takes the name of a column, not its values.")
     wanted = rule._columns({"score": score or None, "group": group or None} | costs)
-    added = [f"{prefix}probability", f"{prefix}decision"]
+    added = rule._added(prefix)
     with errors_about(path), located(path) as file:
         source = open_source(
             file, list(wanted.values()), table, encoding, decimal, header_row, separator
@@ -139,11 +140,13 @@ def _with_decisions(
 ) -> pa.Table:
     scores, groups = columns.pop("score"), columns.pop("group", None)
     costs = {role: as_row_costs(numbers_of(c), describe(c), role) for role, c in columns.items()}
+    decides = rule._decision_type is not None
     probabilities, decisions = rule._apply(
-        numbers_of(scores), groups, describe(scores), unseen_group, costs, far
+        numbers_of(scores), groups, describe(scores), unseen_group, costs if decides else None, far
     )
     batch = batch.append_column("probability", pa.array(probabilities))
-    return batch.append_column("decision", pa.array(decisions.view(np.int8)))
+    written = decisions.view(np.int8) if decisions.dtype == bool else decisions
+    return batch.append_column("decision", pa.array(written)) if decides else batch
 
 
 def _dialect(source: Source, out: Path, decimal: str | None) -> Dialect:

@@ -49,15 +49,18 @@ class Origin:
     unmeasured: str | None = None
     #: calibridge's version, which the first release's rules do not record.
     version: str | None = field(default_factory=lambda: calibridge.__version__)
+    #: What tied scores leave unused of the rate, in words.
+    unused: str | None = None
 
     def to_record(self) -> dict[str, Any]:
         return {
             "calibridge": self.version,
-            "constraints": vars(self.constraints),
+            "constraints": self.constraints.to_record(),
             "prevalence": self.prevalence,
             "design": self.design,
             "performance": {name: found._asdict() for name, found in self.performance.items()},
             "unmeasured": self.unmeasured,
+            "unused": self.unused,
         }
 
     @classmethod
@@ -65,8 +68,9 @@ class Origin:
         """Any entry may be absent, as all are from a version 1 file."""
         record = cls(version=None).to_record() | record
         limits = entry(record, "constraints", dict)
+        asked = {name: limits.get(name) for name in Constraints().to_record()}
         return cls(
-            Constraints.checked(**{name: limits.get(name) for name in vars(Constraints())}),
+            Constraints.checked(limits=limits.get("limits", "each"), **asked),
             None if record["prevalence"] is None else number(record, "prevalence"),
             entry(record, "design", dict),
             {
@@ -75,4 +79,5 @@ class Origin:
             },
             entry(record, "unmeasured", str, type(None)),
             entry(record, "calibridge", str, type(None)),
+            entry(record, "unused", str, type(None)),
         )

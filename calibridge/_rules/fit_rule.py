@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,13 +15,14 @@ from calibridge._calibrators.fitting import as_calibrator, map_of, method_name, 
 from calibridge._calibrators.method_table import DEFAULT_METHOD
 from calibridge._cautions import caution, collect_cautions, recorded_cautions
 from calibridge._decisions.constraints import Constraints
-from calibridge._decisions.costs import Costs, as_row_costs
+from calibridge._decisions.cost_table import CostTable
+from calibridge._decisions.costs import ROLES, Costs, as_row_costs
 from calibridge._errors import InputError, errors_about, is_bug
 from calibridge._numerics.arrays import Indices
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._parallel import active_cluster
 from calibridge._rows import checks
-from calibridge._rules.basis import Origin
+from calibridge._rules.basis import Basis, Origin
 from calibridge._rules.part import RulePart
 from calibridge._rules.performance import cross_validate
 from calibridge._rules.procedure import CostedRows, Procedure, odds_ratio_for
@@ -30,7 +30,8 @@ from calibridge._rules.rule import Rule
 from calibridge._rules.streamed import for_single_rows
 from calibridge._streaming.table import StreamedTable, refuse_unstreamable
 from calibridge._streaming.tally import Request
-from calibridge._tables.columns import Columns, select_columns
+from calibridge._tables.columns import Columns, column_of, select_columns
+from calibridge._tables.cost_file import cost_mapping
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
@@ -47,10 +48,12 @@ def fit_rule(
     cost_fn: float | str | None = None,
     cost_tp: float | str = 0,
     cost_tn: float | str = 0,
+    costs: Mapping[str, Mapping[Any, float]] | Table | None = None,
     min_recall: float | None = None,
     min_precision: float | None = None,
     max_rate: float | None = None,
     confidence: float | None = None,
+    limits: str = "each",
     prevalence: float | None = None,
     method: Any = DEFAULT_METHOD,
     cutoff: str = "bayes",
@@ -69,17 +72,23 @@ def fit_rule(
 ) -> Rule:
     """Fit a calibration map and a cut-off to held-out scores. `save_rule` stores the result.
 
+    With no costs and no limits, the rule is a map alone: it gives probabilities, and no decisions.
+
     Parameters
     ----------
     cost_fp, cost_fn : float or str
         The cost of acting on a non-event, and of missing an event: a number, or a column.
     cost_tp, cost_tn : float or str
         The cost of acting on an event, and of sparing a non-event.
+    costs : ``{action: {outcome label: cost}}``, or a table or file with a row for each action
+        In place of those four. The rule takes the action with the least expected cost.
     min_recall, min_precision, max_rate : float, optional
         Limits on the share of events acted on, the share of actions that are on events, and the
         share of rows acted on. With any of them, costs are optional.
     confidence : float, optional
         The probability, such as 0.95, with which the limits must all hold on new rows.
+    limits : {"each", "shared"}
+        With `group`, whether the limits hold in each group, or in all rows together.
     prevalence : float, optional
         The event rate where the rule will be used, if the rows were sampled by their outcome.
     method : str or calibrator
@@ -87,7 +96,7 @@ def fit_rule(
     cutoff : {"bayes", "empirical"}
         `bayes_threshold`, or `best_threshold` on the calibrated scores.
     group : str, optional
-        A column of labels. Each group gets its own map and cut-off, and keeps to the limits.
+        A column of labels. Each group gets its own map.
 
     Other arguments are those of `diagnose`.
 
@@ -95,8 +104,8 @@ def fit_rule(
     -------
     Rule
         With ``predict(scores)``, ``decide(scores)``, ``threshold``, ``method``, ``score``,
-        ``group``, ``event``, ``raw_threshold`` and the four costs. Its summary and ``frames()``
-        give its cross-validated performance. See ``docs/rules.md``.
+        ``group``, ``event``, ``raw_threshold``, ``costs`` and the four costs. Its summary and
+        ``frames()`` give its cross-validated performance. See ``docs/rules.md``.
 
     Examples
     --------
@@ -106,10 +115,21 @@ def fit_rule(
     (0.75, array([0.5, 1. ]), array([False,  True]))
     """
     constraints = Constraints.checked(
-        confidence, min_recall=min_recall, min_precision=min_precision, max_rate=max_rate
+        confidence, limits, min_recall=min_recall, min_precision=min_precision, max_rate=max_rate
     )
+    if constraints.are_shared and group is None:
+        raise InputError('limits="shared" (--limits) is among groups, so it needs group (--group).')
     is_empirical = checks.as_choice(cutoff, "cutoff", ("bayes", "empirical")) == "empirical"
-    costs = _as_costs((cost_fp, cost_fn, cost_tp, cost_tn), constraints, is_empirical)
+    priced = as_costs((cost_fp, cost_fn, cost_tp, cost_tn), costs)
+    if is_empirical and priced is None:
+        raise InputError('The cutoff "empirical" is the cheapest, so it needs cost_fp and cost_fn.')
+    if costs is not None and (
+        named := [*constraints.limits, *['cutoff="empirical"'] * is_empirical]
+    ):
+        raise InputError(
+            f"costs (--costs) and {named[0]} cannot be combined: that is for one cut-off, between "
+            "acting and not acting."
+        )
     if not isinstance(score, str):
         raise InputError(f"A rule takes the name of one score column; got {score!r}.")
     collected = weight, sampling_weight, cluster, follow_up, horizon, trials, competing, censoring
@@ -122,7 +142,7 @@ def fit_rule(
                 "outcome misstate the losses to follow-up. Give sampling_weight instead."
             )
     calibrator = as_calibrator(method)
-    streamed, by_row = None, costs.varying if costs else {}
+    streamed, by_row = None, priced.varying if priced else {}
     if stream or is_dask_frame(data):
         refuse_unstreamable(design, **by_row)
         if not isinstance(calibrator, Calibrator):
@@ -143,82 +163,102 @@ def fit_rule(
             any_range=takes_any_score(calibrator),
             amounts={r: (name, partial(as_row_costs, role=r)) for r, name in by_row.items()},
         )
-    filled, groups = costs and costs.filled(columns.amounts), columns.groups()
+    if isinstance(priced, CostTable):
+        priced = priced.for_event(columns.event, [] if trials else _non_events(columns, outcome))
+    filled = priced and priced.filled(columns.amounts)
 
     def costed(which: Indices | slice) -> CostedRows:
         kept = columns.sampling.counted(which)
         return CostedRows(columns.rows(score, which), filled and filled.take(kept))
 
-    everything = costed(slice(None))
-    odds_ratio = None if prevalence is None else odds_ratio_for(prevalence, everything.rows)
-    procedure = Procedure(calibrator, is_empirical, constraints, odds_ratio, len(groups) or 1)
+    pooled, groups, labels = costed(slice(None)), columns.groups(), columns.group_labels
+    codes = columns.group_codes
+    everything = replace(
+        pooled, groups=None if codes is None else codes[columns.sampling.counted()]
+    )
+    odds_ratio = None if prevalence is None else odds_ratio_for(prevalence, pooled.rows)
+    apart = 1 if constraints.are_shared else len(groups) or 1
+    procedure = Procedure(calibrator, is_empirical, constraints, odds_ratio, labels, apart)
     parts: dict[str | None, RulePart] = {}
 
-    def finished(part: RulePart, label: str | None = None) -> RulePart:
-        if streamed is None:
-            return part
-        return for_single_rows(part, streamed, score, label, has_limits=bool(constraints.limits))
+    def finish(label: str | None, part: RulePart, given: CostedRows) -> None:
+        _mention_doubts(part, given)
+        if streamed is not None:
+            part = for_single_rows(
+                part, streamed, score, label, has_limits=bool(constraints.limits)
+            )
+        parts[label] = part
 
-    for label, which in groups.items():
-        with errors_about(subject := f"Group {label!r}"), recorded_cautions(subject):
-            parts[label] = finished(_fit_part(procedure, costed(which)), label)
-    if groups:
-        # Groups that can each keep to the constraints may be unable to with one cut-off.
-        with suppress(InputError), collect_cautions():
-            parts[None] = finished(replace(procedure, parts=1).fit(everything))
-    else:
-        with recorded_cautions():
-            parts[None] = finished(_fit_part(procedure, everything))
+    with recorded_cautions() as notes:
+        shared = procedure.fit_groups(everything) if constraints.are_shared else {}
+        for label, which in groups.items():
+            with errors_about(subject := f"Group {label!r}"), recorded_cautions(subject):
+                own = costed(which)
+                finish(label, shared[labels.index(label)] if shared else procedure.fit(own), own)
+        if not groups:
+            finish(None, procedure.fit(pooled), pooled)
+    # Groups that can each keep to the constraints may be unable to with one cut-off.
+    with suppress(InputError), collect_cautions():
+        if shared:
+            part = procedure.mapped(pooled.rows, Basis.of(pooled.rows))
+            finish(None, replace(part, policy=next(iter(shared.values())).policy), pooled)
+        elif groups:
+            finish(None, replace(procedure, parts=1).fit(pooled), pooled)
     design = replace(design, censoring=design.censoring and columns.sampling_of(score).censoring)
     sampled = design.to_record() | ({"scores": "pooled"} if streamed else {})
-    origin = Origin(constraints, prevalence, sampled)
-    rule = Rule(method_name(calibrator), score, group, columns.event, costs, parts, origin)
-    return replace(rule, _origin=_measured(rule, procedure, everything, columns))
+    unused = "\n".join(text for code, text in notes if code == "tied_scores") or None
+    origin = Origin(constraints, prevalence, sampled, unused=unused)
+    by_code = {code: parts[label] for code, label in enumerate(labels or [None]) if label in parts}
+    origin = _measured(origin, procedure, everything, by_code)
+    return Rule(method_name(calibrator), score, group, columns.event, priced, parts, origin)
 
 
-def _measured(rule: Rule, procedure: Procedure, given: CostedRows, columns: Columns) -> Origin:
-    """The rule's origin, with its performance. It stands even if that cannot be measured."""
-    codes, labels = np.zeros(len(given.rows), dtype=np.intp), None
-    if columns.group_codes is not None:
-        codes = columns.group_codes[columns.sampling.counted()]
-        labels = np.array(columns.group_labels, dtype=object)[codes]
-    by_row = given.costs.varying if given.costs else {}
+def _measured(
+    origin: Origin, procedure: Procedure, given: CostedRows, parts: dict[int, RulePart]
+) -> Origin:
+    """With the rule's performance. The rule stands even if that cannot be measured."""
     try:
         with collect_cautions():
-            acts = rule.decide(given.rows.scores, group=labels, **by_row)
-            return replace(rule._origin, performance=cross_validate(procedure, given, codes, acts))
+            return replace(origin, performance=cross_validate(procedure, given, parts))
     except Exception as error:
         if is_bug(error):
             raise
-        return replace(rule._origin, unmeasured=f"A fit to four fifths of the rows failed: {error}")
+        return replace(origin, unmeasured=f"A fit to four fifths of the rows failed: {error}")
 
 
-def _as_costs(given: tuple[Any, ...], constraints: Constraints, is_empirical: bool) -> Costs | None:
-    absent = [cost is None for cost in given[:2]]
-    if not any(absent):
+def as_costs(given: tuple[Any, ...], table: Any) -> Costs | CostTable | None:
+    """From the four costs, in the order of `ROLES`, or a table of them."""
+    is_given = [cost is not None for cost in given[:2]]
+    is_given += [not (isinstance(cost, int | float) and cost == 0) for cost in given[2:]]
+    if table is not None:
+        if any(is_given):
+            raise InputError(
+                f"costs (--costs) and {ROLES[is_given.index(True)]} cannot be combined: the table "
+                "has every cost."
+            )
+        return CostTable.checked(cost_mapping(table))
+    if all(is_given[:2]):
         return Costs.named(*given)
-    if not all(absent):
+    if any(is_given[:2]):
         raise InputError("cost_fp and cost_fn (--cost-fp, --cost-fn) go together: give both.")
-    if not constraints.limits:
-        raise InputError(
-            "A rule needs cost_fp and cost_fn (--cost-fp, --cost-fn), or else min_recall, "
-            "min_precision or max_rate (--min-recall, --min-precision, --max-rate)."
-        )
-    if not all(isinstance(cost, int | float) and cost == 0 for cost in given[2:]):
+    if any(is_given):
         raise InputError("cost_tp and cost_tn need cost_fp and cost_fn as well.")
-    if is_empirical:
-        raise InputError('The cutoff "empirical" is the cheapest, so it needs cost_fp and cost_fn.')
     return None
 
 
-def _fit_part(procedure: Procedure, given: CostedRows) -> RulePart:
-    part = procedure.fit(given)
+def _non_events(columns: Columns, outcome: str) -> list[Any]:
+    """Their labels. A streamed table keeps none."""
+    if columns.table.empty:
+        return []
+    return column_of(columns.table, outcome)[columns.sampling.events == 0].unique().tolist()
+
+
+def _mention_doubts(part: RulePart, given: CostedRows) -> None:
     if (rarer := given.rows.rarer_class()) < _FEW:
         caution(
             "few_events", f"The rule rests on only {rarer:.3g} of the rarer class, so it is rough."
         )
     part.mention_doubts()
-    return part
 
 
 def fitted_method(calibrator: Any) -> tuple[str, ScoreMap]:

@@ -1,19 +1,23 @@
 """How a rule does on rows that it was not fitted to, by cross-validating its whole procedure."""
 
-from functools import partial
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import gammaincinv
 
+from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import Costs
 from calibridge._decisions.ranking import Ranking
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Flags, Indices
-from calibridge._rows.labels import members_of
+from calibridge._numerics.arrays import Flags, Floats
+from calibridge._rows.checks import are_probabilities
 from calibridge._rows.rows import Rows
 from calibridge._rows.splits import FOLDS
 from calibridge._rows.units import product
 from calibridge._rules.basis import Estimate
+from calibridge._rules.part import RulePart
 from calibridge._rules.procedure import CostedRows, Procedure
 
 _TAIL = 0.025
@@ -22,50 +26,80 @@ _ENOUGH = 5000
 
 
 def cross_validate(
-    procedure: Procedure, given: CostedRows, groups: Indices, own_acts: Flags
+    procedure: Procedure, given: CostedRows, fitted: Mapping[int, RulePart]
 ) -> dict[str, Estimate]:
-    """`own_acts` are the decisions of the rule that was fitted to all these rows."""
-    pieces, folds, source = given.in_folds(seed=0)
-    members = members_of(groups := groups[source])
+    """`fitted` are the parts of the rule that was fitted to all these rows."""
+    pieces, folds, _ = given.in_folds(seed=0)
     needed = min(FOLDS, int(np.ceil(FOLDS * _ENOUGH / max(pieces.rows.rarer_class(), 1))))
-    acts = np.zeros(len(folds), dtype=bool)
-    for fold in range(needed):
-        for rows in members:
-            if not (is_held_out := folds[rows] == fold).any():
-                continue
-            if is_held_out.all():
-                raise InputError("A group, or the whole table, has only one row or cluster.")
-            part, new = procedure.fit(pieces.take(rows[~is_held_out])), rows[is_held_out]
-            scores, costs = pieces.rows.scores[new], pieces.costs and pieces.costs.take(new)
-            acts[new] = part.policy.acts(scores, part.map(scores), costs)
-    decided = pieces.take(used := folds < needed)
+    decided, members = pieces.take(used := folds < needed), pieces.members().values()
+    if any((folds[rows] == folds[rows[0]]).all() and used[rows[0]] for rows in members):
+        raise InputError("A group, or the whole table, has only one row or cluster.")
+    own = _outputs(decided, np.ones(len(decided.rows), dtype=bool), fitted)
+    unseen = own.copy()
+    for fold in filter(lambda fold: fold in folds, range(needed)):
+        parts, is_held_out = procedure.fit_groups(pieces.take(folds != fold)), folds[used] == fold
+        unseen[is_held_out] = _outputs(decided, is_held_out, parts)[is_held_out]
     drawn = procedure.in_use(decided.rows)
     # Groups may be lost at different rates, so each stands for its own, as it does in its fit.
-    measure = partial(_measure, drawn, drawn.weighted_within(groups[used]), decided.costs)
-    found = measure(acts[used])
+    groups = np.zeros(len(drawn), dtype=np.intp) if decided.groups is None else decided.groups
+    known = drawn.weighted_within(groups)
+    if unseen.dtype == float:
+        return _of_map(known, unseen)
+    found = _of_decisions(drawn, known, decided.costs, unseen)
     # The folds' cut-offs are not the rule's own, so each interval also spans the one for that.
-    for name, own in measure(own_acts[source][used]).items():
+    for name, (_, lower, upper) in _of_decisions(drawn, known, decided.costs, own).items():
         if name in found:
-            value, lower, upper = found[name]
-            found[name] = Estimate(value, min(lower, own.lower), max(upper, own.upper))
+            value, *limits = found[name]
+            found[name] = Estimate(value, min(lower, limits[0]), max(upper, limits[1]))
     return found
 
 
-def _measure(drawn: Rows, known: Rows, costs: Costs | None, acts: Flags) -> dict[str, Estimate]:
+def _outputs(given: CostedRows, chosen: Flags, parts: Mapping[int, RulePart]) -> NDArray[Any]:
+    """In the chosen rows, the decisions, or the probabilities of a map alone."""
+    kind = next(iter(parts.values())).policy.decision_type
+    found: NDArray[Any] = np.zeros(len(chosen), dtype=kind or float)
+    for code, rows in given.members().items():
+        if len(rows := rows[chosen[rows]]):
+            scores, costs = given.rows.scores[rows], given.costs and given.costs.take(rows)
+            mapped = parts[code].map(scores)
+            found[rows] = parts[code].policy.acts(scores, mapped, costs) if kind else mapped
+    return found
+
+
+def _of_map(rows: Rows, probabilities: Floats) -> dict[str, Estimate]:
+    """The Brier score, and its change from that of raw scores which are probabilities."""
+    losses = {"brier": (probabilities - rows.outcomes) ** 2}
+    if are_probabilities(rows.scores.min(), rows.scores.max()):
+        losses["brier_change"] = losses["brier"] - (rows.scores - rows.outcomes) ** 2
+    means = {name: rows.mean(values) for name, values in losses.items()}
+    return {
+        name: Estimate(mean, max(mean - reach, 0 if name == "brier" else -1), min(mean + reach, 1))
+        for name, (mean, spread) in means.items()
+        if np.isfinite(reach := spread.reach())
+    }
+
+
+def _of_decisions(
+    drawn: Rows, known: Rows, costs: Costs | CostTable | None, acts: NDArray[Any]
+) -> dict[str, Estimate]:
     """A rule that never acts has no precision."""
+    if isinstance(costs, CostTable):
+        shares = {f"share {name}": ("rate", acts == name) for name in costs.cheapest()[0]}
+    else:
+        shares = {name: (name, acts) for name in ("recall", "precision", "rate")}
     found = {}
-    for name, rows in [("recall", known), ("precision", known), ("rate", drawn)]:
-        ranking = Ranking(rows, acts.astype(float))
-        cut = ranking.sizes.searchsorted([acts.sum()])
+    for title, (name, chosen) in shares.items():
+        ranking = Ranking(drawn, chosen.astype(float), known)
+        cut = ranking.sizes.searchsorted([chosen.sum()])
         share = ranking.share(name, cut)
         lower, upper = share.lower(_TAIL)[0], 1 - share.opposite().lower(_TAIL)[0]
-        found[name] = Estimate(float(ranking.estimate(name)[cut[0]]), float(lower), float(upper))
+        found[title] = Estimate(float(ranking.estimate(name)[cut[0]]), float(lower), float(upper))
     if costs is not None:
         found["cost"] = _mean_cost(known, acts, costs)
     return {name: estimate for name, estimate in found.items() if np.isfinite(estimate).all()}
 
 
-def _mean_cost(rows: Rows, acts: Flags, costs: Costs) -> Estimate:
+def _mean_cost(rows: Rows, acts: NDArray[Any], costs: Costs | CostTable) -> Estimate:
     """Fay and Feuer's limits, as costs are skewed: a gamma's with the same mean and variance.
 
     The upper allows for one more dear error.
@@ -74,7 +108,7 @@ def _mean_cost(rows: Rows, acts: Flags, costs: Costs) -> Estimate:
     mean, spread = rows.mean(incurred)
     floor, variance = min(float(incurred.min()), 0), (spread.reach() / 1.96) ** 2
     # The size-biased mean of what deciding a case wrongly would add, in the dearer class.
-    at_stake = abs(costs.gain(rows.outcomes)) / rows.total
+    at_stake = costs.at_stake(rows.outcomes) / rows.total
     stakes, per_case = (product(at_stake, w) for w in (rows.weights, rows.design.case_weights))
     classes = [chosen for chosen in (rows.outcomes > 0, rows.outcomes == 0) if stakes[chosen].any()]
     extra = max((float(np.average(per_case[c], weights=stakes[c])) for c in classes), default=0.0)
@@ -85,5 +119,4 @@ def _mean_cost(rows: Rows, acts: Flags, costs: Costs) -> Estimate:
         return floor + float(gammaincinv(centre**2 / variance, level)) * variance / centre
 
     upper = limit(mean - floor + extra, variance + extra**2, 1 - _TAIL)
-    dearest = np.inf if costs.varying else max(costs.fp, costs.fn)
-    return Estimate(mean, limit(mean - floor, variance, _TAIL), min(upper, dearest))
+    return Estimate(mean, limit(mean - floor, variance, _TAIL), min(upper, costs.dearest))

@@ -1,16 +1,18 @@
-"""A rule acts on a row when its probability, raw score or expected gain reaches a threshold."""
+"""How a rule acts. Most act when the probability, raw score or expected gain reaches a cut-off."""
 
 from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calibridge._decisions.costs import Costs
+from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._numerics.sql import ONE, Sql, as_sql, case, reusing
@@ -26,16 +28,84 @@ _ENDLESS = {"never": math.inf, "always": -math.inf}
 Stretch = tuple[float, float]
 
 
-@dataclass(frozen=True)
 class Policy(ABC):
+    #: Its name in the rule file.
+    kind: ClassVar[str]
+    #: Of one decision, if it makes any.
+    decision_type: ClassVar[type | None]
+    needs_costs: ClassVar[bool] = False
+
+    @abstractmethod
+    def acts(self, scores: Floats, probabilities: Floats, costs: Any = None) -> NDArray[Any]:
+        """Each row's decision."""
+
+    @abstractmethod
+    def to_sql(self, score: Sql, probability: Sql, costs: Mapping[str, Sql]) -> Sql: ...
+
+    @abstractmethod
+    def sentences(self, part: RulePart, where: str) -> list[str]: ...
+
+    @abstractmethod
+    def to_record(self) -> dict[str, Any]: ...
+
+    @classmethod
+    @abstractmethod
+    def from_record(cls, record: Any) -> Policy: ...
+
+    def probability_threshold(self, fitted: ScoreMap) -> float | None:
+        """The probability at the cut-off, if there is one that is the same for every row."""
+        return None
+
+    def raw_threshold(self, part: RulePart) -> float | None:
+        """The lowest raw score that it acts on, if it acts on all the higher ones."""
+        return None
+
+    def gaps(self, part: RulePart) -> list[Stretch]:
+        """The runs of raw scores that it always spares, though it always acts on lower ones."""
+        return []
+
+    @property
+    def ranges(self) -> dict[str, Stretch]:
+        """The probabilities at which it takes each action that has a name."""
+        return {}
+
+    def score_ranges(self, part: RulePart) -> dict[str, list[Stretch]]:
+        """And the runs of raw scores."""
+        return {}
+
+
+@dataclass(frozen=True)
+class MapAlone(Policy):
+    kind, decision_type = "none", None
+
+    def acts(self, *rows: Any, **named: Any) -> NoReturn:
+        raise InputError(
+            "This rule is a map alone: predict gives its probabilities. For decisions, fit it "
+            "with costs or limits."
+        )
+
+    to_sql = acts
+
+    def sentences(self, part: RulePart, where: str) -> list[str]:
+        return ["It is a map alone. With no costs or limits, it gives no decisions."]
+
+    def to_record(self) -> dict[str, Any]:
+        return {"kind": self.kind}
+
+    @classmethod
+    def from_record(cls, record: Any) -> Policy:
+        return cls()
+
+
+@dataclass(frozen=True)
+class Cutoff(Policy):
     threshold: float
 
-    #: Its name in the rule file, and the name of its measure in a sentence.
-    kind: ClassVar[str]
+    decision_type = bool
+    #: The name of its measure in a sentence.
     noun: ClassVar[str]
     #: The thresholds that a rule file may hold.
     limits: ClassVar[Stretch] = (-1e300, 1e300)
-    needs_costs: ClassVar[bool]
     #: Whether the order in which it takes rows rests on the map, and so on the rows that fitted it.
     ranks_by_map: ClassVar[bool]
 
@@ -47,18 +117,6 @@ class Policy(ABC):
     @abstractmethod
     def _measure_sql(self, score: Sql, probability: Sql, costs: Mapping[str, Sql]) -> Sql: ...
 
-    @abstractmethod
-    def probability_threshold(self, fitted: ScoreMap) -> float | None:
-        """The probability at the cut-off, if that is the same for every row."""
-
-    @abstractmethod
-    def raw_threshold(self, part: RulePart) -> float | None:
-        """The lowest raw score that it acts on, if it acts on all the higher ones."""
-
-    def gaps(self, part: RulePart) -> list[Stretch]:
-        """The runs of raw scores that it always spares, though it always acts on lower ones."""
-        return []
-
     def acts(self, scores: Floats, probabilities: Floats, costs: Costs | None = None) -> Flags:
         return self.measure(scores, probabilities, costs) >= self.threshold
 
@@ -68,8 +126,10 @@ class Policy(ABC):
         measure = self._measure_sql(score, probability, costs)
         return case([(f"{measure} >= {as_sql(self.threshold)}", Sql("1"))], Sql("0"))
 
+    def sentences(self, part: RulePart, where: str) -> list[str]:
+        return [f"Act {self.describe(part, where)}."]
+
     def describe(self, part: RulePart, where: str) -> str:
-        """What follows "Act"."""
         if math.isinf(self.threshold):
             return ("never" if self.threshold > 0 else "always") + where
         return f"when the {self.noun} is at least {self.threshold:.6g}{where}"
@@ -78,9 +138,14 @@ class Policy(ABC):
         words = {value: word for word, value in _ENDLESS.items()}
         return {"kind": self.kind, "threshold": words.get(self.threshold, self.threshold)}
 
+    @classmethod
+    def from_record(cls, record: Any) -> Policy:
+        cut = entry(record, "threshold", int, float, str)
+        return cls(_ENDLESS.get(cut) or checks.as_real(cut, "threshold", *cls.limits))
 
-class ByScore(Policy):
-    kind, noun, needs_costs, ranks_by_map = "score", "raw score", False, False
+
+class ByScore(Cutoff):
+    kind, noun, ranks_by_map = "score", "raw score", False
 
     @staticmethod
     def measure(scores: Floats, probabilities: Floats, costs: Costs | None) -> Floats:
@@ -97,7 +162,7 @@ class ByScore(Policy):
         return self.threshold
 
 
-class ByGain(Policy):
+class ByGain(Cutoff):
     kind, noun, needs_costs, ranks_by_map = "gain", "expected gain", True, True
 
     @staticmethod
@@ -109,15 +174,9 @@ class ByGain(Policy):
         saved, lost = costs["cost_fn"] - costs["cost_tp"], costs["cost_fp"] - costs["cost_tn"]
         return reusing(probability, lambda p: p * saved - (ONE - p) * lost)
 
-    def probability_threshold(self, fitted: ScoreMap) -> None:
-        return None
 
-    def raw_threshold(self, part: RulePart) -> None:
-        return None
-
-
-class ByProbability(Policy):
-    kind, noun, needs_costs, ranks_by_map = "probability", "probability", False, True
+class ByProbability(Cutoff):
+    kind, noun, ranks_by_map = "probability", "probability", True
     #: The study's cut-offs lie up to 1e-9 beyond the scores.
     limits = (-1e-8, 1 + 1e-8)
 
@@ -165,27 +224,17 @@ class ByProbability(Policy):
         return f"{when}: on raw scores {listing(spans)}"
 
     def _stretches(self, fitted: ScoreMap, scores: Floats) -> list[Stretch]:
-        """The first and last raw score of each run that it acts on, infinite at either end."""
-        acts = fitted(scores) >= self.threshold
-        turns = np.flatnonzero(acts[1:] != acts[:-1])
-        below, above = scores[turns], scores[turns + 1]
-        while ((below < (middle := below + (above - below) / 2)) & (middle < above)).any():
-            is_before = (fitted(middle) >= self.threshold) == acts[turns]
-            below, above = np.where(is_before, middle, below), np.where(is_before, above, middle)
-        edges = np.where(acts[turns], below, above).tolist()
-        edges = [-math.inf] * int(acts[0]) + edges + [math.inf] * int(acts[-1])
-        return list(zip(edges[::2], edges[1::2], strict=True))
+        return stretches(lambda values: fitted(values) >= self.threshold, scores)
 
 
-POLICIES: dict[str, type[Policy]] = {of.kind: of for of in (ByProbability, ByScore, ByGain)}
-
-
-def cheapest_policy(costs: Costs) -> Policy:
-    """For true probabilities."""
-    return ByGain(0.0) if costs.varying else ByProbability(costs.bayes_threshold)
-
-
-def policy_from_record(record: Any) -> Policy:
-    policy = POLICIES[checks.as_choice(entry(record, "kind", str), "A policy's kind", POLICIES)]
-    cut = entry(record, "threshold", int, float, str)
-    return policy(_ENDLESS.get(cut) or checks.as_real(cut, "threshold", *policy.limits))
+def stretches(holds: Callable[[Floats], Flags], scores: Floats) -> list[Stretch]:
+    """The first and last raw score of each run where this holds, infinite at either end."""
+    held = holds(scores)
+    turns = np.flatnonzero(held[1:] != held[:-1])
+    below, above = scores[turns], scores[turns + 1]
+    while ((below < (middle := below + (above - below) / 2)) & (middle < above)).any():
+        is_before = holds(middle) == held[turns]
+        below, above = np.where(is_before, middle, below), np.where(is_before, above, middle)
+    edges = np.where(held[turns], below, above).tolist()
+    edges = [-math.inf] * int(held[0]) + edges + [math.inf] * int(held[-1])
+    return list(zip(edges[::2], edges[1::2], strict=True))

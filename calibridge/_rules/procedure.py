@@ -1,21 +1,26 @@
 """The steps that turn rows into one part of a rule. Cross-validation repeats them all."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from calibridge._calibrators.fitting import fit_map
+from calibridge._cautions import recorded_cautions
 from calibridge._decisions.constraints import Constraints
+from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import Costs
 from calibridge._decisions.ranking import Ranking
-from calibridge._errors import InputError
-from calibridge._numerics.arrays import Flags, Indices, running_total
+from calibridge._errors import InputError, errors_about
+from calibridge._numerics.arrays import Flags, Floats, Indices, running_total
 from calibridge._numerics.maps import OddsRatioMap
+from calibridge._rows.labels import members_of
 from calibridge._rows.rows import Rows
 from calibridge._rules.basis import Basis
 from calibridge._rules.part import RulePart
-from calibridge._rules.policy import ByGain, ByProbability, ByScore, Policy, cheapest_policy
+from calibridge._rules.policy import ByGain, ByProbability, ByScore, Cutoff, MapAlone, Policy
+from calibridge._rules.policy_table import cheapest_policy
 
 #: Of the five folds, those that fit the map when the others must test the cut-off.
 _FOLDS_FOR_THE_MAP = 2
@@ -24,14 +29,25 @@ _FOLDS_FOR_THE_MAP = 2
 @dataclass(frozen=True)
 class CostedRows:
     rows: Rows
-    costs: Costs | None
+    costs: Costs | CostTable | None
+    #: Each row's place among the `Procedure`'s labels.
+    groups: Indices | None = None
 
     def take(self, which: Indices | Flags) -> "CostedRows":
-        return CostedRows(self.rows.take(which), self.costs and self.costs.take(which))
+        return self._with(self.rows.take(which), which)
 
     def in_folds(self, seed: int) -> tuple["CostedRows", Indices, Indices]:
         pieces, folds, source = self.rows.in_folds(np.random.default_rng(seed))
-        return CostedRows(pieces, self.costs and self.costs.take(source)), folds, source
+        return self._with(pieces, source), folds, source
+
+    def _with(self, rows: Rows, source: Indices | Flags) -> "CostedRows":
+        groups = None if self.groups is None else self.groups[source]
+        return CostedRows(rows, self.costs and self.costs.take(source), groups)
+
+    def members(self) -> dict[int, Indices]:
+        if self.groups is None:
+            return {0: np.arange(len(self.rows))}
+        return {code: rows for code, rows in enumerate(members_of(self.groups)) if len(rows)}
 
 
 @dataclass(frozen=True)
@@ -41,13 +57,14 @@ class Procedure:
     constraints: Constraints
     #: The odds of the event where the rule will be used, over those in the rows.
     odds_ratio: float | None = None
-    #: How many parts must all keep to the constraints.
+    labels: Sequence[str] = ()
+    #: How many parts must each keep to the constraints.
     parts: int = 1
 
     def fit(self, given: CostedRows) -> RulePart:
-        part, costs = self._mapped(given.rows, Basis.of(given.rows)), given.costs
-        if costs is not None and not self.constraints.limits:
-            if not self.is_empirical:
+        part, costs = self.mapped(given.rows, Basis.of(given.rows)), given.costs
+        if not self.constraints.limits:
+            if not (self.is_empirical and isinstance(costs, Costs)):
                 return replace(part, policy=cheapest_policy(costs))
             if not costs.varying:
                 calibrated = self.in_use(given.rows).rescored(part.map(given.rows.scores))
@@ -57,15 +74,39 @@ class Procedure:
         policy = ByGain if costs and costs.varying else ByProbability if part.fall() else ByScore
         if self.constraints.confidence is not None and policy.ranks_by_map:
             for_map, given = _set_aside(given)
-            part = self._mapped(for_map, part.basis)
-        return replace(part, policy=self._searched(part, policy, given))
+            part = self.mapped(for_map.rows, part.basis)
+        return replace(part, policy=self._searched(part.map(given.rows.scores), policy, given))
 
-    def _mapped(self, rows: Rows, basis: Basis | None) -> RulePart:
-        """A part that does not act yet."""
+    def fit_groups(self, given: CostedRows) -> dict[int, RulePart]:
+        """Under shared limits each has its own map, and one cut-off serves all."""
+        if given.groups is None:
+            return {0: self.fit(given)}
+        if not self.constraints.are_shared:
+            members = given.members().items()
+            return {code: self.fit(replace(given.take(own), groups=None)) for code, own in members}
+        for_maps, tested = _set_aside(given) if self.constraints.confidence else (given, given)
+        parts, fitted_to = {}, for_maps.members()
+        for code, own in given.members().items():
+            with (
+                errors_about(subject := f"Group {self.labels[code]!r}"),
+                recorded_cautions(subject),
+            ):
+                if code not in fitted_to:
+                    raise InputError("The rows are too few to set some aside, as confidence needs.")
+                basis = Basis.of(given.rows.take(own))
+                parts[code] = self.mapped(for_maps.rows.take(fitted_to[code]), basis)
+        probabilities = np.empty(len(tested.rows))
+        for code, own in tested.members().items():
+            probabilities[own] = parts[code].map(tested.rows.scores[own])
+        ranked_by = ByGain if given.costs and given.costs.varying else ByProbability
+        policy = self._searched(probabilities, ranked_by, tested)
+        return {code: replace(part, policy=policy) for code, part in parts.items()}
+
+    def mapped(self, rows: Rows, basis: Basis | None) -> RulePart:
         fitted = fit_map(self.calibrator, rows)
         if self.odds_ratio is not None:
             fitted = OddsRatioMap(self.odds_ratio, fitted)
-        return RulePart(fitted, ByScore(np.inf), basis)
+        return RulePart(fitted, MapAlone(), basis)
 
     def in_use(self, rows: Rows) -> Rows:
         """The rows, weighted to the event rate where the rule will be used."""
@@ -74,33 +115,37 @@ class Procedure:
         factors = np.where(rows.outcomes > 0, self.odds_ratio, 1.0)
         return Rows(rows.scores, rows.outcomes, rows.weighted_design.reweighted(factors))
 
-    def _searched(self, part: RulePart, policy: type[Policy], given: CostedRows) -> Policy:
+    def _searched(self, probabilities: Floats, policy: type[Cutoff], given: CostedRows) -> Policy:
         rows, costs = self.in_use(given.rows), given.costs
-        probabilities = part.map(rows.scores)
-        ranking = Ranking(rows, policy.measure(rows.scores, probabilities, costs))
+        assert not isinstance(costs, CostTable)
+        known = rows if given.groups is None else rows.weighted_within(given.groups)
+        ranking = Ranking(rows, policy.measure(rows.scores, probabilities, costs), known)
         allowed = np.arange(len(ranking.sizes))
         if self.constraints.limits:
             allowed = allowed[self.constraints.met(ranking, self.parts)]
         if costs is None:
             # The least work that finds enough events, or else as many events as the limits allow.
-            cut = allowed[0 if self.constraints.min_recall else -1]
-            return policy(ranking.threshold(cut))
-        if not self.is_empirical:
+            worth = np.arange(len(ranking.sizes)) * (-1 if self.constraints.min_recall else 1)
+        else:
             acted = cheapest_policy(costs).acts(rows.scores, probabilities, costs).sum()
-            if acted in ranking.sizes[allowed]:
+            if not self.is_empirical and acted in ranking.sizes[allowed]:
                 return cheapest_policy(costs)
-        gains = costs.gain(rows.outcomes if self.is_empirical else probabilities)
-        saved = running_total(gains[ranking.order] * ranking.weights)[ranking.sizes[allowed]]
-        return policy(ranking.threshold(allowed[saved.argmax()]))
+            gains = costs.gain(rows.outcomes if self.is_empirical else probabilities)
+            worth = running_total(gains[ranking.order] * ranking.weights)[ranking.sizes]
+        cut = allowed[worth[allowed].argmax()]
+        if (worth[cut + 1 : cut + 2] > worth[cut]).any():
+            self.constraints.mention_ties(ranking, cut, policy.noun)
+        return policy(ranking.threshold(cut))
 
 
-def _set_aside(given: CostedRows) -> tuple[Rows, CostedRows]:
+def _set_aside(given: CostedRows) -> tuple[CostedRows, CostedRows]:
     """Rows to fit the map, and others to test the cut-off: a ranking flatters its own rows."""
-    by_row = given.costs.varying.values() if given.costs else ()
+    by_row = [*given.costs.varying.values()] if given.costs else []
+    by_row += [] if given.groups is None else [given.groups]
     pieces, folds, _ = given.take(given.rows.order_by_content(*by_row)).in_folds(seed=1)
     fits = folds < _FOLDS_FOR_THE_MAP
-    for_map, for_test = pieces.rows.take(fits), pieces.take(~fits)
-    if not (for_map.has_both_classes and for_test.rows.has_both_classes):
+    for_map, for_test = pieces.take(fits), pieces.take(~fits)
+    if not (for_map.rows.has_both_classes and for_test.rows.has_both_classes):
         raise InputError(
             "The rows are too few for confidence: some must fit the map and others test the "
             "cut-off, and both need events and non-events."

@@ -6,11 +6,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import ROLES, Costs, as_row_costs
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Flags, Floats, Indices
+from calibridge._numerics.arrays import Floats, Indices
 from calibridge._old_pickles import upgraded_rule
 from calibridge._report.document import Figure, Section
 from calibridge._report.result import Summarised
@@ -19,13 +20,14 @@ from calibridge._rows.labels import code_groups, members_of
 from calibridge._rules.basis import Estimate, Origin
 from calibridge._rules.far_scores import FarScores
 from calibridge._rules.part import RulePart
-from calibridge._rules.policy import cheapest_policy
+from calibridge._rules.policy_table import cheapest_policy
 from calibridge._rules.rule_summary import summarise
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _NO_GROUPS = "This rule was fitted without groups, so it takes none."
+_NO_RANGE = np.nan, np.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +45,8 @@ class Rule(Summarised):
     score: str
     group: str | None
     event: str | float | bool
-    #: None for a rule that has only constraints.
-    _costs: Costs | None
+    #: None for a rule that has only constraints, or is a map alone.
+    _costs: Costs | CostTable | None
     #: By group label. Under None is the only part, or the one fitted to all groups' rows.
     _parts: Mapping[str | None, RulePart] = field(repr=False)
     _origin: Origin = field(default_factory=Origin, repr=False)
@@ -57,16 +59,18 @@ class Rule(Summarised):
         cls,
         calibrator: Any,
         *,
-        cost_fp: float | str,
-        cost_fn: float | str,
+        cost_fp: float | str | None = None,
+        cost_fn: float | str | None = None,
         cost_tp: float | str = 0,
         cost_tn: float | str = 0,
+        costs: Any = None,
         score: str = "score",
         event: str | float | bool = 1,
     ) -> "Rule":
         """The cheapest rule for a fitted calibrator's probabilities. Nothing is fitted again.
 
-        `score` names the column that `apply_rule` and `to_sql` read. Costs are as in `fit_rule`.
+        `score` names the column that `apply_rule` and `to_sql` read. Costs are as in `fit_rule`,
+        and with none the rule is a map alone.
 
         Examples
         --------
@@ -74,11 +78,12 @@ class Rule(Summarised):
         >>> cb.Rule.from_calibrator(fitted, cost_fp=1, cost_fn=1).raw_threshold
         0.5
         """
-        from calibridge._rules.fit_rule import fitted_method
+        from calibridge._rules.fit_rule import as_costs, fitted_method
 
         if not isinstance(score, str):
             raise InputError(f"A rule takes the name of one score column; got {score!r}.")
-        costs = Costs.named(cost_fp, cost_fn, cost_tp, cost_tn)
+        costs = as_costs((cost_fp, cost_fn, cost_tp, cost_tn), costs)
+        costs = costs.for_event(event, []) if isinstance(costs, CostTable) else costs
         method, fitted = fitted_method(calibrator)
         part = RulePart(fitted, cheapest_policy(costs))
         part.mention_doubts()
@@ -86,24 +91,29 @@ class Rule(Summarised):
 
     @property
     def cost_fp(self) -> Any:
-        """A number, a column's name, or None if the rule has only constraints. So are the rest."""
-        return self._costs and self._costs.fp
+        """A number, a column's name, or None if the rule has no such cost. So are the rest."""
+        return getattr(self._costs, "fp", None)
 
     @property
     def cost_fn(self) -> Any:
-        return self._costs and self._costs.fn
+        return getattr(self._costs, "fn", None)
 
     @property
     def cost_tp(self) -> Any:
-        return self._costs and self._costs.tp
+        return getattr(self._costs, "tp", None)
 
     @property
     def cost_tn(self) -> Any:
-        return self._costs and self._costs.tn
+        return getattr(self._costs, "tn", None)
+
+    @property
+    def costs(self) -> dict[str, dict[str, float]] | None:
+        """The table of costs by action and outcome, if it has one."""
+        return self._costs.amounts if isinstance(self._costs, CostTable) else None
 
     @property
     def threshold(self) -> Any:
-        """The probability at the cut-off, or None if costs vary; with groups, one for each."""
+        """The probability at the cut-off, if there is just one; with groups, one for each."""
         return self._for_each(lambda part: part.policy.probability_threshold(part.map))
 
     @property
@@ -119,6 +129,14 @@ class Rule(Summarised):
         """Without a grouped rule's pooled part."""
         is_grouped = self.group is not None
         return {k: part for k, part in self._parts.items() if (k is not None) == is_grouped}
+
+    @property
+    def _decision_type(self) -> type | None:
+        return next(iter(self._parts.values())).policy.decision_type
+
+    def _added(self, prefix: str) -> list[str]:
+        """The names of the columns that it adds to a table."""
+        return [f"{prefix}probability", *[f"{prefix}decision"] * bool(self._decision_type)]
 
     def _for_each(self, read: Callable[[RulePart], float | None]) -> Any:
         found = {label: read(part) for label, part in self._own_parts.items()}
@@ -143,8 +161,11 @@ class Rule(Summarised):
         cost_fn: ArrayLike | None = None,
         cost_tp: ArrayLike | None = None,
         cost_tn: ArrayLike | None = None,
-    ) -> Flags:
-        """Whether to act on each row. A cost that was fitted as a column needs each row's value."""
+    ) -> NDArray[Any]:
+        """Whether to act on each row; or, with a table of costs, the name of the action to take.
+
+        A cost that was fitted as a column needs each row's value.
+        """
         given = {"cost_fp": cost_fp, "cost_fn": cost_fn, "cost_tp": cost_tp, "cost_tn": cost_tn}
         costs = {role: values for role, values in given.items() if values is not None}
         return self._apply(scores, group, "scores", unseen_group, costs)[1]
@@ -162,7 +183,7 @@ class Rule(Summarised):
         cost_tn: str | None = None,
         prefix: str = "",
     ) -> str:
-        """One SELECT of the table's columns, with ``probability`` and ``decision`` added.
+        """One SELECT of the table's columns, with ``probability`` and any ``decision`` added.
 
         Both are NULL in a row that `decide` would refuse. `table` may be ``schema.table``; the
         other arguments are those of `apply_rule`.
@@ -173,17 +194,31 @@ class Rule(Summarised):
         return rule_sql(self, table, {"score": score, "group": group} | costs, prefix, unseen_group)
 
     def frames(self) -> dict[str, "pd.DataFrame"]:
-        """``parts``: each group's cut-off and basis. ``performance``, if it was measured."""
+        """``parts``: each group's cut-off and basis. ``performance``, if it was measured.
+
+        With a table of costs, ``actions``: the probabilities and raw scores at which each is taken.
+        """
         import pandas as pd
 
         parts = [
             {"group": label, "threshold": part.policy.probability_threshold(part.map)}
             | {"raw_threshold": part.policy.raw_threshold(part), "policy": part.policy.kind}
-            | {"policy_threshold": part.policy.threshold}
+            | {"policy_threshold": getattr(part.policy, "threshold", None)}
             | (part.basis._asdict() if part.basis else {})
             for label, part in self._own_parts.items()
         ]
         frames = {"parts": pd.DataFrame(parts)}
+        if self.costs:
+            ends = "lowest_probability", "highest_probability", "lowest_score", "highest_score"
+            runs = [
+                (label, action, *part.policy.ranges.get(action, _NO_RANGE), *run)
+                for label, part in self._own_parts.items()
+                for action, own in (
+                    dict.fromkeys(self.costs) | part.policy.score_ranges(part)
+                ).items()
+                for run in own or [_NO_RANGE]
+            ]
+            frames["actions"] = pd.DataFrame(runs, columns=["group", "action", *ends])
         if measured := [(name, *found) for name, found in self._origin.performance.items()]:
             frames["performance"] = pd.DataFrame(measured, columns=["measure", *Estimate._fields])
         return frames
@@ -204,7 +239,7 @@ class Rule(Summarised):
         unseen_group: str = "refuse",
         row_costs: Mapping[str, ArrayLike] | None = None,
         far: FarScores | None = None,
-    ) -> tuple[Floats, Flags]:
+    ) -> tuple[Floats, NDArray[Any]]:
         """Probabilities and, unless `row_costs` is None, decisions.
 
         A caller with many batches passes its own tally as `far`, and mentions it at the end.
@@ -215,7 +250,8 @@ class Rule(Summarised):
             scores, group = np.atleast_1d(scores), None if group is None else np.atleast_1d(group)
         values = checks.as_scores(scores, name, any_range=any_range)
         costs = None if row_costs is None else self._filled_costs(row_costs, values)
-        probabilities, decisions = np.empty(len(values)), np.zeros(len(values), dtype=bool)
+        probabilities = np.empty(len(values))
+        decisions: NDArray[Any] = np.empty(len(values), self._decision_type)
         for part, rows in self._assign(values, group, self._part_for_unseen(unseen_group)):
             tally.add(part, values[rows])
             probabilities[rows] = part.map(values[rows])
@@ -244,7 +280,7 @@ class Rule(Summarised):
                 )
         return columns
 
-    def _filled_costs(self, given: Mapping[str, ArrayLike], scores: Floats) -> Costs | None:
+    def _filled_costs(self, given: Mapping[str, ArrayLike], scores: Floats) -> Any:
         filled = {}
         for role, column in self._cost_columns(given).items():
             if role not in given:

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import ROLES, Costs
 from calibridge._errors import InputError, errors_about
 from calibridge._files import MIB, FilePath, check_size, write_text
@@ -11,10 +12,10 @@ from calibridge._records import entry, number, read_versioned
 from calibridge._rows import checks
 from calibridge._rules.basis import Basis, Origin
 from calibridge._rules.part import RulePart
-from calibridge._rules.policy import policy_from_record
+from calibridge._rules.policy_table import policy_from_record
 from calibridge._rules.rule import Rule
 
-_FORMAT, _VERSION = "calibridge-rule", 2
+_FORMAT, _VERSION = "calibridge-rule", 3
 _MOST_BYTES = 64 * MIB
 
 
@@ -41,6 +42,7 @@ def rule_text(rule: Rule) -> str:
         "group": rule.group,
         "event": rule.event if isinstance(rule.event, str | int | float) else str(rule.event),
         **{role: getattr(rule, role) for role in ROLES},
+        "costs": rule.costs,
         **rule._origin.to_record(),
         "parts": [
             {
@@ -81,7 +83,7 @@ def load_rule(path: FilePath) -> Rule:
 
 
 def _decode_rule(content: dict[str, Any]) -> Rule:
-    if checks.as_choice(number(content, "version"), "version", [1, _VERSION]) == 1:
+    if checks.as_choice(number(content, "version"), "version", [1, 2, _VERSION]) == 1:
         content = _from_version_1(content)
     group, entries = entry(content, "group", str, type(None)), entry(content, "parts", list)
     parts = {entry(part, "group", type(group), type(None)): _decode_part(part) for part in entries}
@@ -93,12 +95,19 @@ def _decode_rule(content: dict[str, Any]) -> Rule:
     costs = None if amounts == [None] * len(ROLES) else Costs.named(*amounts)
     if costs is None and any(part.policy.needs_costs for part in parts.values()):
         raise InputError("a policy of the kind gain needs costs.")
+    event, table = entry(content, "event", str, int, float, bool), content.get("costs")
+    table = None if table is None else CostTable.checked(table).for_event(event, [])
+    # The parts must all give the same kind of decision, and only actions that have a cost.
+    kinds = {part.policy.decision_type for part in parts.values()}
+    named = {action for part in parts.values() for action in part.policy.ranges}
+    if len(kinds) > 1 or bool(named) != bool(table) or (table and named - table.by_action.keys()):
+        raise InputError("its policies do not agree with each other, or with its costs.")
     return Rule(
         entry(content, "method", str),
         entry(content, "score", str),
         group,
-        entry(content, "event", str, int, float, bool),
-        costs,
+        event,
+        table or costs,
         parts,
         Origin.from_record(content),
     )

@@ -7,7 +7,11 @@ from calibridge._report.document import Grid, Section, interval, listing, number
 if TYPE_CHECKING:
     from calibridge._rules.rule import Rule
 
-_MEASURES = {"rate": "share acted on", "cost": "cost per row"}
+_MEASURES = {
+    "rate": "share acted on",
+    "cost": "cost per row",
+    "brier_change": "brier, less the raw scores'",
+}
 _LIMITS = {
     "min_recall": "a recall of at least",
     "min_precision": "a precision of at least",
@@ -22,17 +26,26 @@ def summarise(rule: "Rule") -> list[Section]:
 
 
 def _actions(rule: "Rule") -> list[str]:
-    lines = []
+    lines, taken = list[str](), set[str]()
     for label, part in rule._own_parts.items():
         where = "" if label is None else f" in group {label!r}"
-        lines.append(f"Act {part.policy.describe(part, where)}.")
+        lines += [line for line in part.policy.sentences(part, where) if line not in lines[:1]]
         lines += part.doubts().values()
-    return lines
+        taken |= part.policy.ranges.keys()
+    if idle := [repr(action) for action in rule.costs or () if action not in taken]:
+        lines.append(f"Never best, at any probability: {listing(idle)}.")
+    return [*lines, *(rule._origin.unused or "").splitlines()]
 
 
 def _aims(rule: "Rule") -> list[str]:
     lines, constraints = [], rule._origin.constraints
-    if rule._costs is not None:
+    if rule.costs:
+        costs = [
+            f"{action!r} {listing(f'{cost:g} for {label!r}' for label, cost in row.items())}"
+            for action, row in rule.costs.items()
+        ]
+        lines.append(f"Costs, by the outcome: {'; '.join(costs)}.")
+    elif rule._costs is not None:
         costs = [
             f"{role} is the column {cost!r}" if isinstance(cost, str) else f"{role} is {cost:g}"
             for role, cost in rule._costs.amounts.items()
@@ -41,7 +54,8 @@ def _aims(rule: "Rule") -> list[str]:
         lines.append(f"Costs: {listing(costs)}.")
     if constraints.limits:
         asked = listing(f"{_LIMITS[name]} {value:g}" for name, value in constraints.limits.items())
-        asked += "" if rule.group is None else " in each group"
+        if rule.group is not None:
+            asked += " in all groups together" if constraints.are_shared else " in each group"
         lines.append(
             f"It has {asked} on the rows that it was fitted to. New rows can miss that, unless "
             "confidence (--confidence) is given."

@@ -10,8 +10,6 @@ from calibridge._rules.part import RulePart
 from calibridge._rules.rule import Rule
 from calibridge._rules.sql_text import by_label, identifier, table_name
 
-_ADDED = ("probability", "decision")
-
 
 def rule_sql(
     rule: Rule, table: str, renamed: Mapping[str, str | None], prefix: str, unseen_group: str
@@ -21,7 +19,7 @@ def rule_sql(
     names = rule._columns(renamed)
     # Without the table's name, SQLite would take a misspelt column for a string.
     columns = {role: f"t.{identifier(name, role)}" for role, name in names.items()}
-    added = [f"{prefix}{name}" for name in _ADDED]
+    added = rule._added(prefix)
     if taken := [name for name in names.values() if name.lower() in map(str.lower, added)]:
         raise InputError(
             f"The table has a column {taken[0]!r} already. "
@@ -53,10 +51,9 @@ def rule_sql(
 
     # The decision repeats the probability's formula. Were it to use its name, a column of the
     # table that had the same name would silently take its place.
-    values = [for_each_row(probability), for_each_row(decision)]
     selected = "".join(
-        f",{BREAK}{value} AS {identifier(name, 'prefix')}"
-        for value, name in zip(values, added, strict=True)
+        f",{BREAK}{for_each_row(value_of)} AS {identifier(name, 'prefix')}"
+        for value_of, name in zip([probability, decision], added, strict=False)
     )
     return f"SELECT{BREAK}t.*{selected}\nFROM {table_name(table)} AS t".replace(BREAK, "\n  ")
 

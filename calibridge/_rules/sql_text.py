@@ -12,7 +12,7 @@ from calibridge._rows.spelling import spelling
 _TABLE_PART = r'"(?:[^"]|"")+"(?=\.|\Z)|[^.]+'
 
 
-def _quoted(text: str, mark: str) -> str:
+def quoted(text: str, mark: str) -> str:
     if re.search("[\0\ud800-\udfff]", text):
         raise InputError(f"{text!r} has a character that SQL cannot hold.")
     return mark + text.replace(mark, 2 * mark) + mark
@@ -21,7 +21,7 @@ def _quoted(text: str, mark: str) -> str:
 def identifier(name: object, role: str) -> str:
     if not isinstance(name, str) or not name:
         raise InputError(f"{role} must be a name; got {name!r}.")
-    return _quoted(name, '"')
+    return quoted(name, '"')
 
 
 def table_name(table: object) -> str:
@@ -44,7 +44,7 @@ def by_label(column: str, values: Mapping[str, Sql]) -> Iterator[tuple[str, Sql]
     for label in sorted(values, key=lambda label: label in ("TRUE", "FALSE")):
         spelt = f"UPPER({text})" if label in ("TRUE", "FALSE") else text
         # A rule from the first release may have a part for another spelling, which keeps its rows.
-        others = [_quoted(other, "'") for other in _other_texts(label) if other not in values]
+        others = [quoted(other, "'") for other in _other_texts(label) if other not in values]
         yield f"{spelt} IN ({', '.join(dict.fromkeys(_spellings(label) + others))})", values[label]
 
 
@@ -64,7 +64,7 @@ def _other_texts(label: str) -> list[str]:
 
 def _spellings(label: str) -> list[str]:
     """Each database writes booleans and doubles in its own way, so it is asked how."""
-    plain = _quoted(label, "'")
+    plain = quoted(label, "'")
     if label in ("TRUE", "FALSE"):
         return [plain, _as_text("1 = 1" if label == "TRUE" else "1 = 0")]
     if re.fullmatch(r"-?[0-9]{1,14}", label):

@@ -18,7 +18,7 @@ _LOOKS = [(colour, dashes) for dashes in ("-", ":") for colour in _COLOURS]
 def rule_maps(rule: "Rule", *, ax: Axes | None = None) -> Axes:
     ax, parts = style.prepare(ax), rule._own_parts.values()
     # Where costs vary, the score alone does not say whether the rule acts.
-    by_score = not any(part.policy.needs_costs for part in parts)
+    by_score = rule._decision_type is bool and not any(p.policy.needs_costs for p in parts)
     label = "Score (thick where the rule acts)" if by_score else "Score"
     ends = [end for part in parts for end in part.span]
     scores = np.linspace(min(ends), max(ends), 501)
@@ -36,6 +36,12 @@ def rule_maps(rule: "Rule", *, ax: Axes | None = None) -> Axes:
         if by_score:
             acted = np.where(part.policy.acts(scores, probabilities), probabilities, np.nan)
             ax.plot(scores, acted, linewidth=3, **look)
+    for action, (low, high) in next(iter(parts)).policy.ranges.items():
+        ax.axhline(low, color=style.GREY, linewidth=0.6 * (low > 0))
+        at = ax.get_yaxis_transform()
+        ax.text(
+            0.99, (low + high) / 2, style.as_text(action), transform=at, va="center", ha="right"
+        )
     if rule.group is not None:
         names = [str(name) for name in rule._own_parts]
         if len(names) > len(_LOOKS) + 1:

@@ -1,9 +1,12 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy.stats import beta, binom
 
+import calibridge as cb
 from benchmarks.constraints import measure
 from tests.helpers.constraints import ROWS, TEN, fit
 
@@ -19,6 +22,7 @@ from tests.helpers.constraints import ROWS, TEN, fit
         ({"min_recall": 0.75, "cost_fp": 7, "cost_fn": 1}, 0.6),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Ties leave")
 def test_constraints_cut_where_counting_says(options, cut):
     assert fit(TEN, method="none", **options).raw_threshold == pytest.approx(cut)
 
@@ -93,3 +97,31 @@ def test_a_cut_that_was_not_tested_is_not_taken_on_trust():
     needed = binom.ppf(0.9, 10_000, 0.8) + 1
     # Among so many cuts, those that are tested lie about 40 rows apart there.
     assert needed <= acted_on(rows, min_recall=0.8) < needed + 50
+
+
+THREE_VALUES = {
+    "p": [0.1, 0.1, 0.3, 0.3, 0.7, 0.7],
+    "y": [0, 1] * 3,
+    "n": [468, 52, 303, 130, 14, 33],
+}
+
+
+@pytest.mark.parametrize("costs", [{}, {"cost_fp": 1, "cost_fn": 4}])
+def test_ties_that_leave_capacity_unused_are_explained(costs, tmp_path):
+    said = r"acts on 4\.7% of the rows, which leaves 25\.3%.* all 433 whose raw score is 0\.3.* 48%"
+    with pytest.warns(cb.CalibrationWarning, match=said):
+        cb.save_rule(fit(THREE_VALUES, weight="n", max_rate=0.3, **costs), tmp_path / "r")
+    assert re.search(said, " ".join(str(cb.load_rule(tmp_path / "r")).split()))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_rate": 0.49},
+        {"max_rate": 0.3, "cost_fp": 1, "cost_fn": 1},
+        {"max_rate": 0.3, "min_recall": 0.1},
+        {"max_rate": 0.6, "min_precision": 0.6},
+    ],
+)
+def test_ties_are_not_blamed_if_little_is_unused_or_no_more_is_wanted(options):
+    assert "Ties" not in str(fit(THREE_VALUES, weight="n", **options))

@@ -3,7 +3,7 @@ from numpy.testing import assert_allclose
 from sklearn.isotonic import IsotonicRegression
 
 import calibridge as cb
-from tests.helpers.constraints import TEN, fit
+from tests.helpers.constraints import ACTIONS, TEN, fit
 from tests.helpers.results import EQUAL_COSTS, NAMED
 from tests.helpers.rules import COSTS
 
@@ -11,7 +11,14 @@ from tests.helpers.rules import COSTS
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "needs cost_fp and cost_fn"),
+        ({"cutoff": "empirical"}, "needs cost_fp and cost_fn"),
+        ({"limits": "shared", "max_rate": 0.5}, "needs group"),
+        ({"limits": "shared", "group": "y"}, 'limits="shared" .* needs min_recall'),
+        ({"limits": "all", "max_rate": 0.5}, "limits must be one of"),
+        ({"costs": ACTIONS, "cost_fn": 2}, "costs .* and cost_fn cannot be combined"),
+        ({"costs": ACTIONS, "cost_tn": 2}, "costs .* and cost_tn cannot be combined"),
+        ({"costs": ACTIONS, "max_rate": 0.5}, "costs .* and max_rate cannot be combined"),
+        ({"costs": ACTIONS, "cutoff": "empirical"}, 'costs .* and cutoff="empirical" cannot'),
         ({"cost_fp": 1}, "go together"),
         ({"cost_fp": 1, "cost_fn": 1, "cost_tp": 2}, "cost_fn must be above cost_tp"),
         ({"cost_fp": 1, "cost_fn": 1, "confidence": 0.9}, "confidence needs"),

@@ -3,13 +3,14 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.isotonic import IsotonicRegression
 
 import calibridge as cb
 from calibridge._decisions.costs import Costs
 from calibridge._numerics.maps import LogisticMap
 from calibridge._rules.part import RulePart
-from calibridge._rules.policy import POLICIES, policy_from_record
-from tests.helpers.constraints import fit
+from calibridge._rules.policy_table import CUTOFFS, policy_from_record
+from tests.helpers.constraints import ROWS, fit
 
 
 def test_a_rule_acts_on_expected_gain_and_applies_to_a_file(tmp_path):
@@ -27,9 +28,9 @@ def test_a_rule_acts_on_expected_gain_and_applies_to_a_file(tmp_path):
 
 
 @pytest.mark.parametrize("threshold", [0.3, -math.inf, math.inf])
-@pytest.mark.parametrize("kind", POLICIES)
+@pytest.mark.parametrize("kind", CUTOFFS)
 def test_every_policy_does_what_it_says_of_itself(kind, threshold):
-    policy, fitted = POLICIES[kind](threshold), LogisticMap(-2.0, 4.0)
+    policy, fitted = CUTOFFS[kind](threshold), LogisticMap(-2.0, 4.0)
     part, scores = RulePart(fitted, policy), np.linspace(0.005, 0.995, 100)
     probabilities = 1 / (1 + np.exp(2 - 4 * scores))
     by_hand = {"score": scores, "probability": probabilities, "gain": 3 * probabilities - 1}
@@ -45,3 +46,29 @@ def test_every_policy_does_what_it_says_of_itself(kind, threshold):
     else:
         assert (acts == (scores >= cuts[0])).all()
         assert (acts == (probabilities >= cuts[1])).all()
+
+
+def test_a_map_alone_adds_only_probabilities(tmp_path):
+    cb.save_rule(fit(method="isotonic"), tmp_path / "r")
+    rule = cb.load_rule(tmp_path / "r")
+    expected = IsotonicRegression().fit(ROWS.p, ROWS.y).predict(ROWS.p)
+    ROWS.assign(decision="kept").to_parquet(tmp_path / "in.parquet")
+    cb.apply_rule(rule, tmp_path / "in.parquet", out=tmp_path / "out.csv")
+    found = pd.read_csv(tmp_path / "out.csv")
+    assert list(found.columns) == [*ROWS.columns, "decision", "probability"]
+    assert found.probability.to_numpy() == pytest.approx(expected)
+    assert ("map alone" in str(rule), rule.threshold, rule.plot().get_xlabel()) == (
+        1,
+        None,
+        "Score",
+    )
+    with pytest.raises(cb.InputError, match="map alone"):
+        rule.decide([0.5])
+
+
+def test_a_map_alone_is_judged_by_the_brier_score():
+    rows = ROWS.assign(p=ROWS.p**0.3)
+    kept, mended = (fit(rows, method=m).frames()["performance"] for m in ("none", "platt"))
+    assert kept.value.tolist() == pytest.approx([((rows.p - rows.y) ** 2).mean(), 0])
+    assert mended.value[1] == pytest.approx(mended.value[0] - kept.value[0])
+    assert mended.upper[1] < 0

@@ -1,7 +1,10 @@
+import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import calibridge as cb
+from benchmarks.constraints import draw
 from tests.helpers.constraints import ROWS, TEN, fit
 
 
@@ -35,3 +38,46 @@ def test_a_ranking_that_was_fitted_is_tested_on_other_rows():
         )
     # The raw score's ranking was not fitted, so every row serves the map.
     assert_allclose(fit(**limits).predict(ROWS.p), fit(min_recall=0.8).predict(ROWS.p))
+
+
+UNEVEN = draw("shared", 3000, np.random.default_rng(0))
+SHARED = {"group": "site", "limits": "shared", "method": "platt"}
+
+
+@pytest.mark.parametrize(
+    "costs", [{}, {"cost_fp": 1, "cost_fn": 20}, {"cost_fp": 1, "cost_fn": "amount"}]
+)
+def test_shared_limits_take_the_best_rows_of_all_groups(costs):
+    rule, rows = fit(UNEVEN, max_rate=0.1, **SHARED, **costs), UNEVEN
+    p = pd.concat(
+        pd.Series(cb.PlattCalibrator().fit(own.p, own.y).predict(own.p), own.index)
+        for _, own in rows.groupby("site")
+    ).sort_index()
+    by_row = {"cost_fn": rows.amount} if "amount" in costs.values() else {}
+    worth = p * rows.amount - (1 - p) if by_row else p
+    acts = rule.decide(rows.p, group=rows.site, **by_row)
+    assert set(rows.index[acts]) == set(worth.nlargest(300).index)
+    assert "0.1 in all groups together" in " ".join(str(rule).split())
+    # Cross-validation shares the limit too, or recall would be far lower.
+    recall = rule.frames()["performance"].value[0]
+    assert recall == pytest.approx(acts[rows.y].mean(), abs=0.015)
+
+
+def test_shared_limits_with_confidence_are_tested_on_other_rows(tmp_path):
+    options = SHARED | {"max_rate": 0.1, "confidence": 0.95}
+    cb.save_rule(fit(UNEVEN, **options), tmp_path / "r")
+    rule, again = cb.load_rule(tmp_path / "r"), fit(UNEVEN.sort_values("amount"), **options)
+    assert rule.threshold == pytest.approx(again.threshold)
+    assert 0.07 < rule.decide(UNEVEN.p, group=UNEVEN.site).mean() < 0.095
+    assert "together" in str(rule)
+    new = {"group": ["new"] * 3000, "unseen_group": "pooled"}
+    cut = rule.threshold["0"]
+    assert (rule.decide(UNEVEN.p, **new) == (rule.predict(UNEVEN.p, **new) >= cut)).all()
+    with pytest.raises(cb.InputError, match="would rest on 1,800 rows"):
+        fit(UNEVEN, **options | {"max_rate": 0.001})
+
+
+def test_shared_limits_hold_when_streamed():
+    rule = fit(UNEVEN, max_rate=0.1, stream=True, **SHARED)
+    acts = pd.Series(rule.decide(UNEVEN.p, group=UNEVEN.site))
+    assert 0.098 < acts.mean() <= 0.1 < acts[UNEVEN.site == 1].mean()

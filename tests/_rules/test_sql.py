@@ -17,6 +17,7 @@ from tests.rule_cases import (
     HERMITE,
     LINEAR,
     MAPS,
+    NAMES,
     in_python,
     part,
     probing_rows,
@@ -38,16 +39,18 @@ def test_sql_tolerates_the_same_round_off(method):
 
 
 def in_sql(database, query):
-    """Probabilities and decisions, with NaN for NULL."""
-    rows = database.execute(f"{query} ORDER BY id").fetchall()
-    return np.array([row[-2:] for row in rows], dtype=float).T
+    """Probabilities and any decisions, as numbers, with NaN for NULL."""
+    found = database.execute(f"{query} ORDER BY id")
+    added = 1 if found.description[-1][0] == "probability" else 2
+    rows = [[NAMES.index(x) if x in NAMES else x for x in row[-added:]] for row in found.fetchall()]
+    return np.array(rows, dtype=float).T
 
 
 def assert_same(database, rule, rows, note="", **options):
-    probabilities, decisions = in_sql(database, rule.to_sql("t", **options))
+    probabilities, *decisions = in_sql(database, rule.to_sql("t", **options))
     expected = in_python(rule, rows, **options)
     assert_allclose(probabilities, expected[0], rtol=0, atol=1e-12, err_msg=note)
-    assert_array_equal(decisions, expected[1], err_msg=note)
+    assert_array_equal(decisions, expected[1:], err_msg=note)
 
 
 def test_every_map_under_every_policy(database, tmp_path):

@@ -48,15 +48,17 @@ diagnose <- function(data, outcome, score, ...) {
 fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) {
   options <- list(outcome = outcome, score = score, cost_fp = cost_fp, cost_fn = cost_fn, ...)
   options$horizon <- by_score(options[["horizon"]], score)
-  as_rule(call_python("fit_rule", as_table(data, options), options = options))
+  table <- as_table(data, options)
+  options$costs <- as_cost_table(options[["costs"]])
+  as_rule(call_python("fit_rule", table, options = options))
 }
 
 fit_calibrator <- function(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NULL) {
   columns <- Filter(Negate(is.null), list(y = y, p = p, sample_weight = sample_weight))
   check_same_length(columns)
   weight <- if (!is.null(sample_weight)) "sample_weight"
-  # A rule holds the map as plain numbers; its costs play no part in that.
-  rule <- fit_rule(list2DF(columns), "y", "p", 1, 1,
+  # A rule holds the map as plain numbers.
+  rule <- fit_rule(list2DF(columns), "y", "p",
     method = method, weight = weight, pos_label = pos_label
   )
   fit <- structure(

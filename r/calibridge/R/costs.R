@@ -52,3 +52,17 @@ say_costs <- function(rule) {
     say("A true positive costs ", words$cost_tp, " and a true negative ", words$cost_tn, ".")
   }
 }
+
+# Python takes a table of costs as a named list of named lists, or as a file's path.
+as_cost_table <- function(costs) {
+  if (is.data.frame(costs) && !is.numeric(costs[[1]])) {
+    costs <- `rownames<-`(as.matrix(costs[-1]), as.character(costs[[1]]))
+  }
+  if (length(dim(costs)) == 2) costs <- c(apply(as.matrix(costs), 1, as.list, simplify = FALSE))
+  if (!is.list(costs)) {
+    return(costs)
+  }
+  if (anyDuplicated(names(costs))) fail("Each action in costs needs a name of its own.")
+  if (anyNA(costs, recursive = TRUE)) fail("costs must not be NA.")
+  lapply(costs, as.list)
+}

@@ -22,25 +22,31 @@ predict.calibridge_rule <- function(object, newdata, type = c("probability", "de
   scores <- checked_scores(newdata, any_range)
   which_part <- assign_parts(object, group, length(scores), match.arg(unseen_group))
   if (type == "decision") {
+    if (policy_of(parts[[1]]) == "none") {
+      fail("This rule is a map alone. For decisions, fit it with costs or limits.")
+    }
     costs <- costs_by_row(object, given, table, length(scores))
   } else if (any(lengths(given) > 0)) {
     fail('Costs play no part in a probability; they are for type = "decision".')
   }
-  result <- vector(if (type == "decision") "logical" else "double", length(scores))
+  decision <- if (is.null(object[["costs"]])) "logical" else "character"
+  result <- vector(if (type == "decision") decision else "double", length(scores))
   far <- 0
   for (rows in split(seq_along(scores), which_part)) {
     part <- parts[[which_part[rows[1]]]]
     expected <- expected_scores(part$map, part[["basis"]])
     far <- far + sum(scores[rows] < expected[1] | scores[rows] > expected[2])
     p <- evaluate_map(part$map, scores[rows])
-    result[rows] <- if (type == "decision") {
+    result[rows] <- if (type == "probability") {
+      p
+    } else if (policy_of(part) == "actions") {
+      part$actions[findInterval(p, part$cuts) + 1]
+    } else {
       switch(policy_of(part),
         probability = p,
         score = scores[rows],
         gain = gain(p, lapply(costs, `[`, rows))
       ) >= part$threshold
-    } else {
-      p
     }
   }
   if (far > 0) {
@@ -134,20 +140,38 @@ print.calibridge_calibrator <- function(x, ...) {
 print.calibridge_rule <- function(x, ...) {
   say("Rule: calibrate '", x$score, "' with ", x$method, "; the event is ", x$event, ".")
   if (!is.null(x$cost_fp)) say_costs(x)
+  switch(policy_of(x$parts[[1]]),
+    none = say("It is a map alone. With no costs or limits, it gives no decisions."),
+    actions = say_actions(x),
+    say_cutoffs(x)
+  )
+  say_origin(suppressWarnings(parse_bytes(attr(x, "bytes"))))
+  invisible(x)
+}
+
+# Every group has the same ranges of probability.
+say_actions <- function(x) {
+  part <- x$parts[[1]]
+  ends <- signif(c(0, part$cuts, 1), 6)
+  say("Take '", part$actions, "' at a probability from ", ends[-length(ends)], " to ", ends[-1], ".")
+  idle <- setdiff(rownames(x$costs), part$actions)
+  if (length(idle) > 0) say("Never best, at any probability: ", toString(sQuote(idle, FALSE)), ".")
+}
+
+say_cutoffs <- function(x) {
   cuts <- vapply(x$parts, function(part) part$threshold, 0)
   policies <- vapply(x$parts, policy_of, "")
   when <- paste("from", sub("gain", "expected gain", policies), signif(cuts, 6))
   when[cuts > ifelse(policies == "probability", 1, .Machine$double.xmax)] <- "never"
   when[cuts < ifelse(policies == "probability", 0, -.Machine$double.xmax)] <- "always"
   say("Act ", when, if (!is.null(x$group)) paste0(" where ", x$group, " is ", names(cuts)), ".")
-  say_origin(suppressWarnings(parse_bytes(attr(x, "bytes"))))
-  invisible(x)
 }
 
-# What a version 2 file records of how the rule was fitted, and how it did.
+# What a file records, from version 2 on, of how the rule was fitted, and how it did.
 say_origin <- function(record) {
   asked <- unlist(c(record[["constraints"]], record["prevalence"], record[["design"]]))
   if (length(asked) > 0) say("Fitted with ", toString(paste(names(asked), "=", asked)), ".")
+  if (!is.null(record[["unused"]])) say(record[["unused"]])
   figures <- function(found) {
     shown <- signif(unlist(found[c("value", "lower", "upper")]), 3)
     paste0(shown[1], " (", shown[2], " to ", shown[3], ")")

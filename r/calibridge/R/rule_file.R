@@ -16,10 +16,10 @@ load_rule <- function(path) {
   if (!is.list(content) || !identical(content[["format"]], "calibridge-rule")) {
     refuse("It is not a calibridge rule file.")
   }
-  if (is_number(content[["version"]]) && content[["version"]] > 2) {
+  if (is_number(content[["version"]]) && content[["version"]] > 3) {
     refuse(
       "It has format version ", content[["version"]],
-      ", which is newer than the 2 that this release reads. Upgrade calibridge."
+      ", which is newer than the 3 that this release reads. Upgrade calibridge."
     )
   }
   rule <- tryCatch(decode_rule(content), error = function(e) {
@@ -59,7 +59,7 @@ is_number <- function(x) is.numeric(x) && is.finite(x)
 is_filled_list <- function(x) is.list(x) && length(x) > 0
 
 decode_rule <- function(content) {
-  version <- entry(content, "version", function(x) is_number(x) && x %in% 1:2)
+  version <- entry(content, "version", function(x) is_number(x) && x %in% 1:3)
   group <- entry(content, "group", function(x) is.null(x) || is.character(x))
   parts <- entry(content, "parts", is_filled_list)
   labels <- lapply(parts, entry, "group", function(x) {
@@ -71,6 +71,7 @@ decode_rule <- function(content) {
   if (is.null(costs$cost_fp) && "gain" %in% unlist(lapply(parts, `[[`, "policy"))) {
     fail("a policy that acts on the gain needs costs.")
   }
+  costs$costs <- decode_cost_table(content[["costs"]], parts)
   is_pooled <- !is.null(group) & vapply(labels, is.null, NA)
   if (all(is_pooled)) fail("it names a group column, but has no part for any group.")
   c(
@@ -99,21 +100,49 @@ decode_costs <- function(content, version) {
   costs
 }
 
-# A part of a version 1 file has no `policy`, and acts on the probability.
-decode_part <- function(part, version) {
-  policy <- if (version > 1) entry(part, "policy", is.list) else part
-  kind <- if (version > 1) {
-    entry(policy, "kind", function(x) is.character(x) && x %in% c("probability", "score", "gain"))
+# The parts must all give the same kind of decision, and only actions that have a cost.
+decode_cost_table <- function(table, parts) {
+  named <- unlist(lapply(parts, `[[`, "actions"))
+  kinds <- match(vapply(parts, policy_of, ""), c("actions", "none"), 0)
+  if (any(kinds != kinds[1]) || is.null(named) != is.null(table) || !all(named %in% names(table))) {
+    fail("its policies do not agree with each other, or with its costs.")
   }
+  is_row <- function(x) length(x) == 2 && all(vapply(x, is_number, NA))
+  rows <- lapply(stats::setNames(nm = names(table)), entry, content = table, is_valid = is_row)
+  do.call(rbind, lapply(rows, function(row) unlist(row)[names(rows[[1]])]))
+}
+
+decode_cutoff <- function(policy, kind) {
   endless <- c(never = Inf, always = -Inf)
   reach <- if (is.null(kind) || kind == "probability") 0.5 + 1e-8 else Inf
   threshold <- entry(policy, "threshold", function(x) {
     if (is.character(x)) x %in% names(endless) else is_number(x) && abs(x - 0.5) <= reach
   })
-  decoded <- list(
-    threshold = if (is.character(threshold)) endless[[threshold]] else threshold,
-    map = decode_map(entry(part, "map", is.list))
+  list(threshold = if (is.character(threshold)) endless[[threshold]] else threshold)
+}
+
+decode_actions <- function(policy) {
+  actions <- entry(policy, "actions", function(x) {
+    is_filled_list(x) && all(vapply(x, is.character, NA)) && !anyDuplicated(x)
+  })
+  cuts <- entry(policy, "cuts", function(x) {
+    is.list(x) && length(x) == length(actions) - 1 && all(vapply(x, is_number, NA)) &&
+      !is.unsorted(c(0, unlist(x), 1))
+  })
+  list(actions = unlist(actions), cuts = as.double(unlist(cuts)))
+}
+
+# A part of a version 1 file has no `policy`, and acts on the probability.
+decode_part <- function(part, version) {
+  policy <- if (version > 1) entry(part, "policy", is.list) else part
+  kinds <- c("probability", "score", "gain", "actions", "none")
+  kind <- if (version > 1) entry(policy, "kind", function(x) is.character(x) && x %in% kinds)
+  decoded <- switch(c(kind, "probability")[1],
+    none = list(),
+    actions = decode_actions(policy),
+    decode_cutoff(policy, kind)
   )
+  decoded$map <- decode_map(entry(part, "map", is.list))
   decoded$policy <- kind
   if (version > 1 && !is.null(part[["basis"]])) {
     ends <- c("lowest_score", "highest_score")

@@ -8,7 +8,8 @@
 \title{Fit, store and apply a decision rule}
 \description{
   A rule is a calibration map and a policy, which acts from a cut-off on the probability, the
-  score or the expected gain. Its file is the one that \code{calibridge fit} writes.
+  score or the expected gain, or takes the cheapest of several actions. With no costs and no limits
+  it is a map alone, which gives only probabilities. Its file is the one that \code{calibridge fit} writes.
   \code{load_rule}, \code{save_rule}, \code{predict}, \code{print} and \code{coef} need no Python,
   and a rule survives \code{saveRDS}.
 }
@@ -33,23 +34,28 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
   \item{unseen_group}{Whether a group that the rule was not fitted to is refused, or gets the part
     that was fitted to all rows.}
   \item{newdata}{Scores, or a data frame with the columns that the rule was fitted on.}
-  \item{type}{Calibrated probabilities, or whether to act.}
+  \item{type}{Calibrated probabilities, or decisions: whether to act, or with \code{costs}, the
+    name of the action.}
   \item{group}{Each row's label, for a rule with groups.}
   \item{...}{For \code{fit_rule}, the options below, by name.}
 }
 \section{Options}{
   \describe{
     \item{\code{cost_tp}, \code{cost_tn}}{A number or a column's name. The default is 0.}
+    \item{\code{costs}}{In place of the four, a table with a named row for each action and a column
+      for each outcome label: a matrix, a data frame, a named list of named vectors, or a file's path.}
     \item{\code{min_recall}, \code{min_precision}, \code{max_rate}}{Limits on the share of events
       acted on, the share of actions that are on events, and the share of rows acted on.}
     \item{\code{confidence}}{The probability, such as 0.95, with which the limits must all hold on
       new rows.}
+    \item{\code{limits}}{With \code{group}, \code{"each"} (the default) keeps to the limits in each
+      group, and \code{"shared"} in all rows together.}
     \item{\code{prevalence}}{The event rate where the rule will be used, if the rows were sampled by
       their outcome.}
     \item{\code{method}}{As in \code{\link{fit_calibrator}}; \code{"none"} keeps the scores.}
     \item{\code{cutoff}}{\code{"bayes"}, which follows from the costs, or \code{"empirical"}, the
       cheapest on these rows.}
-    \item{\code{group}}{A column of labels. Each group gets its own map and cut-off.}
+    \item{\code{group}}{A column of labels. Each group gets its own map.}
     \item{\code{pos_label}, \code{trials}, \code{weight}, \code{sampling_weight}, \code{cluster},
       \code{follow_up},
       \code{horizon}, \code{competing}, \code{censoring},
@@ -57,10 +63,11 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
   }
 }
 \value{
-  A rule, whose \code{predict} method returns a numeric or a logical vector. \code{coef} gives the
+  A rule, whose \code{predict} method returns a numeric, logical or character vector. \code{coef} gives the
   map's coefficients as for a \link[=fit_calibrator]{calibrator}, after any change of prevalence,
   with a row for each group if there are groups. \code{summary} gives Python's account of the rule,
-  with the data frames \code{parts} and, if it was measured, \code{performance}.
+  with the data frames \code{parts} and, if it was measured, \code{performance}; with \code{costs}, also
+  \code{actions}.
 }
 \seealso{\code{\link{to_sql}}; \code{\link{write_report}} for \code{plot} and \code{as.data.frame}.}
 \examples{

@@ -2,7 +2,7 @@
 \alias{to_sql}
 \title{A rule as one SELECT}
 \description{
-  The query gives a table's columns, with \code{probability} and \code{decision} added. Both are
+  The query gives a table's columns, with \code{probability} and any \code{decision} added. Both are
   NULL in a row that \code{predict} would refuse. Writing it needs Python; running it does not.
 }
 \usage{
@@ -18,7 +18,7 @@ to_sql(rule, table, ...)
     \item{\code{score}, \code{group}, \code{cost_fp}, \code{cost_fn}, \code{cost_tp},
       \code{cost_tn}}{The columns, if their names differ from those in the rule.}
     \item{\code{unseen_group}}{\code{"pooled"} gives a new group the part fitted to all rows.}
-    \item{\code{prefix}}{Put before the two new names.}
+    \item{\code{prefix}}{Put before the new names.}
   }
 }
 \value{One string, with no closing semicolon.}
