@@ -33,14 +33,18 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
 @options.outcome(required=True)
 @options.several("--score", metavar="COLUMN", required=True, help="A model's probabilities.")
 @options.design
-@heading("What to measure")
+@heading("Where to look")
 @options.column("--group", "Also measure each of this column's labels.")
+@options.several(
+    "--feature", metavar="COLUMN", help="Seek values of this column at which the scores are wrong."
+)
 @options.column("--date", "Watch for drift over this column's dates.")
 @click.option(
     "--period",
     metavar="UNIT",
     help="With --date: day, week, month, quarter or year.  [default: month]",
 )
+@heading("What to measure")
 @options.several(
     "--metric",
     "metrics",
@@ -78,8 +82,8 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
 @click.option(
     "--check",
     is_flag=True,
-    help="Exit with 1 unless every model is shown to be within the margin, with no group shown to "
-    "be beyond it and no alarm of drift.",
+    help="Exit with 1 unless every model is shown to be within the margin, with no group or "
+    "segment shown to be beyond it and no alarm of drift.",
 )
 @heading("Output")
 @options.output_format
@@ -110,6 +114,7 @@ def metrics(
         unwritten = ["grades"] + ([] if report else ["calibrators", "coefficients"])
         unwritten += [] if given["date"] else ["periods"]
         unwritten += [] if given["group"] else ["heterogeneity"]
+        unwritten += [] if given["feature"] else ["features"]
         unwritten += [] if given["follow_up"] else ["follow_up"]
         check_folder(out, [t for t in calibridge.Diagnosis._tables if t not in unwritten], file)
     if given["n_resamples"] is None:

@@ -74,6 +74,7 @@ def basis_sentences(result: Diagnosis) -> list[str]:
     families += ["among all tests in groups"] * bool(
         tests["holm_p"][tests["group"] != ALL_ROWS].count() > 1
     )
+    families += ["among all features"] * (result.features is not None and len(result.features) > 1)
     if families:
         words.append(f"The p-values are Holm-adjusted {listing(families)}.")
     return words

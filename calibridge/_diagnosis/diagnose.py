@@ -49,6 +49,7 @@ def diagnose(
     competing: Hashable | Iterable[Hashable] | None = None,
     censoring: str = "auto",
     group: str | None = None,
+    feature: Names | None = None,
     margin: float | None = None,
     relative_margin: float | None = None,
     date: str | None = None,
@@ -94,6 +95,9 @@ def diagnose(
     group : str, optional
         A column of labels. Each group is measured beside ``"(all)"``. If it is the `cluster`
         too, rows are independent within each group.
+    feature : str or list of str, optional
+        Columns of numbers, labels or dates, in which to seek a segment of rows where the scores
+        are wrong. Missing values are a segment too. See ``docs/features.md``.
     margin : float, optional
         The largest mean gap between score and true event rate that would not matter, such as 0.02
         for two percentage points.
@@ -131,6 +135,7 @@ def diagnose(
         95th percentile ``calibrated_upper``, and the ``p_value``. ``differences`` between models.
         For scores with few values, ``grades``: the event rate at each. With `group`,
         ``heterogeneity``: how much the groups differ.
+        With `feature`, ``features``: each one's ``p_value`` and worst ``segment``, worst first.
         With `follow_up`, a table of that name: counts, and the observed and expected risks.
         ``net_benefit`` of each model, ``less`` that of a rival, on all rows.
         With `date`, ``periods``: each one's ``observed_expected``, its limits, and the ``alarm``.
@@ -157,10 +162,12 @@ def diagnose(
     collected = weight, sampling_weight, cluster, follow_up, horizon, trials, competing, censoring
     design = DesignColumns.checked(*collected, pos_label=pos_label, scores=scores)
     cuts = [] if thresholds is None else np.unique(as_thresholds(thresholds)).tolist()
+    features = checks.as_names(() if feature is None else feature, "feature", may_be_empty=True)
     asked = DiagnosisSettings(
         outcome=outcome,
         score=scores,
         group=group,
+        feature=tuple(features),
         n_bins=MetricOptions.checked(n_bins=n_bins).n_bins,
         n_resamples=checks.as_whole(n_resamples, "n_resamples", 0, MOST_RESAMPLES),
         random_state=checks.as_random_state(random_state),

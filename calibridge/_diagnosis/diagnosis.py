@@ -26,7 +26,7 @@ class Diagnosis(Result):
     _tables = (
         *("metrics", "differences", "tests", "curves"),
         *("calibrators", "coefficients", "net_benefit", "periods", "grades", "heterogeneity"),
-        "follow_up",
+        *("follow_up", "features"),
     )
     settings: DiagnosisSettings
     notes: tuple[str, ...]
@@ -41,6 +41,9 @@ class Diagnosis(Result):
     grades: pd.DataFrame | None = field(default=None, repr=False)
     heterogeneity: pd.DataFrame | None = field(default=None, repr=False)
     follow_up: pd.DataFrame | None = field(default=None, repr=False)
+    features: pd.DataFrame | None = field(default=None, repr=False)
+    #: By score and feature, the points of its figure.
+    _feature_points: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict, repr=False)
     #: If `net_benefit` has the user's thresholds alone, the same over the whole range.
     _all_benefit: pd.DataFrame | None = field(default=None, repr=False)
 
@@ -50,9 +53,9 @@ class Diagnosis(Result):
 
     @property
     def passed(self) -> bool:
-        """Whether every model is ``equivalent`` on all rows, no group's gap is shown to be beyond
-        the margin, no alarm of drift stands, and loss that follows the scores is not ignored.
-        False if there is no margin.
+        """Whether every model is ``equivalent`` on all rows, no group's or segment's gap is shown
+        to be beyond the margin, no alarm of drift stands, and loss that follows the scores is not
+        ignored. False if there is no margin.
         """
         return not objections(self)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from calibridge._diagnosis import group_report
 from calibridge._diagnosis.benefit import benefit_sections, threshold_sections
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
+from calibridge._diagnosis.feature_report import feature_sections
 from calibridge._diagnosis.finding import finding
 from calibridge._diagnosis.follow_up import follow_up_sections
 from calibridge._diagnosis.grades import grade_sections
@@ -55,6 +56,7 @@ def brief(result: Diagnosis) -> list[Section]:
         *grade_sections(result, on_page=False),
         *group_report.brief(result, _leading(result)),
         *heterogeneity_sections(result),
+        *feature_sections(result, on_page=False),
         *period_sections(result, on_page=False),
         *_differences(result, on_page=False),
         *threshold_sections(result),
@@ -72,6 +74,7 @@ def full(result: Diagnosis) -> list[Section]:
         *grade_sections(result, on_page=True),
         *group_report.full(result),
         *heterogeneity_sections(result),
+        *feature_sections(result, on_page=True),
         *period_sections(result, on_page=True),
         *_differences(result, on_page=True),
         *benefit_sections(result),

@@ -1,7 +1,7 @@
 """What a diagnosis was asked."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from calibridge._metrics.sample import Sample
@@ -17,6 +17,7 @@ class DiagnosisSettings:
     score: tuple[str, ...]
     weight: str | None
     group: str | None
+    feature: tuple[str, ...]
     n_bins: int
     n_resamples: int
     random_state: int
@@ -40,6 +41,8 @@ class DiagnosisSettings:
     groups_are_clusters: bool = False
     #: Those that could not be measured at all at some horizon, and so are not in its tables.
     groups_left_out: tuple[str, ...] = ()
+    #: Why each was not scanned.
+    features_left_out: dict[str, str] = field(default_factory=dict)
     #: With every weight applied.
     event_rate: float | dict[str, float] = math.nan
     #: Whether the table was reduced to counts, a part at a time.

@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from calibridge._diagnosis.advice import advice_sentences
 from calibridge._diagnosis.basis import basis_sentences
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
+from calibridge._diagnosis.feature_report import feature_sentences, passed_over_sentences
 from calibridge._diagnosis.gate import check_sentences
 from calibridge._diagnosis.grades import grade_faults
 from calibridge._diagnosis.group_finding import group_sentences
@@ -42,10 +43,11 @@ def finding(result: Diagnosis) -> Section:
         paragraphs += [
             [*words, *[TRAINING_ROWS] * (test.score in fitted), *better.get(test.score, [])],
             group_sentences(result, test.score),
+            feature_sentences(result, test.score),
             drift_sentences(result, test.score),
             advice_sentences(result, test),
         ]
-    paragraphs.append(basis_sentences(result))
+    paragraphs += [passed_over_sentences(result), basis_sentences(result)]
     return Section("Finding", [" ".join(sentences) for sentences in paragraphs if sentences])
 
 

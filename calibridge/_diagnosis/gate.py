@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING
 
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
 from calibridge._diagnosis.phrases import in_groups, model_name
+from calibridge._inference.paired import ALPHA
+from calibridge._report.document import listing
 from calibridge._rows.sampling import DEPENDENT_LOSS
 from calibridge._tables.design_columns import of_score
 
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
+
+_MOST_NAMED = 3
 
 
 def objections(result: Diagnosis) -> list[str]:
@@ -22,9 +26,16 @@ def objections(result: Diagnosis) -> list[str]:
         name, is_overall = model_name(str(score)), tests["group"] == ALL_ROWS
         if (verdict := tests["verdict"][is_overall].item()) != "equivalent":
             found.append(f"{name} is {verdict}")
-        is_beyond = tests["gap_lower"] > of_score(settings.margin, str(score))
+        is_beyond = tests["gap_lower"] > (margin := of_score(settings.margin, str(score)))
         if len(beyond := tests["group"][~is_overall & is_beyond]):
             found.append(f"{name} is beyond the margin {in_groups(settings.group, beyond)}")
+        if (rows := result.features) is not None:
+            # A model that is off on all rows is off in most segments, which says nothing new.
+            is_news = (rows["holm_p"] < ALPHA) | (verdict == "equivalent")
+            rows = rows[(rows["score"] == score) & (rows["gap_lower"] > margin) & is_news]
+            segments = [f"with {s}" for s in rows.nlargest(_MOST_NAMED, "gap_lower")["gap_segment"]]
+            segments += ["elsewhere"] * (len(rows) > _MOST_NAMED)
+            found += [f"{name} is beyond the margin {listing(segments)}"] if segments else []
     if settings.censoring == "independent" and result.follow_up is not None:
         is_biased = (result.follow_up["loss_p_value"] < DEPENDENT_LOSS).any()
         found += ["loss follows the scores, but was taken as independent"] * int(is_biased)
@@ -40,9 +51,11 @@ def check_sentences(result: Diagnosis) -> list[str]:
     if reasons := objections(result):
         return [f"The check fails: {'; '.join(reasons)}."]
     verdicts = result.tests["verdict"][result.tests["group"] != ALL_ROWS]
-    if verdicts.eq("equivalent").all() and not result.settings.groups_left_out:
+    unproven = ["group"] * bool(verdicts.ne("equivalent").any() or result.settings.groups_left_out)
+    unproven += ["segment of a feature"] * bool(result.settings.feature)
+    if not unproven:
         return ["The check is passed."]
     return [
-        "The check is passed, on all rows together. No group is shown to be beyond the margin, "
-        "but not all are shown to be within it."
+        f"The check is passed, on all rows together. No {' or '.join(unproven)} is shown to be "
+        "beyond the margin, but not all are shown to be within it."
     ]

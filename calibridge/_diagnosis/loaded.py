@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from calibridge._cautions import caution, recorded_cautions
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
+from calibridge._diagnosis.features import feature_tables
 from calibridge._diagnosis.follow_up import follow_up_table
 from calibridge._diagnosis.periods import period_table
 from calibridge._errors import InputError
@@ -33,7 +34,7 @@ class Samples:
     #: By group, with all rows first; and by model.
     groups: dict[str, dict[str, Sample]]
     #: Those of the diagnosis that need more of the table than the samples keep.
-    tables: dict[str, pd.DataFrame | None]
+    tables: dict[str, Any]
     #: Whether some scores are no probabilities, and so can show only how well they rank.
     ranks_only: bool = False
 
@@ -47,7 +48,7 @@ def load_samples(
     weighting = asked.weight, asked.sampling_weight, asked.follow_up, asked.trials
     names = choose_metrics(metrics, weighted=any(name is not None for name in weighting))
     takes_ranks = need_only_ranks(names) and not (
-        asked.margin or asked.relative_margin or asked.date or asked.thresholds
+        asked.margin or asked.relative_margin or asked.date or asked.thresholds or asked.feature
     )
     columns = select_columns(
         data,
@@ -56,6 +57,7 @@ def load_samples(
         design=asked._design,
         group=asked.group,
         date=asked.date,
+        features=asked.feature,
         pos_label=pos_label,
         drop_missing=asked.drop_missing,
         any_range=takes_ranks,
@@ -74,7 +76,12 @@ def load_samples(
         groups_are_clusters=is_same,
         groups_left_out=tuple(label for label in members if len(groups[label]) < len(by_score)),
     )
-    tables: dict[str, pd.DataFrame | None] = {}
+    tables: dict[str, Any] = {}
+    if asked.feature:
+        kept = columns.sampling.counted()
+        features = {name: column_of(columns.table, name).iloc[kept] for name in asked.feature}
+        tables, left_out = feature_tables(by_score, features)
+        settings = replace(settings, features_left_out=left_out)
     if asked.period is not None:
         codes, labels = period_codes(column_of(columns.table, asked.date), asked.period)
         codes = codes[columns.sampling.counted()]

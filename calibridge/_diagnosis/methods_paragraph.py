@@ -121,7 +121,14 @@ def _further(result: Diagnosis) -> list[str]:
         if left_out := settings.groups_left_out:
             but = f", except where follow-up ended too soon ({some_of(left_out, 'groups')})"
         words.append(f"The analysis was repeated in each group ({settings.group}){but}.")
-    if result.tests["holm_p"].count() > 1:
+    scanned = [] if result.features is None else result.features["feature"].unique()
+    if len(scanned):
+        words.append(
+            f"Segments of {some_of(scanned, 'variables')} were searched for miscalibration by "
+            "Mantel-Haenszel tests within strata of predicted risk, with Hunter's bound for the "
+            "search."
+        )
+    if result.tests["holm_p"].count() > 1 or len(scanned) > 1:
         words.append("P-values were adjusted by Holm's method.")
     if settings.period:
         words.append(

@@ -30,7 +30,7 @@ def stream_samples(
     progress: Progress | None,
 ) -> Samples:
     names = choose_metrics(metrics, weighted=False)
-    refuse_unstreamable(asked._design)
+    refuse_unstreamable(asked._design, feature=asked.feature or None)
     names = _streamable(names)
     request = Request(
         asked.outcome,

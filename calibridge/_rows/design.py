@@ -11,6 +11,8 @@ from calibridge._rows.units import Units, or_ones, product
 
 #: Above this many rows, alike ones are merged before standard errors are worked out.
 MANY_ROWS = 50_000
+#: Totals by cluster and part are sparse if there are more than so many for each row.
+_SPARSE_BEYOND = 6
 Selection = Indices | Flags | slice
 #: Whole numbers of cases; or else one case's weight, which fits take at its own scale if it has
 #: fractions, and at a mean of 1 if it is a share.
@@ -62,15 +64,26 @@ class Design(Units):
             return product(terms, self.case_weights)
         return np.bincount(self.cluster_codes, product(terms, self.weights)).astype(float)
 
-    def products(self, terms: Floats, parts: Indices) -> Floats:
-        """By part and part of the rows, the sum over units of the products of their totals."""
-        weighted = product(terms, self.weights)
+    def products(self, terms: Floats, parts: Indices, others: Floats | None = None) -> Floats:
+        """By part and part of the rows, the sum over units of the products of their totals: of
+        the terms with themselves, or with `others`.
+        """
         if self.cluster_codes is None:
-            return np.diag(np.bincount(parts, weighted * self.totals(terms)))
+            totals = self.totals(terms if others is None else others)
+            return np.diag(np.bincount(parts, product(terms, self.weights) * totals))
+        own = self.cluster_totals(terms, parts)
+        return cross_products(own, own if others is None else self.cluster_totals(others, parts))
+
+    def cluster_totals(self, terms: Floats, parts: Indices) -> Any:
+        """By cluster and part of the rows. It is sparse, unless much of it can be filled."""
         from scipy.sparse import csr_array
 
-        totals = csr_array((weighted, (self.cluster_codes, parts)))
-        return (totals.T @ totals).toarray()
+        weighted, codes = product(terms, self.weights), self.cluster_codes
+        assert codes is not None
+        shape = int(codes.max()) + 1, int(parts.max()) + 1
+        if shape[0] * shape[1] > _SPARSE_BEYOND * len(parts):
+            return csr_array((weighted, (codes, parts)))
+        return np.bincount(codes * shape[1] + parts, weighted, shape[0] * shape[1]).reshape(shape)
 
     def take(self, which: Selection) -> "Design":
         frequencies, sampling_weights, clusters = (
@@ -97,17 +110,15 @@ class Design(Units):
             squares = np.bincount(codes, self.totals(weights))
             each = squares[kept] / totals[kept]
             return row_of_code[kept], Design(totals[kept] / each, each)
-        from scipy.sparse import csr_array
-
-        places = self.cluster_codes, (kept.cumsum() - 1)[codes]
-        return row_of_code[kept], _MergedClusters(csr_array((weights, places)))
+        by_cluster = self.cluster_totals(np.ones(len(codes)), (kept.cumsum() - 1)[codes])
+        return row_of_code[kept], _MergedClusters(by_cluster)
 
 
 @dataclass(frozen=True)
 class _MergedClusters(Units):
     """Each row stands for alike rows in many clusters."""
 
-    #: Sparse: the weight that each cluster has in each row.
+    #: The weight that each cluster has in each row.
     by_cluster: Any
     repeats = None
 
@@ -117,3 +128,9 @@ class _MergedClusters(Units):
 
     def totals(self, terms: Floats) -> Floats:
         return self.by_cluster @ terms
+
+
+def cross_products(totals: Any, others: Any) -> Floats:
+    """Of two results of `Design.cluster_totals`, by part and part, summed over the clusters."""
+    found = totals.T @ others
+    return found if isinstance(found, np.ndarray) else found.toarray()

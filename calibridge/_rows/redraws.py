@@ -107,7 +107,7 @@ class ResidualRedraws(Redraws):
         self._totals = csr_array((terms, (unit, bucket)), shape=(unit.max() + 1, len(buckets)))
         self._squared_residuals = float(weighted @ residuals)
         self._row_squares = np.bincount(bucket, weighted * product(residuals, design.case_weights))
-        self._weight_products = _weight_products(rows, bucket, len(buckets))
+        self._weight_products = np.bincount(bucket, weight_products(rows, bucket, len(buckets)))
         self._flips_signs = design.repeats is None and unit.max() < _MOST_FLIPPED
         self.freedom = None if fitted is None else max(rows.effective_units() - 1, 1)
 
@@ -167,16 +167,16 @@ class ResidualRedraws(Redraws):
         return rows**2 / products / (together / (apart + 1e-300)).clip(1)
 
 
-def _weight_products(rows: "Rows", bucket: Indices, buckets: int) -> Floats:
-    """By bucket, each row's weight times what it would have weighed with the other outcome.
+def weight_products(rows: "Rows", bucket: Indices, buckets: int) -> Floats:
+    """Each row's weight times what it would have weighed with the other outcome.
 
     Those differ if one class was downsampled, which shows among rows of nearly the same score.
     """
     outcomes, cases = rows.outcomes, or_ones(rows.design.cases, len(bucket))
     if (each := rows.design.case_weights) is None:
-        return np.bincount(bucket, cases)
+        return cases
     near = bucket // int(np.ceil(_COMPARED * buckets / cases.sum()))
     rates = np.bincount(near, cases * outcomes) / np.bincount(near, cases)
     centred = cases * (outcomes - rates[near])
     log_ratio = centred @ np.log(each) / max(float(centred @ outcomes), 1e-9)
-    return np.bincount(bucket, cases * each**2 * np.exp([log_ratio, -log_ratio])[outcomes])
+    return cases * each**2 * np.exp([log_ratio, -log_ratio])[outcomes]

@@ -1,6 +1,7 @@
 """Checked scores and outcomes, with how they were sampled and how they were followed up."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._numerics.sorted_scores import SortedScores, sort_scores
 from calibridge._rows import checks
@@ -83,6 +85,19 @@ class Rows:
         for members in members_of(groups):
             factors[members] = product(factors[members], self.take(members).follow_up.weights)
         return Rows(self.scores, self.outcomes, self.design.reweighted(factors))
+
+    def completed_within(self, parts: Indices) -> Floats:
+        """An outcome for every row, lost or not, from its part's own follow-up if that is long
+        enough. Their means hold even where loss differs, if the outcome does not.
+        """
+        if self.follow_up.weights is None:
+            return self.outcomes.astype(float)
+        residuals = self.outcomes - self.scores
+        completed = self.follow_up.completed(residuals)
+        for members in filter(len, members_of(parts)):
+            with suppress(InputError):
+                completed[members] = self.take(members).follow_up.completed(residuals[members])
+        return self.scores + completed
 
     def stabilised(self, parts: Indices) -> "Rows":
         """The counted rows, each part's weights times its chance of not being lost (Robins, 1999).

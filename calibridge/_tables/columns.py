@@ -1,6 +1,6 @@
 """From a user's table and column names to checked arrays."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -119,6 +119,7 @@ def select_columns(
     design: DesignColumns = _INDEPENDENT,
     group: str | None = None,
     date: str | None = None,
+    features: Sequence[str] = (),
     pos_label: Hashable | None = None,
     drop_missing: bool = False,
     any_range: bool = False,
@@ -127,6 +128,7 @@ def select_columns(
 ) -> Columns:
     """Check every named column, and report all their faults in one error.
 
+    `features` are read as they are, and may have missing values.
     With `features_but`, a file's other columns are read too, and those named in it stay text.
     `amounts` has, by role, the name and the check of any further column of numbers.
     """
@@ -146,10 +148,17 @@ def select_columns(
     labels = [name for name in (group, date, *design.cluster) if name is not None]
     names = [*numbers, *labels]
     table = load_table(
-        data, numbers, [*labels, *(features_but or ())], keep_others=features_but is not None
+        data,
+        [*numbers, *features],
+        [*labels, *(features_but or ())],
+        keep_others=features_but is not None,
     )
     named = {name: column_of(table, name) for name in names}
     check_roles(named, outcome, scores, design)
+    results = [named[name].name for name in (outcome, design.follow_up) if name is not None]
+    for column in (column_of(table, name) for name in features):
+        if column.name in results:
+            raise InputError(f"{describe(column)} tells the outcome, so it cannot be a feature.")
     if not len(table):
         raise InputError("The table has no rows.")
     absent: dict[Hashable, Flags] = {c.name: c.isna().to_numpy() for c in named.values()}

@@ -35,15 +35,27 @@ def date_order(column: pd.Series) -> Indices:
 def period_codes(column: pd.Series, period: str) -> tuple[Indices, list[str]]:
     """Each row's period, numbered in time, and their labels. A time counts in its own zone."""
     codes, distinct = pd.factorize(column)
-    values = pd.Series(distinct)
-    if isinstance(values.dtype, pd.PeriodDtype):
-        values = values.dt.start_time
-    if values.dtype.kind != "M":
-        values = _read(day_texts(values), column.name, needs_days=True)
+    values = as_dates(pd.Series(distinct, name=column.name))
     frequency, form = PERIODS[period]
     numbers, periods = pd.factorize(values.dt.tz_localize(None).dt.to_period(frequency), sort=True)
     labels = [day.strftime(form).format(quarter=day.quarter) for day in periods.start_time]
     return numbers[codes], labels
+
+
+def looks_like_dates(values: pd.Series) -> bool:
+    if isinstance(values.dtype, pd.PeriodDtype):
+        return True
+    year_first, year_last = r"\d{4}([-/.]\d\d?){2}", r"(\d\d?[-/.]){2}\d{4}"
+    return bool(day_texts(values).str.fullmatch(f"{year_first}|{year_last}").all())
+
+
+def as_dates(values: pd.Series) -> pd.Series:
+    """Of values with none missing. Text is read to the day."""
+    if isinstance(values.dtype, pd.PeriodDtype):
+        return values.dt.start_time
+    if values.dtype.kind == "M":
+        return values
+    return _read(day_texts(values), values.name, needs_days=True)
 
 
 def day_texts(values: pd.Series) -> pd.Series:

@@ -3,6 +3,7 @@
 from calibridge.plots._benefit import net_benefit
 from calibridge.plots._calibration import calibration
 from calibridge.plots._costs import cost_by_ratio, cost_by_size, paired_differences
+from calibridge.plots._feature import feature
 from calibridge.plots._forest import forest
 from calibridge.plots._reliability import calibration_curve, reliability
 from calibridge.plots._simulation import (
@@ -19,6 +20,7 @@ __all__ = [
     "calibration_curve",
     "cost_by_ratio",
     "cost_by_size",
+    "feature",
     "fitted_maps",
     "forest",
     "metric_boxes",

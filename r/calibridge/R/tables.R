@@ -54,7 +54,7 @@ as_table <- function(data, options, zone = NULL) {
   columns <- without_odd_columns(columns, options)
   check_same_length(columns)
   # Other dates stay numbers, which models can be trained on.
-  is_date <- is_named(columns, options[["date"]])
+  is_date <- is_named(columns, c(options[["date"]], options[["feature"]]))
   columns[is_date] <- lapply(columns[is_date], as_dates, zone)
   is_group <- is_named(columns, options[["group"]]) & vapply(columns, is_time, NA)
   columns[is_group] <- lapply(columns[is_group], first_spelling)

@@ -27,6 +27,8 @@ diagnose(data, outcome, score, ...)
       model of loss given the scores. The default, \code{"auto"}, takes the model if loss follows
       the scores with p < 0.001.}
     \item{\code{group}}{A column of labels. Each group is measured beside \code{"(all)"}.}
+    \item{\code{feature}}{Columns of numbers, labels or dates, in which to seek a segment of rows
+      where the scores are wrong. Missing values are a segment too.}
     \item{\code{margin}}{The largest mean gap between score and event rate that would not matter,
       such as 0.02.}
     \item{\code{relative_margin}}{In its place, that gap as a share of the event rate, such as 0.2.}
@@ -48,10 +50,11 @@ diagnose(data, outcome, score, ...)
 \value{
   A list of data frames that prints its finding: \code{metrics}, \code{differences}, \code{tests},
   \code{curves} and \code{net_benefit}; with \code{follow_up}, a table of that name;
-  with \code{date}, \code{periods}; and with
+  with \code{date}, \code{periods}; with \code{feature}, \code{features}; and with
   \code{compare_calibrators}, \code{calibrators} and their \code{coefficients}. Scores with few
   values have \code{grades}, and groups have \code{heterogeneity}. \code{passed} is \code{TRUE} if
-  every model is shown to be within the margin, no group is shown to be beyond it, and no alarm stands.
+  every model is shown to be within the margin, no group or segment is shown to be beyond it, and no
+  alarm stands.
 }
 \seealso{\code{\link{write_report}}, for what can be done with a result.}
 \examples{

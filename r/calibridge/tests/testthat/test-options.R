@@ -105,3 +105,27 @@ test_that("counts give grades, and a margin gives a pass", {
   expect_equal(found$grades$lower[1], binom.test(910, 9000)$conf.int[1])
   expect_false(diagnose(counts, "y", "p", trials = "n", metrics = "brier")$passed)
 })
+
+test_that("a table of costs may be a list, a matrix or a data frame", {
+  costs <- rbind(approve = c(well = 0, ill = 10), review = c(1, 1), ask = c(5, 5), decline = c(4, 0))
+  forms <- list(costs, asplit(costs, 1), data.frame(action = rownames(costs), costs))
+  for (form in forms) {
+    rule <- fit_rule(rows, "label", "p", pos_label = "ill", method = "none", costs = form)
+    expect_equal(predict(rule, c(0.09, 0.1, 0.75), "decision"), c("approve", "review", "decline"))
+  }
+  expect_output(print(rule), "'review' at a probability from 0.1 to 0.75.*Never best.*'ask'")
+})
+
+test_that("a map alone has no decisions, and groups can share a limit", {
+  rule <- fit_rule(rows, "y", "p", method = "none")
+  expect_equal(predict(rule, 0.3), 0.3)
+  expect_error(predict(rule, 0.3, "decision"), "map alone")
+  shared <- fit_rule(rows, "y", "p", group = "site", max_rate = 0.1, limits = "shared")
+  expect_equal(sum(predict(shared, rows, "decision")), 40)
+})
+
+test_that("a feature of dates is scanned as dates", {
+  dated <- transform(rows, day = as.Date("2024-01-01") + 0:3, y = replace(y, 0:399 %% 4 == 3, 1))
+  found <- diagnose(dated, "y", "p", feature = c("site", "day"), metrics = "brier")
+  expect_equal(found$features$segment[1], "day = 2024-01-04")
+})

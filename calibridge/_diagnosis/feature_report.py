@@ -1,0 +1,86 @@
+"""Where along its features a model is wrong: the sentences and the section."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from calibridge._diagnosis.phrases import model_name, p_phrase, share_text, some_of
+from calibridge._inference.paired import ALPHA
+from calibridge._report.document import Figure, Grid, Section, intervals, p_text
+
+if TYPE_CHECKING:
+    from calibridge._diagnosis.diagnosis import Diagnosis
+
+_MOST_TOLD, _MOST_DRAWN, _MOST_LISTED = 3, 6, 10
+
+
+def feature_sentences(result: Diagnosis, score: str) -> list[str]:
+    if result.features is None:
+        return []
+    rows, name = result.features[result.features["score"] == score], model_name(score)
+    off, is_tested = rows[rows["holm_p"] < ALPHA], rows["holm_p"].notna()
+    words = []
+    if len(off):
+        along = some_of(off["feature"], "features")
+        words = [f"Beyond any fault of the whole model, {name} is off along {along}."]
+        words += map(_fault, off[:_MOST_TOLD].itertuples())
+    elif is_tested.any():
+        along = some_of(rows["feature"][is_tested], "features", "or")
+        words = [f"No fault of its own is found along {along}, which clears no segment."]
+    if not is_tested.all():
+        words.append(
+            f"It could not be tested along {some_of(rows['feature'][~is_tested], 'features', 'or')}"
+            ": too few independent rows or clusters have like scores but different values."
+        )
+    return words
+
+
+def _fault(row: Any) -> str:
+    observed, lower, upper, expected, alike = map(
+        share_text, (row.observed, row.lower, row.upper, row.expected, row.recalibrated)
+    )
+    # Where the whole model is off too, its scores are not what the segment was set against.
+    is_plain = abs(row.recalibrated - row.expected) < abs(row.observed - row.recalibrated) / 4
+    against = "but" if is_plain else f"against {alike} in all rows with like scores, and"
+    return (
+        f"With {row.segment} ({row.rows:,.0f} rows), the event rate is {observed} ({lower} to "
+        f"{upper}), {against} the scores say {expected} ({p_phrase(row.holm_p)})."
+    )
+
+
+def passed_over_sentences(result: Diagnosis) -> list[str]:
+    names = defaultdict(list)
+    for name, why in result.settings.features_left_out.items():
+        names[why].append(name)
+    return [f"Passed over, since {why}: {some_of(own, 'features')}." for why, own in names.items()]
+
+
+def feature_sections(result: Diagnosis, *, on_page: bool) -> list[Section]:
+    if result.features is None:
+        return []
+    sections = []
+    for score, rows in result.features.groupby("score", sort=False):
+        texts = {"95% interval": intervals(rows), "p": list(map(p_text, rows["holm_p"]))}
+        table = rows[["segment", "rows", "expected", "observed"]].assign(**texts)
+        table["rows"] = rows["rows"].map("{:,.0f}".format)
+        title = f"The worst segment of each feature, for {score}"
+        if not on_page and len(table) > _MOST_LISTED:
+            table, title = table[:_MOST_LISTED], f"{title}: {_MOST_LISTED} of {len(table):,}"
+        blocks: list[Any] = [
+            Grid.of(table),
+            "Expected is the mean score. p sets a segment against the other rows with like scores, "
+            "so a fault of the whole model does not count. It and the intervals allow for the "
+            "search of all segments of all features.",
+        ]
+        if on_page:
+            from calibridge import plots
+
+            # If none is flagged, the worst shows how little there is to see.
+            drawn = rows["feature"][: min(max((rows["holm_p"] < ALPHA).sum(), 1), _MOST_DRAWN)]
+            for name in drawn:
+                draw = partial(plots.feature, result, name, score=str(score))
+                blocks.append(Figure(f"{score} along {name}", [draw], (7.4, 3.6)))
+        sections.append(Section(title, blocks))
+    return sections

@@ -1,0 +1,70 @@
+"""Where along its features a model is wrong: the tables."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calibridge._cautions import caution
+from calibridge._inference.paired import ALPHA, holm
+from calibridge._inference.scan import most_deviant, rates
+from calibridge._rows.rows import Rows
+from calibridge._rows.strata import Strata, Tally
+from calibridge._tables.segments import Cells, cells_of
+
+_COLUMNS = [
+    *("score", "feature", "p_value", "holm_p", "segment", "rows", "observed", "expected"),
+    *("lower", "upper", "recalibrated", "gap_lower", "gap_segment"),
+]
+
+
+def feature_tables(
+    by_score: dict[str, Rows], columns: dict[str, pd.Series]
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The tables of a diagnosis, and why any feature was passed over."""
+    strata = {score: Strata(rows) for score, rows in by_score.items()}
+    design = next(iter(by_score.values())).design
+    found, points, passed_over = [], {}, {}
+    for name, column in columns.items():
+        if isinstance(cells := cells_of(column.rename(name), design.cases), str):
+            passed_over[name] = cells
+            caution("left_out", f"The feature {name!r} is passed over, since {cells}.")
+            continue
+        sizes = np.bincount(cells.codes, design.frequencies, len(cells.sizes))
+        for score, own in strata.items():
+            alpha = ALPHA / len(columns) / len(strata)
+            row, points[score, name] = _scanned(Tally.of(own, cells.codes), cells, sizes, alpha)
+            found.append({"score": score, "feature": name} | row)
+    table = pd.DataFrame(found, columns=[*_COLUMNS, "deviate"])
+    table["holm_p"], table["model"] = holm(table["p_value"]), pd.factorize(table["score"])[0]
+    table = table.sort_values(["model", "p_value", "deviate"], ascending=[True, True, False])
+    return {
+        "features": table[_COLUMNS].reset_index(drop=True),
+        "_feature_points": points,
+    }, passed_over
+
+
+def _scanned(
+    tally: Tally, cells: Cells, sizes: np.ndarray, alpha: float
+) -> tuple[dict[str, Any], pd.DataFrame]:
+    """One row of the table, and the points of its figure."""
+    families = cells.families()
+    p_value, deviate, segment = most_deviant(tally, families)
+    searched = np.vstack([members for _, members in families])
+    searched = np.unique(np.vstack([searched, cells.opposite(searched)]), axis=0)
+    searched = searched[searched @ sizes > 0]
+    found = rates(tally, searched, alpha / len(searched))
+    shown_gaps = np.maximum(found["lower"] - found["expected"], found["expected"] - found["upper"])
+    chosen = widest = shown_gaps.argmax()
+    if not np.isnan(p_value):
+        # The test cannot tell a segment from its opposite, but the scores are nearer in one.
+        is_either = (searched == segment).all(1) | (searched == cells.opposite(segment)).all(1)
+        chosen = np.where(is_either, abs(found["observed"] - found["expected"]), -1).argmax()
+    segment, gap = searched[chosen], max(shown_gaps[widest], 0.0)
+    row = {"p_value": p_value, "deviate": deviate, "segment": cells.words(segment)}
+    row |= {"rows": float(segment @ sizes)} | {name: of[chosen] for name, of in found.items()}
+    row |= {"gap_lower": gap, "gap_segment": cells.words(searched[widest]) if gap else ""}
+    labels, bins = cells.bins(segment)
+    marks = {"label": labels, "in_segment": (bins & segment).any(axis=1)}
+    marks["is_joined"] = cells.is_ordered & ~bins[:, -1]
+    return row, pd.DataFrame(marks | rates(tally, bins, ALPHA))

@@ -1,0 +1,188 @@
+"""Segments of the rows, each set against the other rows that have like scores.
+
+This is Cochran, Mantel and Haenszel's comparison, in strata of the score. What is wrong with all
+rows of a score cancels out of it. A segment is some cells of a feature: a row of `members`.
+"""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri, stdtr, stdtrit
+
+from calibridge._numerics.arrays import Flags, Floats, Indices
+from calibridge._numerics.buckets import bucket_scores
+from calibridge._numerics.saddlepoint import binomial_deviates
+from calibridge._rows.design import cross_products
+from calibridge._rows.redraws import weight_products
+from calibridge._rows.rows import Rows
+from calibridge._rows.units import FEWEST_UNITS, product
+
+_MOST_STRATA = 1000
+#: A row that was lost is completed from the others in its own run of strata, of so many.
+_RUNS = 8
+_TINY = 1e-300
+
+
+class Strata:
+    """As many as the root of the cases, so that they grow both narrow and well filled."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows, design = rows, rows.design
+        cases = len(rows) if design.cases is None else design.cases.sum()
+        buckets = bucket_scores(rows.view, int(np.clip(np.sqrt(cases), 2, _MOST_STRATA)))
+        self.codes = codes = buckets.holding(rows.scores)
+        self.totals = np.bincount(codes, design.weights)
+        outcomes = rows.completed_within(codes * _RUNS // len(buckets))
+        self.rates = np.bincount(codes, product(outcomes, design.weights)) / self.totals
+        self.residuals = outcomes - self.rates[codes]
+        squares = np.bincount(codes, product(self.residuals**2, design.weights)) / self.totals
+        units = self.totals**2 / design.products(np.ones(len(rows)), codes).diagonal()
+        #: Bessel's correction, since each rate is set by its stratum's own few units.
+        self.correction = 1 + 1 / (units.clip(2) - 1)
+        self.variances = squares * self.correction
+        self.chances = self.rates.clip(1e-9, 1 - 1e-9)
+        #: By how much loss to follow-up widens the binomial's variance.
+        self.widening = (squares / (self.chances * (1 - self.chances))).clip(1)
+        self.products = weight_products(Rows(rows.scores, rows.outcomes, design), codes, len(units))
+
+    @cached_property
+    def by_cluster(self) -> tuple[Any, Floats]:
+        """The residuals' totals by cluster and stratum, and their products."""
+        totals = self.rows.design.cluster_totals(self.residuals, self.codes)
+        return totals, cross_products(totals, totals)
+
+
+class Tally:
+    """Sums by stratum and cell, for independent cases of equal weight."""
+
+    def __init__(self, strata: Strata, cells: Indices) -> None:
+        self._strata, self._cells, self._design = strata, cells, strata.rows.design
+        self._shape = len(strata.totals), int(cells.max()) + 1
+        self._joint = strata.codes * self._shape[1] + cells
+        self._weights = self._products = self._table(self._design.weights)
+        self._excess, self._scores = (
+            np.bincount(cells, product(values, self._design.weights))
+            for values in (strata.residuals, strata.rows.scores)
+        )
+
+    @staticmethod
+    def of(strata: Strata, cells: Indices) -> "Tally":
+        return (Tally if strata.rows.noise.is_binomial else _ResidualTally)(strata, cells)
+
+    def _table(self, values: Floats | None) -> Floats:
+        """By cell and stratum."""
+        sums = np.bincount(self._joint, values, np.prod(self._shape))
+        return sums.reshape(self._shape).T.astype(float)
+
+    def _flags(self, members: Flags) -> Floats:
+        return members[:, : self._shape[1]].astype(float)
+
+    def means(self, members: Flags) -> tuple[Floats, Floats, Floats]:
+        """The event rate, the mean score, and the event rate of all rows with like scores."""
+        flags = self._flags(members)
+        weight = flags @ self._weights.sum(axis=1)
+        alike = flags @ (self._weights @ self._strata.rates) / weight
+        return (
+            (alike + flags @ self._excess / weight).clip(0, 1),
+            flags @ self._scores / weight,
+            alike,
+        )
+
+    def units(self, members: Flags) -> Floats:
+        return self._flags(members) @ self._weights.sum(axis=1)
+
+    def cases(self, members: Flags, tail: float) -> Floats:
+        """The independent cases whose event rate would be as precise."""
+        return self.units(members)
+
+    def covariance(self, members: Flags) -> tuple[Floats, Floats]:
+        """Of the excesses, were the rows independent; and each one's variance without strata."""
+        flags, strata = self._flags(members), self._strata
+        inside, by_cell = flags @ self._weights, self._weights @ strata.variances
+        between = (inside * strata.variances / strata.totals) @ inside.T
+        alone = flags @ by_cell
+        return (flags * by_cell) @ flags.T - between, alone * (1 - alone / (by_cell.sum() + _TINY))
+
+    def can_test(self, members: Flags) -> Flags:
+        return np.minimum(self.units(members), self.units(~members)) > FEWEST_UNITS - 0.5
+
+    def deviates(self, members: Flags) -> Floats:
+        """The size of each segment's excess of events, on the scale of a normal deviate.
+
+        The saddlepoint allows for few events. It counts only where it is the more cautious.
+        """
+        flags, strata = self._flags(members), self._strata
+        weights, products = _sides(flags, self._weights), _sides(flags, self._products)
+        shares = weights[0] / strata.totals
+        contrast = np.stack([1 - shares, -shares])
+        modelled = (contrast**2 * products).sum(axis=0) @ strata.variances
+        deviates = flags @ self._excess / np.sqrt(self._variances(flags, contrast, modelled))
+        each = products / (weights + _TINY) * strata.widening
+        exact = binomial_deviates(
+            contrast * each, weights / (each + _TINY), strata.chances, deviates
+        )
+        return np.minimum(abs(deviates), exact)
+
+    def _variances(self, flags: Floats, contrast: Floats, modelled: Floats) -> Floats:
+        return modelled
+
+
+class _ResidualTally(Tally):
+    """Of any other rows. A variance is the model's or the residuals', whichever is greater."""
+
+    def __init__(self, strata: Strata, cells: Indices) -> None:
+        super().__init__(strata, cells)
+        self._products = self._table(strata.products)
+        ones, products = np.ones(len(cells)), self._design.products
+        self._of_ones, self._of_residuals = products(ones, cells), products(strata.residuals, cells)
+        self._of_both = products(ones, cells, strata.residuals)
+
+    def units(self, members: Flags) -> Floats:
+        squares = _quadratic(self._flags(members), self._of_ones)
+        return super().units(members) ** 2 / (squares + _TINY)
+
+    def cases(self, members: Flags, tail: float) -> Floats:
+        """Korn and Graubard's, as in `Noise.binomial_counts`, and at most Kish's count."""
+        flags, weight, units = self._flags(members), super().units(members), self.units(members)
+        rates, mean = self.means(members)[0], flags @ self._excess / weight
+        ones, residuals, both = (
+            _quadratic(flags, of) for of in (self._of_ones, self._of_residuals, self._of_both)
+        )
+        freedom = (units - 1).clip(0.1)
+        squares = residuals - 2 * mean * both + mean**2 * ones
+        variances = squares.clip(1e-30) * (1 + 1 / freedom)
+        spread = rates * (1 - rates)
+        kish = weight**2 / (flags @ (self._products @ self._strata.widening))
+        cases = np.minimum(np.where(spread > 1e-12, spread * weight**2 / variances, units), kish)
+        return cases * (ndtri(tail) / stdtrit(freedom, tail)) ** 2
+
+    def deviates(self, members: Flags) -> Floats:
+        """Of k clusters, the square can be at most k. Student's t makes up for that."""
+        deviates, k = super().deviates(members), self._design.cluster_count
+        if k is None:
+            return deviates
+        t = deviates * np.sqrt((k - 1) / (k - deviates**2).clip(1e-9))
+        return np.maximum(-ndtri(stdtr(k - 1, -t).clip(_TINY)), deviates)
+
+    def _variances(self, flags: Floats, contrast: Floats, modelled: Floats) -> Floats:
+        strata, design = self._strata, self._design
+        squares = product(product(strata.residuals**2, design.weights), design.case_weights)
+        apart = (contrast**2 * _sides(flags, self._table(squares))).sum(axis=0)
+        variances = np.maximum(modelled, apart @ strata.correction)
+        if design.clusters is None:
+            return variances
+        (by_stratum, of_strata), shares = strata.by_cluster, -contrast[1]
+        between = cross_products(design.cluster_totals(strata.residuals, self._cells), by_stratum)
+        together = _quadratic(flags, self._of_residuals) + _quadratic(shares, of_strata)
+        together -= 2 * (flags @ between * shares).sum(axis=1)
+        return variances * (together / (apart.sum(axis=1) + _TINY)).clip(1)
+
+
+def _sides(flags: Floats, table: Floats) -> Floats:
+    """Inside and outside, by segment and stratum."""
+    return np.stack([flags @ table, (1 - flags) @ table])
+
+
+def _quadratic(vectors: Floats, matrix: Floats) -> Floats:
+    return ((vectors @ matrix) * vectors).sum(axis=1)
