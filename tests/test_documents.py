@@ -1,4 +1,4 @@
-"""Runs the README, the vignettes and the page on follow-up.
+"""Runs the README, the vignettes and the pages on features and follow-up.
 
 Blocks fenced as python, sh or r are run, in order and in one folder. A text block that follows
 one holds its output. `make vignettes` rewrites those outputs, and the figures.
@@ -24,6 +24,7 @@ DOCUMENTS = [
     pytest.param(path, id=path.name, marks=[pytest.mark.r] * (path.name in NEEDS_R))
     for path in [
         ROOT / "README.md",
+        ROOT / "docs/features.md",
         ROOT / "docs/follow-up.md",
         *sorted(ROOT.glob("vignettes/*.md")),
     ]
