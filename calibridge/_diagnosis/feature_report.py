@@ -24,7 +24,7 @@ def feature_sentences(result: Diagnosis, score: str) -> list[str]:
     words = []
     if len(off):
         along = some_of(off["feature"], "features")
-        words = [f"Beyond any fault of the whole model, {name} is off along {along}."]
+        words = [f"Beyond any fault of the whole model, {name} has faults along {along}."]
         words += map(_fault, off[:_MOST_TOLD].itertuples())
     elif is_tested.any():
         along = some_of(rows["feature"][is_tested], "features", "or")
@@ -34,20 +34,25 @@ def feature_sentences(result: Diagnosis, score: str) -> list[str]:
             f"It could not be tested along {some_of(rows['feature'][~is_tested], 'features', 'or')}"
             ": too few independent rows or clusters have like scores but different values."
         )
+        # These were not set against like scores, so the gap may be the whole model's.
+        widest = rows[~is_tested & (rows["gap_lower"] > 0)].nlargest(1, "gap_lower")
+        words += [f"Its widest gap there is with {_rates(row)}." for row in widest.itertuples()]
     return words
 
 
-def _fault(row: Any) -> str:
-    observed, lower, upper, expected, alike = map(
-        share_text, (row.observed, row.lower, row.upper, row.expected, row.recalibrated)
+def _rates(row: Any) -> str:
+    observed, lower, upper = map(share_text, (row.observed, row.lower, row.upper))
+    return (
+        f"{row.segment} ({row.rows:,.0f} rows), where the scores say {share_text(row.expected)} "
+        f"and the event rate is {observed} ({lower} to {upper})"
     )
+
+
+def _fault(row: Any) -> str:
     # Where the whole model is off too, its scores are not what the segment was set against.
     is_plain = abs(row.recalibrated - row.expected) < abs(row.observed - row.recalibrated) / 4
-    against = "but" if is_plain else f"against {alike} in all rows with like scores, and"
-    return (
-        f"With {row.segment} ({row.rows:,.0f} rows), the event rate is {observed} ({lower} to "
-        f"{upper}), {against} the scores say {expected} ({p_phrase(row.holm_p)})."
-    )
+    against = f", against {share_text(row.recalibrated)} in all rows with like scores"
+    return f"It is off with {_rates(row)}{'' if is_plain else against} ({p_phrase(row.holm_p)})."
 
 
 def passed_over_sentences(result: Diagnosis) -> list[str]:

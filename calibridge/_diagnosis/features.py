@@ -8,7 +8,8 @@ import pandas as pd
 from calibridge._cautions import caution
 from calibridge._inference.paired import ALPHA, holm
 from calibridge._inference.scan import most_deviant, rates
-from calibridge._rows.rows import Rows
+from calibridge._metrics.sample import Sample
+from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._rows.strata import Strata, Tally
 from calibridge._tables.segments import Cells, cells_of
 
@@ -19,11 +20,14 @@ _COLUMNS = [
 
 
 def feature_tables(
-    by_score: dict[str, Rows], columns: dict[str, pd.Series]
+    samples: dict[str, Sample], columns: dict[str, pd.Series]
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The tables of a diagnosis, and why any feature was passed over."""
-    strata = {score: Strata(rows) for score, rows in by_score.items()}
-    design = next(iter(by_score.values())).design
+    strata = {
+        score: Strata(own.cohort, SmoothCurve(own.rows, own.buckets).at(own.cohort.scores))
+        for score, own in samples.items()
+    }
+    design = next(iter(samples.values())).cohort.design
     found, points, passed_over = [], {}, {}
     for name, column in columns.items():
         if isinstance(cells := cells_of(column.rename(name), design.cases), str):

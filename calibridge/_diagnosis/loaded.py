@@ -80,7 +80,7 @@ def load_samples(
     if asked.feature:
         kept = columns.sampling.counted()
         features = {name: column_of(columns.table, name).iloc[kept] for name in asked.feature}
-        tables, left_out = feature_tables(by_score, features)
+        tables, left_out = feature_tables(groups[ALL_ROWS], features)
         settings = replace(settings, features_left_out=left_out)
     if asked.period is not None:
         codes, labels = period_codes(column_of(columns.table, asked.date), asked.period)

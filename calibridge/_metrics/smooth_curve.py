@@ -61,6 +61,12 @@ class SmoothCurve:
         features = np.vstack([bends_beyond_line(self._basis, len(line), variances), line])[:5]
         return float(1 / redraws.design_effects(features, fitted).mean())
 
+    def at(self, scores: Floats) -> Floats:
+        """For many scores, from a fine grid of their log-odds."""
+        points = log_odds(scores, _CLIP)
+        grid = np.linspace(points.min(), points.max(), 200)
+        return sigmoid(np.interp(points, grid, self._fits.mean @ self._spline(grid)))
+
     def band(self, level: float) -> tuple[Floats, ...]:
         """Scores across the buckets, the curve there, and its pointwise limits."""
         low, high = self.buckets.scores[[0, -1]]

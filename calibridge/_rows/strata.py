@@ -19,6 +19,9 @@ from calibridge._rows.rows import Rows
 from calibridge._rows.units import FEWEST_UNITS, product
 
 _MOST_STRATA = 1000
+#: Beyond so many distinct scores, some share a stratum. Otherwise a model of a few labels would
+#: leave no two rows with one score and different labels.
+_FEW_SCORES, _SCORES_EACH = 20, 8
 #: A row that was lost is completed from the others in its own run of strata, of so many.
 _RUNS = 8
 _TINY = 1e-300
@@ -27,23 +30,32 @@ _TINY = 1e-300
 class Strata:
     """As many as the root of the cases, so that they grow both narrow and well filled."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, trend: Floats) -> None:
+        """`trend` is a smooth estimate of each row's risk, for its differences within a stratum."""
         self.rows, design = rows, rows.design
         cases = len(rows) if design.cases is None else design.cases.sum()
-        buckets = bucket_scores(rows.view, int(np.clip(np.sqrt(cases), 2, _MOST_STRATA)))
+        most = np.clip(len(rows.view.tie_edges()) / _SCORES_EACH, _FEW_SCORES, _MOST_STRATA)
+        buckets = bucket_scores(rows.view, int(np.clip(np.sqrt(cases), 2, most)))
         self.codes = codes = buckets.holding(rows.scores)
         self.totals = np.bincount(codes, design.weights)
-        outcomes = rows.completed_within(codes * _RUNS // len(buckets))
-        self.rates = np.bincount(codes, product(outcomes, design.weights)) / self.totals
-        self.residuals = outcomes - self.rates[codes]
-        squares = np.bincount(codes, product(self.residuals**2, design.weights)) / self.totals
+
+        def means(values: Floats) -> Floats:
+            return np.bincount(codes, product(values, design.weights)) / self.totals
+
+        self.outcomes = rows.completed_within(codes * _RUNS // len(buckets))
+        rates, level = means(self.outcomes), means(trend)
+        self.chances = rates.clip(1e-9, 1 - 1e-9)
+        binomial, deviations = self.chances * (1 - self.chances), self.outcomes - rates[codes]
+        # The trend is moved to each stratum's own rate, as by a shift in log-odds.
+        steepness = binomial / (level * (1 - level)).clip(1e-9)
+        self.residuals = deviations - (trend - level[codes]) * steepness[codes]
         units = self.totals**2 / design.products(np.ones(len(rows)), codes).diagonal()
         #: Bessel's correction, since each rate is set by its stratum's own few units.
         self.correction = 1 + 1 / (units.clip(2) - 1)
+        squares = means(deviations**2)
         self.variances = squares * self.correction
-        self.chances = self.rates.clip(1e-9, 1 - 1e-9)
         #: By how much loss to follow-up widens the binomial's variance.
-        self.widening = (squares / (self.chances * (1 - self.chances))).clip(1)
+        self.widening = (squares / binomial).clip(1)
         self.products = weight_products(Rows(rows.scores, rows.outcomes, design), codes, len(units))
 
     @cached_property
@@ -61,9 +73,9 @@ class Tally:
         self._shape = len(strata.totals), int(cells.max()) + 1
         self._joint = strata.codes * self._shape[1] + cells
         self._weights = self._products = self._table(self._design.weights)
-        self._excess, self._scores = (
+        self._excess, self._events, self._scores = (
             np.bincount(cells, product(values, self._design.weights))
-            for values in (strata.residuals, strata.rows.scores)
+            for values in (strata.residuals, strata.outcomes, strata.rows.scores)
         )
 
     @staticmethod
@@ -78,16 +90,11 @@ class Tally:
     def _flags(self, members: Flags) -> Floats:
         return members[:, : self._shape[1]].astype(float)
 
-    def means(self, members: Flags) -> tuple[Floats, Floats, Floats]:
+    def means(self, members: Flags) -> Floats:
         """The event rate, the mean score, and the event rate of all rows with like scores."""
-        flags = self._flags(members)
-        weight = flags @ self._weights.sum(axis=1)
-        alike = flags @ (self._weights @ self._strata.rates) / weight
-        return (
-            (alike + flags @ self._excess / weight).clip(0, 1),
-            flags @ self._scores / weight,
-            alike,
-        )
+        sums = [self._events, self._scores, self._events - self._excess, self._weights.sum(axis=1)]
+        totals = np.array(sums) @ self._flags(members).T
+        return (totals[:3] / totals[3]).clip(0, 1)
 
     def units(self, members: Flags) -> Floats:
         return self._flags(members) @ self._weights.sum(axis=1)

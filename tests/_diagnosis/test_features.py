@@ -50,7 +50,7 @@ def test_a_planted_segment_is_found_and_no_other_feature_is_blamed(words, query)
     plain = binomtest(inside.y.sum(), len(inside)).proportion_ci(0.999)
     assert worst.expected < worst.lower < plain.low < plain.high < worst.upper
     assert worst.holm_p < 1e-6 < 0.05 < min(row.holm_p for row in others)
-    assert f"is off along {worst.feature}. With {words} ({len(inside):,} rows)" in text(found)
+    assert f"faults along {worst.feature}. It is off with {words} ({len(inside):,} rows)" in text(found)
 
 
 @pytest.mark.parametrize(("shift", "slope"), [(0.7, 1), (0, 0.5), (np.sin(12 * ROWS.p), 1)])
@@ -69,7 +69,7 @@ def test_a_u_shape_is_found_at_both_ends():
 def test_a_tail_is_found_beside_a_shift_and_set_against_like_scores():
     found = scan(0.7 + 1.0 * (ROWS.day > "2024-11-30"))[1]
     assert found.features.segment[0][:18] in ("day after 2024-11-", "day after 2024-12-")
-    assert "in all rows with like scores, and the scores say" in text(found)
+    assert "in all rows with like scores (p < 0.001)" in text(found)
 
 
 def test_of_two_sides_the_one_where_the_scores_are_wrong_is_named():
@@ -91,13 +91,28 @@ def test_a_segment_beyond_the_margin_fails_the_check():
 
 
 def test_a_feature_that_is_the_score_is_not_cleared_and_still_counts_in_the_check():
-    rows = ROWS.assign(p=expit((ROWS.age - 60) / 10))
-    found = scan(2.0 * (rows.age == 60), rows=rows, feature="age", margin=0.05)[1]
+    rows = ROWS.assign(age=ROWS.age // 5 * 5, p=expit((ROWS.age // 5 - 12) / 2))
+    found = scan(1.0 * (rows.age == 60), rows=rows, feature="age", margin=0.05)[1]
     assert np.isnan(found.features.p_value[0])
     assert (found.features.segment[0], found.tests.verdict[0]) == ("age = 60", "equivalent")
     assert not found.passed
     assert "could not be tested along age" in text(found)
+    assert "Its widest gap there is with age = 60" in text(found)
     assert "No fault" not in text(found)
+
+
+def test_a_model_of_a_few_labels_is_scanned_along_them():
+    rows = ROWS.assign(code=ROWS.code % 8, band=ROWS.age // 10)
+    rows["p"] = expit(np.sin(rows.code) + rows.band / 4.1 - 2)
+    found = scan(0.6 * (rows.code == 5), rows=rows, feature=["code", "band"])[1].features
+    assert (found.segment[0], found.holm_p[0] < 0.001) == ("code = 5", True)
+
+
+def test_in_millions_of_cases_a_wrong_slope_is_still_no_features_fault():
+    rows = ROWS[:300].assign(n=10**5, near=logit(ROWS.p) + ROWS.luck)
+    rows["y"] = np.random.default_rng(0).binomial(rows.n, expit(0.6 * logit(rows.p)))
+    options = {"trials": "n", "feature": ["near", *FEATURES], "metrics": "brier"}
+    assert cb.diagnose(rows, outcome="y", score="p", **options).features.holm_p.min() > 0.05
 
 
 def test_a_label_that_is_its_own_cluster_cannot_be_tested():
