@@ -25,7 +25,7 @@ OTHER_FAULTS = {
     "tail of 3%": lambda x: 0.9 * (x > 1.8808),
     "tail of 25%": lambda x: 0.35 * (x > 0.6745),
 }
-POWER_DESIGNS = ("independent", "rare", "survey", "censored", "centres")
+POWER_DESIGNS = ("independent", "rare", "survey", "censored", "rare, censored", "centres")
 
 
 def features(draw, table):
@@ -67,6 +67,10 @@ def false_alarm(design, seed):
         columns, p = features(draw, table), table["p"]
         loss = 0.5 * np.exp(0.6 * (columns["x0"] + columns["x5"]))
         table, options = followed_up(draw, p, curve(p), loss, competing=0.2)
+    elif design == "counts":
+        p = special.expit(draw.normal(*COMMON, 300))
+        table = {"p": p, "n": np.full(300, 10_000), "y": draw.binomial(10_000, curve(p))}
+        columns, options = features(draw, table), {"trials": "n"}
     else:
         table, options = DESIGNS[design](draw, curve)
         columns = features(draw, table)
@@ -74,10 +78,12 @@ def false_alarm(design, seed):
 
 
 def faulty(design, fault, draw, sign):
-    """Rows, their options, the feature, and each row's true risk."""
-    rows = {"rare": 20_000, "survey": 8000, "censored": 6000}.get(design, 4000)
+    """Rows, their options, and the feature."""
+    rows = {"rare": 20_000, "survey": 8000, "censored": 6000, "rare, censored": 30_000}.get(
+        design, 4000
+    )
     p, x = (
-        special.expit(draw.normal(*((-4, 1) if design == "rare" else COMMON), rows)),
+        special.expit(draw.normal(*((-4, 1) if "rare" in design else COMMON), rows)),
         draw.normal(size=rows),
     )
     risk = special.expit(special.logit(p) + sign * (FAULTS | OTHER_FAULTS)[fault](x))
@@ -88,13 +94,13 @@ def faulty(design, fault, draw, sign):
         table["c"], options = draw.integers(30, size=rows), {"cluster": "c"}
         luck = np.sqrt(0.1) * draw.normal(size=30)[table["c"]] + np.sqrt(0.9) * luck
     table["y"] = special.ndtr(luck) < risk
-    if design == "censored":
+    if "censored" in design:
         table, options = followed_up(draw, p, risk, np.full(rows, 0.55))
     if fault == "one level":
         x = pd.Categorical((special.ndtr(x) * 12).astype(int))
     if fault == "missing":
         x = np.where(x > 1.2816, np.nan, draw.normal(size=rows))
-    return table, options, x, risk
+    return table, options, x
 
 
 def eight_bins(table, x):
@@ -108,9 +114,9 @@ def eight_bins(table, x):
 
 def detected(design, fault, seed):
     """One feature's test, at the level that 20 leave it. The bins know no clusters or censoring."""
-    table, options, x, _ = faulty(design, fault, np.random.default_rng([25, seed]), (-1) ** seed)
+    table, options, x = faulty(design, fault, np.random.default_rng([25, seed]), (-1) ** seed)
     found = {"scan": scan(table, {"x": x}, **options).features["p_value"][0] < 0.05 / FEATURES}
-    if design not in ("censored", "centres"):
+    if design in POWER_DESIGNS[:3]:
         found["bins"] = eight_bins(table, x) < 0.05 / FEATURES
     return found
 
@@ -159,7 +165,7 @@ def main():
     parser.add_argument("parts", nargs="*", default=["level", "power", "time"])
     asked = parser.parse_args()
     if "level" in asked.parts:
-        for design in [*DESIGNS, "lost_by_feature"]:
+        for design in [*DESIGNS, "lost_by_feature", "counts"]:
             print(
                 f"{design}: false alarms {rate(false_alarm, asked.sets, design)[0]:.1%}", flush=True
             )

@@ -108,6 +108,8 @@ def metrics(
         raise console.Refusal("--check needs --margin or --relative-margin.")
     if given["thresholds"] and style != "table" and not (report or out):
         raise console.Refusal(f"--format {style} has no net benefit: --thresholds needs --out DIR.")
+    if given["feature"] and style != "table" and not (report or out or check):
+        raise console.Refusal(f"--format {style} has no segments: --feature needs --out DIR.")
     if report:
         check_not_input(report, file)
     if out:

@@ -32,7 +32,7 @@ def feature_sentences(result: Diagnosis, score: str) -> list[str]:
     if not is_tested.all():
         words.append(
             f"It could not be tested along {some_of(rows['feature'][~is_tested], 'features', 'or')}"
-            ": too few independent rows or clusters have like scores but different values."
+            ": too few independent rows or clusters with like scores differ there and in outcome."
         )
         # These were not set against like scores, so the gap may be the whole model's.
         widest = rows[~is_tested & (rows["gap_lower"] > 0)].nlargest(1, "gap_lower")
@@ -69,7 +69,10 @@ def feature_sections(result: Diagnosis, *, on_page: bool) -> list[Section]:
     for score, rows in result.features.groupby("score", sort=False):
         texts = {"95% interval": intervals(rows), "p": list(map(p_text, rows["holm_p"]))}
         table = rows[["segment", "rows", "expected", "observed"]].assign(**texts)
-        table["rows"] = rows["rows"].map("{:,.0f}".format)
+        table["rows"] = rows["rows"].map("{:,.0f}".format, na_action="ignore")
+        table["segment"] = rows["segment"].mask(
+            rows["segment"] == "", rows["feature"].astype(str) + ": untested"
+        )
         title = f"The worst segment of each feature, for {score}"
         if not on_page and len(table) > _MOST_LISTED:
             table, title = table[:_MOST_LISTED], f"{title}: {_MOST_LISTED} of {len(table):,}"

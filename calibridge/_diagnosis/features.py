@@ -39,13 +39,11 @@ def feature_tables(
             alpha = ALPHA / len(columns) / len(strata)
             row, points[score, name] = _scanned(Tally.of(own, cells.codes), cells, sizes, alpha)
             found.append({"score": score, "feature": name} | row)
-    table = pd.DataFrame(found, columns=[*_COLUMNS, "deviate"])
+    table = pd.DataFrame(found, columns=[*_COLUMNS, "deviate"]).astype({"gap_lower": float})
     table["holm_p"], table["model"] = holm(table["p_value"]), pd.factorize(table["score"])[0]
     table = table.sort_values(["model", "p_value", "deviate"], ascending=[True, True, False])
-    return {
-        "features": table[_COLUMNS].reset_index(drop=True),
-        "_feature_points": points,
-    }, passed_over
+    table = table[_COLUMNS].reset_index(drop=True)
+    return {"features": table, "_feature_points": points}, passed_over
 
 
 def _scanned(
@@ -56,18 +54,22 @@ def _scanned(
     p_value, deviate, segment = most_deviant(tally, families)
     searched = np.vstack([members for _, members in families])
     searched = np.unique(np.vstack([searched, cells.opposite(searched)]), axis=0)
-    searched = searched[searched @ sizes > 0]
-    found = rates(tally, searched, alpha / len(searched))
+    searched = searched[tally.can_test(searched)]
+    found = rates(tally, searched, alpha / max(len(searched), 1))
     shown_gaps = np.maximum(found["lower"] - found["expected"], found["expected"] - found["upper"])
-    chosen = widest = shown_gaps.argmax()
+    row: dict[str, Any] = {"p_value": p_value, "deviate": deviate, "segment": "", "gap_segment": ""}
+    row["gap_lower"], chosen = shown_gaps.max(initial=0), None
+    if row["gap_lower"]:
+        chosen = shown_gaps.argmax()
+        row["gap_segment"] = cells.words(searched[chosen])
     if not np.isnan(p_value):
         # The test cannot tell a segment from its opposite, but the scores are nearer in one.
         is_either = (searched == segment).all(1) | (searched == cells.opposite(segment)).all(1)
         chosen = np.where(is_either, abs(found["observed"] - found["expected"]), -1).argmax()
-    segment, gap = searched[chosen], max(shown_gaps[widest], 0.0)
-    row = {"p_value": p_value, "deviate": deviate, "segment": cells.words(segment)}
-    row |= {"rows": float(segment @ sizes)} | {name: of[chosen] for name, of in found.items()}
-    row |= {"gap_lower": gap, "gap_segment": cells.words(searched[widest]) if gap else ""}
+    if chosen is not None:
+        segment = searched[chosen]
+        row |= {"segment": cells.words(segment), "rows": float(segment @ sizes)}
+        row |= {name: values[chosen] for name, values in found.items()}
     labels, bins = cells.bins(segment)
     marks = {"label": labels, "in_segment": (bins & segment).any(axis=1)}
     marks["is_joined"] = cells.is_ordered & ~bins[:, -1]

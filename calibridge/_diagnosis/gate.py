@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
-from calibridge._diagnosis.phrases import in_groups, model_name
+from calibridge._diagnosis.phrases import in_groups, model_name, percent
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import listing
 from calibridge._rows.sampling import DEPENDENT_LOSS
@@ -33,7 +33,10 @@ def objections(result: Diagnosis) -> list[str]:
             # A model that is off on all rows is off in most segments, which says nothing new.
             is_news = (rows["holm_p"] < ALPHA) | (verdict == "equivalent")
             rows = rows[(rows["score"] == score) & (rows["gap_lower"] > margin) & is_news]
-            segments = [f"with {s}" for s in rows.nlargest(_MOST_NAMED, "gap_lower")["gap_segment"]]
+            segments = [
+                f"with {row.gap_segment} (off by at least {percent(row.gap_lower)} points)"
+                for row in rows.nlargest(_MOST_NAMED, "gap_lower").itertuples()
+            ]
             segments += ["elsewhere"] * (len(rows) > _MOST_NAMED)
             found += [f"{name} is beyond the margin {listing(segments)}"] if segments else []
     if settings.censoring == "independent" and result.follow_up is not None:

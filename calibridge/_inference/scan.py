@@ -31,7 +31,7 @@ def most_deviant(tally: Tally, families: list[tuple[float, Flags]]) -> tuple[flo
         correlations = covariance[np.ix_(varies, varies)] / errors / errors[:, None]
         p_value = _hunter(most := deviates.max(), correlations) / part
         found.append((max(p_value, 1e-300), most, members[varies][deviates.argmax()]))
-    none = math.nan, math.nan, families[0][1][0]
+    none = math.nan, math.nan, np.zeros(families[0][1].shape[1], dtype=bool)
     p_value, deviate, segment = min(found, key=lambda of: (of[0], -of[1]), default=none)
     return min(p_value, 1), deviate, segment
 
@@ -50,5 +50,9 @@ def rates(tally: Tally, members: Flags, alpha: float) -> dict[str, Floats]:
     observed, expected, alike = tally.means(members)
     cases = tally.cases(members, alpha / 2).clip(1e-6)
     _, lower, upper = binomial_interval(observed * cases, cases, 1 - alpha, "exact")
+    # A segment that is lost more than others shows only part of its excess, but at least this part.
+    seen = tally.followed(members).clip(1e-9)
+    lower = np.minimum(lower, alike + (lower - alike) / seen).clip(0)
+    upper = np.maximum(upper, alike + (upper - alike) / seen).clip(max=1)
     limits = {"lower": lower, "upper": upper}
     return {"observed": observed, "expected": expected, **limits, "recalibrated": alike}

@@ -55,7 +55,7 @@ class Strata:
         squares = means(deviations**2)
         self.variances = squares * self.correction
         #: By how much loss to follow-up widens the binomial's variance.
-        self.widening = (squares / binomial).clip(1)
+        self.widening = max(float(self.totals @ squares / (self.totals @ binomial)), 1)
         self.products = weight_products(Rows(rows.scores, rows.outcomes, design), codes, len(units))
 
     @cached_property
@@ -99,6 +99,10 @@ class Tally:
     def units(self, members: Flags) -> Floats:
         return self._flags(members) @ self._weights.sum(axis=1)
 
+    def followed(self, members: Flags) -> Floats:
+        """The share of each segment that its known rows stand for, which is 1 if loss is even."""
+        return np.ones(len(members))
+
     def cases(self, members: Flags, tail: float) -> Floats:
         """The independent cases whose event rate would be as precise."""
         return self.units(members)
@@ -141,6 +145,7 @@ class _ResidualTally(Tally):
     def __init__(self, strata: Strata, cells: Indices) -> None:
         super().__init__(strata, cells)
         self._products = self._table(strata.products)
+        self._known = np.bincount(cells, strata.rows.weights)
         ones, products = np.ones(len(cells)), self._design.products
         self._of_ones, self._of_residuals = products(ones, cells), products(strata.residuals, cells)
         self._of_both = products(ones, cells, strata.residuals)
@@ -148,6 +153,9 @@ class _ResidualTally(Tally):
     def units(self, members: Flags) -> Floats:
         squares = _quadratic(self._flags(members), self._of_ones)
         return super().units(members) ** 2 / (squares + _TINY)
+
+    def followed(self, members: Flags) -> Floats:
+        return self._flags(members) @ self._known / super().units(members)
 
     def cases(self, members: Flags, tail: float) -> Floats:
         """Korn and Graubard's, as in `Noise.binomial_counts`, and at most Kish's count."""
@@ -160,7 +168,7 @@ class _ResidualTally(Tally):
         squares = residuals - 2 * mean * both + mean**2 * ones
         variances = squares.clip(1e-30) * (1 + 1 / freedom)
         spread = rates * (1 - rates)
-        kish = weight**2 / (flags @ (self._products @ self._strata.widening))
+        kish = weight**2 / (flags @ self._products.sum(axis=1)) / self._strata.widening
         cases = np.minimum(np.where(spread > 1e-12, spread * weight**2 / variances, units), kish)
         return cases * (ndtri(tail) / stdtrit(freedom, tail)) ** 2
 

@@ -1,7 +1,6 @@
 """Fit a rule to held-out scores."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -13,30 +12,24 @@ from sklearn.utils.validation import check_is_fitted
 from calibridge._calibrators.base import Calibrator
 from calibridge._calibrators.fitting import as_calibrator, map_of, method_name, takes_any_score
 from calibridge._calibrators.method_table import DEFAULT_METHOD
-from calibridge._cautions import caution, collect_cautions, recorded_cautions
 from calibridge._decisions.constraints import Constraints
 from calibridge._decisions.cost_table import CostTable
-from calibridge._decisions.costs import ROLES, Costs, as_row_costs
-from calibridge._errors import InputError, errors_about, is_bug
-from calibridge._numerics.arrays import Indices
+from calibridge._decisions.costs import as_row_costs
+from calibridge._errors import InputError
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._parallel import active_cluster
 from calibridge._rows import checks
-from calibridge._rules.basis import Basis, Origin
-from calibridge._rules.part import RulePart
-from calibridge._rules.performance import cross_validate
-from calibridge._rules.procedure import CostedRows, Procedure, odds_ratio_for
+from calibridge._rules.basis import Origin
+from calibridge._rules.cost_options import as_costs
+from calibridge._rules.fit_parts import fit_parts
+from calibridge._rules.procedure import Procedure
 from calibridge._rules.rule import Rule
-from calibridge._rules.streamed import for_single_rows
 from calibridge._streaming.table import StreamedTable, refuse_unstreamable
 from calibridge._streaming.tally import Request
 from calibridge._tables.columns import Columns, column_of, select_columns
-from calibridge._tables.cost_file import cost_mapping
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
-
-_FEW = 10
 
 
 def fit_rule(
@@ -123,11 +116,10 @@ def fit_rule(
     priced = as_costs((cost_fp, cost_fn, cost_tp, cost_tn), costs)
     if is_empirical and priced is None:
         raise InputError('The cutoff "empirical" is the cheapest, so it needs cost_fp and cost_fn.')
-    if costs is not None and (
-        named := [*constraints.limits, *['cutoff="empirical"'] * is_empirical]
-    ):
+    if costs is not None and (constraints.limits or is_empirical):
+        other = next(iter(constraints.limits), 'cutoff="empirical"')
         raise InputError(
-            f"costs (--costs) and {named[0]} cannot be combined: that is for one cut-off, between "
+            f"costs (--costs) and {other} cannot be combined: that is for one cut-off, between "
             "acting and not acting."
         )
     if not isinstance(score, str):
@@ -165,85 +157,13 @@ def fit_rule(
         )
     if isinstance(priced, CostTable):
         priced = priced.for_event(columns.event, [] if trials else _non_events(columns, outcome))
-    filled = priced and priced.filled(columns.amounts)
-
-    def costed(which: Indices | slice) -> CostedRows:
-        kept = columns.sampling.counted(which)
-        return CostedRows(columns.rows(score, which), filled and filled.take(kept))
-
-    pooled, groups, labels = costed(slice(None)), columns.groups(), columns.group_labels
-    codes = columns.group_codes
-    everything = replace(
-        pooled, groups=None if codes is None else codes[columns.sampling.counted()]
-    )
-    odds_ratio = None if prevalence is None else odds_ratio_for(prevalence, pooled.rows)
-    apart = 1 if constraints.are_shared else len(groups) or 1
-    procedure = Procedure(calibrator, is_empirical, constraints, odds_ratio, labels, apart)
-    parts: dict[str | None, RulePart] = {}
-
-    def finish(label: str | None, part: RulePart, given: CostedRows) -> None:
-        _mention_doubts(part, given)
-        if streamed is not None:
-            part = for_single_rows(
-                part, streamed, score, label, has_limits=bool(constraints.limits)
-            )
-        parts[label] = part
-
-    with recorded_cautions() as notes:
-        shared = procedure.fit_groups(everything) if constraints.are_shared else {}
-        for label, which in groups.items():
-            with errors_about(subject := f"Group {label!r}"), recorded_cautions(subject):
-                own = costed(which)
-                finish(label, shared[labels.index(label)] if shared else procedure.fit(own), own)
-        if not groups:
-            finish(None, procedure.fit(pooled), pooled)
-    # Groups that can each keep to the constraints may be unable to with one cut-off.
-    with suppress(InputError), collect_cautions():
-        if shared:
-            part = procedure.mapped(pooled.rows, Basis.of(pooled.rows))
-            finish(None, replace(part, policy=next(iter(shared.values())).policy), pooled)
-        elif groups:
-            finish(None, replace(procedure, parts=1).fit(pooled), pooled)
     design = replace(design, censoring=design.censoring and columns.sampling_of(score).censoring)
     sampled = design.to_record() | ({"scores": "pooled"} if streamed else {})
-    unused = "\n".join(text for code, text in notes if code == "tied_scores") or None
-    origin = Origin(constraints, prevalence, sampled, unused=unused)
-    by_code = {code: parts[label] for code, label in enumerate(labels or [None]) if label in parts}
-    origin = _measured(origin, procedure, everything, by_code)
-    return Rule(method_name(calibrator), score, group, columns.event, priced, parts, origin)
-
-
-def _measured(
-    origin: Origin, procedure: Procedure, given: CostedRows, parts: dict[int, RulePart]
-) -> Origin:
-    """With the rule's performance. The rule stands even if that cannot be measured."""
-    try:
-        with collect_cautions():
-            return replace(origin, performance=cross_validate(procedure, given, parts))
-    except Exception as error:
-        if is_bug(error):
-            raise
-        return replace(origin, unmeasured=f"A fit to four fifths of the rows failed: {error}")
-
-
-def as_costs(given: tuple[Any, ...], table: Any) -> Costs | CostTable | None:
-    """From the four costs, in the order of `ROLES`, or a table of them."""
-    is_given = [cost is not None for cost in given[:2]]
-    is_given += [not (isinstance(cost, int | float) and cost == 0) for cost in given[2:]]
-    if table is not None:
-        if any(is_given):
-            raise InputError(
-                f"costs (--costs) and {ROLES[is_given.index(True)]} cannot be combined: the table "
-                "has every cost."
-            )
-        return CostTable.checked(cost_mapping(table))
-    if all(is_given[:2]):
-        return Costs.named(*given)
-    if any(is_given[:2]):
-        raise InputError("cost_fp and cost_fn (--cost-fp, --cost-fn) go together: give both.")
-    if any(is_given):
-        raise InputError("cost_tp and cost_tn need cost_fp and cost_fn as well.")
-    return None
+    procedure = Procedure(calibrator, is_empirical, constraints)
+    fitted = fit_parts(
+        procedure, columns, priced, Origin(constraints, prevalence, sampled), streamed
+    )
+    return Rule(method_name(calibrator), score, group, columns.event, priced, *fitted)
 
 
 def _non_events(columns: Columns, outcome: str) -> list[Any]:
@@ -251,14 +171,6 @@ def _non_events(columns: Columns, outcome: str) -> list[Any]:
     if columns.table.empty:
         return []
     return column_of(columns.table, outcome)[columns.sampling.events == 0].unique().tolist()
-
-
-def _mention_doubts(part: RulePart, given: CostedRows) -> None:
-    if (rarer := given.rows.rarer_class()) < _FEW:
-        caution(
-            "few_events", f"The rule rests on only {rarer:.3g} of the rarer class, so it is rough."
-        )
-    part.mention_doubts()
 
 
 def fitted_method(calibrator: Any) -> tuple[str, ScoreMap]:

@@ -78,7 +78,8 @@ class Rule(Summarised):
         >>> cb.Rule.from_calibrator(fitted, cost_fp=1, cost_fn=1).raw_threshold
         0.5
         """
-        from calibridge._rules.fit_rule import as_costs, fitted_method
+        from calibridge._rules.cost_options import as_costs
+        from calibridge._rules.fit_rule import fitted_method
 
         if not isinstance(score, str):
             raise InputError(f"A rule takes the name of one score column; got {score!r}.")

@@ -37,7 +37,7 @@ def period_codes(column: pd.Series, period: str) -> tuple[Indices, list[str]]:
     codes, distinct = pd.factorize(column)
     values = as_dates(pd.Series(distinct, name=column.name))
     frequency, form = PERIODS[period]
-    numbers, periods = pd.factorize(values.dt.tz_localize(None).dt.to_period(frequency), sort=True)
+    numbers, periods = pd.factorize(values.dt.to_period(frequency), sort=True)
     labels = [day.strftime(form).format(quarter=day.quarter) for day in periods.start_time]
     return numbers[codes], labels
 
@@ -50,12 +50,12 @@ def looks_like_dates(values: pd.Series) -> bool:
 
 
 def as_dates(values: pd.Series) -> pd.Series:
-    """Of values with none missing. Text is read to the day."""
+    """Each on its own clock, with no zone. Text is read to the day, and may not be missing."""
     if isinstance(values.dtype, pd.PeriodDtype):
         return values.dt.start_time
-    if values.dtype.kind == "M":
-        return values
-    return _read(day_texts(values), values.name, needs_days=True)
+    if values.dtype.kind != "M":
+        values = _read(day_texts(values), values.name, needs_days=True)
+    return pd.Series(pd.DatetimeIndex(values).tz_localize(None))
 
 
 def day_texts(values: pd.Series) -> pd.Series:

@@ -61,8 +61,9 @@ class Cells(ABC):
         return labels[is_filled].tolist(), members[is_filled]
 
     def opposite(self, segments: Flags) -> Flags:
-        """The other rows that have a value."""
-        return ~segments & ~self._each[-1]
+        """The other rows that have a value; or if there are none, those that have not."""
+        others = ~segments & ~self._each[-1]
+        return np.where(others.any(axis=-1, keepdims=True), others, ~segments)
 
 
 class Levels(Cells):
@@ -182,8 +183,9 @@ class Dates(Ordered):
     noun, _below, _above = "day", "on or before", "after"
 
     def __init__(self, name: str, dates: pd.Series, cases: Floats | None) -> None:
-        days = (dates.dt.tz_localize(None) - pd.Timestamp(0).as_unit("s")).dt.days.to_numpy(float)
+        days = (as_dates(dates) - pd.Timestamp(0).as_unit("s")).dt.days.to_numpy(float)
         super().__init__(name, days, cases, lambda day: np.datetime64(int(day // 1), "D"))
+        self.looks_like_id = False
 
 
 def _roundest(low: float, high: float) -> float:
@@ -198,23 +200,30 @@ def cells_of(column: pd.Series, cases: Floats | None) -> Cells | str:
     """The cells of a feature, or else why it cannot be scanned. `cases` count its rows."""
     if column.dtype == object and not all(issubclass(t, Hashable) for t in {*map(type, column)}):
         return "it holds lists"
-    if column.isna().all():
+    if (cells := _typed_cells(column.infer_objects(), cases)) is None:
         return "it is empty"
-    if (cells := _typed_cells(column.infer_objects(), cases)).looks_like_id:
+    if cells.looks_like_id:
         return "it looks like an ID"
     return cells if np.count_nonzero(cells.sizes) > 1 else f"it has one {cells.noun}"
 
 
-def _typed_cells(column: pd.Series, cases: Floats | None) -> Cells:
+def _typed_cells(column: pd.Series, cases: Floats | None) -> Cells | None:
     name = str(column.name)
     if column.dtype.kind not in "iufmM":
         codes, distinct = pd.factorize(column)
         values = pd.Series(distinct, name=name)
+        # A blank is missing, as it is in a file.
+        is_filled = (values.astype(str).str.strip() != "").to_numpy(bool)
+        codes = np.append(np.where(is_filled, is_filled.cumsum() - 1, -1), -1)[codes]
+        if not len(values := values[is_filled]):
+            return None
         if not isinstance(column.dtype, pd.CategoricalDtype):
             values = as_dates(values) if looks_like_dates(values) else retyped(values, _MOST_SHOWN)
         if values.dtype.kind not in "fM":
             return Levels(name, codes, values, cases)
         column = pd.Series(values.array.take(codes, allow_fill=True))
+    if column.isna().all():
+        return None
     if column.dtype.kind == "M":
         return Dates(name, column, cases)
     if column.dtype.kind == "m":

@@ -38,10 +38,10 @@ def rule_maps(rule: "Rule", *, ax: Axes | None = None) -> Axes:
             ax.plot(scores, acted, linewidth=3, **look)
     for action, (low, high) in next(iter(parts)).policy.ranges.items():
         ax.axhline(low, color=style.GREY, linewidth=0.6 * (low > 0))
-        at = ax.get_yaxis_transform()
-        ax.text(
-            0.99, (low + high) / 2, style.as_text(action), transform=at, va="center", ha="right"
-        )
+        # The map runs from the bottom left to the top right.
+        middle, at = (low + high) / 2, ax.get_yaxis_transform()
+        x, side = (0.02, "left") if middle > 0.5 else (0.99, "right")
+        ax.text(x, middle, style.as_text(action), transform=at, va="center", ha=side)
     if rule.group is not None:
         names = [str(name) for name in rule._own_parts]
         if len(names) > len(_LOOKS) + 1:

@@ -20,7 +20,11 @@ def test_the_lower_edge_is_the_least_expected_cost():
 
 def test_frames_and_any_order_of_labels_give_the_same_rule():
     frame = pd.DataFrame(ACTIONS).T[[1, 0]]
-    for costs in (frame, frame.reset_index(), frame.rename(columns=bool).to_dict("index")):
+    for costs in (
+        frame,
+        frame.reset_index().iloc[[0, 2, 1]],
+        frame.rename(columns=bool).to_dict("index"),
+    ):
         rule = fit(TEN, method="none", costs=costs)
         assert rule.decide([0, 0.5, 1]).tolist() == [*ACTIONS]
 
@@ -28,7 +32,7 @@ def test_frames_and_any_order_of_labels_give_the_same_rule():
 @pytest.mark.parametrize(
     ("costs", "message"),
     [
-        ([[0, 1], [1, 0]], "table of actions by outcomes"),
+        (np.eye(2), "table of actions by outcomes"),
         ({"a": {0: 0, 1: 1}}, "2 to 100 actions"),
         (ACTIONS | {"x": {0: 1}}, "'x' has \\[0\\]"),
         (ACTIONS | {"x": {0: 1, 2: 1}}, "same two outcomes"),
@@ -44,3 +48,9 @@ def test_frames_and_any_order_of_labels_give_the_same_rule():
 def test_a_bad_table_is_refused(costs, message):
     with pytest.raises(cb.InputError, match=message):
         fit(TEN, costs=costs)
+
+
+@pytest.mark.parametrize("actions", [["None", "act"], ["01", "2"]])
+def test_a_file_that_pandas_wrote_keeps_its_names(actions, tmp_path):
+    pd.DataFrame(1 - np.eye(2), actions).to_csv(tmp_path / "costs.csv")
+    assert fit(TEN, method="none", costs=tmp_path / "costs.csv").decide([0, 1]).tolist() == actions

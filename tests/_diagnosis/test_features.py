@@ -50,7 +50,9 @@ def test_a_planted_segment_is_found_and_no_other_feature_is_blamed(words, query)
     plain = binomtest(inside.y.sum(), len(inside)).proportion_ci(0.999)
     assert worst.expected < worst.lower < plain.low < plain.high < worst.upper
     assert worst.holm_p < 1e-6 < 0.05 < min(row.holm_p for row in others)
-    assert f"faults along {worst.feature}. It is off with {words} ({len(inside):,} rows)" in text(found)
+    assert f"faults along {worst.feature}. It is off with {words} ({len(inside):,} rows)" in text(
+        found
+    )
 
 
 @pytest.mark.parametrize(("shift", "slope"), [(0.7, 1), (0, 0.5), (np.sin(12 * ROWS.p), 1)])
@@ -86,7 +88,7 @@ def test_a_segment_beyond_the_margin_fails_the_check():
         for by, of in [(shift, None), (shift, "shop"), (0, "shop")]
     )
     assert (unseen.passed, seen.passed, sound.passed) == (True, False, True)
-    assert "The check fails: p is beyond the margin with shop = $s7$." in text(seen)
+    assert "The check fails: p is beyond the margin with shop = $s7$ (off by at" in text(seen)
     assert "No segment of a feature is shown to be beyond the margin, but not all" in text(sound)
 
 
@@ -118,15 +120,47 @@ def test_in_millions_of_cases_a_wrong_slope_is_still_no_features_fault():
 def test_a_label_that_is_its_own_cluster_cannot_be_tested():
     found = scan(1.5 * (ROWS.shop == "$s7$"), feature="shop", cluster="shop")[1]
     assert "could not be tested along shop" in text(found)
+    assert "shop: untested" in text(found)
+    assert not cb.plots.feature(found).patches
+
+
+@pytest.mark.parametrize("value", [1.0, "yes"])
+def test_with_one_value_and_gaps_the_gaps_can_be_the_segment(value):
+    rows = ROWS.assign(x=pd.Series(value, ROWS.index).mask(ROWS.income.isna()))
+    assert scan(1.0 * rows.x.isna(), rows=rows, feature="x")[1].features.segment[0] == "x missing"
+
+
+def test_three_rows_cannot_fail_the_check():
+    rows = ROWS.assign(p=0.05, x=np.where(ROWS.index < 3, "c", ROWS.shop))
+    assert scan(50.0 * (rows.x == "c"), rows=rows, feature="x", margin=0.03)[1].passed
+
+
+def followed(risk, left, rows=ROWS):
+    event = np.log1p(-rows.luck) / np.log1p(-risk)
+    rows = rows.assign(t=np.minimum(event, left), y=event <= left)
+    options = {"follow_up": "t", "horizon": 1, "metrics": "brier", "feature": FEATURES}
+    return cb.diagnose(rows, outcome="y", score="p", **options)
+
+
+def test_a_fault_is_found_where_rows_are_lost_and_events_are_few():
+    rows = ROWS[:4000].assign(p=ROWS.p / 10)
+    left = np.random.default_rng(0).uniform(0, 3, 4000)
+    worst = followed(rows.p + 0.2 * rows.income.isna(), left, rows).features.iloc[0]
+    assert (worst.segment, worst.holm_p < 1e-6) == ("income missing", True)
+    assert 0.1 < worst.lower - worst.expected < 0.2 < worst.upper - worst.expected < 0.35
+
+
+def test_the_interval_of_a_segment_that_is_soon_lost_allows_for_that():
+    is_off = ROWS.income.isna()
+    left = np.random.default_rng(0).exponential(np.where(is_off, 0.5, 9))
+    worst = followed(risk := ROWS.p + 0.4 * (1 - ROWS.p) * is_off, left).features.iloc[0]
+    assert worst.segment == "income missing"
+    assert worst.expected < worst.lower < risk[is_off].mean() < worst.upper
 
 
 def test_loss_that_follows_a_feature_raises_no_alarm():
     """Those who came late are seldom followed for long, except to an early event."""
-    event = np.log1p(-ROWS.luck) / np.log1p(-ROWS.p)
-    left = (np.datetime64("2025-01-01") - ROWS.day).dt.days / 180
-    rows = ROWS.assign(t=np.minimum(event, left), y=event <= left)
-    options = {"follow_up": "t", "horizon": 1, "metrics": "brier", "feature": FEATURES}
-    found = cb.diagnose(rows, outcome="y", score="p", **options).features
+    found = followed(ROWS.p, (np.datetime64("2025-01-01") - ROWS.day).dt.days / 180).features
     assert found.holm_p.min() > 0.05
     assert not found.gap_lower.any()
 
@@ -142,7 +176,9 @@ def test_trials_give_the_same_as_single_rows():
 def test_an_id_and_a_constant_are_named_and_passed_over():
     rows = ROWS.assign(id=ROWS.index, k="a")
     with pytest.warns(cb.CalibrationWarning, match="is passed over"):
-        found, empty = (scan(rows=rows, feature=of)[1] for of in (["id", "age", "k"], "k"))
+        found, empty = (
+            scan(rows=rows, feature=of, margin=0.1)[1] for of in (["id", "age", "k"], "k")
+        )
     assert (found.features.feature.tolist(), len(empty.features)) == (["age"], 0)
     assert "looks like an ID: id. Passed over, since it has one value: k." in text(found)
     assert "No fault" not in text(empty)

@@ -47,6 +47,7 @@ def test_the_words_pick_exactly_the_segments_rows(kind):
         DAYS + pd.Timedelta(hours=23),
         DAYS.dt.tz_localize("Asia/Tokyo"),
         DAYS.dt.date,
+        DAYS.dt.date.astype("date32[pyarrow]"),
         DAYS.dt.to_period("D"),
         DAYS.dt.strftime("%d/%m/%Y"),
         DAYS.dt.strftime("%Y-%m-%d 09:30"),
@@ -65,7 +66,8 @@ def test_dates_of_every_type_are_days(column):
         ([f"case {i // 1.5}x" for i in range(500)], "ID"),
         ([3] * 500, "one value"),
         (["a"] * 500, "one value"),
-        ([None] * 500, "empty"),
+        ([None, " "] * 250, "empty"),
+        ([np.nan] * 500, "empty"),
         ([[1, 2]] * 500, "lists"),
     ],
 )
@@ -73,8 +75,8 @@ def test_what_cannot_be_scanned_says_why(values, why):
     assert why in cells_of(pd.Series(values), None)
 
 
-def test_amounts_that_happen_not_to_repeat_are_no_id_and_a_constant_may_have_gaps():
-    for values in (DRAW.choice(10**6, 500, replace=False), [3, None] * 50):
+def test_amounts_and_days_that_do_not_repeat_are_no_id_and_a_constant_may_have_gaps():
+    for values in (DRAW.choice(10**6, 500, replace=False), [3, None] * 50, DAYS.unique()):
         assert not isinstance(cells_of(pd.Series(values), None), str)
 
 
@@ -88,3 +90,14 @@ def test_the_rarest_of_many_labels_share_a_cell():
     cells = cells_of(labels.rename("shop"), None)
     assert cells.sizes[-2] == 600
     assert cells.words(np.arange(1002) == 1000) == "shop = one of the 200 rarest"
+
+
+def test_blank_text_is_missing():
+    assert cells_of(pd.Series(["b", "", "a", " ", None, "a"]), None).codes.tolist() == [
+        1,
+        2,
+        0,
+        2,
+        2,
+        0,
+    ]

@@ -43,7 +43,8 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
   \describe{
     \item{\code{cost_tp}, \code{cost_tn}}{A number or a column's name. The default is 0.}
     \item{\code{costs}}{In place of the four, a table with a named row for each action and a column
-      for each outcome label: a matrix, a data frame, a named list of named vectors, or a file's path.}
+      for each outcome label: a matrix, a data frame, a named list of named vectors, or a file's path.
+      \code{data.frame} keeps the names 0 and 1 only with \code{check.names = FALSE}.}
     \item{\code{min_recall}, \code{min_precision}, \code{max_rate}}{Limits on the share of events
       acted on, the share of actions that are on events, and the share of rows acted on.}
     \item{\code{confidence}}{The probability, such as 0.95, with which the limits must all hold on

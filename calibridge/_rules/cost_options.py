@@ -1,0 +1,55 @@
+"""The costs that a rule is given: four of them, or a table in a mapping, a frame or a file."""
+
+from typing import Any
+
+import pandas as pd
+
+from calibridge._cautions import collect_cautions
+from calibridge._decisions.cost_table import CostTable
+from calibridge._decisions.costs import ROLES, Costs
+from calibridge._errors import InputError, errors_about
+from calibridge._tables.columns import numbers_of
+from calibridge._tables.loading import Table, file_of, load_table
+
+
+def as_costs(given: tuple[Any, ...], table: Any) -> Costs | CostTable | None:
+    """The four are in the order of `ROLES`."""
+    is_given = [cost is not None for cost in given[:2]]
+    is_given += [not (isinstance(cost, int | float) and cost == 0) for cost in given[2:]]
+    if table is not None:
+        if any(is_given):
+            raise InputError(
+                f"costs (--costs) and {ROLES[is_given.index(True)]} cannot be combined: the table "
+                "has every cost."
+            )
+        is_mapping = not (file_of(table) or hasattr(table, "columns"))
+        return CostTable.checked(table if is_mapping else _by_action(table))
+    if all(is_given[:2]):
+        return Costs.named(*given)
+    if any(is_given[:2]):
+        raise InputError("cost_fp and cost_fn (--cost-fp, --cost-fn) go together: give both.")
+    if any(is_given):
+        raise InputError("cost_tp and cost_tn need cost_fp and cost_fn as well.")
+    return None
+
+
+def _by_action(given: Table) -> Any:
+    """The actions are in the first of three columns, or else in a frame's index."""
+    # The labels 0 and 1 make a header look like data, but a wrong one would be refused later.
+    with collect_cautions():
+        names = load_table(given, (), (), keep_others=True).columns
+        table = load_table(given, (), list(names[:1]), keep_others=True)
+    with errors_about(file_of(given) or "costs"):
+        if len(names) == 3 and (
+            isinstance(table.index, pd.RangeIndex) or table.dtypes.iloc[0].kind == "O"
+        ):
+            table = table.set_axis(table.iloc[:, 0]).iloc[:, 1:]
+        elif isinstance(table.index, pd.RangeIndex):
+            raise InputError(
+                "A table of costs needs a column of actions, and then one for each of the two "
+                f"outcomes; it has {[*names]}."
+            )
+        if table.index.hasnans or table.index.has_duplicates:
+            raise InputError("Each action needs one row, and a name.")
+        columns = {label: numbers_of(column) for label, column in table.items()}
+        return pd.DataFrame(columns).astype(float).to_dict("index")
