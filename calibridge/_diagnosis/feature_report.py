@@ -70,9 +70,7 @@ def feature_sections(result: Diagnosis, *, on_page: bool) -> list[Section]:
         texts = {"95% interval": intervals(rows), "p": list(map(p_text, rows["holm_p"]))}
         table = rows[["segment", "rows", "expected", "observed"]].assign(**texts)
         table["rows"] = rows["rows"].map("{:,.0f}".format, na_action="ignore")
-        table["segment"] = rows["segment"].mask(
-            rows["segment"] == "", rows["feature"].astype(str) + ": untested"
-        )
+        table.loc[rows["segment"] == "", "segment"] = rows["feature"].map("{}: untested".format)
         title = f"The worst segment of each feature, for {score}"
         if not on_page and len(table) > _MOST_LISTED:
             table, title = table[:_MOST_LISTED], f"{title}: {_MOST_LISTED} of {len(table):,}"

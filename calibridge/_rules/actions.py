@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -81,3 +81,15 @@ class ByRange(Policy):
         if not len(names) == len(actions) == len(cuts) + 1 or cuts != sorted(cuts):
             raise InputError("a policy needs different actions, with rising cuts between them.")
         return cls(actions, cuts)
+
+
+def action_runs(part: RulePart, actions: Iterable[str]) -> Iterator[dict[str, Any]]:
+    """Each run of raw scores that gets an action; and with NaN, each action that none gets."""
+    policy = part.policy
+    assert isinstance(policy, ByRange)
+    runs, none = policy.score_ranges(part), (np.nan, np.nan)
+    for action in actions:
+        low, high = policy.ranges.get(action, none)
+        row = {"action": action, "lowest_probability": low, "highest_probability": high}
+        for first, last in runs.get(action) or [none]:
+            yield row | {"lowest_score": first, "highest_score": last}

@@ -40,11 +40,10 @@ def _by_action(given: Table) -> Any:
         names = load_table(given, (), (), keep_others=True).columns
         table = load_table(given, (), list(names[:1]), keep_others=True)
     with errors_about(file_of(given) or "costs"):
-        if len(names) == 3 and (
-            isinstance(table.index, pd.RangeIndex) or table.dtypes.iloc[0].kind == "O"
-        ):
+        has_no_index = isinstance(table.index, pd.RangeIndex)
+        if len(names) == 3 and (has_no_index or table.dtypes.iloc[0].kind == "O"):
             table = table.set_axis(table.iloc[:, 0]).iloc[:, 1:]
-        elif isinstance(table.index, pd.RangeIndex):
+        elif has_no_index:
             raise InputError(
                 "A table of costs needs a column of actions, and then one for each of the two "
                 f"outcomes; it has {[*names]}."

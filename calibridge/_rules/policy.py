@@ -69,10 +69,6 @@ class Policy(ABC):
         """The probabilities at which it takes each action that has a name."""
         return {}
 
-    def score_ranges(self, part: RulePart) -> dict[str, list[Stretch]]:
-        """And the runs of raw scores."""
-        return {}
-
 
 @dataclass(frozen=True)
 class MapAlone(Policy):

@@ -17,6 +17,7 @@ from calibridge._report.document import Figure, Section
 from calibridge._report.result import Summarised
 from calibridge._rows import checks
 from calibridge._rows.labels import code_groups, members_of
+from calibridge._rules.actions import action_runs
 from calibridge._rules.basis import Estimate, Origin
 from calibridge._rules.far_scores import FarScores
 from calibridge._rules.part import RulePart
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NO_GROUPS = "This rule was fitted without groups, so it takes none."
-_NO_RANGE = np.nan, np.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,16 +210,12 @@ class Rule(Summarised):
         ]
         frames = {"parts": pd.DataFrame(parts)}
         if self.costs:
-            ends = "lowest_probability", "highest_probability", "lowest_score", "highest_score"
             runs = [
-                (label, action, *part.policy.ranges.get(action, _NO_RANGE), *run)
+                {"group": label} | run
                 for label, part in self._own_parts.items()
-                for action, own in (
-                    dict.fromkeys(self.costs) | part.policy.score_ranges(part)
-                ).items()
-                for run in own or [_NO_RANGE]
+                for run in action_runs(part, self.costs)
             ]
-            frames["actions"] = pd.DataFrame(runs, columns=["group", "action", *ends])
+            frames["actions"] = pd.DataFrame(runs)
         if measured := [(name, *found) for name, found in self._origin.performance.items()]:
             frames["performance"] = pd.DataFrame(measured, columns=["measure", *Estimate._fields])
         return frames
