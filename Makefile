@@ -68,6 +68,7 @@ bench: $(TEST)/ready
 	$(IN_TEST) python -m benchmarks.wide_tables
 	$(IN_TEST) python -m benchmarks.streaming
 	$(IN_TEST) python -m benchmarks.reports
+	$(IN_TEST) python -m benchmarks.features time
 
 # Rewrites the outputs and figures in README.md and the vignettes.
 vignettes: $(TEST)/ready

@@ -27,6 +27,7 @@ DESIGNS = {
 }
 #: In these, one group has the higher risk.
 UNEVEN = ("lost_by_group", "shared")
+UNGROUPED = ("independent", "rare", "clusters", "weights", "censored")
 
 
 def draw(design: str, size: int, generator: np.random.Generator) -> pd.DataFrame:
@@ -148,7 +149,7 @@ def other_intervals(design: str, fits: int) -> dict[str, float]:
             true["cost"] += np.mean(taken * (cost[0] + new.risk * (cost[1] - cost[0])))
         stated = pd.concat(of.frames()["performance"] for of in (alone, rule)).itertuples()
         results.append({row.measure: row.lower <= true[row.measure] <= row.upper for row in stated})
-    return dict(pd.DataFrame(results, dtype=float).mean())
+    return pd.DataFrame(results, dtype=float).mean().to_dict()
 
 
 def sharing_costs() -> dict[str, float]:
@@ -173,7 +174,7 @@ def main() -> None:
     print(f"Fraud: the best constant cut-off loses {fraud_saving():.3f} times as much.")
     print("Cost per row under one capacity:", sharing_costs())
     for design in arguments.designs:
-        if design in ("independent", "rare", "clusters", "weights", "censored"):
+        if design in UNGROUPED:
             print(design, other_intervals(design, arguments.fits))
         for limits in constraints(design):
             found = measure(design, limits, arguments.fits)

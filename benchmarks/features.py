@@ -25,12 +25,14 @@ OTHER_FAULTS = {
     "tail of 3%": lambda x: 0.9 * (x > 1.8808),
     "tail of 25%": lambda x: 0.35 * (x > 0.6745),
 }
+LEVEL_DESIGNS = (*DESIGNS, "lost_by_feature", "counts")
+MARGIN_DESIGNS = ("independent", "repeated", "centres", "survey", "censored")
 POWER_DESIGNS = ("independent", "rare", "survey", "censored", "rare, censored", "centres")
 
 
 def features(draw, table):
     """Numbers, whole numbers, skewed ones with gaps, and labels. They follow the score not at all,
-    by 0.5 or by 0.9. Every other one follows any cluster or weight, as far as the outcome does not.
+    by 0.5 or by 0.9. Every other one also follows any cluster, or any weight that was drawn.
     """
     z, columns = special.logit(table["p"]), {}
     for i in range(FEATURES):
@@ -161,15 +163,15 @@ def rate(measure, sets, *case):
 def main():
     warnings.simplefilter("ignore", cb.CalibrationWarning)
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=500)
+    parser.add_argument("--sets", type=int, default=400)
     parser.add_argument("parts", nargs="*", default=["level", "power", "time"])
     asked = parser.parse_args()
     if "level" in asked.parts:
-        for design in [*DESIGNS, "lost_by_feature", "counts"]:
+        for design in LEVEL_DESIGNS:
             print(
                 f"{design}: false alarms {rate(false_alarm, asked.sets, design)[0]:.1%}", flush=True
             )
-        for design in ("independent", "repeated", "centres", "survey", "censored"):
+        for design in MARGIN_DESIGNS:
             wrongly = rate(beyond_the_margin, asked.sets, design)[0]
             print(f"{design}: wrongly beyond the margin {wrongly:.1%}", flush=True)
     for design in POWER_DESIGNS * ("power" in asked.parts):

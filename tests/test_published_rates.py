@@ -13,6 +13,7 @@ from benchmarks import (
     drift,
     error_rates,
     false_advice,
+    features,
     follow_up,
     groups,
     large_verdicts,
@@ -152,6 +153,34 @@ def test_constraints_and_a_rules_intervals(design, limits):
     assert found["rules"] / 200 >= at_least(1 - refused, 200)
     for name in ["held"] if limits else ["recall", "precision", "rate", "cost"]:
         assert found[name] >= at_least(0.95, found["rules"]), name
+
+
+@pytest.mark.parametrize("design", constraints.UNGROUPED)
+def test_the_intervals_of_a_map_alone_and_of_several_actions(design):
+    held = constraints.other_intervals(design, 200)
+    assert (len(held), min(held.values()) >= at_least(0.95, 200)) == (6, True), held
+
+
+@pytest.mark.parametrize("design", features.LEVEL_DESIGNS)
+def test_false_alarms_of_the_scan(design):
+    assert sum(features.false_alarm(design, seed) for seed in range(150)) / 150 <= at_most(
+        0.05, 150
+    )
+
+
+@pytest.mark.parametrize("design", features.MARGIN_DESIGNS)
+def test_segments_at_the_margin_seldom_fail_the_check(design):
+    wrongly = sum(features.beyond_the_margin(design, seed) for seed in range(100))
+    assert wrongly / 100 <= at_most(0.05, 100)
+
+
+@pytest.mark.parametrize(
+    ("design", "quoted"), [("independent", 0.62), ("censored", 0.6), ("centres", 0.34)]
+)
+def test_the_power_of_the_scan(design, quoted):
+    found = (features.detected(design, f, seed) for f in features.FAULTS for seed in range(100))
+    power = pd.DataFrame(found).mean()
+    assert power["scan"] >= max(at_least(quoted, 400), power.get("bins", 0))
 
 
 @pytest.mark.parametrize("design", false_advice.DESIGNS)
