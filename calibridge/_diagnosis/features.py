@@ -63,9 +63,11 @@ def _scanned(
         chosen = shown_gaps.argmax()
         row["gap_segment"] = cells.words(searched[chosen])
     if not np.isnan(p_value):
-        # The test cannot tell a segment from its opposite, but the scores are nearer in one.
+        # The test cannot tell a segment from its opposite. The scores must be wrong in the one
+        # that is named, but a gap in most of the rows is rather the whole model's.
         is_either = (searched == segment).all(1) | (searched == cells.opposite(segment)).all(1)
-        chosen = np.where(is_either, abs(found["observed"] - found["expected"]), -1).argmax()
+        apartness = shown_gaps.clip(0) / np.sqrt(searched @ sizes)
+        chosen = np.lexsort([abs(found["observed"] - found["expected"]), apartness, is_either])[-1]
     if chosen is not None:
         segment = searched[chosen]
         row |= {"segment": cells.words(segment), "rows": float(segment @ sizes)}

@@ -187,6 +187,10 @@ class Dates(Ordered):
         super().__init__(name, days, cases, lambda day: np.datetime64(int(day // 1), "D"))
         self.looks_like_id = False
 
+    def _label(self, run: Indices) -> str:
+        is_one_day = self._has_codes and len(run) == 1
+        return ("" if is_one_day else "to ") + self._top(run[-1])
+
 
 def _roundest(low: float, high: float) -> float:
     """The number with the fewest digits from `low` up to just below `high`."""

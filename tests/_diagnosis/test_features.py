@@ -74,6 +74,10 @@ def test_a_tail_is_found_beside_a_shift_and_set_against_like_scores():
     assert "in all rows with like scores (p < 0.001)" in text(found)
 
 
+def test_a_shift_the_other_way_does_not_turn_the_blame_on_all_other_rows():
+    assert scan(-1.2 + 2.0 * (ROWS.age > 71))[1].features.segment[0] == "age above 71"
+
+
 def test_of_two_sides_the_one_where_the_scores_are_wrong_is_named():
     rows = ROWS.assign(kind=np.where(ROWS.code < 10, "trained", "new"))
     for wrong in ("trained", "new"):
