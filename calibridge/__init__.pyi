@@ -5,6 +5,7 @@ from ._calibrators.classifier import CalibratedClassifier as CalibratedClassifie
 from ._calibrators.isotonic import IsotonicCalibrator as IsotonicCalibrator
 from ._calibrators.local import LocalCalibrator as LocalCalibrator
 from ._calibrators.method_table import make_calibrator as make_calibrator
+from ._calibrators.multiclass import MulticlassCalibrator as MulticlassCalibrator
 from ._calibrators.platt import PlattCalibrator as PlattCalibrator
 from ._calibrators.shrinkage import ShrinkageCalibrator as ShrinkageCalibrator
 from ._cautions import CalibrationWarning as CalibrationWarning

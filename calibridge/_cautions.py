@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
@@ -65,10 +65,12 @@ def collect_cautions() -> Iterator[dict[Note, None]]:
 
 
 @contextmanager
-def recorded_cautions(subject: str = "", *, but: str = "") -> Iterator[dict[Note, None]]:
-    """Gather cautions, and raise all `but` one code again afterwards, each after any `subject`."""
+def recorded_cautions(
+    subject: str = "", *, but: Collection[str] = ()
+) -> Iterator[dict[Note, None]]:
+    """Gather cautions, and then raise all `but` some codes again, each after any `subject`."""
     with collect_cautions() as collected:
         yield collected
     for code, text in collected:
-        if code != but:
+        if code not in but:
             caution(code, f"{subject}: {text}" if subject else text)

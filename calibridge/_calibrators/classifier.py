@@ -16,15 +16,17 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from calibridge._calibrators.base import mention_small_weights
-from calibridge._calibrators.fitting import as_calibrator, fitted_clone, map_of
+from calibridge._calibrators.class_responses import SeveralClasses
+from calibridge._calibrators.fitting import (
+    as_calibrator,
+    as_class_calibrator,
+    fitted_clone,
+    is_for_classes,
+    map_of,
+)
 from calibridge._calibrators.folds import Fold, fit_fold, weight_argument
 from calibridge._calibrators.method_table import DEFAULT_METHOD
-from calibridge._calibrators.responses import (
-    positive_scores,
-    response_methods,
-    responses,
-    scored_rows,
-)
+from calibridge._calibrators.responses import TwoClasses, response_methods
 from calibridge._cautions import caution
 from calibridge._errors import InputError, errors_about
 from calibridge._numerics.arrays import Floats
@@ -34,19 +36,21 @@ from calibridge._rows.rows import Rows
 
 
 class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
-    """Calibrate a binary classifier's scores with any calibrator.
+    """Calibrate a classifier's scores with any calibrator.
 
     The calibrator is fitted to out-of-fold scores, and the estimator is then refitted on all
     rows, as in ``CalibratedClassifierCV(ensemble=False)``. Scores come from ``predict_proba``,
     or else from the logistic function of ``decision_function``. Margins that this would
-    tie are rescaled first; see ``docs/methods.md``.
+    tie are rescaled first; see ``docs/methods.md``. For more than two classes, see
+    ``docs/classes.md``.
 
     Parameters
     ----------
     estimator : classifier, optional
         Any scikit-learn classifier or pipeline. The default is ``LinearSVC``.
     calibrator : calibrator or method name, optional
-        The default is `ShrinkageCalibrator`.
+        The default is `ShrinkageCalibrator`, or with more classes `MulticlassCalibrator`. Any other
+        two-class calibrator is then fitted to each class against the rest.
     cv : int, splitter, iterable of splits, or "prefit"
         With ``"prefit"`` or a ``FrozenEstimator``, the estimator is taken as fitted and all rows
         go to the calibrator. Only the ``FrozenEstimator`` survives ``clone``, as in a search.
@@ -59,8 +63,8 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     Attributes
     ----------
-    classes_ : ndarray of shape (2,)
-        The event is the second.
+    classes_ : ndarray
+        The sorted labels. Of two, the event is the second.
     estimator_ : classifier
         The fitted estimator.
     calibrator_ : calibrator
@@ -110,16 +114,21 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         `groups` goes to the splitter and `fit_params` to the estimator; with metadata routing on,
         each goes to whichever asks for it. The calibrator always gets `sample_weight`.
         """
-        estimator, calibrator = self._given_estimator(), self._given_calibrator()
-        is_ensemble = self._is_ensemble()
+        estimator, is_ensemble = self._given_estimator(), self._is_ensemble()
         labels = column_or_1d(y, warn=True)
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         X, labels = indexable(X, labels)
-        classes, codes = np.unique(labels, return_inverse=True)
-        if len(classes) != 2:
-            found = f"{len(classes)} class{'' if len(classes) == 1 else 'es'}"
-            raise InputError(f"Only binary classification is supported; y has {found}.")
+        classes, known = np.unique(labels), getattr(estimator, "classes_", ())
+        if self._is_prefit() and len(known) > 2 and np.isin(classes, known).all():
+            classes = np.sort(known)  # a rare class may have no rows here
+        codes = classes.searchsorted(labels)
+        if len(classes) < 2:
+            raise InputError(f"A calibrator needs two classes or more; y has {len(classes)} class.")
+        calibrator = DEFAULT_METHOD if self.calibrator is None else self.calibrator
+        reader = _reader(classes, calibrator)
+        is_binary = isinstance(reader, TwoClasses)
+        calibrator = as_calibrator(calibrator) if is_binary else as_class_calibrator(calibrator)
         weights = None
         if sample_weight is not None:
             weights = checks.as_weights(sample_weight, "sample_weight")
@@ -132,13 +141,13 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         else:
             response_methods(estimator)
         if self._is_prefit() and not is_ensemble:
-            folds = [Fold(estimator, np.arange(len(labels)), responses(estimator, X, classes[1]))]
+            folds = [Fold(estimator, np.arange(len(labels)), reader.responses(estimator, X))]
         else:
             params, split_params = self._routed(weights, groups, fit_params)
             splits = check_cv(self.cv, labels, classifier=True).split(X, labels, **split_params)
             folds = Parallel(n_jobs=self.n_jobs)(
                 delayed(fit_fold)(
-                    estimator, X, labels, split, params, event=classes[1], keep=is_ensemble
+                    estimator, X, labels, split, params, respond=reader.responses, keep=is_ensemble
                 )
                 for split in splits
             )
@@ -146,7 +155,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 raise InputError("cv gave no splits. A generator of them can be used only once.")
 
         def calibrated(fitted: Any, own: list[Fold]) -> dict[str, Any]:
-            rows, scale = scored_rows(_held_out(own, codes, weights, calibrator))
+            rows, scale = reader.scored_rows(_held_out(own, codes, weights, calibrator))
             found = {"calibrator_": fitted_clone(calibrator, rows), "_margin_scale": scale}
             return found | {"estimator_": fitted, "classes_": classes}
 
@@ -170,9 +179,6 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _given_estimator(self) -> Any:
         return LinearSVC(random_state=0) if self.estimator is None else self.estimator
-
-    def _given_calibrator(self) -> Any:
-        return as_calibrator(DEFAULT_METHOD if self.calibrator is None else self.calibrator)
 
     def _is_prefit(self) -> bool:
         return isinstance(self.estimator, FrozenEstimator) or _says_prefit(self.cv)
@@ -210,19 +216,20 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return vars(self).get("calibrated_classifiers_", [self])
 
     def predict_proba(self, X: Any) -> Floats:
-        """Calibrated probabilities of the two classes, of shape (n, 2)."""
+        """Calibrated probabilities, with a column for each class."""
         check_is_fitted(self)
+        reader = _reader(self.classes_, self._members[0].calibrator_)
         total = sum(
-            map_of(member.calibrator_)(positive_scores(member.estimator_, X, member._margin_scale))
+            map_of(member.calibrator_)(reader.scores(member.estimator_, X, member._margin_scale))
             for member in self._members
         )
-        probabilities = total / len(self._members)
-        return np.column_stack([1 - probabilities, probabilities])
+        mean = np.divide(total, len(self._members))
+        return np.column_stack([1 - mean, mean]) if mean.ndim == 1 else mean
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The likelier class. For unequal costs, wrap this in ``FixedThresholdClassifier``."""
-        likelier = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likelier]
+        """The likeliest class. For unequal costs, wrap this in ``FixedThresholdClassifier``."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
 
     @property
     def n_features_in_(self) -> int:
@@ -237,9 +244,13 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.input_tags = get_tags(self._given_estimator()).input_tags
         return tags
+
+
+def _reader(classes: NDArray[Any], calibrator: Any) -> TwoClasses | SeveralClasses:
+    is_binary = len(classes) == 2 and not is_for_classes(calibrator)
+    return TwoClasses(classes) if is_binary else SeveralClasses(classes)
 
 
 def _says_prefit(cv: Any) -> bool:
@@ -248,7 +259,7 @@ def _says_prefit(cv: Any) -> bool:
 
 def _check_prefit(estimator: Any, classes: NDArray[Any], fit_params: dict[str, Any]) -> None:
     check_is_fitted(estimator)
-    if not np.array_equal(getattr(estimator, "classes_", classes), classes):
+    if not np.array_equal(np.sort(getattr(estimator, "classes_", classes)), classes):
         raise InputError(f"y has {classes}, but the estimator knows {estimator.classes_}.")
     if fit_params:
         raise InputError(
@@ -263,6 +274,7 @@ def _held_out(
     held = np.concatenate([fold.held_out for fold in folds])
     order = held.argsort(kind="stable")
     held = held[order]
+    events = codes[held].astype(np.int8 if codes.max() == 1 else np.intp)
     repeats = np.bincount(held)[held]
     weights = None if weights is None else weights[held]
     # A row's repeats share its weight, or they would pass for further evidence.
@@ -271,7 +283,6 @@ def _held_out(
         weights = (1 if weights is None else weights) / repeats
     if weights is not None and not weights.any():
         raise InputError("sample_weight is zero in every row that is held out.")
-    events = codes[held].astype(np.int8)
     return {
         kind: Rows.of(np.concatenate([f.responses[kind] for f in folds])[order], events, weights)
         for kind in folds[0].responses

@@ -4,17 +4,22 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from calibridge._calibrators.base import Calibrator
-from calibridge._calibrators.method_table import METHODS, make_calibrator
-from calibridge._cautions import recorded_cautions
+from calibridge._calibrators.method_table import CLASS_METHOD, METHODS, make_calibrator
+from calibridge._calibrators.multiclass import FITS, MulticlassCalibrator
+from calibridge._cautions import caution, recorded_cautions
 from calibridge._errors import InputError, running
 from calibridge._numerics.arrays import Floats
+from calibridge._numerics.class_maps import ClassMap, EachClassMap
+from calibridge._numerics.maps import IdentityMap
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
+from calibridge._rows.classes import ClassRows
 from calibridge._rows.rows import Rows
+
+_BY_MAP = Calibrator.predict, MulticlassCalibrator.predict
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +43,49 @@ class ForeignMap(ScoreMap):
         )
 
 
+class EachAgainstRest(MulticlassCalibrator):
+    """A two-class calibrator for each class, as in scikit-learn."""
+
+    classes = None
+
+    def __init__(self, calibrator: Any) -> None:
+        self.calibrator = calibrator
+
+    def _fit_map(self, rows: ClassRows) -> ClassMap:
+        maps: list[ScoreMap] = []
+        for position in range(rows.scores.shape[1]):
+            if not (own := rows.against_rest(position).counted).has_both_classes:
+                caution(
+                    "few_events", "A class has no rows, or all of them, so it keeps its scores."
+                )
+            maps.append(fit_map(self.calibrator, own) if own.has_both_classes else IdentityMap())
+        return EachClassMap(tuple(maps))
+
+
+def is_for_classes(calibrator: Any) -> bool:
+    return isinstance(calibrator, MulticlassCalibrator) or (
+        isinstance(calibrator, str) and calibrator == CLASS_METHOD
+    )
+
+
+def as_class_calibrator(calibrator: Any) -> MulticlassCalibrator:
+    """The form for several classes, whose outcomes are to be the columns' positions."""
+    if isinstance(calibrator, MulticlassCalibrator):
+        if calibrator.classes is not None:
+            raise InputError("The calibrator is given its classes here, so leave its own unset.")
+        return calibrator
+    name = calibrator if isinstance(calibrator, str) else method_name(as_calibrator(calibrator))
+    return (
+        MulticlassCalibrator(name) if name in FITS else EachAgainstRest(as_calibrator(calibrator))
+    )
+
+
 def as_calibrator(calibrator: Any) -> Any:
     """The estimator for a method name; an estimator as it is."""
+    if is_for_classes(calibrator):
+        raise InputError(
+            f"{calibrator!r} takes a column for each class. Give them all, with classes (--class)."
+        )
     if isinstance(calibrator, str):
         return make_calibrator(calibrator)
     if isinstance(calibrator, type) or not all(hasattr(calibrator, m) for m in ("fit", "predict")):
@@ -52,6 +98,10 @@ def as_calibrator(calibrator: Any) -> Any:
 
 def method_name(calibrator: Any) -> str:
     """The calibrator's name in the table of methods, or else that of its class."""
+    if isinstance(calibrator, EachAgainstRest):
+        return method_name(calibrator.calibrator)
+    if isinstance(calibrator, MulticlassCalibrator):
+        return calibrator.method
     for name in METHODS:
         known = make_calibrator(name)
         if type(known) is type(calibrator) and known.get_params() == calibrator.get_params():
@@ -65,8 +115,9 @@ def takes_any_score(calibrator: Any) -> bool:
 
 def fitted_clone(calibrator: Any, rows: Rows) -> Any:
     weighting = {} if rows.fitting_weights is None else {"sample_weight": rows.fitting_weights}
-    # Weights that a design effect has divided are small on purpose.
-    with running(calibrator), recorded_cautions(but="small_weights"):
+    # Weights that a design effect has divided are small on purpose, and the order of the
+    # classes is the caller's to check.
+    with running(calibrator), recorded_cautions(but=("small_weights", "reversed_scores")):
         fresh = clone(calibrator, safe=False)
         fresh.fit(_as_input(fresh, rows.scores), rows.outcomes, **weighting)
     return fresh
@@ -74,7 +125,7 @@ def fitted_clone(calibrator: Any, rows: Rows) -> Any:
 
 def map_of(fitted: Any) -> ScoreMap:
     """Its ``map_``, unless it predicts in some other way."""
-    if getattr(fitted.predict, "__func__", None) is Calibrator.predict:
+    if getattr(fitted.predict, "__func__", None) in _BY_MAP:
         return fitted.map_
     return ForeignMap(fitted)
 
@@ -92,4 +143,4 @@ def fit_own_map(calibrator: Calibrator, rows: Rows) -> ScoreMap:
 
 
 def _as_input(estimator: Any, scores: Floats) -> Floats:
-    return scores if isinstance(estimator, Calibrator) else scores[:, np.newaxis]
+    return scores if isinstance(estimator, Calibrator) else scores.reshape(len(scores), -1)

@@ -1,5 +1,6 @@
 """A classifier fitted to each split's training rows, and what it says of the rows held out."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags, indexable
 
-from calibridge._calibrators.responses import responses
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats, Indices
 
@@ -27,7 +27,7 @@ def fit_fold(
     split: tuple[Any, Any],
     params: dict[str, Any],
     *,
-    event: Any,
+    respond: Callable[[Any, Any], dict[str, Floats]],
     keep: bool,
 ) -> Fold:
     if not all(len(part) for part in split):
@@ -41,7 +41,7 @@ def fit_fold(
         for name, value in params.items()
     }
     fitted = clone(estimator).fit(fitting, labels[train], **own)
-    return Fold(fitted if keep else None, test, responses(fitted, held_out, event))
+    return Fold(fitted if keep else None, test, respond(fitted, held_out))
 
 
 def weight_argument(estimator: Any) -> tuple[str, Any]:

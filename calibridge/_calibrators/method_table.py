@@ -25,6 +25,8 @@ METHODS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "intercept": ("intercept", "InterceptCalibrator", {}),
 }
 DEFAULT_METHOD = "shrinkage"
+#: This one takes a column for each class, and so is not in the table.
+CLASS_METHOD = "temperature"
 
 
 def make_calibrator(method: str) -> "Calibrator":

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
@@ -12,7 +13,8 @@ from calibridge._numerics.log_odds import END_LOG_ODDS, log_odds, sigmoid
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 
-_NAME = "The estimator's output"
+OUTPUT = "The estimator's output"
+ONE_CLASS = "A split's training rows hold one class only. Choose another cv."
 #: Just inside the log-odds from which calibrators treat all scores alike.
 _REACH = 13.0
 #: The AUC that ties at the ends may cost. Probabilities have a meaning, and are given up later.
@@ -44,13 +46,29 @@ class MarginScale:
         return sigmoid(_REACH * logits / np.hypot(_REACH, logits))
 
 
+@dataclass(frozen=True)
+class TwoClasses:
+    """How `CalibratedClassifier` reads a classifier. The classes are sorted."""
+
+    classes: NDArray[Any]
+
+    def responses(self, estimator: Any, X: Any) -> dict[str, Floats]:
+        return responses(estimator, X, self.classes[1])
+
+    def scored_rows(self, found: dict[str, Rows]) -> tuple[Rows, Any]:
+        return scored_rows(found)
+
+    def scores(self, estimator: Any, X: Any, scale: Any) -> Floats:
+        return positive_scores(estimator, X, scale)
+
+
 def positive_scores(estimator: Any, X: Any, scale: MarginScale | None = None) -> Floats:
-    """A fitted binary classifier's scores in [0, 1] for its second class."""
+    """A fitted binary classifier's scores in [0, 1] for the later of its sorted classes."""
     if scale is not None:
-        return scale(_margins(estimator.decision_function(X)))
+        return scale(_margins(estimator, estimator.decision_function(X)))
     if response_methods(estimator)[0] == "predict_proba":
-        return _probabilities(estimator.predict_proba(X))
-    return sigmoid(_margins(estimator.decision_function(X)))
+        return _probabilities(estimator, X)
+    return sigmoid(_margins(estimator, estimator.decision_function(X)))
 
 
 def response_methods(estimator: Any) -> list[str]:
@@ -65,17 +83,17 @@ def responses(estimator: Any, X: Any, event: Any) -> dict[str, Floats]:
     methods = response_methods(estimator)
     if len(getattr(estimator, "classes_", ())) == 1:
         if "predict_proba" not in methods:
-            raise InputError("A split's training rows hold one class only. Choose another cv.")
+            raise InputError(ONE_CLASS)
         certain = float(estimator.classes_[0] == event)
         return {"probabilities": np.full(len(estimator.predict_proba(X)), certain)}
     found = {}
     if "predict_proba" in methods:
-        found["probabilities"] = _probabilities(estimator.predict_proba(X))
+        found["probabilities"] = _probabilities(estimator, X)
     if "decision_function" in methods:
         margins = np.asarray(estimator.decision_function(X), dtype=float)
         # Beside probabilities, margins are only a reserve, and may be infinite.
         if not found or (margins.ndim == 1 and (abs(margins) <= checks.LARGEST_NUMBER).all()):
-            found["margins"] = _margins(margins)
+            found["margins"] = _margins(estimator, margins)
     return found
 
 
@@ -112,14 +130,20 @@ def _lost_at_ends(plain: Rows, margins: Rows) -> float:
     return abs(auc - tied_auc)
 
 
-def _probabilities(response: Any) -> Floats:
-    return checks.as_scores(_of_the_event(response), _NAME)
+def _probabilities(estimator: Any, X: Any) -> Floats:
+    return checks.as_scores(_of_the_event(estimator, estimator.predict_proba(X), 1), OUTPUT)
 
 
-def _margins(response: Any) -> Floats:
-    return checks.as_numbers(_of_the_event(response), _NAME)
+def _margins(estimator: Any, response: Any) -> Floats:
+    return checks.as_numbers(_of_the_event(estimator, response, 0), OUTPUT)
 
 
-def _of_the_event(response: Any) -> Floats:
-    values = np.asarray(response, dtype=float)
-    return values[:, 1] if values.shape[1:] == (2,) else values
+def _of_the_event(estimator: Any, response: Any, total: int) -> Floats:
+    """One column is for the estimator's own second class, and the two classes' sum to `total`."""
+    values, position = (
+        np.asarray(response, float),
+        np.argmax(getattr(estimator, "classes_", (0, 1))),
+    )
+    if values.shape[1:] == (2,):
+        return values[:, position]
+    return values if position else total - values

@@ -7,12 +7,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from calibridge._metrics import formulas
+from calibridge._metrics.class_metrics import CLASS_METRICS, class_metric
 from calibridge._metrics.metric_table import choose_metrics, measure, need_only_ranks
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.confusion import standard_rates
 from calibridge._rows import checks
+from calibridge._rows.class_checks import has_many_columns, refuse_with_classes
 from calibridge._rows.rows import checked_rows, ranked_rows
-from calibridge._rows.sampling_options import sampled_rows
+from calibridge._rows.sampling_options import sampled_class_rows, sampled_rows
 
 #: ``seq(0, 1, by = 0.01)``, to the bit.
 STANDARD_THRESHOLDS = np.arange(101, dtype=np.float64) * 0.01
@@ -31,6 +33,7 @@ def calibration_metrics(
     competing: Hashable | Iterable[Hashable] | None = None,
     censoring: str = "independent",
     pos_label: Hashable | None = None,
+    classes: Iterable[Hashable] | None = None,
     n_bins: int = 10,
     seed: int = 1,
     density: str = "r4.4",
@@ -41,8 +44,9 @@ def calibration_metrics(
     ----------
     y : array-like of shape (n,)
         Outcomes: 0/1, booleans, yes/no, or any two labels with `pos_label`.
-    p : array-like of shape (n,)
-        Probabilities of the event, in [0, 1]. For ``auc`` alone, any scores.
+    p : array-like of shape (n,) or (n, classes)
+        Probabilities of the event, in [0, 1]. For ``auc`` alone, any scores. A matrix gives the
+        metrics in ``docs/classes.md``; one of two columns needs `classes`.
     metrics : str or list of str, optional
         Which to compute. The default is all but ``hosmer_lemeshow``, and may grow.
     sample_weight : array-like of shape (n,), optional
@@ -52,6 +56,8 @@ def calibration_metrics(
         defaults to ``"independent"``.
     pos_label : optional
         The label of the event.
+    classes : list of labels, optional
+        The label of each column of a matrix, as in `MulticlassCalibrator`.
     n_bins : int
         Bins of ``ece``, ``mce``, ``ece_chapter`` and ``qmse``.
     seed : int
@@ -73,6 +79,13 @@ def calibration_metrics(
     Name: value, dtype: float64
     """
     options = MetricOptions.checked(n_bins=n_bins, seed=seed, density=density)
+    if classes is not None or has_many_columns(p):
+        timing = {"follow_up": follow_up, "horizon": horizon, "competing": competing}
+        refuse_with_classes(pos_label=pos_label, **timing, censoring=censoring != "independent")
+        names = checks.as_list(CLASS_METRICS if metrics is None else metrics, "metrics")
+        names = [checks.as_choice(name, "A metric of classes", CLASS_METRICS) for name in names]
+        whole = sampled_class_rows(y, p, classes, sample_weight, sampling_weight, cluster)
+        return _by_name([class_metric(name, whole, options) for name in names], names)
     asked = None if metrics is None else choose_metrics(metrics, weighted=False)
     any_range = asked is not None and need_only_ranks(asked)
     design = sample_weight, sampling_weight, cluster, follow_up, horizon, competing, censoring
@@ -80,7 +93,10 @@ def calibration_metrics(
     if any_range:
         rows = rows.rescored(checks.for_ranking(rows.scores))
     names = choose_metrics(asked, weighted=rows.weights is not None)
-    values, _ = measure(Sample(rows, options), names)
+    return _by_name(measure(Sample(rows, options), names)[0], names)
+
+
+def _by_name(values: list[float], names: list[str]) -> pd.Series:
     return pd.Series(values, pd.Index(names, name="metric"), name="value")
 
 

@@ -85,17 +85,8 @@ class BetaMap(ScoreMap):
 
 
 @dataclass(frozen=True, eq=False)
-class AverageMap(ScoreMap):
-    """The mean of several maps."""
-
-    kind = "average"
+class SeveralMaps(ScoreMap):
     maps: tuple[ScoreMap, ...]
-
-    def _evaluate(self, scores: Floats) -> Floats:
-        return np.add.reduce([member(scores) for member in self.maps]) / len(self.maps)
-
-    def to_sql(self, score: Sql) -> Sql:
-        return reduce(add, [member.to_sql(score) for member in self.maps]) / len(self.maps)
 
     def to_record(self) -> dict[str, Any]:
         return {"kind": self.kind, "maps": [member.to_record() for member in self.maps]}
@@ -103,6 +94,18 @@ class AverageMap(ScoreMap):
     @classmethod
     def from_record(cls, record: Any) -> Self:
         return cls(tuple(map(map_from_record, entry(record, "maps", list))))
+
+
+class AverageMap(SeveralMaps):
+    """The mean of several maps."""
+
+    kind = "average"
+
+    def _evaluate(self, scores: Floats) -> Floats:
+        return np.add.reduce([member(scores) for member in self.maps]) / len(self.maps)
+
+    def to_sql(self, score: Sql) -> Sql:
+        return reduce(add, [member.to_sql(score) for member in self.maps]) / len(self.maps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,16 +138,14 @@ class OddsRatioMap(ScoreMap):
         return cls(ratio, map_from_record(entry(record, "map", dict)))
 
 
-_KINDS = {
-    known.kind: known
-    for known in (
-        *(IdentityMap, LogisticMap, BetaMap, LinearMap, StepMap),
-        *(LogOddsMap, ExtendedLinearMap, HermiteMap, AverageMap, OddsRatioMap),
-    )
-}
+_KINDS = (
+    *(IdentityMap, LogisticMap, BetaMap, LinearMap, StepMap),
+    *(LogOddsMap, ExtendedLinearMap, HermiteMap, AverageMap, OddsRatioMap),
+)
 
 
-def map_from_record(record: Any) -> ScoreMap:
-    if (kind := entry(record, "kind", str)) not in _KINDS:
-        raise InputError(f"kind must be one of {', '.join(_KINDS)}; got {kind!r}.")
-    return _KINDS[kind].from_record(record)
+def map_from_record(record: Any, among: tuple[type[ScoreMap], ...] = _KINDS) -> Any:
+    kinds = {known.kind: known for known in among}
+    if (kind := entry(record, "kind", str)) not in kinds:
+        raise InputError(f"kind must be one of {', '.join(kinds)}; got {kind!r}.")
+    return kinds[kind].from_record(record)

@@ -82,7 +82,8 @@ def encode_endings(
 
     advice = (
         " Name any outcome that rules out the event as competing (--competing). The event needs "
-        "one label, and so do all the other rows."
+        "one label, and so do all the other rows. Or give a score for each class, with classes "
+        "(--class)."
     )
     if not competing:
         return *encode_outcomes(values, pos_label, name, if_more=advice), None

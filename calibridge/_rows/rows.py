@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,13 +42,13 @@ class Rows:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def take(self, which: Selection) -> "Rows":
+    def take(self, which: Selection) -> Self:
         """These rows as if they were all that had been drawn."""
         return self._taken(which, self.design.take(which))
 
-    def _taken(self, which: Selection, design: Design) -> "Rows":
+    def _taken(self, which: Selection, design: Design) -> Self:
         follow_up = self.follow_up.take(which, design.weights)
-        return Rows(self.scores[which], self.outcomes[which], design, follow_up)
+        return type(self)(self.scores[which], self.outcomes[which], design, follow_up)
 
     def in_folds(self, generator: np.random.Generator) -> tuple["Rows", Indices, Indices]:
         """For cross-validation: pieces of the rows, each one's fold, and the row it comes from."""
@@ -62,8 +62,8 @@ class Rows:
         present = (column for column in columns if column is not None)
         return np.lexsort([*present, *more, self.outcomes, self.scores])
 
-    def rescored(self, scores: Floats) -> "Rows":
-        return Rows(scores, self.outcomes, self.design, self.follow_up)
+    def rescored(self, scores: Floats) -> Self:
+        return replace(self, scores=scores)
 
     @cached_property
     def weighted_design(self) -> Design:
@@ -71,11 +71,11 @@ class Rows:
         return self.design.reweighted(self.follow_up.weights)
 
     @property
-    def counted(self) -> "Rows":
+    def counted(self) -> Self:
         """The rows that have some weight. They keep it, and so still stand for any rows lost."""
         if self.weights is None or self.weights.all():
             return self
-        return Rows(self.scores, self.outcomes, self.weighted_design).take(self.weights > 0)
+        return type(self)(self.scores, self.outcomes, self.weighted_design).take(self.weights > 0)
 
     def weighted_within(self, groups: Indices) -> "Rows":
         """With fixed weights, by which each group's known rows stand for its own lost ones."""
@@ -127,6 +127,9 @@ class Rows:
 
     def mean(self, values: Floats) -> tuple[float, Spread]:
         return self.design.mean(self.follow_up.completed(values))
+
+    def squared_errors(self) -> Floats:
+        return (self.scores - self.outcomes) ** 2
 
     @property
     def risk(self) -> float:

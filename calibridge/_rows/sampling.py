@@ -12,6 +12,7 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._numerics.hazards import median_time
 from calibridge._numerics.log_odds import log_odds
+from calibridge._rows.classes import ClassRows
 from calibridge._rows.design import Design, WeightKind
 from calibridge._rows.follow_up import followed
 from calibridge._rows.losses import Losses
@@ -30,7 +31,7 @@ _SELDOM = 0.05
 class Sampling:
     """Checked columns that hold for every row, from which any group gets its own design."""
 
-    #: Whether the event was seen at any time.
+    #: Whether the event was seen at any time; or each row's position among several classes.
     events: Counts
     weight: Floats | None = None
     sampling_weight: Floats | None = None
@@ -62,7 +63,7 @@ class Sampling:
             raise InputError("Every row has a weight of 0.")
         design = self._design(which)
         if (losses := self._losses(which)) is None:
-            return Rows(scores[which], outcomes, design)
+            return (Rows if scores.ndim == 1 else ClassRows)(scores[which], outcomes, design)
         outcomes = outcomes * (losses.times <= losses.horizon)
         rows = Rows(scores[which], outcomes, design, followed(losses, design.weights))
         _mention_heavy_rows(rows)

@@ -1,0 +1,58 @@
+"""From what a classifier of several classes gives to a matrix of probabilities."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from calibridge._calibrators.responses import ONE_CLASS, OUTPUT, response_methods
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Floats
+from calibridge._rows.class_checks import as_probabilities
+from calibridge._rows.classes import ClassRows
+from calibridge._rows.rows import Rows
+
+#: The sd of a row's logits, in a typical model. Calibrators move on from there.
+_TYPICAL_SPREAD = 2.5
+
+
+@dataclass(frozen=True)
+class SeveralClasses:
+    """As `TwoClasses`. Margins have no scale of their own, so they get a typical one."""
+
+    classes: NDArray[Any]
+
+    def responses(self, estimator: Any, X: Any) -> dict[str, Floats]:
+        """A class that the estimator never saw has no chance."""
+        known = self.classes.searchsorted(getattr(estimator, "classes_", self.classes))
+        if response_methods(estimator)[0] == "predict_proba":
+            kind, unseen, given = "probabilities", 0.0, np.asarray(estimator.predict_proba(X))
+        elif len(known) == 1:
+            raise InputError(ONE_CLASS)
+        else:
+            kind, unseen, given = "margins", -np.inf, np.asarray(estimator.decision_function(X))
+            given = np.column_stack([-given, given]) if given.ndim == 1 else given
+        is_by_pair = getattr(estimator, "decision_function_shape", "") == "ovo" and len(known) > 2
+        if given.shape[1:] != known.shape or (is_by_pair and kind == "margins"):
+            raise InputError(f"{OUTPUT} must have a column for each class, not one for each pair.")
+        matrix = np.full((len(given), len(self.classes)), unseen)
+        matrix[:, known] = given
+        return {kind: matrix}
+
+    def scored_rows(self, found: dict[str, Rows]) -> tuple[Rows, float | None]:
+        ((kind, rows),) = found.items()
+        scale = None
+        if kind == "margins":
+            variances = np.ma.masked_invalid(rows.scores).var(axis=1)
+            scale = _TYPICAL_SPREAD / (np.average(variances, weights=rows.weights) ** 0.5 or 1)
+        return ClassRows(_probabilities(rows.scores, scale), rows.outcomes, rows.design), scale
+
+    def scores(self, estimator: Any, X: Any, scale: float | None) -> Floats:
+        (given,) = self.responses(estimator, X).values()
+        return _probabilities(given, scale)
+
+
+def _probabilities(given: Floats, scale: float | None) -> Floats:
+    return as_probabilities(given if scale is None else softmax(scale * given, axis=1), OUTPUT)
