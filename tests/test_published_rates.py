@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from benchmarks import (
+    class_verdicts,
     constraints,
     designs,
     drift,
@@ -195,3 +196,20 @@ def test_false_alarms_between_equal_models():
     rates = pd.DataFrame(map(error_rates.one_contest, range(error_rates.CONTESTS))).mean()
     assert rates.filter(like="plain").min() > at_most(0.05, error_rates.CONTESTS)
     assert rates.filter(like="corrected").max() <= 0.05, rates
+
+
+@pytest.mark.parametrize("design", class_verdicts.DESIGNS)
+def test_false_alarms_of_several_classes(design):
+    flagged = sum(class_verdicts.flagged(design, "calibrated", seed) for seed in range(200))
+    assert 0 < flagged / 200 <= at_most(0.05, 200)
+
+
+@pytest.mark.parametrize("design", ["independent", "survey", "200 clusters"])
+def test_the_limits_of_several_classes(design):
+    truth = class_verdicts.truths(design, "over-confident")
+    found = (
+        class_verdicts.held(design, "over-confident", truth, seed)
+        | class_verdicts.rule_held(design, seed)
+        for seed in range(100)
+    )
+    assert pd.DataFrame(found).mean().min() >= at_least(0.95, 100)

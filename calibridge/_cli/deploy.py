@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import calibridge
-from calibridge._calibrators.method_table import DEFAULT_METHOD, METHODS
+from calibridge._calibrators.method_table import CLASS_METHOD, DEFAULT_METHOD, METHODS
 from calibridge._cli import console, options
 from calibridge._cli.help_page import Command, heading
 from calibridge._files import check_not_input, check_writable
@@ -29,6 +29,7 @@ _RULE_ENDINGS = (".json", ".rule")
 @click.option(
     "--score", metavar="COLUMN", required=True, multiple=True, help="A model's held-out scores."
 )
+@options.classes
 @heading("Costs")
 @click.option("--cost-fp", type=options.Cost(), help="The cost of acting on a non-event.")
 @click.option("--cost-fn", type=options.Cost(), help="The cost of missing an event.")
@@ -63,11 +64,11 @@ _RULE_ENDINGS = (".json", ".rule")
 )
 @click.option(
     "--method",
-    type=click.Choice(list(METHODS)),
+    type=click.Choice([*METHODS, CLASS_METHOD]),
     metavar="NAME",
     default=DEFAULT_METHOD,
     show_default=True,
-    help=f"One of {', '.join(METHODS)}.",
+    help=f"One of {', '.join(METHODS)}; or with --class, {CLASS_METHOD}.",
 )
 @options.choice(
     "--cutoff",
@@ -92,10 +93,10 @@ def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
     """
     from calibridge._tables.loading import TableFile
 
-    if len(score) > 1:
-        raise click.UsageError("A rule is for one --score.")
+    if len(score) > 1 and not given["classes"]:
+        raise click.UsageError("A rule is for one --score, or for one with each --class.")
     check_not_input(out, file, given["costs"])
-    given["score"] = score[0]
+    given["score"] = score if given["classes"] else score[0]
     if given["costs"]:
         given["costs"] = TableFile(given["costs"], {"decimal": given["decimal"]})
     if scheduler := given.pop("scheduler"):

@@ -32,6 +32,7 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
 @heading("Columns")
 @options.outcome(required=True)
 @options.several("--score", metavar="COLUMN", required=True, help="A model's probabilities.")
+@options.classes
 @options.design
 @heading("Where to look")
 @options.column("--group", "Also measure each of this column's labels.")
@@ -114,6 +115,7 @@ def metrics(
         check_not_input(report, file)
     if out:
         unwritten = ["grades"] + ([] if report else ["calibrators", "coefficients"])
+        unwritten += ["calibrators", "coefficients"] if given["classes"] else ["top_label"]
         unwritten += [] if given["date"] else ["periods"]
         unwritten += [] if given["group"] else ["heterogeneity"]
         unwritten += [] if given["feature"] else ["features"]
@@ -122,14 +124,15 @@ def metrics(
     if given["n_resamples"] is None:
         given["n_resamples"] = _REPORT_RESAMPLES if report else 0
     # What is not shown is not computed, and so raises no warning.
-    is_brief = style == "table" and not (report or out)
+    is_brief = style == "table" and not (report or out or given["classes"])
     given["metrics"] = given["metrics"] or (LEADING_METRICS if is_brief else None)
+    compares = bool(report) and not given["classes"]
     data = options.read(file, given)
     if scheduler := given.pop("scheduler"):
         given |= {"stream": True, "n_jobs": -1}
     with console.workers(scheduler), console.suggesting_stream(given["stream"]):
         result = calibridge.diagnose(
-            data, **given, compare_calibrators=bool(report), progress=console.progress
+            data, **given, compare_calibrators=compares, progress=console.progress
         )
     # Files come first, since whoever reads the output may stop early.
     if out:
@@ -145,7 +148,7 @@ def metrics(
     else:
         _show(result, table, style)
     if check and not result.passed:
-        console.say(printable(" ".join(check_sentences(result))))
+        console.say(printable(" ".join(check_sentences(result._of_parts))))
         raise SystemExit(1)
 
 

@@ -64,6 +64,10 @@ def numbers(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) 
     return [Ratio().convert(x, param, ctx) for text in given for x in text.split(",")] or None
 
 
+def one_or_several(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
+    return given[0] if len(given) == 1 else given or None
+
+
 def together(*options: Decorator) -> Decorator:
     def decorate(command: Any) -> Any:
         for option in reversed(options):
@@ -123,6 +127,13 @@ class NewFile(click.Path):
         return super().convert(value, param, ctx)
 
 
+classes = several(
+    "--class",
+    "classes",
+    metavar="LABEL",
+    callback=lambda ctx, param, given: given or None,
+    help="The outcome that each --score is for, in turn, if they are one model's.",
+)
 sampling = together(
     column(
         "--sampling-weight",
@@ -162,7 +173,9 @@ unseen_group = choice(
 )
 rule_columns = together(
     heading("Columns, if not under their names in the rule"),
-    column("--score", "The scores."),
+    several(
+        "--score", metavar="COLUMN", callback=one_or_several, help="The scores, of each class."
+    ),
     column("--group", "The groups."),
     *(column(f"--cost-{kind}", f"Each row's cost of {what}.") for kind, what in _COSTS.items()),
 )

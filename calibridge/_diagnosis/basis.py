@@ -28,6 +28,7 @@ def basis_sentences(result: Diagnosis) -> list[str]:
     settings, tests = result.settings, result.tests
     rows, events = tests[["rows", "events"]].iloc[0]
     share = share_text(settings._rate_of(settings.score[0]))
+    is_binary = not settings.classes
     is_plain = settings.sampling_weight is None and settings.follow_up is None
     counted = f", weighted by {settings.weight}" if settings.weight else ""
     by = "".join(f", by {when}" for _, when in horizons(result)[:1])
@@ -36,6 +37,9 @@ def basis_sentences(result: Diagnosis) -> list[str]:
         f"of which {events:,.0f}{f' ({share})' * is_plain} {'has' if events == 1 else 'have'} "
         f"the event, {settings.outcome} = {settings.event}{by}."
     ]
+    if not is_binary:
+        classes = f"{len(settings.classes):,} classes of {settings.outcome}"
+        words = [f"This rests on {rows:,.0f} rows{counted}, and {classes}."]
     if settings.trials is not None:
         words = [
             f"This rests on {rows:,.0f} cases ({settings.trials}){counted}, with {events:,.0f} "
@@ -55,7 +59,8 @@ def basis_sentences(result: Diagnosis) -> list[str]:
         )
     if settings.sampling_weight:
         words.append(f"Rows are weighted by the sampling weight {settings.sampling_weight}.")
-        words += [f"So weighted, the event rate is {share}."] * (settings.follow_up is None)
+        if is_binary and settings.follow_up is None:
+            words.append(f"So weighted, the event rate is {share}.")
     if settings.cluster:
         words.append(
             f"Tests and intervals allow for dependence within the {settings.clusters:,} "
@@ -70,7 +75,8 @@ def basis_sentences(result: Diagnosis) -> list[str]:
         )
     if settings.stream:
         words += _merging(result)
-    families = ["among the models"] * (len(settings.score) > 1)
+    among = "among the models" if is_binary else "among the top label and the classes"
+    families = [among] * (len(settings.score) > 1)
     families += ["among all tests in groups"] * bool(
         tests["holm_p"][tests["group"] != ALL_ROWS].count() > 1
     )

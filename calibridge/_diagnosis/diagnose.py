@@ -18,12 +18,19 @@ from calibridge._diagnosis.loaded import Samples, load_samples
 from calibridge._diagnosis.panel import Plan
 from calibridge._diagnosis.periods import as_period
 from calibridge._diagnosis.training_rows import TRAINING_ROWS, fitted_here
+from calibridge._diagnosis.whole_model import (
+    first_of_each_kind,
+    metrics_of_parts,
+    part_weights,
+    with_whole_model,
+)
 from calibridge._errors import InputError
 from calibridge._inference.paired import ALPHA, holm
 from calibridge._metrics.curves import MOST_RESAMPLES
 from calibridge._metrics.sample import MetricOptions
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
+from calibridge._rows.class_checks import class_labels, refuse_with_classes
 from calibridge._tables.design_columns import DesignColumns, of_score
 from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
@@ -40,6 +47,7 @@ def diagnose(
     outcome: str,
     score: Names,
     pos_label: Hashable | None = None,
+    classes: Iterable[Hashable] | None = None,
     trials: str | None = None,
     weight: str | None = None,
     sampling_weight: str | None = None,
@@ -75,6 +83,9 @@ def diagnose(
         Column names. `score` may be a list.
     pos_label : optional
         The label of the event, unless the outcomes are 0/1, booleans or yes/no.
+    classes : list of labels, optional
+        The columns in `score` are then one model's probabilities of these outcomes, in this order.
+        See ``docs/classes.md``.
     trials : str, optional
         A column of numbers of cases. `outcome` then counts the events among them.
     weight : str, optional
@@ -136,6 +147,8 @@ def diagnose(
         For scores with few values, ``grades``: the event rate at each. With `group`,
         ``heterogeneity``: how much the groups differ.
         With `feature`, ``features``: each one's ``p_value`` and worst ``segment``, worst first.
+        With `classes`, ``tests`` and ``metrics`` have a ``label``, which is ``"(all)"`` for the
+        whole model; and ``top_label`` has the tests of the likeliest class.
         With `follow_up`, a table of that name: counts, and the observed and expected risks.
         ``net_benefit`` of each model, ``less`` that of a rival, on all rows.
         With `date`, ``periods``: each one's ``observed_expected``, its limits, and the ``alarm``.
@@ -159,6 +172,11 @@ def diagnose(
         name = "relative_margin, a share of the event rate,"
         relative_margin = checks.as_positive(relative_margin, name, below=1)
     scores = tuple(checks.as_names(score, "score"))
+    stream, labels = bool(stream) or is_dask_frame(data), class_labels(classes, len(scores))
+    if labels:
+        refuse_with_classes(pos_label=pos_label, trials=trials, follow_up=follow_up, stream=stream)
+        refuse_with_classes(compare_calibrators=bool(compare_calibrators))
+        metrics = metrics_of_parts(metrics)
     collected = weight, sampling_weight, cluster, follow_up, horizon, trials, competing, censoring
     design = DesignColumns.checked(*collected, pos_label=pos_label, scores=scores)
     cuts = [] if thresholds is None else np.unique(as_thresholds(thresholds)).tolist()
@@ -166,6 +184,7 @@ def diagnose(
     asked = DiagnosisSettings(
         outcome=outcome,
         score=scores,
+        classes=labels,
         group=group,
         feature=tuple(features),
         n_bins=MetricOptions.checked(n_bins=n_bins).n_bins,
@@ -177,7 +196,7 @@ def diagnose(
         drop_missing=bool(drop_missing),
         date=date,
         period=as_period(period, date, follow_up),
-        stream=bool(stream) or is_dask_frame(data),
+        stream=stream,
         **asdict(design),
     )
     with recorded_cautions() as notes:
@@ -196,7 +215,11 @@ def diagnose(
             from calibridge._diagnosis.calibrator_comparison import comparison_frames
 
             frames |= comparison_frames(overall, asked.random_state)
-    return Diagnosis(samples.settings, texts(notes), **samples.tables, **frames)
+    found = Diagnosis(samples.settings, texts(notes), **samples.tables, **frames)
+    if samples.means is None:
+        return found
+    whole = with_whole_model(frames, samples.means, asked)
+    return replace(found, settings=replace(found.settings, score=scores), _parts=found, **whole)
 
 
 def _measure(
@@ -207,6 +230,8 @@ def _measure(
     # Streamed counts forget which row was which, so their models cannot be paired.
     pairs = asked.n_resamples > 0 and not asked.stream
     plan = Plan(samples.metrics, asked.n_resamples, asked.random_state, pairs=not asked.stream)
+    if asked.classes:  # the whole model's gap is the widest of its parts'
+        plan = replace(plan, family=len(asked.score))
     measured = [own for label, own in groups.items() if own and label != ALL_ROWS]
     of_groups = replace(
         plan,
@@ -221,7 +246,8 @@ def _measure(
     ]
     shown = progress if asked.n_resamples else None
     parts = gather(measure_group, tasks, n_jobs=n_jobs, progress=shown, label="Groups")
-    for note in (note for part in parts for note in part.notes):
+    notes = [note for part in parts for note in part.notes]
+    for note in first_of_each_kind(notes) if asked.classes else notes:
         caution(*note)
     frames = as_frames(parts)
     frames["tests"] = _with_verdicts(frames["tests"], asked.margin)
@@ -243,7 +269,9 @@ def _measure(
 
 def _with_verdicts(tests: pd.DataFrame, margin: float | dict[str, float] | None) -> pd.DataFrame:
     """Holm's adjustment is among the models on all rows, and among all tests in groups."""
-    adjusted = tests.groupby(tests["group"] == ALL_ROWS)["p_value"].transform(holm)
+    adjusted, weights = np.empty(len(tests)), part_weights(tests)
+    for family in (tests["group"] == ALL_ROWS, tests["group"] != ALL_ROWS):
+        adjusted[family] = holm(tests["p_value"][family], weights[family])
     lower, upper = tests.pop("gap_lower"), tests.pop("smallest_margin")
     shown = [upper < [of_score(margin, score) or 0 for score in tests["score"]], adjusted < ALPHA]
     verdicts = np.select(shown, ["equivalent", "miscalibrated"], "inconclusive")

@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from calibridge._diagnosis import diagnosis_report
+from calibridge._diagnosis import class_report, diagnosis_report
 from calibridge._diagnosis.diagnosis_settings import DiagnosisSettings
 from calibridge._diagnosis.gate import objections
+from calibridge._report.document import Section
 from calibridge._report.result import Result
 
 
@@ -26,7 +27,7 @@ class Diagnosis(Result):
     _tables = (
         *("metrics", "differences", "tests", "curves"),
         *("calibrators", "coefficients", "net_benefit", "periods", "grades", "heterogeneity"),
-        *("follow_up", "features"),
+        *("follow_up", "features", "top_label"),
     )
     settings: DiagnosisSettings
     notes: tuple[str, ...]
@@ -42,10 +43,17 @@ class Diagnosis(Result):
     heterogeneity: pd.DataFrame | None = field(default=None, repr=False)
     follow_up: pd.DataFrame | None = field(default=None, repr=False)
     features: pd.DataFrame | None = field(default=None, repr=False)
+    top_label: pd.DataFrame | None = field(default=None, repr=False)
     #: By score and feature, the points of its figure.
     _feature_points: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict, repr=False)
     #: If `net_benefit` has the user's thresholds alone, the same over the whole range.
     _all_benefit: pd.DataFrame | None = field(default=None, repr=False)
+    #: With classes, the diagnosis of the top label and of each class, as so many scores.
+    _parts: "Diagnosis | None" = field(default=None, repr=False)
+
+    @property
+    def _of_parts(self) -> "Diagnosis":
+        return self._parts or self
 
     @property
     def _decision_curves(self) -> pd.DataFrame:
@@ -57,13 +65,21 @@ class Diagnosis(Result):
         to be beyond the margin, no alarm of drift stands, and loss that follows the scores is not
         ignored. False if there is no margin.
         """
-        return not objections(self)
+        return not objections(self._of_parts)
 
     def _conclusions(self) -> dict[str, Any]:
         return {"passed": self.passed}
 
-    _summary = diagnosis_report.brief
-    _report = diagnosis_report.full
+    def _summary(self) -> list[Section]:
+        if self._parts is None:
+            return diagnosis_report.brief(self)
+        return class_report.sections(self, on_page=False)
+
+    def _report(self) -> list[Section]:
+        if self._parts is None:
+            return diagnosis_report.full(self)
+        return class_report.sections(self, on_page=True)
+
     _main_figure = diagnosis_report.main_figure
 
     def _repr_html_(self) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from calibridge._diagnosis import group_report
 from calibridge._diagnosis.benefit import benefit_sections, threshold_sections
-from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
+from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, TOP_LABEL
 from calibridge._diagnosis.feature_report import feature_sections
 from calibridge._diagnosis.finding import finding
 from calibridge._diagnosis.follow_up import follow_up_sections
@@ -68,7 +68,7 @@ def full(result: Diagnosis) -> list[Section]:
         return _ranking(result, on_page=True)
     return [
         finding(result),
-        _curves(result),
+        curves(result),
         *follow_up_sections(result),
         *_metrics(result, on_page=True),
         *grade_sections(result, on_page=True),
@@ -88,11 +88,12 @@ def main_figure(result: Diagnosis) -> Figure:
 
     if result.tests.empty:
         raise InputError("These scores are not probabilities, so they have no calibration curve.")
-    panels = [partial(plots.calibration, result, score=s) for s in result.settings.score[:3]]
+    scores = [TOP_LABEL] if result.settings.classes else result.settings.score[:3]
+    panels = [partial(plots.calibration, result, score=score) for score in scores]
     return Figure("Calibration curves", [*panels], (4.4 * len(panels), 4.9), shares_axis=False)
 
 
-def _curves(result: Diagnosis) -> Section:
+def curves(result: Diagnosis) -> Section:
     from calibridge import plots
 
     scores = result.settings.score
@@ -129,23 +130,24 @@ def _metric_columns(rows: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _metric_table(rows: pd.DataFrame, *, on_page: bool) -> Grid:
+def metric_table(rows: pd.DataFrame, readings: dict[str, str]) -> Grid:
     table = _metric_columns(rows)
     if rows["p_value"].notna().any():
         null = zip(rows["calibrated_median"], rows["calibrated_upper"], strict=True)
         typical = [interval(*pair).replace(" to ", ", ") for pair in null]
         table = table.assign(**{"if calibrated": typical, "p": rows["p_value"].map(p_text)})
-    if on_page:
-        table = table.assign(**{"how to read it": [METRICS[m].reading for m in rows["metric"]]})
+    if readings:
+        table = table.assign(**{"how to read it": rows["metric"].map(readings)})
     return Grid.of(table, ["how to read it"])
 
 
 def _metrics(result: Diagnosis, *, on_page: bool) -> list[Section]:
     sections, is_explained = [], False
+    readings = {name: metric.reading for name, metric in METRICS.items()} if on_page else {}
     overall = result.metrics[result.metrics["group"] == ALL_ROWS]
     for score, rows in overall.groupby("score", sort=False):
         leading, other = _leading_and_other(result, rows)
-        blocks: list[Any] = [_metric_table(leading, on_page=on_page)]
+        blocks: list[Any] = [metric_table(leading, readings)]
         if not is_explained and rows["p_value"].notna().any():
             blocks.append(_COLUMNS)
             is_explained = True
@@ -153,7 +155,7 @@ def _metrics(result: Diagnosis, *, on_page: bool) -> list[Section]:
             Section(f"Metrics of {score}{result.settings._by_when(str(score))}", blocks)
         )
         if len(other) and on_page:
-            table = _metric_table(other, on_page=True)
+            table = metric_table(other, readings)
             sections.append(Section(f"Other metrics of {score}", [table], folded=True))
     if not on_page and _leading(result) == LEADING_METRICS:
         blocks.append("For other metrics, name them (--metric), or see .metrics (--format csv).")

@@ -8,6 +8,8 @@ from calibridge._metrics.sample import Sample
 from calibridge._tables.design_columns import DesignColumns, of_score
 
 ALL_ROWS = "(all)"
+#: With classes, the score that is each row's highest probability.
+TOP_LABEL = "(top label)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +17,8 @@ class DiagnosisSettings:
     outcome: str
     event: Any = None
     score: tuple[str, ...]
+    #: The label of each score, if they are all one model's.
+    classes: tuple[str, ...] = ()
     weight: str | None
     group: str | None
     feature: tuple[str, ...]
@@ -24,7 +28,7 @@ class DiagnosisSettings:
     sampling_weight: str | None
     cluster: tuple[str, ...]
     follow_up: str | None
-    #: If it is given by score, so are `event_rate` and a relative `margin`.
+    #: If it is given by score, or there are classes, so are `event_rate` and a relative `margin`.
     horizon: float | dict[str, float] | None
     competing: tuple[Any, ...]
     censoring: str | None
@@ -62,13 +66,15 @@ class DiagnosisSettings:
         return f", by {self.follow_up} = {of_score(self.horizon, score):g}" if is_own else ""
 
     def _among_rivals(self, samples: dict[str, Sample]) -> list[dict[str, Sample]]:
-        """The samples of each horizon."""
+        """The samples of each horizon. One model's classes are no rivals."""
+        if self.classes:
+            return [{score: sample} for score, sample in samples.items()]
         rivals = self._design.by_horizon(samples).values()
         return [{score: samples[score] for score in scores} for scores in rivals]
 
     def _having_seen(self, overall: dict[str, Sample], **found: Any) -> "DiagnosisSettings":
         def scaled_rates(share: float) -> float | dict[str, float]:
-            if not isinstance(self.horizon, dict):
+            if not (isinstance(self.horizon, dict) or self.classes):
                 return share * overall[self.score[0]].cohort.risk
             return {score: share * overall[score].cohort.risk for score in self.score}
 

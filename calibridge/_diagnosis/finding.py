@@ -38,8 +38,12 @@ def finding(result: Diagnosis) -> Section:
         better |= _better(result, rivals)
     fitted = fitted_here(result.metrics)
     for test in result.tests[result.tests["group"] == ALL_ROWS].itertuples():
-        metrics = _overall(result, test.score)
-        words = [_verdict(test), *_symptoms(result, metrics, test), *_size(result, test)]
+        metrics = overall_metrics(result, test.score)
+        words = [
+            verdict_sentence(test),
+            *symptoms(result, metrics, test),
+            *size_sentences(result, test),
+        ]
         paragraphs += [
             [*words, *[TRAINING_ROWS] * (test.score in fitted), *better.get(test.score, [])],
             group_sentences(result, test.score),
@@ -51,13 +55,13 @@ def finding(result: Diagnosis) -> Section:
     return Section("Finding", [" ".join(sentences) for sentences in paragraphs if sentences])
 
 
-def _overall(result: Diagnosis, score: str) -> dict[str, Any]:
+def overall_metrics(result: Diagnosis, score: str) -> dict[str, Any]:
     table = result.metrics
     table = table[(table["score"] == score) & (table["group"] == ALL_ROWS)]
     return {row.metric: row for row in table.itertuples()}
 
 
-def _verdict(test: Any) -> str:
+def verdict_sentence(test: Any) -> str:
     name, p_value = model_name(test.score), p_phrase(test.holm_p)
     if math.isnan(test.holm_p):
         return f"{name} was not tested, since there are too few independent rows or clusters."
@@ -80,7 +84,7 @@ def _estimate(row: Any, ideal: int) -> str:
     return f"{value} (95% interval {lower} to {upper})"
 
 
-def _symptoms(result: Diagnosis, metrics: dict[str, Any], test: Any) -> list[str]:
+def symptoms(result: Diagnosis, metrics: dict[str, Any], test: Any) -> list[str]:
     """The ways in which the scores are off, where an interval leaves out the ideal."""
     found = []
     level, ideal = metrics.get("observed_expected"), 1
@@ -113,7 +117,7 @@ def _symptoms(result: Diagnosis, metrics: dict[str, Any], test: Any) -> list[str
     return words + [f"Value by value, {faults}." for faults in by_value]
 
 
-def _size(result: Diagnosis, test: Any) -> list[str]:
+def size_sentences(result: Diagnosis, test: Any) -> list[str]:
     limit, settings, table = test.smallest_margin, result.settings, result.follow_up
     # More rows would not narrow this part of the limit.
     fixed = 0 if table is None else table["unreached"][table["score"] == test.score].item()

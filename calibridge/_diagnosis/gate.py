@@ -14,7 +14,7 @@ from calibridge._tables.design_columns import of_score
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
 
-_MOST_NAMED = 3
+_MOST_NAMED, _MOST_REASONS = 3, 6
 
 
 def objections(result: Diagnosis) -> list[str]:
@@ -52,6 +52,8 @@ def check_sentences(result: Diagnosis) -> list[str]:
     if result.settings.margin is None:
         return []
     if reasons := objections(result):
+        if len(reasons) > _MOST_REASONS + 1:
+            reasons[_MOST_REASONS:] = [f"and {len(reasons) - _MOST_REASONS:,} more reasons"]
         return [f"The check fails: {'; '.join(reasons)}."]
     verdicts = result.tests["verdict"][result.tests["group"] != ALL_ROWS]
     unproven = ["group"] * bool(verdicts.ne("equivalent").any() or result.settings.groups_left_out)

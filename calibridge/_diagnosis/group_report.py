@@ -94,18 +94,29 @@ def _narrow(table: pd.DataFrame) -> list[Grid]:
 
 
 def _side_by_side(result: Diagnosis, score: str) -> Grid:
-    tests = result.tests[result.tests["score"] == score]
-    metrics = result.metrics[result.metrics["score"] == score]
-    columns = {name: [f"{count:,.0f}" for count in tests[name]] for name in ("rows", "events")}
-    for name in _COMPARED:
+    tests, metrics = (table[table["score"] == score] for table in (result.tests, result.metrics))
+    return side_by_side(tests, metrics, "group", str(result.settings.group))
+
+
+def side_by_side(
+    tests: pd.DataFrame,
+    metrics: pd.DataFrame,
+    key: str,
+    heading: str,
+    compared: tuple[str, ...] = _COMPARED,
+) -> Grid:
+    """A row for each test, with the metrics that have the same `key`."""
+    counted = [name for name in ("rows", "events") if name in tests]
+    columns = {name: [f"{count:,.0f}" for count in tests[name]] for name in counted}
+    for name in compared:
         if len(rows := metrics[metrics["metric"] == name]):
-            columns[name] = _estimates(rows, _short)
+            columns[name] = _estimates(rows.set_index(key).loc[tests[key]], _short)
     columns["smallest_margin"] = list(map(number, tests["smallest_margin"]))
     columns["p"] = list(map(p_text, tests["holm_p"]))
     columns["verdict"] = list(tests["verdict"].where(tests["holm_p"].notna(), "not tested"))
-    rows_of_text = [list(row) for row in zip(tests["group"], *columns.values(), strict=True)]
+    rows_of_text = [list(row) for row in zip(tests[key], *columns.values(), strict=True)]
     is_words = [True, *(name == "verdict" for name in columns)]
-    return Grid([str(result.settings.group), *columns], rows_of_text, is_words)
+    return Grid([heading, *columns], rows_of_text, is_words)
 
 
 def _forest(result: Diagnosis, score: str) -> list[Figure]:

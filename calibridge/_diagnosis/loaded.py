@@ -5,21 +5,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from calibridge._cautions import caution, recorded_cautions
 from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
 from calibridge._diagnosis.features import feature_tables
 from calibridge._diagnosis.follow_up import follow_up_table
 from calibridge._diagnosis.periods import period_table
+from calibridge._diagnosis.whole_model import in_parts, whole_means
 from calibridge._errors import InputError
 from calibridge._metrics.metric_table import choose_metrics, need_only_ranks
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows import checks
 from calibridge._rows.sampling import Sampling
-from calibridge._tables.columns import Columns, column_of, select_columns
+from calibridge._tables.columns import WHOLE_MODEL, Columns, column_of, select_columns
 from calibridge._tables.date_order import period_codes
-from calibridge._tables.design_columns import of_score
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
 
@@ -37,6 +38,8 @@ class Samples:
     tables: dict[str, Any]
     #: Whether some scores are no probabilities, and so can show only how well they rank.
     ranks_only: bool = False
+    #: With classes, the whole model's metrics that no part has.
+    means: pd.DataFrame | None = None
 
 
 def load_samples(
@@ -59,6 +62,7 @@ def load_samples(
         date=asked.date,
         features=asked.feature,
         pos_label=pos_label,
+        classes=asked.classes,
         drop_missing=asked.drop_missing,
         any_range=takes_ranks,
     )
@@ -67,6 +71,11 @@ def load_samples(
     is_same = asked.group is not None and clusters == {column_of(columns.table, asked.group).name}
     members = columns.groups()
     groups = _by_group(columns, members, MetricOptions(asked.n_bins), is_same)
+    left_out = tuple(label for label in members if len(groups[label]) < len(columns.scores))
+    means = None
+    if asked.classes:
+        whole: dict[str, Any] = {k: own[WHOLE_MODEL].cohort for k, own in groups.items() if own}
+        (groups, asked), means = in_parts(whole, asked), whole_means(whole)
     by_score = {score: sample.cohort for score, sample in groups[ALL_ROWS].items()}
     settings = asked._having_seen(
         groups[ALL_ROWS],
@@ -74,23 +83,22 @@ def load_samples(
         clusters=by_score[asked.score[0]].design.cluster_count,
         has_fractions=columns.sampling.weight_kind != "cases",
         groups_are_clusters=is_same,
-        groups_left_out=tuple(label for label in members if len(groups[label]) < len(by_score)),
+        groups_left_out=left_out,
     )
     tables: dict[str, Any] = {}
     if asked.feature:
         kept = columns.sampling.counted()
         features = {name: column_of(columns.table, name).iloc[kept] for name in asked.feature}
-        tables, left_out = feature_tables(groups[ALL_ROWS], features)
-        settings = replace(settings, features_left_out=left_out)
+        tables, unscanned = feature_tables(groups[ALL_ROWS], features)
+        settings = replace(settings, features_left_out=unscanned)
     if asked.period is not None:
         codes, labels = period_codes(column_of(columns.table, asked.date), asked.period)
         codes = codes[columns.sampling.counted()]
-        margin = of_score(settings.margin, asked.score[0])
-        tables["periods"] = period_table(by_score, codes, labels, margin, len(by_score))
+        tables["periods"] = period_table(by_score, codes, labels, settings.margin, len(by_score))
     if asked.follow_up is not None:
         overall = groups[ALL_ROWS]
         tables["follow_up"] = follow_up_table(columns.rivals, overall, are_risks=not ranks_only)
-    return Samples(settings, names, groups, tables, ranks_only)
+    return Samples(settings, names, groups, tables, ranks_only, means)
 
 
 def check_labels(labels: list[str]) -> None:

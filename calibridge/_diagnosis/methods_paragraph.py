@@ -25,6 +25,8 @@ _MEASURES = {
     "scaled_brier": "the scaled Brier score",
     "log_loss": "the log loss",
     "ece": "the expected calibration error",
+    "top_label_ece": "the top-label expected calibration error",
+    "classwise_ece": "the classwise expected calibration error",
 }
 
 
@@ -41,6 +43,13 @@ def _rows(result: Diagnosis) -> list[str]:
         f"We assessed the calibration of the predicted risks ({some_of(settings.score, 'models')}) "
         f"of the event ({event}) in {cases:,.0f} observations."
     ]
+    if settings.classes:
+        words = [
+            f"We assessed the calibration of predicted probabilities of {len(settings.classes):,} "
+            f"classes ({settings.outcome}) in {cases:,.0f} observations, for the likeliest class "
+            "and for each class against the rest. Their tests were combined by Bonferroni's "
+            "method, with half of the level for the likeliest class."
+        ]
     if settings.drop_missing:
         words.append("Any with a missing value had been left out.")
     if settings.weight:
@@ -104,7 +113,8 @@ def _measures(result: Diagnosis, metrics: list[str]) -> list[str]:
         margin = f"{exact_percent(share)} of the observed risk" if share else settings.margin
         words.append(
             "Predictions counted as calibrated enough if the one-sided 95% upper limit of the mean "
-            f"absolute difference between predicted and true risk was below {margin}."
+            f"absolute difference between predicted and true risk was below {margin}"
+            f"{', for the likeliest class and for every class' * bool(settings.classes)}."
         )
     return words
 

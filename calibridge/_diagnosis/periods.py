@@ -22,6 +22,7 @@ from calibridge._rows import checks
 from calibridge._rows.labels import members_of
 from calibridge._rows.rows import Rows
 from calibridge._tables.date_order import PERIODS
+from calibridge._tables.design_columns import of_score
 
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
@@ -46,7 +47,7 @@ def as_period(period: str | None, date: object, follow_up: object) -> str | None
 
 
 def period_table(
-    by_score: dict[str, Rows], codes: Indices, labels: list[str], margin: float | None, models: int
+    by_score: dict[str, Rows], codes: Indices, labels: list[str], margin: Any, models: int
 ) -> pd.DataFrame:
     """`codes` number each row's period in time."""
     present, codes = np.unique(codes, return_inverse=True)
@@ -58,7 +59,7 @@ def period_table(
     table, members, plan = [], list(members_of(codes)), Plan([_RATIO], 0, 0, tests=False)
     for score, rows in by_score.items():
         # The models share the 5%.
-        alarms = log_evidence(rows, codes, margin or 0) >= math.log(models / ALPHA)
+        alarms = log_evidence(rows, codes, of_score(margin, score) or 0) >= math.log(models / ALPHA)
         alarms = np.logical_or.accumulate(alarms)
         for code, which, alarm in zip(present, members, alarms, strict=True):
             part = rows.take(which)

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, TOP_LABEL
 from calibridge._report.document import listing, p_text
 
 _MOST_NAMED = 10
+_OUR_NAMES = {ALL_ROWS: "the model", TOP_LABEL: "the top label"}
 
 
 def percent(share: float, *, up: bool = False) -> str:
@@ -46,7 +48,14 @@ def _reads_as_name(label: object) -> bool:
     return text[:1].isalpha() and text.lower() not in ("true", "false", "yes", "no")
 
 
+def capitalised(sentence: str) -> str:
+    """For one that starts with a name of ours. A user's own is left as it is."""
+    return f"T{sentence[1:]}" if sentence.startswith(tuple(_OUR_NAMES.values())) else sentence
+
+
 def model_name(score: str) -> str:
+    if score in _OUR_NAMES:
+        return _OUR_NAMES[score]
     return score if _reads_as_name(score) else f"Model {score}"
 
 

@@ -56,7 +56,7 @@ class MetricIntervals:
             return Interval(*self._from_event_rate(name), spread.error)
         if not (self.has_events or spread.freedom == math.inf) or not spread.error > 0:
             return Interval()
-        lower, upper = _on_scale(METRICS[name].scale, value, spread.reach())
+        lower, upper = on_scale(METRICS[name].scale, value, spread.reach())
         if name == "discrimination":
             # The isotonic fit flatters itself; the smooth one hardly does.
             smooth = self.coarse.rows.rescored(self.curve.fitted[self._bucket_of_row])
@@ -73,7 +73,7 @@ class MetricIntervals:
         spread = risk(self.coarse).spread(self.coarse.cohort)
         if self.has_events:
             return Interval(
-                *_on_scale("logit", self.sample.cohort.risk, spread.reach()), spread.error
+                *on_scale("logit", self.sample.cohort.risk, spread.reach()), spread.error
             )
         return Interval(*self._exact_risks(), spread.error) if self.has_units else Interval()
 
@@ -161,7 +161,7 @@ def combined_interval(a: float, of_a: Interval, b: float, of_b: Interval) -> Int
     )
 
 
-def _on_scale(scale: str, value: float, reach: float) -> tuple[float, float]:
+def on_scale(scale: str, value: float, reach: float) -> tuple[float, float]:
     """The delta method: ``g⁻¹(g(value) ± reach g'(value))``, for the scale's function g."""
     ends = np.array([-reach, reach])
     if scale == "log":

@@ -143,13 +143,17 @@ def verdict(mean_diff: float, p_value: float, tost_p: float) -> str:
     return "inconclusive"
 
 
-def holm(p_values: ArrayLike) -> Floats:
-    """Holm's adjustment: the running maximum of ``(m - i + 1) p(i)``. NaN does not count in m."""
+def holm(p_values: ArrayLike, weights: ArrayLike = 1) -> Floats:
+    """Holm's adjustment: the running maximum of ``(m - i + 1) p(i)``. NaN does not count in m.
+
+    With weights, each p is over its own, and their sum from there on stands for ``m - i + 1``.
+    """
     # statsmodels' version runs the garbage collector on each call, which takes 50 ms.
-    raw = np.asarray(p_values, dtype=float)
+    raw = np.asarray(p_values, dtype=float) / weights
     order = raw.argsort()[: np.isfinite(raw).sum()]
+    remaining = np.broadcast_to(weights, raw.shape)[order[::-1]].cumsum()[::-1]
     adjusted = np.full(len(raw), np.nan)
-    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1))
+    adjusted[order] = np.maximum.accumulate(raw[order] * remaining)
     return np.minimum(adjusted, 1)
 
 

@@ -19,7 +19,7 @@ from calibridge._rules.rule_file import load_rule
 from calibridge._tables.cells import without_views
 from calibridge._tables.columns import describe, numbers_of, report_missing
 from calibridge._tables.delimited import DelimitedSource
-from calibridge._tables.names import find_name, folded
+from calibridge._tables.names import Names, find_name, folded
 from calibridge._tables.reader import interpret, open_source
 from calibridge._tables.source import Source, empty_rows
 from calibridge._tables.unpacking import located
@@ -31,7 +31,7 @@ def apply_rule(
     path: FilePath,
     *,
     out: FilePath,
-    score: str | None = None,
+    score: Names | None = None,
     group: str | None = None,
     unseen_group: str = "refuse",
     cost_fp: str | None = None,
@@ -49,6 +49,7 @@ def apply_rule(
     """Copy a file's table to `out`, adding ``probability`` and ``decision`` (1 to act, else 0).
 
     With a table of costs the decision is the action's name, and a map alone adds none.
+    With classes, each has its own column, such as ``probability_cat``.
     Every other cell stays as it was written, and text keeps its separator and encoding. `out`
     appears whole or not at all. For arrays, use the rule's ``predict`` and ``decide``.
 
@@ -138,15 +139,17 @@ def _decided(
 def _with_decisions(
     rule: Rule, batch: pa.Table, columns: dict[str, pd.Series], unseen_group: str, far: FarScores
 ) -> pa.Table:
-    scores, groups = columns.pop("score"), columns.pop("group", None)
+    scores = [columns.pop(role) for role in rule._score_columns(None)]
+    name = describe(scores[0]) if len(scores) == 1 else "The table of scores"
+    matrix, groups = np.column_stack([*map(numbers_of, scores)]), columns.pop("group", None)
     costs = {role: as_row_costs(numbers_of(c), describe(c), role) for role, c in columns.items()}
     decides = rule._decision_type is not None
     probabilities, decisions = rule._apply(
-        numbers_of(scores), groups, describe(scores), unseen_group, costs if decides else None, far
+        matrix, groups, name, unseen_group, costs if decides else None, far
     )
-    batch = batch.append_column("probability", pa.array(probabilities))
     written = decisions.view(np.int8) if decisions.dtype == bool else decisions
-    return batch.append_column("decision", pa.array(written)) if decides else batch
+    added = [*probabilities.reshape(len(batch), -1).T, *[written] * decides]
+    return pa.table([*batch.columns, *added], names=[*batch.column_names, *rule._added("")])
 
 
 def _dialect(source: Source, out: Path, decimal: str | None) -> Dialect:

@@ -34,19 +34,19 @@ def as_costs(given: tuple[Any, ...], table: Any) -> Costs | CostTable | None:
 
 
 def _by_action(given: Table) -> Any:
-    """The actions are in the first of three columns, or else in a frame's index."""
+    """The actions are in the first column, or else in a frame's index."""
     # The labels 0 and 1 make a header look like data, but a wrong one would be refused later.
     with collect_cautions():
         names = load_table(given, (), (), keep_others=True).columns
         table = load_table(given, (), list(names[:1]), keep_others=True)
     with errors_about(file_of(given) or "costs"):
         has_no_index = isinstance(table.index, pd.RangeIndex)
-        if len(names) == 3 and (has_no_index or table.dtypes.iloc[0].kind == "O"):
+        if len(names) >= 3 and (has_no_index or table.dtypes.iloc[0].kind == "O"):
             table = table.set_axis(table.iloc[:, 0]).iloc[:, 1:]
         elif has_no_index:
             raise InputError(
-                "A table of costs needs a column of actions, and then one for each of the two "
-                f"outcomes; it has {[*names]}."
+                "A table of costs needs a column of actions, and then one for each "
+                f"outcome; it has {[*names]}."
             )
         if table.index.hasnans or table.index.has_duplicates:
             raise InputError("Each action needs one row, and a name.")

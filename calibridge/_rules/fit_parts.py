@@ -30,6 +30,9 @@ def fit_parts(
     (score,), groups, labels = columns.scores, columns.groups(), columns.group_labels
     limits, are_shared = procedure.constraints.limits, procedure.constraints.are_shared
     parts: dict[str | None, RulePart] = {}
+    scarce = (
+        "of the rarer class" if columns.scores[score].ndim == 1 else "wrong or right top labels"
+    )
 
     def costed(which: Indices | slice) -> CostedRows:
         kept = columns.sampling.counted(which)
@@ -38,8 +41,7 @@ def fit_parts(
 
     def add(label: str | None, part: RulePart, given: CostedRows) -> None:
         if (rarer := given.rows.rarer_class()) < _FEW:
-            text = f"The rule rests on only {rarer:.3g} of the rarer class, so it is rough."
-            caution("few_events", text)
+            caution("few_events", f"The rule rests on only {rarer:.3g} {scarce}, so it is rough.")
         part.mention_doubts()
         if streamed is not None:
             part = for_single_rows(part, streamed, score, label, has_limits=bool(limits))

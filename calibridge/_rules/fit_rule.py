@@ -10,7 +10,13 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from calibridge._calibrators.base import Calibrator
-from calibridge._calibrators.fitting import as_calibrator, map_of, method_name, takes_any_score
+from calibridge._calibrators.fitting import (
+    as_calibrator,
+    as_class_calibrator,
+    map_of,
+    method_name,
+    takes_any_score,
+)
 from calibridge._calibrators.method_table import DEFAULT_METHOD
 from calibridge._decisions.constraints import Constraints
 from calibridge._decisions.cost_table import CostTable
@@ -19,7 +25,9 @@ from calibridge._errors import InputError
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._parallel import active_cluster
 from calibridge._rows import checks
+from calibridge._rows.class_checks import class_labels, refuse_with_classes
 from calibridge._rules.basis import Origin
+from calibridge._rules.class_rule import ClassRule
 from calibridge._rules.cost_options import as_costs
 from calibridge._rules.fit_parts import fit_parts
 from calibridge._rules.procedure import Procedure
@@ -36,7 +44,7 @@ def fit_rule(
     data: Table,
     *,
     outcome: str,
-    score: str,
+    score: Names,
     cost_fp: float | str | None = None,
     cost_fn: float | str | None = None,
     cost_tp: float | str = 0,
@@ -51,6 +59,7 @@ def fit_rule(
     method: Any = DEFAULT_METHOD,
     cutoff: str = "bayes",
     pos_label: Hashable | None = None,
+    classes: Iterable[Hashable] | None = None,
     trials: str | None = None,
     weight: str | None = None,
     sampling_weight: str | None = None,
@@ -88,6 +97,9 @@ def fit_rule(
         Any method name, ``"none"`` to keep the scores, or a calibrator, which is cloned.
     cutoff : {"bayes", "empirical"}
         `bayes_threshold`, or `best_threshold` on the calibrated scores.
+    classes : list of labels, optional
+        `score` then names a column for each, and `method` may be ``"temperature"``. Decisions need
+        `costs`. See ``docs/classes.md``.
     group : str, optional
         A column of labels. Each group gets its own map.
 
@@ -97,8 +109,8 @@ def fit_rule(
     -------
     Rule
         With ``predict(scores)``, ``decide(scores)``, ``threshold``, ``method``, ``score``,
-        ``group``, ``event``, ``raw_threshold``, ``costs`` and the four costs. Its summary and
-        ``frames()`` give its cross-validated performance. See ``docs/rules.md``.
+        ``group``, ``event``, ``classes``, ``raw_threshold``, ``costs`` and the four costs. Its
+        summary and ``frames()`` give its cross-validated performance. See ``docs/rules.md``.
 
     Examples
     --------
@@ -122,10 +134,18 @@ def fit_rule(
             f"costs (--costs) and {other} cannot be combined: that is for one cut-off, between "
             "acting and not acting."
         )
-    if not isinstance(score, str):
-        raise InputError(f"A rule takes the name of one score column; got {score!r}.")
+    scores = checks.as_names(score, "score")
+    stream, labels = bool(stream) or is_dask_frame(data), class_labels(classes, len(scores))
+    if labels:
+        refuse_with_classes(cost_fp=cost_fp, **constraints.limits, prevalence=prevalence)
+        refuse_with_classes(pos_label=pos_label, trials=trials, follow_up=follow_up, stream=stream)
+    elif not isinstance(score, str):
+        raise InputError(
+            f"A rule takes the name of one score column, or with classes (--class) one for each; "
+            f"got {score!r}."
+        )
     collected = weight, sampling_weight, cluster, follow_up, horizon, trials, competing, censoring
-    design = DesignColumns.checked(*collected, pos_label=pos_label, scores=[score])
+    design = DesignColumns.checked(*collected, pos_label=pos_label, scores=scores)
     if prevalence is not None:
         prevalence = checks.as_positive(prevalence, "prevalence", below=1)
         if follow_up is not None:
@@ -133,21 +153,22 @@ def fit_rule(
                 "prevalence cannot be combined with follow_up: rows that were sampled by their "
                 "outcome misstate the losses to follow-up. Give sampling_weight instead."
             )
-    calibrator = as_calibrator(method)
+    calibrator = as_class_calibrator(method) if labels else as_calibrator(method)
     streamed, by_row = None, priced.varying if priced else {}
-    if stream or is_dask_frame(data):
+    if stream:
         refuse_unstreamable(design, **by_row)
         if not isinstance(calibrator, Calibrator):
             raise InputError("Only calibridge's own calibrators can be fitted to a streamed table.")
-        request = Request(outcome, (score,), weight, group, pos_label, trials=trials)
+        request = Request(outcome, tuple(scores), weight, group, pos_label, trials=trials)
         jobs = None if active_cluster() is None else -1
         streamed = StreamedTable.read(data, request, drop_missing=drop_missing, n_jobs=jobs)
-        columns = streamed.as_columns(score)
+        columns = streamed.as_columns(scores[0])
     else:
         columns = select_columns(
             data,
             outcome=outcome,
-            scores=[score],
+            scores=scores,
+            classes=labels,
             design=design,
             group=group,
             pos_label=pos_label,
@@ -155,14 +176,21 @@ def fit_rule(
             any_range=takes_any_score(calibrator),
             amounts={r: (name, partial(as_row_costs, role=r)) for r, name in by_row.items()},
         )
-    if isinstance(priced, CostTable):
+    if isinstance(priced, CostTable) and labels:
+        priced = priced.for_classes(labels)
+    elif isinstance(priced, CostTable):
         priced = priced.for_event(columns.event, [] if trials else _non_events(columns, outcome))
-    design = replace(design, censoring=design.censoring and columns.sampling_of(score).censoring)
+    censoring_used = design.censoring and columns.sampling_of(scores[0]).censoring
+    design = replace(design, censoring=censoring_used)
     sampled = design.to_record() | ({"scores": "pooled"} if streamed else {})
     procedure = Procedure(calibrator, is_empirical, constraints)
     fitted = fit_parts(
         procedure, columns, priced, Origin(constraints, prevalence, sampled), streamed
     )
+    if labels:
+        return ClassRule(
+            method_name(calibrator), tuple(scores), group, None, priced, *fitted, labels
+        )
     return Rule(method_name(calibrator), score, group, columns.event, priced, *fitted)
 
 

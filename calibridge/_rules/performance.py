@@ -57,7 +57,7 @@ def cross_validate(
 def _outputs(given: CostedRows, chosen: Flags, parts: Mapping[int, RulePart]) -> NDArray[Any]:
     """In the chosen rows, the decisions, or the probabilities of a map alone."""
     kind = next(iter(parts.values())).policy.decision_type
-    found: NDArray[Any] = np.zeros(len(chosen), dtype=kind or float)
+    found: NDArray[Any] = np.zeros(len(chosen), kind) if kind else np.zeros(given.rows.scores.shape)
     for code, rows in given.members().items():
         if len(rows := rows[chosen[rows]]):
             scores, costs = given.rows.scores[rows], given.costs and given.costs.take(rows)
@@ -68,12 +68,13 @@ def _outputs(given: CostedRows, chosen: Flags, parts: Mapping[int, RulePart]) ->
 
 def _of_map(rows: Rows, probabilities: Floats) -> dict[str, Estimate]:
     """The Brier score, and its change from that of raw scores which are probabilities."""
-    losses = {"brier": (probabilities - rows.outcomes) ** 2}
+    losses = {"brier": rows.rescored(probabilities).squared_errors()}
     if are_probabilities(rows.scores.min(), rows.scores.max()):
-        losses["brier_change"] = losses["brier"] - (rows.scores - rows.outcomes) ** 2
+        losses["brier_change"] = losses["brier"] - rows.squared_errors()
     means = {name: rows.mean(values) for name, values in losses.items()}
+    most = rows.scores.ndim  # a sum over classes can reach 2
     return {
-        name: Estimate(mean, max(mean - reach, 0 if name == "brier" else -1), min(mean + reach, 1))
+        name: Estimate(mean, max(mean - reach, -most * (name != "brier")), min(mean + reach, most))
         for name, (mean, spread) in means.items()
         if np.isfinite(reach := spread.reach())
     }
@@ -84,7 +85,7 @@ def _of_decisions(
 ) -> dict[str, Estimate]:
     """A rule that never acts has no precision."""
     if isinstance(costs, CostTable):
-        shares = {f"share {name}": ("rate", acts == name) for name in costs.cheapest()[0]}
+        shares = {f"share {name}": ("rate", acts == name) for name in costs.contenders()}
     else:
         shares = {name: (name, acts) for name in ("recall", "precision", "rate")}
     found = {}
@@ -107,11 +108,11 @@ def _mean_cost(rows: Rows, acts: NDArray[Any], costs: Costs | CostTable) -> Esti
     incurred = costs.incurred(rows.outcomes, acts)
     mean, spread = rows.mean(incurred)
     floor, variance = min(float(incurred.min()), 0), (spread.reach() / 1.96) ** 2
-    # The size-biased mean of what deciding a case wrongly would add, in the dearer class.
+    # The size-biased mean of what deciding a case wrongly would add, in the dearest class.
     at_stake = costs.at_stake(rows.outcomes) / rows.total
     stakes, per_case = (product(at_stake, w) for w in (rows.weights, rows.design.case_weights))
-    classes = [chosen for chosen in (rows.outcomes > 0, rows.outcomes == 0) if stakes[chosen].any()]
-    extra = max((float(np.average(per_case[c], weights=stakes[c])) for c in classes), default=0.0)
+    totals, sums = (np.bincount(rows.outcomes, of) for of in (stakes, stakes * per_case))
+    extra = float((sums[totals > 0] / totals[totals > 0]).max(initial=0))
 
     def limit(centre: float, variance: float, level: float) -> float:
         if not (centre > 0 and variance > 0):

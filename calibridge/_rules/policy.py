@@ -45,12 +45,12 @@ class Policy(ABC):
     @abstractmethod
     def sentences(self, part: RulePart, where: str) -> list[str]: ...
 
-    @abstractmethod
-    def to_record(self) -> dict[str, Any]: ...
+    def to_record(self) -> dict[str, Any]:
+        return {"kind": self.kind}
 
     @classmethod
-    @abstractmethod
-    def from_record(cls, record: Any) -> Policy: ...
+    def from_record(cls, record: Any) -> Policy:
+        return cls()
 
     def probability_threshold(self, fitted: ScoreMap) -> float | None:
         """The probability at the cut-off, if there is one that is the same for every row."""
@@ -84,13 +84,6 @@ class MapAlone(Policy):
 
     def sentences(self, part: RulePart, where: str) -> list[str]:
         return ["It is a map alone. With no costs or limits, it gives no decisions."]
-
-    def to_record(self) -> dict[str, Any]:
-        return {"kind": self.kind}
-
-    @classmethod
-    def from_record(cls, record: Any) -> Policy:
-        return cls()
 
 
 @dataclass(frozen=True)

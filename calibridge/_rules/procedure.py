@@ -18,6 +18,7 @@ from calibridge._numerics.maps import OddsRatioMap
 from calibridge._rows.labels import members_of
 from calibridge._rows.rows import Rows
 from calibridge._rules.basis import Basis
+from calibridge._rules.class_part import ClassPart
 from calibridge._rules.part import RulePart
 from calibridge._rules.policy import ByGain, ByProbability, ByScore, Cutoff, MapAlone, Policy
 from calibridge._rules.policy_table import cheapest_policy
@@ -106,7 +107,7 @@ class Procedure:
         fitted = fit_map(self.calibrator, rows)
         if self.odds_ratio is not None:
             fitted = OddsRatioMap(self.odds_ratio, fitted)
-        return RulePart(fitted, MapAlone(), basis)
+        return (RulePart if rows.scores.ndim == 1 else ClassPart)(fitted, MapAlone(), basis)
 
     def in_use(self, rows: Rows) -> Rows:
         """The rows, weighted to the event rate where the rule will be used."""

@@ -41,15 +41,17 @@ class Rule(Summarised):
     """
 
     method: str
-    #: The names of the score column and of any group column.
-    score: str
+    #: The names of the score column, or of each class's, and of any group column.
+    score: Any
     group: str | None
-    event: str | float | bool
+    event: str | float | bool | None
     #: None for a rule that has only constraints, or is a map alone.
     _costs: Costs | CostTable | None
     #: By group label. Under None is the only part, or the one fitted to all groups' rows.
     _parts: Mapping[str | None, RulePart] = field(repr=False)
     _origin: Origin = field(default_factory=Origin, repr=False)
+    #: The label of each score, if it has several.
+    classes: tuple[str, ...] = field(default=(), repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgraded_rule(state))
@@ -137,7 +139,20 @@ class Rule(Summarised):
 
     def _added(self, prefix: str) -> list[str]:
         """The names of the columns that it adds to a table."""
-        return [f"{prefix}probability", *[f"{prefix}decision"] * bool(self._decision_type)]
+        names = self._probability_names() + ["decision"] * bool(self._decision_type)
+        return [prefix + name for name in names]
+
+    def _probability_names(self) -> list[str]:
+        return ["probability"]
+
+    def _score_columns(self, renamed: Any) -> dict[str, str]:
+        if isinstance(renamed, list | tuple) and len(renamed) > 1:
+            raise InputError(f"This rule takes one score column; got {len(renamed):,}.")
+        return {"score": self.score if renamed is None else renamed}
+
+    def _checked(self, scores: Any, name: str) -> Floats:
+        any_range = all(part.map.takes_any_score for part in self._parts.values())
+        return checks.as_scores(scores, name, any_range=any_range)
 
     def _for_each(self, read: Callable[[RulePart], float | None]) -> Any:
         found = {label: read(part) for label, part in self._own_parts.items()}
@@ -147,6 +162,8 @@ class Rule(Summarised):
         self, scores: ArrayLike, *, group: ArrayLike | None = None, unseen_group: str = "refuse"
     ) -> Floats:
         """Calibrated probabilities. A rule with groups needs each row's label.
+
+        A rule with classes takes and gives a column for each.
 
         With ``unseen_group="pooled"``, a new label gets the part fitted to all groups' rows.
         """
@@ -209,7 +226,7 @@ class Rule(Summarised):
             for label, part in self._own_parts.items()
         ]
         frames = {"parts": pd.DataFrame(parts)}
-        if self.costs:
+        if self.costs and not self.classes:
             runs = [
                 {"group": label} | run
                 for label, part in self._own_parts.items()
@@ -242,12 +259,11 @@ class Rule(Summarised):
         A caller with many batches passes its own tally as `far`, and mentions it at the end.
         """
         tally = far or FarScores()
-        any_range = all(part.map.takes_any_score for part in self._parts.values())
         if np.isscalar(scores):
             scores, group = np.atleast_1d(scores), None if group is None else np.atleast_1d(group)
-        values = checks.as_scores(scores, name, any_range=any_range)
+        values = self._checked(scores, name)
         costs = None if row_costs is None else self._filled_costs(row_costs, values)
-        probabilities = np.empty(len(values))
+        probabilities = np.empty(values.shape)
         decisions: NDArray[Any] = np.empty(len(values), self._decision_type)
         for part, rows in self._assign(values, group, self._part_for_unseen(unseen_group)):
             tally.add(part, values[rows])
@@ -264,7 +280,8 @@ class Rule(Summarised):
         given = {role: name for role, name in renamed.items() if name is not None}
         if "group" in given and self.group is None:
             raise InputError(_NO_GROUPS)
-        names = {"score": self.score} | ({} if self.group is None else {"group": self.group})
+        names = self._score_columns(given.pop("score", None))
+        names |= {} if self.group is None else {"group": self.group}
         return names | self._cost_columns(role for role in given if role in ROLES) | given
 
     def _cost_columns(self, given: Iterable[str] = ()) -> dict[str, str]:

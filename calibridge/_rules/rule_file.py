@@ -7,10 +7,14 @@ from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import ROLES, Costs
 from calibridge._errors import InputError, errors_about
 from calibridge._files import MIB, FilePath, check_size, write_text
+from calibridge._numerics.class_maps import class_map_from_record
 from calibridge._numerics.maps import map_from_record
 from calibridge._records import entry, number, read_versioned
 from calibridge._rows import checks
+from calibridge._rows.class_checks import as_classes
 from calibridge._rules.basis import Basis, Origin
+from calibridge._rules.class_part import ClassPart
+from calibridge._rules.class_rule import ClassRule
 from calibridge._rules.part import RulePart
 from calibridge._rules.policy_table import policy_from_record
 from calibridge._rules.rule import Rule
@@ -40,7 +44,8 @@ def rule_text(rule: Rule) -> str:
         "method": rule.method,
         "score": rule.score,
         "group": rule.group,
-        "event": rule.event if isinstance(rule.event, str | int | float) else str(rule.event),
+        "event": event if isinstance(event := rule.event, str | int | float | None) else str(event),
+        **({"classes": rule.classes} if rule.classes else {}),
         **{role: getattr(rule, role) for role in ROLES},
         "costs": rule.costs,
         **rule._origin.to_record(),
@@ -86,31 +91,37 @@ def _decode_rule(content: dict[str, Any]) -> Rule:
     if checks.as_choice(number(content, "version"), "version", [1, 2, _VERSION]) == 1:
         content = _from_version_1(content)
     group, entries = entry(content, "group", str, type(None)), entry(content, "parts", list)
-    parts = {entry(part, "group", type(group), type(None)): _decode_part(part) for part in entries}
+    classes = _texts(content, "classes") if "classes" in content else ()
+    parts = {entry(p, "group", type(group), type(None)): _decode_part(p, classes) for p in entries}
     if len(parts) < len(entries):
         raise InputError("two parts are for the same group.")
     if group is not None and list(parts) == [None]:
         raise InputError("it names a group column, but no part is for a group.")
+    method, origin = entry(content, "method", str), Origin.from_record(content)
+    table = None if content.get("costs") is None else CostTable.checked(content["costs"])
+    # The parts must all give the same kind of decision, and only actions that have a cost.
+    kinds = {part.policy.decision_type for part in parts.values()}
+    named = {action for part in parts.values() for action in part.policy.ranges}
+    is_priced = (
+        named <= table.by_action.keys() and object in kinds if table else object not in kinds
+    )
+    if len(kinds) > 1 or not is_priced:
+        raise InputError("its policies do not agree with each other, or with its costs.")
+    if classes:
+        as_classes(classes, len(scores := _texts(content, "score")))
+        table = table and table.for_classes(classes)
+        return ClassRule(method, scores, group, None, table, parts, origin, classes)
     amounts = [entry(content, role, int, float, str, type(None)) for role in ROLES]
     costs = None if amounts == [None] * len(ROLES) else Costs.named(*amounts)
     if costs is None and any(part.policy.needs_costs for part in parts.values()):
         raise InputError("a policy of the kind gain needs costs.")
-    event, table = entry(content, "event", str, int, float, bool), content.get("costs")
-    table = None if table is None else CostTable.checked(table).for_event(event, [])
-    # The parts must all give the same kind of decision, and only actions that have a cost.
-    kinds = {part.policy.decision_type for part in parts.values()}
-    named = {action for part in parts.values() for action in part.policy.ranges}
-    if len(kinds) > 1 or bool(named) != bool(table) or (table and named - table.by_action.keys()):
-        raise InputError("its policies do not agree with each other, or with its costs.")
-    return Rule(
-        entry(content, "method", str),
-        entry(content, "score", str),
-        group,
-        event,
-        table or costs,
-        parts,
-        Origin.from_record(content),
-    )
+    event, score = entry(content, "event", str, int, float, bool), entry(content, "score", str)
+    priced = table.for_event(event, []) if table else costs
+    return Rule(method, score, group, event, priced, parts, origin)
+
+
+def _texts(content: dict[str, Any], name: str) -> tuple[str, ...]:
+    return tuple(entry({name: text}, name, str) for text in entry(content, name, list))
 
 
 def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
@@ -125,9 +136,10 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     return content | costs | {"cost_tp": 0, "cost_tn": 0, "parts": parts}
 
 
-def _decode_part(record: dict[str, Any]) -> RulePart:
-    return RulePart(
-        map_from_record(entry(record, "map", dict)),
-        policy_from_record(entry(record, "policy", dict)),
+def _decode_part(record: dict[str, Any], classes: tuple[str, ...]) -> RulePart:
+    fitted = entry(record, "map", dict)
+    return (ClassPart if classes else RulePart)(
+        class_map_from_record(fitted, len(classes)) if classes else map_from_record(fitted),
+        policy_from_record(entry(record, "policy", dict), of_classes=bool(classes)),
         None if record.get("basis") is None else Basis.from_record(record["basis"]),
     )

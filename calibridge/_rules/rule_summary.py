@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from calibridge._decisions.cost_table import CostTable
 from calibridge._report.document import Grid, Section, interval, listing, number
 
 if TYPE_CHECKING:
     from calibridge._rules.rule import Rule
 
+_MOST_LISTED = 12
 _MEASURES = {
     "rate": "share acted on",
     "cost": "cost per row",
@@ -21,30 +23,38 @@ _LIMITS = {
 
 def summarise(rule: "Rule") -> list[Section]:
     fitted = f"Calibrated {rule.score!r} with {rule.method}; the event is {rule.event!r}."
+    if rule.classes:
+        pairs = [f"{s!r} for {label!r}" for s, label in zip(rule.score, rule.classes, strict=True)]
+        shown = listing(pairs[:_MOST_LISTED] + ["so on"] * (len(pairs) > _MOST_LISTED))
+        fitted = f"Calibrated {len(pairs):,} classes with {rule.method}: {shown}."
     about = Section("Rule", [fitted, *_actions(rule), *_aims(rule), *_grounds(rule)])
     return [about, *_performance(rule)]
 
 
 def _actions(rule: "Rule") -> list[str]:
-    lines, taken = list[str](), set[str]()
+    lines: list[str] = []
     for label, part in rule._own_parts.items():
         where = "" if label is None else f" in group {label!r}"
         lines += [line for line in part.policy.sentences(part, where) if line not in lines[:1]]
         lines += part.doubts().values()
-        taken |= part.policy.ranges.keys()
+    taken = rule._costs.contenders() if isinstance(rule._costs, CostTable) else []
     if idle := [repr(action) for action in rule.costs or () if action not in taken]:
         lines.append(f"Never best, at any probability: {listing(idle)}.")
     return [*lines, *(rule._origin.unused or "").splitlines()]
 
 
-def _aims(rule: "Rule") -> list[str]:
-    lines, constraints = [], rule._origin.constraints
-    if rule.costs:
-        costs = [
-            f"{action!r} {listing(f'{cost:g} for {label!r}' for label, cost in row.items())}"
-            for action, row in rule.costs.items()
-        ]
-        lines.append(f"Costs, by the outcome: {'; '.join(costs)}.")
+def _cost_grid(table: CostTable) -> list[str | Grid]:
+    labels, actions = table.labels[:_MOST_LISTED], [*table.by_action.items()][: 2 * _MOST_LISTED]
+    rows = [[action, *(f"{cost:g}" for cost in row[:_MOST_LISTED])] for action, row in actions]
+    is_cut = len(actions) < len(table.by_action) or labels != table.labels
+    grid = Grid(["action", *labels], rows, [True] + [False] * len(labels))
+    return [f"Costs, by the outcome{', as the table starts' * is_cut}:", grid]
+
+
+def _aims(rule: "Rule") -> list[str | Grid]:
+    lines, constraints = list[str | Grid](), rule._origin.constraints
+    if isinstance(rule._costs, CostTable):
+        lines += _cost_grid(rule._costs)
     elif rule._costs is not None:
         costs = [
             f"{role} is the column {cost!r}" if isinstance(cost, str) else f"{role} is {cost:g}"
@@ -76,9 +86,11 @@ def _grounds(rule: "Rule") -> list[str]:
         f"{name} {' by '.join(map(repr, value if isinstance(value, list) else [value]))}"
         for name, value in rule._origin.design.items()
     ]
+    held = f"{sum(events):,} events, and scores from {min(lowest):.4g} to {max(highest):.4g}"
+    if rule.classes:
+        held = f"{sum(events):,} right top labels"
     return [
-        f"It rests on {sum(rows):,} rows with {sum(events):,} events, and scores from "
-        f"{min(lowest):.4g} to {max(highest):.4g}{f' ({listing(design)})' if design else ''}."
+        f"It rests on {sum(rows):,} rows with {held}{f' ({listing(design)})' if design else ''}."
     ]
 
 

@@ -11,6 +11,12 @@ from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows import checks
+from calibridge._rows.class_checks import (
+    as_probabilities,
+    check_order,
+    code_classes,
+    mention_disorder,
+)
 from calibridge._rows.labels import code_clusters, code_groups, members_of
 from calibridge._rows.outcomes import encode_endings
 from calibridge._rows.rows import Rows
@@ -22,6 +28,7 @@ from calibridge._tables.loading import Table, load_table
 from calibridge._tables.names import find_name
 
 MOST_GROUPS = 1000
+WHOLE_MODEL = "(all)"
 #: With more rows, even a trace of a reversal would warn.
 _ENOUGH_TO_SEE = 100_000
 
@@ -121,6 +128,7 @@ def select_columns(
     date: str | None = None,
     features: Sequence[str] = (),
     pos_label: Hashable | None = None,
+    classes: Sequence[Any] = (),
     drop_missing: bool = False,
     any_range: bool = False,
     features_but: Iterable[str] | None = None,
@@ -128,6 +136,7 @@ def select_columns(
 ) -> Columns:
     """Check every named column, and report all their faults in one error.
 
+    With `classes`, the scores become one matrix, called `WHOLE_MODEL`.
     `features` are read as they are, and may have missing values.
     With `features_but`, a file's other columns are read too, and those named in it stay text.
     `amounts` has, by role, the name and the check of any further column of numbers.
@@ -150,7 +159,7 @@ def select_columns(
     table = load_table(
         data,
         [*numbers, *features],
-        [*labels, *(features_but or ())],
+        [*labels, *(features_but or ()), *[outcome] * bool(classes)],
         keep_others=features_but is not None,
     )
     named = {name: column_of(table, name) for name in names}
@@ -181,7 +190,10 @@ def select_columns(
             faults.append(str(error))
             return None
 
-    if design.trials is None:
+    if classes:
+        encoded = checked(outcome, lambda c, name: (code_classes(c, classes, name), None, None))
+        any_range = True  # until the matrix is checked, which can tell why they are out of range
+    elif design.trials is None:
         encoded = checked(
             outcome, lambda c, name: encode_endings(c, pos_label, name, design.competing)
         )
@@ -206,6 +218,11 @@ def select_columns(
     if faults:
         raise InputError("\n".join(faults))
     events, event, competes = encoded
+    if classes:
+        check_order(scores, classes)
+        matrix = as_probabilities(np.column_stack([*values.values()]), "The table of scores")
+        mention_disorder(matrix, events, classes)
+        values = {WHOLE_MODEL: matrix}
     if design.trials is not None:
         source, events, cases = split_trials(events, found["trials"], found["weight"])
         table, named = table.iloc[source], {name: c.iloc[source] for name, c in named.items()}
@@ -216,9 +233,9 @@ def select_columns(
     sampling = Sampling(events, weight, sampling_weight, clusters, times, competing=competes)
     rivals = {
         own: replace(sampling, horizon=time).for_rivals([values[s] for s in own], design.censoring)
-        for time, own in design.by_horizon(scores).items()
+        for time, own in design.by_horizon(values).items()
     }
-    _mention_doubts(sampling, values)
+    _mention_doubts(sampling, {} if classes else values)
     codes, labels = (None, []) if group is None else code_groups(named[group])
     by_role = {role: found[role] for role in amounts or {}}
     return Columns(table, event, values, sampling, codes, labels, by_role, rivals)

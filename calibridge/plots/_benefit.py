@@ -35,7 +35,7 @@ def net_benefit(
             raise InputError("horizon chooses among the models of a diagnosis.")
         curves, title = {"Act on the score": result.sort_values("threshold")}, ""
     else:
-        style.check_kind(result, "diagnosis")
+        result = style.as_diagnosis(result)
         rivals = result.settings._design.by_horizon(result.settings.score)
         horizon = checks.as_choice(horizon, "horizon", rivals) if horizon else next(iter(rivals))
         curves = {score: _curve(result, score) for score in rivals[horizon][: len(_COLOURS)]}

@@ -68,7 +68,7 @@ def calibration(
     >>> cb.plots.calibration(found).get_xlabel()
     'Predicted probability'
     """
-    style.check_kind(result, "diagnosis")
+    result = style.as_diagnosis(result)
     score = result.settings.score[0] if score is None else score
     curves = dict(iter(style.rows_where(result.curves, group=group, score=score).groupby("curve")))
     if "smooth" not in curves:

@@ -33,7 +33,7 @@ def feature(
     >>> cb.plots.feature(found, "x1").get_ylabel()
     'Event rate'
     """
-    style.check_kind(result, "diagnosis")
+    result = style.as_diagnosis(result)
     if result.features is None:
         raise InputError("This figure is along a feature; give diagnose some as feature.")
     if why := result.settings.features_left_out.get(feature or ""):

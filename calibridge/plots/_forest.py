@@ -45,7 +45,7 @@ def forest(
     >>> cb.plots.forest(found, metric="calibration_slope").get_xlabel()
     'calibration_slope'
     """
-    style.check_kind(result, "diagnosis")
+    result = style.as_diagnosis(result)
     if result.settings.group is None:
         raise InputError("A forest plot compares groups; give diagnose a group column.")
     score = result.settings.score[0] if score is None else score

@@ -25,7 +25,7 @@ def reliability(
     >>> cb.plots.reliability(found).get_xlabel()
     'Score'
     """
-    style.check_kind(result, "diagnosis")
+    result = style.as_diagnosis(result)
     score = result.settings.score[0] if score is None else score
     curves = dict(iter(style.rows_where(result.curves, score=score, group=group).groupby("curve")))
     ax = style.prepare(ax)

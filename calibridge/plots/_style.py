@@ -33,6 +33,12 @@ _STRIP = 0.18
 _MADE_BY = {"diagnosis": "diagnose", "contest": "run_contest", "simulation": "simulate"}
 
 
+def as_diagnosis(result: Any) -> Any:
+    """Of several classes, the top label is the first score, and each class is another."""
+    check_kind(result, "diagnosis")
+    return result._of_parts
+
+
 def check_kind(result: Any, kind: str) -> None:
     if getattr(result, "_kind", None) != kind:
         raise InputError(

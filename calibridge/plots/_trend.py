@@ -24,7 +24,7 @@ def trend(result: "Diagnosis", *, score: str | None = None, ax: Axes | None = No
     >>> cb.plots.trend(found).get_ylabel()
     'Observed / expected'
     """
-    style.check_kind(result, "diagnosis")
+    result = style.as_diagnosis(result)
     if result.periods is None:
         raise InputError("A trend is over periods; give diagnose a date column.")
     score = result.settings.score[0] if score is None else score

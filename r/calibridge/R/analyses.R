@@ -12,11 +12,14 @@ call_on_vectors <- function(name, y, p, options) {
   }
   is_column <- names(options) %in% c(row_options, "thresholds")
   options[is_column] <- lapply(options[is_column], as_column)
-  call_python(name, as_column(y), as_column(p), options = options)
+  scores <- if (name == "calibration_metrics") as_scores(p) else as_column(p)
+  call_python(name, as_column(y), scores, options = options)
 }
 
 calibration_metrics <- function(y, p, sample_weight = NULL, ...) {
-  values <- call_on_vectors("calibration_metrics", y, p, list(sample_weight = sample_weight, ...))
+  options <- list(sample_weight = sample_weight, ...)
+  if (NCOL(p) > 2 && is.null(options[["classes"]])) options$classes <- classes_of(y, p)
+  values <- call_on_vectors("calibration_metrics", y, p, options)
   as_data_frame(values$reset_index())
 }
 
@@ -53,7 +56,11 @@ fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) 
   as_rule(call_python("fit_rule", table, options = options))
 }
 
-fit_calibrator <- function(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NULL) {
+fit_calibrator <- function(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NULL,
+                           classes = NULL) {
+  if (NCOL(p) > 2 || !is.null(classes)) {
+    return(fit_to_classes(y, p, classes, sample_weight, method = method, pos_label = pos_label))
+  }
   columns <- Filter(Negate(is.null), list(y = y, p = p, sample_weight = sample_weight))
   check_same_length(columns)
   weight <- if (!is.null(sample_weight)) "sample_weight"

@@ -26,7 +26,8 @@ load_rule <- function(path) {
     refuse("The rule file is damaged: ", conditionMessage(e))
   })
   # R would print doubles with too few digits, so the file's own bytes are kept for save_rule().
-  structure(rule, bytes = bytes, class = "calibridge_rule")
+  kind <- if (!is.null(rule[["classes"]])) "calibridge_class_rule"
+  structure(rule, bytes = bytes, class = c(kind, "calibridge_rule"))
 }
 
 save_rule <- function(rule, path) {
@@ -60,6 +61,9 @@ is_filled_list <- function(x) is.list(x) && length(x) > 0
 
 decode_rule <- function(content) {
   version <- entry(content, "version", function(x) is_number(x) && x %in% 1:3)
+  if (!is.null(content[["classes"]])) {
+    return(decode_class_rule(content))
+  }
   group <- entry(content, "group", function(x) is.null(x) || is.character(x))
   parts <- entry(content, "parts", is_filled_list)
   labels <- lapply(parts, entry, "group", function(x) {

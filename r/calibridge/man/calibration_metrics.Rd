@@ -20,7 +20,8 @@ decision_curve(y, p, thresholds = NULL, ...)
 \arguments{
   \item{y}{Outcomes: 0/1, logical, or a factor or text. Unless the labels are yes and no, name the
     event with \code{pos_label}; it is never guessed from the order of the levels.}
-  \item{p}{Probabilities of the event.}
+  \item{p}{Probabilities of the event. For \code{calibration_metrics}, it may be a matrix or a data
+    frame with a column for each class.}
   \item{sample_weight}{Frequencies: how many independent cases each row stands for.}
   \item{thresholds}{From 0 up to, but not including, 1. The default is 0, 0.01, \dots, 0.99.}
   \item{x}{A curve.}
@@ -30,6 +31,8 @@ decision_curve(y, p, thresholds = NULL, ...)
   All three take \code{sample_weight}, and:
   \describe{
     \item{\code{pos_label}}{The label of the event.}
+    \item{\code{classes}}{The label of each column of a matrix. With three or more, the default is
+      their names, if the labels are among them, or else a factor's levels.}
     \item{\code{sampling_weight}}{The inverse of each row's chance of being sampled.}
     \item{\code{cluster}}{Each row's label, or a data frame of several. Rows that share them are not
       independent.}

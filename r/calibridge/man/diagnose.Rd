@@ -14,6 +14,8 @@ diagnose(data, outcome, score, ...)
   \describe{
     \item{\code{pos_label}}{The label of the event, unless the outcomes are 0/1, logical, or yes and
       no. It is never guessed from the order of the levels.}
+    \item{\code{classes}}{Outcome labels, such as a factor's levels. The columns in \code{score} are
+      then one model's probabilities of these, in this order.}
     \item{\code{trials}}{A column of numbers of cases. The outcome then counts the events among them.}
     \item{\code{weight}}{A column of frequencies: how many independent cases each row stands for.}
     \item{\code{sampling_weight}}{A column of the inverse of each row's chance of being sampled.}
@@ -52,7 +54,9 @@ diagnose(data, outcome, score, ...)
   \code{curves} and \code{net_benefit}; with \code{follow_up}, a table of that name;
   with \code{date}, \code{periods}; with \code{feature}, \code{features}; and with
   \code{compare_calibrators}, \code{calibrators} and their \code{coefficients}. Scores with few
-  values have \code{grades}, and groups have \code{heterogeneity}. \code{passed} is \code{TRUE} if
+  values have \code{grades}, and groups have \code{heterogeneity}. With \code{classes}, \code{tests} and
+  \code{metrics} have a \code{label}, and \code{top_label} has the tests of the likeliest class.
+  \code{passed} is \code{TRUE} if
   every model is shown to be within the margin, no group or segment is shown to be beyond it, and no
   alarm stands.
 }

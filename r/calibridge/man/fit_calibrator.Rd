@@ -10,7 +10,8 @@
   in R alone.
 }
 \usage{
-fit_calibrator(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NULL)
+fit_calibrator(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NULL,
+               classes = NULL)
 \method{predict}{calibridge_calibrator}(object, newdata, ...)
 \method{coef}{calibridge_calibrator}(object, ...)
 \method{as.data.frame}{calibridge_calibrator}(x, row.names = NULL, optional = FALSE, ...)
@@ -21,6 +22,9 @@ fit_calibrator(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NUL
   \item{method}{Any of calibridge's method names, such as \code{"platt"}, \code{"isotonic"},
     \code{"beta"}, \code{"intercept"} or \code{"locfit_1"}.}
   \item{pos_label}{The label of the event.}
+  \item{classes}{As in \code{\link{calibration_metrics}}. With a column of \code{p} for each class,
+    the result is a \link[=fit_rule]{rule} with no decisions, whose \code{predict} needs Python and
+    gives a matrix. \code{method} may then be \code{"temperature"}.}
   \item{object, x}{A fitted calibrator.}
   \item{newdata}{New scores.}
   \item{xlim}{The range of scores to draw.}

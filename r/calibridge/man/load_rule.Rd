@@ -56,6 +56,8 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
     \item{\code{method}}{As in \code{\link{fit_calibrator}}; \code{"none"} keeps the scores.}
     \item{\code{cutoff}}{\code{"bayes"}, which follows from the costs, or \code{"empirical"}, the
       cheapest on these rows.}
+    \item{\code{classes}}{The label of each column in \code{score}. Decisions then need \code{costs}.
+      Such a rule's \code{predict} needs Python, and takes and gives a column for each class.}
     \item{\code{group}}{A column of labels. Each group gets its own map.}
     \item{\code{pos_label}, \code{trials}, \code{weight}, \code{sampling_weight}, \code{cluster},
       \code{follow_up},

@@ -1,0 +1,41 @@
+"""A rule of several classes. It differs from any other in its columns and in its words."""
+
+from typing import Any, NoReturn
+
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Floats
+from calibridge._rows import checks
+from calibridge._rows.class_checks import as_probabilities
+from calibridge._rules.class_part import NO_SQL
+from calibridge._rules.rule import Rule
+
+
+class ClassRule(Rule):
+    def to_sql(self, *table: Any, **options: Any) -> NoReturn:
+        raise InputError(NO_SQL)
+
+    def _main_figure(self) -> NoReturn:
+        raise InputError("A rule of several classes has no figure. Diagnose its probabilities.")
+
+    def _repr_html_(self) -> str:
+        from calibridge._report.page import as_html
+
+        return as_html(self._summary())
+
+    def _probability_names(self) -> list[str]:
+        return [f"probability_{label}" for label in self.classes]
+
+    def _score_columns(self, renamed: Any) -> dict[str, str]:
+        names = self.score if renamed is None else checks.as_names(renamed, "score")
+        if len(names) != len(self.classes):
+            raise InputError(
+                f"score (--score) must name a column for each of the {len(self.classes):,} "
+                f"classes; got {len(names):,}."
+            )
+        return {f"score {position}": name for position, name in enumerate(names)}
+
+    def _checked(self, scores: Any, name: str) -> Floats:
+        """A frame that has the rule's columns is read by their names."""
+        if set(self.score) <= set(getattr(scores, "columns", ())):
+            scores = scores[list(self.score)]
+        return as_probabilities(scores, name, self.classes)
