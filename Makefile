@@ -69,6 +69,7 @@ bench: $(TEST)/ready
 	$(IN_TEST) python -m benchmarks.streaming
 	$(IN_TEST) python -m benchmarks.reports
 	$(IN_TEST) python -m benchmarks.features time
+	$(IN_TEST) python -m benchmarks.classes large
 
 # Rewrites the outputs and figures in README.md and the vignettes.
 vignettes: $(TEST)/ready

@@ -52,8 +52,8 @@ def sections(result: Diagnosis, *, on_page: bool) -> list[Section]:
     found = [Section("Finding", [" ".join(map(capitalised, own)) for own in paragraphs if own])]
     if on_page:
         words = (
-            "The first curve sets the top label's probability against how often it is right. The "
-            "others are for the classes with the least p-values, each against the rest."
+            "The first curve sets the top label's probability against its event, which is to be "
+            "right. The others are for the classes with the least p-values."
         )
         curves = diagnosis_report.curves(_only(parts, [TOP_LABEL, *classes["score"][:_MOST_TOLD]]))
         found.append(replace(curves, blocks=[words, *curves.blocks]))
@@ -114,7 +114,8 @@ def _size(parts: Diagnosis, tests: pd.DataFrame) -> list[str]:
     beyond, reach = tests["gap_lower"] / margins, tests["smallest_margin"] / margins
     test = next(tests.loc[[(beyond if beyond.max() > 1 else reach).idxmax()]].itertuples())
     lead = f"Of the top label and the classes, {model_name(str(test.score))} "
-    lead += "is the furthest out." if beyond.max() > 1 else "may be the furthest out."
+    widest = f"has the widest limit{' for its margin' * bool(parts.settings.relative_margin)}."
+    lead += "is the furthest out." if beyond.max() > 1 else widest
     return [lead, *finding.size_sentences(parts, test)]
 
 
@@ -147,12 +148,13 @@ def _tables(result: Diagnosis, classes: pd.DataFrame, *, on_page: bool) -> list[
     whole, overall = metrics[metrics["score"] == ALL_ROWS], metrics[metrics["group"] == ALL_ROWS]
     readings = {name: metric.reading for name, metric in CLASS_METRICS.items()} if on_page else {}
     table = diagnosis_report.metric_table(whole[whole["group"] == ALL_ROWS], readings)
+    explained = [diagnosis_report.NULL_COLUMNS] * ("p" in table.header)
     grid = group_report.side_by_side(classes, overall, "label", "class")
     title = "Each class against the rest"
     if len(classes) > _MOST_LISTED:
         title = f"The worst {_MOST_LISTED} of {len(classes):,} classes, each against the rest"
     found = [
-        Section("Metrics of the whole model", [table]),
+        Section("Metrics of the whole model", [table, *explained]),
         Section(title, [replace(grid, rows=grid.rows[:_MOST_LISTED])]),
         *[Section("Every class", [grid], folded=True)] * (on_page and len(classes) > _MOST_LISTED),
     ]

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _MOST_CURVES = 24
 _UNASKED = DEFAULT_METRICS, [name for name in DEFAULT_METRICS if METRICS[name].takes_weights]
-_COLUMNS = (
+NULL_COLUMNS = (
     "Even a calibrated model has errors above zero: 'if calibrated' is the median and the 95th "
     "percentile of each error if these very scores were true, and p is the "
     "chance of an error as large. The verdict rests on a test of its own."
@@ -149,7 +149,7 @@ def _metrics(result: Diagnosis, *, on_page: bool) -> list[Section]:
         leading, other = _leading_and_other(result, rows)
         blocks: list[Any] = [metric_table(leading, readings)]
         if not is_explained and rows["p_value"].notna().any():
-            blocks.append(_COLUMNS)
+            blocks.append(NULL_COLUMNS)
             is_explained = True
         sections.append(
             Section(f"Metrics of {score}{result.settings._by_when(str(score))}", blocks)
