@@ -53,6 +53,11 @@ def upgraded_classifier(state: State) -> State:
     """It kept the map alone, from which the fitted calibrator is rebuilt."""
     if "ensemble" not in state:
         state = {"ensemble": False, "n_jobs": None, "_margin_scale": None} | state
+    if "_margin_scale" in state:
+        from calibridge._calibrators.responses import TwoClasses
+
+        # Its calibrator was fitted to the second column, whichever class that is.
+        state["_reader"] = TwoClasses(scale=state.pop("_margin_scale"))
     if "_map" not in state:
         return state
     from sklearn.base import clone

@@ -23,6 +23,7 @@ class SeveralClasses:
     """As `TwoClasses`. Margins have no scale of their own, so they get a typical one."""
 
     classes: NDArray[Any]
+    scale: float | None = None
 
     def responses(self, estimator: Any, X: Any) -> dict[str, Floats]:
         """A class that the estimator never saw has no chance."""
@@ -41,17 +42,18 @@ class SeveralClasses:
         matrix[:, known] = given
         return {kind: matrix}
 
-    def scored_rows(self, found: dict[str, Rows]) -> tuple[Rows, float | None]:
+    def fitted(self, estimator: Any, found: dict[str, Rows]) -> tuple[Rows, "SeveralClasses"]:
         ((kind, rows),) = found.items()
         scale = None
         if kind == "margins":
             variances = np.ma.masked_invalid(rows.scores).var(axis=1)
             scale = _TYPICAL_SPREAD / (np.average(variances, weights=rows.weights) ** 0.5 or 1)
-        return ClassRows(_probabilities(rows.scores, scale), rows.outcomes, rows.design), scale
+        scored = ClassRows(_probabilities(rows.scores, scale), rows.outcomes, rows.design)
+        return scored, SeveralClasses(self.classes, scale)
 
-    def scores(self, estimator: Any, X: Any, scale: float | None) -> Floats:
+    def scores(self, estimator: Any, X: Any) -> Floats:
         (given,) = self.responses(estimator, X).values()
-        return _probabilities(given, scale)
+        return _probabilities(given, self.scale)
 
 
 def _probabilities(given: Floats, scale: float | None) -> Floats:

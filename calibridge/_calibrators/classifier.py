@@ -82,6 +82,8 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     (4601, 2)
     """
 
+    _reader: TwoClasses | SeveralClasses
+
     # The splitter asks for the groups, and this class does not.
     __metadata_request__fit: ClassVar = {"groups": UNUSED}
 
@@ -125,10 +127,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         codes = classes.searchsorted(labels)
         if len(classes) < 2:
             raise InputError(f"A calibrator needs two classes or more; y has {len(classes)} class.")
-        calibrator = DEFAULT_METHOD if self.calibrator is None else self.calibrator
-        reader = _reader(classes, calibrator)
-        is_binary = isinstance(reader, TwoClasses)
-        calibrator = as_calibrator(calibrator) if is_binary else as_class_calibrator(calibrator)
+        reader, calibrator = self._reader_and_calibrator(classes)
         weights = None
         if sample_weight is not None:
             weights = checks.as_weights(sample_weight, "sample_weight")
@@ -155,8 +154,8 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 raise InputError("cv gave no splits. A generator of them can be used only once.")
 
         def calibrated(fitted: Any, own: list[Fold]) -> dict[str, Any]:
-            rows, scale = reader.scored_rows(_held_out(own, codes, weights, calibrator))
-            found = {"calibrator_": fitted_clone(calibrator, rows), "_margin_scale": scale}
+            rows, scaled = reader.fitted(fitted, _held_out(own, codes, weights, calibrator))
+            found = {"calibrator_": fitted_clone(calibrator, rows), "_reader": scaled}
             return found | {"estimator_": fitted, "classes_": classes}
 
         if is_ensemble:
@@ -172,13 +171,19 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             if not self._is_prefit():
                 estimator = clone(estimator).fit(X, labels, **params)
             state = calibrated(estimator, folds)
-        for earlier in ("calibrated_classifiers_", "estimator_", "calibrator_", "_margin_scale"):
+        for earlier in ("calibrated_classifiers_", "estimator_", "calibrator_", "_reader"):
             self.__dict__.pop(earlier, None)
         self.__dict__.update(state)
         return self
 
     def _given_estimator(self) -> Any:
         return LinearSVC(random_state=0) if self.estimator is None else self.estimator
+
+    def _reader_and_calibrator(self, classes: NDArray[Any]) -> tuple[Any, Any]:
+        given = DEFAULT_METHOD if self.calibrator is None else self.calibrator
+        if len(classes) > 2 or is_for_classes(given):
+            return SeveralClasses(classes), as_class_calibrator(given)
+        return TwoClasses(classes[1]), as_calibrator(given)
 
     def _is_prefit(self) -> bool:
         return isinstance(self.estimator, FrozenEstimator) or _says_prefit(self.cv)
@@ -218,9 +223,8 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """Calibrated probabilities, with a column for each class."""
         check_is_fitted(self)
-        reader = _reader(self.classes_, self._members[0].calibrator_)
         total = sum(
-            map_of(member.calibrator_)(reader.scores(member.estimator_, X, member._margin_scale))
+            map_of(member.calibrator_)(member._reader.scores(member.estimator_, X))
             for member in self._members
         )
         mean = np.divide(total, len(self._members))
@@ -246,11 +250,6 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self._given_estimator()).input_tags
         return tags
-
-
-def _reader(classes: NDArray[Any], calibrator: Any) -> TwoClasses | SeveralClasses:
-    is_binary = len(classes) == 2 and not is_for_classes(calibrator)
-    return TwoClasses(classes) if is_binary else SeveralClasses(classes)
 
 
 def _says_prefit(cv: Any) -> bool:

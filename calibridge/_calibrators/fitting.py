@@ -84,7 +84,7 @@ def as_calibrator(calibrator: Any) -> Any:
     """The estimator for a method name; an estimator as it is."""
     if is_for_classes(calibrator):
         raise InputError(
-            f"{calibrator!r} takes a column for each class. Give them all, with classes (--class)."
+            f"{calibrator!r} takes a column for each class: use fit_rule with classes (--class)."
         )
     if isinstance(calibrator, str):
         return make_calibrator(calibrator)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
@@ -48,27 +47,26 @@ class MarginScale:
 
 @dataclass(frozen=True)
 class TwoClasses:
-    """How `CalibratedClassifier` reads a classifier. The classes are sorted."""
+    """How `CalibratedClassifier` reads its estimator."""
 
-    classes: NDArray[Any]
+    event: Any = None
+    #: The event's place among the estimator's own classes.
+    column: int = 1
+    scale: MarginScale | None = None
 
     def responses(self, estimator: Any, X: Any) -> dict[str, Floats]:
-        return responses(estimator, X, self.classes[1])
+        return responses(estimator, X, self.event)
 
-    def scored_rows(self, found: dict[str, Rows]) -> tuple[Rows, Any]:
-        return scored_rows(found)
+    def fitted(self, estimator: Any, found: dict[str, Rows]) -> tuple[Rows, "TwoClasses"]:
+        """The rows for the calibrator, and the reader whose `scores` are like theirs."""
+        rows, scale = scored_rows(found)
+        return rows, TwoClasses(self.event, _column_of_event(estimator), scale)
 
-    def scores(self, estimator: Any, X: Any, scale: Any) -> Floats:
-        return positive_scores(estimator, X, scale)
-
-
-def positive_scores(estimator: Any, X: Any, scale: MarginScale | None = None) -> Floats:
-    """A fitted binary classifier's scores in [0, 1] for the later of its sorted classes."""
-    if scale is not None:
-        return scale(_margins(estimator, estimator.decision_function(X)))
-    if response_methods(estimator)[0] == "predict_proba":
-        return _probabilities(estimator, X)
-    return sigmoid(_margins(estimator, estimator.decision_function(X)))
+    def scores(self, estimator: Any, X: Any) -> Floats:
+        """In [0, 1], for the event."""
+        if self.scale is None and response_methods(estimator)[0] == "predict_proba":
+            return _probabilities(estimator.predict_proba(X), self.column)
+        return (self.scale or sigmoid)(_margins(estimator.decision_function(X), self.column))
 
 
 def response_methods(estimator: Any) -> list[str]:
@@ -86,14 +84,14 @@ def responses(estimator: Any, X: Any, event: Any) -> dict[str, Floats]:
             raise InputError(ONE_CLASS)
         certain = float(estimator.classes_[0] == event)
         return {"probabilities": np.full(len(estimator.predict_proba(X)), certain)}
-    found = {}
+    found, column = {}, _column_of_event(estimator)
     if "predict_proba" in methods:
-        found["probabilities"] = _probabilities(estimator, X)
+        found["probabilities"] = _probabilities(estimator.predict_proba(X), column)
     if "decision_function" in methods:
         margins = np.asarray(estimator.decision_function(X), dtype=float)
         # Beside probabilities, margins are only a reserve, and may be infinite.
         if not found or (margins.ndim == 1 and (abs(margins) <= checks.LARGEST_NUMBER).all()):
-            found["margins"] = _margins(estimator, margins)
+            found["margins"] = _margins(margins, column)
     return found
 
 
@@ -130,20 +128,21 @@ def _lost_at_ends(plain: Rows, margins: Rows) -> float:
     return abs(auc - tied_auc)
 
 
-def _probabilities(estimator: Any, X: Any) -> Floats:
-    return checks.as_scores(_of_the_event(estimator, estimator.predict_proba(X), 1), OUTPUT)
+def _column_of_event(estimator: Any) -> int:
+    return int(np.argmax(getattr(estimator, "classes_", (0, 1))))
 
 
-def _margins(estimator: Any, response: Any) -> Floats:
-    return checks.as_numbers(_of_the_event(estimator, response, 0), OUTPUT)
+def _probabilities(response: Any, column: int) -> Floats:
+    return checks.as_scores(_of_the_event(response, column, total=1), OUTPUT)
 
 
-def _of_the_event(estimator: Any, response: Any, total: int) -> Floats:
-    """One column is for the estimator's own second class, and the two classes' sum to `total`."""
-    values, position = (
-        np.asarray(response, float),
-        np.argmax(getattr(estimator, "classes_", (0, 1))),
-    )
+def _margins(response: Any, column: int) -> Floats:
+    return checks.as_numbers(_of_the_event(response, column, total=0), OUTPUT)
+
+
+def _of_the_event(response: Any, column: int, total: int) -> Floats:
+    """A single column is the second, and the two sum to `total`."""
+    values = np.asarray(response, dtype=float)
     if values.shape[1:] == (2,):
-        return values[:, position]
-    return values if position else total - values
+        return values[:, column]
+    return values if column else total - values

@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from calibridge._calibrators.folds import weight_argument
 from calibridge._calibrators.responses import (
     MarginScale,
-    positive_scores,
+    TwoClasses,
     response_methods,
     responses,
     scored_rows,
@@ -152,7 +152,7 @@ def _fit(
         tune = rows[split.tune], splits.outcomes[split.tune]
         scale = _margin_scale(fitted, *tune, None if weights is None else weights[split.tune])
         held = np.concatenate([split.tune, split.decision, split.test])
-        return positive_scores(fitted, rows[held], scale)
+        return TwoClasses(scale=scale).scores(fitted, rows[held])
     except Exception as error:  # a user's estimator may raise anything
         return failure_text(error)
 

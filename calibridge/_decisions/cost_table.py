@@ -148,11 +148,12 @@ class CostTable:
 
 def _is_ever_best(table: Floats, row: int) -> bool:
     """Whether some probabilities of the columns put this row's mean below every other's."""
-    leads = (np.delete(table, row, axis=0) - table[row]) / (abs(table).max() or 1)
+    leads = np.delete(table, row, axis=0) - table[row]
     if (leads > 0).all(axis=0).any():
         return True
     from scipy.optimize import linprog
 
+    leads /= abs(leads).max(axis=1, keepdims=True)
     # The unknowns are the probabilities, and then the least lead, which is to be greatest.
     is_lead, bounds = np.arange(table.shape[1] + 1) == table.shape[1], np.zeros(len(leads))
     shortfalls = np.column_stack([-leads, np.ones(len(leads))])

@@ -21,6 +21,7 @@ from calibridge._diagnosis.group_finding import group_sentences
 from calibridge._diagnosis.methods_paragraph import methods_section
 from calibridge._diagnosis.periods import drift_sentences, period_sections
 from calibridge._diagnosis.phrases import capitalised, model_name, percent, share_text, some_of
+from calibridge._diagnosis.training_rows import fitted_here
 from calibridge._inference.paired import ALPHA
 from calibridge._metrics.class_metrics import CLASS_METRICS
 from calibridge._report.document import Section
@@ -103,7 +104,8 @@ def _whole_sentences(result: Diagnosis) -> list[str]:
         )
     elif is_off:
         words.append("The top label is not calibrated, so see where its curve bends.")
-    return words + _size(result._of_parts, tests)
+    fitted = list(fitted_here(result.metrics, of_classes=True).values())
+    return words + _size(result._of_parts, tests) + fitted[:1]
 
 
 def _size(parts: Diagnosis, tests: pd.DataFrame) -> list[str]:

@@ -17,7 +17,7 @@ from calibridge._diagnosis.heterogeneity import heterogeneity_table
 from calibridge._diagnosis.loaded import Samples, load_samples
 from calibridge._diagnosis.panel import Plan
 from calibridge._diagnosis.periods import as_period
-from calibridge._diagnosis.training_rows import TRAINING_ROWS, fitted_here
+from calibridge._diagnosis.training_rows import fitted_here
 from calibridge._diagnosis.whole_model import (
     first_of_each_kind,
     metrics_of_parts,
@@ -251,8 +251,8 @@ def _measure(
         caution(*note)
     frames = as_frames(parts)
     frames["tests"] = _with_verdicts(frames["tests"], asked.margin)
-    for score in fitted_here(frames["metrics"]):
-        caution("training_rows", f"{score!r}: {TRAINING_ROWS}")
+    for score, text in fitted_here(frames["metrics"], of_classes=bool(asked.classes)).items():
+        caution("training_rows", f"{score!r}: {text}")
     overall = asked._among_rivals(groups[ALL_ROWS])
     curves = [benefit_table(rivals, asked.thresholds, pairs=pairs) for rivals in overall]
     frames["net_benefit"] = benefit = pd.concat(curves, ignore_index=True)

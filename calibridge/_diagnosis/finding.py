@@ -17,7 +17,7 @@ from calibridge._diagnosis.grades import grade_faults
 from calibridge._diagnosis.group_finding import group_sentences
 from calibridge._diagnosis.periods import drift_sentences
 from calibridge._diagnosis.phrases import model_name, p_phrase, percent, some_of
-from calibridge._diagnosis.training_rows import TRAINING_ROWS, fitted_here
+from calibridge._diagnosis.training_rows import fitted_here
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Section
 from calibridge._report.tidy import where
@@ -36,7 +36,7 @@ def finding(result: Diagnosis) -> Section:
     paragraphs, better = [check_sentences(result)], dict[str, list[str]]()
     for rivals in result.settings._design.by_horizon(result.settings.score).values():
         better |= _better(result, rivals)
-    fitted = fitted_here(result.metrics)
+    fitted = fitted_here(result.metrics, of_classes=False)
     for test in result.tests[result.tests["group"] == ALL_ROWS].itertuples():
         metrics = overall_metrics(result, test.score)
         words = [
@@ -45,7 +45,7 @@ def finding(result: Diagnosis) -> Section:
             *size_sentences(result, test),
         ]
         paragraphs += [
-            [*words, *[TRAINING_ROWS] * (test.score in fitted), *better.get(test.score, [])],
+            [*words, *filter(None, [fitted.get(test.score)]), *better.get(test.score, [])],
             group_sentences(result, test.score),
             feature_sentences(result, test.score),
             drift_sentences(result, test.score),

@@ -82,8 +82,8 @@ def encode_endings(
 
     advice = (
         " Name any outcome that rules out the event as competing (--competing). The event needs "
-        "one label, and so do all the other rows. Or give a score for each class, with classes "
-        "(--class)."
+        "one label, and so do all the other rows. For several classes, diagnose and fit_rule "
+        "take classes (--class); the contest has no such option."
     )
     if not competing:
         return *encode_outcomes(values, pos_label, name, if_more=advice), None

@@ -21,10 +21,11 @@ class LeastCost(Policy):
     kind, decision_type, needs_costs = "least_cost", object, True
 
     def acts(self, scores: Floats, probabilities: Floats, costs: Any = None) -> NDArray[Any]:
-        expected = probabilities @ np.transpose(list(costs.by_action.values()))
+        table = np.transpose(list(costs.by_action.values()))
         # Round-off, which varies with the size of a batch, must not break a tie.
-        reach = expected.min(axis=1, keepdims=True) + 1e-12 * abs(expected).max(1, keepdims=True)
-        return np.array(list(costs.by_action), dtype=object)[(expected <= reach).argmax(axis=1)]
+        expected, slack = probabilities @ table, 1e-13 * (probabilities @ abs(table))
+        is_least = expected - slack <= (expected + slack).min(axis=1, keepdims=True)
+        return np.array(list(costs.by_action), dtype=object)[is_least.argmax(axis=1)]
 
     def to_sql(self, *columns: Any, **named: Any) -> NoReturn:
         raise InputError(NO_SQL)

@@ -86,3 +86,12 @@ def test_refusals():
         cb.CalibratedClassifier(SVC(decision_function_shape="ovo")).fit(X, y % 3)
     with pytest.raises(cb.InputError, match="leave its own unset"):
         cb.CalibratedClassifier(calibrator=cb.MulticlassCalibrator(classes=[3, 2, 1, 0])).fit(X, y)
+
+
+def test_a_stored_wrapper_reads_the_column_that_it_was_fitted_to():
+    # As an earlier release stored it: Platt's slope has made up for the wrong column.
+    model, stored = Backwards().fit(X, y % 2), cb.CalibratedClassifier()
+    platt = cb.PlattCalibrator().fit(model.predict_proba(X)[:, 1], y % 2)
+    fitted = {"estimator_": model, "calibrator_": platt, "classes_": np.arange(2)}
+    stored.__setstate__(vars(stored) | fitted | {"_margin_scale": None})
+    assert_allclose(stored.predict_proba(X)[:, 1], platt.predict(model.predict_proba(X)[:, 1]))

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.linear_model import LogisticRegression
 
 import calibridge as cb
 from calibridge._inference.paired import holm
@@ -173,3 +174,11 @@ def test_the_command_and_its_report(run, tmp_path):
     assert {"(top label)", *SCORES} <= figure_texts((tmp_path / "r.html").read_text())
     tests = pd.read_csv(tmp_path / "found/tests.csv")
     assert tests["events"].tolist()[1:] == [(table["pet"] == pet).sum() for pet in PETS]
+
+
+def test_training_rows_are_noticed():
+    table = pets()
+    model = LogisticRegression(solver="newton-cholesky").fit(np.log(table[SCORES]), table["pet"])
+    table[SCORES] = model.predict_proba(np.log(table[SCORES]))
+    with pytest.warns(cb.CalibrationWarning, match="exactly 1 in every class"):
+        assert "probably the training rows" in words(diagnosed(table, classes=model.classes_))

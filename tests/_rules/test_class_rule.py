@@ -122,3 +122,9 @@ def test_the_commands(run):
     assert found["decision"].tolist() == rule.decide(TABLE).tolist()
     assert "each of the 3 classes" in run("apply r.json other.csv --score x", status=2).stderr
     assert "several classes cannot be written as SQL" in run("export r.json", status=2).stderr
+
+
+def test_a_vast_cost_blurs_no_other():
+    rule = fit(method="none", costs=COSTS | {"forbidden": dict.fromkeys(PETS, 1e30)})
+    assert rule.decide([[0.1, 0.8, 0.1], [0.5, 0.5, 0]]).tolist() == ["say cat", "ask a person"]
+    assert "Never best, at any probability: 'forbidden'." in str(rule)
