@@ -35,9 +35,11 @@ class SeveralClasses:
         else:
             kind, unseen, given = "margins", -np.inf, np.asarray(estimator.decision_function(X))
             given = np.column_stack([-given, given]) if given.ndim == 1 else given
-        is_by_pair = getattr(estimator, "decision_function_shape", "") == "ovo" and len(known) > 2
-        if given.shape[1:] != known.shape or (is_by_pair and kind == "margins"):
-            raise InputError(f"{OUTPUT} must have a column for each class, not one for each pair.")
+        if given.shape[1:] != known.shape or (kind == "margins" and _is_by_pair(estimator)):
+            raise InputError(
+                f"{OUTPUT} must have a column for each class, not one for each pair. In an SVC, "
+                'set decision_function_shape="ovr".'
+            )
         matrix = np.full((len(given), len(self.classes)), unseen)
         matrix[:, known] = given
         return {kind: matrix}
@@ -58,3 +60,12 @@ class SeveralClasses:
 
 def _probabilities(given: Floats, scale: float | None) -> Floats:
     return as_probabilities(given if scale is None else softmax(scale * given, axis=1), OUTPUT)
+
+
+def _is_by_pair(estimator: Any) -> bool:
+    """Three classes make three pairs, so the margins' shape does not tell."""
+    if hasattr(estimator, "best_estimator_"):
+        return _is_by_pair(estimator.best_estimator_)
+    if hasattr(estimator, "steps"):
+        return _is_by_pair(estimator.steps[-1][1])
+    return getattr(estimator, "decision_function_shape", "") == "ovo"

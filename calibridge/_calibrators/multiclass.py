@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from calibridge._calibrators.base import mention_small_weights
+from calibridge._cautions import caution
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.class_fits import fit_softmax, fit_temperature
 from calibridge._numerics.class_maps import ClassMap
@@ -22,6 +23,8 @@ FITS: dict[str, Callable[..., ClassMap]] = {
     "shrinkage": fit_softmax,
     "temperature": fit_temperature,
 }
+#: A class with no rows is a surprise if the scores expect more than this many.
+_MISSED = 10
 
 
 class MulticlassCalibrator(TransformerMixin, BaseEstimator):
@@ -75,7 +78,15 @@ class MulticlassCalibrator(TransformerMixin, BaseEstimator):
 
     def _fit_map(self, rows: ClassRows) -> ClassMap:
         fit = FITS[checks.as_choice(self.method, "method", FITS)]
-        return fit(rows.scores, rows.outcomes, or_ones(rows.weights, len(rows)))
+        weights = or_ones(rows.weights, len(rows))
+        is_absent = np.bincount(rows.outcomes, weights, rows.scores.shape[1]) == 0
+        if fit is fit_softmax and (missed := weights @ rows.scores * is_absent).max() > _MISSED:
+            caution(
+                "no_events",
+                f"No row has the class of column {missed.argmax() + 1}, though the scores expect "
+                f"{missed.max():,.0f}, so it will get little probability. Were the rows filtered?",
+            )
+        return fit(rows.scores, rows.outcomes, weights)
 
     @property
     def temperature_(self) -> float:

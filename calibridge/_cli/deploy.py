@@ -27,7 +27,11 @@ _RULE_ENDINGS = (".json", ".rule")
 @heading("Columns")
 @options.outcome(required=True)
 @click.option(
-    "--score", metavar="COLUMN", required=True, multiple=True, help="A model's held-out scores."
+    "--score",
+    metavar="COLUMN",
+    required=True,
+    multiple=True,
+    help="A model's held-out scores. Repeat it for each --class.",
 )
 @options.classes
 @heading("Costs")

@@ -83,4 +83,5 @@ def basis_sentences(result: Diagnosis) -> list[str]:
     families += ["among all features"] * (result.features is not None and len(result.features) > 1)
     if families:
         words.append(f"The p-values are Holm-adjusted {listing(families)}.")
+        words += ["The model's is the least of these."] * (not is_binary)
     return words

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from calibridge._diagnosis import diagnosis_report, finding, group_report
@@ -41,7 +42,7 @@ def sections(result: Diagnosis, *, on_page: bool) -> list[Section]:
     alarms = _flagged(parts.periods, lambda table: table["alarm"])
     is_calm = parts.periods is not None and not parts.periods["alarm"].any()
     paragraphs = [
-        check_sentences(parts),
+        check_sentences(parts) + _margin_sentences(result, classes),
         _whole_sentences(result),
         _class_sentences(result, classes),
         group_sentences(result, ALL_ROWS),
@@ -85,6 +86,25 @@ def _only(parts: Diagnosis, scores: list[str]) -> Diagnosis:
     return replace(parts, settings=replace(parts.settings, score=tuple(scores)), **tables)
 
 
+def _margin_sentences(result: Diagnosis, classes: pd.DataFrame) -> list[str]:
+    settings = result.settings
+    rates = np.array([settings._rate_of(score) for score in classes["score"]])
+    if settings.relative_margin and not rates.all():
+        absent = _named(classes["label"][rates == 0])
+        return [f"With no rows, {absent} cannot be shown to be within a relative margin."]
+    if isinstance(settings.margin, float) and (rare := np.sum(rates < settings.margin)):
+        return [
+            f"Your margin is wider than the share of rows in {rare:,} of the {len(rates):,} "
+            "classes. Such a class could be wholly missed and still be within it, so if each "
+            "matters, give relative_margin (--relative-margin)."
+        ]
+    return []
+
+
+def _named(labels: pd.Series) -> str:
+    return f"the class{'es' * (len(labels) > 1)} {some_of(labels, 'classes')}"
+
+
 def _whole_sentences(result: Diagnosis) -> list[str]:
     whole, metrics = next(result.tests.itertuples()), finding.overall_metrics(result, ALL_ROWS)
     accuracy, excess = metrics["accuracy"].value, metrics["overconfidence"]
@@ -102,7 +122,7 @@ def _whole_sentences(result: Diagnosis) -> list[str]:
             f"{'over' if excess.lower > 0 else 'under'}-confident, by {percent(abs(excess.value))} "
             f"percentage points (95% interval {percent(least)} to {percent(most)})."
         )
-    elif is_off:
+    elif tests["verdict"].iloc[0] == "miscalibrated":
         words.append("The top label is not calibrated, so see where its curve bends.")
     fitted = list(fitted_here(result.metrics, of_classes=True).values())
     return words + _size(result._of_parts, tests) + fitted[:1]
@@ -115,9 +135,8 @@ def _size(parts: Diagnosis, tests: pd.DataFrame) -> list[str]:
     margins = [of_score(parts.settings.margin or 1, score) + 1e-300 for score in tests["score"]]
     beyond, reach = tests["gap_lower"] / margins, tests["smallest_margin"] / margins
     test = next(tests.loc[[(beyond if beyond.max() > 1 else reach).idxmax()]].itertuples())
-    lead = f"Of the top label and the classes, {model_name(str(test.score))} "
-    widest = f"has the widest limit{' for its margin' * bool(parts.settings.relative_margin)}."
-    lead += "is the furthest out." if beyond.max() > 1 else widest
+    worst = "furthest beyond the margin" if beyond.max() > 1 else "least sure to be close"
+    lead = f"The part that is {worst} is {model_name(str(test.score))}."
     return [lead, *finding.size_sentences(parts, test)]
 
 
@@ -129,7 +148,7 @@ def _class_sentences(result: Diagnosis, classes: pd.DataFrame) -> list[str]:
             f"{'is' if len(off) == 1 else 'are'} miscalibrated: {some_of(off['label'], 'classes')}."
         )
         if len(within := off["label"][off["verdict"] == "equivalent"]):
-            words.append(f"The fault is within your margin for {some_of(within, 'classes')}.")
+            words.append(f"The fault is within your margin for {_named(within)}.")
     elif classes["holm_p"].notna().any():
         clears = ", which clears none" * (not classes["verdict"].eq("equivalent").all())
         words.append(f"Against the rest, no single class is flagged{clears}.")
@@ -137,10 +156,10 @@ def _class_sentences(result: Diagnosis, classes: pd.DataFrame) -> list[str]:
         faults = finding.symptoms(result, finding.overall_metrics(result, str(test.score)), test)
         words += [f"Class {test.label}: {' '.join(faults)}"] * bool(faults)
     if len(rare := classes["label"][classes["events"] < FEWEST_UNITS]):
-        words.append(
-            f"With fewer than {FEWEST_UNITS} rows, little can be said of "
-            f"{some_of(rare, 'classes')}."
-        )
+        words.append(f"Fewer than {FEWEST_UNITS} rows are of {_named(rare)}, which shows little.")
+    slopes = result.metrics[where(result.metrics, group=ALL_ROWS, metric="calibration_slope")]
+    if (slopes["upper"] < 0).any():
+        return [*words, "Check first that the classes are in the order of the columns."]
     advice = "To recalibrate, use MulticlassCalibrator, or fit a rule with classes (fit --class)."
     return words + [advice] * (result.tests["verdict"].iloc[0] == "miscalibrated")
 

@@ -171,8 +171,7 @@ def diagnose(
             )
         name = "relative_margin, a share of the event rate,"
         relative_margin = checks.as_positive(relative_margin, name, below=1)
-    scores = tuple(checks.as_names(score, "score"))
-    stream, labels = bool(stream) or is_dask_frame(data), class_labels(classes, len(scores))
+    stream, (labels, scores) = bool(stream) or is_dask_frame(data), class_labels(classes, score)
     if labels:
         refuse_with_classes(pos_label=pos_label, trials=trials, follow_up=follow_up, stream=stream)
         refuse_with_classes(compare_calibrators=bool(compare_calibrators))

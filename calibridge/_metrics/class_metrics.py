@@ -18,6 +18,7 @@ class ClassMetric(NamedTuple):
     #: Each row's value, if it is a mean over rows; and the scale on which that is nearest normal.
     by_row: Callable[[ClassRows], Floats] | None = None
     scale: str = "linear"
+    ideal: float = 0.0
 
 
 def _log_losses(rows: ClassRows) -> Floats:
@@ -42,6 +43,7 @@ CLASS_METRICS = {
     "accuracy": ClassMetric(
         "The share of rows whose top label, the likeliest class, is right.",
         lambda rows: rows.top_label.outcomes,
+        ideal=np.inf,
     ),
     "overconfidence": ClassMetric(
         "The top label's mean probability less the accuracy; 0 is best.",

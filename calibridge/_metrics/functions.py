@@ -43,7 +43,7 @@ def calibration_metrics(
     Parameters
     ----------
     y : array-like of shape (n,)
-        Outcomes: 0/1, booleans, yes/no, or any two labels with `pos_label`.
+        Outcomes: 0/1, booleans, yes/no, any two labels with `pos_label`, or a matrix's classes.
     p : array-like of shape (n,) or (n, classes)
         Probabilities of the event, in [0, 1]. For ``auc`` alone, any scores. A matrix gives the
         metrics in ``docs/classes.md``; one of two columns needs `classes`.

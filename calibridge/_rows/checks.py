@@ -40,6 +40,8 @@ def as_column(values: ArrayLike, name: str) -> NDArray[Any]:
         array = array[:, 0]
     if array.ndim != 1:
         hint = " From predict_proba, pass column [:, 1]." if array.shape[1:] == (2,) else ""
+        if array.ndim == 2 and 2 < array.shape[1] < len(array):
+            hint = " For several classes, use calibration_metrics or MulticlassCalibrator."
         if hasattr(values, "columns"):
             hint = " From a data frame, pass one column by its name."
         raise InputError(f"{name} must be one column of values; got shape {array.shape}.{hint}")

@@ -66,8 +66,7 @@ def check_order(names: Iterable[Any], classes: Sequence[Any]) -> None:
     found = positions_among((name for name in names if isinstance(name, str)), classes)
     if sorted(found) == list(range(len(classes))) != found:
         raise InputError(
-            "The columns are named after the classes, but are in another order than "
-            f"{_some(classes)}."
+            f"The columns have the expected names, but are in another order than {_some(classes)}."
         )
 
 
@@ -92,12 +91,11 @@ def _likely_cause(matrix: Floats) -> str:
         )
     if are_ones(matrix.sum(axis=0)):
         return "Its columns sum to 1, so it may need transposing."
+    if np.allclose(matrix, matrix.round(3)) and abs(sums - 1).max() < 0.005 * matrix.shape[1]:
+        return "They look rounded. Save more digits, or divide each row by its sum."
     if sums.max() <= 1 + _ROUNDING:
         return "Is a class's column missing?"
-    return (
-        "Is there an extra column? If each class was scored on its own, or the numbers were "
-        "coarsely rounded, divide each row by its sum."
-    )
+    return "Is there an extra column? If each class was scored alone, divide each row by its sum."
 
 
 def as_classes(classes: Any, columns: int) -> list[Any]:
@@ -119,9 +117,14 @@ def as_classes(classes: Any, columns: int) -> list[Any]:
     return [label.item() if isinstance(label, np.number | np.str_) else label for label in labels]
 
 
-def class_labels(classes: Any, columns: int) -> tuple[str, ...]:
-    """As they stand in tables and files, if any were given."""
-    return () if classes is None else tuple(map(spelling, as_classes(classes, columns)))
+def class_labels(classes: Any, score: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Any classes, as they stand in tables and files; and the names of the scores."""
+    scores = tuple(checks.as_names(score, "score"))
+    if classes is None:
+        return (), scores
+    if isinstance(score, set):
+        raise InputError("With classes, score must be a list in their order, and not a set.")
+    return tuple(map(spelling, as_classes(classes, len(scores)))), scores
 
 
 def positions_among(labels: Iterable[Any], classes: Sequence[Any]) -> list[int]:
@@ -152,6 +155,10 @@ def class_columns(y: ArrayLike, p: Any, name: str, given: Any) -> tuple[Indices,
     check_order(names, classes)
     outcomes = code_classes(y, classes, "y")
     checks.check_same_length({"y": outcomes, name: matrix})
+    if given is None and classes == list(range(width)) and outcomes.all():
+        from_zero, from_one = (matrix[np.arange(len(matrix)), outcomes - i].sum() for i in (0, 1))
+        if from_one > 1.5 * from_zero:
+            raise InputError("y seems to count from 1, and lacks a class. Give all as classes.")
     mention_disorder(matrix, outcomes, classes)
     return outcomes, matrix, classes
 
@@ -190,6 +197,6 @@ def mention_disorder(probabilities: Floats, outcomes: Indices, classes: Sequence
     if len(wrong := np.flatnonzero(own - counts * means < -3 * noise - 1e-6)):
         caution(
             "reversed_scores",
-            f"Rows of the class {classes[wrong[0]]!r} have clearly lower values in column "
-            f"{wrong[0] + 1} than other rows. Are the classes in the order of the columns?",
+            f"Rows of the class {classes[wrong[0]]!r} give it clearly less probability than "
+            "other rows do. Are the classes in the order of the columns?",
         )

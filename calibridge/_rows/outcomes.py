@@ -81,9 +81,9 @@ def encode_endings(
     import pandas as pd
 
     advice = (
-        " Name any outcome that rules out the event as competing (--competing). The event needs "
-        "one label, and so do all the other rows. For several classes, diagnose and fit_rule "
-        "take classes (--class); the contest has no such option."
+        " To judge them all, give a score for each, with classes (--class); the contest cannot. "
+        "With follow-up, name any outcome that rules out the event as competing (--competing). "
+        "The event needs one label, and so do all the other rows."
     )
     if not competing:
         return *encode_outcomes(values, pos_label, name, if_more=advice), None

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
 from calibridge._rows import checks
-from calibridge._rows.class_checks import as_probabilities
+from calibridge._rows.class_checks import as_probabilities, check_order
 from calibridge._rules.class_part import NO_SQL
 from calibridge._rules.rule import Rule
 
@@ -32,6 +32,7 @@ class ClassRule(Rule):
                 f"score (--score) must name a column for each of the {len(self.classes):,} "
                 f"classes; got {len(names):,}."
             )
+        check_order(names, self.score)
         return {f"score {position}": name for position, name in enumerate(names)}
 
     def _checked(self, scores: Any, name: str) -> Floats:

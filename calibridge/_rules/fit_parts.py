@@ -30,9 +30,8 @@ def fit_parts(
     (score,), groups, labels = columns.scores, columns.groups(), columns.group_labels
     limits, are_shared = procedure.constraints.limits, procedure.constraints.are_shared
     parts: dict[str | None, RulePart] = {}
-    scarce = (
-        "of the rarer class" if columns.scores[score].ndim == 1 else "wrong or right top labels"
-    )
+    is_binary = columns.scores[score].ndim == 1
+    scarce = "of the rarer class" if is_binary else "rows with a wrong top label, or a right one"
 
     def costed(which: Indices | slice) -> CostedRows:
         kept = columns.sampling.counted(which)

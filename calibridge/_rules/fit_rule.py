@@ -134,8 +134,7 @@ def fit_rule(
             f"costs (--costs) and {other} cannot be combined: that is for one cut-off, between "
             "acting and not acting."
         )
-    scores = checks.as_names(score, "score")
-    stream, labels = bool(stream) or is_dask_frame(data), class_labels(classes, len(scores))
+    stream, (labels, scores) = bool(stream) or is_dask_frame(data), class_labels(classes, score)
     if labels:
         refuse_with_classes(cost_fp=cost_fp, **constraints.limits, prevalence=prevalence)
         refuse_with_classes(pos_label=pos_label, trials=trials, follow_up=follow_up, stream=stream)
@@ -159,7 +158,7 @@ def fit_rule(
         refuse_unstreamable(design, **by_row)
         if not isinstance(calibrator, Calibrator):
             raise InputError("Only calibridge's own calibrators can be fitted to a streamed table.")
-        request = Request(outcome, tuple(scores), weight, group, pos_label, trials=trials)
+        request = Request(outcome, scores, weight, group, pos_label, trials=trials)
         jobs = None if active_cluster() is None else -1
         streamed = StreamedTable.read(data, request, drop_missing=drop_missing, n_jobs=jobs)
         columns = streamed.as_columns(scores[0])
@@ -188,9 +187,7 @@ def fit_rule(
         procedure, columns, priced, Origin(constraints, prevalence, sampled), streamed
     )
     if labels:
-        return ClassRule(
-            method_name(calibrator), tuple(scores), group, None, priced, *fitted, labels
-        )
+        return ClassRule(method_name(calibrator), scores, group, None, priced, *fitted, labels)
     return Rule(method_name(calibrator), score, group, columns.event, priced, *fitted)
 
 

@@ -25,8 +25,9 @@ def summarise(rule: "Rule") -> list[Section]:
     fitted = f"Calibrated {rule.score!r} with {rule.method}; the event is {rule.event!r}."
     if rule.classes:
         pairs = [f"{s!r} for {label!r}" for s, label in zip(rule.score, rule.classes, strict=True)]
+        each = f", for each of {len(rule._own_parts):,} groups of {rule.group!r}" * bool(rule.group)
         shown = listing(pairs[:_MOST_LISTED] + ["so on"] * (len(pairs) > _MOST_LISTED))
-        fitted = f"Calibrated {len(pairs):,} classes with {rule.method}: {shown}."
+        fitted = f"Calibrated {len(pairs):,} classes with {rule.method}{each}: {shown}."
     about = Section("Rule", [fitted, *_actions(rule), *_aims(rule), *_grounds(rule)])
     return [about, *_performance(rule)]
 

@@ -17,12 +17,17 @@ _COLOURS = style.BLUE, style.RED, style.GREEN, style.PURPLE
 
 
 def net_benefit(
-    result: "Diagnosis | pd.DataFrame", *, horizon: float | None = None, ax: Axes | None = None
+    result: "Diagnosis | pd.DataFrame",
+    *,
+    score: str | None = None,
+    horizon: float | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Net benefit by threshold, with 95% bands, beside acting on all and on none.
 
     `result` is the frame of `decision_curve`, or a diagnosis, whose first four models are drawn.
     If it has several horizons, those are the models of `horizon`, or else of the first.
+    `score` picks one. Classes differ in their rates, so one is drawn: by default, the top label.
 
     Examples
     --------
@@ -31,14 +36,16 @@ def net_benefit(
     'Threshold'
     """
     if isinstance(result, pd.DataFrame):
-        if horizon is not None:
-            raise InputError("horizon chooses among the models of a diagnosis.")
+        if horizon is not None or score is not None:
+            raise InputError("score or horizon chooses among the models of a diagnosis.")
         curves, title = {"Act on the score": result.sort_values("threshold")}, ""
     else:
         result = style.as_diagnosis(result)
         rivals = result.settings._design.by_horizon(result.settings.score)
         horizon = checks.as_choice(horizon, "horizon", rivals) if horizon else next(iter(rivals))
-        curves = {score: _curve(result, score) for score in rivals[horizon][: len(_COLOURS)]}
+        drawn = rivals[horizon][: 1 if result.settings.classes else len(_COLOURS)]
+        drawn = drawn if score is None else [checks.as_choice(score, "score", rivals[horizon])]
+        curves = {name: _curve(result, name) for name in drawn}
         title = style.as_text(result.settings._by_when(rivals[horizon][0]).replace(", by", "By", 1))
     ax, lines = style.prepare(ax), []
     for curve, colour in zip(curves.values(), _COLOURS, strict=False):
@@ -48,7 +55,7 @@ def net_benefit(
     lines += ax.plot(at, curve["act_on_all"], color=style.GREY, linestyle="--", linewidth=1)
     lines.append(ax.axhline(0, color=style.BLACK, linewidth=0.8))
     # Acting on all soon falls far below zero, where nothing is decided.
-    top = max(drawn[["net_benefit", "act_on_all"]].max().max() for drawn in curves.values())
+    top = max(own[["net_benefit", "act_on_all"]].max().max() for own in curves.values())
     if top > 0:
         ax.set_ylim(-0.25 * top, 1.2 * top)
     ax.xaxis.set_major_formatter(PercentFormatter(1))

@@ -9,9 +9,10 @@ from sklearn.datasets import make_classification
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import log_loss
-from sklearn.model_selection import KFold
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import calibridge as cb
@@ -78,12 +79,13 @@ def test_a_class_may_be_absent_from_a_split_or_from_the_calibration(model):
     found = cb.CalibratedClassifier(model, cv=KFold(4)).fit(X, rare).predict_proba(NEW)
     assert 0 < found[:, 2].mean() < 0.05
     frozen = cb.CalibratedClassifier(FrozenEstimator(model.fit(X, y)))
-    assert frozen.fit(NEW[NEW_Y < 2], NEW_Y[NEW_Y < 2]).predict_proba(X).shape == (400, 4)
+    assert frozen.fit(X[y < 2][:20], y[y < 2][:20]).predict_proba(X).shape == (400, 4)
 
 
 def test_refusals():
+    by_pair = GridSearchCV(make_pipeline(SVC(decision_function_shape="ovo")), {}, cv=2)
     with pytest.raises(cb.InputError, match="each pair"):
-        cb.CalibratedClassifier(SVC(decision_function_shape="ovo")).fit(X, y % 3)
+        cb.CalibratedClassifier(by_pair).fit(X, y % 3)
     with pytest.raises(cb.InputError, match="leave its own unset"):
         cb.CalibratedClassifier(calibrator=cb.MulticlassCalibrator(classes=[3, 2, 1, 0])).fit(X, y)
 

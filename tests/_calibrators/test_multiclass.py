@@ -73,7 +73,7 @@ def test_the_order_of_rows_and_of_classes_plays_no_part(method):
 
 
 AWKWARD = {
-    "a class with no rows": (P[Y < 2], Y[Y < 2], None),
+    "a class with no rows": (P[Y > 0][:20], Y[Y > 0][:20], None),
     "one row": (P[:1], Y[:1], None),
     "votes": (np.eye(3)[P.argmax(axis=1)], Y, None),
     "never wrong": (np.eye(3)[Y], Y, None),
@@ -103,6 +103,13 @@ def test_a_start_from_some_rows_ends_at_the_same_fit(monkeypatch):
     monkeypatch.setattr("calibridge._numerics.class_fits._MANY_CELLS", 100)
     monkeypatch.setattr("calibridge._numerics.class_fits._ROWS_AT_ONCE", 70)
     assert_allclose(cb.MulticlassCalibrator().fit(P, Y).predict(P), whole, atol=0.01)
+
+
+def test_a_class_that_was_filtered_out_is_mentioned():
+    with pytest.warns(cb.CalibrationWarning, match="No row has the class of column 3"):
+        assert cb.MulticlassCalibrator().fit(P[Y < 2], Y[Y < 2]).predict(P).min() > 0
+    with pytest.raises(cb.InputError, match="count from 1"):
+        cb.MulticlassCalibrator().fit(P[Y < 2], Y[Y < 2] + 1)
 
 
 def test_labels_find_their_columns():

@@ -75,7 +75,8 @@ def test_a_calibrated_model_is_passed_only_with_enough_rows():
     assert "no single class is flagged, which clears none" in words(few)
     assert (many.passed, many.tests["verdict"][0]) == (True, "equivalent")
     assert "The check is passed. The model is calibrated enough" in words(many)
-    assert "-confident" not in words(many)
+    for absent in ("-confident", "wider than the share", "Check first", "training rows"):
+        assert absent not in words(many)
 
 
 def test_every_part_must_be_within_the_margin():
@@ -114,9 +115,10 @@ def test_a_relative_margin_is_each_classs_own():
         for margin in ({"margin": 0.03}, {"relative_margin": 0.2})
     )
     assert absolute.passed
-    assert "The fault is within your margin for dog" in words(absolute)
+    assert "The fault is within your margin for the class dog" in words(absolute)
+    assert "wider than the share of rows in 1 of the 3 classes" in words(absolute)
     assert not relative.passed
-    assert "p_dog is the furthest out" in words(relative)
+    assert "furthest beyond the margin is p_dog" in words(relative)
 
 
 def test_groups_features_and_dates():
@@ -144,8 +146,12 @@ def test_clusters_widen_the_intervals():
 def test_a_class_with_no_rows_and_too_few_rows():
     table = pets()
     with pytest.warns(cb.CalibrationWarning):
-        absent, tiny = diagnosed(table[table["pet"] != "dog"]), diagnosed(table[:3], margin=0.9)
-    assert "little can be said of dog" in words(absent)
+        absent, tiny = (
+            diagnosed(table[table["pet"] != "dog"], relative_margin=0.2),
+            diagnosed(table[:3], margin=0.9),
+        )
+    assert "Fewer than 5 rows are of the class dog" in words(absent)
+    assert "the class dog cannot be shown to be within a relative margin" in words(absent)
     assert absent.tests["verdict"][3] == "miscalibrated"
     assert "The model was not tested" in words(tiny)
     assert not tiny.passed
@@ -182,3 +188,20 @@ def test_training_rows_are_noticed():
     table[SCORES] = model.predict_proba(np.log(table[SCORES]))
     with pytest.warns(cb.CalibrationWarning, match="exactly 1 in every class"):
         assert "probably the training rows" in words(diagnosed(table, classes=model.classes_))
+
+
+def test_swapped_columns_are_not_sent_for_recalibration():
+    with pytest.warns(cb.CalibrationWarning, match="order of the columns"):
+        text = words(diagnosed(pets(), classes=PETS[::-1]))
+    assert "Check first" in text
+    assert "To recalibrate" not in text
+    with pytest.raises(cb.InputError, match="not a set"):
+        diagnosed(pets(), score=set(SCORES))
+
+
+def test_a_decision_curve_is_of_one_class():
+    table = pets()
+    curve, on_all, _ = cb.plots.net_benefit(diagnosed(table), score="p_cat").lines
+    at, rate = curve.get_xdata(), np.mean(table["pet"] == "cat")
+    assert_allclose(on_all.get_ydata(), (rate - at) / (1 - at))
+    assert len(cb.plots.net_benefit(diagnosed(table)).lines) == 3

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
 
 import calibridge as cb
 from tests.helpers.classes import drawn
@@ -52,3 +53,15 @@ def test_a_sure_mistake_is_mentioned():
 def test_what_needs_an_event_is_refused_by_name(options):
     with pytest.raises(cb.InputError, match=next(iter(options)).removesuffix("s")):
         cb.calibration_metrics(Y, P, **options)
+
+
+def test_a_scorer_takes_them():
+    model = LogisticRegression().fit(P, Y + 1)
+    assert cb.metric_scorer("accuracy")(model, P, Y + 1) == pytest.approx(model.score(P, Y + 1))
+    some = P[Y < 2], Y[Y < 2] + 1
+    with pytest.raises(cb.InputError, match="lack a class"):
+        cb.metric_scorer("log_loss")(model, *some)
+    loss = metrics.log_loss(some[1], model.predict_proba(some[0]), labels=model.classes_)
+    assert cb.metric_scorer("log_loss", classes=model.classes_)(model, *some) == pytest.approx(
+        -loss
+    )

@@ -47,6 +47,7 @@ def test_its_performance_by_hand():
 def test_its_map_is_the_calibrators_in_each_group():
     rule, own = fit(group="site", weight="n"), TABLE[TABLE["site"] == "b"]
     alone = cb.MulticlassCalibrator(classes=PETS).fit(own[SCORES], own["pet"], own["n"])
+    assert "for each of 2 groups of 'site'" in str(rule)
     assert_allclose(rule.predict(own, group=own["site"]), alone.predict(own[SCORES]), rtol=1e-9)
 
 
@@ -121,6 +122,8 @@ def test_the_commands(run):
     assert_allclose(found[[f"probability_{pet}" for pet in PETS]], rule.predict(TABLE))
     assert found["decision"].tolist() == rule.decide(TABLE).tolist()
     assert "each of the 3 classes" in run("apply r.json other.csv --score x", status=2).stderr
+    turned = " ".join(f"--score {score}" for score in reversed(SCORES))
+    assert "another order" in run(f"apply r.json pets.csv {turned}", status=2).stderr
     assert "several classes cannot be written as SQL" in run("export r.json", status=2).stderr
 
 
