@@ -19,6 +19,7 @@ DESIGNS = {
     "30 clusters": (1500, 5, 30, 0.1),
     "repeated": (2000, 5, 100, 1),
     "20 classes": (3000, 20, 300, 0.3),
+    "100 classes": (1000, 100, 200, 0.3),
 }
 #: From true logits to the model's.
 FAULTS = {
@@ -114,12 +115,13 @@ def rule_held(design, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", type=int, default=400)
-    sets = parser.parse_args().sets
-    for design in DESIGNS:
+    parser.add_argument("designs", nargs="*", default=[*DESIGNS])
+    sets, designs = (asked := parser.parse_args()).sets, asked.designs
+    for design in designs:
         sizes = dict.fromkeys(FAULTS, sets // 4) | {"calibrated": sets}
         rates = {fault: rate(flagged, size, design, fault)[0] for fault, size in sizes.items()}
         print(f"{design}, flagged:", *(f"{f} {r:.1%};" for f, r in rates.items()), flush=True)
-    for design in [*DESIGNS][:-1]:
+    for design in (design for design in designs if DESIGNS[design][1] < 10):
         rates = rate(held, sets // 2, design, "over-confident", truths(design, "over-confident"))
         rates = pd.concat([rates, rate(rule_held, sets // 2, design)])
         print(f"{design}, held:", *(f"{n} {r:.1%};" for n, r in rates.items()), flush=True)

@@ -61,7 +61,7 @@ def measured(method, p, y, test):
 def losses():
     for half, names in HALVES.items():
         fits = pd.DataFrame(
-            {"data": f"{name} ({held.p.shape[1]})", "learner": learner, "split": split}
+            {"data": name, "learner": learner, "split": split}
             | {"rows": rows.stop - rows.start, "method": method}
             | measured(method, held.p[rows], held.y[rows], test)
             for name in names

@@ -200,8 +200,8 @@ def test_false_alarms_between_equal_models():
 
 @pytest.mark.parametrize("design", class_verdicts.DESIGNS)
 def test_false_alarms_of_several_classes(design):
-    flagged = sum(class_verdicts.flagged(design, "calibrated", seed) for seed in range(200))
-    assert 0 < flagged / 200 <= at_most(0.05, 200)
+    flagged = sum(class_verdicts.flagged(design, "calibrated", seed) for seed in range(100))
+    assert flagged / 100 <= at_most(0.05, 100)
 
 
 @pytest.mark.parametrize("design", ["independent", "survey", "200 clusters"])

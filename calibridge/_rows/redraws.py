@@ -53,10 +53,9 @@ class Redraws(ABC):
         """``(t / z)²``: by how much to cut a number of cases that few units have estimated."""
         return float(stdtrit(self.freedom, tail) / ndtri(tail)) ** 2 if self.freedom else 1.0
 
+    @abstractmethod
     def deviance(self, feature: Floats) -> float:
         """How far that sum is from what the scores imply, on the scale of a chi-square."""
-        excess, variance = self._excess_and_variance(feature)
-        return excess**2 / variance
 
     def _excess_and_variance(self, feature: Floats) -> tuple[float, float]:
         buckets = self.buckets
@@ -154,6 +153,15 @@ class ResidualRedraws(Redraws):
         sums = self._root @ features.T
         unseen = (features * self._unseen(probabilities)) @ features.T
         return self._inflation(probabilities) * (sums.T @ sums) + unseen
+
+    def deviance(self, feature: Floats) -> float:
+        """Few events have a long upper tail, so it is at most the likelihood ratio over the
+        design effect (Rao and Scott, 1981).
+        """
+        binomial = BinomialRedraws(self.buckets)
+        excess, variance = self._excess_and_variance(feature)
+        scaled = binomial.deviance(feature) * binomial._excess_and_variance(feature)[1]
+        return min(excess**2, scaled) / variance
 
     def cases(self, starts: Indices) -> Floats:
         """Kish's count, over the design effect of any clusters."""

@@ -78,3 +78,10 @@ def test_a_p_value_goes_beyond_the_redraws_but_not_below_the_exact_tail(score, e
 @pytest.mark.slow
 def test_one_bad_group_is_flagged_among_120():
     assert one_bad_group(120, seed=0) == {"flagged": True, "others flagged": False}
+
+
+def test_far_out_a_design_is_no_surer_of_few_events_than_the_binomial():
+    # Nine events where one was expected. A normal tail would say 1e-15.
+    table = {"y": np.arange(1000) < 9, "p": 0.001, "c": np.arange(1000)}
+    found = cb.diagnose(table, outcome="y", score="p", cluster="c", metrics="brier")
+    assert binom.sf(8, 1000, 0.001) <= found.tests["p_value"][0] < 1e-4

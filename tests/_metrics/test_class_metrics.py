@@ -62,6 +62,5 @@ def test_a_scorer_takes_them():
     with pytest.raises(cb.InputError, match="lack a class"):
         cb.metric_scorer("log_loss")(model, *some)
     loss = metrics.log_loss(some[1], model.predict_proba(some[0]), labels=model.classes_)
-    assert cb.metric_scorer("log_loss", classes=model.classes_)(model, *some) == pytest.approx(
-        -loss
-    )
+    scorer = cb.metric_scorer("log_loss", classes=model.classes_)
+    assert scorer(model, *some) == pytest.approx(-loss)
