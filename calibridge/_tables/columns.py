@@ -25,7 +25,8 @@ from calibridge._rows.sampling_options import as_times
 from calibridge._rows.trials import count_faults, split_trials
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table, load_table
-from calibridge._tables.names import find_name
+from calibridge._tables.names import find_name, folded
+from calibridge._tables.numbers import MISSING
 
 MOST_GROUPS = 1000
 WHOLE_MODEL = "(all)"
@@ -128,7 +129,7 @@ def select_columns(
     date: str | None = None,
     features: Sequence[str] = (),
     pos_label: Hashable | None = None,
-    classes: Sequence[Any] = (),
+    classes: Sequence[str] = (),
     drop_missing: bool = False,
     any_range: bool = False,
     features_but: Iterable[str] | None = None,
@@ -164,6 +165,8 @@ def select_columns(
     )
     named = {name: column_of(table, name) for name in names}
     check_roles(named, outcome, scores, design)
+    if classes:
+        named[outcome] = _with_missing(named[outcome], classes)
     results = [named[name].name for name in (outcome, design.follow_up) if name is not None]
     for column in (column_of(table, name) for name in features):
         if column.name in results:
@@ -239,6 +242,12 @@ def select_columns(
     codes, labels = (None, []) if group is None else code_groups(named[group])
     by_role = {role: found[role] for role in amounts or {}}
     return Columns(table, event, values, sampling, codes, labels, by_role, rivals)
+
+
+def _with_missing(labels: pd.Series, classes: Sequence[str]) -> pd.Series:
+    """They were read as text, since a word such as NA is missing only if it is not a class."""
+    words = set(MISSING) - {label.casefold() for label in classes}
+    return labels.mask(labels.isin([x for x in labels.unique() if folded(x) in words]))
 
 
 def check_roles(

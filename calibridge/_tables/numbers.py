@@ -10,9 +10,9 @@ from calibridge._errors import InputError
 
 DECIMAL_MARKS = (".", ",")
 #: Missing in any column but a group's, where "NA" may be North America.
-_MISSING = ["", "na", "n/a", "#n/a", "#nv", "<na>", "nan", "null"]
+MISSING = ["", "na", "n/a", "#n/a", "#nv", "<na>", "nan", "null"]
 #: Missing among numbers, but a possible label among text.
-_MISSING_NUMBER = [*_MISSING, "none", ".", "?", "-"]
+_MISSING_NUMBER = [*MISSING, "none", ".", "?", "-"]
 _SPACERS = "'\u2019 \u00a0\u202f"
 
 
@@ -33,14 +33,14 @@ def _fitting_marks(cell: str) -> list[str]:
 
 def is_data(cell: str) -> bool:
     """Whether a cell is a number or a word for a missing one, and so no column's name."""
-    return bool(_fitting_marks(cell)) or cell.strip().casefold() in _MISSING[1:]
+    return bool(_fitting_marks(cell)) or cell.strip().casefold() in MISSING[1:]
 
 
 def marks_in(cells: Iterable[str]) -> frozenset[str]:
     return frozenset(marks[0] for marks in map(_fitting_marks, cells) if len(marks) == 1)
 
 
-def without_missing(cells: pa.ChunkedArray, *, words: list[str] = _MISSING) -> pa.ChunkedArray:
+def without_missing(cells: pa.ChunkedArray, *, words: list[str] = MISSING) -> pa.ChunkedArray:
     """Trimmed text, with null for each of these words."""
     trimmed = pc.utf8_trim_whitespace(cells)
     return pc.if_else(pc.is_in(pc.utf8_lower(trimmed), pa.array(words)), None, trimmed)

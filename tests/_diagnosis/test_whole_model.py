@@ -205,3 +205,14 @@ def test_a_decision_curve_is_of_one_class():
     at, rate = curve.get_xdata(), np.mean(table["pet"] == "cat")
     assert_allclose(on_all.get_ydata(), (rate - at) / (1 - at))
     assert len(cb.plots.net_benefit(diagnosed(table)).lines) == 3
+
+
+def test_a_files_labels_are_missing_only_if_they_are_no_class(tmp_path):
+    table, classes = pets(), ["NA", "7", "007"]
+    table["pet"] = (
+        table["pet"].map(dict(zip(PETS, classes, strict=True))).mask(table.index < 2, "null")
+    )
+    table.to_csv(tmp_path / "pets.csv", index=False)
+    with pytest.warns(cb.CalibrationWarning, match="Dropped 2 of 600"):
+        found = diagnosed(tmp_path / "pets.csv", classes=classes, drop_missing=True)
+    assert found.tests["events"].tolist()[1:] == [table["pet"].eq(c).sum() for c in classes]
