@@ -60,7 +60,7 @@ class TwoClasses:
     def fitted(self, estimator: Any, found: dict[str, Rows]) -> tuple[Rows, "TwoClasses"]:
         """The rows for the calibrator, and the reader whose `scores` are like theirs."""
         rows, scale = scored_rows(found)
-        return rows, TwoClasses(self.event, _column_of_event(estimator), scale)
+        return rows, TwoClasses(self.event, column_of_event(estimator), scale)
 
     def scores(self, estimator: Any, X: Any) -> Floats:
         """In [0, 1], for the event."""
@@ -84,7 +84,7 @@ def responses(estimator: Any, X: Any, event: Any) -> dict[str, Floats]:
             raise InputError(ONE_CLASS)
         certain = float(estimator.classes_[0] == event)
         return {"probabilities": np.full(len(estimator.predict_proba(X)), certain)}
-    found, column = {}, _column_of_event(estimator)
+    found, column = {}, column_of_event(estimator)
     if "predict_proba" in methods:
         found["probabilities"] = _probabilities(estimator.predict_proba(X), column)
     if "decision_function" in methods:
@@ -128,7 +128,7 @@ def _lost_at_ends(plain: Rows, margins: Rows) -> float:
     return abs(auc - tied_auc)
 
 
-def _column_of_event(estimator: Any) -> int:
+def column_of_event(estimator: Any) -> int:
     return int(np.argmax(getattr(estimator, "classes_", (0, 1))))
 
 

@@ -16,6 +16,7 @@ from calibridge._calibrators.folds import weight_argument
 from calibridge._calibrators.responses import (
     MarginScale,
     TwoClasses,
+    column_of_event,
     response_methods,
     responses,
     scored_rows,
@@ -152,7 +153,7 @@ def _fit(
         tune = rows[split.tune], splits.outcomes[split.tune]
         scale = _margin_scale(fitted, *tune, None if weights is None else weights[split.tune])
         held = np.concatenate([split.tune, split.decision, split.test])
-        return TwoClasses(scale=scale).scores(fitted, rows[held])
+        return TwoClasses(1, column_of_event(fitted), scale).scores(fitted, rows[held])
     except Exception as error:  # a user's estimator may raise anything
         return failure_text(error)
 

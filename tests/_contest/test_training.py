@@ -81,3 +81,20 @@ def test_huge_margins_keep_their_order_and_ordinary_ones_their_sigmoid():
     means = found.diagnostics.groupby("family").mean(numeric_only=True)
     assert means.loc["huge", "auc"] == pytest.approx(means.loc["plain", "auc"], abs=1e-12)
     assert means.loc["plain", "brier"] == pytest.approx(means.loc["sigmoid", "brier"], abs=1e-12)
+
+
+class Falling(ClassifierMixin, BaseEstimator):
+    """Naive Bayes, with its classes and its columns in falling order."""
+
+    def fit(self, X, y):
+        self.inner_, self.classes_ = GaussianNB().fit(X, y), np.array([1, 0])
+        return self
+
+    def predict_proba(self, X):
+        return self.inner_.predict_proba(X)[:, ::-1]
+
+
+def test_a_models_classes_need_not_be_sorted(table):
+    costs = run(table, estimators={"rising": GaussianNB(), "falling": Falling()}).costs
+    rising, falling = (costs.cost[costs.family == name].tolist() for name in ("rising", "falling"))
+    assert falling == rising
