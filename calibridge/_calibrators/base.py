@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
@@ -50,7 +50,7 @@ class Calibrator(RegressorMixin, TransformerMixin, BaseEstimator):
         if self._needs_both_classes and not rows.has_both_classes:
             kind = "events" if rows.events.any() else "non-events"
             raise InputError(f"A calibrator needs both classes, but the rows are all {kind}.")
-        mention_small_weights(rows.weights)
+        _mention_small_weights(rows.weights)
         self.map_ = self._fit_map(rows)
         self.n_features_in_ = 1
         self._publish(self.map_)
@@ -85,7 +85,16 @@ class NoCalibrator(Calibrator):
         return IdentityMap()
 
 
-def mention_small_weights(weights: Floats | None) -> None:
+def checked_weights(sample_weight: ArrayLike | None, y: NDArray[Any]) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = checks.as_weights(sample_weight, "sample_weight")
+    checks.check_same_length({"y": y, "sample_weight": weights})
+    _mention_small_weights(weights)
+    return weights
+
+
+def _mention_small_weights(weights: Floats | None) -> None:
     if weights is not None and weights.sum() < (rows := np.count_nonzero(weights)) / 3:
         caution(
             "small_weights",

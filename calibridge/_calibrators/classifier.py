@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from calibridge._calibrators.base import mention_small_weights
+from calibridge._calibrators.base import checked_weights
 from calibridge._calibrators.class_responses import SeveralClasses
 from calibridge._calibrators.fitting import (
     as_calibrator,
@@ -128,11 +128,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if len(classes) < 2:
             raise InputError(f"A calibrator needs two classes or more; y has {len(classes)} class.")
         reader, calibrator = self._reader_and_calibrator(classes)
-        weights = None
-        if sample_weight is not None:
-            weights = checks.as_weights(sample_weight, "sample_weight")
-            checks.check_same_length({"y": labels, "sample_weight": weights})
-            mention_small_weights(weights)
+        weights = checked_weights(sample_weight, labels)
 
         params: dict[str, Any] = {}
         if self._is_prefit():

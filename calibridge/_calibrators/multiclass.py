@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from calibridge._calibrators.base import mention_small_weights
+from calibridge._calibrators.base import checked_weights
 from calibridge._cautions import caution
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.class_fits import fit_softmax, fit_temperature
@@ -67,11 +67,7 @@ class MulticlassCalibrator(TransformerMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to probabilities `X` of shape (n, classes), labels `y`, and any frequencies."""
         outcomes, matrix, labels = class_columns(y, X, "X", self.classes)
-        weights = None
-        if sample_weight is not None:
-            weights = checks.as_weights(sample_weight, "sample_weight")
-            checks.check_same_length({"y": outcomes, "sample_weight": weights})
-            mention_small_weights(weights)
+        weights = checked_weights(sample_weight, outcomes)
         self.map_ = self._fit_map(ClassRows(matrix, outcomes, Design(weights)))
         self.classes_, self.n_features_in_ = np.array(labels), len(labels)
         return self

@@ -113,9 +113,10 @@ def metrics(
         raise console.Refusal(f"--format {style} has no segments: --feature needs --out DIR.")
     if report:
         check_not_input(report, file)
+    compares = bool(report) and not given["classes"]
     if out:
-        unwritten = ["grades"] + ([] if report else ["calibrators", "coefficients"])
-        unwritten += ["calibrators", "coefficients"] if given["classes"] else ["top_label"]
+        unwritten = ["grades"] + ([] if compares else ["calibrators", "coefficients"])
+        unwritten += [] if given["classes"] else ["top_label"]
         unwritten += [] if given["date"] else ["periods"]
         unwritten += [] if given["group"] else ["heterogeneity"]
         unwritten += [] if given["feature"] else ["features"]
@@ -126,7 +127,6 @@ def metrics(
     # What is not shown is not computed, and so raises no warning.
     is_brief = style == "table" and not (report or out or given["classes"])
     given["metrics"] = given["metrics"] or (LEADING_METRICS if is_brief else None)
-    compares = bool(report) and not given["classes"]
     data = options.read(file, given)
     if scheduler := given.pop("scheduler"):
         given |= {"stream": True, "n_jobs": -1}
@@ -148,7 +148,7 @@ def metrics(
     else:
         _show(result, table, style)
     if check and not result.passed:
-        console.say(printable(" ".join(check_sentences(result._of_parts))))
+        console.say(printable(" ".join(check_sentences(result))))
         raise SystemExit(1)
 
 

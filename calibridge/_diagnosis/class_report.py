@@ -42,7 +42,7 @@ def sections(result: Diagnosis, *, on_page: bool) -> list[Section]:
     alarms = _flagged(parts.periods, lambda table: table["alarm"])
     is_calm = parts.periods is not None and not parts.periods["alarm"].any()
     paragraphs = [
-        check_sentences(parts) + _margin_sentences(result, classes),
+        check_sentences(result) + _margin_sentences(result, classes),
         _whole_sentences(result),
         _class_sentences(result, classes),
         group_sentences(result, ALL_ROWS),

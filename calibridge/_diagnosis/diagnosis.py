@@ -65,7 +65,7 @@ class Diagnosis(Result):
         to be beyond the margin, no alarm of drift stands, and loss that follows the scores is not
         ignored. False if there is no margin.
         """
-        return not objections(self._of_parts)
+        return not objections(self)
 
     def _conclusions(self) -> dict[str, Any]:
         return {"passed": self.passed}

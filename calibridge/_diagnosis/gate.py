@@ -19,6 +19,7 @@ _MOST_NAMED, _MOST_REASONS = 3, 6
 
 def objections(result: Diagnosis) -> list[str]:
     """There are none if the diagnosis has passed."""
+    result = result._of_parts
     settings, found = result.settings, []
     if settings.margin is None:
         return ["there is no margin"]
@@ -49,6 +50,7 @@ def objections(result: Diagnosis) -> list[str]:
 
 
 def check_sentences(result: Diagnosis) -> list[str]:
+    result = result._of_parts
     if result.settings.margin is None:
         return []
     if reasons := objections(result):

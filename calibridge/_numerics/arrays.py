@@ -17,9 +17,9 @@ _BLOCK = 8192
 _SLOTS = 2**15
 
 
-def blocks(length: int) -> Iterator[slice]:
+def blocks(length: int, step: int = _BLOCK) -> Iterator[slice]:
     """Slices short enough that temporaries stay in cache, and BLAS on one thread."""
-    return (slice(start, start + _BLOCK) for start in range(0, length, _BLOCK))
+    return (slice(start, start + step) for start in range(0, length, step))
 
 
 def running_total(values: Counts) -> Floats:

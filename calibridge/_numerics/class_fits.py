@@ -1,6 +1,7 @@
 """Fits of the maps of several classes. Each reads the rows a block at a time."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from scipy.linalg import cholesky, lapack
@@ -36,6 +37,7 @@ def fit_temperature(probabilities: Floats, outcomes: Indices, weights: Floats) -
     logs = TemperatureMap.logs(probabilities)
     observed = weights @ logs[np.arange(len(logs)), outcomes]
 
+    @cache  # the search starts from both ends, which are known by then
     def excess(log_temperature: float) -> float:
         """The log loss falls with the temperature while this is positive."""
         expected = 0.0
@@ -44,7 +46,7 @@ def fit_temperature(probabilities: Floats, outcomes: Indices, weights: Floats) -
             expected += float(weights[part] @ np.einsum("ij,ij->i", fitted, logs[part]))
         return float(expected - observed)
 
-    side = 10 * np.sign(at_one := excess(0))
+    side = 10 * float(np.sign(at_one := excess(0.0)))
     is_beyond = at_one * excess(side) >= 0
     return TemperatureMap(float(np.exp(side if is_beyond else brentq(excess, 0, side, xtol=1e-10))))
 

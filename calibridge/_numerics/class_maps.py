@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Floats, blocks
 from calibridge._numerics.log_odds import LOG_ODDS_LIMIT
 from calibridge._numerics.maps import SeveralMaps, map_from_record
 from calibridge._numerics.score_map import ScoreMap
@@ -19,8 +19,7 @@ _CELLS_AT_ONCE = 2**18
 
 
 def row_blocks(matrix: Floats, cells: int = _CELLS_AT_ONCE) -> Iterator[slice]:
-    step = cells // matrix.shape[1] + 1
-    return (slice(start, start + step) for start in range(0, len(matrix), step))
+    return blocks(len(matrix), cells // matrix.shape[1] + 1)
 
 
 def log_softmax(logits: Floats) -> Floats:

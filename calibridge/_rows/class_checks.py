@@ -63,7 +63,9 @@ def as_probabilities(values: ArrayLike, name: str, classes: Sequence[Any] = ()) 
 
 def check_order(names: Iterable[Any], classes: Sequence[Any]) -> None:
     """Columns that are named after the classes must be in their order."""
-    found = positions_among((name for name in names if isinstance(name, str)), classes)
+    if len(texts := [name for name in names if isinstance(name, str)]) != len(classes):
+        return
+    found = positions_among(texts, classes)
     if sorted(found) == list(range(len(classes))) != found:
         raise InputError(
             f"The columns have the expected names, but are in another order than {_some(classes)}."

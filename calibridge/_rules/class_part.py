@@ -18,7 +18,7 @@ NO_SQL = "A rule of several classes cannot be written as SQL. Use apply_rule (ca
 class LeastCost(Policy):
     """The action with the least expected cost, by the rule's table. Of ties, the first."""
 
-    kind, decision_type, needs_costs = "least_cost", object, True
+    kind, decision_type = "least_cost", object
 
     def acts(self, scores: Floats, probabilities: Floats, costs: Any = None) -> NDArray[Any]:
         table = np.transpose(list(costs.by_action.values()))

@@ -226,11 +226,11 @@ class Rule(Summarised):
             for label, part in self._own_parts.items()
         ]
         frames = {"parts": pd.DataFrame(parts)}
-        if self.costs and not self.classes:
+        if not self.classes and (costs := self.costs):
             runs = [
                 {"group": label} | run
                 for label, part in self._own_parts.items()
-                for run in action_runs(part, self.costs)
+                for run in action_runs(part, costs)
             ]
             frames["actions"] = pd.DataFrame(runs)
         if measured := [(name, *found) for name, found in self._origin.performance.items()]:

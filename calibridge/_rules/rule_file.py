@@ -102,10 +102,8 @@ def _decode_rule(content: dict[str, Any]) -> Rule:
     # The parts must all give the same kind of decision, and only actions that have a cost.
     kinds = {part.policy.decision_type for part in parts.values()}
     named = {action for part in parts.values() for action in part.policy.ranges}
-    is_priced = (
-        named <= table.by_action.keys() and object in kinds if table else object not in kinds
-    )
-    if len(kinds) > 1 or not is_priced:
+    unpriced = named - table.by_action.keys() if table else named
+    if len(kinds) > 1 or unpriced or (object in kinds) != bool(table):
         raise InputError("its policies do not agree with each other, or with its costs.")
     if classes:
         as_classes(classes, len(scores := _texts(content, "score")))

@@ -38,9 +38,10 @@ def _actions(rule: "Rule") -> list[str]:
         where = "" if label is None else f" in group {label!r}"
         lines += [line for line in part.policy.sentences(part, where) if line not in lines[:1]]
         lines += part.doubts().values()
-    taken = rule._costs.contenders() if isinstance(rule._costs, CostTable) else []
-    if idle := [repr(action) for action in rule.costs or () if action not in taken]:
-        lines.append(f"Never best, at any probability: {listing(idle)}.")
+    if isinstance(table := rule._costs, CostTable):
+        taken = table.contenders()
+        if idle := [repr(action) for action in table.by_action if action not in taken]:
+            lines.append(f"Never best, at any probability: {listing(idle)}.")
     return [*lines, *(rule._origin.unused or "").splitlines()]
 
 
