@@ -2,6 +2,7 @@
 PYTHON ?= python3
 TEST := .envs/test
 PEERS := .envs/peers
+DATABASES := .envs/databases
 CONDA ?= micromamba
 UV := .envs/uv/bin/uv
 IN_TEST := PATH="$(CURDIR)/$(TEST)/bin:$$PATH"
@@ -10,7 +11,7 @@ PYTEST := $(IN_TEST) pytest --numprocesses auto
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo docs quick test simulations validate bench vignettes lint
-.PHONY: test-newest test-oldest test-peers
+.PHONY: test-newest test-oldest test-peers test-databases
 
 demo: .envs/demo/ready
 	.envs/demo/bin/python scripts/spambase_scores.py results/scores.csv
@@ -33,9 +34,9 @@ test:
 
 test-newest: $(TEST)/ready
 	@if [ -e $(TEST)/has-r ]; then \
-		$(PYTEST) -m "not simulation" --durations 10; \
+		$(PYTEST) -m "not simulation and not server" --durations 10; \
 	else \
-		$(PYTEST) -m "not simulation and not r" && printf '\n%s\n' \
+		$(PYTEST) -m "not simulation and not server and not r" && printf '\n%s\n' \
 		"*** SKIPPED FOR WANT OF R: live cross-checks, the R package and two vignettes. ***" \
 		"*** Python was checked against R's stored answers only. ***"; \
 	fi
@@ -58,6 +59,10 @@ test-oldest: $(UV)
 test-peers: $(PEERS)/ready
 	$(PEERS)/bin/pytest -m r tests/_validation/test_peers.py --require-peers
 	$(PEERS)/bin/calibridge validate
+
+# Exported queries on PostgreSQL, MySQL and Spark, which the tests start and stop.
+test-databases: $(DATABASES)/ready
+	PATH="$(CURDIR)/$(DATABASES)/bin:$$PATH" pytest -m server --verbose
 
 validate: $(TEST)/ready
 	$(TEST)/bin/calibridge validate
@@ -99,4 +104,10 @@ $(PEERS)/ready: pyproject.toml environment.yml environment-peers.yml
 		--file environment.yml --file environment-peers.yml
 	$(PEERS)/bin/python -m pip install --quiet --root-user-action ignore "pip>=25.1"
 	$(PEERS)/bin/python -m pip install --quiet --disable-pip-version-check -e ".[r]" --group dev
+	touch $@
+
+$(DATABASES)/ready: pyproject.toml environment-databases.yml | $(UV)
+	rm -rf $(DATABASES)
+	$(CONDA) env create --yes --quiet --prefix "$(CURDIR)/$(DATABASES)" --file environment-databases.yml
+	$(UV) pip install --quiet --python $(DATABASES) -e . --group test
 	touch $@

@@ -1,11 +1,9 @@
 import os
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import nullcontext
 from pathlib import Path
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,6 +14,7 @@ import calibridge as cb
 from calibridge._cli import main
 from calibridge._streaming import partitions, tally
 from calibridge._validation.session import RSession, reference_sources
+from tests.helpers import databases
 from tests.helpers.rules import COSTS
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
@@ -94,10 +93,31 @@ def rule():
     return cb.fit_rule(rows, outcome="y", score="p", method="isotonic", **COSTS)
 
 
-@pytest.fixture(params=[sqlite3, duckdb], ids=["sqlite", "duckdb"])
-def database(request):
-    with closing(request.param.connect(":memory:")) as connection:
-        yield connection
+#: PySpark leaves the socket of each result open.
+_UNCLOSED = pytest.mark.filterwarnings("ignore:unclosed <socket:ResourceWarning")
+
+
+@pytest.fixture(
+    scope="session",
+    params=[
+        *("sqlite", "duckdb", "sqlite-common", "duckdb-common"),
+        *(pytest.param(name, marks=pytest.mark.server) for name in ("postgres", "mysql")),
+        pytest.param("spark", marks=[pytest.mark.server, _UNCLOSED]),
+    ],
+)
+def _database_opener(request):
+    kind, _, is_common = request.param.partition("-")
+    if kind in databases.SERVERS:
+        with getattr(databases, kind)() as emptied:
+            yield lambda: nullcontext(emptied())
+    else:
+        yield lambda: databases.in_memory(kind, None if is_common else kind)
+
+
+@pytest.fixture
+def database(_database_opener):
+    with _database_opener() as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -8,17 +8,24 @@ import calibridge
 from calibridge._cli import console, options
 from calibridge._cli.help_page import Command, heading
 from calibridge._files import check_not_input, write_text
+from calibridge._numerics.sql_dialects import DIALECTS
 
 
 @click.command(
     cls=Command,
-    examples=["calibridge export rule.json --to sql --table claims --out rule.sql"],
+    examples=["calibridge export rule.json --dialect postgres --table claims --out rule.sql"],
     short_help="Write a rule as one SQL query.",
 )
 @click.argument("rule")
 @heading("The query")
 @click.option(
     "--to", type=click.Choice(["sql"]), default="sql", expose_value=False, help="The language."
+)
+@click.option(
+    "--dialect",
+    type=click.Choice(list(DIALECTS)),
+    metavar="NAME",
+    help=f"The database: {', '.join(DIALECTS)}.  [default: what SQLite and DuckDB share]",
 )
 @click.option(
     "--table",

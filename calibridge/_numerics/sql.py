@@ -1,9 +1,11 @@
-"""Arithmetic as standard SQL, on doubles and in the order in which Python does it."""
+"""Arithmetic as SQL, on doubles and in the order in which Python does it."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from calibridge._numerics.log_odds import LOG_ODDS_LIMIT
+from calibridge._numerics.sql_dialects import DIALECT, written
 
 #: Stands for a line break until the end, so that indenting spares those in names and labels.
 BREAK = "\0"
@@ -39,10 +41,23 @@ class Sql:
         return self._with("-", other, _SUM)
 
     def __mul__(self, other: "Sql | float") -> "Sql":
-        return self._with("*", other, _PRODUCT)
+        if isinstance(other, Sql):
+            return self._fit_for(1e-161)._with("*", other._fit_for(1e-161), _PRODUCT)
+        return self._fit_for(other)._with("*", other, _PRODUCT)
 
     def __truediv__(self, other: "Sql | float") -> "Sql":
-        return self._with("/", other, _PRODUCT)
+        # No rule divides a tiny number by an expression above 1.
+        factor = 1.0 if isinstance(other, Sql) else 1 / max(abs(other), 1)
+        return self._fit_for(factor)._with("/", other, _PRODUCT)
+
+    def _fit_for(self, factor: float) -> "Sql":
+        """Either 0, or large enough that this factor will not round it to 0."""
+        if not (DIALECT.get().refuses_underflow and 0 < abs(factor) <= 0.5):
+            return self
+        # Adding a number and taking it away leaves 0 or at least 5e-17 of it. What is 1e17 times
+        # as large stays as it was.
+        tiny = float(f"1e{math.ceil(-306 - math.log10(abs(factor)))}")
+        return self + tiny - tiny
 
 
 def as_sql(value: Sql | float) -> Sql:
@@ -53,10 +68,11 @@ def as_sql(value: Sql | float) -> Sql:
     # SQLite 3.40 misreads the last bit of a few numbers that have 16 digits, but not with 17.
     digits = short if float(short) == value else f"{value:.17g}"
     text = digits if "e" in digits else f"{digits}e0"
-    return Sql(text, _SUM if text[0] == "-" else _ATOM)
+    return Sql(written(DIALECT.get().literal, text), _SUM if text[0] == "-" else _ATOM)
 
 
-ONE = as_sql(1)
+#: It only ever meets doubles, so every dialect takes it as one.
+ONE = Sql("1e0")
 
 
 def case(branches: Iterable[tuple[str, Sql]], otherwise: Sql | None = None) -> Sql:
@@ -93,7 +109,8 @@ def reusing(value: Sql, formula: Callable[[Sql], Sql]) -> Sql:
     """
     if len(value.text) <= _LONGEST_REPEATED:
         return formula(value)
-    return Sql(f"(SELECT {formula(Sql('named.x'))} FROM (SELECT {value} AS x) AS named)")
+    named = written(DIALECT.get().named, value)
+    return Sql(f"(SELECT {formula(Sql('named.x'))} FROM ({named}) AS named)")
 
 
 def clipped(x: Sql) -> Sql:

@@ -17,7 +17,7 @@ from calibridge._records import entry
 from calibridge._report.document import listing
 from calibridge._rows import checks
 from calibridge._rules.policy import Policy, Stretch, stretches
-from calibridge._rules.sql_text import quoted
+from calibridge._rules.sql_text import literal
 
 if TYPE_CHECKING:
     from calibridge._rules.part import RulePart
@@ -35,7 +35,7 @@ class ByRange(Policy):
         return np.array(self.actions, dtype=object)[np.digitize(probabilities, self.cuts)]
 
     def to_sql(self, score: Sql, probability: Sql, costs: Mapping[str, Sql]) -> Sql:
-        names = [Sql(quoted(action, "'")) for action in self.actions]
+        names = [Sql(literal(action)) for action in self.actions]
         return reusing(probability, lambda p: piecewise(p, self.cuts, names))
 
     @property

@@ -192,6 +192,7 @@ class Rule(Summarised):
         self,
         table: str,
         *,
+        dialect: str | None = None,
         score: str | None = None,
         group: str | None = None,
         unseen_group: str = "refuse",
@@ -203,13 +204,15 @@ class Rule(Summarised):
     ) -> str:
         """One SELECT of the table's columns, with ``probability`` and any ``decision`` added.
 
-        Both are NULL in a row that `decide` would refuse. `table` may be ``schema.table``; the
-        other arguments are those of `apply_rule`.
+        Both are NULL in a row that `decide` would refuse. `table` may be ``schema.table``.
+        `dialect` is "sqlite", "duckdb", "postgres", "mysql", "bigquery", "snowflake" or "spark";
+        without it, the query suits the first two. The other arguments are those of `apply_rule`.
         """
         from calibridge._rules.sql import rule_sql
 
         costs = {"cost_fp": cost_fp, "cost_fn": cost_fn, "cost_tp": cost_tp, "cost_tn": cost_tn}
-        return rule_sql(self, table, {"score": score, "group": group} | costs, prefix, unseen_group)
+        renamed = {"score": score, "group": group} | costs
+        return rule_sql(self, table, renamed, prefix, unseen_group, dialect)
 
     def frames(self) -> dict[str, "pd.DataFrame"]:
         """``parts``: each group's cut-off and basis. ``performance``, if it was measured.

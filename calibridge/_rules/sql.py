@@ -1,10 +1,12 @@
 """A rule as one SELECT."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextvars import copy_context
 
 from calibridge._decisions.costs import ROLES
 from calibridge._errors import InputError
 from calibridge._numerics.sql import BREAK, Sql, as_sql, case, clipped
+from calibridge._numerics.sql_dialects import DIALECT, DIALECTS, written
 from calibridge._rows import checks
 from calibridge._rules.part import RulePart
 from calibridge._rules.rule import Rule
@@ -12,9 +14,23 @@ from calibridge._rules.sql_text import by_label, identifier, table_name
 
 
 def rule_sql(
-    rule: Rule, table: str, renamed: Mapping[str, str | None], prefix: str, unseen_group: str
+    rule: Rule,
+    table: str,
+    renamed: Mapping[str, str | None],
+    prefix: str,
+    unseen_group: str,
+    dialect: str | None,
 ) -> str:
     """`renamed` has the columns, by role, whose names differ from those in the rule."""
+    context = copy_context()
+    if dialect is not None:
+        context.run(DIALECT.set, DIALECTS[checks.as_choice(dialect, "dialect", DIALECTS)])
+    return context.run(_select, rule, table, renamed, prefix, unseen_group)
+
+
+def _select(
+    rule: Rule, table: str, renamed: Mapping[str, str | None], prefix: str, unseen_group: str
+) -> str:
     pooled = rule._part_for_unseen(unseen_group)
     names = rule._columns(renamed)
     # Without the table's name, SQLite would take a misspelt column for a string.
@@ -59,7 +75,7 @@ def rule_sql(
 
 
 def _double(column: str) -> Sql:
-    return Sql(f"CAST({column} AS DOUBLE PRECISION)")
+    return Sql(written(DIALECT.get().double, column))
 
 
 def _conditions(columns: Mapping[str, str], any_range: bool) -> Iterator[str]:
@@ -72,6 +88,5 @@ def _conditions(columns: Mapping[str, str], any_range: bool) -> Iterator[str]:
             yield f"{column} IS NOT NULL"
             continue
         low, high = map(as_sql, ranges.get(role, (-most, most)))
-        yield f"{_double(column)} BETWEEN {low} AND {high}"
-        # SQLite casts any text to a number, but then finds the two unequal.
-        yield f"{_double(column)} = {column}"
+        number = case([(written(DIALECT.get().is_number, column), _double(column))])
+        yield f"{number} BETWEEN {low} AND {high}"

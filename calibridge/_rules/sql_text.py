@@ -4,24 +4,38 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import Any
 
 from calibridge._errors import InputError
 from calibridge._numerics.sql import Sql, as_sql
+from calibridge._numerics.sql_dialects import DIALECT, written
 from calibridge._rows.spelling import spelling
 
 _TABLE_PART = r'"(?:[^"]|"")+"(?=\.|\Z)|[^.]+'
 
 
-def quoted(text: str, mark: str) -> str:
-    if re.search("[\0\ud800-\udfff]", text):
-        raise InputError(f"{text!r} has a character that SQL cannot hold.")
-    return mark + text.replace(mark, 2 * mark) + mark
+def literal(text: str) -> str:
+    from sqlglot import exp
+
+    quoted = _quoted(exp.Literal.string(text))
+    # Spark fills in its variables before it reads a query, even within quotes.
+    return quoted.replace("${", r"\u0024{") if DIALECT.get().quoting == "spark" else quoted
 
 
 def identifier(name: object, role: str) -> str:
+    from sqlglot import exp
+
     if not isinstance(name, str) or not name:
         raise InputError(f"{role} must be a name; got {name!r}.")
-    return quoted(name, '"')
+    if DIALECT.get().quoting == "spark" and "${" in name:
+        raise InputError(f"Spark would read the ${{ in {name!r} as the start of a variable.")
+    return _quoted(exp.Identifier(this=name, quoted=True))
+
+
+def _quoted(node: Any) -> str:
+    if re.search("[\0\ud800-\udfff]", node.this):
+        raise InputError(f"{node.this!r} has a character that SQL cannot hold.")
+    return str(node.sql(DIALECT.get().quoting))
 
 
 def table_name(table: object) -> str:
@@ -39,12 +53,12 @@ def table_name(table: object) -> str:
 
 def by_label(column: str, values: Mapping[str, Sql]) -> Iterator[tuple[str, Sql]]:
     """Branches that find each label in a column of any type, as `code_groups` spells it."""
-    text = f"TRIM({_as_text(column)})"
+    text = written(DIALECT.get().trimmed, _as_text(column))
     # SQLite has no booleans but 1 and 0, which are first tried as labels of their own.
     for label in sorted(values, key=lambda label: label in ("TRUE", "FALSE")):
         spelt = f"UPPER({text})" if label in ("TRUE", "FALSE") else text
         # A rule from the first release may have a part for another spelling, which keeps its rows.
-        others = [quoted(other, "'") for other in _other_texts(label) if other not in values]
+        others = [literal(other) for other in _other_texts(label) if other not in values]
         yield f"{spelt} IN ({', '.join(dict.fromkeys(_spellings(label) + others))})", values[label]
 
 
@@ -64,17 +78,18 @@ def _other_texts(label: str) -> list[str]:
 
 def _spellings(label: str) -> list[str]:
     """Each database writes booleans and doubles in its own way, so it is asked how."""
-    plain = quoted(label, "'")
+    plain = literal(label)
     if label in ("TRUE", "FALSE"):
         return [plain, _as_text("1 = 1" if label == "TRUE" else "1 = 0")]
-    if re.fullmatch(r"-?[0-9]{1,14}", label):
-        return [plain, f"'{label}.0'"]
+    texts = [plain, f"'{label}.0'"] if re.fullmatch("-?[0-9]+", label) else [plain]
     with suppress(ValueError):
         number = float(label)
-        if abs(number) < 1e300 and label == str(int(number) if number.is_integer() else number):
-            return [plain, _as_text(as_sql(number).text)]
-    return [plain]
+        own = str(int(number) if number.is_integer() else number)
+        # None gives an exponent to a whole number of seven digits.
+        if abs(number) < 1e300 and label == own and not re.fullmatch("-?[0-9]{1,7}", label):
+            texts.append(_as_text(as_sql(number).text))
+    return texts
 
 
 def _as_text(expression: str) -> str:
-    return f"CAST({expression} AS VARCHAR)"
+    return written(DIALECT.get().text, expression)

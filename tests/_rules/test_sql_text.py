@@ -1,27 +1,76 @@
-from contextlib import closing
-
-import duckdb
 import pytest
+import sqlglot
+from sqlglot import exp
 
+import calibridge as cb
+from tests.helpers.sql import AWKWARD, constant_groups, in_sql
 from tests.label_cases import numbered_rule
+from tests.rule_cases import NAMES, write_every_rule
+
+WAREHOUSES = ["bigquery", "snowflake", "spark"]
 
 
 @pytest.mark.parametrize(
-    ("label", "cell"),
+    ("label", "cell", "kind"),
     [
-        ("2024-01-05", "DATE '2024-01-05'"),
-        ("2024-01-05", "TIMESTAMP '2024-01-05'"),
-        ("2024-01-05", "'2024-01-05T00:00:00.000Z'"),
-        ("2024-01-05 00:00:00", "DATE '2024-01-05'"),
-        ("2024-01-05 09:30:00.25", "TIMESTAMP '2024-01-05 09:30:00.25'"),
-        ("30:00:00", "INTERVAL 30 HOUR"),
-        ("Genève", "'Gene\u0300ve'"),
-        ("Gene\u0300ve", "'Genève'"),
-        ("9007199254740993", "9007199254740993"),
+        ("2024-01-05", "2024-01-05", "DATE"),
+        ("2024-01-05", "2024-01-05 00:00:00", "TIMESTAMP"),
+        ("2024-01-05", "2024-01-05T00:00:00.000Z", "VARCHAR"),
+        ("2024-01-05 00:00:00", "2024-01-05", "DATE"),
+        ("2024-01-05 09:30:00.25", "2024-01-05 09:30:00.25", "TIMESTAMP"),
+        ("Genève", "Gene\u0300ve", "VARCHAR"),
+        ("Gene\u0300ve", "Genève", "VARCHAR"),
+        ("9007199254740993", "9007199254740993", "BIGINT"),
     ],
 )
-def test_labels_in_sql(tmp_path, label, cell):
+def test_labels_in_sql(database, tmp_path, label, cell, kind):
     rule = numbered_rule(tmp_path / "rule.json", ["2024-01-05 09:30:00", str(2**53), label])
-    with closing(duckdb.connect()) as database:
-        database.execute(f"CREATE TABLE t AS SELECT 0.5 AS p, {cell} AS g")
-        assert database.execute(rule.to_sql("t")).fetchone()[-2] == pytest.approx(0.03)
+    kind = "DATETIME(6)" if (database.kind, kind) == ("mysql", "TIMESTAMP") else kind
+    database.store({"p": [0.5], "g": [cell]}, g=kind)
+    assert in_sql(database, rule)[0] == [0.03]
+
+
+def test_a_duration_is_a_label(database, tmp_path):
+    kind = {"duckdb": "INTERVAL", "postgres": "INTERVAL", "mysql": "TIME"}.get(database.kind)
+    database.store({"p": [0.5], "g": ["30:00:00"]}, g=kind)
+    assert in_sql(database, numbered_rule(tmp_path / "rule.json", ["30", "30:00:00"]))[0] == [0.02]
+
+
+def test_a_columns_collation_does_not_merge_labels(database, rule_path):
+    kinds = {"mysql": "VARCHAR(9) CHARACTER SET latin1", "spark": "STRING COLLATE UTF8_LCASE"}
+    kinds |= {"postgres": 'TEXT COLLATE "und-x-icu"', "sqlite": "TEXT COLLATE NOCASE"}
+    kinds |= {"duckdb": "TEXT COLLATE NOCASE" if database.dialect else None}
+    database.store({"p": [0.5] * 2, "kind": ["é", "É"]}, kind=kinds[database.kind])
+    assert in_sql(database, constant_groups(rule_path, ["é", "É"]))[0].tolist() == [0.01, 0.02]
+
+
+def parsed(rule, dialect, table="t", **options):
+    (query,) = sqlglot.parse(rule.to_sql(table, dialect=dialect, **options), dialect)
+    assert isinstance(query, exp.Select)
+    return query
+
+
+def texts_in(query):
+    return {literal.this for literal in query.find_all(exp.Literal) if literal.is_string}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dialect", WAREHOUSES)
+def test_every_map_and_policy_is_parsed(tmp_path, dialect):
+    write_every_rule(tmp_path)
+    for path in tmp_path.glob("grouped-*.json"):
+        query = parsed(cb.load_rule(path), dialect, unseen_group="pooled")
+        added = ["probability"] + ["decision"] * ("none" not in path.name)
+        assert query.named_selects == ["*", *added]
+        assert (set(NAMES) <= texts_in(query)) == ("actions" in path.name)
+
+
+@pytest.mark.parametrize("dialect", ["postgres", "mysql", *WAREHOUSES])
+def test_names_and_labels_are_parsed_as_the_text_they_were(rule_path, dialect):
+    for name in (text for text in AWKWARD if "." not in text):
+        rule = constant_groups(rule_path, AWKWARD, score=name, group=f"{name}g")
+        query = parsed(rule, dialect, name, prefix=name)
+        assert {column.name for column in query.find_all(exp.Column)} == {"*", name, f"{name}g"}
+        assert [table.name for table in query.find_all(exp.Table)] == [name]
+        assert query.named_selects == ["*", f"{name}probability", f"{name}decision"]
+        assert set(AWKWARD) <= texts_in(query)

@@ -1,26 +1,20 @@
 import numpy as np
 
-from tests.rule_cases import MAPS, part, rule_of
+from tests.rule_cases import MAPS, NAMES, part, rule_of
 
 IDENTITY = MAPS["identity"]
+AWKWARD = ["O'Brien", 'a"b', "x'); DROP TABLE t; --", "two\nlines", "/* c", "back\\", "é 日本", "?"]
+AWKWARD += ["\\' OR 1 = 1 --", "a`b\\`", "@ $1 :x", "bell\a\x1a."]
 
 
-def quoted(name):
-    return '"' + name.replace('"', '""') + '"'
-
-
-def store(database, rows, table="t", **types):
-    columns = {"id": range(len(next(iter(rows.values())))), **rows}
-    cells = [np.asarray(column, dtype=object).tolist() for column in columns.values()]
-    usual = {int: "BIGINT", float: "DOUBLE", str: "VARCHAR", bool: "BOOLEAN"}
-    declared = [
-        f"{quoted(name)} {types.get(name) or usual[type(column[0])]}"
-        for name, column in zip(columns, cells, strict=True)
-    ]
-    database.execute(f"CREATE TABLE {table} ({', '.join(declared)})")
-    marks = ", ".join([f"({', '.join('?' * len(cells))})"] * len(cells[0]))
-    values = [cell for row in zip(*cells, strict=True) for cell in row]
-    database.execute(f"INSERT INTO {table} VALUES {marks}", values)
+def in_sql(database, rule, table="t", **options):
+    """Probabilities and any decisions, as numbers, with NaN for NULL."""
+    query = rule.to_sql(table, dialect=database.dialect, **options)
+    names, found = database.run(f"{query} ORDER BY id")
+    added = 1 if names[-1] == "probability" else 2
+    assert all(isinstance(row[-added], float | None) for row in found)
+    rows = [[NAMES.index(x) if x in NAMES else x for x in row[-added:]] for row in found]
+    return np.array(rows, dtype=float).T
 
 
 def constant_groups(path, labels, **entries):

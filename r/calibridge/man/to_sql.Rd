@@ -15,6 +15,8 @@ to_sql(rule, table, ...)
 }
 \section{Options}{
   \describe{
+    \item{\code{dialect}}{\code{"sqlite"}, \code{"duckdb"}, \code{"postgres"}, \code{"mysql"},
+      \code{"bigquery"}, \code{"snowflake"} or \code{"spark"}. Without it, the query suits the first two.}
     \item{\code{score}, \code{group}, \code{cost_fp}, \code{cost_fn}, \code{cost_tp},
       \code{cost_tn}}{The columns, if their names differ from those in the rule.}
     \item{\code{unseen_group}}{\code{"pooled"} gives a new group the part fitted to all rows.}
