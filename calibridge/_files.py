@@ -127,7 +127,17 @@ def check_writable(path: FilePath, *, is_folder: bool = False) -> None:
 
 
 def check_not_input(out: FilePath, *inputs: FilePath | None) -> None:
-    """Refuse to write over a file that is being read."""
+    """Refuse to write over a file that is being read, or to add one to a folder that is."""
     existing = [path for path in inputs if path is not None and Path(path).exists()]
     if Path(out).exists() and any(Path(out).samefile(path) for path in existing):
         raise InputError(f"The output {out} is also an input; choose another name.")
+    target = Path(out).resolve()
+    for folder in (Path(path).resolve() for path in existing):
+        # Readers of such a folder pass over names that start so.
+        if folder in target.parents and not any(
+            name[0] in "_." for name in target.relative_to(folder).parts
+        ):
+            raise InputError(
+                f"The output {out} is inside the input folder, and would be read as a part of that "
+                "table from then on; choose another place."
+            )

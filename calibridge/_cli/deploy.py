@@ -95,14 +95,14 @@ def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
     Give two costs, or a limit on recall, precision or the rate of acting, or both. With
     neither, the rule is a map alone, which gives probabilities and no decisions.
     """
-    from calibridge._tables.loading import TableFile
+    from calibridge._tables.loading import Reading, TableFile
 
     if len(score) > 1 and not given["classes"]:
         raise click.UsageError("A rule is for one --score, or for one with each --class.")
     check_not_input(out, file, given["costs"])
     given["score"] = score if given["classes"] else score[0]
     if given["costs"]:
-        given["costs"] = TableFile(given["costs"], {"decimal": given["decimal"]})
+        given["costs"] = TableFile(given["costs"], Reading(decimal=given["decimal"]))
     if scheduler := given.pop("scheduler"):
         given["stream"] = True
     with console.workers(scheduler), console.suggesting_stream(given["stream"]):

@@ -1,4 +1,4 @@
-"""The layout of ``--help``: examples first, then the options under headings."""
+"""What every command shares: ``--help`` with examples first and headings, and strict options."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -24,6 +24,21 @@ class Command(click.Command):
     def __init__(self, *args: Any, examples: Sequence[str], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.examples = examples
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Left alone, click keeps only the last value of an option that is given twice."""
+        parser = self.make_parser(ctx)
+        single = [
+            p for p in self.params if isinstance(p, click.Option) and not (p.multiple or p.is_flag)
+        ]
+        for option in single:
+            parser.add_option(option, option.opts, option.name, action="append")
+        given = parser.parse_args(list(args))[0]
+        for option in single:
+            if len(values := dict.fromkeys(given.get(option.name or "", ()))) > 1:
+                listed = " and ".join(map(repr, values))
+                raise click.UsageError(f"{option.opts[0]} takes one value, but has {listed}.", ctx)
+        return super().parse_args(ctx, args)
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Examples" if len(self.examples) > 1 else "Example"):

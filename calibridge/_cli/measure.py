@@ -99,7 +99,11 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
 def metrics(
     file: str, style: str, report: str | None, out: str | None, check: bool, **given: Any
 ) -> None:
-    """Measure the calibration of the scores in FILE: CSV, TSV, xlsx, Parquet, .rds or .rda."""
+    """Measure the calibration of the scores in FILE.
+
+    FILE is delimited text, xlsx, Parquet or a folder of it, Feather, JSON, JSON Lines, .npz, .rds
+    or .rda, or from Stata, SPSS or SAS; or - for standard input.
+    """
     from calibridge._diagnosis.gate import check_sentences
     from calibridge._metrics.metric_table import LEADING_METRICS
     from calibridge._report.folder import check_folder

@@ -216,8 +216,7 @@ reading = together(
 
 def read(file: str | None, options: dict[str, Any]) -> Any:
     """The file, with the options that say how to read it, which are taken out of `options`."""
-    from calibridge._tables.loading import TableFile
+    from calibridge._tables.loading import Reading, TableFile
 
-    names = "table", "encoding", "decimal", "header_row", "separator"
-    how = {name: options.pop(name) for name in names}
+    how = Reading(*map(options.pop, Reading._fields))
     return None if file is None else TableFile(file, how)

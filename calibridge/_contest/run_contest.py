@@ -30,7 +30,7 @@ from calibridge._rules.part import RulePart
 from calibridge._rules.policy import ByProbability
 from calibridge._rules.rule import Rule
 from calibridge._tables.columns import Columns, column_of, select_columns
-from calibridge._tables.date_order import date_order
+from calibridge._tables.dates import date_order
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names

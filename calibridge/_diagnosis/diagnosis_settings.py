@@ -32,6 +32,8 @@ class DiagnosisSettings:
     horizon: float | dict[str, float] | None
     competing: tuple[Any, ...]
     censoring: str | None
+    #: "days", if `follow_up` holds durations.
+    time_unit: str | None = None
     thresholds: tuple[float, ...]
     trials: str | None
     #: In probability, even if it was given as `relative_margin`.
@@ -63,7 +65,10 @@ class DiagnosisSettings:
     def _by_when(self, score: str) -> str:
         """Words to follow a score's name, if the horizons differ."""
         is_own = isinstance(self.horizon, dict)
-        return f", by {self.follow_up} = {of_score(self.horizon, score):g}" if is_own else ""
+        return f", by {self._when(of_score(self.horizon, score))}" if is_own else ""
+
+    def _when(self, horizon: float) -> str:
+        return f"{self.follow_up} = {horizon:g} {self.time_unit or ''}".rstrip()
 
     def _among_rivals(self, samples: dict[str, Sample]) -> list[dict[str, Sample]]:
         """The samples of each horizon. One model's classes are no rivals."""

@@ -56,9 +56,7 @@ def horizons(result: Diagnosis) -> list[tuple[Any, str]]:
     found, is_alone = [], table["horizon"].nunique() == 1
     for horizon, rows in table.groupby("horizon", sort=False):
         scores = "" if is_alone else f" ({some_of(map(model_name, rows['score']), 'models')})"
-        found.append(
-            (next(rows.itertuples()), f"{result.settings.follow_up} = {horizon:g}{scores}")
-        )
+        found.append((next(rows.itertuples()), result.settings._when(horizon) + scores))
     return found
 
 
@@ -118,7 +116,8 @@ def follow_up_sections(result: Diagnosis) -> list[Section]:
     risks = table[["score", "horizon", "observed"]].assign(observed_limits=intervals(table))
     risks = risks.assign(expected=table["expected"], limits=intervals(table, "expected_"))
     risks = risks.set_axis([*risks.columns[:3], "95% interval", "expected", "95% interval"], axis=1)
-    length = "is not reached" if math.isnan(median) else f"is {median:.4g}"
+    unit = result.settings.time_unit or ""
+    length = "is not reached" if math.isnan(median) else f"is {median:.4g} {unit}".rstrip()
     blocks: list[Any] = [
         f"The median follow-up ({result.settings.follow_up}), by the reverse Kaplan-Meier method, "
         f"{length}. At the horizon, each row is one of these:",

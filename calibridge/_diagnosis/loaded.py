@@ -20,7 +20,7 @@ from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows import checks
 from calibridge._rows.sampling import Sampling
 from calibridge._tables.columns import WHOLE_MODEL, Columns, column_of, select_columns
-from calibridge._tables.date_order import period_codes
+from calibridge._tables.dates import period_codes
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
 
@@ -80,6 +80,7 @@ def load_samples(
     settings = asked._having_seen(
         groups[ALL_ROWS],
         event=columns.event,
+        time_unit=columns.time_unit,
         clusters=by_score[asked.score[0]].design.cluster_count,
         has_fractions=columns.sampling.weight_kind != "cases",
         groups_are_clusters=is_same,
@@ -91,9 +92,9 @@ def load_samples(
         features = {name: column_of(columns.table, name).iloc[kept] for name in asked.feature}
         tables, unscanned = feature_tables(groups[ALL_ROWS], features)
         settings = replace(settings, features_left_out=unscanned)
-    if asked.period is not None:
-        codes, labels = period_codes(column_of(columns.table, asked.date), asked.period)
-        codes = codes[columns.sampling.counted()]
+    if asked.date is not None:
+        codes, labels, period = period_codes(column_of(columns.table, asked.date), asked.period)
+        codes, settings = codes[columns.sampling.counted()], replace(settings, period=period)
         tables["periods"] = period_table(by_score, codes, labels, settings.margin, len(by_score))
     if asked.follow_up is not None:
         overall = groups[ALL_ROWS]

@@ -21,7 +21,7 @@ from calibridge._report.document import Figure, Grid, Section, intervals
 from calibridge._rows import checks
 from calibridge._rows.labels import members_of
 from calibridge._rows.rows import Rows
-from calibridge._tables.date_order import PERIODS
+from calibridge._tables.dates import PERIODS
 from calibridge._tables.design_columns import of_score
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def as_period(period: str | None, date: object, follow_up: object) -> str | None
             "date and follow_up cannot be combined: a period's outcomes would keep changing, and "
             "so would its alarm. Use rows whose outcome is known."
         )
-    return checks.as_choice(period or "month", "period", PERIODS)
+    return checks.as_choice(period, "period", PERIODS) if period else None
 
 
 def period_table(

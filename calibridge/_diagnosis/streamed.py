@@ -1,6 +1,7 @@
 """The samples of a diagnosis, from the counts of a streamed table."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 
 import pandas as pd
 
@@ -15,7 +16,7 @@ from calibridge._parallel import Progress
 from calibridge._streaming.days import period_rows
 from calibridge._streaming.table import StreamedTable, refuse_unstreamable, sample_of
 from calibridge._streaming.tally import Request
-from calibridge._tables.date_order import period_codes
+from calibridge._tables.dates import period_codes
 from calibridge._tables.design_columns import of_score
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
@@ -54,7 +55,8 @@ def stream_samples(
         for label, by_score in table.counts.items()
     }
     settings = asked._having_seen(groups[ALL_ROWS], event=table.event)
-    return Samples(settings, names, groups, {"periods": _periods(table, settings)})
+    periods, period = (None, None) if asked.date is None else _periods(table, settings)
+    return Samples(replace(settings, period=period), names, groups, {"periods": periods})
 
 
 def _streamable(names: list[str]) -> list[str]:
@@ -66,13 +68,11 @@ def _streamable(names: list[str]) -> list[str]:
     return [name for name in names if name not in left_out]
 
 
-def _periods(table: StreamedTable, asked: DiagnosisSettings) -> pd.DataFrame | None:
-    if asked.period is None:
-        return None
-    parts = []
-    for score, days in table.days.items():
-        periods, labels = period_codes(pd.Series(list(days), name=asked.date), asked.period)
-        rows, codes = period_rows(list(days.values()), periods)
+def _periods(table: StreamedTable, asked: DiagnosisSettings) -> tuple[pd.DataFrame, str]:
+    parts, days = [], list(table.days[asked.score[0]])
+    periods, labels, period = period_codes(pd.Series(days, name=asked.date), asked.period)
+    for score, totals in table.days.items():
+        rows, codes = period_rows([totals[day] for day in days], periods)
         margin = of_score(asked.margin, score)
         parts.append(period_table({score: rows}, codes, labels, margin, len(table.days)))
-    return pd.concat(parts, ignore_index=True)
+    return pd.concat(parts, ignore_index=True), period

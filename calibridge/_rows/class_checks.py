@@ -16,6 +16,7 @@ from calibridge._rows.spelling import spelling
 
 #: A row may miss a sum of 1 by this much, as after rounding a few classes to two decimals.
 _ROUNDING = 0.0201
+_MOST_LABELS = 100_000
 
 
 def refuse_with_classes(**options: Any) -> None:
@@ -180,10 +181,19 @@ def _classes_of(y: ArrayLike, names: list[Any], columns: int) -> list[Any]:
     )
 
 
+def check_few_labels(column: Any, name: str) -> None:
+    """Before anything sorts or spells them, which would take long."""
+    import pandas as pd
+
+    if (labels := len(pd.unique(column))) > _MOST_LABELS:
+        raise InputError(f"{name} must hold classes, but has {labels:,} different values.")
+
+
 def _factorized(values: ArrayLike, name: str) -> tuple[Indices, list[Any]]:
     import pandas as pd  # not above, since applying a rule must not load it
 
-    codes, labels = pd.factorize(checks.as_column(values, name), sort=True)
+    check_few_labels(column := checks.as_column(values, name), name)
+    codes, labels = pd.factorize(column, sort=True)
     if missing := np.count_nonzero(codes < 0):
         raise checks.missing_values(name, int(missing))
     return codes, labels.tolist()

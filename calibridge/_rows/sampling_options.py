@@ -1,7 +1,9 @@
 """Checks of what a user says of how rows were sampled and followed up."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any, cast
 
 import numpy as np
@@ -17,6 +19,9 @@ from calibridge._rows.outcomes import encode_endings
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import Sampling
 
+#: As pandas and `apply` write one.
+_DURATION = r"-?[\d.]+ days?(,? .*)?|\d+:\d\d:[\d.]+"
+
 
 def checked_timing(
     follow_up: object, horizon: object, competing: Any, censoring: str, default: str
@@ -31,6 +36,30 @@ def checked_timing(
             raise InputError(f"{name} (--{name}) needs follow_up and horizon.")
     plain = (label.item() if isinstance(label, np.generic) else label for label in labels)
     return tuple(plain), None if follow_up is None else censoring
+
+
+def unit_of(*horizons: object) -> str | None:
+    return "days" if any(isinstance(h, timedelta | np.timedelta64) for h in horizons) else None
+
+
+def as_horizon(time: Any, name: str = "horizon") -> float:
+    return checks.as_positive(in_days([time], name)[0][0] if unit_of(time) else time, name)
+
+
+def in_days(times: Any, name: str, horizon_unit: str | None = None) -> tuple[Any, str | None]:
+    """Durations as days, and that unit. Other times stay as they are, and have none."""
+    import pandas as pd
+
+    given = pd.Series(checks.as_column(times, name)).infer_objects()
+    if given.dtype.kind == "m" or (
+        given.dtype.kind == "O" and re.fullmatch(_DURATION, str(given.iloc[0]))
+    ):
+        if (wrong := (durations := pd.to_timedelta(given, errors="coerce")).isna()).any():
+            raise InputError(f"{name} must hold durations, but has {given[wrong].iloc[0]!r}.")
+        return (durations / pd.Timedelta(days=1)).to_numpy(), "days"
+    if horizon_unit:
+        raise InputError(f"horizon is a duration, but {name} is not. Give a number in its units.")
+    return times, None
 
 
 def as_times(values: ArrayLike, name: str) -> Floats:
@@ -56,7 +85,11 @@ def sampled_rows(
 ) -> Rows:
     """Check the arrays of a public function."""
     competing, kind = checked_timing(follow_up, horizon, competing, censoring, "independent")
-    horizon = None if horizon is None else checks.as_positive(horizon, "horizon")
+    if horizon is not None:
+        follow_up, horizon = (
+            in_days(follow_up, "follow_up", unit_of(horizon))[0],
+            as_horizon(horizon),
+        )
     events, _, competes = encode_endings(y, pos_label, "y", competing)
     columns = {"y": events, "p": checks.as_scores(p, "p", any_range=any_range)}
     design = sample_weight, sampling_weight, cluster, follow_up

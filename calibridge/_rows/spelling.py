@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,11 @@ def first_spelling(label: Any) -> str:
 
 
 def older_spellings(label: Any) -> Iterator[str]:
-    """A day or time as the first release took it from an .rds file, from pandas 2 and from R."""
+    """A day or time as the first release took it from an .rds file, from pandas 2 and from R;
+    and a decimal as the second took it from polars.
+    """
+    if isinstance(label, Decimal):
+        yield spelling(float(label))
     if moment := _moment(str(label).strip()):
         _, fraction, in_utc = moment
         yield _moment_text(in_utc, fraction)

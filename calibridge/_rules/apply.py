@@ -19,8 +19,10 @@ from calibridge._rules.rule_file import load_rule
 from calibridge._tables.cells import without_views
 from calibridge._tables.columns import describe, numbers_of, report_missing
 from calibridge._tables.delimited import DelimitedSource
+from calibridge._tables.formats import open_source
+from calibridge._tables.loading import AMOUNTS, LABELS, Reading
 from calibridge._tables.names import Names, find_name, folded
-from calibridge._tables.reader import interpret, open_source
+from calibridge._tables.reader import interpret
 from calibridge._tables.source import Source, empty_rows
 from calibridge._tables.unpacking import located
 from calibridge._tables.writer import Dialect, write_table
@@ -89,9 +91,8 @@ def apply_rule(
     wanted = rule._columns({"score": score or None, "group": group or None} | costs)
     added = rule._added(prefix)
     with errors_about(path), located(path) as file:
-        source = open_source(
-            file, list(wanted.values()), table, encoding, decimal, header_row, separator
-        )
+        reading = Reading(table, encoding, decimal, header_row, separator)
+        source = open_source(file, list(wanted.values()), reading)
         positions = {role: find_name(name, source.names) for role, name in wanted.items()}
         if taken := [name for name in source.names if folded(name) in map(folded, added)]:
             raise InputError(
@@ -111,14 +112,14 @@ def _decided(
 ) -> Iterator[pa.Table]:
     missing: Counter[str] = Counter()
     rows = complete = 0
-    far = FarScores()
+    far, kinds = FarScores(), dict.fromkeys(ROLES, AMOUNTS) | {"group": LABELS}
     for batch in source.batches(range(len(source.names))):
         batch = without_views(batch)
         if source.has_empty_rows:
             batch = batch.filter(pc.invert(empty_rows(batch)))
         columns = {}
         for role, i in positions.items():
-            column = interpret(source, i, batch.column(i), decimal, as_text=role == "group")
+            column = interpret(source, i, batch.column(i), decimal, kinds.get(role))
             columns[role] = column.rename(source.names[i])
         missing.update({column.name: int(column.isna().sum()) for column in columns.values()})
         kept = np.logical_and.reduce([column.notna().to_numpy() for column in columns.values()])

@@ -38,7 +38,7 @@ def _by_action(given: Table) -> Any:
     # The labels 0 and 1 make a header look like data, but a wrong one would be refused later.
     with collect_cautions():
         names = load_table(given, (), (), keep_others=True).columns
-        table = load_table(given, (), list(names[:1]), keep_others=True)
+        table = load_table(given, (), list(names[:1]), keep_others=True, amounts=list(names[1:]))
     with errors_about(file_of(given) or "costs"):
         has_no_index = isinstance(table.index, pd.RangeIndex)
         if len(names) >= 3 and (has_no_index or table.dtypes.iloc[0].kind == "O"):

@@ -180,7 +180,7 @@ def fit_rule(
     elif isinstance(priced, CostTable):
         priced = priced.for_event(columns.event, [] if trials else _non_events(columns, outcome))
     censoring_used = design.censoring and columns.sampling_of(scores[0]).censoring
-    design = replace(design, censoring=censoring_used)
+    design = replace(design, censoring=censoring_used, time_unit=columns.time_unit)
     sampled = design.to_record() | ({"scores": "pooled"} if streamed else {})
     procedure = Procedure(calibrator, is_empirical, constraints)
     fitted = fit_parts(

@@ -9,7 +9,7 @@ from calibridge._errors import InputError
 from calibridge._inference.drift import SCORE_BUCKETS, score_buckets
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows.rows import Rows
-from calibridge._tables.date_order import day_texts
+from calibridge._tables.dates import day_texts, refuse_counts
 
 _MOST_DAYS = 20_000
 
@@ -21,12 +21,11 @@ def check_days(days: int) -> None:
 
 def day_codes(column: pd.Series) -> tuple[Indices, list[str]]:
     """Each row's day, and the days as text. A time counts in its own zone."""
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.start_time
     if column.dtype.kind == "M":
         column = column.dt.tz_localize(None).dt.floor("D")
     codes, distinct = pd.factorize(column)
     days, texts = pd.factorize(day_texts(pd.Series(distinct)))
+    refuse_counts(pd.Series(texts, name=column.name))
     check_days(len(texts))
     return days[codes], list(texts)
 

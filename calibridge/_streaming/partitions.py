@@ -16,10 +16,11 @@ from calibridge._errors import InputError, errors_about, parsing
 from calibridge._parallel import Progress, active_cluster, run_tasks
 from calibridge._streaming.tally import BATCH_ROWS, Request, Tally, tally_frame, total
 from calibridge._tables.cells import decoded, without_views
-from calibridge._tables.loading import Table, TableFile, is_dask_frame, load_table
+from calibridge._tables.formats import PARQUET_ENDINGS, open_source
+from calibridge._tables.loading import LABELS, Table, TableFile, is_dask_frame, load_table
 from calibridge._tables.names import find_name
 from calibridge._tables.numbers import is_data, without_missing
-from calibridge._tables.reader import PARQUET_ENDINGS, interpret, open_source
+from calibridge._tables.reader import interpret
 from calibridge._tables.source import Source, empty_rows, is_text
 from calibridge._tables.unpacking import located
 
@@ -34,10 +35,10 @@ def tally_table(
     if is_dask_frame(data):
         return _tally_dask(data, request)
     if isinstance(data, str | os.PathLike):
-        data = TableFile(data, {})
+        data = TableFile(data)
     if not isinstance(data, TableFile):
-        return tally_frame(load_table(data, request.names, [], keep_others=False), request)
-    reading = dict.fromkeys(["table", "encoding", "decimal"]) | dict(data.reading)
+        labels = [] if request.group is None else [request.group]
+        return tally_frame(load_table(data, request.names, labels, keep_others=False), request)
     with errors_about(data.path), located(data.path) as path:
         is_parquet = path.is_dir() or path.suffix.lower() in PARQUET_ENDINGS
         if active_cluster() is not None and (data.path == "-" or not is_parquet):
@@ -45,12 +46,12 @@ def tally_table(
                 "A cluster's workers (--scheduler) read only Parquet files. Save the table as "
                 "Parquet, or stream it without a cluster."
             )
-        source = open_source(path, request.names, **reading, streamed=True)
+        source = open_source(path, request.names, data.reading, streamed=True)
         positions = sorted({find_name(name, source.names) for name in request.names})
-        reader = _Reader(request, source.names, positions, source.marks, reading["decimal"])
+        reader = _Reader(request, source, positions, data.reading.decimal)
         if not is_parquet:
             return reader.tally(_in_large_batches(_filled_rows(source, positions)))
-        tasks = [(reader, piece) for piece in _parquet_pieces(path.resolve())]
+        tasks = [(reader, piece) for piece in _parquet_pieces(path, source)]
         done = run_tasks(_tally_piece, tasks, n_jobs=n_jobs, progress=progress, label="Parts")
         return total(_in_order(done))
 
@@ -80,15 +81,10 @@ class _Reader(Source):
     """Reads a file's cells as `read_table` does. It holds none, so it can go to a worker."""
 
     def __init__(
-        self,
-        request: Request,
-        names: list[str],
-        positions: list[int],
-        marks: frozenset[str],
-        decimal: str | None,
+        self, request: Request, source: Source, positions: list[int], decimal: str | None
     ) -> None:
-        self.request, self.names, self.positions = request, names, positions
-        self.marks, self.decimal = marks, decimal
+        self.request, self.names, self.positions = request, source.names, positions
+        self.marks, self.has_nulls, self.decimal = source.marks, source.has_nulls, decimal
 
     def tally(self, batches: Iterable[pa.Table]) -> Tally:
         return total(tally_frame(self._frame(batch), self.request) for batch in batches)
@@ -106,7 +102,9 @@ class _Reader(Source):
             # A batch that has only the label "none" would otherwise be read as missing numbers.
             return without_missing(cells).to_pandas()
         labels = [find_name(n, self.names) for n in (request.group, request.date) if n is not None]
-        return interpret(self, position, cells, self.decimal, as_text=position in labels)
+        return interpret(
+            self, position, cells, self.decimal, LABELS if position in labels else None
+        )
 
 
 def _filled_rows(source: Source, positions: list[int]) -> Iterator[pa.Table]:
@@ -132,19 +130,14 @@ def _in_large_batches(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 @dataclass(frozen=True)
 class _Piece:
-    path: str
+    path: Path
     row_groups: list[int]
     #: The columns that its folders' names give, as in ``site=north/``.
     keys: dict[str, Any]
 
 
-def _parquet_pieces(path: Path) -> Iterator[_Piece]:
-    files: Iterable[tuple[str, dict[str, Any]]] = [(str(path), {})]
-    if path.is_dir():
-        from calibridge._tables.formats import parquet_files
-
-        files = parquet_files(path)
-    for name, keys in files:
+def _parquet_pieces(path: Path, source: Any) -> Iterator[_Piece]:
+    for name, keys in source.files() if path.is_dir() else [(path, {})]:
         with parsing("Parquet"), ParquetFile(name) as file:
             metadata = file.metadata
         groups, rows = [], 0
@@ -152,7 +145,7 @@ def _parquet_pieces(path: Path) -> Iterator[_Piece]:
             groups.append(group)
             rows += metadata.row_group(group).num_rows
             if rows >= _TASK_ROWS or group == metadata.num_row_groups - 1:
-                yield _Piece(name, groups, keys)
+                yield _Piece(Path(name).resolve(), groups, keys)
                 groups, rows = [], 0
 
 

@@ -23,6 +23,7 @@ from calibridge._tables.columns import (
     column_of,
     describe,
     numbers_of,
+    with_missing,
 )
 from calibridge._tables.design_columns import DesignColumns
 
@@ -118,6 +119,8 @@ def _tally(table: pd.DataFrame, request: Request) -> Tally:
     named, tally = {name: column_of(table, name) for name in request.names}, Tally(len(table))
     design = DesignColumns(request.weight, trials=request.trials)
     check_roles(named, request.outcome, list(request.scores), design)
+    if request.date is not None:
+        named[request.date] = with_missing(named[request.date])
     absent = {column.name: column.isna().to_numpy() for column in named.values()}
     tally.missing.update({name: int(gaps.sum()) for name, gaps in absent.items() if gaps.any()})
     if tally.missing:
@@ -196,7 +199,7 @@ def _scores(column: pd.Series, tally: Tally) -> Floats:
     _note_faults(
         tally,
         column,
-        "outside [0, 1]. Only probabilities can be streamed.",
+        "outside [0, 1]. Only probabilities can be streamed: divide any per cent by 100.",
         (scores < -checks.END_ROUND_OFF) | (scores > 1 + checks.END_ROUND_OFF),
     )
     return abs(scores.clip(0, 1))  # -0.0 would pass for an event in `_by_outcome`

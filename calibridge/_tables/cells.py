@@ -26,6 +26,9 @@ def _plain_field(field: pa.Field) -> pa.Field:
         kind = pa.large_string()
     elif pa.types.is_binary_view(kind):
         kind = pa.large_binary()
+    elif pa.types.is_dictionary(kind):
+        values = _plain_field(field.with_type(kind.value_type)).type
+        kind = pa.dictionary(kind.index_type, values, kind.ordered)
     elif pa.types.is_list(kind):
         kind = pa.list_(_plain_field(kind.value_field))
     elif pa.types.is_large_list(kind):

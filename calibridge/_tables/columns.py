@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from calibridge._cautions import caution
 from calibridge._errors import InputError
@@ -21,12 +22,12 @@ from calibridge._rows.labels import code_clusters, code_groups, members_of
 from calibridge._rows.outcomes import encode_endings
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import Sampling
-from calibridge._rows.sampling_options import as_times
+from calibridge._rows.sampling_options import as_times, in_days
 from calibridge._rows.trials import count_faults, split_trials
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table, load_table
-from calibridge._tables.names import find_name, folded
-from calibridge._tables.numbers import MISSING
+from calibridge._tables.names import find_name
+from calibridge._tables.numbers import MISSING, parse_amounts
 
 MOST_GROUPS = 1000
 WHOLE_MODEL = "(all)"
@@ -50,6 +51,7 @@ class Columns:
     amounts: dict[str, Floats] = field(default_factory=dict)
     #: For the scores of each horizon, the sampling with that horizon and their model of loss.
     rivals: dict[tuple[str, ...], Sampling] = field(default_factory=dict)
+    time_unit: str | None = None
 
     def sampling_of(self, score: str) -> Sampling:
         return next((own for names, own in self.rivals.items() if score in names), self.sampling)
@@ -79,27 +81,13 @@ def describe(column: pd.Series) -> str:
     return f"Column {column.name!r}"
 
 
-def non_numbers(column: pd.Series) -> pd.Series:
-    """The cells that keep a column from being numbers. The others may still read "12,5 %"."""
-    text = column.dropna().astype("string")
-    return text[~text.str.fullmatch(r"[-+\d.,\s]*\d([eE][-+]?\d+)?\s*%?")]
-
-
 def numbers_of(column: pd.Series) -> pd.Series:
     """The column as numbers, or an error that shows a cell which is not one."""
     if column.dtype.kind in "biuf":
         return column
-    wrong = non_numbers(column)
-    if len(wrong):
-        others = checks.count(len(wrong), "other value")
-        raise InputError(
-            f"{describe(column)} must hold numbers, but has {others}, "
-            f"such as {wrong.iloc[0][:40]!r}."
-        )
-    try:
-        return column.astype(object).where(column.notna()).astype(float)
-    except ValueError as error:
-        raise InputError(f"{describe(column)} must hold numbers: {error}.") from None
+    text = pa.chunked_array([column.astype("string").to_numpy(object, na_value=None)], pa.string())
+    numbers = parse_amounts(text, column.name, None, frozenset())
+    return pd.Series(numbers.to_numpy(), column.index, float, column.name)
 
 
 def report_missing(counts: Mapping[Any, int], rows: int, complete: int, dropping: bool) -> None:
@@ -162,11 +150,14 @@ def select_columns(
         [*numbers, *features],
         [*labels, *(features_but or ()), *[outcome] * bool(classes)],
         keep_others=features_but is not None,
+        amounts=[name for name, _ in (amounts or {}).values()],
     )
     named = {name: column_of(table, name) for name in names}
     check_roles(named, outcome, scores, design)
     if classes:
-        named[outcome] = _with_missing(named[outcome], classes)
+        named[outcome] = with_missing(named[outcome], classes)
+    if date is not None:
+        named[date] = with_missing(named[date])
     results = [named[name].name for name in (outcome, design.follow_up) if name is not None]
     for column in (column_of(table, name) for name in features):
         if column.name in results:
@@ -210,6 +201,10 @@ def select_columns(
     def measured(name: str | None, check: Callable[[pd.Series, str], Floats]) -> Floats | None:
         return None if name is None else checked(name, lambda c, n: check(numbers_of(c), n))
 
+    unit = None
+    if (name := design.follow_up) is not None and len(named[name]):
+        days, unit = in_days(named[name], describe(named[name]), design.time_unit)
+        named[name] = pd.Series(days, name=named[name].name)
     found: dict[str, Any] = {role: measured(*measure) for role, measure in measures.items()}
     if design.trials is not None and not faults:
         counts_of: dict[str, Any] = roles | {"outcome": outcome}
@@ -241,13 +236,15 @@ def select_columns(
     _mention_doubts(sampling, {} if classes else values)
     codes, labels = (None, []) if group is None else code_groups(named[group])
     by_role = {role: found[role] for role in amounts or {}}
-    return Columns(table, event, values, sampling, codes, labels, by_role, rivals)
+    return Columns(table, event, values, sampling, codes, labels, by_role, rivals, unit)
 
 
-def _with_missing(labels: pd.Series, classes: Sequence[str]) -> pd.Series:
-    """They were read as text, since a word such as NA is missing only if it is not a class."""
+def with_missing(labels: pd.Series, classes: Sequence[str] = ()) -> pd.Series:
+    """Dates or classes that were read as text. NA is missing, unless it is one of the classes."""
+    if labels.dtype.kind != "O":
+        return labels
     words = set(MISSING) - {label.casefold() for label in classes}
-    return labels.mask(labels.isin([x for x in labels.unique() if folded(x) in words]))
+    return labels.mask(labels.astype("string").str.strip().str.lower().isin(words))
 
 
 def check_roles(

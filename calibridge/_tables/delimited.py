@@ -17,7 +17,7 @@ from pyarrow import csv as arrow_csv
 from calibridge._errors import InputError, parsing
 from calibridge._rows.checks import count
 from calibridge._tables.header import LEADING_ROWS, find_header, mention_header
-from calibridge._tables.numbers import is_data, marks_in
+from calibridge._tables.numbers import EITHER_MARK, is_data, marks_in
 from calibridge._tables.quotes import check_quotes
 from calibridge._tables.source import Source, count_matches
 from calibridge._tables.unpacking import (
@@ -49,6 +49,8 @@ class _Layout:
 
 
 class DelimitedSource(Source):
+    is_typed = has_nulls = False
+
     def __init__(
         self,
         path: Path,
@@ -85,9 +87,11 @@ class DelimitedSource(Source):
         if not header_row:
             mention_header(layout.rows, layout.header, wanted)
         # In a single column, an empty cell can only be a missing value. Blank lines still go.
-        self.has_empty_rows, self.is_typed = len(self.names) > 1, False
+        self.has_empty_rows = len(self.names) > 1
         self.line_end = "\r\n" if "\r\n" in start else "\n"
         self.marks = marks_in(islice(chain.from_iterable(self._body), 20_000))
+        if not self.marks and self.separator == ";":  # as where 1.000 is a thousand
+            self.marks = EITHER_MARK
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         rows = 0

@@ -6,7 +6,7 @@ from typing import Any
 
 from calibridge._errors import InputError
 from calibridge._rows import checks
-from calibridge._rows.sampling_options import checked_timing
+from calibridge._rows.sampling_options import as_horizon, checked_timing, unit_of
 from calibridge._tables.names import Names, find_name
 
 
@@ -21,6 +21,8 @@ class DesignColumns:
     trials: str | None = None
     competing: tuple[Hashable, ...] = ()
     censoring: str | None = None
+    #: "days", if the times are durations.
+    time_unit: str | None = None
 
     @classmethod
     def checked(
@@ -43,7 +45,9 @@ class DesignColumns:
         clusters = checks.as_names(() if cluster is None else cluster, "cluster", may_be_empty=True)
         timing = checked_timing(follow_up, horizon, competing, censoring, "auto")
         horizons = None if horizon is None else _as_horizons(horizon, list(scores))
-        return cls(weight, sampling_weight, tuple(clusters), follow_up, horizons, trials, *timing)
+        times = horizon.values() if isinstance(horizon, Mapping) else [horizon]
+        columns = weight, sampling_weight, tuple(clusters), follow_up
+        return cls(*columns, horizons, trials, *timing, unit_of(*times))
 
     def by_horizon(self, scores: Iterable[str]) -> dict[float | None, tuple[str, ...]]:
         """Only scores for the same time are rivals."""
@@ -75,7 +79,7 @@ def _as_horizons(given: float | Mapping[str, float], scores: list[str]) -> float
     if not isinstance(given, Mapping):
         if isinstance(given, list | tuple):
             raise InputError("Several horizons go by score, as in {'risk3': 3, 'risk5': 5}.")
-        return checks.as_positive(given, "horizon")
+        return as_horizon(given)
     try:
         named = [scores[find_name(name, scores, "score")] for name in given]
     except InputError as error:
@@ -83,7 +87,5 @@ def _as_horizons(given: float | Mapping[str, float], scores: list[str]) -> float
     if wrong := [score for score in scores if named.count(score) != 1]:
         raise InputError(f"horizon (--horizon) must give one time for the score {wrong[0]!r}.")
     times = dict(zip(named, given.values(), strict=True))
-    found = {
-        score: checks.as_positive(times[score], f"The horizon of {score!r}") for score in scores
-    }
+    found = {score: as_horizon(times[score], f"The horizon of {score!r}") for score in scores}
     return found if len(set(found.values())) > 1 else found[scores[0]]

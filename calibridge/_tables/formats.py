@@ -1,151 +1,107 @@
-"""Formats that one library call opens: Parquet folders, Feather and JSON Lines."""
+"""Which format a file is in. Each format's library is loaded only for its own files."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.dataset as ds
 
 from calibridge._errors import InputError, parsing
-from calibridge._files import check_size
-from calibridge._tables import limits
-from calibridge._tables.cells import without_views
-from calibridge._tables.parquet import named_ranges
+from calibridge._files import check_file
+from calibridge._rows import checks
+from calibridge._tables import labelled, limits
+from calibridge._tables.loading import Reading, as_arrow
+from calibridge._tables.numbers import DECIMAL_MARKS
 from calibridge._tables.source import LoadedSource, Source
-from calibridge._tables.unpacking import check_unpacked_size, encoding_of, open_text
 
-_FOLDER = "a folder of Parquet files"
-
-
-class DatasetSource(Source):
-    def __init__(self, dataset: ds.Dataset, kind: str) -> None:
-        self._dataset, self._kind, self._stored = dataset, kind, dataset.schema.names
-        ranges = [named_ranges(p.physical_schema, p.count_rows()) for p in dataset.get_fragments()]
-        self._rows = dataset.count_rows()
-        check_size(8 * self._rows, limits.FILE_BYTES, "Its unpacked size")
-        self._indexes = {
-            name: np.concatenate(
-                [np.arange(r[name].start, r[name].stop, r[name].step) for r in ranges]
-            )
-            for name in ranges[0]
-            if name not in self._stored and all(name in r for r in ranges)
-        }
-        self.names = [*self._stored, *self._indexes]
-
-    def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
-        names, start = [self.names[i] for i in positions], 0
-        stored = [name for name in names if name not in self._indexes]
-        with parsing(self._kind):
-            for batch in self._dataset.to_batches(columns=stored, batch_readahead=1):
-                yield self._with_indexes(pa.table(batch), names, start, len(batch))
-                start += len(batch)
-
-    def read(self, positions: Sequence[int]) -> pa.Table:
-        check_size(8 * len(positions) * self._rows, limits.FILE_BYTES, "Its unpacked size")
-        names = [self.names[i] for i in positions]
-        with parsing(self._kind):
-            cells = self._dataset.to_table(columns=[n for n in names if n not in self._indexes])
-            return self._with_indexes(cells, names, 0, self._rows)
-
-    def _with_indexes(self, cells: pa.Table, names: list[str], start: int, rows: int) -> pa.Table:
-        columns = [
-            self._indexes[n][start : start + rows] if n in self._indexes else cells[n]
-            for n in names
-        ]
-        return without_views(pa.table(columns, names=names))
+PARQUET_ENDINGS = (".parquet", ".pq")
+_WORKBOOK, _R_DATA = (".xlsx", ".xlsm"), (".rds", ".rda", ".rdata")
+_FEATHER, _JSON = (".feather", ".arrow", ".ipc"), (".jsonl", ".ndjson", ".json")
+_BINARY = (*_WORKBOOK, *PARQUET_ENDINGS, *_FEATHER, *labelled.ENDINGS, ".npz")
+_NOT_READ = re.compile(
+    r"\.(xls|xlsb|ods|numbers|zip|7z|tar|tgz|zst|orc|avro|h5|hdf5|nc|mat|npy|pkl|pickle|fst|qs"
+    r"|por|db|sqlite3?|duckdb|mdb|accdb|dbf|xml|html?|pdf|docx?)"
+)
 
 
-def read_feather(path: Path) -> Source:
-    with parsing("Feather"):
-        return DatasetSource(ds.dataset(path, format="feather"), "Feather")
+def open_source(
+    path: Path, wanted: Sequence[str], reading: Reading, *, streamed: bool = False
+) -> Source:
+    table, encoding, decimal, header_row, separator = reading
+    if decimal is not None:
+        checks.as_choice(decimal, "decimal", DECIMAL_MARKS)
+    if header_row is not None:
+        header_row = checks.as_whole(header_row, "header_row", 1, 1_000_000)
+    separator = "\t" if separator in ("tab", r"\t") else separator
+    if separator is not None and not re.fullmatch(r"[\t\x01\x1f !#-~]", str(separator)):
+        raise InputError(f"separator must be one ASCII character or 'tab'; got {separator!r}.")
+    ending = _checked_ending(path, reading, streamed)
+    if ending in _WORKBOOK:
+        from calibridge._tables.workbook import read_workbook
+
+        return read_workbook(path, wanted, table, header_row)
+    if ending in _R_DATA:
+        from calibridge._tables.r_data import read_r_data
+
+        return read_r_data(path, wanted, table)
+    if ending in labelled.ENDINGS:
+        return labelled.LabelledSource(path, wanted, encoding)
+    if ending in (*_JSON, ".npz"):
+        from calibridge._tables.arrays import NpzSource, read_json
+
+        if ending == ".npz":
+            return NpzSource(path, wanted)
+        return read_json(path, wanted, encoding, is_lines=ending != ".json")
+    if ending in (*PARQUET_ENDINGS, *_FEATHER):
+        return _open_arrow(path, ending, streamed)
+    from calibridge._tables.delimited import DelimitedSource
+
+    return DelimitedSource(path, wanted, encoding, header_row, separator)
 
 
-def read_parquet_folder(path: Path) -> Source:
-    with parsing(_FOLDER):
-        return DatasetSource(_parquet_dataset(path), _FOLDER)
+def _checked_ending(path: Path, reading: Reading, streamed: bool) -> str:
+    """Without that of any compression."""
+    ending = ".parquet" if path.is_dir() else path.suffix.lower()
+    if not path.is_dir():
+        check_file(
+            path, sys.maxsize if streamed and ending in PARQUET_ENDINGS else limits.FILE_BYTES
+        )
+    is_packed = ending in (".gz", ".bz2", ".xz")
+    ending = Path(path.stem).suffix.lower() if is_packed else ending
+    if _NOT_READ.fullmatch(ending):
+        raise InputError(f"{ending} files are not read; save the table as xlsx or CSV.")
+    if is_packed and ending in _BINARY:
+        raise InputError(f"Compressed {ending} files are not read; unpack it first.")
+    if reading.table is not None and ending not in (*_WORKBOOK, *_R_DATA):
+        raise InputError("It holds one table, so table (--table) does not apply.")
+    if ending in (*_BINARY, *_R_DATA, *_JSON):
+        if reading.separator is not None:
+            raise InputError("separator (--separator) applies only to delimited text.")
+        if reading.header_row is not None and ending not in _WORKBOOK:
+            raise InputError("header_row (--header-row) applies only to delimited text and sheets.")
+    return ending
 
 
-def parquet_folder_names(path: Path) -> Source:
-    """Only the names, for a folder whose files will be read one by one."""
-    source = Source()
-    source.names = _parquet_dataset(path).schema.names
-    return source
+def _open_arrow(path: Path, ending: str, streamed: bool) -> Source:
+    try:
+        if path.is_dir() or ending in _FEATHER:
+            from calibridge._tables.datasets import DatasetSource
 
+            return DatasetSource(path)
+        from calibridge._tables.parquet import ParquetSource
 
-def parquet_files(path: Path) -> list[tuple[str, dict[str, Any]]]:
-    """Each file, and the columns that the names of its folders give."""
-    parts = _parquet_dataset(path).get_fragments()
-    return [(part.path, ds.get_partition_keys(part.partition_expression)) for part in parts]
+        return ParquetSource(path)
+    except InputError as error:
+        # Arrow opens no file that has such a column, and only polars writes one.
+        if "more than 64 bits" not in str(error):
+            raise
+    if streamed or not find_spec("polars"):
+        raise InputError(
+            "It has a column of polars' Int128, so it needs polars and cannot be streamed. Cast "
+            "that column to Int64 or to text."
+        )
+    import polars
 
-
-def _parquet_dataset(path: Path) -> ds.Dataset:
-    if (path / "_delta_log").exists():  # its folder also holds rows that were deleted
-        raise InputError("Delta Lake tables are not read; export the table as Parquet.")
-    with parsing(_FOLDER):
-        parts = list(ds.dataset(path).get_fragments())
-        if not parts:
-            raise InputError("It is a folder with no Parquet files.")
-        # Left alone, Arrow keeps only the first file's columns, and reads site=007 as 7.
-        schemas = [part.physical_schema for part in parts]
-        stored = pa.unify_schemas(schemas, promote_options="permissive")
-        keys: dict[str, pa.DataType] = {}
-        for part in parts:
-            for key, value in re.findall("([^/=]+)=([^/]*)/", part.path[len(str(path)) :]):
-                if not re.fullmatch(r"0|-?[1-9]\d{0,17}|__HIVE_DEFAULT_PARTITION__", value):
-                    keys[key] = pa.string()
-                keys.setdefault(key, pa.int64())
-        fields = [stored.field(k) if k in stored.names else (k, keys[k]) for k in keys]
-        partitions = ds.partitioning(pa.schema(fields), flavor="hive")
-        schema = pa.unify_schemas([stored, partitions.schema])
-        return ds.dataset(path, schema, partitioning=partitions)
-
-
-def read_json_lines(path: Path, encoding: str | None) -> Source:
-    """Not by Arrow's reader, which turns text into times and rounds long whole numbers."""
-    check_unpacked_size(path)
-    columns: dict[str, list[Any]] = {}
-    rows = 0
-    with open_text(path, encoding or encoding_of(path)) as text:
-        for number, line in enumerate(text, start=1):
-            if not line.strip():
-                continue
-            with parsing("JSON Lines", f"Line {number:,} must be one whole object."):
-                record = _decode(line)
-                if not isinstance(record, dict):
-                    raise ValueError(f"it has {line.strip()[:40]!r}")
-            rows += 1
-            if rows * max(len(columns), len(record)) > limits.SHEET_CELLS:
-                raise InputError(f"It is beyond the limit of {limits.SHEET_CELLS:,} cells.")
-            columns |= {name: [None] * (rows - 1) for name in record if name not in columns}
-            for name, cells in columns.items():
-                cells.append(record.get(name))
-    if not columns:
-        raise InputError("It has no rows.")
-    with parsing("JSON Lines"):
-        return LoadedSource(list(columns), [_as_array(cells) for cells in columns.values()])
-
-
-def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(record := dict(pairs)) < len(pairs):
-        raise ValueError("an object repeats a name")
-    return record
-
-
-_decode = json.JSONDecoder(object_pairs_hook=_without_twins).decode
-
-
-def _as_array(cells: list[Any]) -> pa.Array:
-    """One type for the column: its cells' own, or text if they differ or nest."""
-    kinds = set(map(type, cells)) - {type(None)}
-    if kinds == {bool} or kinds <= {int, float}:
-        try:
-            return pa.array(cells)
-        except (pa.ArrowInvalid, OverflowError):
-            pass  # whole numbers too long for the type, which text keeps
-    return pa.array(
-        [c if c is None or isinstance(c, str) else json.dumps(c, ensure_ascii=False) for c in cells]
-    )
+    with parsing("a file of polars"):
+        cells = as_arrow((polars.scan_ipc if ending in _FEATHER else polars.scan_parquet)(path), [])
+    return LoadedSource(cells.column_names, cells.columns, has_nulls=True)

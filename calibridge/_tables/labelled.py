@@ -1,8 +1,11 @@
 """Stata, SPSS and SAS files, whose codes may have labels or stand for missing values."""
 
+import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 
 from calibridge._cautions import caution
@@ -22,7 +25,15 @@ ENDINGS = {
 _PLAIN_LABELS = {(0, "no"), (1, "yes"), (0, "false"), (1, "true")}
 
 
+#: Stata's formats of days and of times, of which pyreadstat knows a few; and SAS's of days.
+_DAYS, _TIMES = r"%-?t?d.*|(MONYY|YYQ|YYMM|YYMON|WORDDAT|E8601DA).*", r"%-?t[cC].*"
+#: Stata counts these from 1960, and has so many in a year.
+_IN_A_YEAR = {"w": 52, "m": 12, "q": 4, "h": 2}
+
+
 class LabelledSource(Source):
+    has_nulls = False
+
     def __init__(self, path: Path, wanted: Sequence[str], encoding: str | None) -> None:
         program, function = ENDINGS[path.suffix.lower()]
         try:
@@ -34,11 +45,22 @@ class LabelledSource(Source):
         # Only in SPSS is a missing code also a value, which a copy of the column must keep.
         options = {"user_missing": True} if program == "SPSS" else {}
         with parsing(f"a file of {program}"):
-            self._frame, self._about = getattr(pyreadstat, function)(
-                str(path), encoding=encoding, **options
+            read = partial(getattr(pyreadstat, function), str(path), encoding=encoding, **options)
+            shown = {
+                n: f or "" for n, f in read(metadataonly=True)[1].original_variable_types.items()
+            }
+            self._frame, self._about = read(
+                extra_date_formats=[f for f in shown.values() if re.fullmatch(_DAYS, f)],
+                extra_datetime_formats=[f for f in shown.values() if re.fullmatch(_TIMES, f)],
             )
-        self.names = list(self._frame.columns)
-        self._used = [find_name(name, self.names) for name in wanted]
+            self.names = list(self._frame.columns)
+            self._used = [find_name(name, self.names) for name in wanted]
+            for i, name in enumerate(self.names):
+                if found := re.match("%-?t([wmqh])", shown[name]):
+                    days = _first_days(self._frame[name].astype(float), _IN_A_YEAR[found[1]])
+                    # Where it is named, say how long each is. A contest's features need dates.
+                    is_period = i in self._used and found[1] in "mq"
+                    self._frame[name] = days.dt.to_period(found[1].upper()) if is_period else days
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         yield self._columns(positions, self._used)
@@ -72,5 +94,14 @@ class LabelledSource(Source):
                 "outcome's event is the code 1, unless pos_label (--positive) names another code.",
             )
         stored = self._about.readstat_variable_types
-        frame = frame.astype({name: "float32" for name in frame if stored[name] == "float"})
+        frame = frame.astype(
+            {name: "float32" for name in frame.select_dtypes(float) if stored[name] == "float"}
+        )
         return pa.table([pa.array(frame[name]) for name in frame], names=list(frame))
+
+
+def _first_days(counts: pd.Series, in_a_year: int) -> pd.Series:
+    years, rest = divmod(counts, in_a_year)
+    months, weeks = (0, rest) if in_a_year == 52 else (rest * 12 // in_a_year, 0)
+    starts = pd.to_datetime({"year": 1960 + years, "month": 1 + months, "day": 1}, errors="coerce")
+    return starts + pd.to_timedelta(7 * weeks, "D")

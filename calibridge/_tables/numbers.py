@@ -7,13 +7,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibridge._errors import InputError
+from calibridge._rows.checks import count
+from calibridge._tables.source import is_text
 
 DECIMAL_MARKS = (".", ",")
+#: As a file's marks, this leaves a cell like 1.234 to the rest of its column.
+EITHER_MARK = frozenset(DECIMAL_MARKS)
 #: Missing in any column but a group's, where "NA" may be North America.
 MISSING = ["", "na", "n/a", "#n/a", "#nv", "<na>", "nan", "null"]
 #: Missing among numbers, but a possible label among text.
 _MISSING_NUMBER = [*MISSING, "none", ".", "?", "-"]
 _SPACERS = "'\u2019 \u00a0\u202f"
+_CURRENCY = r"[A-Z]{0,2}\p{Sc}|[A-Z]{3}"
+#: Accountants put a negative amount in brackets.
+_AMOUNT = (
+    rf"^(?P<sign>[-+\x{{2212}}(]?)(?P<before>{_CURRENCY})?\pZ*(?P<inner>[-(]?)"
+    rf"(?P<digits>[.,]?\d(?:[\d.,{_SPACERS}]*\d)?(?:[eE][-+]?\d+)?)"
+    r"\pZ*(?P<after>[^\d\s()+.,-][^\d()]{0,9})?(?P<end>\)?)$"
+)
 
 
 def _spelling(mark: str, thousands: str) -> str:
@@ -43,7 +54,7 @@ def marks_in(cells: Iterable[str]) -> frozenset[str]:
 def without_missing(cells: pa.ChunkedArray, *, words: list[str] = MISSING) -> pa.ChunkedArray:
     """Trimmed text, with null for each of these words."""
     trimmed = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.is_in(pc.utf8_lower(trimmed), pa.array(words)), None, trimmed)
+    return pc.if_else(pc.is_in(pc.utf8_lower(trimmed), pa.array(words, pa.string())), None, trimmed)
 
 
 def parse_cells(
@@ -57,11 +68,7 @@ def parse_cells(
             return cells.cast(kind)
         except pa.ArrowInvalid:
             continue
-    text = pc.replace_substring(without_missing(cells, words=_MISSING_NUMBER), "\u2212", "-")
-    text = pc.replace_substring_regex(text, "[ \u00a0\u202f]*%$", "e-2")
-    fits = {mark: pc.match_substring_regex(text, pattern) for mark, pattern in _SPELLINGS.items()}
-    infinite = pc.match_substring_regex(text, "(?i)^[-+]?inf(inity)?$")
-    is_number = pc.or_(infinite, fits[decimal] if decimal else pc.or_(*fits.values()))
+    is_number, text, fits = _are_numbers(cells, decimal)
     if not pc.all(is_number, min_count=0).as_py():
         return without_missing(cells)
     has_comma = pc.invert(fits["."])
@@ -70,6 +77,17 @@ def parse_cells(
     with_commas = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
     plain = pc.if_else(has_comma, with_commas, pc.replace_substring(text, ",", ""))
     return pc.replace_substring_regex(plain, f"[{_SPACERS}]", "").cast(pa.float64())
+
+
+def _are_numbers(
+    cells: pa.ChunkedArray, decimal: str | None
+) -> tuple[pa.ChunkedArray, pa.ChunkedArray, dict[str, pa.ChunkedArray]]:
+    """Which cells are; their text, made plainer; and which of them each decimal mark fits."""
+    text = pc.replace_substring(without_missing(cells, words=_MISSING_NUMBER), "\u2212", "-")
+    text = pc.replace_substring_regex(text, "[ \u00a0\u202f]*%$", "e-2")
+    fits = {mark: pc.match_substring_regex(text, pattern) for mark, pattern in _SPELLINGS.items()}
+    infinite = pc.match_substring_regex(text, "(?i)^[-+]?inf(inity)?$")
+    return pc.or_(infinite, fits[decimal] if decimal else pc.or_(*fits.values())), text, fits
 
 
 def _mark_for_doubtful(
@@ -89,3 +107,41 @@ def _mark_for_doubtful(
         f"Column {name!r} has {doubtful[0].as_py().replace('e-2', '%')!r}, whose mark may set off "
         "decimals or thousands. Give the decimal mark with decimal (--decimal)."
     )
+
+
+def split_units(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[str]]:
+    """Amounts such as ($1,200) or 260 kg as -1,200 and 260, and their units. Other cells stay."""
+    found = pc.extract_regex(cells, _AMOUNT)
+    sign, before, inner, digits, after, end = found.flatten()
+    signs, units = (
+        pc.binary_join_element_wise(*two, "") for two in [(sign, inner), (before, after)]
+    )
+    in_brackets = pc.equal(signs, "(")
+    bare = pc.binary_join_element_wise(pc.if_else(in_brackets, "-", signs), digits, "")
+    is_amount = pc.equal(in_brackets, pc.equal(end, ")")).fill_null(False)
+    return pc.if_else(is_amount, bare, cells), pc.unique(units.drop_null()).to_pylist()
+
+
+def parse_amounts(
+    cells: pa.ChunkedArray, name: str, decimal: str | None, file_marks: frozenset[str]
+) -> pa.ChunkedArray:
+    """Cells that must be numbers, and may be money in one currency."""
+    if not is_text(numbers := parse_cells(cells, name, decimal, file_marks)):
+        return numbers
+    written = without_missing(cells, words=_MISSING_NUMBER)
+    bare, units = split_units(written)
+    if len(units := [unit for unit in units if unit]) > 1 and all(map(_is_currency, units)):
+        raise InputError(f"Column {name!r} has amounts in both {units[0]} and {units[1]}.")
+    # Any other unit may be a factor, as in 12k.
+    bare = bare if all(map(_is_currency, units)) else written
+    if not is_text(numbers := parse_cells(bare, name, decimal, file_marks or EITHER_MARK)):
+        return numbers
+    wrong = written.filter(pc.invert(_are_numbers(bare, decimal)[0]))
+    raise InputError(
+        f"Column {name!r} must hold numbers, but has {count(len(wrong), 'other value')}, "
+        f"such as {wrong[0].as_py()[:40]!r}."
+    )
+
+
+def _is_currency(unit: str) -> bool:
+    return bool(pc.match_substring_regex(unit, f"^(?:{_CURRENCY})$").as_py())

@@ -13,6 +13,9 @@ from calibridge._tables import limits
 from calibridge._tables.cells import without_views
 from calibridge._tables.source import Source
 
+#: Dask saves row numbers that have no name under this one.
+DASK_INDEX = "__null_dask_index__"
+
 
 class ParquetSource(Source):
     def __init__(self, path: Path) -> None:
@@ -20,7 +23,7 @@ class ParquetSource(Source):
         with parsing("Parquet"), ParquetFile(path) as file:
             self._stored, self._metadata = file.schema_arrow.names, file.metadata
             self._ranges = named_ranges(file.schema_arrow, file.metadata.num_rows)
-        self.names = [*self._stored, *self._ranges]
+        self.names = [name for name in (*self._stored, *self._ranges) if name != DASK_INDEX]
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         with (
@@ -45,12 +48,14 @@ class ParquetSource(Source):
 
     def _to_read(self, positions: Sequence[int]) -> list[str] | None:
         """None for every column, which is the only way to reach two of one name."""
-        names = [self._stored[i] for i in positions if i < len(self._stored)]
+        names = [self.names[i] for i in positions if self.names[i] not in self._ranges]
         is_all = len(names) == len(self._stored) or len(set(self._stored)) < len(self._stored)
         return None if is_all else names or self._stored[:1]
 
     def _selected(self, cells: pa.Table, positions: Sequence[int], start: int) -> pa.Table:
-        is_all = cells.column_names == self._stored
+        if DASK_INDEX in cells.column_names:
+            cells = cells.drop_columns(DASK_INDEX)
+        is_all = cells.column_names == self.names[: len(self.names) - len(self._ranges)]
         place = {} if is_all else {name: i for i, name in enumerate(cells.column_names)}
         for name, whole in self._ranges.items():
             rows, place[name] = whole[start : start + len(cells)], cells.num_columns

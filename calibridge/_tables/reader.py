@@ -1,9 +1,6 @@
 """Any supported file as a data frame."""
 
-import re
-import sys
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,23 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibridge._cautions import caution
-from calibridge._errors import InputError, errors_about
-from calibridge._files import FilePath, check_file
+from calibridge._errors import errors_about
+from calibridge._files import FilePath
 from calibridge._rows import checks
-from calibridge._tables import labelled, limits
-from calibridge._tables.loading import from_arrow
+from calibridge._tables.cells import decoded
+from calibridge._tables.formats import open_source
+from calibridge._tables.loading import AMOUNTS, LABELS, Reading, from_arrow
 from calibridge._tables.names import Names, find_name
-from calibridge._tables.numbers import DECIMAL_MARKS, parse_cells, without_missing
+from calibridge._tables.numbers import parse_amounts, parse_cells, without_missing
 from calibridge._tables.source import Source, empty_rows, is_text
 from calibridge._tables.unpacking import located
-
-PARQUET_ENDINGS = (".parquet", ".pq")
-_WORKBOOK, _R_DATA = (".xlsx", ".xlsm"), (".rds", ".rda", ".rdata")
-_FEATHER, _JSON = (".feather", ".arrow", ".ipc"), (".jsonl", ".ndjson", ".json")
-_NOT_READ = re.compile(
-    r"\.(xls|xlsb|ods|numbers|zip|7z|tar|tgz|zst|orc|avro|h5|hdf5|nc|mat|np[yz]|pkl|pickle|fst|qs"
-    r"|por|db|sqlite3?|duckdb|mdb|accdb|dbf|xml|html?|pdf|docx?)"
-)
 
 
 def read_table(
@@ -77,14 +67,25 @@ def read_table(
     1   no   0.300
     """
     wanted = checks.as_list(columns, "columns", may_be_empty=True)
-    labels = checks.as_list(text, "text", may_be_empty=True)
+    kinds = dict.fromkeys(checks.as_list(text, "text", may_be_empty=True), LABELS)
+    how = table, encoding, decimal, header_row, separator
+    return read_columns(path, wanted, kinds, keep_others or not wanted, keep_types, Reading(*how))
+
+
+def read_columns(
+    path: FilePath,
+    wanted: Sequence[str],
+    kinds: Mapping[str, str],
+    keep_others: bool,
+    keep_types: bool,
+    reading: Reading,
+) -> pd.DataFrame:
+    """`kinds` says which columns hold `LABELS`, and which `AMOUNTS`."""
     with errors_about(path), located(path) as file:
-        source = open_source(
-            file, [*wanted, *labels], table, encoding, decimal, header_row, separator
-        )
-        as_text = {find_name(name, source.names) for name in labels}
-        positions = sorted({find_name(name, source.names) for name in wanted} | as_text)
-        if keep_others or not wanted:
+        source = open_source(file, [*wanted, *kinds], reading)
+        known = {find_name(name, source.names): kind for name, kind in kinds.items()}
+        positions = sorted({find_name(name, source.names) for name in wanted} | set(known))
+        if keep_others:
             positions = list(range(len(source.names)))
         cells = _without_empty_rows(source, positions)
         parsed = {}
@@ -93,7 +94,7 @@ def read_table(
             if keep_types and source.is_typed:
                 parsed[i, name] = from_arrow(column)
             else:
-                read = interpret(source, i, column, decimal, as_text=i in as_text)
+                read = interpret(source, i, column, reading.decimal, known.get(i))
                 parsed[i, name] = _with_whole_numbers(column, read) if keep_types else read
         _mention_lost_digits(cells, parsed)
     # Spreadsheets leave unnamed, empty columns beside the data.
@@ -101,69 +102,6 @@ def read_table(
     frame = pd.DataFrame(dict(enumerate(kept.values())), copy=False)
     frame.columns = pd.Index([name for _, name in kept])
     return frame
-
-
-def open_source(
-    path: Path,
-    wanted: Sequence[str],
-    table: str | None,
-    encoding: str | None,
-    decimal: str | None,
-    header_row: int | None = None,
-    separator: str | None = None,
-    *,
-    streamed: bool = False,
-) -> Source:
-    """The file's table. Each format's library is loaded only for its own files."""
-    if decimal is not None:
-        checks.as_choice(decimal, "decimal", DECIMAL_MARKS)
-    if header_row is not None:
-        header_row = checks.as_whole(header_row, "header_row", 1, 1_000_000)
-    separator = "\t" if separator in ("tab", r"\t") else separator
-    if separator is not None and not re.fullmatch(r"[\t\x01\x1f !#-~]", str(separator)):
-        raise InputError(f"separator must be one ASCII character or 'tab'; got {separator!r}.")
-    if not path.is_dir():
-        is_unlimited = streamed and path.suffix.lower() in PARQUET_ENDINGS
-        check_file(path, sys.maxsize if is_unlimited else limits.FILE_BYTES)
-    ending = ".parquet" if path.is_dir() else path.suffix.lower()
-    unpacked = Path(path.stem).suffix.lower() if ending in (".gz", ".bz2", ".xz") else ending
-    binary = (*_WORKBOOK, *PARQUET_ENDINGS, *_FEATHER, *labelled.ENDINGS)
-    if _NOT_READ.fullmatch(unpacked):
-        raise InputError(f"{unpacked} files are not read; save the table as xlsx or CSV.")
-    if unpacked != ending and unpacked in binary:
-        raise InputError(f"Compressed {unpacked} files are not read; unpack it first.")
-    if table is not None and unpacked not in (*_WORKBOOK, *_R_DATA):
-        raise InputError("It holds one table, so table (--table) does not apply.")
-    if unpacked in (*binary, *_R_DATA, *_JSON):
-        if separator is not None:
-            raise InputError("separator (--separator) applies only to delimited text.")
-        if header_row is not None and ending not in _WORKBOOK:
-            raise InputError("header_row (--header-row) applies only to delimited text and sheets.")
-    if ending in _WORKBOOK:
-        from calibridge._tables.workbook import read_workbook
-
-        return read_workbook(path, wanted, table, header_row)
-    if unpacked in _R_DATA:
-        from calibridge._tables.r_data import read_r_data
-
-        return read_r_data(path, wanted, table)
-    if ending in labelled.ENDINGS:
-        return labelled.LabelledSource(path, wanted, encoding)
-    if path.is_dir() or unpacked in (*_FEATHER, *_JSON):
-        from calibridge._tables import formats
-
-        if unpacked in _JSON:
-            return formats.read_json_lines(path, encoding)
-        if not path.is_dir():
-            return formats.read_feather(path)
-        return formats.parquet_folder_names(path) if streamed else formats.read_parquet_folder(path)
-    if ending in PARQUET_ENDINGS:
-        from calibridge._tables.parquet import ParquetSource
-
-        return ParquetSource(path)
-    from calibridge._tables.delimited import DelimitedSource
-
-    return DelimitedSource(path, wanted, encoding, header_row, separator)
 
 
 def _with_whole_numbers(cells: pa.ChunkedArray, read: pd.Series) -> pd.Series:
@@ -202,17 +140,18 @@ def _without_empty_rows(source: Source, positions: list[int]) -> pa.Table:
 
 
 def interpret(
-    source: Source, position: int, cells: pa.ChunkedArray, decimal: str | None, *, as_text: bool
+    source: Source, position: int, cells: pa.ChunkedArray, decimal: str | None, kind: str | None
 ) -> pd.Series:
     """One column's cells as numbers where they all are, and with missing ones marked."""
-    if pa.types.is_dictionary(cells.type):
-        cells = cells.cast(cells.type.value_type)
+    cells = decoded(cells)
     if pa.types.is_decimal(cells.type):
         cells = cells.cast(pa.string())  # the nearest double, which a direct cast can miss
-    if is_text(cells) and as_text:
-        cells = without_missing(cells, words=[""])
+    if is_text(cells) and kind == LABELS:
+        cells = without_missing(cells, words=[] if source.has_nulls else [""])
     elif is_text(cells):
-        cells = parse_cells(cells, source.names[position], decimal, source.marks)
+        cells = (parse_amounts if kind == AMOUNTS else parse_cells)(
+            cells, source.names[position], decimal, source.marks
+        )
     elif pa.types.is_integer(cells.type) and cells.null_count:
         # Doubles, which mark the missing ones, would merge numbers beyond 2^53.
         largest = max(abs(end or 0) for end in pc.min_max(cells).as_py().values())

@@ -13,7 +13,7 @@ from calibridge._numerics.log_odds import sigmoid
 from calibridge._rows.checks import LARGEST_NUMBER
 from calibridge._rows.labels import code_groups
 from calibridge._rows.spelling import spelling
-from calibridge._tables.date_order import as_dates, looks_like_dates
+from calibridge._tables.dates import as_dates, looks_like_dates
 from calibridge._tables.text_features import retyped
 
 MOST_LEVELS = 1000
@@ -183,7 +183,7 @@ class Dates(Ordered):
     noun, _below, _above = "day", "on or before", "after"
 
     def __init__(self, name: str, dates: pd.Series, cases: Floats | None) -> None:
-        days = (as_dates(dates) - pd.Timestamp(0).as_unit("s")).dt.days.to_numpy(float)
+        days = (as_dates(dates)[0] - pd.Timestamp(0).as_unit("s")).dt.days.to_numpy(float)
         super().__init__(name, days, cases, lambda day: np.datetime64(int(day // 1), "D"))
         self.looks_like_id = False
 
@@ -222,7 +222,8 @@ def _typed_cells(column: pd.Series, cases: Floats | None) -> Cells | None:
         if not len(values := values[is_filled]):
             return None
         if not isinstance(column.dtype, pd.CategoricalDtype):
-            values = as_dates(values) if looks_like_dates(values) else retyped(values, _MOST_SHOWN)
+            are_dates = looks_like_dates(values)
+            values = as_dates(values)[0] if are_dates else retyped(values, _MOST_SHOWN)
         if values.dtype.kind not in "fM":
             return Levels(name, codes, values, cases)
         column = pd.Series(values.array.take(codes, allow_fill=True))

@@ -20,6 +20,8 @@ class Source:
     has_empty_rows = False
     #: Whether each column has a type, so that text which looks like a number is meant as text.
     is_typed = True
+    #: Whether it has a mark for missing text, so that empty text is a label like any other.
+    has_nulls = True
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         """These columns, a bounded number of rows at a time if the format can be read so."""
@@ -34,8 +36,8 @@ class LoadedSource(Source):
 
     is_typed = False
 
-    def __init__(self, names: list[str], columns: list[pa.Array]) -> None:
-        self.names = names
+    def __init__(self, names: list[str], columns: list[pa.Array], *, has_nulls: bool) -> None:
+        self.names, self.has_nulls = names, has_nulls
         self._table = pa.table(columns, names=[str(i) for i in range(len(names))])
 
     def read(self, positions: Sequence[int]) -> pa.Table:

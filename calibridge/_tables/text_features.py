@@ -1,19 +1,16 @@
 """Features that hold numbers or dates, but arrive as text."""
 
 import pandas as pd
+import pyarrow as pa
 
 from calibridge._cautions import caution
+from calibridge._errors import InputError
 from calibridge._rows.checks import count
+from calibridge._tables.dates import looks_like_dates, read_dates
+from calibridge._tables.numbers import EITHER_MARK, parse_cells, split_units
+from calibridge._tables.source import is_text
 
-_CURRENCY = "[$€£¥₹]"
-#: Accountants put a negative amount in brackets.
-_AMOUNT = (
-    rf"^(?P<sign>[-+(]?)(?P<before>{_CURRENCY}?) ?(?P<inner>[-(]?)"
-    r"(?P<digits>(?:[1-9]\d{0,2}(?:,\d{3})+|0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?)"
-    r" ?(?P<unit>[^\d\s()+.,-][^\d()]{0,9})?(?P<end>\)?)$"
-)
-_ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ].*)?"
-_MAY_BE_NUMBER = rf"(?:[-+(<>=~ ]|{_CURRENCY}|[A-Z]{{3}} )*[.,]?\d.*"
+_MAY_BE_NUMBER = r"(?:[-+(<>=~ $€£¥₹]|[A-Z]{3} )*[.,]?\d.*|[A-Za-z.]+ \d.*\d{4}.*"
 
 
 def retyped(column: pd.Series, most_categories: int) -> pd.Series:
@@ -48,20 +45,13 @@ def retyped(column: pd.Series, most_categories: int) -> pd.Series:
 
 
 def _values(text: pd.Series) -> pd.Series | None:
-    if text.str.fullmatch(_ISO_DATE).all():
-        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-        return dates.dt.tz_localize(None) if dates.notna().all() else None
-    parts = text.str.extract(_AMOUNT).fillna("")
-    signs, digits = parts["sign"] + parts["inner"], parts["digits"]
-    marked = digits[digits.str.contains("[.,]")]
-    if (
-        (digits == "").any()
-        or (parts["before"] + parts["unit"].str.strip()).nunique() > 1
-        or (signs.str.len() > 1).any()
-        or ((signs == "(") != (parts["end"] == ")")).any()
-        # In 1,234 and 1.234 the mark may set off decimals or thousands.
-        or (len(marked) and marked.str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}").all())
-    ):
+    try:
+        if looks_like_dates(text):
+            return read_dates(text)[0]
+        bare, units = split_units(pa.chunked_array([text.to_numpy(object)], pa.string()))
+        numbers = parse_cells(bare, "", None, EITHER_MARK)
+    except InputError:  # it has two readings
         return None
-    sizes = digits.str.replace(",", "").astype(float)
-    return sizes.mask(signs.isin(["-", "("]), -sizes)
+    if len(units) > 1 or is_text(numbers) or text.str.match(r"0\d").any():  # as in a code
+        return None
+    return pd.Series(numbers.to_numpy(), text.index, float)

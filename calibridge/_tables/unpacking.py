@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from calibridge._tables import limits
 
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 #: Standard input has no ending, so its first bytes choose one.
-_ENDINGS = {b"PAR1": ".parquet", b"ARROW1": ".feather", b"PK\3\4": ".xlsx", b"{": ".jsonl"}
+_ENDINGS = {b"PAR1": ".parquet", b"ARROW1": ".feather", b"PK\3\4": ".xlsx", rb"\[?\s*{": ".json"}
 
 
 @contextmanager
@@ -30,7 +31,7 @@ def located(path: FilePath) -> Iterator[Path]:
         return
     with tempfile.TemporaryDirectory() as folder:
         block = sys.stdin.buffer.read(2**20)
-        ending = next((end for start, end in _ENDINGS.items() if block.startswith(start)), "")
+        ending = next((end for start, end in _ENDINGS.items() if re.match(start, block)), "")
         with (copy := Path(folder, f"input{ending}")).open("wb") as file:
             while file.write(block):
                 check_size(file.tell(), limits.FILE_BYTES, "Its size")

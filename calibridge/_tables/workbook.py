@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,7 @@ from typing import Any
 
 import openpyxl
 import pyarrow as pa
+from openpyxl.utils import column_index_from_string
 
 from calibridge._errors import InputError, parsing
 from calibridge._files import check_size
@@ -21,6 +23,7 @@ from calibridge._tables.numbers import marks_in
 from calibridge._tables.source import LoadedSource, choose_table, count_matches
 
 _KIND = "an xlsx workbook"
+_COLUMN = re.compile(rb' r="([A-Z]{1,3})\d')
 
 
 def read_workbook(
@@ -40,14 +43,17 @@ def read_workbook(
             }
             if header_row and not matches:
                 raise InputError(f"Row {header_row:,} (--header-row) has no names.")
-            names, rows, texts, header = sheets[choose_table(matches, table, "sheet")]
+            title = choose_table(matches, table, "sheet")
+            _check_ahead(book[title])
+            names, rows, texts, header = sheets[title]
             if not header_row:
                 mention_header(texts, header, wanted)
             columns = list(zip_longest(names, *rows))
     kept = [column for column in columns if any(cell not in (None, "") for cell in column)]
     leading = chain.from_iterable(column[1:LEADING_ROWS] for column in kept)
     marks = marks_in(cell for cell in leading if isinstance(cell, str))
-    source = LoadedSource([c[0] or "" for c in kept], [_as_array(c[1:], marks) for c in kept])
+    cells = [_as_array(column[1:], marks) for column in kept]
+    source = LoadedSource([column[0] or "" for column in kept], cells, has_nulls=False)
     source.marks = marks
     return source
 
@@ -73,14 +79,34 @@ def _filled_rows(sheet: Any, header_row: int | None) -> Iterator[Sequence[Any]]:
             row = _without_padding(padded)
             is_filled = any(cell is not None and str(cell).strip() for cell in row)
             height, width = height + is_filled, max(width, len(row))
-            # Formatted empty cells take no memory, and little time.
-            scanned += len(padded) + 1
-            if max(height * width, scanned // 20) > limits.SHEET_CELLS:
-                raise InputError(f"A sheet is beyond the limit of {limits.SHEET_CELLS:,} cells.")
+            _check_area(height * width, scanned := scanned + len(padded) + 1)
             if is_filled:
                 yield row
             elif header_row and not height:
                 return
+
+
+def _check_area(filled: int, scanned: int) -> None:
+    # Formatted empty cells take no memory, and little time.
+    if max(filled, scanned // 20) > limits.SHEET_CELLS:
+        raise InputError(f"A sheet is beyond the limit of {limits.SHEET_CELLS:,} cells.")
+
+
+def _check_ahead(sheet: Any) -> None:
+    """A glance at the end of each row's XML, which is 100 times as quick as parsing it."""
+
+    def reach(row: bytes, end: int) -> int:
+        cell = _COLUMN.match(row, row.rfind(b' r="', 0, end))
+        return column_index_from_string(cell[1].decode()) if cell else 0
+
+    height = width = scanned = 0
+    with parsing(_KIND), sheet._get_source() as xml:
+        while block := xml.read(2**22):
+            for row in block.split(b"</row>")[1:-1]:  # the others may be cut
+                last_value = max(row.rfind(b"</v>"), row.rfind(b"</is>"), 0)
+                height, width = height + bool(last_value), max(width, reach(row, last_value))
+                scanned += reach(row, len(row))
+            _check_area(height * width, scanned)
 
 
 def _without_padding(row: Sequence[Any]) -> Sequence[Any]:

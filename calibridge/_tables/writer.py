@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from calibridge._errors import InputError
 from calibridge._files import atomic_write
 from calibridge._tables.cells import as_text
-from calibridge._tables.reader import PARQUET_ENDINGS
+from calibridge._tables.formats import PARQUET_ENDINGS
 
 _TEXT_ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".dat", "")
 _FEATHER_ENDINGS = (".feather", ".arrow")

@@ -60,3 +60,12 @@ def test_a_bug_has_its_own_exit_status():
     code = "import calibridge._cli as c; c.main = lambda: int('x'); c.run()"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, "Traceback" in done.stderr) == (70, True)
+
+
+def test_an_option_of_one_value_is_not_given_two(run, table_file):
+    line = "metrics table.csv --outcome y --score good --metric brier --group site"
+    assert (
+        "--group takes one value, but has 'site' and 'w'" in run(line, "--group=w", status=2).stderr
+    )
+    assert "--bins takes one value" in run(line, "--bins", 5, "--bins", 6, status=2).stderr
+    assert run(line, "--group", "site").stdout == run(line).stdout

@@ -21,3 +21,30 @@ def test_scores_named_by_a_frames_columns(tmp_path):
     frame.to_csv(path := tmp_path / "t.csv", index=False)
     found = cb.diagnose(path, outcome="y", score=frame.columns[1:], metrics="brier", n_resamples=0)
     assert set(found.metrics.score) == {"p"}
+
+
+@pytest.mark.parametrize("role", ["follow_up", "weight", "sampling_weight", "score", "trials"])
+def test_dates_where_numbers_belong(table, role):
+    days = pd.date_range("2024-01-01", periods=600)
+    named = {"outcome": "y", "score": "good", role: "day"} | (
+        {"horizon": 5} if role == "follow_up" else {}
+    )
+    for cells in days, days.tz_localize("UTC"), days.date, days.to_period("M"):
+        with pytest.raises(cb.InputError, match=r"'day' must hold numbers.*'2024-01"):
+            cb.diagnose(table.assign(day=cells), **named)
+
+
+def test_per_cent_with_no_sign(table):
+    with pytest.raises(cb.InputError, match="per cent, divide them by 100"):
+        cb.diagnose(table.assign(good=100 * table.good), outcome="y", score="good")
+    with pytest.raises(cb.InputError) as refusal:
+        cb.diagnose(table.assign(good=table.good - 0.5), outcome="y", score="good")
+    assert "per cent" not in str(refusal.value)
+
+
+def test_very_many_labels_are_refused_before_they_are_sorted():
+    labels = np.arange(100_001)
+    with pytest.raises(cb.InputError, match="100,001 different values"):
+        cb.MulticlassCalibrator().fit(np.full((len(labels), 3), 1 / 3), labels)
+    with pytest.raises(cb.InputError, match="100,001 different values"):
+        cb.CalibratedClassifier().fit(labels[:, None], labels)

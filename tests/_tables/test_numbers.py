@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import calibridge as cb
@@ -29,3 +30,63 @@ def test_codes_that_lose_digits_as_numbers_warn(saved, code):
     with pytest.warns(cb.CalibrationWarning, match=code):
         cb.read_table(path)
     assert cb.read_table(path, text="id").id[1] == code
+
+
+def test_in_a_file_with_semicolons_a_point_may_mark_thousands(saved):
+    with pytest.raises(cb.InputError, match=r"'1\.000'.*--decimal"):
+        cb.read_table(saved("action;cost\nwait;1.000\nact;50\n"))
+
+
+def fitted(data, **options):
+    rule = cb.fit_rule(data, outcome="y", score="good", method="platt", **options)
+    return rule.frames()["performance"]
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        "${:,.2f}".format,
+        "USD {:,.2f}".format,
+        lambda x: f"{x:_.2f}\xa0€".replace(".", ",").replace("_", ".") if x else "0",
+    ],
+)
+def test_costs_written_as_money(table, tmp_path, spell):
+    plain = table.assign(loss=[375.59, 1200.0, 0.0] * 200)
+    written = plain.assign(loss=plain.loss.map(spell))
+    written.to_csv(path := tmp_path / "t.csv", index=False)
+    costs = {"cost_fp": 300, "cost_fn": "loss"}
+    for data in written, path:
+        pd.testing.assert_frame_equal(fitted(data, **costs), fitted(plain, **costs))
+    rule = cb.fit_rule(plain, outcome="y", score="good", method="platt", **costs)
+    cb.apply_rule(rule, path, out=tmp_path / "out.csv")
+    decided = cb.read_table(tmp_path / "out.csv", text="site", keep_others=True)
+    assert decided.decision.tolist() == rule.decide(plain.good, cost_fn=plain.loss).tolist()
+    assert decided.loss.tolist() == written.loss.tolist()
+
+
+def test_a_table_of_costs_in_money(table, saved):
+    path = saved('action,0,1\nwait,$0,"$1,200.50"\nact,$20,($5)\n')
+    rule = cb.fit_rule(table, outcome="y", score="good", costs=path)
+    assert rule.costs == {"wait": {"0": 0, "1": 1200.5}, "act": {"0": 20, "1": -5}}
+
+
+def test_whole_dollars_are_read_by_the_files_marks(table, tmp_path):
+    (written := table.assign(loss="$1,200")).to_csv(path := tmp_path / "t.csv", index=False)
+    costs = {"cost_fp": 300, "cost_fn": "loss"}
+    pd.testing.assert_frame_equal(fitted(path, **costs), fitted(table.assign(loss=1200), **costs))
+    with pytest.raises(cb.InputError, match="'1,200', whose mark"):
+        fitted(written, **costs)
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        (["$5", "€5"], r"in both \$ and €"),
+        (["5k", "7k"], "such as '5k'"),
+        (["$5", "free"], "300 other values, such as 'free'"),
+        (["$5", "($5"], r"such as '\(\$5'"),
+    ],
+)
+def test_costs_that_are_not_plain_money(table, cells, words):
+    with pytest.raises(cb.InputError, match=words):
+        fitted(table.assign(loss=cells * 300), cost_fp=1, cost_fn="loss")

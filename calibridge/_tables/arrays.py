@@ -1,0 +1,176 @@
+"""Files that hold records or named arrays: JSON, JSON Lines and NumPy's .npz."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.lib import format as npy
+
+from calibridge._errors import InputError, parsing
+from calibridge._files import check_size
+from calibridge._tables import limits
+from calibridge._tables.names import find_name, folded
+from calibridge._tables.source import LoadedSource, Source, count_matches
+from calibridge._tables.unpacking import check_unpacked_size, encoding_of, open_text
+
+Columns = dict[str, list[Any]]
+
+
+def _of_one_length(shapes: dict[str, tuple[int, ...]], wanted: Sequence[str]) -> list[str]:
+    """The arrays that are as long as the wanted ones, or else as most are."""
+    names = list(shapes)
+    deciding = {name: shapes[name] for name in (names[find_name(n, names)] for n in wanted)}
+    times = Counter(deciding.values() or (shape for shape in shapes.values() if len(shape) == 1))
+    rows = max(times, key=lambda shape: (times[shape], shape), default=())
+    if len(rows) != 1 or len(set(deciding.values())) > 1:
+        found = islice((deciding or shapes).items(), 12)
+        raise InputError(
+            "The arrays must have one value for each row, but their shapes are "
+            f"{', '.join(f'{name!r} {shape}' for name, shape in found)}."
+            + "".join(f" Name a column of it, as in {n}[1]." for n in deciding if shapes[n][1:])
+        )
+    return [name for name in names if shapes[name] == rows]
+
+
+class NpzSource(Source):
+    """An array is loaded when it is asked for, since the others may be large or pickled."""
+
+    _KIND = "NumPy's named arrays"
+
+    def __init__(self, path: Path, wanted: Sequence[str]) -> None:
+        self._path, shapes = path, {}
+        with parsing(self._KIND), path.open("rb") as file, np.load(file) as arrays:
+            for name in arrays.files:
+                with arrays.zip.open(f"{name}.npy") as member:
+                    is_first = npy.read_magic(member) == (1, 0)
+                    header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
+                    shape, _, kind = header(member)
+                if not kind.hasobject or count_matches(wanted, [name]):
+                    shapes[name] = shape[:1] if shape[1:] == (1,) else shape
+        #: Each column's array, and its place there.
+        self._places = {name: (name, 0) for name in shapes}
+        for found in filter(None, (re.fullmatch(r"(.+)\[(\d+)]", str(name)) for name in wanted)):
+            if len(shapes.get(found[1], ())) == 2 and int(found[2]) < shapes[found[1]][1]:
+                self._places[found[0]] = found[1], int(found[2])
+                shapes[found[0]] = shapes[found[1]][:1]
+        self.names = _of_one_length(shapes, wanted)
+
+    def read(self, positions: Sequence[int]) -> pa.Table:
+        places = [self._places[self.names[i]] for i in positions]
+        used = {name for name, _ in places}
+        with parsing(self._KIND), np.load(self._path) as arrays:
+            size = sum(arrays.zip.getinfo(f"{name}.npy").file_size for name in used)
+            check_size(size, limits.FILE_BYTES, "Its unpacked size")
+            loaded = {name: arrays[name] for name in used}
+            columns = [_plain(np.column_stack([loaded[name]])[:, j]) for name, j in places]
+            return pa.table(columns, names=[self.names[i] for i in positions])
+
+
+def _plain(values: Any) -> Any:
+    """In a type that Arrow can work with."""
+    if values.dtype.kind == "S":
+        return np.strings.decode(values)
+    return values.astype(
+        np.float32 if values.dtype == np.float16 else values.dtype.newbyteorder("=")
+    )
+
+
+def read_json(path: Path, wanted: Sequence[str], encoding: str | None, *, is_lines: bool) -> Source:
+    """Not by Arrow or pandas, which turn text into times and round long whole numbers."""
+    check_unpacked_size(path)
+    with open_text(path, encoding or encoding_of(path)) as text:
+        lines = ((number, line) for number, line in enumerate(text, start=1) if line.strip())
+        first = list(islice(lines, 2))
+        if is_lines or [line.lstrip()[0] for _, line in first] == ["{", "{"]:
+            columns = _from_records(_decoded(chain(first, lines)))
+        else:
+            check_size(path.stat().st_size, limits.UNPACKED_BYTES, "Its size")
+            text.seek(0)
+            whole = text.read()
+            with parsing("JSON"):
+                columns = _from_document(_decode(whole), wanted)
+    if not columns:
+        raise InputError("It has no rows.")
+    with parsing("JSON"):
+        return LoadedSource(
+            list(columns), [_as_array(cells) for cells in columns.values()], has_nulls=True
+        )
+
+
+def _decoded(lines: Iterable[tuple[int, str]]) -> Iterator[dict[str, Any]]:
+    for number, line in lines:
+        with parsing("JSON Lines", f"Line {number:,} must be one whole object."):
+            if not isinstance(record := _decode(line), dict):
+                raise ValueError(f"it has {line.strip()[:40]!r}")
+        yield record
+
+
+def _from_records(records: Iterable[Any]) -> Columns:
+    columns: Columns = {}
+    for above, record in enumerate(records):
+        if not isinstance(record, dict):
+            raise InputError(f"Row {above + 1:,} must be an object, with a name for each value.")
+        if (above + 1) * max(len(columns), len(record)) > limits.SHEET_CELLS:
+            raise InputError(f"It is beyond the limit of {limits.SHEET_CELLS:,} cells.")
+        columns |= {name: [None] * above for name in record if name not in columns}
+        for name, cells in columns.items():
+            cells.append(record.get(name))
+    return columns
+
+
+def _from_document(whole: Any, wanted: Sequence[str]) -> Columns:
+    """A list of records, one record, named lists, or any layout of pandas' `to_json`."""
+    if not isinstance(whole, dict):
+        return _from_records(whole if isinstance(whole, list) else [whole])
+    if whole.keys() == {"schema", "data"}:
+        return _from_records(whole["data"])
+    if whole.keys() - {"index"} == {"columns", "data"}:
+        rows = (_without_twins([*zip(whole["columns"], row, strict=True)]) for row in whole["data"])
+        return {str(n): cells for n, cells in _from_records(rows).items()} | _index(
+            whole.get("index", [])
+        )
+    named = [cell for name, cell in whole.items() if folded(name) in map(folded, wanted)]
+    if any(isinstance(cell, list) for cell in named or whole.values()):
+        shapes: Any = {n: (len(c),) if isinstance(c, list) else () for n, c in whole.items()}
+        return {name: whole[name] for name in _of_one_length(shapes, wanted)}
+    if not all(isinstance(cell, dict) for cell in whole.values()):
+        return _from_records([whole])
+    inner = _from_records(whole.values())
+    if named or (not wanted and all(map(str.isdigit, inner)) >= all(map(str.isdigit, whole))):
+        by_column = {name: list(map(cells.get, inner)) for name, cells in whole.items()}
+        return by_column | _index(list(inner))
+    return inner | _index(list(whole))
+
+
+def _index(labels: list[Any]) -> Columns:
+    """pandas' row labels, unless they only count the rows, under their name in Parquet."""
+    counts = list(map(str, labels)) == list(map(str, range(len(labels))))
+    return {} if counts else {"__index_level_0__": labels}
+
+
+def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(record := dict(pairs)) < len(pairs):
+        raise ValueError("an object repeats a name")
+    return record
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_without_twins).decode
+
+
+def _as_array(cells: list[Any]) -> pa.Array:
+    """One type for the column: its cells' own, or text if they differ or nest."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds == {bool} or kinds <= {int, float}:
+        try:
+            return pa.array(cells)
+        except (pa.ArrowInvalid, OverflowError):
+            pass  # whole numbers too long for the type, which text keeps
+    return pa.array(
+        [c if c is None or isinstance(c, str) else json.dumps(c, ensure_ascii=False) for c in cells]
+    )
