@@ -104,12 +104,16 @@ def _mention_small_weights(weights: Floats | None) -> None:
         )
 
 
-def coefficients_of(fit: LogisticFit, method: str) -> list[float]:
+def coefficients_of(fit: LogisticFit, method: str, rows: Rows, clip: float) -> list[float]:
     """The coefficients, with a warning if they are not the one best fit."""
     if fit.problem:
+        cause, advice = fit.problem, ""
+        if np.ptp(rows.scores) > 0 and clip and not np.ptp(rows.scores.clip(clip, 1 - clip)):
+            cause = f"its clip, {clip:g}, makes all the scores equal, as they lie so near 0 or 1"
+            advice = ' The methods "shrinkage" and "isotonic" keep them apart.'
         caution(
             "no_maximum",
-            f"{method}: {fit.problem}, so the likelihood has no single maximum. "
-            "The map is finite, but one of many.",
+            f"{method}: {cause}, so the likelihood has no single maximum. "
+            f"The map is finite, but one of many.{advice}",
         )
     return fit.coefficients.tolist()

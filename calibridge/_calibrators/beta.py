@@ -48,7 +48,7 @@ class BetaCalibrator(Calibrator):
                 for row, feature in enumerate(features, start=1):
                     design[row, part] = feature(clipped)
             fit = fit_logistic(design, rows.events, rows.weights, intercept=intercept)
-            return coefficients_of(fit, "Beta calibration")
+            return coefficients_of(fit, "Beta calibration", rows, clip)
 
         if form == "am":
             c, a = regress(log_odds)

@@ -32,6 +32,7 @@ from calibridge._errors import InputError, errors_about
 from calibridge._numerics.arrays import Floats
 from calibridge._old_pickles import upgraded_classifier
 from calibridge._rows import checks
+from calibridge._rows.class_checks import check_few_labels
 from calibridge._rows.rows import Rows
 
 
@@ -119,6 +120,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         estimator, is_ensemble = self._given_estimator(), self._is_ensemble()
         labels = column_or_1d(y, warn=True)
         assert_all_finite(labels, input_name="y")
+        check_few_labels(labels, "y")
         check_classification_targets(labels)
         X, labels = indexable(X, labels)
         classes, known = np.unique(labels), getattr(estimator, "classes_", ())

@@ -45,12 +45,15 @@ def fit_fold(
 
 
 def weight_argument(estimator: Any) -> tuple[str, Any]:
-    """The name that takes weights to an estimator or to a pipeline's last step; and that step."""
-    prefix = ""
-    while isinstance(estimator, Pipeline):
-        step, estimator = estimator.steps[-1]
-        prefix += f"{step}__"
-    return f"{prefix}sample_weight", estimator
+    """The name that takes weights through any pipelines and searches; and the model at the end."""
+    if isinstance(estimator, Pipeline):
+        step, last = estimator.steps[-1]
+        argument, model = weight_argument(last)
+        return f"{step}__{argument}", model
+    # A search hands on the arguments of its fit, as those of other packages do.
+    if type(estimator).__name__.endswith("SearchCV") and hasattr(estimator, "estimator"):
+        return weight_argument(estimator.estimator)
+    return "sample_weight", estimator
 
 
 def _is_by_row(value: Any, rows: int) -> bool:

@@ -21,7 +21,7 @@ class InterceptCalibrator(Calibrator):
         offset = log_odds(rows.scores, CLIP)
         fit = fit_logistic(np.empty((1, len(rows))), rows.events, rows.weights, offset=offset)
         self.standard_errors_ = fit.standard_errors
-        return BetaMap(1.0, 1.0, coefficients_of(fit, "The intercept")[0], CLIP)
+        return BetaMap(1.0, 1.0, coefficients_of(fit, "The intercept", rows, 0)[0], CLIP)
 
     def _publish(self, fitted: BetaMap) -> None:
         self.intercept_ = fitted.c

@@ -58,7 +58,7 @@ class PlattCalibrator(Calibrator):
             targets = rows.events * (high - low)
             targets += low if rows.weights is None else low * rows.weights
         fit = fit_logistic(design, targets, rows.weights)
-        intercept, slope = coefficients_of(fit, "Platt scaling")
+        intercept, slope = coefficients_of(fit, "Platt scaling", rows, 0 if raw else CLIP)
         self.standard_errors_ = fit.standard_errors
         return LogisticMap(intercept, slope) if raw else BetaMap(slope, slope, intercept, CLIP)
 

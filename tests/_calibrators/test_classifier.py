@@ -6,6 +6,7 @@ from joblib import parallel_config
 from numpy.testing import assert_allclose
 from sklearn import config_context
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
@@ -133,3 +134,15 @@ def test_a_precomputed_kernel():
     plain = cb.CalibratedClassifier(SVC(kernel="linear", tol=1e-9)).fit(X, y)
     kernel = cb.CalibratedClassifier(SVC(kernel="precomputed", tol=1e-9)).fit(X @ X.T, y)
     assert_allclose(kernel.predict_proba(X @ X.T), plain.predict_proba(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_weights_reach_the_model_of_a_search(in_pipeline):
+    model, grid = DummyClassifier(), {"strategy": ["prior"]}
+    if in_pipeline:
+        model, grid = make_pipeline(model), {"dummyclassifier__strategy": ["prior"]}
+    y, search = np.array([0, 1] * 30), GridSearchCV(model, grid)
+    fitted = cb.CalibratedClassifier(search, calibrator="none").fit(
+        y[:, None], y, sample_weight=1 + 2 * y
+    )
+    assert fitted.estimator_.predict_proba([[0]])[0, 1] == pytest.approx(0.75)
