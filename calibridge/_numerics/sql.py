@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from calibridge._errors import InputError
 from calibridge._numerics.log_odds import LOG_ODDS_LIMIT
 from calibridge._numerics.sql_dialects import DIALECT, written
 
@@ -12,7 +13,7 @@ BREAK = "\0"
 _SUM, _PRODUCT, _ATOM = range(3)
 #: The branches of one CASE. Databases limit nesting, and try the branches one by one.
 _MOST_BRANCHES = 16
-#: In characters. A longer expression is named in a subquery, so that nesting cannot multiply it.
+#: In characters. A longer expression is named, so that nesting cannot multiply it.
 _LONGEST_REPEATED = 50_000
 
 
@@ -107,10 +108,12 @@ def reusing(value: Sql, formula: Callable[[Sql], Sql]) -> Sql:
     A database may work out a subquery even for rows that an outer CASE keeps from it, so `value`
     must not rely on one to keep it from an error.
     """
-    if len(value.text) <= _LONGEST_REPEATED:
-        return formula(value)
-    named = written(DIALECT.get().named, value)
-    return Sql(f"(SELECT {formula(Sql('named.x'))} FROM ({named}) AS named)")
+    named = DIALECT.get().named
+    if named and len(value.text) > _LONGEST_REPEATED:
+        return Sql(named.format(formula=formula(Sql("x")), value=value))
+    if len(value.text) > 100 * _LONGEST_REPEATED:
+        raise InputError("The rule's formula is too long to be written out in this dialect.")
+    return formula(value)
 
 
 def clipped(x: Sql) -> Sql:

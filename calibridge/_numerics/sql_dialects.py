@@ -23,8 +23,8 @@ class Dialect:
     text: str = "CAST(@ AS VARCHAR)"
     #: A number with an exponent, as a double.
     literal: str = "@"
-    #: A subquery that is worked out once, and not copied to each place that uses it.
-    named: str = "SELECT @ AS x"
+    #: A formula of x, where the value of x is worked out once; or None if that cannot be said.
+    named: str | None = "(SELECT {formula} FROM (SELECT {value} AS x) AS named)"
     #: Whether it is an error for a product to round to 0.
     refuses_underflow: bool = False
 
@@ -56,7 +56,8 @@ DIALECTS = {
         double="@::float8",
         text='CAST(@ AS TEXT) COLLATE "C"',
         literal="@::float8",
-        named="SELECT @ AS x OFFSET 0",
+        # Without OFFSET, it would copy the value to each x.
+        named="(SELECT {formula} FROM (SELECT {value} AS x OFFSET 0) AS named)",
         refuses_underflow=True,
     ),
     "mysql": Dialect(
@@ -71,18 +72,21 @@ DIALECTS = {
         trimmed=f"REGEXP_REPLACE(@, r'{_AT_ENDS}', '')",
         double="CAST(@ AS FLOAT64)",
         text="CAST(@ AS STRING)",
+        named="(SELECT {formula} FROM UNNEST([{value}]) AS x)",
     ),
     "snowflake": Dialect(
         "snowflake",
         is_number="TRY_TO_DOUBLE(CAST(@ AS VARCHAR)) IS NOT NULL",
         trimmed=f"TRIM(@, '{_ESCAPED}')",
         literal="@::DOUBLE",
+        named=None,
     ),
     "spark": Dialect(
         "spark",
         is_number="TRY_CAST(@ AS DOUBLE) IS NOT NULL",
         trimmed=f"BTRIM(@, '{_ESCAPED}')",
         text="CAST(@ AS STRING)",
+        named="TRANSFORM(ARRAY({value}), x -> {formula})[0]",
     ),
 }
 #: That of the query being written, so that maps and policies need know nothing of dialects.

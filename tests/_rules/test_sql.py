@@ -209,7 +209,7 @@ def test_nesting_does_not_multiply_the_text(database, rule_path):
     for _ in range(5 if is_shallow else 10):
         record = {"kind": "odds_ratio", "ratio": 1.1, "map": record}
     rule = rule_of(rule_path, [part(record, "gain")], **BY_ROW)
-    assert len(rule.to_sql("t")) < 400_000
+    assert len(rule.to_sql("t", dialect=database.dialect)) < 400_000
     assert "AS named" in rule.to_sql("t")
-    database.store(rows := probing_rows(["a"]))
+    database.store((rows := probing_rows(["a"])) | {"x": rows["fee"]})  # the subquery's own name
     assert_same(database, rule, rows)

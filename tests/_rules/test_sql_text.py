@@ -5,7 +5,7 @@ from sqlglot import exp
 import calibridge as cb
 from tests.helpers.sql import AWKWARD, constant_groups, in_sql
 from tests.label_cases import numbered_rule
-from tests.rule_cases import NAMES, write_every_rule
+from tests.rule_cases import ENTRIES, HERMITE, NAMES, part, rule_of, write_every_rule
 
 WAREHOUSES = ["bigquery", "snowflake", "spark"]
 
@@ -74,3 +74,13 @@ def test_names_and_labels_are_parsed_as_the_text_they_were(rule_path, dialect):
         assert [table.name for table in query.find_all(exp.Table)] == [name]
         assert query.named_selects == ["*", f"{name}probability", f"{name}decision"]
         assert set(AWKWARD) <= texts_in(query)
+
+
+def test_a_long_formula_is_named_or_else_refused(rule_path):
+    def nested(depth):
+        return {"kind": "odds_ratio", "ratio": 1.1, "map": nested(depth - 1)} if depth else HERMITE
+
+    rule = rule_of(rule_path, [part(nested(5), "none")], **ENTRIES["none"])
+    assert parsed(rule, "bigquery").find(exp.Unnest)
+    with pytest.raises(cb.InputError, match="too long"):
+        rule_of(rule_path, [part(nested(10))]).to_sql("t", dialect="snowflake")
