@@ -97,7 +97,8 @@ def diagnose(
         Rows that share this column's label, or all these columns' labels, are not independent.
     follow_up, horizon : str and float, optional
         A column of times to the event or to censoring, and the time that the scores are for. With
-        ``{score: time}``, each has its own, and only those for the same time are compared.
+        ``{score: time}``, each has its own, and only those for the same time are compared. If
+        the column holds durations, a horizon is a duration or a number of days.
     competing : label or list of labels, optional
         The outcomes after which the event cannot happen, such as death from another cause.
     censoring : {"auto", "independent", "score"}
@@ -116,7 +117,7 @@ def diagnose(
         In its place, that gap as a share of the event rate in all rows, such as 0.2.
     date, period : str, optional
         A column of dates, to watch all rows for drift by ``"day"``, ``"week"``, ``"month"`` (the
-        default), ``"quarter"`` or ``"year"``.
+        default), ``"quarter"`` or ``"year"``. A period is no shorter than the dates can tell.
     drop_missing : bool
         Leave out rows with a missing value in a named column, with a warning. The default is
         to refuse them.

@@ -67,7 +67,7 @@ def date_order(column: pd.Series) -> Indices:
     if values.dtype.kind in "iuf" and values.between(1_011_900, 31_122_099).all():
         values = values.astype(str).str.removesuffix(".0")  # perhaps 03042024
     if values.dtype.kind not in "iufmM" and not isinstance(values.dtype, pd.PeriodDtype):
-        values = read_dates(values.astype(str).str.strip().rename(column.name), only_order=True)[0]
+        values = read_dates(values.rename(column.name), only_order=True)[0]
     return pd.factorize(values, sort=True)[0][codes]
 
 
@@ -110,8 +110,13 @@ def day_texts(values: pd.Series) -> pd.Series:
     if isinstance(values.dtype, pd.PeriodDtype):
         long = {"M": "month", "Q": "quarter", "Y": "year"}.get(values.array.freqstr[0], "day")
         return values.dt.start_time.map(lambda day: _label(day, long))
-    text = values.astype(str).str.strip().str.removesuffix(".0")
+    text = _plain_text(values).str.removesuffix(".0")
     return text.str.replace(_CLOCK, "", regex=True)
+
+
+def _plain_text(values: pd.Series) -> pd.Series:
+    """Spreadsheets and web pages put no-break spaces in dates."""
+    return values.astype(str).str.normalize("NFKC").str.strip()
 
 
 def refuse_counts(text: pd.Series) -> None:
@@ -126,7 +131,7 @@ def refuse_counts(text: pd.Series) -> None:
 
 def read_dates(written: pd.Series, *, only_order: bool = False) -> tuple[pd.Series, str]:
     """The instants in UTC, and the period that each stands for. For an order, numbers will do."""
-    text, span, name = written, "day", written.name
+    text, span, name = _plain_text(written), "day", written.name
     days = text.str.replace(_CLOCK, "", regex=True)
     for form, own_span, spelt in _FORMS:
         pattern = re.compile(f"^(?:{form})$", re.IGNORECASE)

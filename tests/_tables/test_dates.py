@@ -68,6 +68,7 @@ QUARTERS = "quarter", ["2023-Q4", "2024-Q1"], [200, 400]
         ("3 Mar 2024", "31 December 2023", MONTHS),
         ("Sunday, March 3rd, 2024", "Dec. 1, 2023 11:30 PM", MONTHS),
         ("03MAR2024:10:00:00", "01-dec-2023", MONTHS),
+        ("3\xa0Mar\xa02024", "1 Dec 2023 9:30\u202fPM", MONTHS),
         ("Mar-2024", "December 2023", MONTHS),
         (202403, 202312, MONTHS),
         ("2024m3", "2023m12", MONTHS),
