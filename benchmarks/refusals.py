@@ -70,9 +70,8 @@ def main() -> None:
                 "with classes": partial(diagnose, score=["q", "p"], classes=[0, 1]),
                 "CalibratedClassifier": partial(cb.CalibratedClassifier().fit, p[:, None], y),
             }.items():
-                print(
-                    f"  as many different {kind} as the outcome, {name}: {refusing(call) / usual:.2f}"
-                )
+                ratio = refusing(call) / usual
+                print(f"  as many different {kind} as the outcome, {name}: {ratio:.2f}")
         wide = [openpyxl.utils.get_column_letter(i) for i in range(1, 52)]
         read = partial(cb.read_table, header_row=1)
         usual = 50 * seconds(partial(read, sheet(Path(folder, "t.xlsx"), [wide] * 19_600)))
