@@ -10,6 +10,7 @@ dependencies:
   - rpy2>=3.6
   - r-binom
   - r-dplyr
+  - r-ggplot2
   - r-jsonlite
   - r-locfit
   - r-proc

@@ -15,7 +15,7 @@ from_conda() {
 }
 
 r_is_complete() {
-    Rscript -e 'for (p in c("locfit", "pROC", "dplyr", "jsonlite", "reticulate", "testthat")) loadNamespace(p)' \
+    Rscript -e 'for (p in c("locfit", "pROC", "dplyr", "ggplot2", "jsonlite", "reticulate", "testthat")) loadNamespace(p)' \
         > /dev/null 2>&1
 }
 
@@ -25,7 +25,7 @@ from_debian() {
     [ "$(id -u)" = 0 ] || as_root=(sudo -n env)
     "${as_root[@]}" apt-get update -qq &&
         "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-            r-base-core r-base-dev libtirpc-dev r-cran-{locfit,proc,dplyr,jsonlite,reticulate,survival,testthat}
+            r-base-core r-base-dev libtirpc-dev r-cran-{locfit,proc,dplyr,ggplot2,jsonlite,reticulate,survival,testthat}
 }
 
 wanted=(-e ".[r,dask]")

@@ -60,13 +60,21 @@ stopifnot(!"reticulate" %in% loadedNamespaces())
 STORE = """
 set.seed(1)
 p <- runif(400)
-saveRDS(calibridge::diagnose(data.frame(p, y = rbinom(400, 1, p^2)), "y", "p"), "found.rds")
+rows <- data.frame(p, y = rbinom(400, 1, p^2), age = sample(400) %% 70)
+saveRDS(calibridge::diagnose(rows, "y", "p", feature = age), "found.rds")
+# Workers that outlived R would hold its output open for five minutes.
+x <- calibridge::run_simulation(replications = 2, alpha = 3, methods = "platt", n_jobs = 2)
 """
 SHOW = """
 library(calibridge)
 found <- readRDS("found.rds")
 print(found)
 stopifnot("brier" %in% as.data.frame(found)$metric, inherits(lcs, "prob_metric"))
+stopifnot(generics::glance(found)$verdict == "miscalibrated")
+plot(found)
+for (type in c("calibration", "net_benefit", "feature")) {
+  ggplot2::ggsave("figure.pdf", ggplot2::autoplot(found, type) + ggplot2::theme_bw())
+}
 stopifnot(!c("reticulate", "yardstick") %in% loadedNamespaces())
 """
 CURVES_AND_METRICS = ["calibration_metrics", "calibration_curve", "decision_curve"]
@@ -90,28 +98,57 @@ def test_r_matches_labels(tmp_path):
 
 def r(folder, *command, **settings):
     done = subprocess.run(
-        command, cwd=folder, env=os.environ | settings, capture_output=True, text=True
+        command, cwd=folder, env=os.environ | settings, capture_output=True, text=True, timeout=280
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
 
 
-def test_r_cmd_check(tmp_path):
+def check_package(folder, program, **settings):
     # An empty local repository keeps the check off the network.
-    (tmp_path / "src/contrib").mkdir(parents=True)
-    (tmp_path / "src/contrib/PACKAGES").touch()
-    (tmp_path / "profile").write_text('options(repos = c(CRAN = Sys.getenv("EMPTY_REPOSITORY")))\n')
-    r(tmp_path, "R", "CMD", "build", PACKAGE)
-    log = r(
-        tmp_path,
-        *("R", "CMD", "check", "--no-manual", *tmp_path.glob("*.tar.gz")),
-        RETICULATE_PYTHON=sys.executable,
-        R_PROFILE_USER=str(tmp_path / "profile"),
-        EMPTY_REPOSITORY=tmp_path.as_uri(),
+    (folder / "src/contrib").mkdir(parents=True)
+    (folder / "src/contrib/PACKAGES").touch()
+    (folder / "profile").write_text('options(repos = c(CRAN = Sys.getenv("EMPTY_REPOSITORY")))\n')
+    r(folder, "R", "CMD", "build", PACKAGE)
+    return r(
+        folder,
+        *(program, "CMD", "check", "--no-manual", *folder.glob("*.tar.gz")),
+        R_PROFILE_USER=str(folder / "profile"),
+        EMPTY_REPOSITORY=folder.as_uri(),
+        **settings,
     )
+
+
+def test_r_cmd_check(tmp_path):
+    log = check_package(tmp_path, "R", RETICULATE_PYTHON=sys.executable)
     assert "Status: OK" in log, log
     tested = (tmp_path / "calibridge.Rcheck/tests/testthat.Rout").read_text()
     assert re.search(r"FAIL 0 \| WARN 0 \| SKIP 0 \| PASS [1-9]", tested), tested
+
+
+def test_r_cmd_check_without_the_suggested_packages(tmp_path):
+    """R cannot hide the packages in its own library, so this R is links to all but those."""
+    home, bare = Path(r(tmp_path, "R", "RHOME").strip()), tmp_path / "R"
+    kept = 'writeLines(find.package(c(rownames(installed.packages(NULL, "base")), "jsonlite")))'
+    packages = map(Path, r(tmp_path, "Rscript", "-e", kept).splitlines())
+    links = {
+        bare / path.name: path
+        for path in home.iterdir()
+        if path.name not in ("bin", "library", "site-library")
+    }
+    links |= {
+        bare / "bin" / path.name: path for path in (home / "bin").iterdir() if path.name != "R"
+    }
+    for link, path in (links | {bare / "library" / path.name: path for path in packages}).items():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(path)
+    script = (home / "bin/R").read_text()
+    (bare / "bin/R").write_text(re.sub("(?m)^R_HOME_DIR=.*", f"R_HOME_DIR={bare}", script))
+    (bare / "bin/R").chmod(0o755)
+    nowhere = dict.fromkeys(["R_LIBS", "R_LIBS_USER", "R_LIBS_SITE"], str(bare / "library"))
+    log = check_package(tmp_path, bare / "bin/R", _R_CHECK_FORCE_SUGGESTS_="false", **nowhere)
+    assert re.search("suggested but not available.*dplyr.*ggplot2.*yardstick", log, re.DOTALL), log
+    assert "Status: OK" in log, log
 
 
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
@@ -165,7 +202,7 @@ def test_every_option_is_in_the_r_manual(function, page):
     assert options - set(", ".join(named).split(", ")) == set()
 
 
-def test_a_stored_result_prints_in_r_alone_and_is_reported_in_a_new_process(tmp_path, r_library):
+def test_a_stored_result_is_shown_in_r_alone_and_is_reported_in_a_new_process(tmp_path, r_library):
     r(tmp_path, "Rscript", "-e", STORE, R_LIBS=r_library, RETICULATE_PYTHON=sys.executable)
     assert "p is not calibrated" in r(tmp_path, "Rscript", "-e", SHOW, R_LIBS=r_library)
     report = 'calibridge::write_report(readRDS("found.rds"), "report.html")'

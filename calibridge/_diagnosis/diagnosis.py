@@ -59,6 +59,16 @@ class Diagnosis(Result):
     def _decision_curves(self) -> pd.DataFrame:
         return self.net_benefit if self._all_benefit is None else self._all_benefit
 
+    def _drawn_tables(self) -> dict[str, pd.DataFrame]:
+        """What R's figures need beside `frames`."""
+        parts, tables = self._of_parts, {}
+        if parts._feature_points:
+            points = pd.concat(parts._feature_points, names=["score", "feature"])
+            tables["features"] = points.reset_index(["score", "feature"])
+        return (
+            tables if parts._all_benefit is None else tables | {"net_benefit": parts._all_benefit}
+        )
+
     @property
     def passed(self) -> bool:
         """Whether every model is ``equivalent`` on all rows, no group's or segment's gap is shown

@@ -33,25 +33,23 @@ decision_curve <- function(y, p, thresholds = NULL, ...) {
   structure(as_data_frame(curve), class = c("calibridge_decision_curve", "data.frame"))
 }
 
-# A named vector holds each score's own. One number may have a name by chance, as a quantile does.
-by_score <- function(horizon, score) {
-  is_own <- is.numeric(horizon) && (length(horizon) > 1 || any(names(horizon) %in% score))
-  if (is_own) as.list(horizon) else horizon
-}
-
 diagnose <- function(data, outcome, score, ...) {
-  options <- list(outcome = outcome, score = score, ...)
-  options$horizon <- by_score(options[["horizon"]], score)
+  python_module()
+  given <- rlang::enquos(outcome = outcome, score = score, ...)
+  call <- with_grouping(with_columns(data, given), data)
   # A time belongs to the day that its own clock shows.
-  table <- as_table(data, options)
-  result <- call_python("diagnose", table, options = options)
-  as_result(result, "metrics", passed = reticulate::py_to_r(result$passed))
+  result <- call_python("diagnose", as_table(call$data, call$options), options = call$options)
+  found <- as_result(result, "metrics", passed = reticulate::py_to_r(result$passed))
+  structure(found, drawn = as_data_frames(result$`_drawn_tables`()))
 }
 
 fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) {
-  options <- list(outcome = outcome, score = score, cost_fp = cost_fp, cost_fn = cost_fn, ...)
-  options$horizon <- by_score(options[["horizon"]], score)
-  table <- as_table(data, options)
+  python_module()
+  given <- rlang::enquos(outcome = outcome, score = score, cost_fp = cost_fp, cost_fn = cost_fn, ...)
+  call <- with_columns(data, given)
+  options <- call$options
+  warn_of_grouping(data, options[["group"]])
+  table <- as_table(call$data, options)
   options$costs <- as_cost_table(options[["costs"]])
   as_rule(call_python("fit_rule", table, options = options))
 }
@@ -83,10 +81,13 @@ to_sql <- function(rule, table, ...) {
 }
 
 run_contest <- function(data = NULL, ...) {
-  options <- list(...)
+  python_module()
+  call <- with_columns(data, rlang::enquos(...))
+  if (!is.null(call$options[["follow_up"]])) fail("The contest takes no Surv outcome or follow_up.")
+  warn_of_grouping(data, call$options[["group"]])
   # Only UTC keeps times in order when the clocks go back.
-  table <- as_table(data, options, "UTC")
-  result <- call_python("run_contest", table, options = options)
+  table <- as_table(call$data, call$options, "UTC")
+  result <- call_python("run_contest", table, options = call$options)
   chosen <- reticulate::py_to_r(python_module("dataclasses")$asdict(result$recommendation))
   rule <- if (!inherits(result$rule, "python.builtin.NoneType")) as_rule(result$rule)
   as_result(result, "summary", recommendation = chosen, rule = rule)

@@ -74,7 +74,7 @@ print.calibridge_class_rule <- function(x, ...) {
     say("Take the action with the least expected cost:")
     print(x$costs, max = 200)
   }
-  say_origin(suppressWarnings(parse_bytes(attr(x, "bytes"))))
+  say_origin(record_of(x))
   invisible(x)
 }
 

@@ -84,8 +84,7 @@ end_round_off <- 2^-21
 
 # The scores that a part was fitted on, and their range again on each side, as in Python.
 expected_scores <- function(map, basis) {
-  known <- unlist(basis[c("lowest_score", "highest_score")])
-  if (is.null(known)) known <- knots_of(map)
+  known <- fitted_scores(map, basis)
   if (length(known) == 0) {
     return(c(-Inf, Inf))
   }
@@ -95,6 +94,11 @@ expected_scores <- function(map, basis) {
   reach <- if (diff(known) == 0 || (is_probability && is.null(basis))) Inf else diff(known)
   limits <- known + c(-reach, reach)
   if (is_probability) clamp(limits, ends[1], ends[2]) else limits
+}
+
+fitted_scores <- function(map, basis) {
+  known <- unlist(basis[c("lowest_score", "highest_score")])
+  if (is.null(known)) knots_of(map) else known
 }
 
 knots_of <- function(map) {
@@ -145,7 +149,7 @@ print.calibridge_rule <- function(x, ...) {
     actions = say_actions(x),
     say_cutoffs(x)
   )
-  say_origin(suppressWarnings(parse_bytes(attr(x, "bytes"))))
+  say_origin(record_of(x))
   invisible(x)
 }
 

@@ -1,100 +1,124 @@
-# plot() on R's current device.
+# A figure from figures.R, drawn on R's current device or made into a ggplot.
 
-plot.calibridge_result <- function(x, ...) {
-  chkDots(...)
-  draw_figure(python_result(x))
-  invisible(x)
+grey <- "#8C8C8C"
+
+# Okabe and Ito's colours, as in Python, for as many series as they can tell apart.
+colours_of <- function(figure) {
+  series <- setdiff(unlist(lapply(figure$layers, `[[`, "series")), NA)
+  rivals <- c(`Act on all` = grey, `Act on none` = "#000000")
+  own <- setdiff(series, names(rivals))
+  colours <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+  if (length(own) > length(colours)) colours <- grDevices::hcl.colors(length(own), "Dark 3")
+  c(stats::setNames(colours[seq_along(own)], own), rivals[names(rivals) %in% series])
 }
 
-plot.calibridge_rule <- function(x, ...) {
-  chkDots(...)
-  draw_figure(python_rule(x))
-  invisible(x)
-}
-
-# Python's figure, drawn to the shape of R's figure region, and placed there as an image.
-draw_figure <- function(result) {
-  force(result)
-  old <- graphics::par(mar = rep(0, 4))
-  on.exit(graphics::par(old))
-  graphics::plot.new()
-  graphics::plot.window(0:1, 0:1, xaxs = "i", yaxs = "i")
-  inches <- graphics::par("pin")
-  # In a small region the whole figure shrinks, or its labels would leave no room for the axes.
-  inches <- inches * max(1, c(6, 4) / inches)
-  image <- in_python(render(result, inches))
-  graphics::rasterImage(image, 0, 0, 1, 1, interpolate = TRUE)
-}
-
-render <- function(result, inches) {
-  dpi <- min(200, 3000 / max(inches))
-  figure <- python_module("matplotlib.figure")$Figure(inches, dpi, layout = "constrained")
-  canvas <- python_module("matplotlib.backends.backend_agg")$FigureCanvasAgg(figure)
-  result$plot(ax = figure$subplots())
-  canvas$draw()
-  buffer <- canvas$buffer_rgba()
-  size <- unlist(reticulate::py_to_r(buffer$shape))[1:2]
-  # A native raster is one RGBA integer a pixel, row by row, as matplotlib's buffer is.
-  pixels <- readBin(as_raw(buffer), "integer", prod(size), endian = "little")
-  structure(pixels, dim = size, class = "nativeRaster", channels = 4L)
-}
-
-# Empty axes, for which the user's graphical parameters win over the defaults.
-open_axes <- function(defaults, ...) {
+# The dots choose what is drawn. Any others are graphical parameters, which win over the figure's.
+plot_figure <- function(x, ...) {
+  make <- figure_of(x)
   given <- list(...)
-  kept <- defaults[setdiff(names(defaults), names(given))]
-  do.call(graphics::plot, c(list(NA, type = "n"), kept, given))
-}
-
-draw_band <- function(x, lower, upper) {
-  known <- !is.na(lower) & !is.na(upper)
-  for (run in split(which(known), cumsum(!known)[known])) {
-    graphics::polygon(
-      c(x[run], rev(x[run])), c(lower[run], rev(upper[run])),
-      col = "#CCE3F0", border = NA
+  if (length(given) > 0 && is.null(names(given))) names(given) <- character(length(given))
+  chooses <- names(given) %in% c("", names(formals(make)))
+  figure <- do.call(make, c(list(x), given[chooses]))
+  given <- given[!chooses | names(given) == "xlim"]
+  numbers <- do.call(rbind, figure$layers)
+  defaults <- list(
+    xlim = range(numbers$x, na.rm = TRUE),
+    ylim = range(if (is.null(figure$ylim)) numbers[c("y", "lower", "upper")] else figure$ylim,
+      na.rm = TRUE
+    ),
+    xlab = figure$xlab, ylab = figure$ylab, main = figure$title, log = figure$log,
+    xaxt = if (is.null(figure$ticks)) "s" else "n"
+  )
+  defaults[names(given)] <- given
+  old <- options(scipen = 4)
+  on.exit(options(old))
+  do.call(graphics::plot, c(list(1, type = "n"), defaults), quote = TRUE)
+  if (!is.null(figure$ticks)) graphics::axis(1, figure$ticks, names(figure$ticks), cex.axis = 0.8)
+  colours <- colours_of(figure)
+  for (layer in figure$layers) {
+    for (rows in split(layer, match(layer$series, names(colours), 0))) {
+      draw(attr(layer, "geom"), rows, c(grey, colours)[match(rows$series[1], names(colours), 0) + 1])
+    }
+  }
+  if (length(colours) %in% 2:12) {
+    is_dashed <- vapply(figure$layers, attr, "", "geom") == "dashed"
+    dashed <- unlist(lapply(figure$layers[is_dashed], `[[`, "series"))
+    graphics::legend(figure$legend, names(colours),
+      col = colours, lty = 1 + names(colours) %in% dashed, lwd = 2, bty = "n", cex = 0.85
     )
   }
+  invisible(x)
 }
 
-blue <- "#0072B2"
+draw <- function(geom, rows, colour) {
+  switch(geom,
+    band = {
+      known <- stats::complete.cases(rows[c("x", "lower", "upper")])
+      for (run in split(rows[known, ], cumsum(!known)[known])) {
+        graphics::polygon(c(run$x, rev(run$x)), c(run$lower, rev(run$upper)),
+          col = grDevices::adjustcolor(colour, 0.2), border = NA
+        )
+      }
+    },
+    bar = graphics::segments(rows$x, rows$lower, y1 = rows$upper, col = colour),
+    point = graphics::points(rows$x, rows$y, pch = 19, cex = 0.8, col = colour),
+    line = graphics::lines(rows$x, rows$y, lwd = 1.5, col = colour),
+    thick = graphics::lines(rows$x, rows$y, lwd = 4, col = colour),
+    dashed = graphics::lines(rows$x, rows$y, lty = 2, col = colour)
+  )
+}
 
-plot.calibridge_calibration_curve <- function(x, ...) {
-  limits <- c(0, min(1, max(x$score, x$observed, x$upper, na.rm = TRUE)))
-  open_axes(list(xlim = limits, ylim = limits, xlab = "Score", ylab = "Observed event rate"), ...)
-  is_binned <- nrow(x) <= 30
-  if (is_binned) {
-    graphics::segments(x$score, x$lower, y1 = x$upper, col = blue)
+ggplot_figure <- function(object, ...) {
+  figure <- figure_of(object)(object, ...)
+  colours <- colours_of(figure)
+  layers <- lapply(figure$layers, function(layer) {
+    layer$series <- factor(layer$series, names(colours))
+    layer
+  })
+  main <- Find(function(layer) !anyNA(layer$series) && !all(is.na(layer$y)), layers)
+  ggplot2::ggplot(main, columns_as_aes(x = "x", y = "y")) +
+    lapply(layers, as_geom) +
+    ggplot2::scale_colour_manual(
+      values = colours, breaks = names(colours), guide = if (length(colours) > 1) "legend" else "none"
+    ) +
+    ggplot2::scale_fill_manual(values = colours, guide = "none") +
+    ggplot2::labs(x = figure$xlab, y = figure$ylab, title = figure$title, colour = NULL) +
+    list(
+      if (grepl("x", figure$log)) ggplot2::scale_x_log10(labels = plain_numbers),
+      if (grepl("y", figure$log)) ggplot2::scale_y_log10(labels = plain_numbers),
+      if (!is.null(figure$ylim)) ggplot2::coord_cartesian(ylim = figure$ylim),
+      if (!is.null(figure$ticks)) {
+        ggplot2::scale_x_continuous(
+          breaks = unname(figure$ticks), labels = names(figure$ticks), minor_breaks = NULL,
+          guide = ggplot2::guide_axis(angle = if (sum(nchar(names(figure$ticks))) > 50) 40 else 0)
+        )
+      }
+    )
+}
+
+plain_numbers <- function(x) format(x, scientific = FALSE, drop0trailing = TRUE, trim = TRUE)
+
+columns_as_aes <- function(...) do.call(ggplot2::aes, lapply(c(...), as.name))
+
+as_geom <- function(layer) {
+  geom <- attr(layer, "geom")
+  look <- switch(geom,
+    band = list(ggplot2::geom_ribbon, alpha = 0.2, show.legend = FALSE),
+    bar = list(ggplot2::geom_linerange, show.legend = FALSE),
+    point = list(ggplot2::geom_point),
+    line = list(ggplot2::geom_path, linewidth = 0.7),
+    thick = list(ggplot2::geom_path, linewidth = 1.8, show.legend = FALSE),
+    dashed = list(ggplot2::geom_path, linetype = "dashed")
+  )
+  columns <- if (geom %in% c("band", "bar")) c(ymin = "lower", ymax = "upper") else c(y = "y")
+  paint <- if (geom == "band") "fill" else "colour"
+  if (anyNA(layer$series)) {
+    look[[paint]] <- grey
+    # Without the column, a guide is repeated in every facet.
+    layer$series <- NULL
   } else {
-    draw_band(x$score, x$lower, x$upper)
+    columns[paint] <- "series"
   }
-  graphics::abline(0, 1, lty = 2, col = "grey50")
-  graphics::lines(x$score, x$observed, type = if (is_binned) "o" else "l", pch = 19, col = blue)
-  invisible(x)
-}
-
-plot.calibridge_decision_curve <- function(x, ...) {
-  curve <- x[order(x$threshold), ]
-  top <- max(curve$net_benefit, curve$upper, curve$act_on_all, 1e-6, na.rm = TRUE)
-  defaults <- list(
-    xlim = range(curve$threshold), ylim = c(-0.25, 1) * top,
-    xlab = "Threshold", ylab = "Net benefit"
-  )
-  open_axes(defaults, ...)
-  draw_band(curve$threshold, curve$lower, curve$upper)
-  graphics::abline(h = 0, lty = 3)
-  graphics::lines(curve$threshold, curve$act_on_all, lty = 2, col = "grey50")
-  graphics::lines(curve$threshold, curve$net_benefit, lwd = 2, col = blue)
-  graphics::legend("topright", c("Act on the score", "Act on all", "Act on none"),
-    col = c(blue, "grey50", "black"), lty = 1:3, lwd = c(2, 1, 1), bty = "n"
-  )
-  invisible(x)
-}
-
-plot.calibridge_calibrator <- function(x, ..., xlim = c(0, 1)) {
-  scores <- seq(xlim[1], xlim[2], length.out = 1001)
-  calibrated <- predict(x, scores)
-  open_axes(list(xlim = xlim, ylim = 0:1, xlab = "Score", ylab = "Calibrated probability"), ...)
-  graphics::abline(0, 1, lty = 2, col = "grey50")
-  graphics::lines(scores, calibrated, lwd = 2, col = blue)
-  invisible(x)
+  mapping <- columns_as_aes(x = "x", columns)
+  do.call(look[[1]], c(list(mapping, layer, inherit.aes = FALSE, na.rm = TRUE), look[-1]))
 }

@@ -57,3 +57,14 @@ as_option <- function(value, name) {
 python_list <- function(values) unlist(reticulate::py_to_r(values$tolist()))
 
 as_raw <- function(bytes) reticulate::py_to_r(python_module("builtins")$bytearray(bytes))
+
+# R exits without shutting Python down, so idle workers would hold its output open for five minutes.
+stop_workers <- function(namespace) {
+  is_running <- isNamespaceLoaded("reticulate") && reticulate::py_available()
+  if (is_running && length(python_module("multiprocessing")$active_children()) > 0) {
+    python_module("joblib.externals.loky")$get_reusable_executor(reuse = TRUE)$shutdown()
+    python_module("atexit")$`_run_exitfuncs`()
+  }
+}
+
+.onLoad <- function(...) reg.finalizer(topenv(), stop_workers, onexit = TRUE)

@@ -1,14 +1,11 @@
-# Results: plain lists of data frames, which carry what Python needs to draw and report them.
+# Results: plain lists of data frames, which carry what Python needs to report them.
 
 python_version <- function() reticulate::py_str(python_module()$`__version__`)
 
 # `main` names the table that as.data.frame() gives. Bytes survive saveRDS, as no pointer would.
 as_result <- function(result, main, ...) {
-  frames <- result$frames()
-  names <- unlist(reticulate::iterate(frames$keys(), reticulate::py_str))
-  tables <- lapply(stats::setNames(nm = names), function(name) as_data_frame(frames$get(name)))
   structure(
-    c(tables, list(...)),
+    c(as_data_frames(result$frames()), list(...)),
     text = reticulate::py_str(result),
     main = main,
     python = list(
@@ -19,6 +16,12 @@ as_result <- function(result, main, ...) {
   )
 }
 
+# By its tables, which results from earlier releases have too.
+kind_of <- function(x) {
+  marks <- c(diagnosis = "tests", contest = "recommendation", simulation = "tables")
+  c(names(marks)[marks %in% names(x)], "rule")[1]
+}
+
 python_result <- function(result) {
   if (!inherits(result, "calibridge_result")) {
     fail("result must come from diagnose(), run_contest() or run_simulation().")
@@ -26,8 +29,8 @@ python_result <- function(result) {
   stored <- attr(result, "python")
   if (!identical(stored$version, python_version())) {
     fail(
-      "This result is from another version of calibridge. Its tables and print() still work; ",
-      "to plot or report it, run the analysis again."
+      "This result is from another version of calibridge. Its tables and figures still work; ",
+      "to report it, run the analysis again."
     )
   }
   in_python(python_module("pickle")$loads(stored$pickle))
@@ -83,7 +86,7 @@ as.data.frame.calibridge_result <- function(x, row.names = NULL, optional = FALS
 
 summary.calibridge_rule <- function(object, ...) {
   chkDots(...)
-  as_result(python_rule(object), "parts")
+  structure(as_result(python_rule(object), "parts"), rule = object)
 }
 
 as.data.frame.calibridge_rule <- function(x, row.names = NULL, optional = FALSE, ...,

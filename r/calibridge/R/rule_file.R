@@ -42,6 +42,8 @@ save_rule <- function(rule, path) {
 
 parse_bytes <- function(bytes) jsonlite::parse_json(`Encoding<-`(rawToChar(bytes), "UTF-8"))
 
+record_of <- function(rule) suppressWarnings(parse_bytes(attr(rule, "bytes")))
+
 nested_beyond <- function(content, levels) {
   is.list(content) &&
     (levels == 0 || any(vapply(Filter(is.list, content), nested_beyond, NA, levels - 1)))

@@ -38,7 +38,6 @@ as_dates <- function(values, zone) {
 
 # `options` are the caller's, and name the columns that it uses.
 as_table <- function(data, options, zone = NULL) {
-  python_module()
   if (is.null(data)) {
     return(data)
   }
@@ -92,6 +91,11 @@ is_plain_list <- function(x) all(lengths(x) == 1) && all(vapply(x, is.numeric, N
 as_data_frame <- function(frame) {
   names <- python_list(frame$columns)
   list2DF(lapply(stats::setNames(nm = names), function(name) as_vector(frame$get(name))))
+}
+
+as_data_frames <- function(frames) {
+  names <- as.character(reticulate::iterate(frames$keys(), reticulate::py_str))
+  lapply(stats::setNames(nm = names), function(name) as_data_frame(frames$get(name)))
 }
 
 as_vector <- function(column) {

@@ -2,8 +2,6 @@
 \alias{calibration_metrics}
 \alias{calibration_curve}
 \alias{decision_curve}
-\alias{plot.calibridge_calibration_curve}
-\alias{plot.calibridge_decision_curve}
 \title{Metrics and curves from two vectors}
 \description{
   The metric suite, the event rate along the scores, and the net benefit of acting at each
@@ -14,8 +12,6 @@
 calibration_metrics(y, p, sample_weight = NULL, ...)
 calibration_curve(y, p, ...)
 decision_curve(y, p, thresholds = NULL, ...)
-\method{plot}{calibridge_calibration_curve}(x, ...)
-\method{plot}{calibridge_decision_curve}(x, ...)
 }
 \arguments{
   \item{y}{Outcomes: 0/1, logical, or a factor or text. Unless the labels are yes and no, name the
@@ -24,8 +20,7 @@ decision_curve(y, p, thresholds = NULL, ...)
     frame with a column for each class.}
   \item{sample_weight}{Frequencies: how many independent cases each row stands for.}
   \item{thresholds}{From 0 up to, but not including, 1. The default is 0, 0.01, \dots, 0.99.}
-  \item{x}{A curve.}
-  \item{...}{The options below, by name. For \code{plot}, graphical parameters such as \code{xlim}.}
+  \item{...}{The options below, by name.}
 }
 \section{Options}{
   All three take \code{sample_weight}, and:

@@ -7,8 +7,25 @@ diagnose(data, outcome, score, ...)
 }
 \arguments{
   \item{data}{A data frame, or the path of a file.}
-  \item{outcome, score}{Column names. \code{score} may hold several.}
+  \item{outcome, score}{Columns, as below. \code{score} may be several.}
   \item{...}{The options below, by name.}
+}
+\section{Naming columns}{
+  Here, in \code{\link{fit_rule}} and in \code{\link{run_contest}}, a column is a bare name or a
+  string. Several are \code{c(old, new)} or a tidy selection, such as \code{starts_with("risk")}. A
+  variable that holds names, \code{NULL} or one cost wins over a column of its name. In a function of
+  your own, pass a bare name on as \code{{{ column }}}.
+
+  A selection of scores leaves out \code{.pred_class}. If the rest are \code{.pred_} and each level of
+  the outcome, they are one model: with two levels and \code{pos_label}, that level's column is the
+  score, and otherwise the levels are the \code{classes}.
+
+  \code{outcome} may be \code{Surv(time, status)} or a \code{Surv} column, with a \code{horizon}.
+  If the status is a factor, its first level means censored, \code{pos_label} names the event, and the
+  other levels compete with it.
+
+  \code{diagnose} takes \code{dplyr::group_by} as \code{group}, unless that is given. Several columns
+  give labels such as \code{"north, F"}. The other functions warn that they ignore it.
 }
 \section{Options}{
   \describe{
@@ -21,7 +38,8 @@ diagnose(data, outcome, score, ...)
     \item{\code{sampling_weight}}{A column of the inverse of each row's chance of being sampled.}
     \item{\code{cluster}}{A column, or several. Rows that share their labels are not independent.}
     \item{\code{follow_up}, \code{horizon}}{A column of times to the event or to censoring, and the
-      time that the scores are for, as a number in the same units. With
+      time that the scores are for, as a number in the same units, or as a \code{difftime} if the
+      column is one. With
       \code{c(risk3 = 3, risk5 = 5)} each score has its own, and only those for the same time are
       compared.}
     \item{\code{competing}}{The outcome label, or labels, after which the event cannot happen.}
@@ -60,11 +78,11 @@ diagnose(data, outcome, score, ...)
   every model is shown to be within the margin, no group or segment is shown to be beyond it, and no
   alarm stands.
 }
-\seealso{\code{\link{write_report}}, for what can be done with a result.}
+\seealso{\code{\link{tidy.calibridge_result}}, \code{\link{plot.calibridge_result}}, \code{\link{write_report}}.}
 \examples{
 \dontrun{
 rows <- data.frame(p = runif(600), patient = rep(1:200, 3))
 rows$y <- rbinom(600, 1, rows$p^2)
-diagnose(rows, "y", "p", cluster = "patient", margin = 0.05)
+diagnose(rows, y, p, cluster = patient, margin = 0.05)
 }
 }

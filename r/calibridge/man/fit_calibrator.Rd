@@ -3,7 +3,6 @@
 \alias{predict.calibridge_calibrator}
 \alias{coef.calibridge_calibrator}
 \alias{as.data.frame.calibridge_calibrator}
-\alias{plot.calibridge_calibrator}
 \title{Fit a calibrator}
 \description{
   Fitting needs Python. The result holds plain numbers, so it survives \code{saveRDS} and predicts
@@ -15,7 +14,6 @@ fit_calibrator(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NUL
 \method{predict}{calibridge_calibrator}(object, newdata, ...)
 \method{coef}{calibridge_calibrator}(object, ...)
 \method{as.data.frame}{calibridge_calibrator}(x, row.names = NULL, optional = FALSE, ...)
-\method{plot}{calibridge_calibrator}(x, ..., xlim = c(0, 1))
 }
 \arguments{
   \item{y, p, sample_weight}{As in \code{\link{calibration_metrics}}.}
@@ -27,9 +25,8 @@ fit_calibrator(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NUL
     gives a matrix. \code{method} may then be \code{"temperature"}.}
   \item{object, x}{A fitted calibrator.}
   \item{newdata}{New scores.}
-  \item{xlim}{The range of scores to draw.}
   \item{row.names, optional}{As in \code{\link{as.data.frame}}.}
-  \item{...}{For \code{plot}, graphical parameters.}
+  \item{...}{Not used.}
 }
 \value{
   A calibrator, whose \code{predict} method returns probabilities.

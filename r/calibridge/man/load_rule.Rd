@@ -72,7 +72,7 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
   with the data frames \code{parts} and, if it was measured, \code{performance}; with \code{costs}, also
   \code{actions}.
 }
-\seealso{\code{\link{to_sql}}; \code{\link{write_report}} for \code{plot} and \code{as.data.frame}.}
+\seealso{\code{\link{to_sql}}; \code{\link{plot.calibridge_rule}}; \code{\link{augment.calibridge_rule}}.}
 \examples{
 rule <- load_rule(system.file("extdata", "rule.json", package = "calibridge"))
 rule

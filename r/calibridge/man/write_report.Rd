@@ -1,21 +1,16 @@
 \name{write_report}
 \alias{write_report}
 \alias{save_results}
-\alias{plot.calibridge_result}
-\alias{plot.calibridge_rule}
 \alias{as.data.frame.calibridge_result}
 \alias{as.data.frame.calibridge_rule}
-\title{Report, save, draw or convert a result}
+\title{Report, save or convert a result}
 \description{
   \code{write_report} writes one HTML page. \code{save_results} writes a folder of that page, the
-  tables as CSV, the settings and any rule. \code{plot} places Python's main figure on the current
-  device as an image; for a diagnosis of several scores, that is the first score's.
+  tables as CSV, the settings and any rule.
 }
 \usage{
 write_report(result, path)
 save_results(result, folder)
-\method{plot}{calibridge_result}(x, ...)
-\method{plot}{calibridge_rule}(x, ...)
 \method{as.data.frame}{calibridge_result}(x, row.names = NULL, optional = FALSE, ...,
               table = NULL)
 \method{as.data.frame}{calibridge_rule}(x, row.names = NULL, optional = FALSE, ...,
@@ -32,17 +27,16 @@ save_results(result, folder)
   \item{...}{Not used.}
 }
 \section{After saveRDS and readRDS}{
-  A result's tables, \code{print} and \code{as.data.frame} work in R alone. \code{plot},
+  A result's tables, figures and printed finding work in R alone.
   \code{write_report} and \code{save_results} need Python with the version of calibridge that made
   the result, and refuse another. They read a Python pickle that the result carries, so they do not
   see edits to its tables; and since a pickle can run code, use them only on files that you trust.
 }
-\value{The path or \code{x}, invisibly; or a data frame.}
+\value{The path, invisibly; or a data frame.}
 \examples{
 \dontrun{
 p <- runif(500)
 found <- diagnose(data.frame(p, y = rbinom(500, 1, p^2)), "y", "p")
-plot(found)
 as.data.frame(found, table = "tests")
 write_report(found, tempfile(fileext = ".html"))
 }

@@ -1,1 +1,1 @@
-testthat::test_check("calibridge")
+if (requireNamespace("testthat", quietly = TRUE)) testthat::test_check("calibridge")

@@ -22,23 +22,6 @@ test_that("a result of the first release keeps its tables, and is not reported",
   expect_error(write_report(found, tempfile()), "another version of calibridge")
 })
 
-test_that("plots go to the current device, and leave its margins alone", {
-  drawn <- function(x) {
-    path <- tempfile()
-    pdf(path, compress = FALSE, useKerning = FALSE)
-    margins <- par("mar")
-    plot(x)
-    expect_equal(par("mar"), margins)
-    dev.off()
-    rawToChar(Filter(function(byte) byte > 0 & byte < 128, readBin(path, "raw", 2e4)))
-  }
-  expect_match(drawn(found), "/Im0 Do")
-  expect_match(drawn(fit_rule(rows, "y", "p", 1, 4)), "/Im0 Do")
-  expect_match(drawn(decision_curve(rows$y, p)), "Net benefit")
-  expect_match(drawn(calibration_curve(rows$y, p)), "Observed event rate")
-  expect_match(drawn(fit_calibrator(rows$y, p)), "Calibrated probability")
-})
-
 test_that("any frame keeps its types and its missing values", {
   frame <- reticulate::py_eval(convert = FALSE, "(lambda pd: pd.DataFrame({
     'alarm': [True, False], 'maybe': [None, True], 'text': [None, 'a'],
