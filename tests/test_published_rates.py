@@ -26,7 +26,7 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning"),
 ]
 
-#: From docs/uncertainty.md: how often each fault is found, the band holds a wiggle, and the least
+#: From docs/evidence.md: how often each fault is found, the band holds a wiggle, and the least
 #: sure of the intervals holds.
 VERDICTS = pd.DataFrame.from_dict(
     {
@@ -48,7 +48,7 @@ VERDICTS = pd.DataFrame.from_dict(
     orient="index",
     columns=["shift", "slope", "wiggle", "jagged", "band", "intervals"],
 )
-#: From docs/verdicts.md: how often groups are said to differ, and the two intervals hold.
+#: From docs/evidence.md: how often groups are said to differ, and the two intervals hold.
 SPREADS = {
     (5, 400, 0.2): (0.745, 0.95, 0.91),
     (12, 400, 0): (0, 0.95, 0.95),
@@ -56,7 +56,7 @@ SPREADS = {
     (60, 60, 0): (0, 0.76, 0.835),
     (60, 60, 0.2): (0.675, 0.685, 0.88),
 }
-#: From docs/drift.md: how often a shift and a change of slope are caught.
+#: From docs/evidence.md: how often a shift and a change of slope are caught.
 DRIFT_CAUGHT = {
     "independent": (0.995, 0.96),
     "survey": (0.99, 0.41),
@@ -65,7 +65,7 @@ DRIFT_CAUGHT = {
     "centres": (0.15, 0.29),
     "rare": (0.17, 0.96),
 }
-#: From docs/rules.md: how many of 200 fits are refused. In the other settings none is.
+#: From docs/evidence.md: how many of 200 fits are refused. In the other settings none is.
 REFUSED = {
     ("rare", "min_precision"): 2,
     ("lost_by_group", "min_precision"): 6,

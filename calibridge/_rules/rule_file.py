@@ -1,4 +1,4 @@
-"""The rule file: versioned JSON. ``docs/files.md`` gives the format, which R reads too."""
+"""The rule file: versioned JSON. ``docs/formats.md`` gives the format, which R reads too."""
 
 import json
 from typing import Any

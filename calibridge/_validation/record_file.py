@@ -1,4 +1,4 @@
-"""The record of R's answers: versioned JSON. ``docs/files.md`` gives the format."""
+"""The record of R's answers: versioned JSON. ``docs/formats.md`` gives the format."""
 
 import json
 import math

@@ -110,7 +110,7 @@ peer_risk_regression <- function(time, status, horizon, p, q, predictors = NULL)
   )
 }
 
-# The predictors of loss, as docs/follow-up.md defines them.
+# The predictors of loss, as docs/uncertainty.md describes them.
 peer_loss_splines <- function(scores, is_lost, weight) {
   count <- min(1 + sum(weight * is_lost) %/% (15 * length(scores)), 7)
   do.call(cbind, lapply(scores, function(score) {

@@ -52,7 +52,7 @@ for (design in c("independent", "cluster", "sampling_weight", "both")) with(rows
     untied <- time + 0.1 * (1 - event) + seq_len(n) / 1e4 # events still come first
     keep(design, "riskRegression_untied", peer_risk_regression(untied, event, 5.5, p, q))
   } else {
-    # The design effect of the residuals about the isotonic fit, as docs/methods.md defines it.
+    # The design effect of the residuals about the isotonic fit, as calibridge/_rows/noise.py defines it.
     ties <- as.integer(factor(p))
     events <- c(0, cumsum(rowsum(weight * y, ties)))
     total <- c(0, cumsum(rowsum(weight, ties)))

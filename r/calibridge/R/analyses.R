@@ -45,7 +45,9 @@ diagnose <- function(data, outcome, score, ...) {
 
 fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) {
   python_module()
-  given <- rlang::enquos(outcome = outcome, score = score, cost_fp = cost_fp, cost_fn = cost_fn, ...)
+  given <- rlang::enquos(
+    outcome = outcome, score = score, cost_fp = cost_fp, cost_fn = cost_fn, ...
+  )
   call <- with_columns(data, given)
   options <- call$options
   warn_of_grouping(data, options[["group"]])

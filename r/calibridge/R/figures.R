@@ -24,7 +24,8 @@ rows_where <- function(table, ...) {
     known <- unique(table[[name]])
     if (length(wanted[[name]]) == 0 || !all(wanted[[name]] %in% known)) {
       absent <- toString(setdiff(wanted[[name]], known))
-      fail("The result has no ", name, " '", absent, "'; it has ", toString(known, width = 200), ".")
+      known <- toString(known, width = 200)
+      fail("The result has no ", name, " '", absent, "'; it has ", known, ".")
     }
     table <- table[table[[name]] %in% wanted[[name]], ]
   }
@@ -79,7 +80,7 @@ calibration_figure <- function(x, score, group, scale) {
   grades <- x[["grades"]]
   if (!is.null(grades) && identical(group, "(all)")) {
     grades <- grades[grades$score %in% intersect(score, names(which(table(grades$score) <= 50))), ]
-    grades <- stats::setNames(grades[c("score", "value", "observed", "lower", "upper")], names(bins))
+    grades <- stats::setNames(grades[c("score", "value", names(bins)[-(1:2)])], names(bins))
     bins <- rbind(bins[!bins$series %in% grades$series, ], grades)
   }
   counts <- curves[curves$curve %in% c("events", "non_events") & curves$rows > 0, ]
@@ -147,7 +148,7 @@ benefit_layers <- function(at, benefit, lower, upper, series, on_all) {
 }
 
 feature_figure <- function(x, score, feature) {
-  if (is.null(x[["features"]])) fail("This figure is along a feature; give diagnose some as feature.")
+  if (is.null(x[["features"]])) fail("This figure needs a diagnosis with a feature.")
   found <- rows_where(x$features, score = score)
   # The table has the worst first.
   found <- if (is.null(feature)) found[1, ] else rows_where(found, feature = feature)[1, ]

@@ -1,4 +1,4 @@
-# The maps of a rule file, evaluated in R alone. docs/files.md defines each kind.
+# The maps of a rule file, evaluated in R alone. docs/formats.md defines each kind.
 
 map_fields <- list(
   identity = character(),
