@@ -72,6 +72,7 @@ fit_calibrator <- function(y, p, method = "shrinkage", sample_weight = NULL, pos
     list(method = method, event = rule$event, rows = length(y), map = rule$parts[[1]]$map),
     class = "calibridge_calibrator"
   )
+  fit$basis <- rule$parts[[1]]$basis
   fit$standard_errors <- standard_errors(fit, y, p, sample_weight)
   fit
 }

@@ -23,9 +23,13 @@ with_columns <- function(data, given) {
   if (is.character(outcome) && length(outcome) == 1) outcome <- columns[[outcome]]
   call <- list(data = data, options = options)
   if (inherits(outcome, "Surv")) call <- with_surv(call, outcome, given$outcome)
-  if (!is.null(given[["score"]]) && is_selection(rlang::quo_squash(given$score))) {
-    call$options <- with_predictions(call$options, outcome)
+  # A selection such as where(is.numeric) would take the outcome too.
+  taken <- c(unlist(call$options[c("outcome", "follow_up")]), all.vars(surv_call(given$outcome)))
+  selected <- names(Filter(function(quo) is_selection(rlang::quo_squash(quo)), given))
+  for (name in intersect(selected, c("score", "feature"))) {
+    call$options[[name]] <- setdiff(options[[name]], taken)
   }
+  if ("score" %in% selected) call$options <- with_predictions(call$options, outcome)
   call$options$horizon <- as_horizon(call$options, columns)
   call
 }
@@ -41,9 +45,17 @@ column_names <- function(quo, name, columns) {
   if (is.symbol(expr)) {
     return(variable_or_column(as.character(expr), rlang::quo_get_env(quo), columns, is_cost))
   }
+  if (rlang::is_call(expr, c("$", "[[")) && identical(expr[[2]], quote(.data))) {
+    return(as.character(expr[[3]]))
+  }
   if (is_cost) {
     return(rlang::eval_tidy(quo))
   }
+  refuse <- function(...) {
+    fail(name, " must name a column of data. Add ", rlang::as_label(quo), " to it as one first.")
+  }
+  # This is more likely meant to turn a score round than to select all the others.
+  if (name == "score" && rlang::is_call(expr, "-")) refuse()
   if (is_selection(expr)) {
     if (is.null(columns)) fail("A selection of columns needs data to be a data frame, not a path.")
     found <- names(columns)[tidyselect::eval_select(quo, columns, allow_rename = FALSE)]
@@ -54,14 +66,14 @@ column_names <- function(quo, name, columns) {
     each <- rlang::as_quosures(rlang::call_args(expr), rlang::quo_get_env(quo))
     return(unlist(lapply(each, column_names, name, columns), use.names = FALSE))
   }
-  if (name == "outcome" && rlang::is_call(expr, "Surv")) {
+  if (name == "outcome" && !is.null(surv_call(quo))) {
     if (is.null(columns)) fail("Surv() needs data to be a data frame, not a path.")
     return(evaluated_surv(quo, columns))
   }
-  value <- rlang::eval_tidy(quo)
-  if (is.numeric(value) && !inherits(value, "Surv")) {
-    fail(name, " must name a column of data, and not hold its values.")
-  }
+  value <- withCallingHandlers(rlang::eval_tidy(quo), error = function(e) {
+    if (any(all.vars(expr) %in% names(columns))) refuse()
+  })
+  if ((is.numeric(value) || is.logical(value)) && !inherits(value, "Surv")) refuse()
   value
 }
 
@@ -74,7 +86,23 @@ variable_or_column <- function(symbol, env, columns, is_cost) {
   is_text <- is.character(labels) || is.factor(labels)
   wins <- is.null(value) || (is_text && !(is_column && length(labels) > length(columns))) ||
     (is_cost && is.numeric(value) && length(value) == 1) || (inherits(value, "Surv") && !is_column)
-  if (wins) value else symbol
+  if (wins) {
+    return(value)
+  }
+  is_argument <- symbol %in% names(formals(c(rlang::frame_fn(env), function() NULL)[[1]]))
+  if (is_argument && is_column && !identical(value, columns[[symbol]])) {
+    warning(
+      "The column ", symbol, " is used, and not your function's argument of that name. To pass on ",
+      "a bare name, write {{ ", symbol, " }}.",
+      call. = FALSE
+    )
+  }
+  symbol
+}
+
+surv_call <- function(quo) {
+  expr <- rlang::quo_squash(quo)
+  if (rlang::is_call(expr, "Surv")) match.call(survival::Surv, expr)
 }
 
 # survival only warns when it turns a status of 0, 1 or 2 into missing, censored or an event.
@@ -96,6 +124,9 @@ with_surv <- function(call, surv, quo) {
   }
   if (!is.null(options[["follow_up"]])) fail("A Surv outcome has the times, so omit follow_up.")
   states <- if (is.null(attr(surv, "states"))) 1 else attr(surv, "states")
+  if (is.numeric(states) && !isTRUE(c(options[["pos_label"]], 1)[1] %in% c(1, "1"))) {
+    fail("This Surv outcome says which rows have the event, so omit pos_label.")
+  }
   event <- if (is.null(options[["pos_label"]])) states else options[["pos_label"]]
   if (length(event) != 1 || !any(states == event)) {
     fail(
@@ -110,8 +141,8 @@ with_surv <- function(call, surv, quo) {
   # The finding speaks of the times, and of a factor's endings, by the names that the user wrote.
   outcome <- if (is.character(options$outcome)) options$outcome else rlang::as_label(quo)
   time <- paste(outcome, "time")
-  if (rlang::quo_is_call(quo, "Surv")) {
-    written <- as.list(match.call(survival::Surv, rlang::quo_get_expr(quo)))
+  written <- as.list(surv_call(quo))
+  if (length(written) > 0) {
     time <- rlang::as_label(written[["time"]])
     status <- c(written[["event"]], written[["time2"]])[[1]]
     if (is.character(states) && is.symbol(status)) outcome <- as.character(status)
@@ -132,11 +163,15 @@ with_predictions <- function(options, outcome) {
   if (!is.factor(outcome) || !setequal(options$score, own) || !is.null(options[["classes"]])) {
     return(options)
   }
-  if (length(own) == 2 && !is.null(options[["pos_label"]])) {
-    options$score <- paste0(".pred_", options$pos_label)
-  } else {
+  if (length(own) > 2) {
     options[c("score", "classes")] <- list(own, levels(outcome))
+    return(options)
   }
+  # Python knows these events unasked.
+  plain <- match(tolower(levels(outcome)), c("no", "false", "0", "yes", "true", "1"))
+  event <- c(options[["pos_label"]], if (isTRUE(abs(diff(plain)) == 3)) levels(outcome)[plain > 3])
+  if (length(event) == 0) fail("Name the event with pos_label: ", toString(levels(outcome)), ".")
+  options$score <- paste0(".pred_", event[1])
   options
 }
 
@@ -148,6 +183,7 @@ as_horizon <- function(options, columns) {
   }
   # A named vector holds each score's own. One number may have a name by chance, as a quantile does.
   is_own <- is.numeric(horizon) && (length(horizon) > 1 || any(names(horizon) %in% options$score))
+  if (is_own && is.null(names(horizon))) fail("Name each horizon's score, as in c(a = 3, b = 5).")
   if (is_own) as.list(horizon) else horizon
 }
 
@@ -168,6 +204,7 @@ warn_of_grouping <- function(data, group) {
 # The grouping of `data` as the option group. Several columns make one, with labels such as "a, b".
 with_grouping <- function(call, data) {
   keys <- grouping_of(data)
+  if (length(call$options[["group"]]) > 1) fail("group is one column; for several, use group_by().")
   if (length(keys) == 0 || !is.null(call$options[["group"]])) {
     warn_of_grouping(data, call$options[["group"]])
     return(call)

@@ -17,6 +17,12 @@ figure <- function(xlab, ylab, ..., title = NULL, log = "", ylim = NULL, ticks =
   mget(c("xlab", "ylab", "layers", "title", "log", "ylim", "ticks", "legend"))
 }
 
+# Of many points, since ggplot2 drops those beyond a scale's limits.
+diagonal <- function(ends) {
+  at <- ends[1] + diff(ends) * seq(0, 1, 0.005)^2
+  layer("dashed", at, at)
+}
+
 # The rows with these values, or an error that lists what there is.
 rows_where <- function(table, ...) {
   wanted <- list(...)
@@ -51,13 +57,20 @@ figure_of <- function(x) {
 }
 
 diagnosis_figure <- function(x, type = if (is.null(feature)) "calibration" else "feature",
-                             score = NULL, group = "(all)", feature = NULL, scale = "auto") {
+                             score = NULL, group = "(all)", feature = NULL, scale = "auto",
+                             horizon = NULL) {
   type <- match.arg(type, c("calibration", "net_benefit", "feature"))
   if (nrow(x$tests) == 0) fail("These scores are not probabilities, so they have no figure.")
   if (type != "calibration" && !(missing(group) && missing(scale))) {
     fail('group and scale are for type = "calibration" alone.')
   }
   if (type != "feature" && !is.null(feature)) fail('feature is for type = "feature" alone.')
+  # Net benefit is compared at one horizon.
+  if (type == "net_benefit" && is.null(c(score, horizon))) horizon <- x[["follow_up"]]$horizon[1]
+  if (!is.null(horizon)) {
+    if (!is.null(score)) fail("score or horizon chooses the models, so give only one.")
+    score <- rows_where(x[["follow_up"]], horizon = horizon)$score
+  }
   # Classes differ in their rates, so one is drawn.
   if (is.null(score)) score <- if (is.null(x[["top_label"]])) x$tests$score else x$top_label$score
   score <- unique(score)
@@ -97,7 +110,7 @@ calibration_figure <- function(x, score, group, scale) {
   figure(
     labels[1], labels[2],
     if (length(unique(curves$series)) == 1) spikes(counts, foot, ends[2], is_log),
-    layer("dashed", ends, ends),
+    diagonal(ends),
     layer("band", shown(smooth$at), NA, cut(smooth$lower), cut(smooth$upper), smooth$series),
     layer("line", shown(smooth$at), shown(smooth$observed), series = smooth$series),
     layer("bar", shown(bins$at), NA, cut(bins$lower), cut(bins$upper), bins$series),
@@ -116,9 +129,7 @@ spikes <- function(counts, foot, top, is_log) {
 
 benefit_figure <- function(x, score) {
   horizons <- x[["follow_up"]]$horizon[match(score, x[["follow_up"]]$score)]
-  if (length(unique(horizons)) > 1) {
-    fail("Net benefit is drawn for one horizon at a time, so choose among the models with score.")
-  }
+  if (length(unique(horizons)) > 1) fail("Net benefit is drawn for one horizon at a time.")
   table <- attr(x, "drawn")[["net_benefit"]]
   table <- rows_where(if (is.null(table)) x$net_benefit else table, score = score)
   curves <- table[table$less == "act on none", ]
@@ -141,7 +152,7 @@ benefit_layers <- function(at, benefit, lower, upper, series, on_all) {
     layer("band", at, NA, lower, upper, series),
     layer("line", at, benefit, series = series),
     layer("dashed", at[!is.na(on_all)], on_all[!is.na(on_all)], series = "Act on all"),
-    layer("dashed", range(at), 0, series = "Act on none"),
+    layer("dashed", sort(unique(at)), 0, series = "Act on none"),
     # Acting on all soon falls far below zero, where nothing is decided.
     ylim = c(-0.25, 1) * max(benefit, upper, on_all, 1e-6, na.rm = TRUE), legend = "topright"
   )
@@ -195,7 +206,8 @@ simulation_figure <- function(x) {
   rows <- rows[rows$mse > 1e-12 & !is.na(rows$mse), ]
   found <- stats::aggregate(mse ~ method + scale, rows, stats::quantile, c(0.5, 0.25, 0.75))
   scales <- unique(found$scale)
-  at <- match(found$scale, scales) + 0.08 * (match(found$method, unique(rows$method)) - 4)
+  place <- match(found$method, unique(rows$method))
+  at <- match(found$scale, scales) + 0.6 * (place - mean(range(place))) / max(place)
   figure(
     distortion, "Squared distance from the true probabilities",
     layer("bar", at, NA, found$mse[, 2], found$mse[, 3], found$method),
@@ -210,17 +222,23 @@ curve_figure <- function(x) {
   figure(
     "Score", "Observed event rate",
     layer(if (is_binned) "bar" else "band", x$score, NA, x$lower, x$upper, "Observed"),
-    layer("dashed", ends, ends),
+    diagonal(ends),
     layer("line", x$score, x$observed, series = "Observed"),
     if (is_binned) layer("point", x$score, x$observed, series = "Observed")
   )
 }
 
-calibrator_figure <- function(x, xlim = c(0, 1)) {
+# From 0 to 1, unless these maps were fitted to other scores.
+span_of <- function(parts) {
+  known <- unlist(lapply(parts, function(part) fitted_scores(part$map, part[["basis"]])))
+  if (any(known < -end_round_off | known > 1 + end_round_off)) range(known) else c(0, 1)
+}
+
+calibrator_figure <- function(x, xlim = span_of(list(x))) {
   scores <- seq(xlim[1], xlim[2], length.out = 1001)
   figure(
     "Score", "Calibrated probability",
-    if (all(xlim >= 0 & xlim <= 1)) layer("dashed", xlim, xlim),
+    if (all(xlim >= 0 & xlim <= 1)) diagonal(xlim),
     layer("line", scores, predict(x, scores), series = x$method),
     ylim = c(0, 1)
   )
@@ -232,9 +250,7 @@ rule_figure <- function(x) {
   if (!is.null(rule[["classes"]])) {
     fail("A rule of several classes has no figure. Diagnose its probabilities.")
   }
-  known <- unlist(lapply(rule$parts, function(part) fitted_scores(part$map, part[["basis"]])))
-  is_other <- any(known < -end_round_off | known > 1 + end_round_off)
-  ends <- if (is_other) range(known) else c(0, 1)
+  ends <- span_of(rule$parts)
   scores <- rep(seq(ends[1], ends[2], length.out = 501), length(rule$parts))
   group <- if (!is.null(rule$group)) rep(names(rule$parts), each = 501)
   # One group's range is far from another's scores.
@@ -247,7 +263,7 @@ rule_figure <- function(x) {
   cuts <- rule$parts[[1]][["cuts"]]
   figure(
     if (by_score) "Score (thick where the rule acts)" else "Score", "Probability",
-    if (!is_other) layer("dashed", ends, ends),
+    if (identical(ends, c(0, 1))) diagonal(ends),
     layer("line", rep(c(ends, ends[2]), length(cuts)), outer(c(1, 1, NA), as.double(cuts))),
     layer("line", scores, p, series = series),
     if (by_score) layer("thick", scores, replace(p, !answer("decision"), NA), series = series),

@@ -32,12 +32,16 @@ plot_figure <- function(x, ...) {
   defaults[names(given)] <- given
   old <- options(scipen = 4)
   on.exit(options(old))
-  do.call(graphics::plot, c(list(1, type = "n"), defaults), quote = TRUE)
+  defaults$type <- "n"
+  do.call(graphics::plot, c(list(1), defaults), quote = TRUE)
   if (!is.null(figure$ticks)) graphics::axis(1, figure$ticks, names(figure$ticks), cex.axis = 0.8)
   colours <- colours_of(figure)
+  chosen <- given[["col"]][seq_len(min(length(given[["col"]]), length(colours)))]
+  colours[seq_along(chosen)] <- as.character(chosen)
   for (layer in figure$layers) {
     for (rows in split(layer, match(layer$series, names(colours), 0))) {
-      draw(attr(layer, "geom"), rows, c(grey, colours)[match(rows$series[1], names(colours), 0) + 1])
+      colour <- c(grey, colours)[match(rows$series[1], names(colours), 0) + 1]
+      draw(attr(layer, "geom"), rows, colour)
     }
   }
   if (length(colours) %in% 2:12) {
@@ -79,9 +83,9 @@ ggplot_figure <- function(object, ...) {
   ggplot2::ggplot(main, columns_as_aes(x = "x", y = "y")) +
     lapply(layers, as_geom) +
     ggplot2::scale_colour_manual(
-      values = colours, breaks = names(colours), guide = if (length(colours) > 1) "legend" else "none"
+      values = colours, breaks = names(colours),
+      guide = if (length(colours) > 1) "legend" else "none"
     ) +
-    ggplot2::scale_fill_manual(values = colours, guide = "none") +
     ggplot2::labs(x = figure$xlab, y = figure$ylab, title = figure$title, colour = NULL) +
     list(
       if (grepl("x", figure$log)) ggplot2::scale_x_log10(labels = plain_numbers),
@@ -98,12 +102,12 @@ ggplot_figure <- function(object, ...) {
 
 plain_numbers <- function(x) format(x, scientific = FALSE, drop0trailing = TRUE, trim = TRUE)
 
-columns_as_aes <- function(...) do.call(ggplot2::aes, lapply(c(...), as.name))
+columns_as_aes <- function(...) do.call(ggplot2::aes, lapply(c(...), str2lang))
 
 as_geom <- function(layer) {
   geom <- attr(layer, "geom")
   look <- switch(geom,
-    band = list(ggplot2::geom_ribbon, alpha = 0.2, show.legend = FALSE),
+    band = list(ggplot2::geom_ribbon, alpha = 0.2, linetype = "blank", show.legend = FALSE),
     bar = list(ggplot2::geom_linerange, show.legend = FALSE),
     point = list(ggplot2::geom_point),
     line = list(ggplot2::geom_path, linewidth = 0.7),
@@ -111,13 +115,14 @@ as_geom <- function(layer) {
     dashed = list(ggplot2::geom_path, linetype = "dashed")
   )
   columns <- if (geom %in% c("band", "bar")) c(ymin = "lower", ymax = "upper") else c(y = "y")
-  paint <- if (geom == "band") "fill" else "colour"
   if (anyNA(layer$series)) {
-    look[[paint]] <- grey
+    look[[if (geom == "band") "fill" else "colour"]] <- grey
     # Without the column, a guide is repeated in every facet.
     layer$series <- NULL
   } else {
-    columns[paint] <- "series"
+    columns <- c(as.list(columns), colour = "series")
+    # So that one scale, the user's too, colours a line and its band.
+    if (geom == "band") columns$fill <- "ggplot2::after_scale(colour)"
   }
   mapping <- columns_as_aes(x = "x", columns)
   do.call(look[[1]], c(list(mapping, layer, inherit.aes = FALSE, na.rm = TRUE), look[-1]))

@@ -12,6 +12,7 @@ as_column <- function(values) {
     labels[is.na(values)] <- list(NULL)
     return(labels)
   }
+  if (inherits(values, "Surv")) fail("Only diagnose() and fit_rule() take a Surv outcome.")
   if (NCOL(values) != 1) fail("Expected one column of values; got ", NCOL(values), ".")
   # R's NA is a signalling NaN, at which NumPy warns.
   as.list(replace(as.double(values), is.na(values), NaN))

@@ -58,11 +58,14 @@ tidy.calibridge_calibrator <- function(x, conf.int = TRUE, conf.level = 0.95, ..
 confint_from <- function(tidy) {
   function(object, parm, level = 0.95, ...) {
     table <- tidy(object, conf.level = level, ...)
-    if (!missing(parm)) table <- if (is.numeric(parm)) table[parm, ] else rows_where(table, term = parm)
+    if (!missing(parm)) {
+      table <- if (is.numeric(parm)) table[parm, ] else rows_where(table, term = parm)
+    }
     about <- table[seq_len(match("term", names(table)) - 1)]
     varying <- Filter(function(x) length(unique(x)) > 1, about[names(about) != "label"])
     names <- do.call(paste, c(unname(varying), list(table$term), sep = ": "))
-    matrix(c(table$conf.low, table$conf.high), ncol = 2, dimnames = list(names, c("2.5 %", "97.5 %")))
+    limits <- c(table$conf.low, table$conf.high)
+    matrix(limits, ncol = 2, dimnames = list(names, c("2.5 %", "97.5 %")))
   }
 }
 
@@ -90,12 +93,13 @@ glance.calibridge_result <- function(x, ...) {
   found
 }
 
-augment.calibridge_rule <- function(x, newdata, ...) {
+augment.calibridge_rule <- function(x, newdata = new_data, ..., new_data = NULL) {
   if (!is.data.frame(newdata)) fail("newdata must be a data frame.")
   options <- list(...)
   has_classes <- !is.null(x[["classes"]])
   decides <- if (has_classes) !is.null(x[["costs"]]) else policy_of(x$parts[[1]]) != "none"
   is_cost <- decides & names(options) %in% cost_names
+  if ("type" %in% names(options)) fail("augment() adds every answer, so it takes no type.")
   p <- do.call(predict, c(list(x, newdata), options[!is_cost]))
   names <- if (has_classes) paste0(".probability_", colnames(p)) else ".probability"
   added <- stats::setNames(as.data.frame(p), names)

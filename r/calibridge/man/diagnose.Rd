@@ -13,12 +13,13 @@ diagnose(data, outcome, score, ...)
 \section{Naming columns}{
   Here, in \code{\link{fit_rule}} and in \code{\link{run_contest}}, a column is a bare name or a
   string. Several are \code{c(old, new)} or a tidy selection, such as \code{starts_with("risk")}. A
-  variable that holds names, \code{NULL} or one cost wins over a column of its name. In a function of
+  variable that holds names, \code{NULL} or one cost wins over a column of its name;
+  \code{.data$name} is always the column. In a function of
   your own, pass a bare name on as \code{{{ column }}}.
 
-  A selection of scores leaves out \code{.pred_class}. If the rest are \code{.pred_} and each level of
-  the outcome, they are one model: with two levels and \code{pos_label}, that level's column is the
-  score, and otherwise the levels are the \code{classes}.
+  A selection leaves out the outcome and \code{.pred_class}. If the rest are \code{.pred_} and each level of
+  the outcome, they are one model: with two levels, the event's column is the
+  score, and with more, the levels are the \code{classes}.
 
   \code{outcome} may be \code{Surv(time, status)} or a \code{Surv} column, with a \code{horizon}.
   If the status is a factor, its first level means censored, \code{pos_label} names the event, and the

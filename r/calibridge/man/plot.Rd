@@ -9,8 +9,8 @@
 \title{Draw a result, a rule, a calibrator or a curve}
 \description{
   \code{plot(x, ...)} draws on the current device in the data's units, so that \code{lines} and
-  \code{points} can add to it. It also takes graphical parameters, such as \code{xlim} and
-  \code{main}. \code{ggplot2::autoplot(object, ...)} gives the same figure as a ggplot, whose layers
+  \code{points} can add to it. It also takes graphical parameters of the axes, such as \code{xlim} and
+  \code{main}, and \code{col}. \code{ggplot2::autoplot(object, ...)} gives the same figure as a ggplot, whose layers
   have the columns \code{x}, \code{y}, \code{lower}, \code{upper} and \code{series}.
   Neither needs Python. Bands and bars are 95\% intervals, each for its own point.
 }
@@ -20,11 +20,12 @@
       grades, and for one model a histogram of its scores. The others are \code{"net_benefit"} and
       \code{"feature"}.}
     \item{\code{score}}{The models to draw. The default is all; with classes, the top label.}
+    \item{\code{horizon}}{In its place, the models for this time. Net benefit defaults to the first.}
     \item{\code{group}}{For the calibration curve, the groups to draw. The default is \code{"(all)"}.}
     \item{\code{scale}}{For the calibration curve, \code{"linear"} or \code{"log"}. The default,
       \code{"auto"}, is logarithmic if the scores crowd near 0. A bin with no events then has a bar
       from the foot of the figure, and no point.}
-    \item{\code{feature}}{The feature to draw, for the model that is worst along it. The default is
+    \item{\code{feature}}{The feature to draw, as a string, for the model that is worst along it. The default is
       the worst. A flagged segment is shaded.}
   }
 }

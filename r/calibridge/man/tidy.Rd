@@ -17,7 +17,7 @@
 \method{tidy}{calibridge_rule}(x, conf.int = TRUE, conf.level = 0.95, ...)
 \method{tidy}{calibridge_calibrator}(x, conf.int = TRUE, conf.level = 0.95, ...)
 \method{glance}{calibridge_result}(x, ...)
-\method{augment}{calibridge_rule}(x, newdata, ...)
+\method{augment}{calibridge_rule}(x, newdata = new_data, ..., new_data = NULL)
 \method{confint}{calibridge_result}(object, parm, level = 0.95, ...)
 \method{confint}{calibridge_rule}(object, parm, level = 0.95, ...)
 \method{confint}{calibridge_calibrator}(object, parm, level = 0.95, ...)
@@ -30,7 +30,7 @@
   \item{conf.level, level}{Only 0.95. Most of these intervals are not an estimate plus or minus some
     standard errors, so they cannot be rescaled.}
   \item{parm}{Terms, or row numbers. The default is all.}
-  \item{newdata}{A data frame with the columns that the rule was fitted on.}
+  \item{newdata, new_data}{Under either name, a data frame with the columns that the rule was fitted on.}
   \item{...}{For \code{augment}, options of \code{\link{predict.calibridge_rule}}. For
     \code{confint}, \code{table}.}
 }

@@ -22,6 +22,7 @@ test_that("a variable that holds names wins over a column of its name", {
     resolved(rows, score = q, group = site, cost_fn = amount, feature = both),
     list(score = "p", group = NULL, cost_fn = 5, feature = both)
   )
+  expect_equal(resolved(rows, score = .data$q, group = .data[[q]]), list(score = "q", group = "p"))
   q <- "misspelt"
   expect_equal(resolved(rows, score = q)$score, "misspelt")
   expect_equal(resolved(rows, score = c(q, "p", time))$score, c("misspelt", "p", "time"))
@@ -42,6 +43,8 @@ test_that("names pass through the user's own functions, and go with a path", {
   expect_equal(embracing(q, group = site), list(score = "q", group = "site"))
   forgetting <- function(q) resolved(rows, score = q)
   expect_error(forgetting(absent), "'absent' not found")
+  expect_warning(forgetting(rows$time), "not your function's argument")
+  expect_no_warning(forgetting(rows$q))
   expect_equal(resolved("a.csv", score = c(old, new))$score, c("old", "new"))
   expect_error(resolved("a.csv", score = starts_with("p")), "not a path")
 })
@@ -50,6 +53,9 @@ test_that("columns may be selected", {
   expect_equal(resolved(rows, feature = amount:time)$feature, c("amount", "time"))
   expect_equal(resolved(rows, score = c(starts_with("p"), -patient, q))$score, c("p", "q"))
   expect_error(resolved(rows, feature = starts_with("z")), "selects no column")
+  expect_equal(resolved(rows, outcome = y, score = p:y)$score, "p")
+  expect_error(resolved(rows, score = -p), "Add -p to it")
+  expect_error(resolved(rows, outcome = patient == 1), "Add patient == 1 to it")
   expect_equal(resolved(rows, cost_tp = -1)$cost_tp, -1)
 })
 
@@ -57,9 +63,15 @@ test_that("a selection of tidymodels' columns is one model", {
   table <- data.frame(truth = rows$label, .pred_class = rows$label, .pred_well = 1 - p, .pred_ill = p)
   chosen <- function(...) resolved(table, outcome = truth, score = starts_with(".pred"), ...)
   expect_equal(chosen(pos_label = "well")$score, ".pred_well")
-  expect_equal(chosen()[-1], list(score = c(".pred_ill", ".pred_well"), classes = c("ill", "well")))
-  names(table)[3:4] <- c(".pred_old", ".pred_new")
-  expect_equal(chosen()[-1], list(score = c(".pred_old", ".pred_new")))
+  expect_error(chosen(), "Name the event with pos_label: ill, well")
+  names(table)[3:4] <- c(".pred_no", ".pred_yes")
+  expect_equal(chosen()[-1], list(score = c(".pred_no", ".pred_yes")))
+  levels(table$truth) <- c("yes", "no")
+  expect_equal(chosen()$score, ".pred_yes")
+  levels(table$truth)[3] <- "maybe"
+  table$.pred_maybe <- 0
+  classes <- c("yes", "no", "maybe")
+  expect_equal(chosen()[-1], list(score = paste0(".pred_", classes), classes = classes))
 })
 
 test_that("a Surv outcome gives survival's own risks", {
@@ -81,6 +93,9 @@ test_that("a Surv outcome gives survival's own risks", {
   expect_error(risk(Surv(time, weight - 1), p, drop_missing = TRUE), "make the status a factor")
   expect_error(risk(Surv(time, time + 1, y), p), "right-censored")
   expect_error(risk(stored, p, follow_up = time), "omit follow_up")
+  expect_error(risk(stored, p, pos_label = 2), "omit pos_label")
+  leaking <- resolved(rows, outcome = Surv(time, y), feature = c(y:site, time))
+  expect_equal(leaking$feature, "site")
   expect_error(risk(stored, p, competing = 0), "omit competing")
   expect_error(run_contest(rows, outcome = stored, score = p), "no Surv outcome")
 })

@@ -71,6 +71,16 @@ test_that("autoplot draws the data's own numbers", {
   expect_error(ggplot2::autoplot(found, "net_benefit", group = "north"), "group and scale are for")
 })
 
+test_that("a figure follows the user's colours, horizon and scale of scores", {
+  own <- suppressMessages(ggplot2::autoplot(found) + ggplot2::scale_colour_manual(values = 3:4))
+  expect_equal(unique(drawn(own, "GeomRibbon")$fill), c("3", "4"))
+  timed <- diagnose(rows, y, c(p, q), follow_up = time, horizon = c(p = 2, q = 4), metrics = "auc")
+  series <- function(...) unique(as.character(ggplot2::autoplot(timed, ...)$data$series))
+  expect_equal(c(series("net_benefit"), series("net_benefit", horizon = 4)), c("p", "q"))
+  points <- ggplot2::autoplot(fit_calibrator(rows$y, round(20 * p), "isotonic"))
+  expect_equal(range(points$data$x), c(0, 20))
+})
+
 test_that("a figure names a faulty segment, and keeps rare events apart", {
   rare <- data.frame(p = plogis(rnorm(2e4, -5)), shop = c("a", "b"))
   rare$y <- rbinom(2e4, 1, pmin(1, rare$p * ifelse(rare$shop == "a", 3, 1)))
