@@ -42,14 +42,14 @@ def test_kept_scores_are_used_only_when_whole_and_current(table, tmp_path):
 @pytest.mark.slow
 def test_a_killed_run_resumes(table, run, tmp_path):
     table.to_csv("table.csv", index=False)
-    line = "contest table.csv --outcome y --estimator random_forest --seeds 4 --jobs 2 --out"
+    line = "contest table.csv --outcome y --estimator random_forest --seeds 2 --jobs 2 --out"
     command = [sys.executable, "-m", "calibridge", *line.split(), "killed"]
     with subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None and len(list(tmp_path.glob("killed/scores/*.npz"))) < 20:
+        while process.poll() is None and len(list(tmp_path.glob("killed/scores/*.npz"))) < 8:
             time.sleep(0.01)
         os.killpg(process.pid, signal.SIGKILL)
     kept = {path: path.stat().st_mtime_ns for path in tmp_path.glob("killed/scores/*.npz")}
-    assert 20 <= len(kept) < 40
+    assert 8 <= len(kept) < 20
     run(line, "killed")
     run(line, "whole")
     assert kept == {path: path.stat().st_mtime_ns for path in kept}

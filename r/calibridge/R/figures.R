@@ -250,6 +250,7 @@ rule_figure <- function(x) {
   if (!is.null(rule[["classes"]])) {
     fail("A rule of several classes has no figure. Diagnose its probabilities.")
   }
+  first <- rule$parts[[1]]
   ends <- span_of(rule$parts)
   scores <- rep(seq(ends[1], ends[2], length.out = 501), length(rule$parts))
   group <- if (!is.null(rule$group)) rep(names(rule$parts), each = 501)
@@ -257,17 +258,17 @@ rule_figure <- function(x) {
   answer <- function(type) suppressWarnings(predict(rule, scores, type, group))
   p <- answer("probability")
   # Where costs vary, the score alone does not say whether the rule acts.
-  by_score <- policy_of(rule$parts[[1]]) %in% c("probability", "score") &&
+  by_score <- policy_of(first) %in% c("probability", "score") &&
     !any(vapply(rule[intersect(cost_names, names(rule))], is.character, NA))
   series <- if (is.null(group)) rule$method else group
-  cuts <- rule$parts[[1]][["cuts"]]
+  cuts <- first[["cuts"]]
   figure(
     if (by_score) "Score (thick where the rule acts)" else "Score", "Probability",
     if (identical(ends, c(0, 1))) diagonal(ends),
     layer("line", rep(c(ends, ends[2]), length(cuts)), outer(c(1, 1, NA), as.double(cuts))),
     layer("line", scores, p, series = series),
     if (by_score) layer("thick", scores, replace(p, !answer("decision"), NA), series = series),
-    title = if (length(cuts) > 0) paste("Actions, from the bottom:", toString(rule$parts[[1]]$actions)),
+    title = if (length(cuts) > 0) paste("Actions, from the bottom:", toString(first$actions)),
     ylim = c(0, 1)
   )
 }
