@@ -1,4 +1,4 @@
-# Arguments that name columns: strings, bare names, tidy selections, Surv outcomes and group_by().
+# Arguments that name columns: strings, bare names and tidy selections.
 
 column_options <- c(
   "outcome", "score", "trials", "weight", "sampling_weight", "cluster", "follow_up", "group",
@@ -51,7 +51,7 @@ column_names <- function(quo, name, columns) {
   if (is_cost) {
     return(rlang::eval_tidy(quo))
   }
-  refuse <- function(...) {
+  refuse <- function() {
     fail(name, " must name a column of data. Add ", rlang::as_label(quo), " to it as one first.")
   }
   # This is more likely meant to turn a score round than to select all the others.
@@ -100,62 +100,6 @@ variable_or_column <- function(symbol, env, columns, is_cost) {
   symbol
 }
 
-surv_call <- function(quo) {
-  expr <- rlang::quo_squash(quo)
-  if (rlang::is_call(expr, "Surv")) match.call(survival::Surv, expr)
-}
-
-# survival only warns when it turns a status of 0, 1 or 2 into missing, censored or an event.
-evaluated_surv <- function(quo, columns) {
-  withCallingHandlers(rlang::eval_tidy(quo, as.list(columns)), warning = function(w) {
-    fail(
-      rlang::as_label(quo), ": ", conditionMessage(w), ". For competing events, make the status ",
-      "a factor whose first level means censored."
-    )
-  })
-}
-
-# A Surv outcome becomes a column of endings and a column of times.
-with_surv <- function(call, surv, quo) {
-  options <- call$options
-  if (!is.list(call$data)) fail("A Surv outcome needs data to be a data frame, not a path.")
-  if (!isTRUE(attr(surv, "type") %in% c("right", "mright"))) {
-    fail("A Surv outcome must be right-censored, as Surv(time, status) is.")
-  }
-  if (!is.null(options[["follow_up"]])) fail("A Surv outcome has the times, so omit follow_up.")
-  states <- if (is.null(attr(surv, "states"))) 1 else attr(surv, "states")
-  if (is.numeric(states) && !isTRUE(c(options[["pos_label"]], 1)[1] %in% c(1, "1"))) {
-    fail("This Surv outcome says which rows have the event, so omit pos_label.")
-  }
-  event <- if (is.null(options[["pos_label"]])) states else options[["pos_label"]]
-  if (length(event) != 1 || !any(states == event)) {
-    fail(
-      "pos_label must name the predicted event, among the Surv outcome's: ", toString(states), ". ",
-      "The first level of a factor means censored."
-    )
-  }
-  others <- states[states != event]
-  if (!is.null(options[["competing"]]) && !setequal(options[["competing"]], others)) {
-    fail("Every other event of a Surv outcome is a competing one, so omit competing.")
-  }
-  # The finding speaks of the times, and of a factor's endings, by the names that the user wrote.
-  outcome <- if (is.character(options$outcome)) options$outcome else rlang::as_label(quo)
-  time <- paste(outcome, "time")
-  written <- as.list(surv_call(quo))
-  if (length(written) > 0) {
-    time <- rlang::as_label(written[["time"]])
-    status <- c(written[["event"]], written[["time2"]])[[1]]
-    if (is.character(states) && is.symbol(status)) outcome <- as.character(status)
-  }
-  censored <- if (is.numeric(states)) 0 else "(censored)"
-  data <- as.list(call$data)
-  data[[outcome]] <- c(censored, states)[unclass(surv)[, "status"] + 1]
-  data[[time]] <- unclass(surv)[, "time"]
-  options[c("outcome", "follow_up", "pos_label")] <- list(outcome, time, states[states == event])
-  options$competing <- if (length(others) > 0) others
-  list(data = data, options = options)
-}
-
 # tidymodels gives a model's probabilities as .pred_<level>, and its likeliest class as .pred_class.
 with_predictions <- function(options, outcome) {
   own <- paste0(".pred_", levels(outcome))
@@ -185,37 +129,4 @@ as_horizon <- function(options, columns) {
   is_own <- is.numeric(horizon) && (length(horizon) > 1 || any(names(horizon) %in% options$score))
   if (is_own && is.null(names(horizon))) fail("Name each horizon's score, as in c(a = 3, b = 5).")
   if (is_own) as.list(horizon) else horizon
-}
-
-grouping_of <- function(data) {
-  if (inherits(data, "grouped_df")) setdiff(names(attr(data, "groups")), ".rows")
-}
-
-warn_of_grouping <- function(data, group) {
-  keys <- grouping_of(data)
-  if (length(keys) > 0 && !identical(keys, group)) {
-    warning(
-      "group_by(", toString(keys), ") is ignored here: only the option group makes groups.",
-      call. = FALSE
-    )
-  }
-}
-
-# The grouping of `data` as the option group. Several columns make one, with labels such as "a, b".
-with_grouping <- function(call, data) {
-  keys <- grouping_of(data)
-  if (length(call$options[["group"]]) > 1) fail("group is one column; for several, use group_by().")
-  if (length(keys) == 0 || !is.null(call$options[["group"]])) {
-    warn_of_grouping(data, call$options[["group"]])
-    return(call)
-  }
-  call$options$group <- toString(keys)
-  if (length(keys) > 1) {
-    groups <- attr(data, "groups")
-    labels <- make.unique(do.call(paste, c(unname(lapply(groups[keys], spelling)), sep = ", ")))
-    labels[!stats::complete.cases(groups[keys])] <- NA
-    call$data <- as.list(call$data)
-    call$data[[toString(keys)]] <- rep(labels, lengths(groups$.rows))[order(unlist(groups$.rows))]
-  }
-  call
 }
