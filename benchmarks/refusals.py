@@ -1,9 +1,9 @@
 """How soon input past a limit is refused: python -m benchmarks.refusals"""
 
 import tempfile
-import time
 import zipfile
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,23 +12,18 @@ import openpyxl
 import pandas as pd
 
 import calibridge as cb
+from benchmarks.timing import cpu_seconds
 
 ROWS = 2_000_000
 
 
-def seconds(call: Callable[[], object]) -> float:
-    start = time.process_time()
-    call()
-    return time.process_time() - start
-
-
 def refusing(call: Callable[[], object]) -> float:
-    start = time.process_time()
-    try:
-        call()
-    except cb.InputError:
-        return time.process_time() - start
-    raise AssertionError("It was not refused.")
+    def refused() -> None:
+        with suppress(cb.InputError):
+            call()
+            raise AssertionError("It was not refused.")
+
+    return cpu_seconds(refused)
 
 
 def sheet(path: Path, columns: Iterable[list[str]]) -> Path:
@@ -58,7 +53,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(path := Path(folder, "t.csv"), index=False)
         diagnose = partial(cb.diagnose, path, outcome="y")
-        usual = seconds(partial(diagnose, score="p"))
+        usual = cpu_seconds(partial(diagnose, score="p"))
         print(f"A diagnosis of {ROWS:,} rows takes {usual:.1f} s. As a share of that, to refuse:")
         for kind, y in [
             ("numbers", p),
@@ -74,7 +69,7 @@ def main() -> None:
                 print(f"  as many different {kind} as the outcome, {name}: {ratio:.2f}")
         wide = [openpyxl.utils.get_column_letter(i) for i in range(1, 52)]
         read = partial(cb.read_table, header_row=1)
-        usual = 50 * seconds(partial(read, sheet(Path(folder, "t.xlsx"), [wide] * 19_600)))
+        usual = 50 * cpu_seconds(partial(read, sheet(Path(folder, "t.xlsx"), [wide] * 19_600)))
         print(f"A sheet at the limit would take {usual:.0f} s. As a share of that, to refuse:")
         for name, columns in {
             "51 full columns": [wide] * 10**6,

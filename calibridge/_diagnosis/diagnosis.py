@@ -65,9 +65,9 @@ class Diagnosis(Result):
         if parts._feature_points:
             points = pd.concat(parts._feature_points, names=["score", "feature"])
             tables["features"] = points.reset_index(["score", "feature"])
-        return (
-            tables if parts._all_benefit is None else tables | {"net_benefit": parts._all_benefit}
-        )
+        if parts._all_benefit is not None:
+            tables["net_benefit"] = parts._all_benefit
+        return tables
 
     @property
     def passed(self) -> bool:

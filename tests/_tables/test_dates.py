@@ -13,15 +13,6 @@ from calibridge._tables.dates import date_order
         ["1/13/2024", "12/2/2023", "2/1/2024"],
         ["10", "9", "11"],
         pd.to_datetime(["2024-01-13", "2023-12-02", "2024-02-01"]),
-    ],
-)
-def test_dates_are_ordered_by_time_and_not_as_text(dates):
-    assert date_order(pd.Series(dates)).tolist() == [1, 0, 2]
-
-
-@pytest.mark.parametrize(
-    "dates",
-    [
         ["03/04/2024", "13/03/2024", "01/05/2024"],
         ["04/03/2024", "03/13/2024", "05/01/2024"],
         ["3.4.2024 9:30", "13.3.2024 10:00", "1.5.2024 0:00"],
@@ -33,7 +24,7 @@ def test_dates_are_ordered_by_time_and_not_as_text(dates):
         ["01.2024", "12.2023", "02.2024"],
     ],
 )
-def test_dates_are_ordered_in_time(dates):
+def test_dates_are_ordered_by_time_and_not_as_text(dates):
     assert date_order(pd.Series(dates)).tolist() == [1, 0, 2]
 
 

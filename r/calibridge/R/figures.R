@@ -23,21 +23,6 @@ diagonal <- function(ends) {
   layer("dashed", at, at)
 }
 
-# The rows with these values, or an error that lists what there is.
-rows_where <- function(table, ...) {
-  wanted <- list(...)
-  for (name in names(wanted)) {
-    known <- unique(table[[name]])
-    if (length(wanted[[name]]) == 0 || !all(wanted[[name]] %in% known)) {
-      absent <- toString(setdiff(wanted[[name]], known))
-      known <- toString(known, width = 200)
-      fail("The result has no ", name, " '", absent, "'; it has ", known, ".")
-    }
-    table <- table[table[[name]] %in% wanted[[name]], ]
-  }
-  table
-}
-
 figure_of <- function(x) {
   if (inherits(x, "calibridge_calibration_curve")) {
     return(curve_figure)

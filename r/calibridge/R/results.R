@@ -22,6 +22,21 @@ kind_of <- function(x) {
   c(names(marks)[marks %in% names(x)], "rule")[1]
 }
 
+# The rows with these values, or an error that lists what there is.
+rows_where <- function(table, ...) {
+  wanted <- list(...)
+  for (name in names(wanted)) {
+    known <- unique(table[[name]])
+    if (length(wanted[[name]]) == 0 || !all(wanted[[name]] %in% known)) {
+      absent <- toString(setdiff(wanted[[name]], known))
+      known <- toString(known, width = 200)
+      fail("The result has no ", name, " '", absent, "'; it has ", known, ".")
+    }
+    table <- table[table[[name]] %in% wanted[[name]], ]
+  }
+  table
+}
+
 python_result <- function(result) {
   if (!inherits(result, "calibridge_result")) {
     fail("result must come from diagnose(), run_contest() or run_simulation().")
