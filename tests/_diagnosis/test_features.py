@@ -15,7 +15,7 @@ ROWS = pd.DataFrame(
         "income": np.where(DRAW.random(N) < 0.1, np.nan, DRAW.lognormal(10, 1, N)),
         "shop": DRAW.choice([f"$s{i}$" for i in range(30)], N),
         "code": DRAW.integers(60, size=N),
-        "day": np.datetime64("2024-01-01") + DRAW.integers(366, size=N),
+        "day": np.datetime64("2024-01-01") + DRAW.integers(366, size=N).astype("m8[D]"),
         "luck": DRAW.random(N),
     }
 )
