@@ -8,7 +8,7 @@ import lazy_loader
 
 from calibridge._old_pickles import register_old_modules as _register_old_modules
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # The public names are listed in __init__.pyi. Each is imported on first use, so that a command
 # loads only the libraries that it needs.

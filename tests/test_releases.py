@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import calibridge as cb
+from tests._validation import recorded
 from tests.release import pin
 
 pytestmark = pytest.mark.filterwarnings(
@@ -26,6 +27,9 @@ STORED = {
     "diagnosis/net_benefit": (["score", "less", "threshold"], ["value"]),
     "diagnosis/coefficients": (["score", "method", "term"], ["estimate"]),
     "dated-diagnosis/periods": (["score", "period"], ["rows", "events", "observed_expected"]),
+    "scanned-diagnosis/grades": (["score", "value"], ["rows", "events", "observed"]),
+    "scanned-diagnosis/follow_up": (["score"], ["lost", "observed", "expected"]),
+    "class-diagnosis/metrics": (["score", "metric"], ["value"]),
     "contest/costs": (["seed", "family", "size", "cost_ratio", "rule"], ["cost", "threshold"]),
     "contest/summary": (["family", "size", "cost_ratio", "rule"], ["cost", "regret"]),
     "contest/contrasts": (
@@ -106,6 +110,13 @@ def test_rule_files_open_whole(path, objects, tmp_path):
     if "performance" in rule.frames() and "censored" not in name:
         then, now = (found.frames()["performance"] for found in (rule, objects[name]))
         assert_allclose(now.value, then.value, atol=1e-9)
+
+
+@pytest.mark.parametrize("path", [p for r in RELEASES for p in r.glob("answers.json")])
+def test_records_of_answers_replay_whole(path):
+    result = cb.validate(**recorded.GIVEN, pairs=recorded.PAIRS, replay=path)
+    assert result.passed, str(result)
+    assert result.cases.agreed.tolist() == [9] * len(recorded.PAIRS)
 
 
 def test_this_release_has_a_version_of_its_own():

@@ -15,6 +15,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import calibridge as cb
 from calibridge._cli import main as commands
+from tests._validation import recorded
 
 METHODS = [
     *("none", "platt", "platt_chapter", "isotonic", "isotonic_chapter", "beta", "beta_chapter"),
@@ -31,12 +32,20 @@ DESIGNS = {
     "survey": {"sampling_weight": "w", "cluster": "ward", "weight": "cases"},
     "censored": {"follow_up": "time", "horizon": 20},
     "censored survey": {"follow_up": "time", "horizon": 20, "sampling_weight": "w"},
+    "censored by score": {"follow_up": "time", "horizon": 20, "censoring": "score"},
+    "trials": {"trials": "cases"},
 }
+ACTIONS = {"pay": {0: 0, 1: 9}, "review": {0: 1, 1: 2}, "block": {0: 5, 1: 0}}
+CLASSES = {"outcome": "pet", "score": ["cat", "dog", "owl"], "classes": ["cat", "dog", "owl"]}
+PET_COSTS = {"feed": {"cat": 0, "dog": 1, "owl": 4}, "free": {"cat": 3, "dog": 2, "owl": 0}}
 #: With the three rules of `fitted_objects`, these have every kind of policy and of design.
 RULES = {
     "rule by gain": {"cost_fp": 3, "cost_fn": "amount", "cost_tp": 0.5, "method": "platt"},
     "rule by score": {"min_recall": 0.8, "max_rate": 0.9, "confidence": 0.9, "group": "site"},
     "rule by prevalence": {**COSTS, "prevalence": 0.7, "method": "locfit_2"},
+    "rule of a map alone": {"method": "beta"},
+    "rule of actions": {"costs": ACTIONS, "group": "site"},
+    "rule by shared limit": {**COSTS, "max_rate": 0.2, "group": "site", "limits": "shared"},
     **{f"rule for {name}": COSTS | design for name, design in DESIGNS.items()},
 }
 
@@ -51,7 +60,13 @@ def rows():
         time=1 + row * 7 % 31,
         amount=1 + row % 11,
         day=pd.Timestamp("2024-01-01") + pd.to_timedelta(row // 3, "D"),
+        pet=np.where(table.d, "cat", np.where(row % 3, "dog", "owl")),
+        **dict(zip(CLASSES["score"], three_classes(table.p_u).T, strict=True)),
     )
+
+
+def three_classes(p):
+    return np.column_stack([p, (1 - p) * (0.8 - p / 2), (1 - p) * (0.2 + p / 2)])
 
 
 def fitted_objects():
@@ -70,17 +85,35 @@ def fitted_objects():
         table, **named, **COSTS, group="site", method="isotonic", cutoff="empirical"
     )
     found["rule from a calibrator"] = cb.Rule.from_calibrator(found["beta"], **COSTS)
-    return found | {name: cb.fit_rule(table, **named, **given) for name, given in RULES.items()}
+    found |= {name: cb.fit_rule(table, **named, **given) for name, given in RULES.items()}
+    return found | of_classes(table)
+
+
+def of_classes(table):
+    found, matrix = {}, three_classes(table.p_u)
+    for method in ("shrinkage", "temperature"):
+        found[f"matrix {method}"] = cb.MulticlassCalibrator(method).fit(matrix, table.pet)
+    for method in ("shrinkage", "temperature", "isotonic"):
+        model = cb.CalibratedClassifier(GaussianNB(), calibrator=method)
+        found[f"classifier of classes {method}"] = model.fit(table[["p_u"]].to_numpy(), table.pet)
+        rule = cb.fit_rule(table, **CLASSES, method=method, costs=PET_COSTS)
+        found[f"rule of classes {method}"] = rule
+    return found
 
 
 def predictions(name, fitted):
     if name.startswith("classifier"):
         values = fitted.predict_proba(POINTS[:, None])[:, 1]
+    elif name.startswith("matrix"):
+        values = fitted.predict(three_classes(POINTS))[:, 1]
     elif name.startswith("rule"):
+        scores = three_classes(POINTS) if "classes" in name else POINTS
         group = np.resize(["north", "south", "south"], len(POINTS)) if fitted.group else None
         costs = {"cost_fn": 1 + np.arange(len(POINTS)) % 7} if fitted.cost_fn == "amount" else {}
-        acts = fitted.decide(POINTS, group=group, **costs)
-        values = fitted.predict(POINTS, group=group) + 10 * acts
+        acts = 0 if "alone" in name else fitted.decide(scores, group=group, **costs)
+        if fitted.costs is not None:
+            acts = np.array([list(fitted.costs).index(action) for action in acts])
+        values = fitted.predict(scores, group=group).reshape(len(scores), -1)[:, -1] + 10 * acts
     else:
         values = fitted.predict(POINTS)
     return values[::250].tolist()
@@ -93,6 +126,10 @@ def results():
             table, **named, group="site", n_resamples=80, compare_calibrators=True
         ),
         "dated diagnosis": cb.diagnose(table, outcome="d", score="p_u", date="day", margin=0.1),
+        "scanned diagnosis": cb.diagnose(
+            table.round({"p_u": 1}), outcome="d", score="p_u", feature="x1", **DESIGNS["censored"]
+        ),
+        "class diagnosis": cb.diagnose(table, **CLASSES, relative_margin=0.5),
         "contest": cb.run_contest(table, **named, cost_ratio=[1, 2], size=200, seeds=2, n_jobs=1),
         "simulation": cb.simulate(replications=1, n_obs=200, alpha=2, n_jobs=1),
     }
@@ -166,6 +203,8 @@ def described(objects, found):
 
 def main(folder):
     folder.mkdir()
+    given = recorded.GIVEN | {"r_source": recorded.GIVEN["r_source"].relative_to(Path.cwd())}
+    cb.validate(**given, pairs=recorded.PAIRS, cases=9, record=folder / "answers.json")
     objects, found = fitted_objects(), results()
     values = {name: predictions(name, fitted) for name, fitted in objects.items()}
     (folder / "objects.pickle.gz").write_bytes(gzip.compress(pickle.dumps(objects), mtime=0))
