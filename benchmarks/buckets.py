@@ -29,8 +29,8 @@ def p_values(y, p, draw):
         cb.calibration_metrics(draw.random(ROWS) < p, p, metrics=names) for _ in range(DRAWS)
     ]
     by_row = (1 + (pd.DataFrame(redrawn) >= errors.value).sum()) / (1 + DRAWS)
-    redraws = rows.noise.redraws(bucket_scores(rows.view, ROWS))
-    headline = calibration_p_value(redraws, 1999, draw, by_bucket=False)
+    bootstrap = rows.variance.bootstrap(bucket_scores(rows.view, ROWS))
+    headline = calibration_p_value(bootstrap, 1999, draw, by_bucket=False)
     for name, buckets, single, draws in [
         ("headline", found.tests.p_value[0], headline, 1999),
         *((name, errors.p_value[name], by_row[name], DRAWS) for name in names),

@@ -62,8 +62,8 @@ def small_p_values(design, sets):
             table = DESIGNS[design](draw, CURVES["calibrated"])[0]
         columns = None, None, table.get("w"), table.get("c"), None, None
         rows = sampled_rows(table["y"], table["p"], *columns)
-        redraws = rows.noise.redraws(bucket_scores(rows.view, 80))
-        found.append(calibration_p_value(redraws, 199, draw, by_bucket=design == "ratings"))
+        bootstrap = rows.variance.bootstrap(bucket_scores(rows.view, 80))
+        found.append(calibration_p_value(bootstrap, 199, draw, by_bucket=design == "ratings"))
     return np.mean(np.array(found) < 0.002)
 
 

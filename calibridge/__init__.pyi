@@ -30,7 +30,7 @@ from ._metrics.functions import threshold_metrics as threshold_metrics
 from ._metrics.functions import wmse as wmse
 from ._metrics.scorer import metric_scorer as metric_scorer
 from ._report.folder import save_results as save_results
-from ._report.page import write_report as write_report
+from ._report.report_file import write_report as write_report
 from ._rules.apply import apply_rule as apply_rule
 from ._rules.fit_rule import fit_rule as fit_rule
 from ._rules.rule import Rule as Rule

@@ -77,7 +77,7 @@ def input_files(run, table):
 
 @pytest.fixture
 def plain_diagnosis(table, monkeypatch):
-    monkeypatch.setattr("calibridge._report.page.report_page", lambda result: str(result))
+    monkeypatch.setattr("calibridge._report.report_file.report_page", lambda result: str(result))
     return cb.diagnose(table, outcome="y", score="good")
 
 

@@ -42,7 +42,7 @@ def _compared(
 ) -> list[dict[str, Any]]:
     costs, settings = standings.seed_costs(family, size, ratio), standings.settings
     has_design = settings.cluster or settings.sampling_weight is not None
-    freedom, in_order = settings.freedom if has_design else math.inf, settings.date is not None
+    df, in_order = settings.freedom if has_design else math.inf, settings.date is not None
     scenario: dict[str, Any] = {"family": family, "size": size, "cost_ratio": ratio}
     rows: list[dict[str, Any]] = []
     for a, b in pairs:
@@ -52,7 +52,7 @@ def _compared(
             row |= asdict(compare(costs[a], costs[b], margin, 0))
             row["study_verdict"] = row.pop("verdict")
             corrected = compare(
-                costs[a], costs[b], margin, settings.test_share, in_order=in_order, freedom=freedom
+                costs[a], costs[b], margin, settings.test_share, in_order=in_order, df=df
             )
             row |= {f"corrected_{name}": getattr(corrected, name) for name in _CORRECTED}
         rows.append(row)

@@ -32,12 +32,12 @@ class Gap:
     def p_value(self) -> float:
         if not self.spread.error:
             return 1.0
-        return float(2 * special.stdtr(self.spread.freedom, -abs(self.mean) / self.spread.error))
+        return float(2 * special.stdtr(self.spread.df, -abs(self.mean) / self.spread.error))
 
     def saving(self, searched: int = 1) -> Saving:
         """The interval holds even if this rule was picked from so many."""
-        reach = self.spread.reach(1 - ALPHA / searched)
-        return Saving(self.mean, self.mean - reach, self.mean + reach)
+        half_width = self.spread.half_width(1 - ALPHA / searched)
+        return Saving(self.mean, self.mean - half_width, self.mean + half_width)
 
 
 class Evidence:
@@ -61,13 +61,13 @@ class Evidence:
         """What `rule` saves on `rival`."""
         costs, settings = self.costs(scope, size), self.settings
         saved = costs[rival] - costs[rule]
-        freedom = min(len(saved) - 1, settings.freedom)
+        df = min(len(saved) - 1, settings.freedom)
         if np.allclose(costs[rival], costs[rule], rtol=1e-12, atol=0):
-            return Gap(0.0, Spread(0.0, freedom))
+            return Gap(0.0, Spread(0.0, df))
         misses = self.standings.mean_misses(scope, size, self.ratio)
         on_events = misses[rival] - misses[rule]
         slope = on_events / self._rate - (saved.mean() - on_events) / (1 - self._rate)
         inflation = overlap_inflation(saved, settings.test_share, settings.date is not None)
         between_splits = saved.std(ddof=1) * inflation / math.sqrt(len(saved))
         error = math.hypot(between_splits, slope * self._rate_error, self._unseen)
-        return Gap(float(saved.mean()), Spread(error, freedom))
+        return Gap(float(saved.mean()), Spread(error, df))

@@ -126,7 +126,7 @@ def run_contest(
         families = choose_families(estimators)
     if POOLED in (*scores, *families):
         raise InputError(f"The name {POOLED!r} stands for all families; choose another.")
-    named = DesignColumns.checked(None, sampling_weight, cluster)
+    named = DesignColumns.checked(sampling_weight=sampling_weight, cluster=cluster)
     _check_design(named, group, date)
     if data is None:
         data, outcome = load_spambase(), outcome or "spam"

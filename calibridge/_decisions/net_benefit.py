@@ -135,4 +135,4 @@ def _share_of_one_unit(rows: Rows, in_class: Flags) -> float:
 def _reaches(spread: Spread, stakes: Floats) -> Floats:
     """``a + √(reach² + a²)`` with ``a = z² stake / 2``: as Wilson's, it never shrinks to 0."""
     allowance = 1.96**2 * stakes / 2
-    return allowance + np.hypot(spread.reach(), allowance)
+    return allowance + np.hypot(spread.half_width(), allowance)

@@ -67,9 +67,9 @@ def _compare(rows: Rows, random_state: int) -> list[dict[str, Any]]:
 def _change(rows: Rows, loss: Any, new: Floats, old: Floats, level: float = 0.95) -> list[float]:
     """The mean change in a loss, and its limits."""
     mean, spread = rows.mean(loss(new, rows.outcomes) - loss(old, rows.outcomes))
-    reach = spread.reach(level) if rows.has_enough_of_each_class else np.nan
+    half_width = spread.half_width(level) if rows.has_enough_of_each_class else np.nan
     worst = float(loss(np.zeros(1), 1)[0])
-    return [mean, max(mean - reach, -worst), min(mean + reach, worst)]
+    return [mean, max(mean - half_width, -worst), min(mean + half_width, worst)]
 
 
 def _losses(rows: Rows, scores: Floats) -> dict[str, float]:
@@ -115,6 +115,8 @@ def _coefficients(rows: Rows) -> list[tuple[Any, ...]]:
         influences = logistic_coefficients(rows, predicted, feature)
         for term, influence in zip(("intercept", "slope"), influences, strict=False):
             spread = influence.spread(rows)
-            value, reach = getattr(fitted, f"{term}_"), spread.reach()
-            found.append((method, term, value, spread.error, value - reach, value + reach))
+            value, half_width = getattr(fitted, f"{term}_"), spread.half_width()
+            found.append(
+                (method, term, value, spread.error, value - half_width, value + half_width)
+            )
     return found

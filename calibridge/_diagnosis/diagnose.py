@@ -177,8 +177,18 @@ def diagnose(
         refuse_with_classes(pos_label=pos_label, trials=trials, follow_up=follow_up, stream=stream)
         refuse_with_classes(compare_calibrators=bool(compare_calibrators))
         metrics = metrics_of_parts(metrics)
-    collected = weight, sampling_weight, cluster, follow_up, horizon, trials, competing, censoring
-    design = DesignColumns.checked(*collected, pos_label=pos_label, scores=scores)
+    design = DesignColumns.checked(
+        weight=weight,
+        sampling_weight=sampling_weight,
+        cluster=cluster,
+        follow_up=follow_up,
+        horizon=horizon,
+        trials=trials,
+        competing=competing,
+        censoring=censoring,
+        pos_label=pos_label,
+        scores=scores,
+    )
     cuts = [] if thresholds is None else np.unique(as_thresholds(thresholds)).tolist()
     features = checks.as_names(() if feature is None else feature, "feature", may_be_empty=True)
     asked = DiagnosisSettings(

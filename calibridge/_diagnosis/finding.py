@@ -181,8 +181,10 @@ def _better(result: Diagnosis, rivals: tuple[str, ...]) -> dict[str, list[str]]:
     if pairs["lower"].isna().all():
         return {}
     best = scores["score"].iloc[scores["value"].argmin()]
-    reach = (pairs["upper"] - pairs["lower"]) / 2 * ndtri(ALPHA / 2 / len(pairs)) / ndtri(ALPHA / 2)
-    shown = pairs[pairs["value"].abs() > reach]
+    half_width = (
+        (pairs["upper"] - pairs["lower"]) / 2 * ndtri(ALPHA / 2 / len(pairs)) / ndtri(ALPHA / 2)
+    )
+    shown = pairs[pairs["value"].abs() > half_width]
     beaten = [*shown["less"][shown["score"] == best], *shown["score"][shown["less"] == best]]
     if not beaten:
         return {best: ["Its Brier score is the lowest, but not clearly so."]}

@@ -13,7 +13,7 @@ from calibridge._inference.paired import ALPHA
 from calibridge._metrics.sample import Sample
 from calibridge._report.document import Grid, Section, intervals, listing
 from calibridge._rows.checks import count
-from calibridge._rows.sampling import DEPENDENT_LOSS, Sampling
+from calibridge._rows.sampling import DEPENDENT_CENSORING, Sampling
 
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
@@ -36,14 +36,14 @@ def follow_up_table(
         shared = {"horizon": sampling.horizon, **sampling.census(), "observed": first.cohort.risk}
         shared |= MetricIntervals(first).of_risk()._asdict()
         weights = {"censoring": sampling.censoring, "loss_p_value": sampling.loss_p_value}
-        weights["unreached"] = first.cohort.follow_up.unreached
+        weights["unreached"] = first.cohort.follow_up.positivity_violation
         for score in scores:
             cohort = samples[score].cohort
             mean, spread = cohort.design.mean(cohort.scores * (1 if are_risks else math.nan))
-            reach = spread.reach() if cohort.has_enough_units else math.nan
+            half_width = spread.half_width() if cohort.has_enough_units else math.nan
             limits = {
-                "expected_lower": max(mean - reach, 0),
-                "expected_upper": min(mean + reach, 1),
+                "expected_lower": max(mean - half_width, 0),
+                "expected_upper": min(mean + half_width, 1),
             }
             table.append({"score": score, **shared, "expected": mean, **limits, **weights})
     return pd.DataFrame(table)
@@ -82,7 +82,7 @@ def loss_sentences(row: Any) -> list[str]:
         ]
     words = [f"Kaplan-Meier weights allow for {lost}, taking censoring as independent of risk."]
     if row.loss_p_value < ALPHA:
-        follows = "follows" if row.loss_p_value < DEPENDENT_LOSS else "may follow"
+        follows = "follows" if row.loss_p_value < DEPENDENT_CENSORING else "may follow"
         words.append(
             f"But loss {follows} the scores ({p_value}), which would bias these results. To allow "
             "for that, set censoring (--censoring) to score."

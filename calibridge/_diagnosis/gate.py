@@ -8,7 +8,7 @@ from calibridge._diagnosis.diagnosis_settings import ALL_ROWS
 from calibridge._diagnosis.phrases import in_groups, model_name, percent
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import listing
-from calibridge._rows.sampling import DEPENDENT_LOSS
+from calibridge._rows.sampling import DEPENDENT_CENSORING
 from calibridge._tables.design_columns import of_score
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def objections(result: Diagnosis) -> list[str]:
             segments += ["elsewhere"] * (len(rows) > _MOST_NAMED)
             found += [f"{name} is beyond the margin {listing(segments)}"] if segments else []
     if settings.censoring == "independent" and result.follow_up is not None:
-        is_biased = (result.follow_up["loss_p_value"] < DEPENDENT_LOSS).any()
+        is_biased = (result.follow_up["loss_p_value"] < DEPENDENT_CENSORING).any()
         found += ["loss follows the scores, but was taken as independent"] * int(is_biased)
     if result.periods is not None:
         alarmed = result.periods["score"][result.periods["alarm"]].unique()

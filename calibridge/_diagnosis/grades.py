@@ -24,10 +24,10 @@ _MOST_UNFOLDED = 25
 
 def grade_table(score: str, cohort: Rows, curve: SmoothCurve) -> pd.DataFrame:
     """The curve's buckets are the grades. The test is the one that the exact interval inverts."""
-    grades, redraws = curve.buckets, curve.redraws
+    grades, bootstrap = curve.buckets, curve.bootstrap
     values, held = grades.scores, grades.holding(cohort.scores)
     seen = product((values[held] == cohort.scores).astype(float), cohort.design.frequencies)
-    cases = redraws.cases(np.arange(len(grades))) / redraws.allowance(ALPHA / 2)
+    cases = bootstrap.cases(np.arange(len(grades))) / bootstrap.korn_graubard(ALPHA / 2)
     events = (grades.events * (cases / grades.rows)).clip(max=cases)
     observed, lower, upper = binomial_interval(events, cases, 1 - ALPHA, "exact")
     tails = [

@@ -8,7 +8,7 @@ import calibridge
 from calibridge._diagnosis.follow_up import competing_text, horizons
 from calibridge._diagnosis.phrases import exact_percent, p_phrase, some_of
 from calibridge._report.document import Section, listing
-from calibridge._rows.sampling import DEPENDENT_LOSS
+from calibridge._rows.sampling import DEPENDENT_CENSORING
 
 if TYPE_CHECKING:
     from calibridge._diagnosis.diagnosis import Diagnosis
@@ -89,7 +89,9 @@ def _follow_up(result: Diagnosis) -> list[str]:
             )
     if censored:
         p_values = listing(p_phrase(row.loss_p_value) for row in censored)
-        rule = f"; it was modelled only if p < {DEPENDENT_LOSS}" * (settings.censoring == "auto")
+        rule = f"; it was modelled only if p < {DEPENDENT_CENSORING}" * (
+            settings.censoring == "auto"
+        )
         tested = "Dependence of censoring on the predictions was tested by log-rank tests"
         words.append(f"{tested} ({p_values}){rule}.")
     return [*words, "Median follow-up was estimated by the reverse Kaplan-Meier method."]

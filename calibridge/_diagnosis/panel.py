@@ -91,8 +91,8 @@ class Panel:
         generator = np.random.default_rng([self.plan.random_state, 1])
         sample, is_graded = self.sample.stabilised(), self.sample.is_graded
         buckets = sample.buckets if is_graded else bucket_scores(sample.view, 80)
-        redraws = sample.rows.noise.redraws(buckets)
-        p_value = calibration_p_value(redraws, draws, generator, by_bucket=is_graded)
+        bootstrap = sample.rows.variance.bootstrap(buckets)
+        p_value = calibration_p_value(bootstrap, draws, generator, by_bucket=is_graded)
         return p_value, *self.intervals.of_gap(ALPHA / self.plan.family, ALPHA)
 
     @cached_property
@@ -111,7 +111,7 @@ class Panel:
         buckets = bucket_scores(sample.view, _FINE_BUCKETS, sample.bin_edges)
         errors, at = BucketErrors(buckets, sample.options), buckets.holding(self._band_points)
         fitted = np.interp(buckets.scores, sample.buckets.scores, self.intervals.curve.fitted)
-        redraws = sample.rows.noise.redraws(buckets, fitted)
+        bootstrap = sample.rows.variance.bootstrap(buckets, fitted)
         statistics = {
             name: statistic
             for name, value in self.values.items()
@@ -119,7 +119,7 @@ class Panel:
             and not math.isnan(value)
             and name not in self._doubted
         }
-        if crowds_one_end(sample) and not sample.rows.noise.is_binomial:
+        if crowds_one_end(sample) and not sample.rows.variance.is_binomial:
             # It turns on single rare events, which only exact redraws imitate.
             statistics.pop("miscalibration", None)
         generator = np.random.default_rng([self.plan.random_state, 2])
@@ -127,7 +127,7 @@ class Panel:
         parts = [{name: of(errors, buckets.rates[None]) for name, of in statistics.items()}]
         bands = []
         for start in range(0, count, step):
-            rates = redraws.rates(buckets.scores, min(step, count - start), generator)
+            rates = bootstrap.rates(buckets.scores, min(step, count - start), generator)
             parts.append({name: of(errors, rates) for name, of in statistics.items()})
             bands.append(errors.isotonic(rates)[:, at])
         found = {name: np.concatenate([part[name] for part in parts]) for name in statistics}
@@ -135,8 +135,8 @@ class Panel:
 
     def if_calibrated(self, name: str) -> tuple[float, float, float]:
         """The median and 95th percentile of a calibrated model's error, and the p-value."""
-        if (of := METRICS[name].freedom) and (freedom := of(self.sample)):
-            return *chdtri(freedom, [0.5, 0.05]), chdtrc(freedom, self.values[name])
+        if (of := METRICS[name].df) and (df := of(self.sample)):
+            return *chdtri(df, [0.5, 0.05]), chdtrc(df, self.values[name])
         if (found := self._calibrated.get(name)) is None:
             return math.nan, math.nan, math.nan
         typical, limit = percentiles(found[1:], [0.5, 0.95]).clip(max=1)

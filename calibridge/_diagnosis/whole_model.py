@@ -67,7 +67,7 @@ def _means(rows: ClassRows) -> Iterator[tuple[str, float, Interval]]:
             if name == "accuracy":
                 limits = of_top.of_risk()
             elif of_top.has_events and spread.error > 0:
-                limits = Interval(*on_scale(metric.scale, value, spread.reach()), spread.error)
+                limits = Interval(*on_scale(metric.scale, value, spread.half_width()), spread.error)
             yield name, value, limits
 
 

@@ -7,7 +7,7 @@ from calibridge._numerics.arrays import Floats
 from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.log_odds import log_odds
 from calibridge._numerics.percentiles import upper_tail_p
-from calibridge._rows.redraws import Redraws
+from calibridge._rows.bootstrap import Bootstrap
 
 _WAVES = 12
 #: The rows of `_features` that each statistic takes.
@@ -17,7 +17,7 @@ _SMALL = 0.005
 
 
 def calibration_p_value(
-    redraws: Redraws, draws: int, generator: np.random.Generator, *, by_bucket: bool
+    bootstrap: Bootstrap, draws: int, generator: np.random.Generator, *, by_bucket: bool
 ) -> float:
     """A minimum-p test, judged against its own redraws.
 
@@ -25,8 +25,8 @@ def calibration_p_value(
     a constant; a slope; as in Neyman's smooth test, the first 4, 7 and 12 cosine waves; and,
     `by_bucket`, each bucket alone, which is Pearson's chi-square.
     """
-    buckets, features = redraws.buckets, _features(redraws.buckets)
-    rates = np.vstack([buckets.rates, redraws.rates(buckets.scores, draws, generator)])
+    buckets, features = bootstrap.buckets, _features(bootstrap.buckets)
+    rates = np.vstack([buckets.rates, bootstrap.rates(buckets.scores, draws, generator)])
     residuals = (rates - buckets.scores) * buckets.shares
     sums = residuals @ features.T
     statistics = [np.square(sums[:, family]).sum(axis=1) for family in _FAMILIES]
@@ -39,7 +39,7 @@ def calibration_p_value(
     p_value = _least_p(np.sqrt(statistics))
     if p_value > _SMALL:
         return p_value
-    tails = [chdtrc(min(size, len(buckets)), redraws.deviance(f)) for f, size in leanings]
+    tails = [chdtrc(min(size, len(buckets)), bootstrap.deviance(f)) for f, size in leanings]
     bonferroni = max(len(tails) * min(tails), 1e-300)
     return bonferroni if bonferroni < 1 / (draws + 1) else p_value
 

@@ -32,5 +32,5 @@ def log_evidence(rows: Rows, periods: Indices, margin: float) -> Floats:
     tilts = np.ones((2, periods.max() + 1, len(grid)))
     tilts[1] = np.tanh(grid - np.average(z[first], weights=variance))
     tilts[1, 0] = 0
-    wealth = [rows.noise.log_wealth(periods, buckets, tilt, margin) for tilt in tilts]
+    wealth = [rows.variance.log_e_process(periods, buckets, tilt, margin) for tilt in tilts]
     return logsumexp(wealth, axis=0) - np.log(len(tilts))

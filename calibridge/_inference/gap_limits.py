@@ -29,14 +29,14 @@ class _Terms(NamedTuple):
 class GapLimits:
     def __init__(self, curve: SmoothCurve, starts: Indices, power: int, of_scores: float) -> None:
         """Bins start at these buckets. `of_scores` is the sd that another sample's scores add."""
-        buckets, self._redraws = curve.buckets, curve.redraws
+        buckets, self._bootstrap = curve.buckets, curve.bootstrap
         self._power, self._of_scores = power, of_scores
         self._shares = shares = np.add.reduceat(buckets.shares, starts)
         self._scores, rates, fitted = (
             (np.add.reduceat(buckets.shares * of, starts) / shares).clip(0, 1)
             for of in (buckets.scores, buckets.rates, curve.fitted)
         )
-        self._cases = cases = self._redraws.cases(starts).round().clip(1)
+        self._cases = cases = self._bootstrap.cases(starts).round().clip(1)
         self._observed = float(shares @ abs(rates - self._scores) ** power)
         angles = np.arcsin(np.sqrt(rates))[:, None] + np.outer(0.5 / np.sqrt(cases), _TRIED)
         tried = np.sin(angles.clip(0, np.pi / 2)) ** 2
@@ -44,7 +44,7 @@ class GapLimits:
         # Clusters make the bins err together.
         signs = np.array([np.ones(len(starts)), np.where(rates < self._scores, -1, 1)])
         features = signs.repeat(np.diff(starts, append=len(buckets)), axis=1) / buckets.rows.sum()
-        together = self._redraws.covariance(features, curve.fitted).diagonal().max()
+        together = self._bootstrap.covariance(features, curve.fitted).diagonal().max()
         self._dependence = max(together / (shares**2 @ (fitted * (1 - fitted) / cases) + 1e-300), 1)
         whole = buckets.shares @ abs(curve.fitted - buckets.scores) ** power
         #: What the smooth curve adds within the bins, where T cannot see.
@@ -78,7 +78,7 @@ class GapLimits:
         Lagrange multiplier, each bin's rate is chosen by itself, and the result is a safe bound.
         """
         gaps, means, variances = self._tried
-        variances = variances * self._dependence * self._redraws.allowance(tail)
+        variances = variances * self._dependence * self._bootstrap.korn_graubard(tail)
         z, bins = -ndtri(tail), np.arange(len(gaps))
         sd, bounds = np.sqrt(variances.mean(axis=1).sum()) + 1e-15, []
         for _ in range(3):
@@ -115,9 +115,9 @@ def mean_gap_limits(curve: SmoothCurve, tail: float) -> tuple[float, float]:
 
     Under a design, the rows are as many as would be equally precise (Korn and Graubard, 1998).
     """
-    buckets, redraws = curve.buckets, curve.redraws
-    effect = redraws.design_effects(np.ones((1, len(buckets))), curve.fitted)
-    cases = buckets.rows.sum() / effect / redraws.allowance(tail)
+    buckets, bootstrap = curve.buckets, curve.bootstrap
+    effect = bootstrap.design_effects(np.ones((1, len(buckets))), curve.fitted)
+    cases = buckets.rows.sum() / effect / bootstrap.korn_graubard(tail)
     events = cases * min(float(buckets.shares @ buckets.rates), 1)
     _, (lower,), (upper,) = binomial_interval(events, cases, 1 - 2 * tail, "exact")
     expected = float(buckets.shares @ buckets.scores)

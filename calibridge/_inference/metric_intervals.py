@@ -54,15 +54,15 @@ class MetricIntervals:
             if not self.has_units:
                 return Interval()
             return Interval(*self._from_event_rate(name), spread.error)
-        if not (self.has_events or spread.freedom == math.inf) or not spread.error > 0:
+        if not (self.has_events or spread.df == math.inf) or not spread.error > 0:
             return Interval()
-        lower, upper = on_scale(METRICS[name].scale, value, spread.reach())
+        lower, upper = on_scale(METRICS[name].scale, value, spread.half_width())
         if name == "discrimination":
             # The isotonic fit flatters itself; the smooth one hardly does.
             smooth = self.coarse.rows.rescored(self.curve.fitted[self._bucket_of_row])
             remaining = formulas.mean_loss(smooth, formulas.squared_loss)
             least = formulas.uncertainty(self.sample) - remaining
-            lower = min(value, least) - spread.reach()
+            lower = min(value, least) - spread.half_width()
         if name == "observed_expected":
             upper = min(upper, 1 / formulas.mean_score(self.sample))
         lower, upper = np.clip([lower, upper], *METRICS[name].bounds)
@@ -73,13 +73,13 @@ class MetricIntervals:
         spread = risk(self.coarse).spread(self.coarse.cohort)
         if self.has_events:
             return Interval(
-                *on_scale("logit", self.sample.cohort.risk, spread.reach()), spread.error
+                *on_scale("logit", self.sample.cohort.risk, spread.half_width()), spread.error
             )
         return Interval(*self._exact_risks(), spread.error) if self.has_units else Interval()
 
     def _exact_risks(self) -> tuple[float, float]:
         """Clopper and Pearson's limits."""
-        view, noise = self.sample.view, self.coarse.cohort.noise
+        view, noise = self.sample.view, self.coarse.cohort.variance
         totals = np.array([[min(view.total_events, view.total_rows)], [view.total_rows]])
         events, cases = noise.binomial_counts(np.empty(0), *totals)
         _, (lower,), (upper,) = binomial_interval(events, cases, 0.95, "exact")
@@ -117,7 +117,7 @@ class MetricIntervals:
         most = 0.5 + float(buckets.shares @ abs(buckets.scores - 0.5))
         upper = max(-low, high, limits.upper(upper_tail) + limits.hidden)
         # Lost rows for which no known row stands could have any gap.
-        unseen = self.sample.cohort.follow_up.unreached
+        unseen = self.sample.cohort.follow_up.positivity_violation
         return lower * (1 - unseen), min(upper, most) * (1 - unseen) + unseen
 
     @cached_property
@@ -147,7 +147,7 @@ def paired_interval(
     """A t interval from the difference of the two influences."""
     spread = rows.design.spread(of_a.terms - of_b.terms)
     most = np.ptp(METRICS[name].bounds)
-    lower, upper = (difference + spread.reach() * np.array([-1, 1])).clip(-most, most)
+    lower, upper = (difference + spread.half_width() * np.array([-1, 1])).clip(-most, most)
     return Interval(lower, upper, spread.error)
 
 
@@ -161,9 +161,9 @@ def combined_interval(a: float, of_a: Interval, b: float, of_b: Interval) -> Int
     )
 
 
-def on_scale(scale: str, value: float, reach: float) -> tuple[float, float]:
+def on_scale(scale: str, value: float, half_width: float) -> tuple[float, float]:
     """The delta method: ``g⁻¹(g(value) ± reach g'(value))``, for the scale's function g."""
-    ends = np.array([-reach, reach])
+    ends = np.array([-half_width, half_width])
     if scale == "log":
         ends = value * np.exp((ends / value).clip(-50, 50))
     elif scale == "log_below_1":

@@ -98,7 +98,7 @@ def compare(
     test_share: float,
     *,
     in_order: bool = False,
-    freedom: float = math.inf,
+    df: float = math.inf,
 ) -> PairedComparison:
     """`paired_comparison` of checked values. The margin may be 0, as when B costs nothing.
 
@@ -108,15 +108,15 @@ def compare(
     diffs = _rejoin_ties(a - b, _TIED * max(abs(a).max(), abs(b).max()))
     mean = float(diffs.mean())
     sd = float(diffs.std(ddof=1)) if np.ptp(diffs) else 0.0
-    freedom = min(n - 1, freedom)
+    df = min(n - 1, df)
     error = sd * overlap_inflation(diffs, test_share, in_order) / math.sqrt(n)
     t_stat = _ratio(mean, error)
-    p_value = float(2 * special.stdtr(freedom, -abs(t_stat)))
+    p_value = float(2 * special.stdtr(df, -abs(t_stat)))
     if sd:
-        tost_p = float(special.stdtr(freedom, (abs(mean) - margin) / error))
+        tost_p = float(special.stdtr(df, (abs(mean) - margin) / error))
     else:
         tost_p = float(mean != 0 and abs(mean) >= margin)
-    half_width = float(special.stdtrit(freedom, 1 - ALPHA / 2)) * error
+    half_width = float(special.stdtrit(df, 1 - ALPHA / 2)) * error
     return PairedComparison(
         n_pairs=n,
         mean_diff=mean,
@@ -130,7 +130,7 @@ def compare(
         n_higher=int((diffs > 0).sum()),
         margin=margin,
         tost_p=tost_p,
-        smallest_margin=abs(mean) + float(special.stdtrit(freedom, 1 - ALPHA)) * error,
+        smallest_margin=abs(mean) + float(special.stdtrit(df, 1 - ALPHA)) * error,
         verdict=verdict(mean, p_value, tost_p),
     )
 

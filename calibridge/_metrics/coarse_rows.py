@@ -18,7 +18,7 @@ _TAIL_CUTS = np.append(sigmoid(np.append(np.arange(-700.0, -37), np.arange(-37, 
 
 def coarse_rows(rows: Rows, cuts: Floats) -> Rows:
     """Whatever is constant between these cuts of the score stays exact."""
-    return rows if len(rows) <= MANY_ROWS else rows.noise.coarsened(cuts)
+    return rows if len(rows) <= MANY_ROWS else rows.variance.coarsened(cuts)
 
 
 def coarse_sample(sample: Sample) -> Sample:

@@ -110,7 +110,7 @@ def binned_curve(
 ) -> tuple[Floats, ...]:
     """Each bin's mean score, event rate, limits and rows."""
     cuts = sample.view.scores[bins.edges[1:-1]]
-    events, cases = sample.cohort.noise.binomial_counts(cuts, bins.events, bins.rows)
+    events, cases = sample.cohort.variance.binomial_counts(cuts, bins.events, bins.rows)
     return bins.mean_score, *binomial_interval(events, cases, level, interval), bins.rows
 
 

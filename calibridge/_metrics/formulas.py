@@ -110,7 +110,7 @@ def spiegelhalter_z(sample: Sample) -> float:
         caution("undefined", "Every score is 0, 0.5 or 1, so spiegelhalter_z is NaN.")
         return math.nan
     rows = sample.rows
-    return excess / sample.cohort.noise.null_error(
+    return excess / sample.cohort.variance.null_error(
         lambda: (rows.outcomes - rows.scores) * (1 - 2 * rows.scores), variance
     )
 
@@ -136,7 +136,7 @@ def qmse(sample: Sample) -> float:
 
 def hosmer_lemeshow(sample: Sample) -> float:
     """The sum of ``(O - E)² / (E (1 - E / n))`` over quantile bins of n rows."""
-    if not sample.cohort.noise.is_binomial:
+    if not sample.cohort.variance.is_binomial:
         raise InputError(
             "hosmer_lemeshow needs independent cases, so it cannot be combined with "
             "sampling_weight, cluster, follow_up or weights with fractions. The headline test can."
@@ -148,7 +148,7 @@ def hosmer_lemeshow(sample: Sample) -> float:
         return float((squares / variances).sum())
 
 
-def hosmer_lemeshow_freedom(sample: Sample) -> int:
+def hosmer_lemeshow_df(sample: Sample) -> int:
     """One for each bin that can vary. None is lost, since the model was fitted to other rows."""
     scores = sample.quantile_bins.mean_score
     return int(np.count_nonzero(scores * (1 - scores)))

@@ -22,7 +22,7 @@ class Influence(NamedTuple):
     def spread(self, rows: Rows) -> Spread:
         if self.model_error is None:
             return rows.design.spread(self.terms)
-        return rows.noise.regression_spread(self.terms, self.model_error)
+        return rows.variance.regression_spread(self.terms, self.model_error)
 
 
 def _of_mean(rows: Rows, values: Floats) -> Floats:

@@ -34,7 +34,7 @@ class Metric:
     #: The values that it can take, where a limit might otherwise leave them.
     bounds: tuple[float, float] = (-math.inf, math.inf)
     #: For a classical test, the degrees of freedom of its chi-square. It is given only on request.
-    freedom: Callable[[Sample], int] | None = None
+    df: Callable[[Sample], int] | None = None
 
 
 def _coefficient(name: str, sample: Sample) -> float:
@@ -170,10 +170,10 @@ METRICS: dict[str, Metric] = {
     "hosmer_lemeshow": Metric(
         formulas.hosmer_lemeshow,
         "Hosmer and Lemeshow's chi-square over quantile bins. The verdict's own test sees more.",
-        freedom=formulas.hosmer_lemeshow_freedom,
+        df=formulas.hosmer_lemeshow_df,
     ),
 }
-DEFAULT_METRICS = [name for name, metric in METRICS.items() if metric.freedom is None]
+DEFAULT_METRICS = [name for name, metric in METRICS.items() if metric.df is None]
 #: What a first look shows, in this order.
 LEADING_METRICS = [
     *("observed_expected", "calibration_intercept", "calibration_slope", "ici"),

@@ -76,7 +76,7 @@ class Sample:
 
     def stabilised(self) -> "Sample":
         """For a test, which needs only the event rate at each score."""
-        if self.cohort.follow_up.reach is None:
+        if self.cohort.follow_up.censoring_survival is None:
             return self
         parts = self.buckets.holding(self.cohort.scores)
         return Sample(self.cohort.stabilised(parts), self.options)
@@ -168,7 +168,7 @@ class Sample:
         if self.is_pooled or len(self.view.tie_edges()) - 1 > MOST_GRADES:
             return None
         values = bucket_scores(self.view, MOST_GRADES)
-        is_filled = self.rows.noise.units_in(values) > FEWEST_UNITS - 0.5
+        is_filled = self.rows.variance.units_in(values) > FEWEST_UNITS - 0.5
         return is_filled if values.shares @ is_filled >= GRADED_SHARE - 1e-9 else None
 
     @property

@@ -13,7 +13,7 @@ from calibridge._numerics.penalised_spline import (
     bends_beyond_line,
     fit_spline,
 )
-from calibridge._rows.redraws import Redraws
+from calibridge._rows.bootstrap import Bootstrap
 from calibridge._rows.rows import Rows
 
 _CLIP = 1e-9
@@ -37,8 +37,8 @@ class SmoothCurve:
         self.fitted = sigmoid(self._fits.mean @ self._basis)
 
     @cached_property
-    def redraws(self) -> Redraws:
-        return self.rows.noise.redraws(self.buckets, self.fitted)
+    def bootstrap(self) -> Bootstrap:
+        return self.rows.variance.bootstrap(self.buckets, self.fitted)
 
     def _fit(self, basis: Floats, scale: float) -> SplineFits:
         weights, rates = self.buckets.rows * scale, self.buckets.rates
@@ -52,14 +52,14 @@ class SmoothCurve:
 
         Centres that differ in level blur the curve's height far more than its shape.
         """
-        if self.rows.noise.is_binomial:
+        if self.rows.variance.is_binomial:
             return 1.0
         line = self._basis[: self._spline.straight]
         fitted = sigmoid(self._fit(line, 1).mean @ line)
-        redraws = self.rows.noise.redraws(self.buckets, fitted)
+        bootstrap = self.rows.variance.bootstrap(self.buckets, fitted)
         variances = self.buckets.rows * fitted * (1 - fitted)
         features = np.vstack([bends_beyond_line(self._basis, len(line), variances), line])[:5]
-        return float(1 / redraws.design_effects(features, fitted).mean())
+        return float(1 / bootstrap.design_effects(features, fitted).mean())
 
     def at(self, scores: Floats) -> Floats:
         """For many scores, from a fine grid of their log-odds."""
@@ -76,8 +76,8 @@ class SmoothCurve:
         )
         scores = np.unique(even.clip(low, high))
         basis = self._spline(log_odds(scores, _CLIP))
-        of_gradient = self.redraws.covariance(self._basis, self.fitted) * self._scale**2
-        widening = self.redraws.allowance((1 - level) / 2)
+        of_gradient = self.bootstrap.covariance(self._basis, self.fitted) * self._scale**2
+        widening = self.bootstrap.korn_graubard((1 - level) / 2)
         lower, upper = self._fits.limits(basis, of_gradient, level, widening)
         eta = self._fits.mean @ basis
         return scores, *map(sigmoid, (eta, lower.clip(max=eta), upper.clip(eta)))

@@ -66,7 +66,7 @@ def save_results(result: Any, folder: FilePath) -> None:
     >>> cb.load_rule(folder / "rule.json").score
     'p_u'
     """
-    from calibridge._report.page import report_page
+    from calibridge._report.report_file import report_page
 
     tables = {f"{name}.csv": as_csv(table) for name, table in as_result(result).frames().items()}
     texts = tables | result._other_files() | {"report.html": report_page(result)}

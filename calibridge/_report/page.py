@@ -9,9 +9,7 @@ from typing import Any
 
 import jinja2
 
-from calibridge._files import FilePath, write_text
 from calibridge._report.document import Code, Figure, Grid, Section
-from calibridge._report.result import as_result
 
 _LOOK: Any = {
     "font.size": 9.5,
@@ -19,27 +17,6 @@ _LOOK: Any = {
     "svg.hashsalt": "calibridge",
     "text.usetex": False,
 }
-
-
-def write_report(result: Any, path: FilePath) -> None:
-    """Write a result of `diagnose`, `run_contest`, `simulate` or `validate` as one HTML page.
-
-    Examples
-    --------
-    >>> rows = cb.chapter.sim_data(seed=1, alpha=3)
-    >>> found = cb.diagnose(rows, outcome="d", score="p_u", n_resamples=99)
-    >>> cb.write_report(found, folder / "report.html")
-    >>> "p_u is not calibrated" in (folder / "report.html").read_text(encoding="utf-8")
-    True
-    """
-    write_text(path, report_page(result))
-
-
-def report_page(result: Any) -> str:
-    sections = as_result(result)._report()
-    if result.notes:
-        sections.insert(1, Section("Warnings", list(result.notes), folded=len(result.notes) > 6))
-    return as_html(sections, result._title)
 
 
 def as_html(sections: list[Section], title: str | None = None) -> str:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 class Summarised(ABC):
     """``str()`` gives the summary, a notebook adds the main figure, and `frames` has the tables."""
 
+    _has_figure = True
+
     @abstractmethod
     def frames(self) -> dict[str, "pd.DataFrame"]:
         """The tables, by name."""
@@ -36,7 +38,8 @@ class Summarised(ABC):
         from calibridge._report.page import as_html
 
         first, *others = self._summary()
-        return as_html([first, Section("", [self._main_figure()]), *others])
+        figures = [Section("", [self._main_figure()])] if self._has_figure else []
+        return as_html([first, *figures, *others])
 
 
 class Result(Summarised):

@@ -31,7 +31,7 @@ def has_many_columns(values: Any) -> bool:
     """Two are not many: they are more likely a binary model's, of which one was meant."""
     is_list = isinstance(values, list | tuple)
     shape = np.array(values[:1], dtype=object).shape if is_list else getattr(values, "shape", ())
-    return len(shape) == 2 and shape[1] > 2
+    return len(shape) == 2 and max(shape[1:]) > 2
 
 
 def as_probabilities(values: ArrayLike, name: str, classes: Sequence[Any] = ()) -> Floats:
@@ -209,6 +209,6 @@ def mention_disorder(probabilities: Floats, outcomes: Indices, classes: Sequence
     if len(wrong := np.flatnonzero(own - counts * means < -3 * noise - 1e-6)):
         caution(
             "reversed_scores",
-            f"Rows of the class {classes[wrong[0]]!r} give it clearly less probability than "
+            f"Rows of the class {classes[int(wrong[0])]!r} give it clearly less probability than "
             "other rows do. Are the classes in the order of the columns?",
         )

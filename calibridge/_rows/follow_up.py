@@ -7,8 +7,8 @@ import numpy as np
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats, running_total
 from calibridge._numerics.hazards import sums_from
+from calibridge._rows.censoring import Censoring
 from calibridge._rows.design import Selection
-from calibridge._rows.losses import Losses
 from calibridge._rows.units import product
 
 
@@ -20,12 +20,12 @@ class FollowUp(ABC):
     #: Whatever else of a row those weights depend on.
     times: Floats | None
     #: Each row's chance of not being lost before the horizon, if those differ.
-    reach: Floats | None = None
+    censoring_survival: Floats | None = None
     #: The share of the rows that the known ones stand for. Only a model of loss moves it from 1.
     represented = 1.0
 
     @property
-    def unreached(self) -> float:
+    def positivity_violation(self) -> float:
         """The share for which no known row stands."""
         return max(1 - self.represented, 0.0)
 
@@ -64,7 +64,7 @@ class _Censored(FollowUp):
 
     weights: Floats
 
-    def __init__(self, losses: Losses, drawn: Floats | None) -> None:
+    def __init__(self, losses: Censoring, drawn: Floats | None) -> None:
         self._losses, self._drawn, self.times = losses, drawn, losses.times
 
     def take(self, which: Selection, drawn: Floats | None) -> FollowUp:
@@ -74,7 +74,7 @@ class _Censored(FollowUp):
 class KaplanMeier(_Censored):
     """G is the same for all. With competing events, the event rate is then Aalen and Johansen's."""
 
-    def __init__(self, losses: Losses, drawn: Floats | None) -> None:
+    def __init__(self, losses: Censoring, drawn: Floats | None) -> None:
         super().__init__(losses, drawn)
         lost = np.bincount(losses.exposure, product(losses.is_lost.astype(float), drawn))[1:]
         at_risk = self._among_those_at_risk(np.ones(len(losses.times)))
@@ -112,12 +112,12 @@ class KaplanMeier(_Censored):
 class ByScores(_Censored):
     """G is from a proportional-hazards model of loss. The weights are scaled to a mean of 1."""
 
-    def __init__(self, losses: Losses, drawn: Floats | None) -> None:
+    def __init__(self, losses: Censoring, drawn: Floats | None) -> None:
         super().__init__(losses, drawn)
         self._model = losses.fitted(drawn)
         inverse = np.exp(np.where(losses.is_lost, -np.inf, self._model.cumulative))
         self.represented = float(np.average(inverse, weights=drawn))
-        self.weights, self.reach = inverse / self.represented, self._model.survival()
+        self.weights, self.censoring_survival = inverse / self.represented, self._model.survival()
 
     def completed(self, values: Floats) -> Floats:
         mean = np.average(values, weights=product(self.weights, self._drawn))
@@ -132,7 +132,7 @@ class ByScores(_Censored):
         return weighted + self._model.influence(weighted)
 
 
-def followed(losses: Losses, drawn: Floats | None) -> FollowUp:
+def followed(losses: Censoring, drawn: Floats | None) -> FollowUp:
     if not losses.is_lost.any():
         return Complete()
     return ByScores(losses, drawn) if len(losses.predictors) else KaplanMeier(losses, drawn)

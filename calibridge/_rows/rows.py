@@ -21,7 +21,7 @@ from calibridge._rows.splits import draw_folds
 from calibridge._rows.units import FEWEST_UNITS, Spread, Units, or_ones, product
 
 if TYPE_CHECKING:
-    from calibridge._rows.noise import Noise
+    from calibridge._rows.variance import VarianceEstimator
 
 _INDEPENDENT, _COMPLETE = Design(), Complete()
 
@@ -105,7 +105,9 @@ class Rows:
         Event rates within the parts stay as they were, but no part rests on a few heavy rows.
         """
         drawn = self.design.weights
-        reach = np.bincount(parts, product(or_ones(self.follow_up.reach, len(self)), drawn))
+        reach = np.bincount(
+            parts, product(or_ones(self.follow_up.censoring_survival, len(self)), drawn)
+        )
         factors = (reach / np.bincount(parts, drawn))[parts]
         # The trace keeps every row, and the squares of the weights above 0.
         design = self.weighted_design.reweighted(factors / factors.max() + 1e-50)
@@ -118,12 +120,14 @@ class Rows:
         return slice(None), self.design
 
     @property
-    def noise(self) -> "Noise":
-        from calibridge._rows import noise  # not above, since applying a rule must not load SciPy
+    def variance(self) -> "VarianceEstimator":
+        from calibridge._rows import (
+            variance,  # not above, since applying a rule must not load SciPy
+        )
 
         design = self.weighted_design
         is_binomial = design.case_weights is None and design.clusters is None
-        return noise.BinomialNoise(self) if is_binomial else noise.ResidualNoise(self)
+        return variance.ModelBased(self) if is_binomial else variance.Sandwich(self)
 
     def mean(self, values: Floats) -> tuple[float, Spread]:
         return self.design.mean(self.follow_up.completed(values))
@@ -160,7 +164,7 @@ class Rows:
     @cached_property
     def fitting_weights(self) -> Floats | None:
         """Scaled to what the rows can teach, which a prior or a smoothed target is set against."""
-        effect = self.noise.design_effect()
+        effect = self.variance.design_effect()
         return self.weights if effect == 1 else or_ones(self.weights, len(self)) / effect
 
     @cached_property

@@ -12,15 +12,15 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._numerics.hazards import median_time
 from calibridge._numerics.log_odds import log_odds
+from calibridge._rows.censoring import Censoring
 from calibridge._rows.classes import ClassRows
 from calibridge._rows.design import Design, WeightKind
 from calibridge._rows.follow_up import followed
-from calibridge._rows.losses import Losses
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import or_ones, product
 
 #: "auto" models loss if it follows the scores with a p-value below this.
-DEPENDENT_LOSS = 0.001
+DEPENDENT_CENSORING = 0.001
 #: Weights for loss that leave rows worth less than this share of their number get a warning.
 _LEAST_WORTH = 0.1
 #: So does a chance of not being lost that is below this, in more than this share of the rows.
@@ -40,7 +40,7 @@ class Sampling:
     horizon: float | None = None
     competing: Flags | None = None
     #: The log-odds of each model, if loss is taken to follow them.
-    loss_predictors: Floats | None = None
+    censoring_predictors: Floats | None = None
     loss_p_value: float = math.nan
 
     def __post_init__(self) -> None:
@@ -69,12 +69,12 @@ class Sampling:
         _mention_heavy_rows(rows)
         return rows
 
-    def _losses(self, which: Indices | slice) -> Losses | None:
+    def _losses(self, which: Indices | slice) -> Censoring | None:
         if self.follow_up is None or self.horizon is None:
             return None
-        ended, predictors = self._ended, self.loss_predictors
+        ended, predictors = self._ended, self.censoring_predictors
         predictors = np.empty((0, len(ended))) if predictors is None else predictors
-        return Losses.of(self.horizon, self.follow_up[which], ended[which], predictors[:, which])
+        return Censoring.of(self.horizon, self.follow_up[which], ended[which], predictors[:, which])
 
     def for_rivals(self, scores: Iterable[Floats], censoring: str | None) -> "Sampling":
         """With the one kind of weights for loss that these models, and all groups, share."""
@@ -82,16 +82,18 @@ class Sampling:
             return self
         # Scores that are not probabilities are on some such scale already.
         predictors = [log_odds(s, 1e-6) if 0 <= s.min() <= s.max() <= 1 else s for s in scores]
-        modelled, which = replace(self, loss_predictors=np.array(predictors)), self.counted()
+        modelled, which = replace(self, censoring_predictors=np.array(predictors)), self.counted()
         losses = modelled._losses(which)
         p_value = losses.dependence(self._design(which)) if losses else math.nan
-        if censoring == "independent" and p_value < DEPENDENT_LOSS:
+        if censoring == "independent" and p_value < DEPENDENT_CENSORING:
             caution(
                 "dependent_loss",
                 f"Loss to follow-up before {self.horizon:g} follows the scores, so taking "
                 "censoring (--censoring) as independent biases the results.",
             )
-        is_modelled = censoring == "score" or (censoring == "auto" and p_value < DEPENDENT_LOSS)
+        is_modelled = censoring == "score" or (
+            censoring == "auto" and p_value < DEPENDENT_CENSORING
+        )
         return replace(modelled if is_modelled else self, loss_p_value=p_value)
 
     def census(self) -> dict[str, float]:
@@ -114,7 +116,7 @@ class Sampling:
 
     @property
     def censoring(self) -> str:
-        return "independent" if self.loss_predictors is None else "score"
+        return "independent" if self.censoring_predictors is None else "score"
 
     def _design(self, which: Indices | slice) -> Design:
         design = Design(self.weight, self.sampling_weight, self.clusters, self.weight_kind)
@@ -141,7 +143,9 @@ def _mention_heavy_rows(rows: Rows) -> None:
         return
     drawn, everyone = replace(rows.design, clusters=None), np.ones(len(rows), dtype=bool)
     worth = drawn.reweighted(rows.follow_up.weights).effective_units(everyone)
-    seldom = np.average(or_ones(rows.follow_up.reach, len(rows)) < _SELDOM, weights=drawn.weights)
+    seldom = np.average(
+        or_ones(rows.follow_up.censoring_survival, len(rows)) < _SELDOM, weights=drawn.weights
+    )
     if worth < _LEAST_WORTH * drawn.effective_units(everyone):
         cause = f"all {rows.headcount()[0]:,.0f} rows are worth only {worth:,.0f} of equal weight"
     elif seldom > _SELDOM:

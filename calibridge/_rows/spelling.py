@@ -24,7 +24,7 @@ _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 def spelling(label: Any) -> str:
     if isinstance(label, np.floating):
         # The shortest digits, so that a float32 0.1 is 0.1.
-        label = int(label) if label.is_integer() else float(str(label))
+        label = int(label) if float(label).is_integer() else float(str(label))
     elif isinstance(label, np.timedelta64 | timedelta):
         span = label.to_timedelta64() if hasattr(label, "to_timedelta64") else np.timedelta64(label)
         unit = "ns" if np.datetime_data(span.dtype)[0] == "ns" else "us"

@@ -62,7 +62,7 @@ def _split_clusters(
         part = np.empty(len(rows), dtype=np.intp)
         for stratum in (has_events, ~has_events):
             order = draw.permutation(stratum.nonzero()[0])
-            midpoints = (rows[order].cumsum() - rows[order] / 2) / max(rows[order].sum(), 1)
+            midpoints = (rows[order].cumsum() - rows[order] / 2) / (rows[order].sum() or 1)
             part[order] = cuts.searchsorted(midpoints)
         if np.bincount(2 * part[codes] + outcomes, minlength=2 * len(shares)).all():
             return [(part[codes] == which).nonzero()[0] for which in range(len(shares))]

@@ -13,8 +13,8 @@ from scipy.special import ndtri, stdtr, stdtrit
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.saddlepoint import binomial_deviates
+from calibridge._rows.bootstrap import weight_products
 from calibridge._rows.design import cross_products
-from calibridge._rows.redraws import weight_products
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import FEWEST_UNITS, product
 
@@ -80,7 +80,7 @@ class Tally:
 
     @staticmethod
     def of(strata: Strata, cells: Indices) -> "Tally":
-        return (Tally if strata.rows.noise.is_binomial else _ResidualTally)(strata, cells)
+        return (Tally if strata.rows.variance.is_binomial else _ResidualTally)(strata, cells)
 
     def _table(self, values: Floats | None) -> Floats:
         """By cell and stratum."""
@@ -164,13 +164,13 @@ class _ResidualTally(Tally):
         ones, residuals, both = (
             _quadratic(flags, of) for of in (self._of_ones, self._of_residuals, self._of_both)
         )
-        freedom = (units - 1).clip(0.1)
+        df = (units - 1).clip(0.1)
         squares = residuals - 2 * mean * both + mean**2 * ones
-        variances = squares.clip(1e-30) * (1 + 1 / freedom)
+        variances = squares.clip(1e-30) * (1 + 1 / df)
         spread = rates * (1 - rates)
         kish = weight**2 / (flags @ self._products.sum(axis=1)) / self._strata.widening
         cases = np.minimum(np.where(spread > 1e-12, spread * weight**2 / variances, units), kish)
-        return cases * (ndtri(tail) / stdtrit(freedom, tail)) ** 2
+        return cases * (ndtri(tail) / stdtrit(df, tail)) ** 2
 
     def deviates(self, members: Flags) -> Floats:
         """Of k clusters, the square can be at most k. Student's t makes up for that."""

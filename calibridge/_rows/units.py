@@ -16,13 +16,18 @@ class Spread(NamedTuple):
     """A standard error, and the degrees of freedom with which it is known."""
 
     error: float
-    freedom: float
+    df: float
 
-    def reach(self, level: float = 0.95) -> float:
+    def half_width(self, level: float = 0.95) -> float:
         """Half the width of the t interval."""
         from scipy.special import stdtrit
 
-        return self.error * float(stdtrit(self.freedom, (1 + level) / 2))
+        return self.error * float(stdtrit(self.df, (1 + level) / 2))
+
+    def limits(self, value: float, level: float = 0.95) -> tuple[float, float]:
+        """The t interval about an estimate."""
+        half_width = self.half_width(level)
+        return value - half_width, value + half_width
 
 
 class Units(ABC):
@@ -53,8 +58,8 @@ class Units(ABC):
         if units < 2 or math.isnan(total):
             return Spread(math.nan, math.nan)
         unevenness = float(repeated @ (squares / total)) / total - 1 / units if total else 0
-        freedom = min(units - 1, 2 / max(unevenness, 1e-300))
-        return Spread(math.sqrt(total * units / (units - 1)), freedom)
+        df = min(units - 1, 2 / max(unevenness, 1e-300))
+        return Spread(math.sqrt(total * units / (units - 1)), df)
 
     def mean(self, values: Floats) -> tuple[float, Spread]:
         total = len(values) if self.weights is None else self.weights.sum()

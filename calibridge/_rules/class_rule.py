@@ -11,16 +11,13 @@ from calibridge._rules.rule import Rule
 
 
 class ClassRule(Rule):
+    _has_figure = False
+
     def to_sql(self, *table: Any, **options: Any) -> NoReturn:
         raise InputError(NO_SQL)
 
     def _main_figure(self) -> NoReturn:
         raise InputError("A rule of several classes has no figure. Diagnose its probabilities.")
-
-    def _repr_html_(self) -> str:
-        from calibridge._report.page import as_html
-
-        return as_html(self._summary())
 
     def _probability_names(self) -> list[str]:
         return [f"probability_{label}" for label in self.classes]

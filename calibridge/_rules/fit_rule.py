@@ -143,8 +143,18 @@ def fit_rule(
             f"A rule takes the name of one score column, or with classes (--class) one for each; "
             f"got {score!r}."
         )
-    collected = weight, sampling_weight, cluster, follow_up, horizon, trials, competing, censoring
-    design = DesignColumns.checked(*collected, pos_label=pos_label, scores=scores)
+    design = DesignColumns.checked(
+        weight=weight,
+        sampling_weight=sampling_weight,
+        cluster=cluster,
+        follow_up=follow_up,
+        horizon=horizon,
+        trials=trials,
+        competing=competing,
+        censoring=censoring,
+        pos_label=pos_label,
+        scores=scores,
+    )
     if prevalence is not None:
         prevalence = checks.as_positive(prevalence, "prevalence", below=1)
         if follow_up is not None:

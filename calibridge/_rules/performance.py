@@ -74,9 +74,11 @@ def _of_map(rows: Rows, probabilities: Floats) -> dict[str, Estimate]:
     means = {name: rows.mean(values) for name, values in losses.items()}
     most = rows.scores.ndim  # a sum over classes can reach 2
     return {
-        name: Estimate(mean, max(mean - reach, -most * (name != "brier")), min(mean + reach, most))
+        name: Estimate(
+            mean, max(mean - half_width, -most * (name != "brier")), min(mean + half_width, most)
+        )
         for name, (mean, spread) in means.items()
-        if np.isfinite(reach := spread.reach())
+        if np.isfinite(half_width := spread.half_width())
     }
 
 
@@ -107,7 +109,7 @@ def _mean_cost(rows: Rows, acts: NDArray[Any], costs: Costs | CostTable) -> Esti
     """
     incurred = costs.incurred(rows.outcomes, acts)
     mean, spread = rows.mean(incurred)
-    floor, variance = min(float(incurred.min()), 0), (spread.reach() / 1.96) ** 2
+    floor, variance = min(float(incurred.min()), 0), (spread.half_width() / 1.96) ** 2
     # The size-biased mean of what deciding a case wrongly would add, in the dearest class.
     at_stake = costs.at_stake(rows.outcomes) / rows.total
     stakes, per_case = (product(at_stake, w) for w in (rows.weights, rows.design.case_weights))

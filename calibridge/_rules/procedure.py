@@ -126,14 +126,14 @@ class Procedure:
             allowed = allowed[self.constraints.met(ranking, self.parts)]
         if costs is None:
             # The least work that finds enough events, or else as many events as the limits allow.
-            worth = np.arange(len(ranking.sizes)) * (-1 if self.constraints.min_recall else 1)
+            worth = np.arange(len(ranking.sizes)) * (-1.0 if self.constraints.min_recall else 1.0)
         else:
             acted = cheapest_policy(costs).acts(rows.scores, probabilities, costs).sum()
             if not self.is_empirical and acted in ranking.sizes[allowed]:
                 return cheapest_policy(costs)
             gains = costs.gain(rows.outcomes if self.is_empirical else probabilities)
             worth = running_total(gains[ranking.order] * ranking.weights)[ranking.sizes]
-        cut = allowed[worth[allowed].argmax()]
+        cut = int(allowed[worth[allowed].argmax()])
         if (worth[cut + 1 : cut + 2] > worth[cut]).any():
             self.constraints.mention_ties(ranking, cut, policy.noun)
         return policy(ranking.threshold(cut))

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from calibridge._errors import InputError
 from calibridge._rows import checks
@@ -27,18 +27,20 @@ class DesignColumns:
     @classmethod
     def checked(
         cls,
-        weight: str | None,
-        sampling_weight: str | None,
-        cluster: Names | None,
+        *,
+        weight: str | None = None,
+        sampling_weight: str | None = None,
+        cluster: Names | None = None,
         follow_up: str | None = None,
         horizon: float | Mapping[str, float] | None = None,
         trials: str | None = None,
         competing: Hashable | Iterable[Hashable] | None = None,
         censoring: str = "auto",
-        *,
         pos_label: Hashable | None = None,
         scores: Iterable[str] = (),
-    ) -> "DesignColumns":
+        **further: Any,
+    ) -> Self:
+        """`further` holds the fields of a subclass, which are already checked."""
         for name, given in [("follow_up", follow_up), ("pos_label (--positive)", pos_label)]:
             if trials is not None and given is not None:
                 raise InputError(f"trials and {name} cannot be combined: the outcome is a count.")
@@ -47,7 +49,7 @@ class DesignColumns:
         horizons = None if horizon is None else _as_horizons(horizon, list(scores))
         times = horizon.values() if isinstance(horizon, Mapping) else [horizon]
         columns = weight, sampling_weight, tuple(clusters), follow_up
-        return cls(*columns, horizons, trials, *timing, unit_of(*times))
+        return cls(*columns, horizons, trials, *timing, unit_of(*times), **further)
 
     def by_horizon(self, scores: Iterable[str]) -> dict[float | None, tuple[str, ...]]:
         """Only scores for the same time are rivals."""

@@ -108,7 +108,8 @@ class Ordered(Cells):
         order = None if cases is None else values.argsort()
         ranked = np.sort(values) if order is None else values[order]
         ranked = ranked[: ranked.searchsorted(np.nan)]
-        places, total = _TAILS * len(ranked), len(ranked)
+        places: np.ndarray = _TAILS * len(ranked)
+        total = len(ranked)
         if cases is not None:
             running = cases[order][: len(ranked)].cumsum()
             places, total = running.searchsorted(_TAILS * running[-1], "right"), int(running[-1])

@@ -12,5 +12,5 @@ def test_a_saving_that_every_split_repeats_is_still_an_estimate():
     result = cb.run_contest(rows, outcome="y", score="p", cost_ratio=2, seeds=3, size=200, n_jobs=1)
     saving = result.recommendation.saving_on_blind
     # The event rate's own error, and one unseen error of each kind.
-    reach = t.ppf(0.975, 2) * np.sqrt(0.25 * 0.75 / 399 + (1 / 400) ** 2 + (2 / 400) ** 2)
-    assert (saving.lower, saving.upper) == pytest.approx((0.25 - reach, 0.25 + reach))
+    half_width = t.ppf(0.975, 2) * np.sqrt(0.25 * 0.75 / 399 + (1 / 400) ** 2 + (2 / 400) ** 2)
+    assert (saving.lower, saving.upper) == pytest.approx((0.25 - half_width, 0.25 + half_width))

@@ -52,8 +52,10 @@ def test_the_median_follow_up_at_exactly_a_half_and_where_it_is_not_reached(stat
 def test_with_no_loss_the_risks_have_the_usual_intervals():
     table = TABLE.assign(years=np.where(TABLE.status > 0, 1, 9))
     found, rate, rows = diagnose(table).follow_up.iloc[0], (table.status == 1).mean(), len(table)
-    reach = stats.t.ppf(0.975, rows - 1) / math.sqrt((rows - 1) * rate * (1 - rate))
-    assert_allclose([found.lower, found.upper], expit(logit(rate) + np.array([-reach, reach])))
+    half_width = stats.t.ppf(0.975, rows - 1) / math.sqrt((rows - 1) * rate * (1 - rate))
+    assert_allclose(
+        [found.lower, found.upper], expit(logit(rate) + np.array([-half_width, half_width]))
+    )
     limits = stats.ttest_1samp(table.p, 0).confidence_interval()
     assert_allclose([found.expected_lower, found.expected_upper], limits)
     none = diagnose(table.assign(status=table.status.replace(1, 2))).follow_up.iloc[0]

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from calibridge._inference.drift import log_evidence
 from calibridge._numerics.buckets import bucket_scores
+from calibridge._rows.censoring import Censoring
 from calibridge._rows.follow_up import followed
-from calibridge._rows.losses import Losses
 from calibridge._rows.sampling import Sampling
 from calibridge._rows.splits import FOLDS, draw_split
 
@@ -94,7 +94,7 @@ def test_a_means_error_is_the_infinitesimal_jackknifes(given, rows):
 def test_a_model_of_loss_has_the_jackknifes_errors_too():
     """Its weights are held to R's in test_losses.py, so here they are refitted."""
     drawn, events = PARTS[0]["fractions"]["weight"], EVENTS * (TIMES <= HORIZON) * 1.0
-    losses = Losses.of(HORIZON, TIMES, EVENTS > 0, SCORES[None])
+    losses = Censoring.of(HORIZON, TIMES, EVENTS > 0, SCORES[None])
     chosen, way = SCORES > 0.5, np.sin(np.arange(SIZE))
 
     def estimates(weights):
@@ -163,13 +163,13 @@ def test_the_order_by_content_forgets_the_order_of_the_table(given):
 
 def test_redraws_centre_on_the_probabilities_with_the_covariance_that_they_state(given, rows):
     buckets = bucket_scores(rows.view, 6)
-    redraws = rows.noise.redraws(buckets)
-    events = redraws.rates(buckets.scores, 4000, np.random.default_rng(0)) @ buckets.rows
-    variance = redraws.covariance(np.ones((1, len(buckets))), buckets.scores)[0, 0]
+    bootstrap = rows.variance.bootstrap(buckets)
+    events = bootstrap.rates(buckets.scores, 4000, np.random.default_rng(0)) @ buckets.rows
+    variance = bootstrap.covariance(np.ones((1, len(buckets))), buckets.scores)[0, 0]
     assert events.mean() == pytest.approx(buckets.scores @ buckets.rows, abs=0.06 * variance**0.5)
     assert events.var() == pytest.approx(variance, rel=0.08)
     is_counted = given.keys() == {"weight"} and cases_of(given).max() > 1
-    assert rows.noise.is_binomial == (is_counted or not given)
+    assert rows.variance.is_binomial == (is_counted or not given)
 
 
 def test_no_rate_is_more_precise_than_its_cases_allow(given, rows):
@@ -177,7 +177,7 @@ def test_no_rate_is_more_precise_than_its_cases_allow(given, rows):
     events, totals = (
         np.bincount(is_high, shares(rows) * x) * rows.total for x in (rows.outcomes, 1)
     )
-    hits, cases = rows.noise.binomial_counts(np.array([0.5]), events, totals)
+    hits, cases = rows.variance.binomial_counts(np.array([0.5]), events, totals)
     assert_allclose(hits / cases, events / totals)
     assert (cases <= np.bincount(is_high, cases_of(given)) + 1e-9).all()
 

@@ -52,16 +52,16 @@ def test_calibrator_objects_have_glms_coefficients_and_errors():
 def test_the_degrees_of_freedom_fall_when_one_unit_makes_most_of_the_variance():
     # The squares are 81 and nine 1s: they sum to 90, and their squares to 6,570.
     spread = Design().spread(np.array([9.0, *[-1] * 9]))
-    freedom = 2 / (6570 / 90**2 - 1 / 10)
-    assert spread == pytest.approx((10, freedom))
-    assert spread.reach() == pytest.approx(10 * t.ppf(0.975, freedom))
-    assert Design().spread(np.resize([1.0, -1], 10)).freedom == 9
+    df = 2 / (6570 / 90**2 - 1 / 10)
+    assert spread == pytest.approx((10, df))
+    assert spread.half_width() == pytest.approx(10 * t.ppf(0.975, df))
+    assert Design().spread(np.resize([1.0, -1], 10)).df == 9
 
 
 def test_an_interval_uses_those_degrees_of_freedom():
     # Of 20 squared errors, one is 0.81 and the others 0.01.
     rows = {"y": [0] * 10 + [1] * 10, "p": [0.9] + [0.1] * 9 + [0.9] * 10}
     found = cb.diagnose(rows, outcome="y", score="p", metrics="brier", n_resamples=1).metrics
-    freedom = 2 / ((19**4 + 19) / (19**2 + 19) ** 2 - 1 / 20)
-    factor = np.exp(t.ppf(0.975, freedom) * 0.04 / 0.05)
+    df = 2 / ((19**4 + 19) / (19**2 + 19) ** 2 - 1 / 20)
+    factor = np.exp(t.ppf(0.975, df) * 0.04 / 0.05)
     assert_allclose(found[["value", "lower", "upper"]], [[0.05, 0.05 / factor, 1]])  # not 1.003

@@ -15,8 +15,8 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.buckets import Buckets, bucket_scores
 from calibridge._numerics.isotonic import fit_isotonic
-from calibridge._rows import bets
-from calibridge._rows.redraws import BinomialRedraws, Redraws, ResidualRedraws
+from calibridge._rows import e_process
+from calibridge._rows.bootstrap import Bootstrap, ParametricBootstrap, WildBootstrap
 from calibridge._rows.units import Spread, Units, product
 
 if TYPE_CHECKING:
@@ -28,14 +28,14 @@ _MOST_BINS = 1000
 
 
 @dataclass(frozen=True)
-class Noise(ABC):
+class VarianceEstimator(ABC):
     """Each method is given what the binomial would say, or the means to do without it."""
 
     rows: Rows
     is_binomial = False
 
     @abstractmethod
-    def redraws(self, buckets: Buckets, fitted: Floats | None = None) -> Redraws:
+    def bootstrap(self, buckets: Buckets, fitted: Floats | None = None) -> Bootstrap:
         """New outcomes for the buckets, whose noise is learnt about `fitted` or the scores."""
 
     @abstractmethod
@@ -63,17 +63,19 @@ class Noise(ABC):
         """Fewer rows, if some give nearly the same errors. No row spans a cut of the score."""
 
     @abstractmethod
-    def log_wealth(self, periods: Indices, buckets: Indices, tilt: Floats, margin: float) -> Floats:
+    def log_e_process(
+        self, periods: Indices, buckets: Indices, tilt: Floats, margin: float
+    ) -> Floats:
         """By period, what `bets` against the scores have won."""
 
 
-class BinomialNoise(Noise):
+class ModelBased(VarianceEstimator):
     """Of independent cases of equal weight, whose outcomes are all known."""
 
     is_binomial = True
 
-    def redraws(self, buckets: Buckets, fitted: Floats | None = None) -> Redraws:
-        return BinomialRedraws(buckets)
+    def bootstrap(self, buckets: Buckets, fitted: Floats | None = None) -> Bootstrap:
+        return ParametricBootstrap(buckets)
 
     def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
         return events, total
@@ -97,15 +99,17 @@ class BinomialNoise(Noise):
         cases = np.append(buckets.rows - buckets.events, buckets.events)
         return self.rows.of(np.tile(buckets.scores, 2), outcomes, cases)
 
-    def log_wealth(self, periods: Indices, buckets: Indices, tilt: Floats, margin: float) -> Floats:
-        return bets.by_likelihood(self.rows, periods, buckets, tilt, margin)
+    def log_e_process(
+        self, periods: Indices, buckets: Indices, tilt: Floats, margin: float
+    ) -> Floats:
+        return e_process.by_likelihood(self.rows, periods, buckets, tilt, margin)
 
 
-class ResidualNoise(Noise):
+class Sandwich(VarianceEstimator):
     """Of any other rows. It rests on the units' totals, so the weights' scale plays no part."""
 
-    def redraws(self, buckets: Buckets, fitted: Floats | None = None) -> Redraws:
-        return ResidualRedraws(self.rows.counted, buckets, fitted)
+    def bootstrap(self, buckets: Buckets, fitted: Floats | None = None) -> Bootstrap:
+        return WildBootstrap(self.rows.counted, buckets, fitted)
 
     def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
         """Korn and Graubard's ``r (1 - r) / se²`` for a rate r, times ``(z / t)²`` for few units.
@@ -165,8 +169,10 @@ class ResidualNoise(Noise):
     def coarsened(self, cuts: Floats) -> Rows:
         return self.rows
 
-    def log_wealth(self, periods: Indices, buckets: Indices, tilt: Floats, margin: float) -> Floats:
-        return bets.self_normalised(self.rows, periods, buckets, tilt, margin)
+    def log_e_process(
+        self, periods: Indices, buckets: Indices, tilt: Floats, margin: float
+    ) -> Floats:
+        return e_process.self_normalised(self.rows, periods, buckets, tilt, margin)
 
 
 def _kish(rows: Rows, parts: Indices, totals: Floats) -> Floats:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from calibridge._rows import bets
+from calibridge._rows import e_process
 from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
 
@@ -35,7 +35,7 @@ def test_independent_rows_win_the_likelihood_ratio(margin):
         ratio = np.exp(SIZES * y[chosen].sum()) / (0.7 + 0.3 * np.exp(SIZES)) ** chosen.sum()
         return ratio * np.exp(-margin * np.expm1(abs(SIZES)) * chosen.sum())
 
-    found = bets.by_likelihood(Rows(np.full(90, 0.3), y), *LAYOUT, margin)
+    found = e_process.by_likelihood(Rows(np.full(90, 0.3), y), *LAYOUT, margin)
     assert_allclose(np.exp(found), wealth(winnings))
 
 
@@ -53,4 +53,4 @@ def test_clusters_win_by_their_totals_over_all_periods(rate, margin):
         return np.exp(sizes * totals.sum() - allowed - sizes**2 * variance / 2)
 
     rows = Rows(np.full(90, 0.3), y, Design(clusters=CLUSTERS))
-    assert_allclose(np.exp(bets.self_normalised(rows, *LAYOUT, margin)), wealth(winnings))
+    assert_allclose(np.exp(e_process.self_normalised(rows, *LAYOUT, margin)), wealth(winnings))

@@ -22,9 +22,9 @@ _MOST_FLIPPED = 50
 _COMPARED = 10
 
 
-class Redraws(ABC):
+class Bootstrap(ABC):
     #: The degrees of freedom of `covariance`, if it was estimated about a fitted curve.
-    freedom: float | None
+    df: float | None
 
     def __init__(self, buckets: Buckets) -> None:
         self.buckets = buckets
@@ -49,9 +49,9 @@ class Redraws(ABC):
         together = self.covariance(features, probabilities).diagonal()
         return np.maximum(together, apart) / binomial.sum(axis=1)
 
-    def allowance(self, tail: float) -> float:
+    def korn_graubard(self, tail: float) -> float:
         """``(t / z)²``: by how much to cut a number of cases that few units have estimated."""
-        return float(stdtrit(self.freedom, tail) / ndtri(tail)) ** 2 if self.freedom else 1.0
+        return float(stdtrit(self.df, tail) / ndtri(tail)) ** 2 if self.df else 1.0
 
     @abstractmethod
     def deviance(self, feature: Floats) -> float:
@@ -63,8 +63,8 @@ class Redraws(ABC):
         return float(excess), float(self.covariance(feature[None], buckets.scores)[0, 0]) + 1e-100
 
 
-class BinomialRedraws(Redraws):
-    freedom = None
+class ParametricBootstrap(Bootstrap):
+    df = None
 
     def rates(self, probabilities: Floats, count: int, generator: np.random.Generator) -> Floats:
         rows, shape = self.buckets.rows, (count, len(self.buckets))
@@ -89,7 +89,7 @@ class BinomialRedraws(Redraws):
         return max(2 * float((tilts @ buckets.events - growth @ buckets.rows).max()), 0)
 
 
-class ResidualRedraws(Redraws):
+class WildBootstrap(Bootstrap):
     """The wild bootstrap: each unit's residuals are multiplied by one random number.
 
     The residuals are scaled to the variance that the probabilities imply. Otherwise rows with
@@ -108,7 +108,7 @@ class ResidualRedraws(Redraws):
         self._row_squares = np.bincount(bucket, weighted * product(residuals, design.case_weights))
         self._weight_products = np.bincount(bucket, weight_products(rows, bucket, len(buckets)))
         self._flips_signs = design.repeats is None and unit.max() < _MOST_FLIPPED
-        self.freedom = None if fitted is None else max(rows.effective_units() - 1, 1)
+        self.df = None if fitted is None else max(rows.effective_units() - 1, 1)
 
     @cached_property
     def _root(self) -> Any:
@@ -124,8 +124,8 @@ class ResidualRedraws(Redraws):
     def _inflation(self, probabilities: Floats) -> float:
         implied = float(self.buckets.rows @ (probabilities * (1 - probabilities)))
         ratio = implied / (self._squared_residuals or np.inf)
-        if self.freedom is not None:
-            return ratio * (1 + 1 / self.freedom)
+        if self.df is not None:
+            return ratio * (1 + 1 / self.df)
         # Flipped signs make a sound test as they are. Shrunk, their few sums would be too alike.
         return max(ratio, 1) if self._flips_signs else ratio
 
@@ -133,8 +133,8 @@ class ResidualRedraws(Redraws):
         multipliers = generator.standard_normal((count, self._root.shape[0]))
         if self._flips_signs:
             multipliers = np.sign(multipliers)
-        if self.freedom is not None:
-            multipliers *= np.sqrt(self.freedom / generator.chisquare(self.freedom, (count, 1)))
+        if self.df is not None:
+            multipliers *= np.sqrt(self.df / generator.chisquare(self.df, (count, 1)))
         noise = multipliers @ self._root * np.sqrt(self._inflation(probabilities))
         if (unseen := self._unseen(probabilities)).any():
             noise += generator.standard_normal(noise.shape) * np.sqrt(unseen)
@@ -158,7 +158,7 @@ class ResidualRedraws(Redraws):
         """Few events have a long upper tail, so it is at most the likelihood ratio over the
         design effect (Rao and Scott, 1981).
         """
-        binomial = BinomialRedraws(self.buckets)
+        binomial = ParametricBootstrap(self.buckets)
         excess, variance = self._excess_and_variance(feature)
         scaled = binomial.deviance(feature) * binomial._excess_and_variance(feature)[1]
         return min(excess**2, scaled) / variance

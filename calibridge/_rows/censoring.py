@@ -16,7 +16,7 @@ _MOST_KNOTS, _LOSSES_EACH = 7, 15
 
 
 @dataclass(frozen=True)
-class Losses:
+class Censoring:
     horizon: float
     times: Floats
     is_lost: Flags
@@ -33,17 +33,19 @@ class Losses:
             )
 
     @classmethod
-    def of(cls, horizon: float, times: Floats, ended: Flags, predictors: Floats) -> "Losses":
+    def of(cls, horizon: float, times: Floats, ended: Flags, predictors: Floats) -> "Censoring":
         """`ended` marks the times of events, competing or not. At a tied time, they come first."""
         is_lost = (times < horizon) & ~ended
         exposure = np.unique(times[is_lost]).searchsorted(times) + is_lost
         return cls(horizon, times, is_lost, exposure, predictors)
 
-    def take(self, which: Selection) -> "Losses":
+    def take(self, which: Selection) -> "Censoring":
         is_lost, exposure = self.is_lost[which], self.exposure[which]
         # The times at which one of these rows was lost are numbered afresh, which needs no sort.
         exposure = (np.bincount(exposure, is_lost) > 0).cumsum()[exposure]
-        return Losses(self.horizon, self.times[which], is_lost, exposure, self.predictors[:, which])
+        return Censoring(
+            self.horizon, self.times[which], is_lost, exposure, self.predictors[:, which]
+        )
 
     def fitted(self, drawn: Floats | None) -> Hazards:
         """On a natural spline of each predictor, since a line misses loss that bends."""

@@ -8,8 +8,8 @@ from scipy.special import logit
 
 import calibridge as cb
 from benchmarks.follow_up import data_set
+from calibridge._rows.censoring import Censoring
 from calibridge._rows.design import Design
-from calibridge._rows.losses import Losses
 from tests.helpers.design_answers import (
     COHORT,
     COMPETING,
@@ -234,7 +234,7 @@ def test_auto_seldom_moves_results_when_loss_is_independent(rows, hazard, cluste
             draw.exponential(np.exp(rate), rows) / hazard,
         )
         times = np.append(2, np.minimum(event, loss)[1:])
-        losses = Losses.of(1, times, event <= loss, z[None])
+        losses = Censoring.of(1, times, event <= loss, z[None])
         p_values.append(losses.dependence(Design(clusters=centre)))
     for level in (0.001, 0.05):
         assert np.mean(np.array(p_values) < level) <= at_most(level, 5000)

@@ -1,0 +1,1 @@
+"""Numbers in tables, and objections as data. Nothing here words or draws them."""
