@@ -12,7 +12,7 @@ from pyarrow import csv
 
 import calibridge as cb
 from benchmarks.speed import draw
-from benchmarks.timing import CHECKOUT, Usage, cpu_seconds, release_folder, run_python
+from benchmarks.timing import Usage, cpu_seconds, run_python
 
 READ = {
     "csv": "read_csv('big.csv', engine='pyarrow', usecols=",
@@ -113,22 +113,12 @@ def contest(folder: Path) -> None:
 
 
 def scored_contest(folder: Path) -> None:
-    with release_folder() as release:
-        for kind in ("continuous", "rare events", "tied"):
-            y, s, _ = draw(250_000, kind)
-            pd.DataFrame({"y": y, "p": s}).to_csv(folder / "scored.csv", index=False)
-            spent, costs = [], []
-            for name, code in (("then", release), ("now", CHECKOUT)):
-                out = folder / f"{name} {kind}"
-                line = [folder / "scored.csv", "--out", out, "--outcome", "y", "--score", "p"]
-                spent.append(run_python(code, "-c", ON_ONE_THREAD, "contest", *line, "--jobs", 1))
-                costs.append(pd.read_csv(out / "costs.csv")["cost"])
-            then, now = (usage.cpu for usage in spent)
-            print(
-                f"contest --score, 250,000 rows, {kind}: {now:.1f} s, {then / now:.2f} times "
-                f"faster than the release; costs differ by {abs(costs[0] - costs[1]).max():.1g}",
-                flush=True,
-            )
+    line = "contest scored.csv --out scored --outcome y --score p --jobs 1"
+    for kind in ("continuous", "rare events", "tied"):
+        y, s, _ = draw(250_000, kind)
+        pd.DataFrame({"y": y, "p": s}).to_csv(folder / "scored.csv", index=False)
+        spent = run_python(folder, "-c", ON_ONE_THREAD, *line.split()).cpu
+        print(f"contest --score, 250,000 rows, {kind}: {spent:.1f} s", flush=True)
 
 
 def many_groups(folder: Path) -> None:

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 import calibridge as cb
-from benchmarks.designs import RARE, followed_up
-from benchmarks.timing import CHECKOUT, cpu_seconds, peak_bytes, release_folder, run_python
+from benchmarks.designs import RARE
+from benchmarks.timing import cpu_seconds, peak_bytes, run_python
 
 SCORES = {
     "Beta(2, 3)": lambda draw, rows: draw.beta(2, 3, rows),
@@ -55,35 +55,14 @@ def large_tables(kind: str) -> dict[str, float]:
 
 
 def whole_report(kind: str) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as folder, release_folder() as release:
-        table, page = Path(folder, "scores.csv"), Path(folder, "report.html")
-        scored(kind, 6000).to_csv(table, index=False)
-        command = ["-m", "calibridge", "metrics", table, "--report", page, "--outcome", "y"]
-        command += ["--score", "p", "--score", "q", "--group", "group"]
-        now, then = (run_python(source, *command).cpu for source in (CHECKOUT, release))
-    return {"report, s": now, "the release's report over ours": then / now}
-
-
-def censored(kind: str) -> dict[str, float]:
-    """Whole commands on a million rows, over those of the release that had Kaplan-Meier alone."""
-    found, p = {}, scored(kind, 10**6).p.to_numpy()
-    commands = {"metrics": ["--format", "csv"], "fit": ["--cost-fp", 1, "--cost-fn", 3, "--out"]}
-    with tempfile.TemporaryDirectory() as folder, release_folder("05872f5") as release:
-        table = Path(folder, "scores.parquet")
-        commands["fit"].append(Path(folder, "rule.json"))
-        for loss, steepness in [("unrelated", 0), ("rising", 0.7)]:
-            hazard = 0.5 * np.exp(steepness * (logit(p) - logit(p).mean()))
-            pd.DataFrame(followed_up(np.random.default_rng(1), p, p, hazard)[0]).to_parquet(table)
-            for name, flags in commands.items():
-                command = ["-m", "calibridge", name, table, "--outcome", "y", "--score", "p"]
-                command += ["--follow-up", "t", "--horizon", 1, *flags]
-                now, then = (run_python(source, *command).cpu for source in (CHECKOUT, release))
-                found[f"{name}, {loss} loss"] = now / then
-    return found
+    line = "metrics scores.csv --report report.html --outcome y --score p --score q --group group"
+    with tempfile.TemporaryDirectory() as folder:
+        scored(kind, 6000).to_csv(Path(folder, "scores.csv"), index=False)
+        return {"report, s": run_python(Path(folder), "-m", "calibridge", *line.split()).cpu}
 
 
 def main() -> None:
-    parts = {"tables": large_tables, "report": whole_report, "censored": censored}
+    parts = {"tables": large_tables, "report": whole_report}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", nargs="+", default=list(parts), choices=parts)
     options = parser.parse_args()

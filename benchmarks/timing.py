@@ -2,16 +2,11 @@
 
 import subprocess
 import sys
-import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-
-CHECKOUT = Path(__file__).resolve().parents[1]
-RELEASE = "4fd02fd"
 
 
 def cpu_seconds(work: Callable[[], object], budget: float = 1.5) -> float:
@@ -55,13 +50,3 @@ def run_python(folder: Path, *arguments: object) -> Usage:
     start = time.perf_counter()
     done = subprocess.run(command, cwd=folder, check=True, capture_output=True)
     return Usage(time.perf_counter() - start, *map(float, done.stdout.split()))
-
-
-@contextmanager
-def release_folder(commit: str = RELEASE) -> Iterator[Path]:
-    """A temporary copy of a release, which `run_python` in that folder imports."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = ["git", "archive", commit, "calibridge"]
-        packed = subprocess.run(command, cwd=CHECKOUT, check=True, stdout=subprocess.PIPE)
-        subprocess.run(["tar", "-x"], input=packed.stdout, cwd=folder, check=True)
-        yield Path(folder)
