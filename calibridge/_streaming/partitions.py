@@ -17,10 +17,10 @@ from calibridge._parallel import Progress, active_cluster, run_tasks
 from calibridge._streaming.tally import BATCH_ROWS, Request, Tally, tally_frame, total
 from calibridge._tables.cells import decoded, without_views
 from calibridge._tables.formats import PARQUET_ENDINGS, open_source
-from calibridge._tables.loading import LABELS, Table, TableFile, is_dask_frame, load_table
+from calibridge._tables.loading import Table, TableFile, is_dask_frame, load_table
 from calibridge._tables.names import find_name
 from calibridge._tables.numbers import is_data, without_missing
-from calibridge._tables.reader import interpret
+from calibridge._tables.reader import LABELS, interpret
 from calibridge._tables.source import Source, empty_rows, is_text
 from calibridge._tables.unpacking import located
 

@@ -5,12 +5,13 @@ import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from calibridge._errors import InputError, parsing
 from calibridge._files import check_file
 from calibridge._rows import checks
 from calibridge._tables import labelled, limits
-from calibridge._tables.loading import Reading, as_arrow
+from calibridge._tables.frames import as_arrow
 from calibridge._tables.numbers import DECIMAL_MARKS
 from calibridge._tables.source import LoadedSource, Source
 
@@ -22,6 +23,16 @@ _NOT_READ = re.compile(
     r"\.(xls|xlsb|ods|numbers|zip|7z|tar|tgz|zst|orc|avro|h5|hdf5|nc|mat|npy|pkl|pickle|fst|qs"
     r"|por|db|sqlite3?|duckdb|mdb|accdb|dbf|xml|html?|pdf|docx?)"
 )
+
+
+class Reading(NamedTuple):
+    """The options of `read_table` that say how to read a file."""
+
+    table: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None
+    separator: str | None = None
 
 
 def open_source(

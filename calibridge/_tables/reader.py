@@ -12,12 +12,15 @@ from calibridge._errors import errors_about
 from calibridge._files import FilePath
 from calibridge._rows import checks
 from calibridge._tables.cells import decoded
-from calibridge._tables.formats import open_source
-from calibridge._tables.loading import AMOUNTS, LABELS, Reading, from_arrow
+from calibridge._tables.formats import Reading, open_source
+from calibridge._tables.frames import from_arrow
 from calibridge._tables.names import Names, find_name
 from calibridge._tables.numbers import parse_amounts, parse_cells, without_missing
 from calibridge._tables.source import Source, empty_rows, is_text
 from calibridge._tables.unpacking import located
+
+#: What a column may be known to hold: text to be kept as it is, or numbers that may be money.
+LABELS, AMOUNTS = "labels", "amounts"
 
 
 def read_table(
