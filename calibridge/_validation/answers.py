@@ -27,12 +27,12 @@ class Answer:
     columns: Sequence[str] = ()
     #: Whether the names are the groups of an R table, and so no row numbers.
     is_table: bool = False
-    #: For an array, how much of each value may be round-off.
-    allowance: Any = None
+    #: For an array, the absolute tolerance of each value for round-off.
+    round_off_tolerance: Any = None
 
     def __post_init__(self) -> None:
-        if self.allowance is None and not self.is_list:
-            self.allowance = np.zeros(self.content.shape)
+        if self.round_off_tolerance is None and not self.is_list:
+            self.round_off_tolerance = np.zeros(self.content.shape)
 
     @property
     def is_list(self) -> bool:
@@ -41,17 +41,18 @@ class Answer:
     def take(self, order: Indices) -> "Answer":
         if self.is_list:
             return replace(self, content=[self.content[i] for i in order])
-        return replace(self, content=self.content[order], allowance=self.allowance[order])
+        tolerances = self.round_off_tolerance[order]
+        return replace(self, content=self.content[order], round_off_tolerance=tolerances)
 
     def parts(self) -> "list[Answer]":
         if self.is_list:
             return self.content
-        both = map(np.atleast_1d, self.content, self.allowance)
-        return [Answer(values, allowance=allowance) for values, allowance in both]
+        both = map(np.atleast_1d, self.content, self.round_off_tolerance)
+        return [Answer(values, round_off_tolerance=own) for values, own in both]
 
     def by_column(self) -> "Answer":
         """A matrix, in the form of a data frame."""
-        turned = Answer(self.content.T, allowance=self.allowance.T)
+        turned = Answer(self.content.T, round_off_tolerance=self.round_off_tolerance.T)
         parts = [replace(part, names=self.names, is_table=self.is_table) for part in turned.parts()]
         return Answer(parts, self.columns)
 
@@ -70,13 +71,13 @@ class Answer:
         """All of them, in R's order."""
         return np.concatenate([np.empty(0), *(array.content.ravel("F") for array in self.arrays())])
 
-    def allow(self, round_off: Mapping[str, float]) -> None:
-        """Take allowances by their position, from 1, among `numbers`."""
+    def set_round_off(self, tolerances: Mapping[str, float]) -> None:
+        """Take round-off tolerances by their position, from 1, among `numbers`."""
         rest = np.zeros(len(self.numbers()))
-        rest[[int(position) - 1 for position in round_off]] = list(round_off.values())
+        rest[[int(position) - 1 for position in tolerances]] = list(tolerances.values())
         for array in self.arrays():
             own, rest = np.split(rest, [array.content.size])
-            array.allowance = own.reshape(array.content.shape, order="F")
+            array.round_off_tolerance = own.reshape(array.content.shape, order="F")
 
 
 def from_r(described: dict[str, Any], row_names: Sequence[str] = ()) -> Answer:

@@ -145,7 +145,7 @@ def _judge(
         a, b = a.astype(float), b.astype(float)
     except ValueError:
         raise _UnlikeError(f"{path} is text on one side and numbers on the other.") from None
-    in_python, in_r = ours.allowance.ravel("F"), theirs.allowance.ravel("F")
+    in_python, in_r = (side.round_off_tolerance.ravel("F") for side in (ours, theirs))
     # Python's own round-off excuses it only where R has 0, or as good as 0.
-    allowance = in_r + np.where(abs(b) <= in_r, in_python, 0) if is_relative else None
-    return judge_numbers(a, b, tolerance, place, allowance)
+    round_off_tolerance = in_r + np.where(abs(b) <= in_r, in_python, 0) if is_relative else None
+    return judge_numbers(a, b, tolerance, place, round_off_tolerance)

@@ -43,23 +43,24 @@ def judge_numbers(
     theirs: Floats,
     tolerance: float,
     place: Callable[[int], str],
-    allowance: Floats | None = None,
+    round_off_tolerance: Floats | None = None,
 ) -> Outcome | None:
     """The outcome at the largest gap, whose position `place` names. None if all are missing.
 
-    A gap is relative for values beyond 1, and infinite where only one side is missing. Given an
-    `allowance` for round-off, every gap is relative, and a difference within it is none.
+    A gap is relative for values beyond 1, and infinite where only one side is missing. Given a
+    `round_off_tolerance`, every gap is relative, and a difference within it is none.
     """
     if (blank := np.isnan(ours) & np.isnan(theirs)).all():
         return None
     with np.errstate(invalid="ignore", over="ignore"):  # R's NA is a signalling NaN
         apart, size = abs(ours - theirs), np.maximum(abs(ours), abs(theirs))
-        if allowance is None:
+        if round_off_tolerance is None:
             gaps = apart / np.maximum(abs(ours), 1)
         else:
             gaps = np.where(size < _UNDERFLOW, 0, apart / size)
         gaps = np.where(ours == theirs, 0.0, np.where(np.isnan(gaps), np.inf, gaps))
-        excused = (gaps > tolerance) & (apart <= (-1 if allowance is None else allowance))
+        is_round_off = round_off_tolerance is not None and apart <= round_off_tolerance
+        excused = (gaps > tolerance) & is_round_off
     gaps[excused], gaps[blank] = 0, -1
     row = int(gaps.argmax())
     status = "pass" if gaps[row] <= tolerance else "mismatch"

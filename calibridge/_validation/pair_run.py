@@ -62,8 +62,8 @@ class PairRun:
                 return replace(ours, status=status, detail=said, excuse="both_refused")
             return failure
         theirs = answers.from_r(reply["values"])
-        if inputs.key and self.r.is_recording:  # a later port may need the allowances
-            self._allow_for_r(theirs, reply, inputs)
+        if inputs.key and self.r.is_recording:  # a later port may need the tolerances
+            self._measure_in_r(theirs, reply, inputs)
         outcome = ours if isinstance(ours, Outcome) else self._judged(ours, theirs, reply, inputs)
         if outcome.excuse:
             return replace(outcome, status="not_compared")
@@ -84,16 +84,16 @@ class PairRun:
             with warnings.catch_warnings(action="ignore"):  # they are not about the user's data
                 return found if isinstance(found := self._in_python(nudged), Answer) else None
 
-        self._allow_for_r(theirs, reply, inputs)
+        self._measure_in_r(theirs, reply, inputs)
         outcome = compare(ours, theirs, tolerance, is_relative)
         most_in_r = max(reply.get("round_off", {}).values(), default=0)
         if outcome.status == "pass" or abs(outcome.r) > most_in_r:
             return outcome
-        ours.allow(round_off.measure(ours, inputs, in_python))
+        ours.set_round_off(round_off.measure(ours, inputs, in_python))
         return compare(ours, theirs, tolerance, is_relative)
 
-    def _allow_for_r(self, theirs: Answer, reply: Reply, inputs: Inputs) -> None:
-        """The allowances go into the reply too, which is what a record keeps."""
+    def _measure_in_r(self, theirs: Answer, reply: Reply, inputs: Inputs) -> None:
+        """The round-off tolerances go into the reply too, which is what a record keeps."""
 
         is_lost = False
 
@@ -105,7 +105,7 @@ class PairRun:
 
         if self.r.session and "round_off" not in reply:
             reply["round_off"] = round_off.measure(theirs, inputs, in_r)
-        theirs.allow(reply.get("round_off", {}))
+        theirs.set_round_off(reply.get("round_off", {}))
 
     def _in_r(self, inputs: Inputs) -> Reply:
         code = self.port.expression

@@ -15,11 +15,11 @@ from calibridge._numerics.arrays import Floats
 from calibridge._validation.answers import Answer
 from calibridge._validation.inputs import Inputs
 
-#: Only values below this are looked at, and no allowance exceeds it.
+#: Only values below this are looked at, and no round-off tolerance exceeds it.
 TINY = 1e-6
 #: A near nudge is this many times a few last bits, and a far one this many times that.
 _STEP = 1024
-#: The allowance over what was measured: the other side adds or solves in another way.
+#: The factor on what was measured: the other side adds or solves in another way.
 _MARGIN = 32
 _FIRST_TURNS, _TURNS = 3, 20
 
@@ -27,7 +27,7 @@ _FIRST_TURNS, _TURNS = 3, 20
 def measure(
     answer: Answer, inputs: Inputs, answer_to: Callable[[Inputs], Answer | None]
 ) -> dict[str, float]:
-    """The allowance of each number that has one, by its position in the answer, from 1."""
+    """The round-off tolerance of each number that has one, by its place in the answer, from 1."""
     numbers, shapes = answer.numbers(), answer.shapes()
     tiny = np.flatnonzero(abs(numbers) < TINY)
     values = numbers[tiny]
@@ -55,8 +55,8 @@ def measure(
             halves = [inputs.take(np.arange(first, len(inputs), 2)) for first in (0, 1)]
             on_half = np.fmax(*(abs(at(half)) for half in halves))
             found = np.maximum(found, np.where(is_open, _scatter(values, near, on_half), 0))
-    allowances = np.minimum(_MARGIN * found, TINY).tolist()
-    return {str(i + 1): size for i, size in zip(tiny, allowances, strict=True) if size}
+    tolerances = np.minimum(_MARGIN * found, TINY).tolist()
+    return {str(i + 1): size for i, size in zip(tiny, tolerances, strict=True) if size}
 
 
 def _nudged(whole_too: bool, size: int, turn: int, values: Floats) -> Floats:

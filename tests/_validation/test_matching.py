@@ -82,6 +82,27 @@ def test_labels_that_were_passed_over_are_named():
     )
 
 
+@pytest.mark.parametrize(
+    ("in_r", "round_off_in_r", "round_off_in_python", "expected"),
+    [
+        (0, 0, 1e-9, "pass"),
+        (-1e-13, 1e-12, 1e-9, "pass"),
+        (2e-10, 1e-9, 0, "pass"),
+        (0, 1e-12, 1e-12, "mismatch"),
+        # R is sure of a value that is not 0, so a port cannot pass by being noisy.
+        (2e-10, 1e-12, 1e-9, "mismatch"),
+        (-2e-10, 0, 1e-9, "mismatch"),
+    ],
+)
+def test_pythons_round_off_counts_only_where_r_has_zero(
+    in_r, round_off_in_r, round_off_in_python, expected
+):
+    ours, theirs = from_python(1e-10), from_r({"numbers": [in_r]})
+    ours.set_round_off({"1": round_off_in_python})
+    theirs.set_round_off({"1": round_off_in_r})
+    assert compare(ours, theirs, 1e-8, True).status == expected
+
+
 def test_a_polars_frame_has_names_too():
     polars = pytest.importorskip("polars")
     matrix = {"numbers": [1, 2], "columns": ["a", "b"], "shape": [1, 2]}

@@ -52,7 +52,7 @@ def test_an_edit_that_breaks_the_port_fails_on_the_generated_cases():
 
 @pytest.mark.usefixtures("without_r")
 @pytest.mark.parametrize(("value", "verdict"), [(0, "passed"), (1e-11, "failed")])
-def test_the_allowance_for_round_off_is_replayed(value, verdict):
+def test_the_round_off_tolerance_is_replayed(value, verdict):
     assert replay({"sum(scores - mean(scores))": lambda y, p: value}).verdict == verdict
 
 
