@@ -23,6 +23,7 @@ from calibridge._rows import checks
 from calibridge._tables.loading import Table, file_of
 from calibridge._tables.names import Names
 from calibridge._validation.cases import awkward_case
+from calibridge._validation.findings import ValidationSettings
 from calibridge._validation.given import Given
 from calibridge._validation.hunt import GENERATED, hunt
 from calibridge._validation.judging import UNDEFINED
@@ -33,7 +34,7 @@ from calibridge._validation.r_side import RSide
 from calibridge._validation.record_file import load_record, mention_rows, save_record
 from calibridge._validation.session import RSession, reference_sources
 from calibridge._validation.tasks import Task, TaskMaker, to_hunt
-from calibridge._validation.validation_result import ValidationResult, ValidationSettings
+from calibridge._validation.validation_result import ValidationResult
 
 Rows = list[dict[str, Any]]
 

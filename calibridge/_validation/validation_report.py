@@ -1,21 +1,17 @@
 """A cross-check in words and tables."""
 
-from __future__ import annotations
-
 from collections import Counter
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from calibridge._report.document import Code, Figure, Grid, Section, listing
 from calibridge._rows.checks import count
+from calibridge._validation.findings import Findings, ValidationSettings
 from calibridge._validation.hunt import GENERATED, TALLIES
 from calibridge._validation.judging import UNDEFINED
 from calibridge._validation.outcome import COMPARED, INCOMPLETE
-
-if TYPE_CHECKING:
-    from calibridge._validation.validation_result import ValidationResult, ValidationSettings
 
 _HEADLINES = {"passed": "Passed.", "failed": "FAILED.", "incomplete": "INCOMPLETE."}
 _UNMADE = {
@@ -32,16 +28,16 @@ _SHOWN = {
 _EXCUSED = {"no_reference": "where R has no trustworthy answer", "skipped": "skipped"}
 
 
-def brief(result: ValidationResult) -> list[Section]:
+def brief(result: Findings) -> list[Section]:
     return [_checks(result), *_details(result), *_cases(result), _finding(result)]
 
 
-def full(result: ValidationResult) -> list[Section]:
+def full(result: Findings) -> list[Section]:
     evidence = [*_details(result), *_cases(result), _checks(result)]
     return [_finding(result), *evidence, *_pairs(result), _record(result)]
 
 
-def _finding(result: ValidationResult) -> Section:
+def _finding(result: Findings) -> Section:
     rows = result.checks
     counts = Counter(rows["status"][rows["detail"] != UNDEFINED])
     compared = counts["pass"] + counts["mismatch"]
@@ -110,7 +106,7 @@ def _of_record(settings: ValidationSettings) -> list[str]:
     return said
 
 
-def _labels(result: ValidationResult, rows: pd.DataFrame) -> pd.Series:
+def _labels(result: Findings, rows: pd.DataFrame) -> pd.Series:
     is_generated = rows["score"] == GENERATED
     names = rows["quantity"].str.split().str.join(" ")
     names = names.mask(is_generated, names + f" ({GENERATED})")
@@ -119,7 +115,7 @@ def _labels(result: ValidationResult, rows: pd.DataFrame) -> pd.Series:
     return (rows["score"] + ": ").where((rows["score"] != "") & ~is_generated, "") + names
 
 
-def _cases(result: ValidationResult) -> list[Section]:
+def _cases(result: Findings) -> list[Section]:
     if (cases := result.cases) is None:
         return []
     table = cases[["quantity", "cases", *TALLIES]].rename(columns=lambda n: n.replace("_", " "))
@@ -145,7 +141,7 @@ def _cases(result: ValidationResult) -> list[Section]:
     return sections
 
 
-def _checks(result: ValidationResult) -> Section:
+def _checks(result: Findings) -> Section:
     rows = result.checks.copy()
     # A function that is not defined takes one line at the end, whatever its number of checks.
     undefined = rows["detail"] == UNDEFINED
@@ -163,7 +159,7 @@ def _both_values(row: Any) -> str:
     return f"{place} is {float(row.python)!r} in Python and {float(row.r)!r} in R."
 
 
-def _details(result: ValidationResult) -> list[Section]:
+def _details(result: Findings) -> list[Section]:
     rows = result.checks.assign(label=_labels(result, result.checks))
     wrong = rows[(rows["status"] == "mismatch") & (rows["worst"] != "")]
     blocks: list[Any] = [f"{row.label}: {_both_values(row)}" for row in wrong.itertuples()]
@@ -179,13 +175,13 @@ def _details(result: ValidationResult) -> list[Section]:
     return [Section("Details", blocks)] if blocks else []
 
 
-def _without_variants(result: ValidationResult, rows: pd.DataFrame) -> Any:
+def _without_variants(result: Findings, rows: pd.DataFrame) -> Any:
     names = rows["quantity"]
     of_pairs = [terms["name"] for terms in result.settings.pair_terms.values()]
     return names.where(names.isin(of_pairs), names.str.partition(" (")[0]).unique()
 
 
-def _pairs(result: ValidationResult) -> list[Section]:
+def _pairs(result: Findings) -> list[Section]:
     settings = result.settings
     rows = [
         {
@@ -202,7 +198,7 @@ def _pairs(result: ValidationResult) -> list[Section]:
     return [Section("Pairs", [Grid.of(table, list(table))])] if rows else []
 
 
-def _record(result: ValidationResult) -> Section:
+def _record(result: Findings) -> Section:
     settings = result.settings
     without_sources = "the pairs alone" if settings.pairs else "the bundled reference"
     named = [] if settings.outcome is None else [settings.outcome, *settings.score]
@@ -225,7 +221,7 @@ def _record(result: ValidationResult) -> Section:
     return Section("For the record", [Grid.of(table, ["value"])])
 
 
-def main_figure(result: ValidationResult) -> Figure:
+def main_figure(result: Findings) -> Figure:
     from calibridge.plots._gaps import gaps_to_r
 
     rows = result.checks[result.checks["status"].isin(COMPARED)]

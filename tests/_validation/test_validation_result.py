@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import calibridge as cb
-from calibridge._validation.validation_result import ValidationSettings
+from calibridge._validation.findings import ValidationSettings
 
 
 def result_with(*statuses):
