@@ -102,7 +102,7 @@ def compare(
 ) -> PairedComparison:
     """`paired_comparison` of checked values. The margin may be 0, as when B costs nothing.
 
-    `freedom` caps the degrees of freedom, for splits of fewer independent units than pairs.
+    `df` caps the degrees of freedom, for splits of fewer independent units than pairs.
     """
     n = len(a)
     diffs = _rejoin_ties(a - b, _TIED * max(abs(a).max(), abs(b).max()))
@@ -112,10 +112,7 @@ def compare(
     error = sd * overlap_inflation(diffs, test_share, in_order) / math.sqrt(n)
     t_stat = _ratio(mean, error)
     p_value = float(2 * special.stdtr(df, -abs(t_stat)))
-    if sd:
-        tost_p = float(special.stdtr(df, (abs(mean) - margin) / error))
-    else:
-        tost_p = float(mean != 0 and abs(mean) >= margin)
+    tost_p = _tost_p(diffs, margin, error, df) if sd else float(mean != 0 and abs(mean) >= margin)
     half_width = float(special.stdtrit(df, 1 - ALPHA / 2)) * error
     return PairedComparison(
         n_pairs=n,
@@ -133,6 +130,21 @@ def compare(
         smallest_margin=abs(mean) + float(special.stdtrit(df, 1 - ALPHA)) * error,
         verdict=verdict(mean, p_value, tost_p),
     )
+
+
+def _tost_p(diffs: Floats, margin: float, error: float, df: float) -> float:
+    """Two one-sided tests (Schuirmann, 1987): ``P(t < (|mean| - margin) / error)``.
+
+    statsmodels takes ``Σweights - 1`` as the degrees of freedom, and ``sd / √df`` as the standard
+    error, with the sd's divisor n. So the weights set the first, and a stretch about the mean the
+    second. With no correction, both are 1.
+    """
+    from statsmodels.stats.weightstats import DescrStatsW  # slow, and a diagnosis needs only `holm`
+
+    stretch = error * math.sqrt(df) / diffs.std()
+    stretched = diffs.mean() + stretch * (diffs - diffs.mean())
+    weights = np.full(len(diffs), (df + 1) / len(diffs))
+    return float(DescrStatsW(stretched, weights).ttost_mean(-margin, margin)[0])
 
 
 def verdict(mean_diff: float, p_value: float, tost_p: float) -> str:

@@ -1,11 +1,15 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.weightstats import DescrStatsW
 
 import calibridge as cb
-from calibridge._inference.paired import holm, overlap_inflation
+from calibridge._inference.paired import compare, holm, overlap_inflation
 
 
 def test_windows_that_resemble_their_neighbours_widen_the_error():
@@ -33,6 +37,34 @@ def test_the_overlap_correction():
     error = np.sqrt(14 / 3 * (1 / 4 + 1 / 4))
     assert found.t_stat == pytest.approx(3 / error)
     assert found.tost_p == pytest.approx(stats.t.sf(6 / error, 3))
+
+
+@pytest.mark.parametrize("df", [1, 2.5, 3])
+def test_the_tost_takes_capped_degrees_of_freedom(df):
+    found = compare(np.array([1.0, 2, 3, 6]), np.zeros(4), 9, 0.2, df=df)
+    assert found.tost_p == pytest.approx(stats.t.sf(6 / np.sqrt(7 / 3), df), rel=1e-12)
+
+
+@pytest.mark.parametrize("test_share", [0, 0.2])
+def test_the_tost_is_statsmodels_answer(test_share, monkeypatch):
+    monkeypatch.setattr(DescrStatsW, "ttost_mean", lambda self, low, upp: (0.123, None, None))
+    found = cb.paired_comparison([1, 2, 3, 6], [0] * 4, margin=9, test_share=test_share)
+    assert found.tost_p == 0.123
+
+
+def test_only_a_comparison_loads_statsmodels():
+    program = """if True:
+        import sys
+        import calibridge as cb
+
+        rows, columns = cb.chapter.sim_data(seed=1), {"outcome": "d", "score": "p"}
+        str(cb.diagnose(rows, **columns, margin=0.1))
+        cb.fit_rule(rows, **columns, cost_fp=1, cost_fn=2).decide(rows.p)
+        assert "statsmodels" not in sys.modules
+        cb.paired_comparison(rows.p, rows.x1, margin=0.1)
+        assert "statsmodels" in sys.modules
+    """
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 @pytest.mark.parametrize("scale", [1, 100])
