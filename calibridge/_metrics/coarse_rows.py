@@ -6,11 +6,13 @@ import numpy as np
 
 from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Floats
+from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.log_odds import sigmoid
 from calibridge._numerics.logistic import LogisticFit
 from calibridge._rows.design import MANY_ROWS
 from calibridge._rows.rows import Rows
 
+_FINE_BUCKETS = 4096
 _OVERLAP_CUTS = 1024
 #: Even in log-odds, since a few confident mistakes can make most of a variance.
 _TAIL_CUTS = np.append(sigmoid(np.append(np.arange(-700.0, -37), np.arange(-37, 37, 0.02))), 1)
@@ -18,7 +20,12 @@ _TAIL_CUTS = np.append(sigmoid(np.append(np.arange(-700.0, -37), np.arange(-37, 
 
 def coarse_rows(rows: Rows, cuts: Floats) -> Rows:
     """Whatever is constant between these cuts of the score stays exact."""
-    return rows if len(rows) <= MANY_ROWS else rows.variance.coarsened(cuts)
+    if len(rows) <= MANY_ROWS or not rows.variance.is_binomial:
+        return rows
+    buckets = bucket_scores(rows.view, _FINE_BUCKETS, rows.view.scores.searchsorted(cuts))
+    outcomes = np.arange(2, dtype=np.int8).repeat(len(buckets))
+    cases = np.append(buckets.rows - buckets.events, buckets.events)
+    return Rows.of(np.tile(buckets.scores, 2), outcomes, cases)
 
 
 def coarse_sample(sample: Sample) -> Sample:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
@@ -12,9 +12,7 @@ from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.units import or_ones, product
-
-if TYPE_CHECKING:
-    from calibridge._rows.rows import Rows
+from calibridge._rows.weighted_rows import WeightedRows
 
 #: With more units than this, their sums are as good as normal.
 _MOST_FLIPPED = 50
@@ -96,7 +94,7 @@ class WildBootstrap(Bootstrap):
     fewer events than were predicted would look more precise than they are.
     """
 
-    def __init__(self, rows: "Rows", buckets: Buckets, fitted: Floats | None) -> None:
+    def __init__(self, rows: WeightedRows, buckets: Buckets, fitted: Floats | None) -> None:
         super().__init__(buckets)
         design, bucket = rows.design, buckets.holding(rows.scores)
         residuals = rows.outcomes - (buckets.scores if fitted is None else fitted)[bucket]
@@ -175,7 +173,7 @@ class WildBootstrap(Bootstrap):
         return rows**2 / products / (together / (apart + 1e-300)).clip(1)
 
 
-def weight_products(rows: "Rows", bucket: Indices, buckets: int) -> Floats:
+def weight_products(rows: WeightedRows, bucket: Indices, buckets: int) -> Floats:
     """Each row's weight times what it would have weighed with the other outcome.
 
     Those differ if one class was downsampled, which shows among rows of nearly the same score.

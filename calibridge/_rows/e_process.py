@@ -5,16 +5,13 @@ each period in which it could start. No bet depends on a later period, and none 
 if the mean gap in every period is within the `margin`.
 """
 
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import logsumexp
 
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows.units import or_ones
-
-if TYPE_CHECKING:
-    from calibridge._rows.rows import Rows
+from calibridge._rows.weighted_rows import WeightedRows
 
 #: The changes in log-odds that are bet on. A huge table shows the small ones.
 _BETS = np.outer([1, -1], 1.6 / 2.0 ** np.arange(9)).ravel()
@@ -29,7 +26,7 @@ def _stakes(count: int) -> Floats:
 
 
 def by_likelihood(
-    rows: "Rows", periods: Indices, buckets: Indices, tilt: Floats, margin: float
+    rows: WeightedRows, periods: Indices, buckets: Indices, tilt: Floats, margin: float
 ) -> Floats:
     """A bet b wins the likelihood ratio ``exp(b y) / (1 + p (exp(b) - 1))`` on each case.
 
@@ -52,7 +49,7 @@ def by_likelihood(
 
 
 def self_normalised(
-    rows: "Rows", periods: Indices, buckets: Indices, tilt: Floats, margin: float
+    rows: WeightedRows, periods: Indices, buckets: Indices, tilt: Floats, margin: float
 ) -> Floats:
     """A bet b wins ``exp(b ΣT - b² ΣT² / 2)`` on the units' totals T of the residuals.
 

@@ -10,45 +10,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
-from calibridge._numerics.sorted_scores import SortedScores, sort_scores
+from calibridge._numerics.arrays import Counts, Floats, Indices
 from calibridge._rows import checks
-from calibridge._rows.design import Design, Selection
-from calibridge._rows.follow_up import Complete, FollowUp
+from calibridge._rows.design import Design
 from calibridge._rows.labels import members_of
 from calibridge._rows.outcomes import encode_outcomes
 from calibridge._rows.splits import draw_folds
-from calibridge._rows.units import FEWEST_UNITS, Spread, Units, or_ones, product
+from calibridge._rows.units import FEWEST_UNITS, Spread, or_ones, product
+from calibridge._rows.weighted_rows import WeightedRows
 
 if TYPE_CHECKING:
     from calibridge._rows.variance import VarianceEstimator
 
-_INDEPENDENT, _COMPLETE = Design(), Complete()
-
 
 @dataclass(frozen=True)
-class Rows:
-    scores: Floats
-    #: Zeros and ones, as int8. A row that was lost has a 0, and no weight.
-    outcomes: Counts
-    design: Design = _INDEPENDENT
-    follow_up: FollowUp = _COMPLETE
-
+class Rows(WeightedRows):
     @staticmethod
     def of(scores: Floats, outcomes: Counts, frequencies: Floats | None) -> "Rows":
         """Independent rows. One of frequency 0 is a row repeated no times."""
         return Rows(scores, outcomes, Design(frequencies)).counted
-
-    def __len__(self) -> int:
-        return len(self.scores)
-
-    def take(self, which: Selection) -> Self:
-        """These rows as if they were all that had been drawn."""
-        return self._taken(which, self.design.take(which))
-
-    def _taken(self, which: Selection, design: Design) -> Self:
-        follow_up = self.follow_up.take(which, design.weights)
-        return type(self)(self.scores[which], self.outcomes[which], design, follow_up)
 
     def in_folds(self, generator: np.random.Generator) -> tuple["Rows", Indices, Indices]:
         """For cross-validation: pieces of the rows, each one's fold, and the row it comes from."""
@@ -64,18 +44,6 @@ class Rows:
 
     def rescored(self, scores: Floats) -> Self:
         return replace(self, scores=scores)
-
-    @cached_property
-    def weighted_design(self) -> Design:
-        """With the weights of follow-up, as if those had been set in advance."""
-        return self.design.reweighted(self.follow_up.weights)
-
-    @property
-    def counted(self) -> Self:
-        """The rows that have some weight. They keep it, and so still stand for any rows lost."""
-        if self.weights is None or self.weights.all():
-            return self
-        return type(self)(self.scores, self.outcomes, self.weighted_design).take(self.weights > 0)
 
     def weighted_within(self, groups: Indices) -> "Rows":
         """With fixed weights, by which each group's known rows stand for its own lost ones."""
@@ -113,17 +81,9 @@ class Rows:
         design = self.weighted_design.reweighted(factors / factors.max() + 1e-50)
         return Rows(self.scores, self.outcomes, design).counted
 
-    def merged(self, codes: Indices) -> tuple[Indices | slice, Units]:
-        """As `Design.merged`. Where some were lost, each row's own time matters."""
-        if self.follow_up.weights is None:
-            return self.design.merged(codes)
-        return slice(None), self.design
-
     @property
     def variance(self) -> "VarianceEstimator":
-        from calibridge._rows import (
-            variance,  # not above, since applying a rule must not load SciPy
-        )
+        from calibridge._rows import variance  # it loads SciPy, which applying a rule must not
 
         design = self.weighted_design
         is_binomial = design.case_weights is None and design.clusters is None
@@ -139,11 +99,6 @@ class Rows:
     def risk(self) -> float:
         """The share with the event among all the rows, lost or not."""
         return min(float(self.events.sum()) / self.total * self.follow_up.represented, 1.0)
-
-    def effective_units(self, chosen: Flags | None = None) -> float:
-        """How many independent cases of equal weight the rows, or the chosen ones, amount to."""
-        chosen = np.ones(len(self), dtype=bool) if chosen is None else chosen
-        return self.weighted_design.effective_units(chosen)
 
     def rarer_class(self) -> float:
         return min(self.effective_units(self.outcomes == value) for value in (0, 1))
@@ -166,28 +121,6 @@ class Rows:
         """Scaled to what the rows can teach, which a prior or a smoothed target is set against."""
         effect = self.variance.design_effect()
         return self.weights if effect == 1 else or_ones(self.weights, len(self)) / effect
-
-    @cached_property
-    def view(self) -> SortedScores:
-        rows = self.counted
-        return sort_scores(rows.scores, rows.events, rows.weights)
-
-    @property
-    def weights(self) -> Floats | None:
-        return self.weighted_design.weights
-
-    @cached_property
-    def events(self) -> Counts:
-        """Each row's outcome times its weight."""
-        return product(self.outcomes, self.weights)
-
-    @property
-    def non_events(self) -> Counts:
-        return (1 if self.weights is None else self.weights) - self.events
-
-    @property
-    def total(self) -> float:
-        return float(len(self) if self.weights is None else self.weights.sum())
 
     @property
     def has_both_classes(self) -> bool:

@@ -1,112 +1,72 @@
 """How outcomes vary by chance: as the binomial says, or as the units' residuals show."""
 
-from __future__ import annotations
-
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import stdtrit
 
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats, Indices
-from calibridge._numerics.buckets import Buckets, bucket_scores
+from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.isotonic import fit_isotonic
 from calibridge._rows import e_process
 from calibridge._rows.bootstrap import Bootstrap, ParametricBootstrap, WildBootstrap
 from calibridge._rows.units import Spread, Units, product
+from calibridge._rows.weighted_rows import WeightedRows
 
-if TYPE_CHECKING:
-    from calibridge._rows.rows import Rows
-
-_FINE_BUCKETS = 4096
 #: Each can cost a pass over the rows.
 _MOST_BINS = 1000
 
 
 @dataclass(frozen=True)
-class VarianceEstimator(ABC):
-    """Each method is given what the binomial would say, or the means to do without it."""
+class ModelBased:
+    """The binomial's variance, for independent cases of equal weight with known outcomes."""
 
-    rows: Rows
-    is_binomial = False
-
-    @abstractmethod
-    def bootstrap(self, buckets: Buckets, fitted: Floats | None = None) -> Bootstrap:
-        """New outcomes for the buckets, whose noise is learnt about `fitted` or the scores."""
-
-    @abstractmethod
-    def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
-        """Between cuts of the score, the independent events and cases that are as precise."""
-
-    @abstractmethod
-    def units_in(self, buckets: Buckets) -> Floats:
-        """Kish's count of the independent rows or clusters in each."""
-
-    @abstractmethod
-    def regression_spread(self, terms: Floats, model_error: float) -> Spread:
-        """Of a logistic coefficient, from its influence or its standard error in the model."""
-
-    @abstractmethod
-    def null_error(self, residuals: Callable[[], Floats], model_variance: float) -> float:
-        """The sd of a weighted sum of the counted rows' residuals, if the scores are true."""
-
-    @abstractmethod
-    def design_effect(self) -> float:
-        """By how much the weights overstate what the rows can teach a fit."""
-
-    @abstractmethod
-    def coarsened(self, cuts: Floats) -> Rows:
-        """Fewer rows, if some give nearly the same errors. No row spans a cut of the score."""
-
-    @abstractmethod
-    def log_e_process(
-        self, periods: Indices, buckets: Indices, tilt: Floats, margin: float
-    ) -> Floats:
-        """By period, what `bets` against the scores have won."""
-
-
-class ModelBased(VarianceEstimator):
-    """Of independent cases of equal weight, whose outcomes are all known."""
-
+    rows: WeightedRows
     is_binomial = True
 
     def bootstrap(self, buckets: Buckets, fitted: Floats | None = None) -> Bootstrap:
+        """New outcomes for the buckets, whose variance is learnt about `fitted` or the scores."""
         return ParametricBootstrap(buckets)
 
     def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
+        """Between cuts of the score, the independent events and cases that are as precise."""
         return events, total
 
     def units_in(self, buckets: Buckets) -> Floats:
+        """Kish's count of the independent rows or clusters in each."""
         return buckets.rows
 
     def regression_spread(self, terms: Floats, model_error: float) -> Spread:
+        """Of a logistic coefficient, from its influence or its standard error in the model."""
         return Spread(model_error, math.inf)
 
     def null_error(self, residuals: Callable[[], Floats], model_variance: float) -> float:
+        """The sd of a weighted sum of the counted rows' residuals, if the scores are true."""
         return math.sqrt(model_variance)
 
     def design_effect(self) -> float:
+        """By how much the weights overstate what the rows can teach a fit."""
         return 1.0
-
-    def coarsened(self, cuts: Floats) -> Rows:
-        view = self.rows.view
-        buckets = bucket_scores(view, _FINE_BUCKETS, view.scores.searchsorted(cuts))
-        outcomes = np.arange(2, dtype=np.int8).repeat(len(buckets))
-        cases = np.append(buckets.rows - buckets.events, buckets.events)
-        return self.rows.of(np.tile(buckets.scores, 2), outcomes, cases)
 
     def log_e_process(
         self, periods: Indices, buckets: Indices, tilt: Floats, margin: float
     ) -> Floats:
+        """By period, the logarithm of the mixture e-process against the scores."""
         return e_process.by_likelihood(self.rows, periods, buckets, tilt, margin)
 
 
-class Sandwich(VarianceEstimator):
-    """Of any other rows. It rests on the units' totals, so the weights' scale plays no part."""
+@dataclass(frozen=True)
+class Sandwich:
+    """The linearisation variance (Binder, 1983), for any other rows.
+
+    It rests on the units' totals, so the weights' scale plays no part.
+    """
+
+    rows: WeightedRows
+    is_binomial = False
 
     def bootstrap(self, buckets: Buckets, fitted: Floats | None = None) -> Bootstrap:
         return WildBootstrap(self.rows.counted, buckets, fitted)
@@ -166,15 +126,16 @@ class Sandwich(VarianceEstimator):
         model = float(weighted @ residuals)
         return max(design.sum_of_squares(residuals), unclustered) / model if model > 1e-20 else 1.0
 
-    def coarsened(self, cuts: Floats) -> Rows:
-        return self.rows
-
     def log_e_process(
         self, periods: Indices, buckets: Indices, tilt: Floats, margin: float
     ) -> Floats:
         return e_process.self_normalised(self.rows, periods, buckets, tilt, margin)
 
 
-def _kish(rows: Rows, parts: Indices, totals: Floats) -> Floats:
+#: Both have the same methods, which `ModelBased` describes.
+VarianceEstimator = ModelBased | Sandwich
+
+
+def _kish(rows: WeightedRows, parts: Indices, totals: Floats) -> Floats:
     """Kish's count of the units in each part of the rows, whose weights have these totals."""
     return totals**2 / rows.weighted_design.products(np.ones(len(rows)), parts).diagonal()
