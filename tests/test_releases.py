@@ -58,13 +58,17 @@ def read(release, name):
     return json.loads((release / name).read_text())
 
 
+def public(arguments):
+    return [argument for argument in arguments if not argument[0].startswith("_")]
+
+
 def test_names_arguments_and_flags_remain(release):
     then, now = read(release, "interface.json"), pin.interface({})
     assert set(then["names"]) <= set(now["names"])
     for command, flags in then["flags"].items():
         assert set(flags) <= set(now["flags"][command])
     for call, before in then["calls"].items():
-        after = pin.arguments(reduce(getattr, call.split("."), cb))
+        before, after = public(before), public(pin.arguments(reduce(getattr, call.split("."), cb)))
         positional = [name for name, kind, _ in before if kind == "POSITIONAL_OR_KEYWORD"]
         assert [name for name, *_ in after[: len(positional)]] == positional, call
         current = {name: (kind, default) for name, kind, default in after}

@@ -104,7 +104,7 @@ def metrics(
     FILE is delimited text, xlsx, Parquet or a folder of it, Feather, JSON, JSON Lines, .npz, .rds
     or .rda, or from Stata, SPSS or SAS; or - for standard input.
     """
-    from calibridge._diagnosis.gate import check_sentences
+    from calibridge._diagnosis.topics import sure_tables
     from calibridge._metrics.metric_table import LEADING_METRICS
     from calibridge._report.folder import check_folder
 
@@ -117,15 +117,9 @@ def metrics(
         raise console.Refusal(f"--format {style} has no segments: --feature needs --out DIR.")
     if report:
         check_not_input(report, file)
-    compares = bool(report) and not given["classes"]
+    given["compare_calibrators"] = bool(report) and not given["classes"]
     if out:
-        unwritten = ["grades"] + ([] if compares else ["calibrators", "coefficients"])
-        unwritten += [] if given["classes"] else ["top_label"]
-        unwritten += [] if given["date"] else ["periods"]
-        unwritten += [] if given["group"] else ["heterogeneity"]
-        unwritten += [] if given["feature"] else ["features"]
-        unwritten += [] if given["follow_up"] else ["follow_up"]
-        check_folder(out, [t for t in calibridge.Diagnosis._tables if t not in unwritten], file)
+        check_folder(out, sure_tables(**given), file)
     if given["n_resamples"] is None:
         given["n_resamples"] = _REPORT_RESAMPLES if report else 0
     # What is not shown is not computed, and so raises no warning.
@@ -135,9 +129,7 @@ def metrics(
     if scheduler := given.pop("scheduler"):
         given |= {"stream": True, "n_jobs": -1}
     with console.workers(scheduler), console.suggesting_stream(given["stream"]):
-        result = calibridge.diagnose(
-            data, **given, compare_calibrators=compares, progress=console.progress
-        )
+        result = calibridge.diagnose(data, **given, progress=console.progress)
     # Files come first, since whoever reads the output may stop early.
     if out:
         calibridge.save_results(result, out)
@@ -152,7 +144,7 @@ def metrics(
     else:
         _show(result, table, style)
     if check and not result.passed:
-        console.say(printable(" ".join(check_sentences(result))))
+        console.say(printable(result._check()))
         raise SystemExit(1)
 
 

@@ -1,44 +1,33 @@
 """The diagnosis of a table of scores."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from calibridge._cautions import caution, recorded_cautions, texts
 from calibridge._decisions.net_benefit import as_thresholds
-from calibridge._diagnosis.benefit import benefit_table
 from calibridge._diagnosis.diagnosis import Diagnosis
-from calibridge._diagnosis.diagnosis_settings import ALL_ROWS, DiagnosisSettings
-from calibridge._diagnosis.group_tables import as_frames, measure_group
-from calibridge._diagnosis.heterogeneity import heterogeneity_table
-from calibridge._diagnosis.loaded import Samples, load_samples
-from calibridge._diagnosis.panel import Plan
-from calibridge._diagnosis.periods import as_period
-from calibridge._diagnosis.training_rows import fitted_here
-from calibridge._diagnosis.whole_model import (
-    first_of_each_kind,
-    metrics_of_parts,
-    part_weights,
-    with_whole_model,
-)
+from calibridge._diagnosis.topics import TOPICS
 from calibridge._errors import InputError
-from calibridge._inference.paired import ALPHA, holm
+from calibridge._findings.analysis import measured
+from calibridge._findings.calibration import calibration
+from calibridge._findings.gate import judged
+from calibridge._findings.loaded import load_study
+from calibridge._findings.periods import as_period
+from calibridge._findings.settings import DiagnosisSettings
+from calibridge._findings.study import Study
+from calibridge._findings.target import Target
+from calibridge._findings.targets import target_of
 from calibridge._metrics.curves import MOST_RESAMPLES
 from calibridge._metrics.sample import MetricOptions
-from calibridge._parallel import Progress, gather
+from calibridge._parallel import Progress
 from calibridge._rows import checks
-from calibridge._rows.class_checks import class_labels, refuse_with_classes
-from calibridge._tables.design_columns import DesignColumns, of_score
+from calibridge._rows.class_checks import class_labels
 from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
-
-#: More groups than this are tested only if `n_resamples` or `margin` asks for it.
-_MOST_TESTED_UNASKED = 50
-#: These follow from sums that a streamed table keeps exactly.
-_EXACT = ("brier", "log_loss", "ece", "mce", "observed_expected", "uncertainty", "scaled_brier")
+from calibridge._words.training_rows import training_sentences
 
 
 def diagnose(
@@ -172,12 +161,10 @@ def diagnose(
             )
         name = "relative_margin, a share of the event rate,"
         relative_margin = checks.as_positive(relative_margin, name, below=1)
-    stream, (labels, scores) = bool(stream) or is_dask_frame(data), class_labels(classes, score)
-    if labels:
-        refuse_with_classes(pos_label=pos_label, trials=trials, follow_up=follow_up, stream=stream)
-        refuse_with_classes(compare_calibrators=bool(compare_calibrators))
-        metrics = metrics_of_parts(metrics)
-    design = DesignColumns.checked(
+    labels, scores = class_labels(classes, score)
+    cuts = [] if thresholds is None else np.unique(as_thresholds(thresholds)).tolist()
+    features = checks.as_names(() if feature is None else feature, "feature", may_be_empty=True)
+    asked = DiagnosisSettings.checked(
         weight=weight,
         sampling_weight=sampling_weight,
         cluster=cluster,
@@ -188,101 +175,39 @@ def diagnose(
         censoring=censoring,
         pos_label=pos_label,
         scores=scores,
-    )
-    cuts = [] if thresholds is None else np.unique(as_thresholds(thresholds)).tolist()
-    features = checks.as_names(() if feature is None else feature, "feature", may_be_empty=True)
-    asked = DiagnosisSettings(
         outcome=outcome,
         score=scores,
         classes=labels,
         group=group,
         feature=tuple(features),
+        date=date,
+        period=as_period(period, date, follow_up),
+        metrics=None if metrics is None else tuple(checks.as_list(metrics, "metrics")),
+        thresholds=tuple(cuts),
         n_bins=MetricOptions.checked(n_bins=n_bins).n_bins,
         n_resamples=checks.as_whole(n_resamples, "n_resamples", 0, MOST_RESAMPLES),
         random_state=checks.as_random_state(random_state),
+        compare_calibrators=bool(compare_calibrators),
         margin=margin,
         relative_margin=relative_margin,
-        thresholds=tuple(cuts),
+        stream=bool(stream) or is_dask_frame(data),
         drop_missing=bool(drop_missing),
-        date=date,
-        period=as_period(period, date, follow_up),
-        stream=stream,
-        **asdict(design),
     )
+    target = target_of(replace(asked, pos_label=pos_label))
+    analyses = [topic.analysis for topic in TOPICS]
     with recorded_cautions() as notes:
-        if asked.stream:
-            from calibridge._diagnosis.streamed import stream_samples
-
-            samples = stream_samples(data, asked, metrics, pos_label, n_jobs, progress)
-        else:
-            samples = load_samples(data, asked, metrics, pos_label)
-        frames, overall = _measure(samples, n_jobs, progress), samples.groups[ALL_ROWS]
-        if samples.ranks_only:  # these tables would take ranks for probabilities
-            frames |= {name: frames[name][:0] for name in ("tests", "curves", "net_benefit")}
-            frames.pop("grades", None)
-        elif compare_calibrators:
-            # Calibrators load scikit-learn, which bare metrics should not wait for.
-            from calibridge._diagnosis.calibrator_comparison import comparison_frames
-
-            frames |= comparison_frames(overall, asked.random_state)
-    found = Diagnosis(samples.settings, texts(notes), **samples.tables, **frames)
-    if samples.means is None:
-        return found
-    whole = with_whole_model(frames, samples.means, asked)
-    return replace(found, settings=replace(found.settings, score=scores), _parts=found, **whole)
+        study = _study(data, target, n_jobs, progress)
+        found = calibration(study, n_jobs, progress)
+        for name, text in training_sentences(found).items():
+            caution("training_rows", f"{name!r}: {text}")
+        found = judged(measured(study, found, analyses), analyses)
+    found = replace(found, notes=texts(notes))
+    return Diagnosis(**vars(target.combined(found, study.whole_metrics)))
 
 
-def _measure(
-    samples: Samples, n_jobs: int | None, progress: Progress | None
-) -> dict[str, pd.DataFrame]:
-    asked, groups = samples.settings, samples.groups
-    is_asked = asked.n_resamples > 0 or asked.margin is not None
-    # Streamed counts forget which row was which, so their models cannot be paired.
-    pairs = asked.n_resamples > 0 and not asked.stream
-    plan = Plan(samples.metrics, asked.n_resamples, asked.random_state, pairs=not asked.stream)
-    if asked.classes:  # the whole model's gap is the widest of its parts'
-        plan = replace(plan, family=len(asked.score))
-    measured = [own for label, own in groups.items() if own and label != ALL_ROWS]
-    of_groups = replace(
-        plan,
-        tests=is_asked or len(measured) <= _MOST_TESTED_UNASKED,
-        pairs=pairs,
-        family=sum(map(len, measured)),
-    )
-    tasks = [
-        (label, rivals, plan if label == ALL_ROWS else of_groups)
-        for label, own in groups.items()
-        for rivals in asked._among_rivals(own)
-    ]
-    shown = progress if asked.n_resamples else None
-    parts = gather(measure_group, tasks, n_jobs=n_jobs, progress=shown, label="Groups")
-    notes = [note for part in parts for note in part.notes]
-    for note in first_of_each_kind(notes) if asked.classes else notes:
-        caution(*note)
-    frames = as_frames(parts)
-    frames["tests"] = _with_verdicts(frames["tests"], asked.margin)
-    for score, text in fitted_here(frames["metrics"], of_classes=bool(asked.classes)).items():
-        caution("training_rows", f"{score!r}: {text}")
-    overall = asked._among_rivals(groups[ALL_ROWS])
-    curves = [benefit_table(rivals, asked.thresholds, pairs=pairs) for rivals in overall]
-    frames["net_benefit"] = benefit = pd.concat(curves, ignore_index=True)
-    if asked.thresholds:
-        chosen = benefit[benefit["threshold"].isin(asked.thresholds)].reset_index(drop=True)
-        frames |= {"net_benefit": chosen, "_all_benefit": benefit}
-    if asked.group is not None:
-        frames["heterogeneity"] = heterogeneity_table(frames["metrics"])
-    if asked.stream:
-        for table in (frames["metrics"], frames["differences"]):
-            table["pooled"] = ~table["metric"].isin(_EXACT)
-    return frames
+def _study(data: Table, target: Target, n_jobs: int | None, progress: Progress | None) -> Study:
+    if not target.asked.stream:
+        return load_study(data, target)
+    from calibridge._findings.streamed import stream_study  # which a table in memory need not load
 
-
-def _with_verdicts(tests: pd.DataFrame, margin: float | dict[str, float] | None) -> pd.DataFrame:
-    """Holm's adjustment is among the models on all rows, and among all tests in groups."""
-    adjusted, weights = np.empty(len(tests)), part_weights(tests)
-    for family in (tests["group"] == ALL_ROWS, tests["group"] != ALL_ROWS):
-        adjusted[family] = holm(tests["p_value"][family], weights[family])
-    lower, upper = tests.pop("gap_lower"), tests.pop("smallest_margin")
-    shown = [upper < [of_score(margin, score) or 0 for score in tests["score"]], adjusted < ALPHA]
-    verdicts = np.select(shown, ["equivalent", "miscalibrated"], "inconclusive")
-    return tests.assign(holm_p=adjusted, smallest_margin=upper, verdict=verdicts, gap_lower=lower)
+    return stream_study(data, target, n_jobs, progress)

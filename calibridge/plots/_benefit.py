@@ -1,23 +1,20 @@
 """Decision curves."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from calibridge._errors import InputError
+from calibridge._findings.benefit import NONE, decision_curves
+from calibridge._findings.findings import Findings
 from calibridge._rows import checks
 from calibridge.plots import _style as style
-
-if TYPE_CHECKING:
-    from calibridge._diagnosis.diagnosis import Diagnosis
 
 _COLOURS = style.BLUE, style.RED, style.GREEN, style.PURPLE
 
 
 def net_benefit(
-    result: "Diagnosis | pd.DataFrame",
+    result: Findings | pd.DataFrame,
     *,
     score: str | None = None,
     horizon: float | None = None,
@@ -41,10 +38,10 @@ def net_benefit(
         curves, title = {"Act on the score": result.sort_values("threshold")}, ""
     else:
         result = style.as_diagnosis(result)
-        rivals = result.settings._design.by_horizon(result.settings.score)
+        rivals = result.settings.by_horizon(result.settings.score)
         horizon = checks.as_choice(horizon, "horizon", rivals) if horizon else next(iter(rivals))
         drawn = rivals[horizon][: 1 if result.settings.classes else len(_COLOURS)]
-        drawn = drawn if score is None else [checks.as_choice(score, "score", rivals[horizon])]
+        drawn = drawn if score is None else (checks.as_choice(score, "score", rivals[horizon]),)
         curves = {name: _curve(result, name) for name in drawn}
         title = style.as_text(result.settings._by_when(rivals[horizon][0]).replace(", by", "By", 1))
     ax, lines = style.prepare(ax), []
@@ -64,7 +61,7 @@ def net_benefit(
     return ax
 
 
-def _curve(result: "Diagnosis", score: str) -> pd.DataFrame:
-    over_none = style.rows_where(result._decision_curves, score=score, less="act on none")
+def _curve(result: Findings, score: str) -> pd.DataFrame:
+    over_none = style.rows_where(decision_curves(result), score=score, less=NONE)
     rate, at = result.settings._rate_of(score), over_none["threshold"]
     return over_none.assign(net_benefit=over_none["value"], act_on_all=(rate - at) / (1 - at))

@@ -1,7 +1,7 @@
 """The main figure of a diagnosis."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,11 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from calibridge._errors import InputError
+from calibridge._findings.findings import Findings
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge.plots import _style as style
-
-if TYPE_CHECKING:
-    from calibridge._diagnosis.diagnosis import Diagnosis
 
 #: The height of the histograms, as a share of the curve's.
 _STRIP = 0.2
@@ -53,7 +51,7 @@ class _Range:
 
 
 def calibration(
-    result: "Diagnosis", *, score: str | None = None, group: str = "(all)", ax: Axes | None = None
+    result: Findings, *, score: str | None = None, group: str = "(all)", ax: Axes | None = None
 ) -> Axes:
     """A model's smooth calibration curve, quantile bins, scores by outcome and main statistics.
 
@@ -185,7 +183,7 @@ def _histograms(ax: Axes, curves: dict[Any, pd.DataFrame], span: _Range) -> None
         )
 
 
-def _statistics(result: "Diagnosis", score: str, group: str) -> str:
+def _statistics(result: Findings, score: str, group: str) -> str:
     test = style.rows_where(result.tests, group=group, score=score).iloc[0]
     metrics = style.rows_where(result.metrics, group=group, score=score)
     lines = [f"{test['rows']:,.0f} rows, {test['events']:,.0f} events"]

@@ -1,22 +1,19 @@
 """Observed and predicted rates along a feature."""
 
 from textwrap import shorten
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from calibridge._errors import InputError
+from calibridge._findings.findings import Findings
 from calibridge._inference.paired import ALPHA
 from calibridge.plots import _style as style
 
-if TYPE_CHECKING:
-    from calibridge._diagnosis.diagnosis import Diagnosis
-
 
 def feature(
-    result: "Diagnosis",
+    result: Findings,
     feature: str | None = None,
     *,
     score: str | None = None,
@@ -42,7 +39,11 @@ def feature(
     wanted = {} if feature is None else {"feature": feature}
     found = style.rows_where(result.features, score=score, **wanted).iloc[0]
     feature = found["feature"]
-    points, ax = result._feature_points[score, feature], style.prepare(ax)
+    points = result._drawn["features"]
+    points, ax = (
+        points[(points["score"] == score) & (points["feature"] == feature)],
+        style.prepare(ax),
+    )
     x = np.arange(len(points))
     drawn = {"Observed": style.error_bars(ax, x, points, style.BLUE)}
     for label, column, colour, dashes in [

@@ -1,7 +1,5 @@
 """One metric in each group of a diagnosis."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,13 +7,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from calibridge._errors import InputError
+from calibridge._findings.findings import Findings
+from calibridge._findings.groups import MOST_DRAWN, foremost
 from calibridge._inference.paired import ALPHA
 from calibridge.plots import _style as style
 
-if TYPE_CHECKING:
-    from calibridge._diagnosis.diagnosis import Diagnosis
-
-MOST_GROUPS = 30
 _LONGEST_LABEL = 28
 #: The ideal value; and how far the axis may reach, lest one tiny group flatten the others.
 _AXES = {
@@ -26,7 +22,7 @@ _AXES = {
 
 
 def forest(
-    result: "Diagnosis",
+    result: Findings,
     *,
     metric: str = "observed_expected",
     score: str | None = None,
@@ -51,7 +47,7 @@ def forest(
     score = result.settings.score[0] if score is None else score
     values = style.rows_where(result.metrics, score=score, metric=metric).set_index("group")
     tests = style.rows_where(result.tests, score=score)
-    shown = pd.concat([tests[:1], foremost(tests[1:], MOST_GROUPS)])
+    shown = pd.concat([tests[:1], foremost(tests[1:], MOST_DRAWN)])
     rows, y = values.loc[shown["group"]], np.arange(len(shown))
     ax = style.prepare(ax)
     ideal, least, most = _AXES.get(metric, (None, -np.inf, np.inf))
@@ -81,12 +77,6 @@ def forest(
     if is_off.any():
         style.legend_beside(ax, list(legend.values()), list(legend))
     return ax
-
-
-def foremost(tests: pd.DataFrame, count: int) -> pd.DataFrame:
-    """The tests that failed and then those with the most rows, kept in their own order."""
-    ranks = np.lexsort([-tests["rows"], tests["p_value"].where(tests["holm_p"] < ALPHA, 1)])
-    return tests.iloc[np.sort(ranks[:count])]
 
 
 def _shortened(label: str) -> str:

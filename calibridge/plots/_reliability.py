@@ -1,18 +1,16 @@
 """Reliability diagrams of a user's scores."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
+from calibridge._findings.findings import Findings
 from calibridge.plots import _style as style
-
-if TYPE_CHECKING:
-    from calibridge._diagnosis.diagnosis import Diagnosis
 
 
 def reliability(
-    result: "Diagnosis", *, score: str | None = None, group: str = "(all)", ax: Axes | None = None
+    result: Findings, *, score: str | None = None, group: str = "(all)", ax: Axes | None = None
 ) -> Axes:
     """A model's isotonic curve and binned event rates, under a histogram of its scores.
 

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from calibridge._errors import InputError
+from calibridge._findings.findings import Findings
 
 # Okabe and Ito's colour-blind-safe set, less its yellow, which is faint on white.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -33,9 +34,10 @@ _STRIP = 0.18
 _MADE_BY = {"diagnosis": "diagnose", "contest": "run_contest", "simulation": "simulate"}
 
 
-def as_diagnosis(result: Any) -> Any:
+def as_diagnosis(result: Any) -> Findings:
     """Of several classes, the top label is the first score, and each class is another."""
-    check_kind(result, "diagnosis")
+    if not isinstance(result, Findings):
+        check_kind(result, "diagnosis")
     return result._of_parts
 
 

@@ -1,20 +1,16 @@
 """Observed over expected events in each period."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 
 from calibridge._errors import InputError
+from calibridge._findings.findings import Findings
 from calibridge.plots import _style as style
-
-if TYPE_CHECKING:
-    from calibridge._diagnosis.diagnosis import Diagnosis
 
 _MOST_LABELS = 6
 
 
-def trend(result: "Diagnosis", *, score: str | None = None, ax: Axes | None = None) -> Axes:
+def trend(result: Findings, *, score: str | None = None, ax: Axes | None = None) -> Axes:
     """Each period's observed/expected with its 95% interval, shaded from any alarm on.
 
     Examples

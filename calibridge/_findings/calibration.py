@@ -1,0 +1,79 @@
+"""What every diagnosis measures: metrics, differences, tests and curves, in each group."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from calibridge._cautions import caution
+from calibridge._findings.classes import part_weights
+from calibridge._findings.findings import Findings
+from calibridge._findings.group_tables import as_frames, measure_group
+from calibridge._findings.panel import Plan
+from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
+from calibridge._findings.study import Study
+from calibridge._inference.paired import ALPHA, holm
+from calibridge._parallel import Progress, gather
+
+#: More groups than this are tested only if `n_resamples` or `margin` asks for it.
+_MOST_TESTED_UNASKED = 50
+#: These follow from sums that a streamed table keeps exactly.
+_EXACT = ("brier", "log_loss", "ece", "mce", "observed_expected", "uncertainty", "scaled_brier")
+
+
+def calibration(study: Study, n_jobs: int | None, progress: Progress | None) -> Findings:
+    settings = study.settings
+    of_all, of_groups = _plans(study)
+    tasks = [
+        (label, rivals, of_all if label == ALL_ROWS else of_groups)
+        for label, samples in study.groups.items()
+        for rivals in study.target.rivals(samples)
+    ]
+    shown = progress if settings.n_resamples else None
+    groups = gather(measure_group, tasks, n_jobs=n_jobs, progress=shown, label="Groups")
+    for note in study.target.worth_raising([note for group in groups for note in group.notes]):
+        caution(*note)
+    tables = as_frames(groups)
+    tables["tests"] = _with_verdicts(tables["tests"], settings)
+    if settings.stream:
+        for table in (tables["metrics"], tables["differences"]):
+            table["pooled"] = ~table["metric"].isin(_EXACT)
+    if study.ranks_only:  # these tables would take ranks for probabilities
+        tables |= {name: tables[name][:0] for name in ("tests", "curves")}
+    return Findings(settings, (), **tables)
+
+
+def _plans(study: Study) -> tuple[Plan, Plan]:
+    """For all rows, and for each group."""
+    asked = study.settings
+    of_all = Plan(
+        study.metrics,
+        asked.n_resamples,
+        asked.random_state,
+        pairs=study.pairs_rows,
+        family=study.target.parts_of_a_model,  # a model's gap is the widest of its parts'
+    )
+    groups = [own for label, own in study.groups.items() if own and label != ALL_ROWS]
+    is_asked = asked.n_resamples > 0 or asked.margin is not None
+    of_groups = replace(
+        of_all,
+        tests=is_asked or len(groups) <= _MOST_TESTED_UNASKED,
+        pairs=study.pairs_rows and asked.n_resamples > 0,
+        family=sum(map(len, groups)),
+    )
+    return of_all, of_groups
+
+
+def _with_verdicts(tests: pd.DataFrame, settings: DiagnosisSettings) -> pd.DataFrame:
+    """``equivalent`` if the gap's upper limit is below the margin, or else ``miscalibrated`` if
+    the test rejects. The adjustment of Holm (1979) is among the models on all rows, and among all
+    tests in groups.
+    """
+    adjusted, weights = np.empty(len(tests)), part_weights(tests)
+    for family in (tests["group"] == ALL_ROWS, tests["group"] != ALL_ROWS):
+        adjusted[family] = holm(tests["p_value"][family], weights[family])
+    lower, upper = tests.pop("gap_lower"), tests.pop("smallest_margin")
+    margins = [settings._margin_of(score) or 0 for score in tests["score"]]
+    shown = [upper < margins, adjusted < ALPHA]
+    verdicts = np.select(shown, ["equivalent", "miscalibrated"], "inconclusive")
+    return tests.assign(holm_p=adjusted, smallest_margin=upper, verdict=verdicts, gap_lower=lower)

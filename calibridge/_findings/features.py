@@ -1,0 +1,104 @@
+"""Where along its features a model is wrong."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calibridge._cautions import caution
+from calibridge._findings.analysis import Analysis
+from calibridge._findings.findings import Findings, Objection, overall
+from calibridge._findings.study import Study
+from calibridge._inference.paired import ALPHA, holm
+from calibridge._inference.scan import most_deviant, rates
+from calibridge._metrics.smooth_curve import SmoothCurve
+from calibridge._rows.strata import Strata, Tally
+from calibridge._tables.segments import Cells, cells_of
+
+_COLUMNS = [
+    *("score", "feature", "p_value", "holm_p", "segment", "rows", "observed", "expected"),
+    *("lower", "upper", "recalibrated", "gap_lower", "gap_segment"),
+]
+
+
+def _measure(study: Study, found: Findings) -> Findings:
+    strata = {
+        score: Strata(own.cohort, SmoothCurve(own.rows, own.buckets).at(own.cohort.scores))
+        for score, own in study.overall.items()
+    }
+    design = next(iter(study.overall.values())).cohort.design
+    # By Bonferroni's inequality, the limits of all features of all models hold together.
+    alpha = ALPHA / len(study.features) / len(strata)
+    rows, points, passed_over = [], {}, {}
+    for name, column in study.features.items():
+        if isinstance(cells := cells_of(column.rename(name), design.cases), str):
+            passed_over[name] = cells
+            caution("left_out", f"The feature {name!r} is passed over, since {cells}.")
+            continue
+        sizes = np.bincount(cells.codes, design.frequencies, len(cells.sizes))
+        for score, own in strata.items():
+            row, points[score, name] = _scanned(Tally.of(own, cells.codes), cells, sizes, alpha)
+            rows.append({"score": score, "feature": name} | row)
+    if points:
+        drawn = pd.concat(points, names=["score", "feature"])
+        found = found._with_drawn(features=drawn.reset_index(["score", "feature"]))
+    settings = replace(found.settings, features_left_out=passed_over)
+    return replace(found, settings=settings)._with(features=_worst_first(rows))
+
+
+def _worst_first(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    table = pd.DataFrame(rows, columns=[*_COLUMNS, "deviate"]).astype({"gap_lower": float})
+    table = table.assign(holm_p=holm(table["p_value"]), model=pd.factorize(table["score"])[0])
+    table = table.sort_values(["model", "p_value", "deviate"], ascending=[True, True, False])
+    return table[_COLUMNS].reset_index(drop=True)
+
+
+def _scanned(
+    tally: Tally, cells: Cells, sizes: np.ndarray, alpha: float
+) -> tuple[dict[str, Any], pd.DataFrame]:
+    """One row of the table, and the points of its figure."""
+    families = cells.families()
+    p_value, deviate, segment = most_deviant(tally, families)
+    searched = np.vstack([members for _, members in families])
+    searched = np.unique(np.vstack([searched, cells.opposite(searched)]), axis=0)
+    searched = searched[tally.can_test(searched)]
+    found = rates(tally, searched, alpha / max(len(searched), 1))
+    shown_gaps = np.maximum(found["lower"] - found["expected"], found["expected"] - found["upper"])
+    row: dict[str, Any] = {"p_value": p_value, "deviate": deviate, "segment": "", "gap_segment": ""}
+    row["gap_lower"], chosen = shown_gaps.max(initial=0), None
+    if row["gap_lower"]:
+        chosen = shown_gaps.argmax()
+        row["gap_segment"] = cells.words(searched[chosen])
+    if not np.isnan(p_value):
+        # The test cannot tell a segment from its opposite. The scores must be wrong in the one
+        # that is named, but a gap in most of the rows is rather the whole model's.
+        is_either = (searched == segment).all(1) | (searched == cells.opposite(segment)).all(1)
+        apartness = shown_gaps.clip(0) / np.sqrt(searched @ sizes)
+        chosen = np.lexsort([abs(found["observed"] - found["expected"]), apartness, is_either])[-1]
+    if chosen is not None:
+        segment = searched[chosen]
+        row |= {"segment": cells.words(segment), "rows": float(segment @ sizes)}
+        row |= {name: values[chosen] for name, values in found.items()}
+    labels, bins = cells.bins(segment)
+    marks = {"label": labels, "in_segment": (bins & segment).any(axis=1)}
+    marks["is_joined"] = cells.is_ordered & ~bins[:, -1]
+    return row, pd.DataFrame(marks | rates(tally, bins, ALPHA))
+
+
+def _objections(found: Findings) -> Iterator[Objection]:
+    verdicts = overall(found.tests).set_index("score")["verdict"]
+    for row in found.features.itertuples():
+        # A model that is off on all rows is off in most segments, which says nothing new.
+        is_news = row.holm_p < ALPHA or verdicts[row.score] == "equivalent"
+        if is_news and row.gap_lower > found.settings._margin_of(row.score):
+            yield Objection("segment", row.score, row.gap_segment, row.gap_lower)
+
+
+ANALYSIS = Analysis(
+    tables=("features",),
+    is_asked=lambda asked: bool(asked.feature),
+    measure=_measure,
+    objections=_objections,
+)

@@ -1,0 +1,49 @@
+"""What a paper reports of follow-up: who was at risk, and the observed and expected risks."""
+
+import math
+from collections.abc import Iterator
+
+import pandas as pd
+
+from calibridge._findings.analysis import Analysis
+from calibridge._findings.findings import Findings, Objection
+from calibridge._findings.study import Study
+from calibridge._inference.metric_intervals import MetricIntervals
+from calibridge._rows.rows import Rows
+from calibridge._rows.sampling import DEPENDENT_CENSORING
+
+
+def _measure(study: Study, found: Findings) -> Findings:
+    table = []
+    for scores, sampling in study.samplings.items():
+        first = study.overall[scores[0]]
+        shared = {"horizon": sampling.horizon, **sampling.census(), "observed": first.cohort.risk}
+        shared |= MetricIntervals(first).of_risk()._asdict()
+        weights = {"censoring": sampling.censoring, "loss_p_value": sampling.loss_p_value}
+        weights["unreached"] = first.cohort.follow_up.positivity_violation
+        for score in scores:
+            expected = _expected(study.overall[score].cohort, are_risks=not study.ranks_only)
+            table.append({"score": score, **shared, **expected, **weights})
+    return found._with(follow_up=pd.DataFrame(table))
+
+
+def _expected(cohort: Rows, *, are_risks: bool) -> dict[str, float]:
+    """The mean score of all rows, censored or not, with its t interval."""
+    mean, spread = cohort.design.mean(cohort.scores * (1 if are_risks else math.nan))
+    lower, upper = spread.limits(mean) if cohort.has_enough_units else (math.nan, math.nan)
+    return {"expected": mean, "expected_lower": max(lower, 0), "expected_upper": min(upper, 1)}
+
+
+def _objections(found: Findings) -> Iterator[Objection]:
+    is_dependent = (found.follow_up["loss_p_value"] < DEPENDENT_CENSORING).any()
+    if is_dependent and found.settings.censoring == "independent":
+        yield Objection("dependent_censoring")
+
+
+ANALYSIS = Analysis(
+    tables=("follow_up",),
+    is_asked=lambda asked: asked.follow_up is not None,
+    takes_ranks=True,
+    measure=_measure,
+    objections=_objections,
+)

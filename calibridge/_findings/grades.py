@@ -1,0 +1,44 @@
+"""A model with few score values, value by value."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import betainc
+
+from calibridge._findings.analysis import Analysis
+from calibridge._findings.findings import Findings
+from calibridge._findings.study import Study
+from calibridge._inference.paired import ALPHA, holm
+from calibridge._metrics.sample import Sample
+from calibridge._metrics.smooth_curve import SmoothCurve
+from calibridge._numerics.binomial import binomial_interval
+from calibridge._rows.units import product
+
+
+def _measure(study: Study, found: Findings) -> Findings:
+    tables = [_table(score, sample) for score, sample in study.overall.items() if sample.is_graded]
+    return found._with(grades=pd.concat(tables, ignore_index=True)) if tables else found
+
+
+def _table(score: str, sample: Sample) -> pd.DataFrame:
+    """The limits of Clopper and Pearson (1934), and the test that they invert: twice the smaller
+    binomial tail at the grade's score. Under a design, both take the effective cases.
+    """
+    cohort, grades = sample.cohort, sample.buckets
+    bootstrap = SmoothCurve(sample.rows, grades).bootstrap
+    values, held = grades.scores, grades.holding(cohort.scores)
+    seen = product((values[held] == cohort.scores).astype(float), cohort.design.frequencies)
+    cases = bootstrap.cases(np.arange(len(grades))) / bootstrap.korn_graubard(ALPHA / 2)
+    events = (grades.events * (cases / grades.rows)).clip(max=cases)
+    observed, lower, upper = binomial_interval(events, cases, 1 - ALPHA, "exact")
+    tails = [
+        np.where(count > 0, betainc(count.clip(1e-300), cases - count + 1, chance), 1)
+        for count, chance in [(events, values), (cases - events, 1 - values)]
+    ]
+    p_values = (2 * np.minimum(*tails)).clip(max=1)
+    counts = {"rows": np.bincount(held, seen), "events": np.bincount(held, seen * cohort.outcomes)}
+    rates = {"observed": observed, "lower": lower, "upper": upper}
+    tests = {"p_value": p_values, "holm_p": holm(p_values)}
+    return pd.DataFrame({"score": score, "value": values} | counts | rates | tests)
+
+
+ANALYSIS = Analysis(tables=("grades",), may_not_apply=True, measure=_measure)

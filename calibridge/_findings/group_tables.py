@@ -1,0 +1,104 @@
+"""The tables of a diagnosis, a group of rows at a time."""
+
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calibridge._cautions import Note, collect_cautions, recorded_cautions
+from calibridge._findings.panel import CURVE_COLUMNS, Columns, Panel, Plan
+from calibridge._findings.settings import ALL_ROWS
+from calibridge._inference.metric_intervals import Interval, combined_interval, paired_interval
+from calibridge._metrics.sample import Sample
+
+_ALWAYS_PAIRED = ("auc", "brier")
+_COLUMNS = {
+    "metrics": [
+        *("score", "metric", "value", "lower", "upper", "calibrated_median", "calibrated_upper"),
+        *("p_value", "group", "standard_error"),
+    ],
+    "differences": [
+        *("score", "less", "metric", "value", "lower", "upper", "group", "standard_error"),
+    ],
+    "tests": ["score", "rows", "events", "p_value", "gap_lower", "smallest_margin", "group"],
+}
+
+
+@dataclass
+class GroupTables:
+    """Rows of plain values, since a frame for each of a thousand groups would be slow."""
+
+    metrics: list[tuple[Any, ...]] = field(default_factory=list)
+    differences: list[tuple[Any, ...]] = field(default_factory=list)
+    tests: list[tuple[Any, ...]] = field(default_factory=list)
+    curves: list[tuple[str, str, str, Columns]] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+
+def measure_group(label: str, samples: dict[str, Sample], plan: Plan) -> GroupTables:
+    tables, panels = GroupTables(), {}
+    with collect_cautions() as notes:
+        for score, sample in samples.items():
+            subject = repr(score) if label == ALL_ROWS else f"{score!r} in group {label!r}"
+            with recorded_cautions(subject):
+                panels[score] = Panel(sample, plan)
+        if plan.tests:
+            with recorded_cautions("" if label == ALL_ROWS else f"Group {label!r}"):
+                next(iter(panels.values())).mention_thin_data()
+    tables.notes += notes
+    with collect_cautions():  # the estimates have raised those that matter
+        for name in plan.names:
+            pairs = plan.pairs and (plan.n_resamples > 0 or name in _ALWAYS_PAIRED)
+            _add_metric(tables, label, panels, name, pairs=pairs)
+        for score, panel in panels.items():
+            tables.tests.append((score, *panel.sample.cohort.headcount(), *panel.test(), label))
+            tables.curves += [(score, name, label, curve) for name, curve in panel.curves().items()]
+    order = {score: i for i, score in enumerate(samples)}
+    tables.metrics.sort(key=lambda row: order[row[0]])
+    tables.differences.sort(key=lambda row: (order[row[0]], order[row[1]]))
+    return tables
+
+
+def _add_metric(
+    tables: GroupTables, label: str, panels: dict[str, Panel], name: str, *, pairs: bool
+) -> None:
+    influences = {score: panel.influence(name) for score, panel in panels.items()}
+    intervals = {score: panel.interval(name, influences[score]) for score, panel in panels.items()}
+    for score, panel in panels.items():
+        lower, upper, error = intervals[score]
+        null = panel.if_calibrated(name)
+        tables.metrics.append((score, name, panel.values[name], lower, upper, *null, label, error))
+        # Two models can differ by less than a bucket's width, so pairs are compared row by row.
+        is_paired = pairs and len(panels) > 1 and name != "discrimination"
+        if is_paired and panel.intervals.coarse is not panel.sample:
+            influences[score] = panel.influence(name, by_row=True)
+    for a, b in combinations(panels, 2):
+        first, second = panels[a].values[name], panels[b].values[name]
+        of_a, of_b, gap = influences[a], influences[b], Interval()
+        if pairs and of_a and of_b and name != "discrimination":
+            if panels[a].intervals.has_events:
+                gap = paired_interval(panels[a].sample.cohort, name, first - second, of_a, of_b)
+        elif pairs:
+            gap = combined_interval(first, intervals[a], second, intervals[b])
+        tables.differences.append((a, b, name, first - second, *gap[:2], label, gap[2]))
+
+
+def as_frames(groups: list[GroupTables]) -> dict[str, pd.DataFrame]:
+    frames = {
+        name: pd.DataFrame([row for g in groups for row in getattr(g, name)], columns=columns)
+        for name, columns in _COLUMNS.items()
+    }
+    scores, names, labels, curves = zip(*(c for group in groups for c in group.curves), strict=True)
+    sizes = [len(curve["at"]) for curve in curves]
+
+    def repeated(texts: tuple[str, ...]) -> Any:
+        return pd.Index(texts).repeat(sizes)
+
+    numbers = {
+        column: np.concatenate([c[column] if column in c else c["at"] * np.nan for c in curves])
+        for column in CURVE_COLUMNS
+    }
+    keys = {"score": repeated(scores), "curve": repeated(names)}
+    return frames | {"curves": pd.DataFrame(keys | numbers | {"group": repeated(labels)})}

@@ -1,0 +1,128 @@
+"""The study of a table that is loaded whole."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from calibridge._cautions import caution, recorded_cautions
+from calibridge._errors import InputError
+from calibridge._findings.settings import ALL_ROWS
+from calibridge._findings.study import Periods, Study, check_labels
+from calibridge._findings.target import Groups, Target
+from calibridge._metrics.metric_table import choose_metrics, need_only_ranks
+from calibridge._metrics.sample import MetricOptions, Sample
+from calibridge._numerics.arrays import Floats, Indices
+from calibridge._rows import checks
+from calibridge._rows.sampling import Sampling
+from calibridge._tables.columns import Columns, column_of, select_columns
+from calibridge._tables.dates import period_codes
+from calibridge._tables.loading import Table
+
+_MOST_CASES = 1e15
+
+
+def load_study(data: Table, target: Target) -> Study:
+    asked = target.asked
+    weighting = asked.weight, asked.sampling_weight, asked.follow_up, asked.trials
+    metrics = choose_metrics(target.metrics, weighted=any(name is not None for name in weighting))
+    takes_ranks = need_only_ranks(metrics) and not (
+        asked.margin or asked.relative_margin or asked.date or asked.thresholds or asked.feature
+    )
+    columns = select_columns(
+        data,
+        outcome=asked.outcome,
+        scores=asked.score,
+        design=asked,
+        group=asked.group,
+        date=asked.date,
+        features=asked.feature,
+        pos_label=asked.pos_label,
+        classes=asked.classes,
+        drop_missing=asked.drop_missing,
+        any_range=takes_ranks,
+    )
+    columns, ranks_only = _ranked(columns) if takes_ranks else (columns, False)
+    clusters = {column_of(columns.table, name).name for name in asked.cluster}
+    is_same = asked.group is not None and clusters == {column_of(columns.table, asked.group).name}
+    members = columns.groups()
+    groups = _by_group(columns, members, MetricOptions(asked.n_bins), is_same)
+    left_out = tuple(label for label in members if len(groups[label]) < len(columns.scores))
+    groups, whole_metrics = target.split(groups)
+    overall, kept = groups[ALL_ROWS], columns.sampling.counted()
+    dated, period = {}, None
+    if asked.date is not None:
+        codes, labels, period = period_codes(column_of(columns.table, asked.date), asked.period)
+        periods = Periods.of(codes[kept], labels)
+        dated = {score: (sample.cohort, periods) for score, sample in overall.items()}
+    settings = replace(
+        target.settings(overall),
+        event=columns.event,
+        time_unit=columns.time_unit,
+        period=period,
+        clusters=overall[target.parts[0]].cohort.design.cluster_count,
+        has_fractions=columns.sampling.weight_kind != "cases",
+        groups_are_clusters=is_same,
+        groups_left_out=left_out,
+    )
+    features = {name: column_of(columns.table, name).iloc[kept] for name in asked.feature}
+    return Study(
+        target,
+        settings,
+        metrics,
+        groups,
+        dated,
+        features,
+        columns.rivals,
+        ranks_only,
+        whole_metrics,
+    )
+
+
+def _by_group(
+    columns: Columns, members: dict[str, Indices], options: MetricOptions, groups_are_clusters: bool
+) -> Groups:
+    check_labels(columns.group_labels)
+    if (weight := columns.sampling.weight) is not None and weight.sum() > _MOST_CASES:
+        raise InputError(
+            f"The weights sum to more than {_MOST_CASES:g} cases. If they are not counts, name "
+            "them as sampling_weight (--sampling-weight)."
+        )
+    groups: Groups = {label: {} for label in (ALL_ROWS, *members)}
+
+    def add(label: str, which: Indices | slice, scores: tuple[str, ...], by: Sampling) -> None:
+        rows, kept = by.rows(columns.scores[scores[0]], which), by.counted(which)
+        for score in scores:
+            groups[label][score] = Sample(rows.rescored(columns.scores[score][kept]), options)
+
+    for scores, sampling in columns.rivals.items():
+        at = f" at horizon {sampling.horizon:g}" if len(columns.rivals) > 1 else ""
+        with recorded_cautions(at and f"All rows{at}"):
+            add(ALL_ROWS, slice(None), scores, sampling)
+        # What a centre's rows share is then the very thing to be measured.
+        within = replace(sampling, clusters=None) if groups_are_clusters else sampling
+        for label, which in members.items():
+            try:
+                with recorded_cautions(f"Group {label!r}{at}"):
+                    add(label, which, scores, within)
+            except InputError as error:
+                caution("left_out", f"Group {label!r} is left out{at}. {error}")
+    return groups
+
+
+def _ranked(columns: Columns) -> tuple[Columns, bool]:
+    """Columns whose scores lie in [0, 1], and whether some had to become ranks for that."""
+    scores = {name: checks.for_ranking(values) for name, values in columns.scores.items()}
+    others = [name for name, values in scores.items() if values.min() < 0 or values.max() > 1]
+    if others:
+        caution(
+            "ranks_only",
+            f"The scores in {', '.join(map(repr, others))} are not probabilities, so there is no "
+            "test of calibration, curve, net benefit or comparison of calibrators.",
+        )
+    scores |= {name: _ranks(scores[name]) for name in others}
+    return replace(columns, scores=scores), bool(others)
+
+
+def _ranks(scores: Floats) -> Floats:
+    distinct, ranks = np.unique(scores, return_inverse=True)
+    return (ranks + 0.5) / len(distinct)

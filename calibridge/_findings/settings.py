@@ -1,0 +1,65 @@
+"""What a diagnosis was asked, once it is checked; and what the table has added to that."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+from calibridge._tables.design_columns import DesignColumns, of_score
+
+ALL_ROWS = "(all)"
+#: With classes, the score that is each row's highest probability.
+TOP_LABEL = "(top label)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiagnosisSettings(DesignColumns):
+    outcome: str
+    pos_label: Hashable | None = None
+    score: tuple[str, ...]
+    #: The label of each score, if they are all one model's.
+    classes: tuple[str, ...]
+    group: str | None
+    feature: tuple[str, ...]
+    date: str | None
+    period: str | None
+    metrics: tuple[str, ...] | None
+    thresholds: tuple[float, ...]
+    n_bins: int
+    n_resamples: int
+    random_state: int
+    compare_calibrators: bool
+    #: In probability, even if it was given as `relative_margin`. It is then by score if
+    #: `event_rate` is.
+    margin: float | dict[str, float] | None
+    relative_margin: float | None
+    #: Whether the table was reduced to counts, a part at a time.
+    stream: bool
+    drop_missing: bool
+
+    # The table shows the rest.
+    event: Any = None
+    #: With every weight applied. It is by score if there are several horizons, or classes.
+    event_rate: float | dict[str, float] = math.nan
+    #: How many clusters there are, and whether `weight` holds any fraction.
+    clusters: int | None = None
+    has_fractions: bool = False
+    groups_are_clusters: bool = False
+    #: Those that could not be measured at all at some horizon, and so are not in its tables.
+    groups_left_out: tuple[str, ...] = ()
+    #: Why each was not scanned.
+    features_left_out: dict[str, str] = field(default_factory=dict)
+
+    def _rate_of(self, score: str) -> float:
+        return of_score(self.event_rate, score)
+
+    def _margin_of(self, score: str) -> Any:
+        return of_score(self.margin, score)
+
+    def _by_when(self, score: str) -> str:
+        """A label to follow a score's name, if the horizons differ."""
+        is_own = isinstance(self.horizon, dict)
+        return f", by {self._when(of_score(self.horizon, score))}" if is_own else ""
+
+    def _when(self, horizon: float) -> str:
+        return f"{self.follow_up} = {horizon:g} {self.time_unit or ''}".rstrip()

@@ -1,0 +1,142 @@
+"""What a diagnosis shows, in sentences. Each rests on a test or an interval in its tables."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from calibridge._findings.findings import Findings, of_model, overall
+from calibridge._findings.rows_needed import rows_to_reach, rows_to_settle
+from calibridge._inference.paired import ALPHA
+from calibridge._report.document import Section
+from calibridge._words.basis import basis_sentences
+from calibridge._words.differences import better_sentences
+from calibridge._words.gate import check_sentences
+from calibridge._words.grades import grade_faults
+from calibridge._words.phrases import (
+    model_name,
+    p_phrase,
+    percent,
+)
+from calibridge._words.topic import Topic
+from calibridge._words.training_rows import training_sentences
+
+#: Below this event rate, a gap of few percentage points can still be a large one.
+_RARE = 0.05
+#: With no margin, a limit above this, or above half the rarer class's share, says little.
+_WIDE = 0.05
+_COMPARE = "To see whether recalibrating would help, set compare_calibrators (or use --report)."
+
+
+def finding(result: Findings, topics: list[Topic]) -> Section:
+    paragraphs = [check_sentences(result, topics)]
+    asides = training_sentences(result), better_sentences(result)
+    for test in overall(result.tests).itertuples():
+        words = [verdict_sentence(test), *symptoms(result, test), *size_sentences(result, test)]
+        paragraphs.append(words + [aside[test.score] for aside in asides if test.score in aside])
+        paragraphs += [topic.sentences(result, test.score) for topic in topics]
+        if result.calibrators is None and test.verdict == "miscalibrated":
+            paragraphs.append([_COMPARE])
+    paragraphs += [*(topic.remarks(result) for topic in topics), basis_sentences(result)]
+    return Section("Finding", [" ".join(sentences) for sentences in paragraphs if sentences])
+
+
+def overall_metrics(result: Findings, score: str) -> dict[str, Any]:
+    return {row.metric: row for row in of_model(overall(result.metrics), score).itertuples()}
+
+
+def verdict_sentence(test: Any) -> str:
+    name, p_value = model_name(test.score), p_phrase(test.holm_p)
+    if math.isnan(test.holm_p):
+        return f"{name} was not tested, since there are too few independent rows or clusters."
+    if test.verdict == "miscalibrated":
+        return f"{name} is not calibrated ({p_value})."
+    if test.verdict == "inconclusive":
+        return (
+            f"{name} shows no clear miscalibration ({p_value}), which is no proof of calibration."
+        )
+    inexact = f", though not exactly ({p_value})" * (test.holm_p < ALPHA)
+    return f"{name} is calibrated enough{inexact}."
+
+
+def _estimate(row: Any, ideal: int) -> str:
+    """With enough decimals to tell each limit from the ideal."""
+    decimals = 2
+    while decimals < 6 and ideal in (round(row.lower, decimals), round(row.upper, decimals)):
+        decimals += 1
+    value, lower, upper = (f"{x:z.{decimals}f}" for x in (row.value, row.lower, row.upper))
+    return f"{value} (95% interval {lower} to {upper})"
+
+
+def symptoms(result: Findings, test: Any) -> list[str]:
+    """The ways in which the scores are off, where an interval leaves out the ideal."""
+    found, metrics = [], overall_metrics(result, test.score)
+    level, ideal = metrics.get("observed_expected"), 1
+    name = "the ratio of observed to expected events"
+    if level is None:
+        level, ideal, name = metrics.get("calibration_intercept"), 0, "the calibration intercept"
+    if level is not None and (level.lower > ideal or level.upper < ideal):
+        way = "low" if level.lower > ideal else "high"
+        found.append((f"too {way} on average", f"{name} is {_estimate(level, ideal)}"))
+    slope = metrics.get("calibration_slope")
+    if slope is not None and (slope.lower > 1 or slope.upper < 1):
+        way = "too cautious (too close together)"
+        if slope.upper < 0:
+            way = "the wrong way round, falling as the event rate rises"
+        elif slope.upper < 1:
+            way = "too extreme (too far apart)"
+        found.append((way, f"the calibration slope is {_estimate(slope, 1)}"))
+    by_value = grade_faults(result, test.score)
+    if not test.holm_p < ALPHA:
+        # Of several intervals, one leaves out its ideal by chance more often than the test fails.
+        hints = [*(f"its scores are {way}: {why}" for way, why in found), *by_value]
+        return [f"There is only a hint that {hint}." for hint in hints]
+    if not (found or by_value) and all(
+        row is not None and row.lower <= row.upper for row in (level, slope)
+    ):
+        return ["Neither a shift nor a wrong slope is clear, so see where its curve bends."]
+    starts = "Its scores are", "They are also"
+    ways = zip(starts, found, strict=False)
+    words = [f"{start} {way}: {why}." for start, (way, why) in ways]
+    return words + [f"Value by value, {faults}." for faults in by_value]
+
+
+def size_sentences(result: Findings, test: Any) -> list[str]:
+    limit, settings = test.smallest_margin, result.settings
+    margin, rate = settings._margin_of(test.score), settings._rate_of(test.score)
+    if math.isnan(limit):
+        return ["These rows cannot show whether it is within your margin."] * (margin is not None)
+    share = f", {percent(limit / rate, up=True)}% of the event rate" if 0 < rate < _RARE else ""
+    gap = (
+        "With 95% confidence, the average gap between its scores and the event rate is at most "
+        f"{percent(limit, up=True)} percentage points{share} (smallest_margin)."
+    )
+    least = f"It is at least {percent(test.gap_lower)}"
+    if test.verdict == "inconclusive":  # as with five clusters, whose p is never below 1 in 16
+        least = f"The test cannot confirm it, but the lower limit is {percent(test.gap_lower)}"
+    if margin is None:
+        aim = min(_WIDE, rate / 2, (1 - rate) / 2)
+        if test.gap_lower > (0 if test.verdict == "miscalibrated" else aim):
+            return [gap, f"{least}."]
+        if test.verdict == "miscalibrated" or limit <= aim:
+            return [gap]
+        effect = f"would narrow it to {percent(aim)} points"
+        more = _more_rows(rows_to_reach(result, test, aim), effect)
+        return [gap, "That limit is too wide to mean much.", *more]
+    points = np.format_float_positional(100 * margin, 3, fractional=False, trim="-")
+    yours = f"your margin of {points} percentage point{'s' * (points != '1')}"
+    if settings.relative_margin is not None:
+        yours += f" ({100 * settings.relative_margin:g}% of the event rate)"
+    if test.verdict == "equivalent":
+        return [gap, f"That is within {yours}."]
+    if test.gap_lower > margin:
+        return [gap, f"{least}, which is beyond {yours}."]
+    if test.verdict == "inconclusive":
+        more = _more_rows(rows_to_reach(result, test, margin), "would show it, if it is calibrated")
+        return [gap, f"That limit is too wide to show that it is within {yours}.", *more]
+    more = _more_rows(rows_to_settle(test, margin), "might settle it")
+    return [gap, f"So it is not shown to be within {yours}, nor beyond it.", *more]
+
+
+def _more_rows(rows: int | None, effect: str) -> list[str]:
+    return [] if rows is None else [f"About {rows:,.0f} such rows {effect}."]

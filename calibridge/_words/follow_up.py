@@ -1,0 +1,142 @@
+"""What a paper reports of follow-up, in words."""
+
+import math
+from typing import Any
+
+from calibridge._findings.findings import Findings
+from calibridge._findings.follow_up import ANALYSIS
+from calibridge._inference.paired import ALPHA
+from calibridge._report.document import Grid, Section, intervals, listing
+from calibridge._rows.checks import count
+from calibridge._rows.sampling import DEPENDENT_CENSORING
+from calibridge._words.phrases import (
+    model_name,
+    p_phrase,
+    share_text,
+    some_of,
+)
+from calibridge._words.topic import Topic
+
+_WORTH_SAYING = 0.01
+_COUNTS = {
+    "events": "events",
+    "competing": "competing events",
+    "lost": "lost",
+    "at_risk": "still at risk",
+}
+
+
+def horizons(result: Findings) -> list[tuple[Any, str]]:
+    """A row of the table for each, and the words for it."""
+    if (table := result.follow_up) is None:
+        return []
+    found, is_alone = [], table["horizon"].nunique() == 1
+    for horizon, rows in table.groupby("horizon", sort=False):
+        scores = "" if is_alone else f" ({some_of(map(model_name, rows['score']), 'models')})"
+        found.append((next(rows.itertuples()), result.settings._when(horizon) + scores))
+    return found
+
+
+def _competing_text(result: Findings) -> str:
+    return f"{result.settings.outcome} = {listing(map(str, result.settings.competing), 'or')}"
+
+
+def _censoring_sentences(row: Any) -> list[str]:
+    """Which weights were used at one horizon, and why."""
+    if not row.lost:
+        return ["No row was lost before then."]
+    lost, p_value = f"the {count(row.lost, 'row')} lost before then", p_phrase(row.loss_p_value)
+    if row.censoring == "score":
+        unreached = (
+            f"No known row stands for {row.unreached:.0%} of the rows, so smallest_margin counts "
+            "those as wholly wrong."
+        )
+        shown = "follows" if row.loss_p_value < ALPHA else "is not shown to follow"
+        return [
+            f"Loss to follow-up {shown} the scores ({p_value}). Weights from a model of loss given "
+            f"the scores allow for {lost}, though not for loss that depends on anything else.",
+            *[unreached] * (row.unreached > _WORTH_SAYING),
+        ]
+    words = [f"Kaplan-Meier weights allow for {lost}, taking censoring as independent of risk."]
+    if row.loss_p_value < ALPHA:
+        follows = "follows" if row.loss_p_value < DEPENDENT_CENSORING else "may follow"
+        words.append(
+            f"But loss {follows} the scores ({p_value}), which would bias these results. To allow "
+            "for that, set censoring (--censoring) to score."
+        )
+    return words
+
+
+def follow_up_sentences(result: Findings) -> list[str]:
+    """They go on from the number of events by the first horizon."""
+    settings, words = result.settings, list[str]()
+    for row, when in horizons(result):
+        words += [f"By {when}, there are {count(row.events, 'event')}."] * bool(words)
+        words += [*_censoring_sentences(row), f"The observed risk is {share_text(row.observed)}."]
+    if settings.competing:
+        name = f"competing event, {_competing_text(result)}"
+        is_seen = any(row.competing for row, _ in horizons(result))
+        return [*words, f"A {name}, is a known non-event." if is_seen else f"None had a {name}."]
+    advice = (
+        "If another event can rule this one out, as death from another cause does, name it as "
+        "competing (--competing): taken as censoring, it inflates the observed risk."
+    )
+    return [*words, advice] if words else []
+
+
+def _sections(result: Findings, on_page: bool) -> list[Section]:
+    table = result.follow_up.assign(horizon=result.follow_up["horizon"].map("{:g}".format))
+    each, median = table.drop_duplicates("horizon"), table["median_follow_up"].iloc[0]
+    counts = {title: each[name].map("{:,.0f}".format) for name, title in _COUNTS.items()}
+    risks = table[["score", "horizon", "observed"]].assign(observed_limits=intervals(table))
+    risks = risks.assign(expected=table["expected"], limits=intervals(table, "expected_"))
+    risks = risks.set_axis([*risks.columns[:3], "95% interval", "expected", "95% interval"], axis=1)
+    unit = result.settings.time_unit or ""
+    length = "is not reached" if math.isnan(median) else f"is {median:.4g} {unit}".rstrip()
+    blocks: list[Any] = [
+        f"The median follow-up ({result.settings.follow_up}), by the reverse Kaplan-Meier method, "
+        f"{length}. At the horizon, each row is one of these:",
+        Grid.of(each[["horizon"]].assign(**counts, censoring=each["censoring"]), ["censoring"]),
+        Grid.of(risks),
+    ]
+    return [Section("Follow-up and risk", blocks)]
+
+
+def _methods(result: Findings) -> list[str]:
+    settings, each = result.settings, horizons(result)
+    words = [f"Risks were assessed at {listing(when for _, when in each)}."]
+    has_competing = any(row.competing for row, _ in each)
+    if has_competing:
+        words.append(f"Competing events ({_competing_text(result)}) counted as non-events.")
+    risk = "Aalen-Johansen" if has_competing else "Kaplan-Meier"
+    sources = {
+        "independent": f"a Kaplan-Meier curve, so the observed risk is the {risk} estimate",
+        "score": "a proportional hazards model (Prentice-Gloeckler) on a natural spline of the "
+        "predictions' log-odds, with one degree of freedom for every 15 censored, from one to six",
+    }
+    censored = [row for row, _ in each if row.lost]
+    for kind, source in sources.items():
+        if times := [f"{row.horizon:g}" for row in censored if row.censoring == kind]:
+            when = f"For censoring before {listing(times, 'or')}"
+            words.append(
+                f"{when}, observations were weighted by the inverse probability of remaining "
+                f"uncensored, from {source}."
+            )
+    if censored:
+        p_values = listing(p_phrase(row.loss_p_value) for row in censored)
+        rule = f"; it was modelled only if p < {DEPENDENT_CENSORING}" * (
+            settings.censoring == "auto"
+        )
+        tested = "Dependence of censoring on the predictions was tested by log-rank tests"
+        words.append(f"{tested} ({p_values}){rule}.")
+    return [*words, "Median follow-up was estimated by the reverse Kaplan-Meier method."]
+
+
+TOPIC = Topic(
+    analysis=ANALYSIS,
+    reasons={
+        "dependent_censoring": lambda *_: "loss follows the scores, but was taken as independent"
+    },
+    sections=_sections,
+    methods=_methods,
+)

@@ -1,0 +1,48 @@
+"""A model with few score values, value by value, in words."""
+
+from typing import Any
+
+from calibridge._findings.findings import Findings
+from calibridge._findings.grades import ANALYSIS
+from calibridge._inference.paired import ALPHA
+from calibridge._report.document import Grid, Section, intervals, p_text
+from calibridge._words.phrases import (
+    some_of,
+)
+from calibridge._words.topic import Topic
+
+_MOST_UNFOLDED = 25
+
+
+def grade_faults(result: Findings, score: str) -> list[str]:
+    """A clause that names the values which fail their own tests, if any do."""
+    if result.grades is None:
+        return []
+    off = result.grades[(result.grades["score"] == score) & (result.grades["holm_p"] < ALPHA)]
+    is_low = off["observed"] > off["value"]
+    ways = [
+        f"scores of {some_of([f'{value:.4g}' for value in values], 'values')} are too {way}"
+        for way, values in [("low", off["value"][is_low]), ("high", off["value"][~is_low])]
+        if len(values)
+    ]
+    return [", and ".join(ways)] if ways else []
+
+
+def _sections(result: Findings, on_page: bool) -> list[Section]:
+    sections = []
+    for score, rows in result.grades.groupby("score", sort=False):
+        counts = {name: rows[name].map("{:,.0f}".format) for name in ("rows", "events")}
+        texts = {"95% interval": intervals(rows), "p": list(map(p_text, rows["holm_p"]))}
+        texts["value"] = list(rows["value"].map("{:.6g}".format))
+        table = rows[["value", "rows", "events", "observed"]].assign(**counts, **texts)
+        blocks: list[Any] = [
+            Grid.of(table),
+            "Each interval is for its own value, and p is adjusted for their number. With so few "
+            "values, smallest_margin takes the gap at each. ici smooths them, and may be far off.",
+        ]
+        if on_page or len(rows) <= _MOST_UNFOLDED:
+            sections.append(Section(f"Each value of {score}", blocks, len(rows) > _MOST_UNFOLDED))
+    return sections
+
+
+TOPIC = Topic(analysis=ANALYSIS, sections=_sections)

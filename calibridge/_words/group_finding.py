@@ -1,0 +1,51 @@
+"""What a diagnosis shows of one model's groups, in sentences."""
+
+import pandas as pd
+
+from calibridge._findings.findings import Findings
+from calibridge._findings.settings import ALL_ROWS
+from calibridge._words.heterogeneity import spread_sentences
+from calibridge._words.phrases import in_groups, model_name
+
+
+def group_sentences(result: Findings, score: str) -> list[str]:
+    settings, tests = result.settings, result.tests
+    tests = tests[(tests["score"] == score) & (tests["group"] != ALL_ROWS)]
+    by, is_tested = f"By {settings.group},", tests["holm_p"].notna()
+    spread, tested = spread_sentences(result, score), tests[is_tested]
+    left_out = [label for label in settings.groups_left_out if not tests["group"].eq(label).any()]
+    untested = [*tests["group"][~is_tested], *left_out]
+    if tested.empty:
+        curves, why = result.curves, "to test so many, set margin or n_resamples"
+        if curves["curve"][curves["group"] != ALL_ROWS].eq("smooth").any() or tests.empty:
+            why = "none has enough data"
+        return [f"{by} the {len(untested):,} groups were not tested; {why}.", *spread]
+    if len(off := tested[tested["verdict"] == "miscalibrated"]):
+        words = [f"{by} {model_name(score)} is miscalibrated {_where(result, off)}."]
+        words += _levels(result, score, off)
+    else:
+        words = [f"{by} no single group is flagged{', which clears none' * (not settings.margin)}."]
+    if settings.margin is not None:
+        within = tested[tested["verdict"] == "equivalent"]
+        where = _where(result, within) if len(within) else "in no group"
+        where = "in every group" if len(within) == len(tested) and not untested else where
+        words.append(f"It is shown to be within your margin {where}.")
+    if untested:
+        words.append(f"For want of data, it was not tested {in_groups(settings.group, untested)}.")
+    advice = "To recalibrate each group separately, fit with group (--group)."
+    return [*words, *spread, *[advice] * bool(len(off))]
+
+
+def _where(result: Findings, tests: pd.DataFrame) -> str:
+    return in_groups(result.settings.group, tests.sort_values("p_value", kind="stable")["group"])
+
+
+def _levels(result: Findings, score: str, off: pd.DataFrame) -> list[str]:
+    table = result.metrics
+    ratios = table[(table["score"] == score) & (table["metric"] == "observed_expected")]
+    ways = [
+        f"too {way} on average {_where(result, groups)}"
+        for way, shown in [("low", ratios["lower"] > 1), ("high", ratios["upper"] < 1)]
+        if len(groups := off[off["group"].isin(ratios["group"][shown])])
+    ]
+    return [f"Its scores are {', and '.join(ways)}."] if ways else []

@@ -1,0 +1,74 @@
+"""Numbers and users' labels, as they stand in a finding's sentences."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from calibridge._findings.settings import ALL_ROWS, TOP_LABEL
+from calibridge._report.document import listing, p_text
+
+_MOST_NAMED = 10
+#: Of the parts of a model of several classes.
+MOST_PARTS_TOLD = 3
+_OUR_NAMES = {ALL_ROWS: "the model", TOP_LABEL: "the top label"}
+
+
+def percent(share: float, *, up: bool = False) -> str:
+    """A share in hundredths, to two digits however small. An upper limit is rounded up."""
+    if not 1e-12 < share < math.inf:
+        return f"{100 * share:z.0f}"
+    decimals = max(1 - math.floor(math.log10(100 * share)), 0)
+    scaled = 100 * share * 10**decimals
+    return f"{(math.ceil(scaled - 1e-9) if up else scaled) / 10**decimals:.{decimals}f}"
+
+
+def exact_percent(share: float) -> str:
+    return np.format_float_positional(100 * share, 6, fractional=False, trim="-") + "%"
+
+
+def share_text(rate: float) -> str:
+    """With enough digits to tell it from 0 and from 1."""
+    if 0.99 < rate < 1:
+        return f"{100 - float(percent(1 - rate)):.10g}%"
+    return f"{rate:.1%}" if 0.01 <= rate <= 0.99 else f"{percent(rate)}%"
+
+
+def p_phrase(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_text(p_value)}"
+
+
+def some_of(names: Iterable[str], plural: str, joint: str = "and") -> str:
+    shown = list(names)
+    if len(shown) > _MOST_NAMED + 1:
+        shown[_MOST_NAMED:] = [f"{len(shown) - _MOST_NAMED:,} other {plural}"]
+    return listing(shown, joint)
+
+
+def _reads_as_name(label: object) -> bool:
+    text = str(label)
+    return text[:1].isalpha() and text.lower() not in ("true", "false", "yes", "no")
+
+
+def capitalised(sentence: str) -> str:
+    """For one that starts with a name of ours. A user's own is left as it is."""
+    return f"T{sentence[1:]}" if sentence.startswith(tuple(_OUR_NAMES.values())) else sentence
+
+
+def model_name(score: Any) -> str:
+    if score in _OUR_NAMES:
+        return _OUR_NAMES[score]
+    return score if _reads_as_name(score) else f"Model {score}"
+
+
+def in_groups(column: object, labels: Iterable[str]) -> str:
+    shown = list(labels)
+    if all(map(_reads_as_name, shown)):
+        return f"in {some_of(shown, 'groups')}"
+    return f"where {column} is {some_of(shown, 'labels', 'or')}"
+
+
+def told_first(flagged: Iterable[str]) -> list[str]:
+    """The first few of these parts, or else the top label."""
+    return list(dict.fromkeys(flagged))[:MOST_PARTS_TOLD] or [TOP_LABEL]
