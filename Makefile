@@ -7,11 +7,16 @@ CONDA ?= micromamba
 UV := .envs/uv/bin/uv
 IN_TEST := PATH="$(CURDIR)/$(TEST)/bin:$$PATH"
 PYTEST := $(IN_TEST) pytest --numprocesses auto
+# Packages are installed as they were on this day, so that no new release can break a test.
+RELEASED_BY := 2026-12-30T00:00:00Z
+ifneq ($(RELEASED_BY),)
+export UV_EXCLUDE_NEWER := $(RELEASED_BY)
+endif
 # uv compiles nothing, so without this every new process would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo docs quick test simulations validate bench vignettes lint
-.PHONY: test-newest test-oldest test-peers test-databases
+.PHONY: test-current test-newest test-oldest test-peers test-databases
 
 demo: .envs/demo/ready
 	.envs/demo/bin/python scripts/spambase_scores.py results/scores.csv
@@ -30,9 +35,9 @@ quick: $(TEST)/ready
 
 # The longest job has one lane, and the others follow one another beside it.
 test:
-	$(MAKE) --jobs 2 --output-sync=target test-newest docs lint test-oldest
+	$(MAKE) --jobs 2 --output-sync=target test-current docs lint test-oldest
 
-test-newest: $(TEST)/ready
+test-current: $(TEST)/ready
 	@if [ -e $(TEST)/has-r ]; then \
 		$(PYTEST) -m "not simulation and not server" --durations 10; \
 	else \
@@ -40,6 +45,11 @@ test-newest: $(TEST)/ready
 		"*** SKIPPED FOR WANT OF R: live cross-checks, the R package and two vignettes. ***" \
 		"*** Python was checked against R's stored answers only. ***"; \
 	fi
+
+# The same tests and lint on every package's newest release. CI does not run it.
+test-newest:
+	rm -rf .envs/newest
+	$(MAKE) test-current lint TEST=.envs/newest RELEASED_BY=
 
 # Fails when a rate of false alarms, coverage or power leaves its bounds. CI does not run it.
 simulations: $(TEST)/ready
@@ -88,14 +98,14 @@ vignettes: $(TEST)/ready
 
 $(UV):
 	$(PYTHON) -m venv .envs/uv
-	.envs/uv/bin/python -m pip install --quiet --disable-pip-version-check "uv>=0.8"
+	.envs/uv/bin/python -m pip install --quiet --disable-pip-version-check "uv>=0.8,<=0.13.15"
 
-.envs/docs/ready: pyproject.toml | $(UV)
+.envs/docs/ready: pyproject.toml Makefile | $(UV)
 	$(PYTHON) -m venv --clear --without-pip .envs/docs
 	$(UV) pip install --quiet --python .envs/docs -e . --group docs
 	touch $@
 
-$(TEST)/ready: pyproject.toml environment.yml scripts/test_environment.sh | $(UV)
+$(TEST)/ready: pyproject.toml Makefile environment.yml environment-bounds.txt scripts/test_environment.sh | $(UV)
 	PYTHON=$(PYTHON) UV=$(UV) bash scripts/test_environment.sh $(TEST)
 	touch $@
 

@@ -5,11 +5,14 @@ set -euo pipefail
 target="$PWD/$1"
 
 from_conda() {
-    local tool
+    local tool specs="$target.yml"
+    # conda takes no date, so the versions are bounded by name whenever uv's are by date.
+    cp environment.yml "$specs"
+    [ -z "${UV_EXCLUDE_NEWER:-}" ] || sed -n 's/^[^#]/  - &/p' environment-bounds.txt >> "$specs"
     for tool in micromamba mamba conda; do
         command -v "$tool" > /dev/null || continue
         rm -rf "$target"
-        "$tool" env create --yes --quiet --prefix "$target" --file environment.yml && return
+        "$tool" env create --yes --quiet --prefix "$target" --file "$specs" && return
     done
     return 1
 }
