@@ -5,7 +5,6 @@ each period in which it could start. No bet depends on a later period, and none 
 if the mean gap in every period is within the `margin`.
 """
 
-
 import numpy as np
 from scipy.special import logsumexp
 

@@ -1,7 +1,6 @@
 """What a finding rests on, in sentences."""
 
-from calibridge._findings.findings import Findings
-from calibridge._findings.settings import ALL_ROWS
+from calibridge._findings.findings import Findings, by_group
 from calibridge._report.document import listing
 from calibridge._words.follow_up import follow_up_sentences, horizons
 from calibridge._words.phrases import share_text
@@ -71,9 +70,7 @@ def basis_sentences(result: Findings) -> list[str]:
         words += _merging(result)
     among = "among the models" if is_binary else "among the top label and the classes"
     families = [among] * (len(settings.score) > 1)
-    families += ["among all tests in groups"] * bool(
-        tests["holm_p"][tests["group"] != ALL_ROWS].count() > 1
-    )
+    families += ["among all tests in groups"] * bool(by_group(tests)["holm_p"].count() > 1)
     families += ["among all features"] * (result.features is not None and len(result.features) > 1)
     if families:
         words.append(f"The p-values are Holm-adjusted {listing(families)}.")

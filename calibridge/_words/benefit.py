@@ -46,10 +46,8 @@ def _at_thresholds(result: Findings) -> list[Section]:
 
 
 def _worth(score: object, rows: pd.DataFrame) -> list[str]:
-    thresholds, rivals = (
-        rows["threshold"].unique(),
-        [rows[rows["less"] == r] for r in (NONE, ALL)],
-    )
+    thresholds = rows["threshold"].unique()
+    rivals = [rows[rows["less"] == rival] for rival in (NONE, ALL)]
     wins = np.all([rival["lower"] > 0 for rival in rivals], axis=0)
     loses = np.any([rival["upper"] < 0 for rival in rivals], axis=0)
     if wins.any():

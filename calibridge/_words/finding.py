@@ -13,11 +13,7 @@ from calibridge._words.basis import basis_sentences
 from calibridge._words.differences import better_sentences
 from calibridge._words.gate import check_sentences
 from calibridge._words.grades import grade_faults
-from calibridge._words.phrases import (
-    model_name,
-    p_phrase,
-    percent,
-)
+from calibridge._words.phrases import model_name, p_phrase, percent
 from calibridge._words.topic import Topic
 from calibridge._words.training_rows import training_sentences
 

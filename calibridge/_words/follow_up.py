@@ -9,12 +9,7 @@ from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Grid, Section, intervals, listing
 from calibridge._rows.checks import count
 from calibridge._rows.sampling import DEPENDENT_CENSORING
-from calibridge._words.phrases import (
-    model_name,
-    p_phrase,
-    share_text,
-    some_of,
-)
+from calibridge._words.phrases import model_name, p_phrase, share_text, some_of
 from calibridge._words.topic import Topic
 
 _WORTH_SAYING = 0.01
@@ -124,11 +119,9 @@ def _methods(result: Findings) -> list[str]:
             )
     if censored:
         p_values = listing(p_phrase(row.loss_p_value) for row in censored)
-        rule = f"; it was modelled only if p < {DEPENDENT_CENSORING}" * (
-            settings.censoring == "auto"
-        )
+        rule = f"; it was modelled only if p < {DEPENDENT_CENSORING}"
         tested = "Dependence of censoring on the predictions was tested by log-rank tests"
-        words.append(f"{tested} ({p_values}){rule}.")
+        words.append(f"{tested} ({p_values}){rule * (settings.censoring == 'auto')}.")
     return [*words, "Median follow-up was estimated by the reverse Kaplan-Meier method."]
 
 

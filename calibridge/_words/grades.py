@@ -6,9 +6,7 @@ from calibridge._findings.findings import Findings
 from calibridge._findings.grades import ANALYSIS
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Grid, Section, intervals, p_text
-from calibridge._words.phrases import (
-    some_of,
-)
+from calibridge._words.phrases import some_of
 from calibridge._words.topic import Topic
 
 _MOST_UNFOLDED = 25

@@ -2,22 +2,21 @@
 
 import pandas as pd
 
-from calibridge._findings.findings import Findings
-from calibridge._findings.settings import ALL_ROWS
-from calibridge._words.heterogeneity import spread_sentences
-from calibridge._words.phrases import in_groups, model_name
+from calibridge._findings.findings import Findings, by_group, of_model
+from calibridge._findings.groups import POOLED
+from calibridge._inference.paired import ALPHA
+from calibridge._words.phrases import in_groups, model_name, p_phrase
 
 
 def group_sentences(result: Findings, score: str) -> list[str]:
-    settings, tests = result.settings, result.tests
-    tests = tests[(tests["score"] == score) & (tests["group"] != ALL_ROWS)]
+    settings, tests = result.settings, of_model(by_group(result.tests), score)
     by, is_tested = f"By {settings.group},", tests["holm_p"].notna()
-    spread, tested = spread_sentences(result, score), tests[is_tested]
+    spread, tested = _spread_sentences(result, score), tests[is_tested]
     left_out = [label for label in settings.groups_left_out if not tests["group"].eq(label).any()]
     untested = [*tests["group"][~is_tested], *left_out]
     if tested.empty:
-        curves, why = result.curves, "to test so many, set margin or n_resamples"
-        if curves["curve"][curves["group"] != ALL_ROWS].eq("smooth").any() or tests.empty:
+        why = "to test so many, set margin or n_resamples"
+        if by_group(result.curves)["curve"].eq("smooth").any() or tests.empty:
             why = "none has enough data"
         return [f"{by} the {len(untested):,} groups were not tested; {why}.", *spread]
     if len(off := tested[tested["verdict"] == "miscalibrated"]):
@@ -49,3 +48,19 @@ def _levels(result: Findings, score: str, off: pd.DataFrame) -> list[str]:
         if len(groups := off[off["group"].isin(ratios["group"][shown])])
     ]
     return [f"Its scores are {', and '.join(ways)}."] if ways else []
+
+
+def _spread_sentences(result: Findings, score: str) -> list[str]:
+    """The level is the lead question. The slope must pass a test that allows for all four."""
+    table, words = result.heterogeneity, []
+    for row in table[(table["score"] == score) & table["prediction_lower"].notna()].itertuples():
+        span = f"in a new one, expect {row.prediction_lower:z.2f} to {row.prediction_upper:z.2f}"
+        p_value = p_phrase(row.p_value)
+        if row.metric == "calibration_slope" and row.p_value < ALPHA / len(POOLED):
+            words.append(f"The groups differ in slope ({p_value}); {span}.")
+        elif row.metric == "observed_expected" and row.p_value < ALPHA:
+            words.append(f"The groups differ in observed/expected ({p_value}); {span}.")
+        elif row.metric == "observed_expected":
+            # With so little spread seen, the span would flatter.
+            words.append(f"Their levels are not shown to vary ({p_value}), nor to be alike.")
+    return words

@@ -5,18 +5,11 @@ from typing import Any
 import pandas as pd
 
 from calibridge._findings.findings import Findings, Objection, by_group, of_model
-from calibridge._findings.groups import ANALYSIS, MOST_DRAWN, foremost
+from calibridge._findings.groups import ANALYSIS, MOST_DRAWN, estimates, foremost
 from calibridge._report import terminal
-from calibridge._report.document import (
-    Figure,
-    Grid,
-    Section,
-    number,
-    p_text,
-)
+from calibridge._report.document import Figure, Grid, Section, intervals, number, p_text
 from calibridge._words.figures import drawn
 from calibridge._words.group_finding import group_sentences
-from calibridge._words.heterogeneity import heterogeneity_sections
 from calibridge._words.metrics import leading_metrics, metric_columns
 from calibridge._words.phrases import in_groups, model_name, some_of
 from calibridge._words.topic import Topic
@@ -27,7 +20,7 @@ _COMPARED = ("observed_expected", "calibration_slope")
 
 def _sections(result: Findings, on_page: bool) -> list[Section]:
     if len(result.tests):
-        return [*(_full(result) if on_page else _brief(result)), *heterogeneity_sections(result)]
+        return [*(_full(result) if on_page else _brief(result)), *_spread(result)]
     rows = by_group(result.metrics)  # of scores that only rank
     table = pd.concat([rows[["group", "score"]], metric_columns(rows)], axis=1)
     return [Section("By group", [Grid.of(table)])] if len(rows) else []
@@ -154,6 +147,27 @@ def _diagrams(result: Findings) -> list[Section]:
         )
     title = f"Calibration curves by {result.settings.group}"
     return [Section(title, blocks, folded=True)] if len(shown) else []
+
+
+def _spread(result: Findings) -> list[Section]:
+    if (table := result.heterogeneity.dropna(subset="prediction_lower")).empty:
+        return []
+    counts = {key: len(values) for key, (values, _) in estimates(result).items()}
+    columns = {
+        "groups": [counts[key] for key in zip(table["score"], table["metric"], strict=True)],
+        "mean": table["value"],
+        "95% interval": intervals(table),
+        "in a new group": intervals(table, "prediction_"),
+        "p": table["p_value"].map(p_text),
+    }
+    note = (
+        "A random-effects analysis of the groups that have an estimate. 'In a new group' is a 95% "
+        "prediction interval, and a small p shows that the groups differ. Where p is large or the "
+        "groups are few, that interval can be much too narrow. With ten or so events in each "
+        "group, the mean of observed_expected runs high."
+    )
+    grid = Grid.of(table[["score", "metric"]].assign(**columns), ["metric"])
+    return [Section(f"Spread by {result.settings.group}", [grid, note])]
 
 
 def _reason(result: Findings, objections: list[Objection]) -> str:

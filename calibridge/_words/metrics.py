@@ -8,9 +8,7 @@ from calibridge._findings.findings import Findings, overall
 from calibridge._metrics.class_metrics import CLASS_METRICS
 from calibridge._metrics.metric_table import DEFAULT_METRICS, LEADING_METRICS, METRICS
 from calibridge._report.document import Grid, Section, interval, intervals, listing, p_text
-from calibridge._words.phrases import (
-    exact_percent,
-)
+from calibridge._words.phrases import exact_percent
 from calibridge._words.topic import Topic
 
 _MEASURES = {
@@ -74,9 +72,7 @@ def _sections(result: Findings, on_page: bool) -> list[Section]:
         if not is_explained and rows["p_value"].notna().any():
             blocks.append(NULL_COLUMNS)
             is_explained = True
-        sections.append(
-            Section(f"Metrics of {score}{result.settings._by_when(str(score))}", blocks)
-        )
+        sections.append(Section(f"Metrics of {score}{result.settings._by_when(score)}", blocks))
         if len(other) and on_page:
             table = metric_table(other, readings)
             sections.append(Section(f"Other metrics of {score}", [table], folded=True))

@@ -37,7 +37,7 @@ def net_benefit(
             raise InputError("score or horizon chooses among the models of a diagnosis.")
         curves, title = {"Act on the score": result.sort_values("threshold")}, ""
     else:
-        result = style.as_diagnosis(result)
+        result, _ = style.as_diagnosis(result, score)
         rivals = result.settings.by_horizon(result.settings.score)
         horizon = checks.as_choice(horizon, "horizon", rivals) if horizon else next(iter(rivals))
         drawn = rivals[horizon][: 1 if result.settings.classes else len(_COLOURS)]

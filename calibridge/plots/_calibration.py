@@ -66,8 +66,7 @@ def calibration(
     >>> cb.plots.calibration(found).get_xlabel()
     'Predicted probability'
     """
-    result = style.as_diagnosis(result)
-    score = result.settings.score[0] if score is None else score
+    result, score = style.as_diagnosis(result, score)
     curves = dict(iter(style.rows_where(result.curves, group=group, score=score).groupby("curve")))
     if "smooth" not in curves:
         raise InputError(

@@ -30,20 +30,17 @@ def feature(
     >>> cb.plots.feature(found, "x1").get_ylabel()
     'Event rate'
     """
-    result = style.as_diagnosis(result)
+    result, score = style.as_diagnosis(result, score)
     if result.features is None:
         raise InputError("This figure is along a feature; give diagnose some as feature.")
     if why := result.settings.features_left_out.get(feature or ""):
         raise InputError(f"The feature {feature!r} was passed over, since {why}.")
-    score = result.settings.score[0] if score is None else score
     wanted = {} if feature is None else {"feature": feature}
     found = style.rows_where(result.features, score=score, **wanted).iloc[0]
     feature = found["feature"]
     points = result._drawn["features"]
-    points, ax = (
-        points[(points["score"] == score) & (points["feature"] == feature)],
-        style.prepare(ax),
-    )
+    points = points[(points["score"] == score) & (points["feature"] == feature)]
+    ax = style.prepare(ax)
     x = np.arange(len(points))
     drawn = {"Observed": style.error_bars(ax, x, points, style.BLUE)}
     for label, column, colour, dashes in [

@@ -41,10 +41,9 @@ def forest(
     >>> cb.plots.forest(found, metric="calibration_slope").get_xlabel()
     'calibration_slope'
     """
-    result = style.as_diagnosis(result)
+    result, score = style.as_diagnosis(result, score)
     if result.settings.group is None:
         raise InputError("A forest plot compares groups; give diagnose a group column.")
-    score = result.settings.score[0] if score is None else score
     values = style.rows_where(result.metrics, score=score, metric=metric).set_index("group")
     tests = style.rows_where(result.tests, score=score)
     shown = pd.concat([tests[:1], foremost(tests[1:], MOST_DRAWN)])

@@ -23,8 +23,7 @@ def reliability(
     >>> cb.plots.reliability(found).get_xlabel()
     'Score'
     """
-    result = style.as_diagnosis(result)
-    score = result.settings.score[0] if score is None else score
+    result, score = style.as_diagnosis(result, score)
     curves = dict(iter(style.rows_where(result.curves, score=score, group=group).groupby("curve")))
     ax = style.prepare(ax)
     legend: dict[str, Any] = {}

@@ -34,11 +34,13 @@ _STRIP = 0.18
 _MADE_BY = {"diagnosis": "diagnose", "contest": "run_contest", "simulation": "simulate"}
 
 
-def as_diagnosis(result: Any) -> Findings:
-    """Of several classes, the top label is the first score, and each class is another."""
+def as_diagnosis(result: Any, score: str | None) -> tuple[Findings, str]:
+    """With the score, or else the first. Of several classes, the top label is the first score, and
+    each class is another.
+    """
     if not isinstance(result, Findings):
         check_kind(result, "diagnosis")
-    return result._of_parts
+    return result._of_parts, result._of_parts.settings.score[0] if score is None else score
 
 
 def check_kind(result: Any, kind: str) -> None:

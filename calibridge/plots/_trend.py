@@ -20,10 +20,9 @@ def trend(result: Findings, *, score: str | None = None, ax: Axes | None = None)
     >>> cb.plots.trend(found).get_ylabel()
     'Observed / expected'
     """
-    result = style.as_diagnosis(result)
+    result, score = style.as_diagnosis(result, score)
     if result.periods is None:
         raise InputError("A trend is over periods; give diagnose a date column.")
-    score = result.settings.score[0] if score is None else score
     rows, ax = style.rows_where(result.periods, score=score), style.prepare(ax)
     x, ratios = np.arange(len(rows)), rows["observed_expected"]
     ax.axhline(1, color=style.GREY, linewidth=0.8, linestyle="--")
