@@ -2,16 +2,14 @@
 
 import re
 import warnings
-import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from datetime import datetime, time, timedelta
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-import openpyxl
 import pyarrow as pa
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import column_index_from_string
 
 from calibridge._errors import InputError, parsing
@@ -29,26 +27,25 @@ _COLUMN = re.compile(rb' r="([A-Z]{1,3})\d')
 def read_workbook(
     path: Path, wanted: Sequence[str], table: str | None, header_row: int | None
 ) -> LoadedSource:
-    with parsing(_KIND), zipfile.ZipFile(path) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-    check_size(unpacked, limits.UNPACKED_BYTES, "Its unpacked size")
     # openpyxl warns of styles and validations that it skips, which hold no data.
     with warnings.catch_warnings(action="ignore", category=UserWarning), path.open("rb") as file:
         with parsing(_KIND):
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        with closing(book):
-            sheets = {s.title: _split_at_header(s, wanted, header_row) for s in book.worksheets}
-            matches = {
-                t: count_matches(wanted, names) for t, (names, *_) in sheets.items() if names
-            }
-            if header_row and not matches:
-                raise InputError(f"Row {header_row:,} (--header-row) has no names.")
-            title = choose_table(matches, table, "sheet")
-            _check_ahead(book[title])
-            names, rows, texts, header = sheets[title]
-            if not header_row:
-                mention_header(texts, header, wanted)
-            columns = list(zip_longest(names, *rows))
+            book = ExcelReader(file, read_only=True, data_only=True)
+            unpacked = sum(member.file_size for member in book.archive.infolist())
+            check_size(unpacked, limits.UNPACKED_BYTES, "Its unpacked size")
+            book.read()
+        sheets = {s.title: _split_at_header(s, wanted, header_row) for s in book.wb.worksheets}
+        matches = {t: count_matches(wanted, names) for t, (names, *_) in sheets.items() if names}
+        if header_row and not matches:
+            raise InputError(f"Row {header_row:,} (--header-row) has no names.")
+        title = choose_table(matches, table, "sheet")
+        members = {sheet.name: link.target for sheet, link in book.parser.find_sheets()}
+        with parsing(_KIND), book.archive.open(members[title]) as xml:
+            _check_ahead(xml)
+        names, rows, texts, header = sheets[title]
+        if not header_row:
+            mention_header(texts, header, wanted)
+        columns = list(zip_longest(names, *rows))
     kept = [column for column in columns if any(cell not in (None, "") for cell in column)]
     leading = chain.from_iterable(column[1:LEADING_ROWS] for column in kept)
     marks = marks_in(cell for cell in leading if isinstance(cell, str))
@@ -92,7 +89,7 @@ def _check_area(filled: int, scanned: int) -> None:
         raise InputError(f"A sheet is beyond the limit of {limits.SHEET_CELLS:,} cells.")
 
 
-def _check_ahead(sheet: Any) -> None:
+def _check_ahead(xml: IO[bytes]) -> None:
     """A glance at the end of each row's XML, which is 100 times as quick as parsing it."""
 
     def reach(row: bytes, end: int) -> int:
@@ -100,13 +97,12 @@ def _check_ahead(sheet: Any) -> None:
         return column_index_from_string(cell[1].decode()) if cell else 0
 
     height = width = scanned = 0
-    with parsing(_KIND), sheet._get_source() as xml:
-        while block := xml.read(2**22):
-            for row in block.split(b"</row>")[1:-1]:  # the others may be cut
-                last_value = max(row.rfind(b"</v>"), row.rfind(b"</is>"), 0)
-                height, width = height + bool(last_value), max(width, reach(row, last_value))
-                scanned += reach(row, len(row))
-            _check_area(height * width, scanned)
+    while block := xml.read(2**22):
+        for row in block.split(b"</row>")[1:-1]:  # the others may be cut
+            last_value = max(row.rfind(b"</v>"), row.rfind(b"</is>"), 0)
+            height, width = height + bool(last_value), max(width, reach(row, last_value))
+            scanned += reach(row, len(row))
+        _check_area(height * width, scanned)
 
 
 def _without_padding(row: Sequence[Any]) -> Sequence[Any]:
