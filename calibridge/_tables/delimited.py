@@ -1,10 +1,10 @@
 """CSV, TSV and their kin."""
 
+import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -14,23 +14,27 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from calibridge._cautions import caution
 from calibridge._errors import InputError, parsing
 from calibridge._rows.checks import count
 from calibridge._tables.header import LEADING_ROWS, find_header, mention_header
 from calibridge._tables.numbers import EITHER_MARK, is_data, marks_in
-from calibridge._tables.quotes import check_quotes
 from calibridge._tables.source import Source, count_matches
 from calibridge._tables.unpacking import (
     check_unpacked_size,
     encoding_of,
     line_blocks,
+    open_for_arrow,
     open_text,
-    open_unpacked,
 )
 
 _SEPARATORS = ",;\t| "
 #: In bytes. Arrow reads blocks of this size, several ahead.
 _LONGEST_ROW = 2**20
+#: In characters, of the text that shows the layout, and so of any cell there.
+_START = 4 * _LONGEST_ROW
+_TOO_LONG = "Line {:,} is longer than the limit of 1 MiB."
+_UNCLOSED = "Line {:,} has a quote that does not close its cell."
 
 
 @dataclass(frozen=True)
@@ -60,10 +64,12 @@ class DelimitedSource(Source):
         separator: str | None,
     ) -> None:
         check_unpacked_size(path)
+        # The csv module has one limit for the whole process, so it is never lowered.
+        csv.field_size_limit(max(csv.field_size_limit(), _START))
         self.path, self.encoding = path, encoding or encoding_of(path)
         with open_text(path, self.encoding) as text:
             above = sum(1 for _ in islice(text, (header_row or 1) - 1))
-            start = text.read(4 * _LONGEST_ROW)
+            start = text.read(_START)
         if "\0" in start:
             raise InputError(
                 "It is not a text table. Other formats are known by their endings, such as .xlsx "
@@ -83,7 +89,7 @@ class DelimitedSource(Source):
         self.names, self.separator = layout.names, layout.separator
         self._body = layout.rows[layout.header + 1 :]
         if not self._body:
-            self._check_lines(above)
+            self._check_rows(above)
         if not header_row:
             mention_header(layout.rows, layout.header, wanted)
         # In a single column, an empty cell can only be a missing value. Blank lines still go.
@@ -94,59 +100,47 @@ class DelimitedSource(Source):
             self.marks = EITHER_MARK
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
+        if not self._body:
+            return
         rows = 0
-        with self._parsing(positions) as arguments:
-            for batch in arrow_csv.open_csv(*arguments) if self._body else ():
-                rows += len(batch)
-                yield pa.table(batch)
+        with open_for_arrow(self.path, self.encoding) as stream:
+            try:
+                # Not `read_csv`, which a row that is too long can deadlock in pyarrow 18.
+                for batch in arrow_csv.open_csv(stream, *self._options(positions)):
+                    rows += len(batch)
+                    yield pa.table(batch)
+            except (pa.ArrowInvalid, UnicodeError) as error:
+                self._check_rows(self._layout.skipped, has_failed=True)
+                raise InputError(f"It cannot be read: {error}") from None
         self._check_quotes(rows)
 
     def read(self, positions: Sequence[int]) -> pa.Table:
-        if not self._body:
-            return pa.table({str(i): pa.array([], pa.string()) for i in positions})
-        with self._parsing(positions) as arguments:
-            # In pyarrow 18, a row that is too long can deadlock a thread of `read_csv` for good.
-            table = arrow_csv.open_csv(*arguments).read_all()
-        self._check_quotes(len(table))
-        return table
+        if batches := list(self.batches(positions)):
+            return pa.concat_tables(batches)
+        return pa.table({str(i): pa.array([], pa.string()) for i in positions})
 
-    @contextmanager
-    def _parsing(self, positions: Sequence[int]) -> Iterator[tuple[Any, ...]]:
-        """Arrow's arguments for reading these columns as text."""
+    def _options(self, positions: Sequence[int]) -> tuple[Any, ...]:
+        """Arrow's, for reading these columns as text."""
         keys = [str(i) for i in range(len(self.names))]
-        ragged: dict[str, int] = {}
-
-        def on_ragged(row: Any) -> str:
-            if not row.text.replace(self.separator, "").strip():
-                return "skip"
-            ragged[re.split("[\r\n]", row.text)[0]] = row.actual_columns
-            return "error"
-
-        with open_unpacked(self.path) as file:
-            try:
-                yield (
-                    # Arrow reads a plain file faster by itself.
-                    pa.OSFile(str(self.path)) if isinstance(file, io.BufferedReader) else file,
-                    arrow_csv.ReadOptions(
-                        skip_rows=self._layout.skipped,
-                        column_names=keys,
-                        encoding=self.encoding,
-                        # Each block costs time for each column, so wide tables need larger ones.
-                        block_size=min(max(_LONGEST_ROW, 2**11 * len(keys)), 2**25),
-                    ),
-                    arrow_csv.ParseOptions(
-                        delimiter=self.separator,
-                        newlines_in_values=True,
-                        invalid_row_handler=on_ragged,
-                    ),
-                    arrow_csv.ConvertOptions(
-                        column_types=dict.fromkeys(keys, pa.string()),
-                        include_columns=[keys[i] for i in positions],
-                    ),
-                )
-            except (pa.ArrowInvalid, UnicodeError) as error:
-                self._check_lines(self._layout.skipped, ragged)
-                raise InputError(f"It cannot be read: {error}") from None
+        return (
+            arrow_csv.ReadOptions(
+                skip_rows=self._layout.skipped,
+                column_names=keys,
+                # Each block costs time for each column, so wide tables need larger ones.
+                block_size=min(max(_LONGEST_ROW, 2**11 * len(keys)), 2**25),
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=self.separator,
+                newlines_in_values=True,
+                invalid_row_handler=lambda row: (
+                    "skip" if _is_blank(row.text, self.separator) else "error"
+                ),
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.string()),
+                include_columns=[keys[i] for i in positions],
+            ),
+        )
 
     def _check_quotes(self, rows: int) -> None:
         """Arrow lets a quote that never closes swallow rows, so account for any lines left over."""
@@ -157,67 +151,80 @@ class DelimitedSource(Source):
             quoted = quoted or b'"' in block
         lines += not block.endswith((b"\n", b"\r"))
         if quoted and lines > self._layout.skipped + rows:
-            self._check_lines(self._layout.skipped)
+            self._check_rows(self._layout.skipped)
 
-    def _check_lines(self, skipped: int, ragged: dict[str, int] | None = None) -> None:
+    def _check_rows(self, skipped: int, *, has_failed: bool = False) -> None:
         """Find the line behind a fault, since Arrow counts no lines."""
-
-        def numbered(text: Iterator[str]) -> Iterator[tuple[int, str]]:
-            for number, line in islice(enumerate(text, start=1), skipped, None):
-                if ragged is not None and len(line.encode()) > _LONGEST_ROW:
-                    raise InputError(f"Line {number:,} is longer than the limit of 1 MiB.")
-                yield number, line
-
+        width, has_warned = len(self.names), False
         with open_text(self.path, self.encoding) as text:
-            check_quotes(numbered(text), self.separator, len(self.names))
-        if not ragged:
-            return
-        with open_text(self.path, self.encoding) as text:
-            for number, line in numbered(text):
-                if cells := ragged.get(line := line.rstrip("\r\n")):
+            # One more line, for a quote in the last one to run into.
+            numbered = islice(enumerate(chain(text, ["\n"]), start=1), skipped, None)
+            for number, lines, cells in _rows(numbered, self.separator, only_quoted=not has_failed):
+                if not has_warned and len(lines) > 1:
+                    has_warned = _mention_merging(number, lines, self.separator, width)
+                if not has_failed:
+                    continue
+                if len((row := "".join(lines)).encode()) > _LONGEST_ROW:
+                    raise InputError(_TOO_LONG.format(number))
+                if cells != width and not _is_blank(row, self.separator):
+                    shown = lines[0].rstrip("\r\n")[:80]
                     raise InputError(
-                        f"Line {number:,} has {count(cells, 'cell')}, and the header "
-                        f"{len(self.names)}: {line[:80]!r}. If the layout was misjudged, give "
-                        "separator (--separator) or header_row (--header-row)."
+                        f"Line {number:,} has {count(cells, 'cell')}, and the header {width}: "
+                        f"{shown!r}. If the layout was misjudged, give separator (--separator) or "
+                        "header_row (--header-row)."
                     )
 
 
-def _leading_rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the number of its last line, whatever its width."""
-    # Arrow wants rows of one width, so each cell becomes a row, and NUL marks the ends of lines.
-    text = "".join(lines).removesuffix("\n") + "\n"
-    column = text.replace("\n", "\n\0\n").replace(separator, "\n").encode()
-    batches = arrow_csv.read_csv(
-        pa.BufferReader(b"\n" + column),
-        arrow_csv.ReadOptions(column_names=["cell"], block_size=len(column) + 2),
-        arrow_csv.ParseOptions(delimiter="\x7f", newlines_in_values=True, ignore_empty_lines=False),
-        arrow_csv.ConvertOptions(column_types={"cell": pa.string()}),
-    )[1:].to_batches(1000)
-    row: list[str] = []
-    line = 0
-    for cell in chain.from_iterable(batch[0].to_pylist() for batch in batches):
-        line += cell.count("\0")
-        if cell == "\0":
-            yield line, row
-            row = []
-        else:
-            row.append(cell.replace("\n\0\n", "\0").replace("\n", separator).replace("\0", "\n"))
-    if row:  # its quote is still open
-        yield line, row
+def _rows(
+    numbered: Iterable[tuple[int, str]], separator: str, *, only_quoted: bool
+) -> Iterator[tuple[int, list[str], int]]:
+    """The number of each row's first line, its lines, and how many cells it has."""
+    first, lines = 0, list[str]()
+
+    def noted() -> Iterator[str]:
+        nonlocal first
+        for number, line in numbered:
+            if lines or '"' in line or not only_quoted:
+                first = number - len(lines)
+                lines.append(line)
+                yield line
+
+    try:
+        for cells in csv.reader(noted(), delimiter=separator):
+            if len(lines) > 1:  # within one line, a cell such as "Big" Jim costs no rows
+                next(csv.reader(lines, delimiter=separator, strict=True))
+            yield first, lines, len(cells)
+            lines = []
+    except csv.Error:
+        raise InputError((_UNCLOSED if len(lines) > 1 else _TOO_LONG).format(first)) from None
+
+
+def _mention_merging(first: int, lines: list[str], separator: str, width: int) -> bool:
+    if are_rows := sum(line.count(separator) == width - 1 for line in lines) > 1:
+        caution(
+            "rows_merged",
+            f"Line {first:,} opens a quote that closes on line {first + len(lines) - 1:,}, so "
+            "these lines are read as one row, though they look like several. If the quotes belong "
+            'to the text, write such a cell as """Big Jim".',
+        )
+    return are_rows
+
+
+def _is_blank(text: str, separator: str) -> bool:
+    return not text.replace(separator, "").strip()
 
 
 def _lay_out(
     lines: list[str], separator: str, wanted: Sequence[str], above: int | None
 ) -> _Layout | None:
     """`above` counts the lines above the header, if the user gave it."""
-    filled = (
-        (end, row)
-        for end, row in _leading_rows(lines, separator)
-        if "".join(row).strip() and row != ["sep=", ""]
-    )
     with parsing("a text table"):
+        reader = csv.reader(lines, delimiter=separator)
+        filled = (
+            (reader.line_num, row) for row in reader if "".join(row).strip() and row != ["sep=", ""]
+        )
         leading = list(islice(filled, LEADING_ROWS))
-    if not leading or (above is not None and not lines[0].replace(separator, "").strip()):
+    if not leading or (above is not None and _is_blank(lines[0], separator)):
         return None
     ends, rows = [end for end, _ in leading], [row for _, row in leading]
     header = find_header(rows, wanted) if above is None else 0

@@ -1,24 +1,29 @@
 """From a path to bytes and text. Compressed files are measured before they are parsed."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from types import ModuleType
+from typing import IO
 
 import charset_normalizer
+import pyarrow as pa
 
 from calibridge._errors import InputError, parsing
 from calibridge._files import FilePath, check_size
 from calibridge._tables import limits
 
-_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+#: Known by their first bytes, since R's files and standard input have no ending that tells.
+_PACKERS = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
 #: Standard input has no ending, so its first bytes choose one.
 _ENDINGS = {b"PAR1": ".parquet", b"ARROW1": ".feather", b"PK\3\4": ".xlsx", rb"\[?\s*{": ".json"}
 
@@ -39,24 +44,21 @@ def located(path: FilePath) -> Iterator[Path]:
         yield copy
 
 
-def open_unpacked(path: Path) -> IO[bytes]:
-    """The file's bytes, through gzip, bzip2 or xz if it starts as those do."""
+def _packer(path: Path) -> ModuleType | None:
     with path.open("rb") as file:
         start = file.read(6)
-    opener = next((opens for magic, opens in _OPENERS.items() if start.startswith(magic)), open)
-    return opener(path, "rb")
+    return next((packer for magic, packer in _PACKERS.items() if start.startswith(magic)), None)
+
+
+def open_unpacked(path: Path) -> IO[bytes]:
+    return (_packer(path) or io).open(path, "rb")
 
 
 def check_unpacked_size(path: Path) -> None:
-    size = 0
-    with open_unpacked(path) as file:
-        while isinstance(file, gzip.GzipFile | bz2.BZ2File | lzma.LZMAFile):
-            with parsing("a compressed file"):
-                block = file.read(2**22)
-            if not block:
-                break
-            size += len(block)
-            check_size(size, limits.UNPACKED_BYTES, "Its unpacked size")
+    if packer := _packer(path):
+        with parsing("a compressed file"), packer.open(path) as file:
+            while file.read(2**22):
+                check_size(file.tell(), limits.UNPACKED_BYTES, "Its unpacked size")
 
 
 def line_blocks(path: Path) -> Iterator[bytes]:
@@ -73,6 +75,20 @@ def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
             yield io.TextIOWrapper(file, encoding, newline="")
         except (LookupError, UnicodeError) as error:
             raise InputError(f"Its text is not {encoding} (--encoding): {error}.") from None
+
+
+@contextmanager
+def open_for_arrow(path: Path, encoding: str) -> Iterator[pa.NativeFile]:
+    """UTF-8 that needs no Python. Arrow's threads read ahead, and would abort it as it exits."""
+    packer = _packer(path)
+    if packer is not lzma and codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
+        yield pa.input_stream(path, compression=packer and packer.__name__)
+        return
+    with tempfile.TemporaryDirectory() as folder, open_text(path, encoding) as text:
+        with (copy := Path(folder, "text")).open("w", encoding="utf-8", newline="") as file:
+            shutil.copyfileobj(text, file)
+        with pa.input_stream(copy) as stream:
+            yield stream
 
 
 def encoding_of(path: Path) -> str:

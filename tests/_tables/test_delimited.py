@@ -1,4 +1,7 @@
+import bz2
 import gzip
+import lzma
+import os
 import subprocess
 import sys
 
@@ -36,6 +39,13 @@ FORMS = {
     "Windows": GERMAN.encode("cp1252"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+    "joined gzip files": b"".join(
+        gzip.compress(x.encode(), mtime=0) for x in CLEAN.partition("a\n")
+    ),
+    "joined bzip2 files": b"".join(bz2.compress(x.encode()) for x in CLEAN.partition("a\n")),
+    "xz": lzma.compress(CLEAN.encode()),
+    "gzip of UTF-16": gzip.compress(CLEAN.encode("utf-16"), mtime=0),
+    "title after a byte-order mark": ("Scores\n" + CLEAN).encode("utf-8-sig"),
 }
 
 
@@ -79,8 +89,37 @@ def test_long_cells(saved, row):
 
     found = cb.read_table(table('"' + "ab, c" * 40_000 + '"'))
     assert (len(found), len(found.note[row])) == (row + 4, 200_000)
-    with pytest.raises(cb.InputError, match=f"Line {row + 2} is longer than the limit"):
-        cb.read_table(table("x" * 3 * 2**20))
+    for mebibytes in (3, 5):
+        with pytest.raises(cb.InputError, match=f"Line {row + 2} is longer than the limit"):
+            cb.read_table(table("x" * mebibytes * 2**20))
+
+
+def test_stray_quotes_that_merge_rows_warn(saved):
+    with pytest.warns(cb.CalibrationWarning, match="Line 3 opens a quote that closes on line 5"):
+        cb.read_table(saved('y\tname\tp\n1\ta\t0.5\n0\t"Big\t0.1\n1\tb\t0.2\n0\tJim"\t0.3\n'))
+    found = cb.read_table(saved('y,"the\nnote",p\n1,"two, or\n""three"" lines",0.5\n0,b,0.1\n'))
+    assert found["the\nnote"].tolist() == ['two, or\n"three" lines', "b"]
+
+
+def test_text_after_a_closing_quote_is_kept(saved):
+    found = cb.read_table(saved('y,name\n1,"Big" Jim\n\n0,"two\nlines"\n1,5" nail\n'))
+    assert found.name.tolist() == ["Big Jim", "two\nlines", '5" nail']
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        'a,"5 inch\n0,b,c\n',
+        'a,"5 inch\n0,b,"6" inch\n',
+        '"Big" Jim,"5 inch\n0,b,c\n',
+        '"5 inch,a\n',
+        'a,"5 inch\n' + "0,b,c\n" * 10**6,
+    ],
+    ids=["to the end", "to another quote", "after a stray one", "last line", "past the limit"],
+)
+def test_a_quote_that_swallows_rows_is_refused(saved, rest):
+    with pytest.raises(cb.InputError, match="Line 202 has a quote that does not close"):
+        cb.read_table(saved("y,name,note\n" + "1,a,b\n" * 200 + "1," + rest))
 
 
 def test_a_refused_file_leaves_arrows_only_thread_free(saved):
@@ -94,3 +133,23 @@ for _ in range(20):
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=100)
     assert (done.returncode, done.stdout) == (0, b"")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="each exit would need the imports again")
+def test_python_exits_cleanly_while_arrow_still_reads_ahead(saved):
+    text = "y,é\n" + "1,0.5\n" * 300 + '1,"a\n1,"b"\n0,0,25\n' + f"1,0.5{'0' * 200}\n" * 60_000
+    files = saved(gzip.compress(text.encode(), 1), "t.gz"), saved(text.encode("cp1252"))
+    program = """
+import gc, os, sys, calibridge as cb, calibridge._tables.delimited, calibridge._tables.reader
+gc.freeze()
+for file in sys.argv[1:] * 3:
+    if not os.fork():
+        try:
+            cb.read_table(file)
+        except cb.InputError:
+            sys.exit(2)
+    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+"""
+    done = subprocess.run([sys.executable, "-c", program, *files], capture_output=True, timeout=100)
+    assert done.stdout.split() == [b"2"] * 6
