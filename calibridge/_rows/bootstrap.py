@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
-from scipy.special import ndtri, stdtrit
 
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.log_odds import log_odds
-from calibridge._rows.units import or_ones, product
+from calibridge._rows.units import effective_cases, korn_graubard, or_ones, product
 from calibridge._rows.weighted_rows import WeightedRows
 
 #: With more units than this, their sums are as good as normal.
@@ -49,7 +48,7 @@ class Bootstrap(ABC):
 
     def korn_graubard(self, tail: float) -> float:
         """``(t / z)²``: by how much to cut a number of cases that few units have estimated."""
-        return float(stdtrit(self.df, tail) / ndtri(tail)) ** 2 if self.df else 1.0
+        return float(korn_graubard(self.df, tail)) if self.df else 1.0
 
     @abstractmethod
     def deviance(self, feature: Floats) -> float:
@@ -170,7 +169,7 @@ class WildBootstrap(Bootstrap):
         edges = np.append(starts, len(self.buckets))
         bins = csr_array((np.ones(edges[-1]), np.arange(edges[-1]), edges))
         together = ((self._root @ bins.T) ** 2).sum(axis=0)
-        return rows**2 / products / (together / (apart + 1e-300)).clip(1)
+        return effective_cases(rows**2 / products, together, apart)
 
 
 def weight_products(rows: WeightedRows, bucket: Indices, buckets: int) -> Floats:

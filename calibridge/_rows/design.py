@@ -74,6 +74,10 @@ class Design(Units):
         own = self.cluster_totals(terms, parts)
         return cross_products(own, own if others is None else self.cluster_totals(others, parts))
 
+    def units_in(self, parts: Indices, totals: Floats) -> Floats:
+        """As `effective_units`, in each part of the rows, whose weights have these totals."""
+        return totals**2 / self.products(np.ones(len(parts)), parts).diagonal()
+
     def cluster_totals(self, terms: Floats, parts: Indices) -> Any:
         """By cluster and part of the rows. It is sparse, unless much of it can be filled."""
         from scipy.sparse import csr_array

@@ -13,7 +13,7 @@ import numpy as np
 
 from calibridge._numerics.arrays import Floats, Indices, running_total
 from calibridge._rows.design import Design
-from calibridge._rows.units import or_ones
+from calibridge._rows.units import korn_graubard, or_ones
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Share:
         In independent rows, that quantile of ``Beta(good, bad + 1)``; otherwise each gamma's shape
         is ``total² / Σ unit's total²``.
         """
-        from scipy.special import betaincinv, ndtri, stdtrit
+        from scipy.special import betaincinv
 
         with np.errstate(divide="ignore", invalid="ignore"):
             good, (of_good, of_bad, of_both) = self.good, self.products
@@ -55,8 +55,8 @@ class Share:
                 apart = (1 / shapes).sum(axis=0)
                 least = self.unclustered[0] / good**2 + (self.unclustered[1] + extra**2) / bad**2
                 variance = np.maximum(apart - 2 * of_both / (good * bad), least)
-                few = (stdtrit(np.maximum(units - 1, 1), tail) / ndtri(tail)) ** 2
-                shapes *= apart / (variance * (few if tail < 0.5 else 1))
+                few = korn_graubard(np.maximum(units - 1, 1), tail) if tail < 0.5 else 1
+                shapes *= apart / (variance * few)
             beta = betaincinv(shapes[0], shapes[1], tail)
             scaled = beta * good / shapes[0]
             return np.where(good > 0, scaled / (scaled + (1 - beta) * bad / shapes[1]), 0.0)

@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import ndtri, stdtr
 
-from calibridge._numerics.arrays import Flags, Floats, Indices
+from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.saddlepoint import binomial_deviates
 from calibridge._rows.bootstrap import weight_products
 from calibridge._rows.design import cross_products
 from calibridge._rows.rows import Rows
-from calibridge._rows.units import FEWEST_UNITS, product
+from calibridge._rows.units import FEWEST_UNITS, effective_cases, korn_graubard, product
 
 _MOST_STRATA = 1000
 #: Beyond so many distinct scores, some share a stratum. Otherwise a model of a few labels would
@@ -37,7 +37,7 @@ class Strata:
         most = np.clip(len(rows.view.tie_edges()) / _SCORES_EACH, _FEW_SCORES, _MOST_STRATA)
         buckets = bucket_scores(rows.view, int(np.clip(np.sqrt(cases), 2, most)))
         self.codes = codes = buckets.holding(rows.scores)
-        self.totals = np.bincount(codes, design.weights)
+        self.totals: Counts = np.bincount(codes, design.weights)
 
         def means(values: Floats) -> Floats:
             return np.bincount(codes, product(values, design.weights)) / self.totals
@@ -49,7 +49,7 @@ class Strata:
         # The trend is moved to each stratum's own rate, as by a shift in log-odds.
         steepness = binomial / (level * (1 - level)).clip(1e-9)
         self.residuals = deviations - (trend - level[codes]) * steepness[codes]
-        units = self.totals**2 / design.products(np.ones(len(rows)), codes).diagonal()
+        units = design.units_in(codes, self.totals)
         #: Bessel's correction, since each rate is set by its stratum's own few units.
         self.correction = 1 + 1 / (units.clip(2) - 1)
         squares = means(deviations**2)
@@ -169,8 +169,8 @@ class _ResidualTally(Tally):
         variances = squares.clip(1e-30) * (1 + 1 / df)
         spread = rates * (1 - rates)
         kish = weight**2 / (flags @ self._products.sum(axis=1)) / self._strata.widening
-        cases = np.minimum(np.where(spread > 1e-12, spread * weight**2 / variances, units), kish)
-        return cases * (ndtri(tail) / stdtrit(df, tail)) ** 2
+        cases = effective_cases(kish, variances / weight**2, spread / kish)
+        return np.where(spread > 1e-12, cases, np.minimum(units, kish)) / korn_graubard(df, tail)
 
     def deviates(self, members: Flags) -> Floats:
         """Of k clusters, the square can be at most k. Student's t makes up for that."""

@@ -77,6 +77,23 @@ class Units(ABC):
         return float(repeated.sum() ** 2 / (repeated @ totals)) if totals.any() else 0.0
 
 
+def effective_cases(cases: Floats, variance: Floats, if_independent: Floats) -> Floats:
+    """The effective sample size ``n / deff`` (Kish, 1965), and never more than n.
+
+    The design effect is an estimate's variance over what it would be in n independent cases.
+    """
+    return cases / (variance / (if_independent + 1e-300)).clip(1)
+
+
+def korn_graubard(df: Floats | float, tail: float) -> Floats:
+    """``(t / z)²`` at this tail: the divisor of an effective sample size whose variance has few
+    degrees of freedom (Korn and Graubard, 1998). Their numerator, t on n - 1, is taken as z.
+    """
+    from scipy.special import ndtri, stdtrit
+
+    return (stdtrit(df, tail) / ndtri(tail)) ** 2
+
+
 def product(values: Floats, factors: Floats | None) -> Floats:
     return values if factors is None else values * factors
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats, Indices
@@ -13,7 +12,7 @@ from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.isotonic import fit_isotonic
 from calibridge._rows import e_process
 from calibridge._rows.bootstrap import Bootstrap, ParametricBootstrap, WildBootstrap
-from calibridge._rows.units import Spread, Units, product
+from calibridge._rows.units import Spread, Units, effective_cases, korn_graubard, product
 from calibridge._rows.weighted_rows import WeightedRows
 
 #: Each can cost a pass over the rows.
@@ -83,7 +82,7 @@ class Sandwich:
         # Summed afresh, since running totals leave a bin of events alone just short of 1.
         hit, missed = (np.bincount(bins, part) for part in (rows.events, rows.non_events))
         rates, totals = hit / (hit + missed), hit + missed
-        kish = _kish(rows, bins, totals)
+        kish = rows.weighted_design.units_in(bins, totals)
         which: Indices | slice = slice(None)
         units: Units = rows.design
         if rows.design.clusters is not None:  # merging other rows would change the count of units
@@ -91,15 +90,15 @@ class Sandwich:
         held, complete = bins[which], rows.follow_up.completed
         terms = (rows.outcomes[which] - rates[held]) / totals[held]
         errors = [units.spread(complete(terms * (held == i))).error for i in range(len(totals))]
-        variances = np.square(errors * stdtrit(np.maximum(kish - 1, 1), 0.975) / 1.96)
-        has_error = (variances > 0) & (rates < 1)
-        cases = rates * (1 - rates) / np.where(has_error, variances, 1)
-        cases = np.where(has_error, np.minimum(cases, np.bincount(bins, rows.design.cases)), kish)
+        variances = np.square(errors) * korn_graubard(np.maximum(kish - 1, 1), 0.025)
+        drawn = np.bincount(bins, rows.design.cases).astype(float)
+        cases = effective_cases(drawn, variances, rates * (1 - rates) / drawn)
+        cases = np.where((variances > 0) & (rates < 1), cases, kish)
         return rates * cases, cases
 
     def units_in(self, buckets: Buckets) -> Floats:
         rows = self.rows.counted
-        return _kish(rows, buckets.holding(rows.scores), buckets.rows)
+        return rows.design.units_in(buckets.holding(rows.scores), buckets.rows)
 
     def regression_spread(self, terms: Floats, model_error: float) -> Spread:
         return self.rows.design.spread(terms)
@@ -134,8 +133,3 @@ class Sandwich:
 
 #: Both have the same methods, which `ModelBased` describes.
 VarianceEstimator = ModelBased | Sandwich
-
-
-def _kish(rows: WeightedRows, parts: Indices, totals: Floats) -> Floats:
-    """Kish's count of the units in each part of the rows, whose weights have these totals."""
-    return totals**2 / rows.weighted_design.products(np.ones(len(rows)), parts).diagonal()

@@ -5,6 +5,7 @@ from scipy.stats import t
 
 import calibridge as cb
 from calibridge._rows.design import Design
+from calibridge._rows.units import effective_cases, korn_graubard
 from tests.helpers.design_answers import (
     COHORT,
     DESIGNS,
@@ -65,3 +66,12 @@ def test_an_interval_uses_those_degrees_of_freedom():
     df = 2 / ((19**4 + 19) / (19**2 + 19) ** 2 - 1 / 20)
     factor = np.exp(t.ppf(0.975, df) * 0.04 / 0.05)
     assert_allclose(found[["value", "lower", "upper"]], [[0.05, 0.05 / factor, 1]])  # not 1.003
+
+
+def test_effective_cases_are_cut_by_the_design_effect_but_never_raised():
+    found = effective_cases(np.full(3, 100.0), np.array([0.01, 0.001, 0]), np.full(3, 0.0025))
+    assert found == pytest.approx([25, 100, 100])
+
+
+def test_korn_and_graubards_divisor_is_from_the_tables_of_t():
+    assert korn_graubard(10, 0.025) == pytest.approx((2.228139 / 1.959964) ** 2)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import beta, t
+from scipy.stats import beta, norm, t
 
 import calibridge as cb
 
@@ -12,7 +12,7 @@ def test_a_clustered_rate_has_korn_and_graubards_interval():
     options = {"method": "uniform", "interval": "exact", "cluster": cluster}
     found = cb.calibration_curve(y, np.full(80, 0.4), **options)
     rate, variance = 30 / 80, (events / 10).var(ddof=1) / 8
-    rows = rate * (1 - rate) / variance * (1.96 / t.ppf(0.975, 7)) ** 2
+    rows = rate * (1 - rate) / variance * (norm.ppf(0.975) / t.ppf(0.975, 7)) ** 2
     hits, misses = rate * rows, (1 - rate) * rows
     limits = beta.ppf([0.025, 0.975], [hits, hits + 1], [misses + 1, misses])
     assert_allclose(found[["lower", "upper"]].iloc[0], limits)
