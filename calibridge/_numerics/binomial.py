@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import special
+from scipy.optimize import elementwise
 
 from calibridge._numerics.arrays import Floats
 
@@ -65,20 +66,17 @@ def _bayes(x: Floats, n: Floats, alpha: float) -> Limits:
     """The highest-density interval of the Jeffreys posterior, Beta(x + 1/2, n - x + 1/2)."""
     a, b = x + 0.5, n - x + 0.5
 
-    def limits(lower_tail: Floats) -> Limits:
-        return special.betaincinv(a, b, lower_tail), special.betainccinv(a, b, alpha - lower_tail)
+    def limits(tail: Floats, a: Floats, b: Floats) -> Floats:
+        return np.array([special.betaincinv(a, b, tail), special.betainccinv(a, b, alpha - tail)])
 
-    def log_density(p: Floats) -> Floats:
-        return special.xlogy(a - 1, p) + special.xlog1py(b - 1, -p)
+    def imbalance(tail: Floats, a: Floats, b: Floats) -> Floats:
+        ends = limits(tail, a, b)
+        below, above = special.xlogy(a - 1, ends) + special.xlog1py(b - 1, -ends)
+        return np.tanh(below - above)  # finite, even where an end has no density
 
-    # Bisect on the mass below the interval, until both ends are equally dense.
-    least, most = np.zeros_like(x), np.full_like(x, alpha)
-    for _ in range(52):
-        tail = (least + most) / 2
-        lower, upper = limits(tail)
-        too_low = log_density(lower) < log_density(upper)
-        least, most = np.where(too_low, tail, least), np.where(too_low, most, tail)
-    return limits(np.where(x == 0, 0.0, np.where(x == n, alpha, least)))
+    # The mass below the interval that makes both ends equally dense, if the density has a peak.
+    found = elementwise.find_root(imbalance, (0, alpha), args=(a, b))
+    return tuple(limits(np.where(np.minimum(a, b) > 1, found.x, alpha * (a > b)), a, b))
 
 
 def _on_link_scale(
