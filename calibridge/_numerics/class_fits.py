@@ -16,6 +16,7 @@ from calibridge._numerics.class_maps import (
     log_softmax,
     row_blocks,
 )
+from calibridge._numerics.newton import Proposal, posterior_mode
 
 MOST_CLASSES = 2000
 _KNOTS = np.array([-200, -60, -25, -14, -10, -7, -5, -3.5, -2.3, -1.4, -0.7, -0.25, 0])
@@ -70,22 +71,19 @@ def fit_softmax(probabilities: Floats, outcomes: Indices, weights: Floats) -> So
     return model.map_of(_mode(model, *start)[0])
 
 
-def _mode(model: "_Model", parameters: Floats, factors: Floats) -> tuple[Floats, Floats]:
-    loss = model.loss(parameters)
-    for _ in range(_MOST_STEPS):
+def _mode(model: "_Model", start: Floats, factors: Floats) -> tuple[Floats, Floats]:
+    def propose(parameters: Floats) -> Proposal:
+        nonlocal factors
         gradient, curvature = model.derivatives(parameters)
         # This keeps the prior from vanishing in round-off beside huge weights.
         curvature += 1e-13 * model.weights.sum() * np.eye(len(parameters))
         step, factors = _step(parameters, gradient, curvature, model.kinds, factors)
-        precisions, noise = 1 / factors[model.kinds], 1e-13 * loss
+        precisions = 1 / factors[model.kinds]
         gain = step @ (gradient - precisions * parameters) / 2
-        allowed = loss + noise + precisions @ parameters**2 / 2
-        while (loss := model.loss(new := parameters + step)) + precisions @ new**2 / 2 > allowed:
-            step /= 2
-        parameters = new
-        if gain < _SETTLED + noise:
-            break
-    return parameters, factors
+        return Proposal(step, gain, curvature, precisions)
+
+    mode, _, _ = posterior_mode(model.loss, propose, start, _SETTLED, takes_last_step=True)
+    return mode, factors
 
 
 def _step(

@@ -12,6 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.log_odds import sigmoid
+from calibridge._numerics.newton import Proposal, posterior_mode
 
 #: Penalties, over the information in the clearest bend: from straight to all but free.
 _STRENGTHS: Floats = 100 * np.exp(-np.arange(24.0))
@@ -77,6 +78,7 @@ class SplineFits:
         tails = np.array([[1 - level], [1 + level]]) / 2
         each = means + ndtri(tails)[..., None] * errors
         low, high = each.min(axis=1), each.max(axis=1)
+        # SciPy's find_root takes half as long again, for digits that no band needs.
         for _ in range(24):
             middle = (low + high) / 2
             is_low = shares @ ndtr((middle[:, None] - means) / errors) < tails
@@ -110,30 +112,23 @@ def fit_spline(basis: Floats, straight: int, rates: Floats, weights: Floats) -> 
 def _maximise(
     basis: Floats, rates: Floats, weights: Floats, ridges: Floats, start: Floats
 ) -> SplineFits:
-    """By damped Newton steps, for each row of `ridges` at once."""
+    """For each row of `ridges` at once."""
 
-    def loss(coefficients: Floats) -> Floats:
+    def misfit(coefficients: Floats) -> Floats:
         eta = coefficients @ basis
-        misfit = (np.logaddexp(0, eta) - rates * eta) @ weights
-        return misfit + (ridges * coefficients**2).sum(axis=1) / 2
+        return (np.logaddexp(0, eta) - rates * eta) @ weights
 
-    coefficients, penalties = np.tile(start, (len(ridges), 1)), ridges[:, None] * np.eye(len(basis))
-    current = loss(coefficients)
-    for _ in range(100):
+    def propose(coefficients: Floats) -> Proposal:
         fitted = sigmoid(coefficients @ basis).clip(1e-100, 1 - 1e-15)
         curvature = (basis * (weights * fitted * (1 - fitted))[:, None]) @ basis.T + penalties
         curvature *= 1 + 1e-12 * np.eye(len(basis))  # lest round-off make it singular
         gradient = (weights * (rates - fitted)) @ basis.T - ridges * coefficients
         step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
-        noise = 1e-13 * current
-        if ((step * gradient).sum(axis=1) < 1e-9 + noise).all():
-            break
-        step /= np.maximum(abs(step @ basis).max(axis=1, keepdims=True) / _LONGEST_STEP, 1)
-        while (worse := (tried := loss(coefficients + step)) > current + noise).any():
-            step[worse] /= 2
-        coefficients, current = coefficients + step, tried
+        length = abs(step @ basis).max(axis=1, keepdims=True) / _LONGEST_STEP
+        return Proposal(step / length.clip(1), (step * gradient).sum(axis=1), curvature, ridges)
+
+    penalties = ridges[:, None] * np.eye(len(basis))
+    modes, loss, curvature = posterior_mode(misfit, propose, np.tile(start, (len(ridges), 1)), 1e-9)
     prior = np.log(ridges, where=ridges > 0, out=np.zeros_like(ridges)).sum(axis=1)
-    evidence = (prior - np.linalg.slogdet(curvature)[1]) / 2 - current
-    return SplineFits(
-        np.exp(evidence - evidence.max()), coefficients, penalties, np.linalg.inv(curvature)
-    )
+    evidence = (prior - np.linalg.slogdet(curvature)[1]) / 2 - loss
+    return SplineFits(np.exp(evidence - evidence.max()), modes, penalties, np.linalg.inv(curvature))

@@ -10,6 +10,7 @@ import numpy as np
 from calibridge._numerics.arrays import Counts, Floats, blocks
 from calibridge._numerics.knot_maps import LogOddsMap
 from calibridge._numerics.log_odds import END_LOG_ODDS, finite_log_odds, sigmoid
+from calibridge._numerics.newton import Proposal, posterior_mode
 
 _RUNGS = np.array([0.75, 1.5, 2.25, 3, 4, 5.5, 8, END_LOG_ODDS, 22, 37, 150])
 #: The prior sd of the shift, and how likely each is held to be beforehand.
@@ -19,7 +20,6 @@ _SPREAD_WEIGHTS = 0.6 ** np.arange(len(_SPREADS))
 _SLOPE_SD, _DRIFT_SD = 0.5, 0.3
 #: Rows are merged in bins 1/16 of a log-odds wide at the centre, and wider in the tails.
 _BINS_PER_UNIT = 32
-_MAX_STEPS = 200
 
 
 def fit_shrunken_spline(scores: Floats, events: Counts, weights: Floats | None) -> LogOddsMap:
@@ -29,7 +29,9 @@ def fit_shrunken_spline(scores: Floats, events: Counts, weights: Floats | None) 
     knots = np.unique(np.concatenate([[low, 0, high], _RUNGS, -_RUNGS]).clip(low, high))
     centres, rows, binned_events = _bin(logits, events, weights)
     posterior = _Posterior(_lengths(centres, knots), rows, binned_events, _prior_root(knots))
-    modes, evidence = posterior.maximise()
+    identity = np.zeros((len(_SPREADS), len(knots)))
+    modes, loss, curvature = posterior_mode(posterior.misfit, posterior.propose, identity, 1e-8)
+    evidence = -loss - np.linalg.slogdet(curvature)[1] / 2
     shares = _SPREAD_WEIGHTS * np.exp(evidence - evidence.max())
     values = shares @ posterior.curve(modes, _lengths(knots, knots)) / shares.sum()
     return LogOddsMap(knots, np.maximum.accumulate(values))
@@ -85,15 +87,14 @@ class _Posterior:
         shifts = _SPREADS[:, None] * parameters[:, :1]
         return shifts + np.exp(self.log_slopes(parameters)) @ lengths.T
 
-    def loss(self, parameters: Floats) -> Floats:
-        """Minus the log posterior: the summed log loss plus ``sum(parameters^2) / 2``."""
+    def misfit(self, parameters: Floats) -> Floats:
+        """The summed log loss."""
         eta = self.curve(parameters, self.lengths)
         others = self.rows - self.events
-        misfit = np.logaddexp(0, eta) @ others + np.logaddexp(0, -eta) @ self.events
-        return misfit + (parameters**2).sum(axis=1) / 2
+        return np.logaddexp(0, eta) @ others + np.logaddexp(0, -eta) @ self.events
 
-    def derivatives(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """The gradient of the log posterior, and a positive definite form of its curvature."""
+    def propose(self, parameters: Floats) -> Proposal:
+        """Newton's step, by a positive definite form of the log posterior's curvature."""
         slopes = np.exp(self.log_slopes(parameters))
         p = sigmoid(self.curve(parameters, self.lengths))
         jacobian = np.empty((*p.shape, parameters.shape[1]))
@@ -106,21 +107,7 @@ class _Posterior:
         curvature[:, 1:, 1:] += self.roots.mT @ (bend[..., None] * self.roots)
         # The second term keeps the prior from vanishing in round-off beside huge weights.
         ridge = 1 + 1e-14 * curvature.max(axis=(1, 2), keepdims=True)
-        return gradient, curvature + ridge * np.eye(parameters.shape[1])
-
-    def maximise(self) -> tuple[Floats, Floats]:
-        """Each strength's mode, and Laplace's log evidence: ``-loss - ln det(curvature) / 2``."""
-        parameters = np.zeros((len(_SPREADS), 1 + self.lengths.shape[1]))
-        loss = self.loss(parameters)
-        for _ in range(_MAX_STEPS):
-            gradient, curvature = self.derivatives(parameters)
-            step = np.linalg.solve(curvature, gradient[..., None])[..., 0].astype(np.float64)
-            noise = 1e-13 * loss
-            if ((step * gradient).sum(axis=1) < 1e-8 + noise).all():
-                break
-            reach = np.maximum(abs(self.log_slopes(step)).max(axis=1), abs(step[:, 0]) / 4)
-            step /= np.maximum(reach, 1)[:, None]
-            while (worse := (tried := self.loss(parameters + step)) > loss + noise).any():
-                step[worse] /= 2
-            parameters, loss = parameters + step, tried
-        return parameters, -loss - np.linalg.slogdet(curvature)[1] / 2
+        curvature += ridge * np.eye(parameters.shape[1])
+        step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
+        length = np.maximum(abs(self.log_slopes(step)).max(axis=1), abs(step[:, 0]) / 4)
+        return Proposal(step / length.clip(1)[:, None], (step * gradient).sum(axis=1), curvature, 1)
