@@ -33,15 +33,14 @@ def fit_fold(
     if not all(len(part) for part in split):
         raise InputError("Each split of cv needs rows to train on and rows to hold out.")
     train, test = (np.arange(len(labels))[np.asarray(part)] for part in split)
-    fitting, held_out = _take(X, train), _take(X, test)
     if get_tags(estimator).input_tags.pairwise:
-        fitting, held_out = (_take_columns(kernel, train) for kernel in (fitting, held_out))
+        X = (X if hasattr(X, "tocsr") else np.asarray(X))[:, train]
     own = {
         name: _take(indexable(value)[0], train) if _is_by_row(value, len(labels)) else value
         for name, value in params.items()
     }
-    fitted = clone(estimator).fit(fitting, labels[train], **own)
-    return Fold(fitted if keep else None, test, respond(fitted, held_out))
+    fitted = clone(estimator).fit(_take(X, train), labels[train], **own)
+    return Fold(fitted if keep else None, test, respond(fitted, _take(X, test)))
 
 
 def weight_argument(estimator: Any) -> tuple[str, Any]:
@@ -69,7 +68,3 @@ def _take(table: Any, rows: Indices) -> Any:
         return table.iloc[rows]
     is_arrow = type(table).__module__.startswith("pyarrow")
     return table.take(rows) if is_arrow else table[rows]
-
-
-def _take_columns(kernel: Any, columns: Indices) -> Any:
-    return (kernel if hasattr(kernel, "tocsr") else np.asarray(kernel))[:, columns]

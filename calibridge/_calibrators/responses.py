@@ -15,7 +15,7 @@ from calibridge._rows.rows import Rows
 OUTPUT = "The estimator's output"
 ONE_CLASS = "A split's training rows hold one class only. Choose another cv."
 #: Just inside the log-odds from which calibrators treat all scores alike.
-_REACH = 13.0
+_FARTHEST = 13.0
 #: The AUC that ties at the ends may cost. Probabilities have a meaning, and are given up later.
 _LOSS_OF_MARGINS, _LOSS_OF_PROBABILITIES = 1e-4, 1e-3
 #: Margins that all lie closer together than this are no log-odds.
@@ -42,7 +42,7 @@ class MarginScale:
 
     def __call__(self, margins: Floats) -> Floats:
         logits = self.base + (margins - self.centre) / self.spread
-        return sigmoid(_REACH * logits / np.hypot(_REACH, logits))
+        return sigmoid(_FARTHEST * logits / np.hypot(_FARTHEST, logits))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Limits on recall, precision and the share acted on, and the cut-offs that meet them."""
 
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -64,12 +63,12 @@ class Constraints:
         evenly, by Bonferroni's inequality.
         """
         seen = {name: self._seen(name, ranking) for name in self.limits}
-        if not (met := _all(seen))[1:].any():
+        if not (met := np.all(list(seen.values()), axis=0))[1:].any():
             raise InputError(self._conflict(seen, ranking))
         if self.confidence is None:
             return met
         tail = (1 - self.confidence) / (len(seen) * parts)
-        met = met & _all({name: self._shown(name, ranking, tail) for name in seen})
+        met = met & np.all([self._shown(name, ranking, tail) for name in seen], axis=0)
         if not met[1:].any():
             raise InputError(
                 f"The rows are too few to promise {self._listed()} with confidence "
@@ -142,10 +141,6 @@ class Constraints:
             f"highest that meets the first acts on {rate[first]:.3g} of them, with a precision of "
             f"{precision[first]:.3g}."
         )
-
-
-def _all(flags: dict[str, Flags]) -> Flags:
-    return reduce(np.logical_and, flags.values())
 
 
 def _tested_cuts(cuts: int) -> Indices:

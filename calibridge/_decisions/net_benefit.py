@@ -2,9 +2,10 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from calibridge._errors import InputError
@@ -13,9 +14,6 @@ from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling_options import sampled_rows
 from calibridge._rows.units import Spread
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MOST_THRESHOLDS = 1000
 
@@ -33,7 +31,7 @@ def decision_curve(
     competing: Hashable | Iterable[Hashable] | None = None,
     censoring: str = "independent",
     pos_label: Hashable | None = None,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """The net benefit of acting when ``p >= t``: ``(TP - FP * t / (1 - t)) / n``.
 
     A threshold t says that one event caught is worth ``(1 - t) / t`` false alarms. The score is of
@@ -46,7 +44,7 @@ def decision_curve(
 
     Other arguments are those of `calibration_metrics`. Under independent censoring, the event rate
     among the rows acted on is their own Kaplan-Meier or Aalen-Johansen risk. It is NaN if some of
-    them were lost and none was followed to the horizon.
+    them were censored and none was followed to the horizon.
 
     Returns
     -------
@@ -62,8 +60,6 @@ def decision_curve(
     0        0.2       0.4375       0.375
     1        0.5       0.0000       0.000
     """
-    import pandas as pd
-
     cuts = np.arange(100) / 100 if thresholds is None else as_thresholds(thresholds)
     design = sample_weight, sampling_weight, cluster, follow_up, horizon, competing, censoring
     rows = sampled_rows(y, p, pos_label, *design)
@@ -105,14 +101,14 @@ def benefit_over(rows: Rows, rival: Floats | float, thresholds: Floats) -> Float
         acted, caught = (a - b for a, b in zip(next(ours), next(theirs), strict=True))
         found[0, i], spread = units.mean(caught * (1 + odds) - acted * odds)
         # What one more unit could lose, and gain, where the two rules differ; and what all could.
-        stakes = np.array([[other * odds, event], [odds, 1]])
+        effects = np.array([[other * odds, event], [odds, 1]])
         if not isinstance(rival, float):
-            stakes[:] = stakes.max(axis=1, keepdims=True)
+            effects[:] = effects.max(axis=1, keepdims=True)
         elif rival:
-            stakes = stakes[:, ::-1]
+            effects = effects[:, ::-1]
         if rows.has_enough_units:
-            limits = found[0, i] + _reaches(spread, stakes[0]) * [-1, 1]
-            found[1:, i] = limits.clip(-stakes[1, 0], stakes[1, 1])
+            limits = found[0, i] + _half_widths(spread, effects[0]) * [-1, 1]
+            found[1:, i] = limits.clip(-effects[1, 0], effects[1, 1])
     return found
 
 
@@ -132,7 +128,7 @@ def _share_of_one_unit(rows: Rows, in_class: Flags) -> float:
     return float(np.average(in_class, weights=rows.weights)) / rows.effective_units(in_class)
 
 
-def _reaches(spread: Spread, stakes: Floats) -> Floats:
+def _half_widths(spread: Spread, effects: Floats) -> Floats:
     """``a + √(reach² + a²)`` with ``a = z² stake / 2``: as Wilson's, it never shrinks to 0."""
-    allowance = 1.96**2 * stakes / 2
-    return allowance + np.hypot(spread.half_width(), allowance)
+    shift = 1.96**2 * effects / 2
+    return shift + np.hypot(spread.half_width(), shift)

@@ -12,14 +12,14 @@ class Ranking:
     """Rows in the order in which a rule would act on them. Cut i acts on ``sizes[i]`` rows."""
 
     def __init__(self, rows: Rows, measure: Floats, known: Rows | None = None) -> None:
-        """`known` are the same rows, if other weights are to make up for those that were lost."""
+        """`known` are the same rows, if other weights are to make up for the censored ones."""
         self.order = np.argsort(-measure)
         self._ranked = measure[self.order]
         changes = np.flatnonzero(self._ranked[1:] != self._ranked[:-1]) + 1
         self.sizes = np.concatenate([[0], changes, [len(rows)]])
         self._events = rows.outcomes[self.order] > 0
         self._shares = RunningShares(rows.design.take(self.order), len(rows))
-        # A row that was lost is acted on like any other, so the rate takes the weights as drawn.
+        # A censored row is acted on like any other, so the rate takes the weights as drawn.
         self.weights, self._drawn = (
             or_ones(of.weights, len(rows))[self.order] for of in (known or rows, rows.design)
         )

@@ -12,7 +12,7 @@ from calibridge._rows.bootstrap import Bootstrap
 _WAVES = 12
 #: The rows of `_features` that each statistic takes.
 _FAMILIES = [slice(0, 1), slice(1, 2), slice(2, 6), slice(2, 9), slice(2, 2 + _WAVES)]
-#: Only a p-value as small as this is worth following beyond the last redraw.
+#: Only a p-value as small as this is worth following beyond the last bootstrap draw.
 _SMALL = 0.005
 
 
@@ -31,15 +31,15 @@ def calibration_p_value(
     sums = residuals @ features.T
     statistics = [np.square(sums[:, family]).sum(axis=1) for family in _FAMILIES]
     # In each family, the function that the data's own residuals point to, and the family's size.
-    leanings = [(sums[0, f] @ features[f], len(features[f])) for f in _FAMILIES]
+    directions = [(sums[0, f] @ features[f], len(features[f])) for f in _FAMILIES]
     if by_bucket:
         variances = np.square(residuals).mean(axis=0) + 1e-300
         statistics.append(np.square(residuals) @ (1 / variances))
-        leanings.append((residuals[0] / variances, len(buckets)))
+        directions.append((residuals[0] / variances, len(buckets)))
     p_value = _least_p(np.sqrt(statistics))
     if p_value > _SMALL:
         return p_value
-    tails = [chdtrc(min(size, len(buckets)), bootstrap.deviance(f)) for f, size in leanings]
+    tails = [chdtrc(min(size, len(buckets)), bootstrap.deviance(f)) for f, size in directions]
     bonferroni = max(len(tails) * min(tails), 1e-300)
     return bonferroni if bonferroni < 1 / (draws + 1) else p_value
 

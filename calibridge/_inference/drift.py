@@ -17,7 +17,7 @@ SCORE_BUCKETS = 2 * _FARTHEST * _BUCKETS_PER_UNIT + 1
 
 
 def score_buckets(scores: Floats) -> Indices:
-    """The scores of one bucket get the same bets."""
+    """The scores of one bucket share one tilt."""
     z = log_odds(scores, 1e-12).clip(-_FARTHEST, _FARTHEST)
     return np.rint((z + _FARTHEST) * _BUCKETS_PER_UNIT).astype(np.intp)
 
@@ -32,5 +32,5 @@ def log_evidence(rows: Rows, periods: Indices, margin: float) -> Floats:
     tilts = np.ones((2, periods.max() + 1, len(grid)))
     tilts[1] = np.tanh(grid - np.average(z[first], weights=variance))
     tilts[1, 0] = 0
-    wealth = [rows.variance.log_e_process(periods, buckets, tilt, margin) for tilt in tilts]
-    return logsumexp(wealth, axis=0) - np.log(len(tilts))
+    logs = [rows.variance.log_e_process(rows, periods, buckets, tilt, margin) for tilt in tilts]
+    return logsumexp(logs, axis=0) - np.log(len(tilts))

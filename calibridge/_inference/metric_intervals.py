@@ -72,16 +72,15 @@ class MetricIntervals:
         """Of the share of rows with the event: a t interval of its log-odds, or the exact one."""
         spread = risk(self.coarse).spread(self.coarse.cohort)
         if self.has_events:
-            return Interval(
-                *on_scale("logit", self.sample.cohort.risk, spread.half_width()), spread.error
-            )
+            limits = on_scale("logit", self.sample.cohort.risk, spread.half_width())
+            return Interval(*limits, spread.error)
         return Interval(*self._exact_risks(), spread.error) if self.has_units else Interval()
 
     def _exact_risks(self) -> tuple[float, float]:
         """Clopper and Pearson's limits."""
-        view, noise = self.sample.view, self.coarse.cohort.variance
+        view = self.sample.view
         totals = np.array([[min(view.total_events, view.total_rows)], [view.total_rows]])
-        events, cases = noise.binomial_counts(np.empty(0), *totals)
+        events, cases = self.coarse.cohort.variance.binomial_counts(np.empty(0), *totals)
         _, (lower,), (upper,) = binomial_interval(events, cases, 0.95, "exact")
         seen = self.sample.cohort.risk
         return min(lower, seen), max(upper, seen)
@@ -116,7 +115,7 @@ class MetricIntervals:
         buckets = self.sample.buckets
         most = 0.5 + float(buckets.shares @ abs(buckets.scores - 0.5))
         upper = max(-low, high, limits.upper(upper_tail) + limits.hidden)
-        # Lost rows for which no known row stands could have any gap.
+        # Censored rows for which no known row stands could have any gap.
         unseen = self.sample.cohort.follow_up.positivity_violation
         return lower * (1 - unseen), min(upper, most) * (1 - unseen) + unseen
 
@@ -147,7 +146,7 @@ def paired_interval(
     """A t interval from the difference of the two influences."""
     spread = rows.design.spread(of_a.terms - of_b.terms)
     most = np.ptp(METRICS[name].bounds)
-    lower, upper = (difference + spread.half_width() * np.array([-1, 1])).clip(-most, most)
+    lower, upper = np.clip(spread.limits(difference), -most, most)
     return Interval(lower, upper, spread.error)
 
 
@@ -162,7 +161,7 @@ def combined_interval(a: float, of_a: Interval, b: float, of_b: Interval) -> Int
 
 
 def on_scale(scale: str, value: float, half_width: float) -> tuple[float, float]:
-    """The delta method: ``g⁻¹(g(value) ± reach g'(value))``, for the scale's function g."""
+    """The delta method: ``g⁻¹(g(value) ± half_width g'(value))``, for the scale's function g."""
     ends = np.array([-half_width, half_width])
     if scale == "log":
         ends = value * np.exp((ends / value).clip(-50, 50))

@@ -110,7 +110,8 @@ def compare(
     sd = float(diffs.std(ddof=1)) if np.ptp(diffs) else 0.0
     df = min(n - 1, df)
     error = sd * overlap_inflation(diffs, test_share, in_order) / math.sqrt(n)
-    t_stat = _ratio(mean, error)
+    if_constant = math.copysign(math.inf, mean) if mean else 0.0
+    t_stat = mean / error if sd else if_constant
     p_value = float(2 * special.stdtr(df, -abs(t_stat)))
     tost_p = _tost_p(diffs, margin, error, df) if sd else float(mean != 0 and abs(mean) >= margin)
     half_width = float(special.stdtrit(df, 1 - ALPHA / 2)) * error
@@ -123,7 +124,7 @@ def compare(
         t_stat=t_stat,
         p_value=p_value,
         wilcoxon_p=_signed_rank_p(diffs[diffs != 0], n),
-        cohens_dz=_ratio(mean, sd),
+        cohens_dz=mean / sd if sd else if_constant,
         n_higher=int((diffs > 0).sum()),
         margin=margin,
         tost_p=tost_p,
@@ -167,12 +168,6 @@ def holm(p_values: ArrayLike, weights: ArrayLike = 1) -> Floats:
     adjusted = np.full(len(raw), np.nan)
     adjusted[order] = np.maximum.accumulate(raw[order] * remaining)
     return np.minimum(adjusted, 1)
-
-
-def _ratio(numerator: float, denominator: float) -> float:
-    if denominator:
-        return numerator / denominator
-    return math.copysign(math.inf, numerator) if numerator else 0.0
 
 
 def _rejoin_ties(diffs: Floats, tolerance: float) -> Floats:

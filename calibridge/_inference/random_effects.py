@@ -40,12 +40,8 @@ def pool(values: Floats, variances: Floats) -> Pooled:
     weights, mean, misfits = fit(between)
     # Groups that agree better than chance allows must not narrow the interval.
     variance = max(misfits.sum() / (count - 1), 1) / weights.sum()
-    half_width = Spread(math.sqrt(variance), count - 1).half_width()
-    range_ = (
-        Spread(math.sqrt(variance + between), count - 2).half_width() if count > 2 else math.nan
-    )
+    limits = Spread(math.sqrt(variance), count - 1).limits(mean)
+    # Two groups leave no degree of freedom, and so limits of NaN.
+    prediction = Spread(math.sqrt(variance + between), count - 2).limits(mean)
     p_value = float(chdtrc(count - 1, fit(0)[2].sum()))
-    tau = math.sqrt(between)
-    return Pooled(
-        mean, mean - half_width, mean + half_width, tau, mean - range_, mean + range_, p_value
-    )
+    return Pooled(mean, *limits, math.sqrt(between), *prediction, p_value)

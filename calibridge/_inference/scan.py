@@ -50,7 +50,7 @@ def rates(tally: Tally, members: Flags, alpha: float) -> dict[str, Floats]:
     observed, expected, alike = tally.means(members)
     cases = tally.cases(members, alpha / 2).clip(1e-6)
     _, lower, upper = binomial_interval(observed * cases, cases, 1 - alpha, "exact")
-    # A segment that is lost more than others shows only part of its excess, but at least this part.
+    # A segment that is censored more than others shows at least this part of its excess.
     seen = tally.followed(members).clip(1e-9)
     lower = np.minimum(lower, alike + (lower - alike) / seen).clip(0)
     upper = np.maximum(upper, alike + (upper - alike) / seen).clip(max=1)

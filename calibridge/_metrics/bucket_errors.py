@@ -45,17 +45,14 @@ class BucketErrors:
     def _loess(self) -> tuple[Floats, Floats]:
         return loess_matrices(self.buckets.view)
 
-    def smoothed(self, rates: Floats) -> Floats:
-        return rates @ self._loess[0] @ self._loess[1]
-
-    def mean_gap(self, curves: Floats) -> Floats:
-        return abs(curves - self.buckets.scores) @ self.buckets.shares
+    def _loess_gaps(self, rates: Floats) -> Floats:
+        return abs(rates @ self._loess[0] @ self._loess[1] - self.buckets.scores)
 
     def ici(self, rates: Floats) -> Floats:
-        return self.mean_gap(self.smoothed(rates))
+        return self._loess_gaps(rates) @ self.buckets.shares
 
     def loess_quantile(self, rates: Floats, probability: float) -> Floats:
-        gaps = abs(self.smoothed(rates) - self.buckets.scores)[:, self.buckets.at_shares(_RANKS)]
+        gaps = self._loess_gaps(rates)[:, self.buckets.at_shares(_RANKS)]
         return np.sort(gaps)[:, round(probability * len(_RANKS) - 0.4)]
 
     def isotonic(self, rates: Floats) -> Floats:

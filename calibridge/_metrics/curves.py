@@ -131,6 +131,5 @@ def _local_curve(
 
 
 def _frame(*columns: Floats | float) -> pd.DataFrame:
-    return pd.DataFrame(
-        dict(zip(["score", "observed", "lower", "upper", "rows"], columns, strict=True))
-    )
+    names = ["score", "observed", "lower", "upper", "rows"]
+    return pd.DataFrame(dict(zip(names, columns, strict=True)))

@@ -9,7 +9,7 @@ from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._metrics.sample import GRID, Sample
 from calibridge._numerics.arrays import Counts, Floats, blocks
-from calibridge._numerics.bins import Bins, quantiles
+from calibridge._numerics.bins import quantiles
 from calibridge._numerics.confusion import area_under_roc
 from calibridge._numerics.density import reflected_density
 from calibridge._numerics.sorted_scores import SortedScores
@@ -31,16 +31,14 @@ def logarithmic_loss(scores: Floats, outcomes: Counts | int, clip: float = _EPSI
     return -np.log(likelihood.clip(clip, 1 - clip))
 
 
-def _row_losses(rows: Rows, loss: Loss, part: slice) -> Floats:
-    """Each row's loss, times its weight."""
-    scores, events = rows.scores[part], rows.events[part]
-    if rows.weights is None:
-        return loss(scores, events)
-    return events * loss(scores, 1) + (rows.weights[part] - events) * loss(scores, 0)
-
-
 def mean_loss(rows: Rows, loss: Loss) -> float:
-    return math.fsum(_row_losses(rows, loss, part).sum() for part in blocks(len(rows))) / rows.total
+    def total(part: slice) -> float:
+        scores, events = rows.scores[part], rows.events[part]
+        if rows.weights is None:
+            return loss(scores, events).sum()
+        return (events * loss(scores, 1) + (rows.weights[part] - events) * loss(scores, 0)).sum()
+
+    return math.fsum(map(total, blocks(len(rows)))) / rows.total
 
 
 def true_mse(true_probabilities: Floats, scores: Floats) -> float:
@@ -115,23 +113,19 @@ def spiegelhalter_z(sample: Sample) -> float:
     )
 
 
-def _gaps(bins: Bins) -> Floats:
-    return abs(bins.mean_score - bins.event_rate)
-
-
 def ece(sample: Sample) -> float:
     """Expected calibration error: the mean of ``|mean s - mean y|`` over equal-width bins."""
-    return sample.uniform_bins.average(_gaps(sample.uniform_bins))
+    return sample.uniform_bins.average(sample.uniform_bins.gaps)
 
 
 def mce(sample: Sample) -> float:
     """Maximum calibration error: the largest of those gaps."""
-    return float(_gaps(sample.uniform_bins).max())
+    return float(sample.uniform_bins.gaps.max())
 
 
 def qmse(sample: Sample) -> float:
     """The mean of ``(mean s - mean y)²`` over quantile bins."""
-    return sample.quantile_bins.average(_gaps(sample.quantile_bins) ** 2)
+    return sample.quantile_bins.average(sample.quantile_bins.gaps**2)
 
 
 def hosmer_lemeshow(sample: Sample) -> float:
@@ -142,7 +136,7 @@ def hosmer_lemeshow(sample: Sample) -> float:
             "sampling_weight, cluster, follow_up or weights with fractions. The headline test can."
         )
     bins = sample.quantile_bins
-    squares = bins.rows * _gaps(bins) ** 2
+    squares = bins.rows * bins.gaps**2
     with np.errstate(divide="ignore"):  # an event at a score of 0 is infinitely far off
         variances = np.where(squares > 0, bins.mean_score * (1 - bins.mean_score), 1)
         return float((squares / variances).sum())

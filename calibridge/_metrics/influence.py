@@ -20,9 +20,9 @@ class Influence(NamedTuple):
     model_error: float | None = None
 
     def spread(self, rows: Rows) -> Spread:
-        if self.model_error is None:
-            return rows.design.spread(self.terms)
-        return rows.variance.regression_spread(self.terms, self.model_error)
+        if self.model_error is not None and rows.variance.is_binomial:
+            return Spread(self.model_error, np.inf)
+        return rows.design.spread(self.terms)
 
 
 def _of_mean(rows: Rows, values: Floats) -> Floats:
@@ -36,10 +36,6 @@ def mean_loss(loss: formulas.Loss, sample: Sample) -> Influence:
     return Influence(_of_mean(rows, loss(rows.scores, rows.outcomes)))
 
 
-def event_rate(sample: Sample) -> Influence:
-    return Influence(_of_mean(sample.cohort, sample.cohort.outcomes))
-
-
 def risk(sample: Sample) -> Influence:
     rows = sample.cohort
     events = rows.follow_up.events_among(np.ones(len(rows), dtype=bool), rows.outcomes)
@@ -47,7 +43,8 @@ def risk(sample: Sample) -> Influence:
 
 
 def uncertainty(sample: Sample) -> Influence:
-    return Influence((1 - 2 * formulas.event_rate(sample)) * event_rate(sample).terms)
+    of_rate = _of_mean(sample.cohort, sample.cohort.outcomes)
+    return Influence((1 - 2 * formulas.event_rate(sample)) * of_rate)
 
 
 def scaled_brier(sample: Sample) -> Influence:

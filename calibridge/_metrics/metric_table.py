@@ -212,8 +212,7 @@ def measure(sample: Sample, names: list[str]) -> tuple[list[float], set[str]]:
             checks_of.setdefault(check, []).append(name)
     for check, concerned in checks_of.items():
         if doubt := check(sample):
-            caution(
-                doubt[0], f"{'Each of ' * (len(concerned) > 1)}{', '.join(concerned)} {doubt[1]}"
-            )
+            subject = "Each of " * (len(concerned) > 1) + ", ".join(concerned)
+            caution(doubt[0], f"{subject} {doubt[1]}")
             doubted.update(concerned)
     return values, doubted

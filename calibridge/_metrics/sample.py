@@ -177,7 +177,7 @@ class Sample:
 
     @cached_property
     def buckets(self) -> Buckets:
-        """Few enough for thousands of redraws. Graded scores have one for each value."""
+        """Few enough for thousands of bootstrap draws. Graded scores have one for each value."""
         return bucket_scores(self.view, MOST_GRADES if self.is_graded else 160, self.bin_edges)
 
     @property

@@ -24,6 +24,10 @@ class Bins:
     def event_rate(self) -> Floats:
         return self.events / self.rows
 
+    @property
+    def gaps(self) -> Floats:
+        return abs(self.mean_score - self.event_rate)
+
     def average(self, values: Floats) -> float:
         """The mean over rows of a value given per bin."""
         return float(self.rows @ values / self.rows.sum())
@@ -67,7 +71,7 @@ def round_off_zones(edges: Floats) -> tuple[Floats, Floats]:
 def _first_on_edges(scores: Floats, edges: Floats) -> Indices:
     """Where sorted scores reach each edge, or miss it by round-off alone.
 
-    Only a score that was once a float32 gets that type's allowance, so that doubles which merely
+    Only a score that was once a float32 gets that type's tolerance, so that doubles which merely
     lie near an edge stay where they are.
     """
     near, first = map(scores.searchsorted, round_off_zones(edges))

@@ -1,4 +1,4 @@
-"""Sorted rows in a bounded number of buckets, on which redraws cost the same at any size."""
+"""Sorted rows in a bounded number of buckets, on which a bootstrap costs the same at any size."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,12 +58,10 @@ def bucket_scores(view: SortedScores, most: int, bin_edges: Indices | None = Non
         or len(edges := view.tie_edges()) > most + 1
     ):
         weights = np.ones(len(surveyed)) if view.weights is None else view.weights[::step]
-        levels, starts = np.arange(most // 2) / (most // 2) + 1e-9, [np.array([len(view)])]
+        levels, starts = np.arange(most // 2) / (most // 2) + 1e-9, [np.array([0, len(view)])]
         for mass in (weights.cumsum(), (weights * surveyed * (1 - surveyed)).cumsum()):
             starts.append(view.scores.searchsorted(surveyed[mass.searchsorted(levels * mass[-1])]))
-        edges = np.unique(
-            np.concatenate([[0], *starts, *([] if bin_edges is None else [bin_edges])])
-        )
+        edges = np.unique(np.concatenate([*starts, [0] if bin_edges is None else bin_edges]))
     rows, events = view.totals(edges)
     lowest, highest = view.scores[edges[:-1]], view.scores[edges[1:] - 1]
     means = np.add.reduceat(view.weigh(view.scores), edges[:-1]) / rows

@@ -113,9 +113,7 @@ class _Model:
         self.probabilities, self.outcomes, self.weights = probabilities, outcomes, weights
         classes = probabilities.shape[1]
         widths = SoftmaxMap.widths(classes)
-        self.width = max(
-            width for width in widths if width == 1 or width * classes <= _MOST_WEIGHTS
-        )
+        self.width = max((width for width in widths if width * classes <= _MOST_WEIGHTS), default=1)
         own = np.arange(self.width).clip(max=2)
         sds = np.take([_BIAS_SD, _OWN_SD, _CROSS_SD], own)
         self.sds = np.append(_SHARED_SDS, np.tile(sds, classes))

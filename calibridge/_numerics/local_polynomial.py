@@ -83,17 +83,13 @@ def fit_polynomial(
 
 def _supported_degree(scores: Floats, degree: int) -> int:
     """The highest degree, up to the one asked for, that these sorted scores can determine."""
-    if degree == 0:
-        return 0
     low, high = scores[0], scores[-1]
-    if high - low < _NARROWEST:
-        supported = 0
-    else:
-        has_third_value = degree == 2 and scores[scores.searchsorted(low, side="right")] < high
-        supported = 2 if has_third_value else 1
+    supported = 0
+    if high - low >= _NARROWEST:
+        supported = 2 if scores[scores.searchsorted(low, side="right")] < high else 1
     if supported < degree:
         caution("local_window", _DEGREE_LOWERED)
-    return supported
+    return min(supported, degree)
 
 
 def _solve_triangle(triangle: list[list[float]], degree: int) -> list[float]:

@@ -42,9 +42,8 @@ def fit_locfit(view: SortedScores, nn: float, degree: int, kernel: str) -> KnotM
             "locfit may run out of vertices.",
         )
     if degree or kernel != "rect":
-        view = (
-            view.merge_ties()
-        )  # the many windows beside a large tie group would each hold all of it
+        # The many windows beside a large tie group would each hold all of it.
+        view = view.merge_ties()
     values, slopes = fit_at_vertices(view, vertices, bandwidths, degree, kernel)
     if degree == 0:
         return ExtendedLinearMap(vertices, values)

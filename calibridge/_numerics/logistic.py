@@ -84,8 +84,7 @@ class _Likelihood:
         offset_scale = 0 if self.offset is None else per_unit / max(abs(self.offset).max(), 1)
         middle = per_unit * len(columns) + 1
         totals = np.zeros((2 + len(columns), 2 * middle))
-        for start in range(0, len(self.events), _BINNED_AT_ONCE):
-            part = slice(start, start + _BINNED_AT_ONCE)
+        for part in blocks(len(self.events), _BINNED_AT_ONCE):
             position = scales @ self.design[:, part]
             position += middle if self.offset is None else middle + offset_scale * self.offset[part]
             bins = position.astype(np.intp)
@@ -140,29 +139,29 @@ def _maximise(likelihood: _Likelihood) -> tuple[Floats, Floats, str | None]:
     """Coefficients, their covariance and any problem, for features scaled into [-1, 1]."""
     coefficients = _start(likelihood)
     rows = len(likelihood.events) if likelihood.weights is None else likelihood.weights.sum()
-    loss: float | None = None
+    loss = 0.0  # until it is known
     for _ in range(_MAX_STEPS):
         gradient, information = likelihood.gradient_and_information(coefficients)
         covariance, full_rank = _invert(information)
         step = covariance @ gradient
         # No row's log-odds moves further than this.
-        reach = abs(step).sum()
-        if reach < _LAST_STEP * max(1, 1e-3 * abs(coefficients).sum()):
+        length = abs(step).sum()
+        if length < _LAST_STEP * max(1, 1e-3 * abs(coefficients).sum()):
             problem = None if full_rank else "the scores have too few distinct values"
             return coefficients + step, covariance, problem
         if step @ gradient < 1e-11 * rows and likelihood.separated_along(step):
             return coefficients, covariance, "the scores separate the two classes"
-        # A step that moves log-odds by 1 at most is sure to help; a longer one is tried first.
-        if reach > 1:
-            step, loss = _backtrack(likelihood, coefficients, step, loss)
-        else:
-            loss = None
+        # A step that moves log-odds by 1 at most is sure to help, and needs no pass for its loss.
+        before = likelihood.loss(coefficients) if not loss and length > 1 else loss
+        while abs(step).sum() > 1 and not (loss := likelihood.loss(coefficients + step)) <= before:
+            step /= 2
+        loss = loss if abs(step).sum() > 1 else 0.0
         coefficients = coefficients + step
     return coefficients, covariance, "the scores all but separate the two classes"
 
 
 def _start(likelihood: _Likelihood) -> Floats:
-    """With many rows, so near the maximum that one or two passes over them reach it."""
+    """With many rows, so near the maximum that one or two passes over them length it."""
     if len(likelihood.events) > _MANY_ROWS:
         binned = likelihood.binned()
         rough, covariance, problem = _maximise(binned)
@@ -172,19 +171,6 @@ def _start(likelihood: _Likelihood) -> Floats:
             if abs(step).sum() < 1:
                 return rough + step
     return np.zeros(len(likelihood.design))
-
-
-def _backtrack(
-    likelihood: _Likelihood, start: Floats, step: Floats, loss: float | None
-) -> tuple[Floats, float | None]:
-    """Halve the step until it lowers the loss or is sure to, and return the loss if known."""
-    before = likelihood.loss(start) if loss is None else loss
-    while abs(step).sum() > 1:
-        after = likelihood.loss(start + step)
-        if after <= before:
-            return step, after
-        step = step / 2
-    return step, None
 
 
 def _invert(information: Floats) -> tuple[Floats, bool]:

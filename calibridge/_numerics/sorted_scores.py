@@ -38,7 +38,7 @@ class SortedScores:
         running = self._weight_below
         if running is None:
             return np.ceil(rows).astype(np.intp) - 1
-        # The allowance keeps round-off in fractional weights from skipping an entry.
+        # The tolerance keeps round-off in fractional weights from skipping an entry.
         return running.searchsorted(rows - 1e-13 * running[-1]) - 1
 
     @property

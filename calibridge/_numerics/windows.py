@@ -39,13 +39,13 @@ class NearestDistance:
         self._plain = self._first.data, self._last.data, self._centres.data
 
     def __call__(self, points: Floats) -> Floats:
-        def reaches(run: Indices) -> tuple[Floats, Floats]:
+        def distances(run: Indices) -> tuple[Floats, Floats]:
             first, last = self._first.take(run, mode="clip"), self._last.take(run, mode="clip")
             return points - first, last - points
 
         slack = _ROUND_OFF * (3 * abs(points) + self._largest)
-        run = _first_where(lambda i: np.less_equal(*reaches(i)), self._centres, 2 * points, slack)
-        return np.minimum(np.maximum(*reaches(run)), np.maximum(*reaches(run - 1)))
+        run = _first_where(lambda i: np.less_equal(*distances(i)), self._centres, 2 * points, slack)
+        return np.minimum(np.maximum(*distances(run)), np.maximum(*distances(run - 1)))
 
     def at(self, point: float) -> float:
         """The same for one point, without NumPy's overhead where the first guess is right."""

@@ -1,6 +1,5 @@
 """Outcomes drawn anew for buckets of rows, as if given probabilities were true."""
 
-from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Any
 
@@ -19,24 +18,44 @@ _MOST_FLIPPED = 50
 _COMPARED = 10
 
 
-class Bootstrap(ABC):
+class Bootstrap:
+    """The parametric bootstrap, for independent rows: a bucket's events are binomial."""
+
     #: The degrees of freedom of `covariance`, if it was estimated about a fitted curve.
-    df: float | None
+    df: float | None = None
 
     def __init__(self, buckets: Buckets) -> None:
         self.buckets = buckets
 
-    @abstractmethod
     def rates(self, probabilities: Floats, count: int, generator: np.random.Generator) -> Floats:
         """Each bucket's event rate in `count` draws, one to a row."""
+        rows, shape = self.buckets.rows, (count, len(self.buckets))
+        if rows.max() == 1:
+            return (generator.random(shape) < probabilities).astype(float)
+        return generator.binomial(rows.round().astype(np.int64), probabilities, shape) / rows
 
-    @abstractmethod
     def covariance(self, features: Floats, probabilities: Floats) -> Floats:
         """Of the sums over buckets of each row of `features` times the bucket's events."""
+        return (features * (self.buckets.rows * probabilities * (1 - probabilities))) @ features.T
 
-    @abstractmethod
     def cases(self, starts: Indices) -> Floats:
         """For bins that start at these buckets, the independent cases that are as precise."""
+        return np.add.reduceat(self.buckets.rows, starts)
+
+    def deviance(self, feature: Floats) -> float:
+        """The likelihood ratio of a tilt in log-odds, which holds far out with few events too."""
+        buckets, (excess, variance) = self.buckets, self._excess_and_variance(feature)
+        # Newton's first step may be far from the best, but no step can overstate the ratio.
+        step = np.clip(excess / variance * abs(feature).max(), -50, 50)
+        tilts = np.outer(step * np.geomspace(0.01, 10, 60), feature / (abs(feature).max() or 1))
+        logits = log_odds(buckets.scores, 1e-15)
+        growth = np.logaddexp(0, logits + tilts) - np.logaddexp(0, logits)
+        return max(2 * float((tilts @ buckets.events - growth @ buckets.rows).max()), 0)
+
+    def _excess_and_variance(self, feature: Floats) -> tuple[float, float]:
+        buckets = self.buckets
+        excess = feature @ (buckets.events - buckets.rows * buckets.scores)
+        return float(excess), float(self.covariance(feature[None], buckets.scores)[0, 0]) + 1e-100
 
     def design_effects(self, features: Floats, probabilities: Floats) -> Floats:
         """Each such sum's variance over the binomial's. Clusters that cancel out gain nothing."""
@@ -49,41 +68,6 @@ class Bootstrap(ABC):
     def korn_graubard(self, tail: float) -> float:
         """``(t / z)²``: by how much to cut a number of cases that few units have estimated."""
         return float(korn_graubard(self.df, tail)) if self.df else 1.0
-
-    @abstractmethod
-    def deviance(self, feature: Floats) -> float:
-        """How far that sum is from what the scores imply, on the scale of a chi-square."""
-
-    def _excess_and_variance(self, feature: Floats) -> tuple[float, float]:
-        buckets = self.buckets
-        excess = feature @ (buckets.events - buckets.rows * buckets.scores)
-        return float(excess), float(self.covariance(feature[None], buckets.scores)[0, 0]) + 1e-100
-
-
-class ParametricBootstrap(Bootstrap):
-    df = None
-
-    def rates(self, probabilities: Floats, count: int, generator: np.random.Generator) -> Floats:
-        rows, shape = self.buckets.rows, (count, len(self.buckets))
-        if rows.max() == 1:
-            return (generator.random(shape) < probabilities).astype(float)
-        return generator.binomial(rows.round().astype(np.int64), probabilities, shape) / rows
-
-    def covariance(self, features: Floats, probabilities: Floats) -> Floats:
-        return (features * (self.buckets.rows * probabilities * (1 - probabilities))) @ features.T
-
-    def cases(self, starts: Indices) -> Floats:
-        return np.add.reduceat(self.buckets.rows, starts)
-
-    def deviance(self, feature: Floats) -> float:
-        """The likelihood ratio of a tilt in log-odds, which holds far out with few events too."""
-        buckets, (excess, variance) = self.buckets, self._excess_and_variance(feature)
-        # Newton's first step may be far from the best, but no step can overstate the ratio.
-        step = np.clip(excess / variance * abs(feature).max(), -50, 50)
-        tilts = np.outer(step * np.geomspace(0.01, 10, 60), feature / (abs(feature).max() or 1))
-        logits = log_odds(buckets.scores, 1e-15)
-        growth = np.logaddexp(0, logits + tilts) - np.logaddexp(0, logits)
-        return max(2 * float((tilts @ buckets.events - growth @ buckets.rows).max()), 0)
 
 
 class WildBootstrap(Bootstrap):
@@ -155,7 +139,7 @@ class WildBootstrap(Bootstrap):
         """Few events have a long upper tail, so it is at most the likelihood ratio over the
         design effect (Rao and Scott, 1981).
         """
-        binomial = ParametricBootstrap(self.buckets)
+        binomial = Bootstrap(self.buckets)
         excess, variance = self._excess_and_variance(feature)
         scaled = binomial.deviance(feature) * binomial._excess_and_variance(feature)[1]
         return min(excess**2, scaled) / variance

@@ -1,4 +1,4 @@
-"""Who was lost before the horizon and when, and how that follows the scores."""
+"""Who was censored before the horizon and when, and how that follows the scores."""
 
 import math
 from dataclasses import dataclass
@@ -12,21 +12,21 @@ from calibridge._rows.design import Design, Selection
 from calibridge._rows.units import or_ones
 
 #: Harrell's advice for a regression spline: up to seven knots, and 15 events for each coefficient.
-_MOST_KNOTS, _LOSSES_EACH = 7, 15
+_MOST_KNOTS, _CENSORED_EACH = 7, 15
 
 
 @dataclass(frozen=True)
 class Censoring:
     horizon: float
     times: Floats
-    is_lost: Flags
-    #: The number of distinct times of loss at which each row was at risk of it.
+    is_censored: Flags
+    #: The number of distinct censoring times at which each row was at risk of it.
     exposure: Indices
-    #: Each model's log-odds; or no row at all, if loss is taken to be unrelated to them.
+    #: Each model's log-odds; or no row at all, if censoring is taken to be unrelated to them.
     predictors: Floats
 
     def __post_init__(self) -> None:
-        if self.is_lost.any() and self.times.max() < self.horizon:
+        if self.is_censored.any() and self.times.max() < self.horizon:
             raise InputError(
                 f"No row was followed up to the horizon, {self.horizon:g}: the longest follow-up "
                 f"is {self.times.max():g}."
@@ -35,22 +35,21 @@ class Censoring:
     @classmethod
     def of(cls, horizon: float, times: Floats, ended: Flags, predictors: Floats) -> "Censoring":
         """`ended` marks the times of events, competing or not. At a tied time, they come first."""
-        is_lost = (times < horizon) & ~ended
-        exposure = np.unique(times[is_lost]).searchsorted(times) + is_lost
-        return cls(horizon, times, is_lost, exposure, predictors)
+        is_censored = (times < horizon) & ~ended
+        exposure = np.unique(times[is_censored]).searchsorted(times) + is_censored
+        return cls(horizon, times, is_censored, exposure, predictors)
 
     def take(self, which: Selection) -> "Censoring":
-        is_lost, exposure = self.is_lost[which], self.exposure[which]
-        # The times at which one of these rows was lost are numbered afresh, which needs no sort.
-        exposure = (np.bincount(exposure, is_lost) > 0).cumsum()[exposure]
-        return Censoring(
-            self.horizon, self.times[which], is_lost, exposure, self.predictors[:, which]
-        )
+        is_censored, exposure = self.is_censored[which], self.exposure[which]
+        # These rows' own censoring times are numbered afresh, which needs no sort.
+        exposure = (np.bincount(exposure, is_censored) > 0).cumsum()[exposure]
+        predictors = self.predictors[:, which]
+        return Censoring(self.horizon, self.times[which], is_censored, exposure, predictors)
 
     def fitted(self, drawn: Floats | None) -> Hazards:
         """On a natural spline of each predictor, since a line misses loss that bends."""
         weights = or_ones(drawn, len(self.times))
-        each = int(weights @ self.is_lost + 1e-6) // (_LOSSES_EACH * len(self.predictors))
+        each = int(weights @ self.is_censored + 1e-6) // (_CENSORED_EACH * len(self.predictors))
         levels = np.linspace(0.05, 0.95, min(each + 1, _MOST_KNOTS))
         bends = [_bends(predictor, weights, levels) for predictor in self.predictors]
         return self._hazards(np.vstack([self.predictors, *bends]), weights).fitted()
@@ -59,7 +58,7 @@ class Censoring:
         """Bonferroni's p-value from log-rank tests of each predictor and of its square."""
         from scipy.special import stdtr
 
-        if not self.is_lost.any():
+        if not self.is_censored.any():
             return math.nan
         weights = or_ones(design.weights, len(self.times))
         straight = _standard(self.predictors, weights)
@@ -69,8 +68,9 @@ class Censoring:
         return min(2 * len(means) * float(min(tails, default=1)), 1.0)
 
     def _hazards(self, features: Floats, weights: Floats) -> Hazards:
-        stayed, lost = self.exposure - self.is_lost, np.flatnonzero(self.is_lost)
-        return Hazards(RiskSets(_standard(features, weights * self.is_lost), weights, stayed, lost))
+        features = _standard(features, weights * self.is_censored)
+        stayed = self.exposure - self.is_censored
+        return Hazards(RiskSets(features, weights, stayed, np.flatnonzero(self.is_censored)))
 
 
 def _bends(values: Floats, weights: Floats, levels: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from calibridge._numerics.arrays import Flags, Floats, Indices
+from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._rows.units import Units, or_ones, product
 
 #: Above this many rows, alike ones are merged before standard errors are worked out.
@@ -74,7 +74,7 @@ class Design(Units):
         own = self.cluster_totals(terms, parts)
         return cross_products(own, own if others is None else self.cluster_totals(others, parts))
 
-    def units_in(self, parts: Indices, totals: Floats) -> Floats:
+    def units_in(self, parts: Indices, totals: Counts) -> Floats:
         """As `effective_units`, in each part of the rows, whose weights have these totals."""
         return totals**2 / self.products(np.ones(len(parts)), parts).diagonal()
 

@@ -1,7 +1,7 @@
-"""The wealth of a gambler who bets that the log-odds are off by a multiple of some `tilt`.
+"""The logs of a gambler who shifts that the log-odds are off by a multiple of some `tilt`.
 
-The tilt is by period and by bucket of scores. A stake is set aside for each size of bet, and for
-each period in which it could start. No bet depends on a later period, and none is expected to win
+The tilt is by period and by bucket of scores. A stake is set aside for each size of shift, and for
+each period in which it could start. No shift depends on a later period, and none is expected to win
 if the mean gap in every period is within the `margin`.
 """
 
@@ -12,22 +12,22 @@ from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows.units import or_ones
 from calibridge._rows.weighted_rows import WeightedRows
 
-#: The changes in log-odds that are bet on. A huge table shows the small ones.
-_BETS = np.outer([1, -1], 1.6 / 2.0 ** np.arange(9)).ravel()
-#: Half the stakes go on drift that starts within this many periods.
-_HALF_STAKED = 24
+#: The changes in log-odds that are mixed over. A huge table shows the small ones.
+_SHIFTS = np.outer([1, -1], 1.6 / 2.0 ** np.arange(9)).ravel()
+#: Half the prior is on drift that starts within this many periods.
+_MEDIAN_START = 24
 
 
-def _stakes(count: int) -> Floats:
+def _log_prior(count: int) -> Floats:
     """The log of each starting period's share. The shares of all periods ever sum to 1."""
-    starts = np.arange(count) + _HALF_STAKED
-    return np.log(_HALF_STAKED / (starts * (starts + 1.0)))
+    starts = np.arange(count) + _MEDIAN_START
+    return np.log(_MEDIAN_START / (starts * (starts + 1.0)))
 
 
 def by_likelihood(
     rows: WeightedRows, periods: Indices, buckets: Indices, tilt: Floats, margin: float
 ) -> Floats:
-    """A bet b wins the likelihood ratio ``exp(b y) / (1 + p (exp(b) - 1))`` on each case.
+    """A shift b wins the likelihood ratio ``exp(b y) / (1 + p (exp(b) - 1))`` on each case.
 
     Taking a bucket's mean score for its rows' scores only lowers that.
     """
@@ -37,20 +37,20 @@ def by_likelihood(
         np.bincount(codes, values, tilt.size).reshape(tilt.shape)
         for values in (weights, rows.events, weights * rows.scores)
     )
-    means, wealth = expected / size.clip(1e-300), []
-    for bet in _BETS:
-        gain = (events * bet * tilt - size * np.log1p(means * np.expm1(bet * tilt))).sum(axis=1)
-        # The most that gaps within the margin could add to a row's expected return.
-        gain -= margin * np.expm1(abs(bet)) * size.sum(axis=1)
-        running = gain.cumsum()
-        wealth.append(running + np.logaddexp.accumulate(_stakes(len(gain)) - (running - gain)))
-    return logsumexp(wealth, axis=0) - np.log(len(_BETS))
+    means, logs = expected / size.clip(1e-300), []
+    for shift in _SHIFTS:
+        by_bucket = events * shift * tilt - size * np.log1p(means * np.expm1(shift * tilt))
+        # The most that gaps within the margin could add to a row's expected likelihood ratio.
+        ratios = by_bucket.sum(axis=1) - margin * np.expm1(abs(shift)) * size.sum(axis=1)
+        running = ratios.cumsum()
+        logs.append(running + np.logaddexp.accumulate(_log_prior(len(ratios)) - (running - ratios)))
+    return logsumexp(logs, axis=0) - np.log(len(_SHIFTS))
 
 
 def self_normalised(
     rows: WeightedRows, periods: Indices, buckets: Indices, tilt: Floats, margin: float
 ) -> Floats:
-    """A bet b wins ``exp(b ΣT - b² ΣT² / 2)`` on the units' totals T of the residuals.
+    """A shift b wins ``exp(b ΣT - b² ΣT² / 2)`` on the units' totals T of the residuals.
 
     A cluster is one unit, however many periods it spans.
     """
@@ -58,23 +58,19 @@ def self_normalised(
     count, tilted = len(tilt), tilt[periods, buckets]
     residuals = tilted * (rows.outcomes - rows.scores)
     model = tilted**2 * rows.scores * (1 - rows.scores)
-    sums, sizes, squares, implied = (
-        np.bincount(periods, weights * values) for values in (residuals, 1, residuals**2, model)
-    )
+    by_period = [np.bincount(periods, weights * of) for of in (1, residuals, residuals**2, model)]
     products = rows.weighted_design.products(residuals, periods)
     # Only the first period may set the scale, since later rows must not change an alarm.
-    mean_weight = sizes[0] / np.bincount(periods, rows.design.cases)[0]
-    bets = np.append(_BETS, _BETS[abs(_BETS) > 0.1] / 2**9)[:, None] / mean_weight
-    wealth, variance, stakes = np.empty(count), np.zeros(count), _stakes(count)
+    mean_weight = by_period[0][0] / np.bincount(periods, rows.design.cases)[0]
+    shifts = np.append(_SHIFTS, _SHIFTS[abs(_SHIFTS) > 0.1] / 2**9)[:, None] / mean_weight
+    logs, variance, prior = np.empty(count), np.zeros(count), _log_prior(count)
     for last in range(count):
-        known = slice(last + 1)
-
-        def since(values: Floats, known: slice = known) -> Floats:
-            return values[known][::-1].cumsum()[::-1]
-
-        variance[known] += 2 * since(products[last]) - products[last, last]
+        # From each start up to this period.
+        since = np.array([*by_period, products[last]])[:, last::-1].cumsum(axis=1)[:, ::-1]
+        sizes, sums, squares, implied, crossed = since
+        variance[: last + 1] += 2 * crossed - products[last, last]
         # Too few events leave residuals smaller than a calibrated model's.
-        spread = variance[known] * np.maximum(since(implied) / since(squares).clip(1e-300), 1)
-        gains = bets * since(sums) - abs(bets) * margin * since(sizes) - bets**2 * spread / 2
-        wealth[last] = logsumexp(gains + stakes[known]) - np.log(len(bets))
-    return wealth
+        spread = variance[: last + 1] * np.maximum(implied / squares.clip(1e-300), 1)
+        ratios = shifts * sums - abs(shifts) * margin * sizes - shifts**2 * spread / 2
+        logs[last] = logsumexp(ratios + prior[: last + 1]) - np.log(len(shifts))
+    return logs

@@ -68,11 +68,8 @@ def code_clusters(columns: Sequence[ArrayLike]) -> Indices:
     for labels in columns:
         column = checks.as_column(labels, "cluster")
         # Many numbered clusters would be slow to spell, and numbers have one spelling anyway.
-        own = (
-            pd.factorize(column, sort=True)[0]
-            if column.dtype.kind in "biuf"
-            else code_groups(column)[0]
-        )
+        is_numeric = column.dtype.kind in "biuf"
+        own, _ = pd.factorize(column, sort=True) if is_numeric else code_groups(column)
         if missing := np.count_nonzero(own < 0):
             raise checks.missing_values("cluster", int(missing))
         codes = pd.factorize(codes * (own.max() + 1) + own, sort=True)[0] if np.ndim(codes) else own

@@ -46,7 +46,7 @@ class Rows(WeightedRows):
         return replace(self, scores=scores)
 
     def weighted_within(self, groups: Indices) -> "Rows":
-        """With fixed weights, by which each group's known rows stand for its own lost ones."""
+        """With fixed weights, by which each group's known rows stand for its own censored ones."""
         if self.follow_up.weights is None:
             return self
         factors = np.ones(len(self))
@@ -55,8 +55,8 @@ class Rows(WeightedRows):
         return Rows(self.scores, self.outcomes, self.design.reweighted(factors))
 
     def completed_within(self, parts: Indices) -> Floats:
-        """An outcome for every row, lost or not, from its part's own follow-up if that is long
-        enough. Their means hold even where loss differs, if the outcome does not.
+        """An outcome for every row, censored or not, from its part's own follow-up if that is long
+        enough. Their means hold even where censoring differs, if the outcome does not.
         """
         if self.follow_up.weights is None:
             return self.outcomes.astype(float)
@@ -73,10 +73,8 @@ class Rows(WeightedRows):
         Event rates within the parts stay as they were, but no part rests on a few heavy rows.
         """
         drawn = self.design.weights
-        reach = np.bincount(
-            parts, product(or_ones(self.follow_up.censoring_survival, len(self)), drawn)
-        )
-        factors = (reach / np.bincount(parts, drawn))[parts]
+        survival = product(or_ones(self.follow_up.censoring_survival, len(self)), drawn)
+        factors = (np.bincount(parts, survival) / np.bincount(parts, drawn))[parts]
         # The trace keeps every row, and the squares of the weights above 0.
         design = self.weighted_design.reweighted(factors / factors.max() + 1e-50)
         return Rows(self.scores, self.outcomes, design).counted
@@ -97,7 +95,7 @@ class Rows(WeightedRows):
 
     @property
     def risk(self) -> float:
-        """The share with the event among all the rows, lost or not."""
+        """The share with the event among all the rows, censored or not."""
         return min(float(self.events.sum()) / self.total * self.follow_up.represented, 1.0)
 
     def rarer_class(self) -> float:

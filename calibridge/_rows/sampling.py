@@ -19,11 +19,11 @@ from calibridge._rows.follow_up import followed
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import or_ones, product
 
-#: "auto" models loss if it follows the scores with a p-value below this.
+#: "auto" models censoring if it follows the scores with a p-value below this.
 DEPENDENT_CENSORING = 0.001
-#: Weights for loss that leave rows worth less than this share of their number get a warning.
+#: Censoring weights that leave rows worth under this share of their number get a warning.
 _LEAST_WORTH = 0.1
-#: So does a chance of not being lost that is below this, in more than this share of the rows.
+#: So does a censoring survival G below this, in more than this share of the rows.
 _SELDOM = 0.05
 
 
@@ -39,7 +39,7 @@ class Sampling:
     follow_up: Floats | None = None
     horizon: float | None = None
     competing: Flags | None = None
-    #: The log-odds of each model, if loss is taken to follow them.
+    #: The log-odds of each model, if censoring is taken to follow them.
     censoring_predictors: Floats | None = None
     loss_p_value: float = math.nan
 
@@ -62,14 +62,14 @@ class Sampling:
         if not len(outcomes := self.events[which]):
             raise InputError("Every row has a weight of 0.")
         design = self._design(which)
-        if (losses := self._losses(which)) is None:
+        if (censored := self._censored(which)) is None:
             return (Rows if scores.ndim == 1 else ClassRows)(scores[which], outcomes, design)
-        outcomes = outcomes * (losses.times <= losses.horizon)
-        rows = Rows(scores[which], outcomes, design, followed(losses, design.weights))
+        outcomes = outcomes * (censored.times <= censored.horizon)
+        rows = Rows(scores[which], outcomes, design, followed(censored, design.weights))
         _mention_heavy_rows(rows)
         return rows
 
-    def _losses(self, which: Indices | slice) -> Censoring | None:
+    def _censored(self, which: Indices | slice) -> Censoring | None:
         if self.follow_up is None or self.horizon is None:
             return None
         ended, predictors = self._ended, self.censoring_predictors
@@ -77,23 +77,22 @@ class Sampling:
         return Censoring.of(self.horizon, self.follow_up[which], ended[which], predictors[:, which])
 
     def for_rivals(self, scores: Iterable[Floats], censoring: str | None) -> "Sampling":
-        """With the one kind of weights for loss that these models, and all groups, share."""
+        """With the one kind of censoring weights that these models, and all groups, share."""
         if censoring is None:
             return self
         # Scores that are not probabilities are on some such scale already.
         predictors = [log_odds(s, 1e-6) if 0 <= s.min() <= s.max() <= 1 else s for s in scores]
         modelled, which = replace(self, censoring_predictors=np.array(predictors)), self.counted()
-        losses = modelled._losses(which)
-        p_value = losses.dependence(self._design(which)) if losses else math.nan
-        if censoring == "independent" and p_value < DEPENDENT_CENSORING:
+        censored = modelled._censored(which)
+        p_value = censored.dependence(self._design(which)) if censored else math.nan
+        is_dependent = p_value < DEPENDENT_CENSORING
+        if censoring == "independent" and is_dependent:
             caution(
                 "dependent_loss",
                 f"Loss to follow-up before {self.horizon:g} follows the scores, so taking "
                 "censoring (--censoring) as independent biases the results.",
             )
-        is_modelled = censoring == "score" or (
-            censoring == "auto" and p_value < DEPENDENT_CENSORING
-        )
+        is_modelled = censoring == "score" or (censoring == "auto" and is_dependent)
         return replace(modelled if is_modelled else self, loss_p_value=p_value)
 
     def census(self) -> dict[str, float]:
@@ -103,9 +102,9 @@ class Sampling:
         which = self.counted()
         design, times, ended = self._design(which), self.follow_up[which], self._ended[which]
         by_then, is_event = ended & (times <= self.horizon), self.events[which] > 0
-        is_lost = ~ended & (times < self.horizon)
-        states = {"events": by_then & is_event, "competing": by_then & ~is_event, "lost": is_lost}
-        states = {"rows": times >= 0, **states, "at_risk": ~(by_then | is_lost)}
+        censored = ~ended & (times < self.horizon)
+        states = {"events": by_then & is_event, "competing": by_then & ~is_event, "lost": censored}
+        states = {"rows": times >= 0, **states, "at_risk": ~(by_then | censored)}
         frequencies = or_ones(design.frequencies, len(times))
         counts = {name: float(frequencies @ of) for name, of in states.items()}
         return counts | {"median_follow_up": median_time(times, ~ended, design.weights)}
@@ -143,9 +142,8 @@ def _mention_heavy_rows(rows: Rows) -> None:
         return
     drawn, everyone = replace(rows.design, clusters=None), np.ones(len(rows), dtype=bool)
     worth = drawn.reweighted(rows.follow_up.weights).effective_units(everyone)
-    seldom = np.average(
-        or_ones(rows.follow_up.censoring_survival, len(rows)) < _SELDOM, weights=drawn.weights
-    )
+    survival = or_ones(rows.follow_up.censoring_survival, len(rows))
+    seldom = np.average(survival < _SELDOM, weights=drawn.weights)
     if worth < _LEAST_WORTH * drawn.effective_units(everyone):
         cause = f"all {rows.headcount()[0]:,.0f} rows are worth only {worth:,.0f} of equal weight"
     elif seldom > _SELDOM:

@@ -86,10 +86,8 @@ def sampled_rows(
     """Check the arrays of a public function."""
     competing, kind = checked_timing(follow_up, horizon, competing, censoring, "independent")
     if horizon is not None:
-        follow_up, horizon = (
-            in_days(follow_up, "follow_up", unit_of(horizon))[0],
-            as_horizon(horizon),
-        )
+        follow_up = in_days(follow_up, "follow_up", unit_of(horizon))[0]
+        horizon = as_horizon(horizon)
     events, _, competes = encode_endings(y, pos_label, "y", competing)
     columns = {"y": events, "p": checks.as_scores(p, "p", any_range=any_range)}
     design = sample_weight, sampling_weight, cluster, follow_up

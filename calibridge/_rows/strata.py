@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri, stdtr
 
-from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
+from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.saddlepoint import binomial_deviates
 from calibridge._rows.bootstrap import weight_products
@@ -22,7 +22,7 @@ _MOST_STRATA = 1000
 #: Beyond so many distinct scores, some share a stratum. Otherwise a model of a few labels would
 #: leave no two rows with one score and different labels.
 _FEW_SCORES, _SCORES_EACH = 20, 8
-#: A row that was lost is completed from the others in its own run of strata, of so many.
+#: A censored row is completed from the others in its own run of strata, of so many.
 _RUNS = 8
 _TINY = 1e-300
 
@@ -37,7 +37,7 @@ class Strata:
         most = np.clip(len(rows.view.tie_edges()) / _SCORES_EACH, _FEW_SCORES, _MOST_STRATA)
         buckets = bucket_scores(rows.view, int(np.clip(np.sqrt(cases), 2, most)))
         self.codes = codes = buckets.holding(rows.scores)
-        self.totals: Counts = np.bincount(codes, design.weights)
+        self.totals = np.bincount(codes, design.weights)
 
         def means(values: Floats) -> Floats:
             return np.bincount(codes, product(values, design.weights)) / self.totals
@@ -54,7 +54,7 @@ class Strata:
         self.correction = 1 + 1 / (units.clip(2) - 1)
         squares = means(deviations**2)
         self.variances = squares * self.correction
-        #: By how much loss to follow-up widens the binomial's variance.
+        #: By how much censoring widens the binomial's variance.
         self.widening = max(float(self.totals @ squares / (self.totals @ binomial)), 1)
         self.products = weight_products(Rows(rows.scores, rows.outcomes, design), codes, len(units))
 
@@ -100,7 +100,7 @@ class Tally:
         return self._flags(members) @ self._weights.sum(axis=1)
 
     def followed(self, members: Flags) -> Floats:
-        """The share of each segment that its known rows stand for, which is 1 if loss is even."""
+        """The share of each segment that its known rows stand for: 1 if censoring is even."""
         return np.ones(len(members))
 
     def cases(self, members: Flags, tail: float) -> Floats:

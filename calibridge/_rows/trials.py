@@ -10,9 +10,9 @@ def count_faults(
     events: Floats, trials: Floats, weights: Floats | None
 ) -> list[tuple[str, str, Flags]]:
     """By the role of its column, each way in which a count can be wrong, and the rows that are."""
-    counts = {"outcome": events, "trials": trials} | (
-        {} if weights is None else {"weight": weights}
-    )
+    counts = {"outcome": events, "trials": trials}
+    if weights is not None:
+        counts["weight"] = weights
     fault = "that cannot be a count. With trials, it takes whole numbers from 0 up."
     return [
         *((role, fault, (x < 0) | (x > 2**53) | (x != np.floor(x))) for role, x in counts.items()),

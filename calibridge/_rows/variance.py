@@ -11,8 +11,8 @@ from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.isotonic import fit_isotonic
 from calibridge._rows import e_process
-from calibridge._rows.bootstrap import Bootstrap, ParametricBootstrap, WildBootstrap
-from calibridge._rows.units import Spread, Units, effective_cases, korn_graubard, product
+from calibridge._rows.bootstrap import Bootstrap, WildBootstrap
+from calibridge._rows.units import Units, effective_cases, korn_graubard, product
 from calibridge._rows.weighted_rows import WeightedRows
 
 #: Each can cost a pass over the rows.
@@ -25,10 +25,11 @@ class ModelBased:
 
     rows: WeightedRows
     is_binomial = True
+    log_e_process = staticmethod(e_process.by_likelihood)
 
     def bootstrap(self, buckets: Buckets, fitted: Floats | None = None) -> Bootstrap:
         """New outcomes for the buckets, whose variance is learnt about `fitted` or the scores."""
-        return ParametricBootstrap(buckets)
+        return Bootstrap(buckets)
 
     def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
         """Between cuts of the score, the independent events and cases that are as precise."""
@@ -38,10 +39,6 @@ class ModelBased:
         """Kish's count of the independent rows or clusters in each."""
         return buckets.rows
 
-    def regression_spread(self, terms: Floats, model_error: float) -> Spread:
-        """Of a logistic coefficient, from its influence or its standard error in the model."""
-        return Spread(model_error, math.inf)
-
     def null_error(self, residuals: Callable[[], Floats], model_variance: float) -> float:
         """The sd of a weighted sum of the counted rows' residuals, if the scores are true."""
         return math.sqrt(model_variance)
@@ -49,12 +46,6 @@ class ModelBased:
     def design_effect(self) -> float:
         """By how much the weights overstate what the rows can teach a fit."""
         return 1.0
-
-    def log_e_process(
-        self, periods: Indices, buckets: Indices, tilt: Floats, margin: float
-    ) -> Floats:
-        """By period, the logarithm of the mixture e-process against the scores."""
-        return e_process.by_likelihood(self.rows, periods, buckets, tilt, margin)
 
 
 @dataclass(frozen=True)
@@ -66,6 +57,7 @@ class Sandwich:
 
     rows: WeightedRows
     is_binomial = False
+    log_e_process = staticmethod(e_process.self_normalised)
 
     def bootstrap(self, buckets: Buckets, fitted: Floats | None = None) -> Bootstrap:
         return WildBootstrap(self.rows.counted, buckets, fitted)
@@ -100,9 +92,6 @@ class Sandwich:
         rows = self.rows.counted
         return rows.design.units_in(buckets.holding(rows.scores), buckets.rows)
 
-    def regression_spread(self, terms: Floats, model_error: float) -> Spread:
-        return self.rows.design.spread(terms)
-
     def null_error(self, residuals: Callable[[], Floats], model_variance: float) -> float:
         design = self.rows.counted.design
         if not (terms := residuals()).any():
@@ -124,11 +113,6 @@ class Sandwich:
         unclustered = float(weighted @ product(residuals, design.case_weights))
         model = float(weighted @ residuals)
         return max(design.sum_of_squares(residuals), unclustered) / model if model > 1e-20 else 1.0
-
-    def log_e_process(
-        self, periods: Indices, buckets: Indices, tilt: Floats, margin: float
-    ) -> Floats:
-        return e_process.self_normalised(self.rows, periods, buckets, tilt, margin)
 
 
 #: Both have the same methods, which `ModelBased` describes.

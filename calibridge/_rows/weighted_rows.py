@@ -9,16 +9,17 @@ import numpy as np
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._numerics.sorted_scores import SortedScores, sort_scores
 from calibridge._rows.design import Design, Selection
-from calibridge._rows.follow_up import Complete, FollowUp
+from calibridge._rows.follow_up import FollowUp
 from calibridge._rows.units import Units, product
 
-_INDEPENDENT, _COMPLETE = Design(), Complete()
+_INDEPENDENT = Design()
+_COMPLETE = FollowUp()
 
 
 @dataclass(frozen=True)
 class WeightedRows:
     scores: Floats
-    #: Zeros and ones, as int8. A row that was lost has a 0, and no weight.
+    #: Zeros and ones, as int8. A censored row has a 0, and no weight.
     outcomes: Counts
     design: Design = _INDEPENDENT
     follow_up: FollowUp = _COMPLETE
@@ -41,13 +42,13 @@ class WeightedRows:
 
     @property
     def counted(self) -> Self:
-        """The rows that have some weight. They keep it, and so still stand for any rows lost."""
+        """The rows that have some weight. They keep it, and so still stand for censored rows."""
         if self.weights is None or self.weights.all():
             return self
         return type(self)(self.scores, self.outcomes, self.weighted_design).take(self.weights > 0)
 
     def merged(self, codes: Indices) -> tuple[Indices | slice, Units]:
-        """As `Design.merged`. Where some were lost, each row's own time matters."""
+        """As `Design.merged`. Where some are censored, each row's own time matters."""
         if self.follow_up.weights is None:
             return self.design.merged(codes)
         return slice(None), self.design

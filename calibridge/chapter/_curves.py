@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 from calibridge._calibrators.method_table import make_calibrator
 from calibridge._errors import InputError
 from calibridge._metrics import formulas
-from calibridge._metrics.sample import GRID
-from calibridge._numerics.binomial import binomial_interval
+from calibridge._metrics.sample import GRID, MOST_BINS, MetricOptions, Sample
+from calibridge._numerics.binomial import INTERVALS, binomial_interval
 from calibridge._numerics.windows import nearest_events
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows, checked_rows
-from calibridge.chapter._arguments import interval_options, sample_of
 
 
 def recalibrate(
@@ -107,7 +106,7 @@ def ci_scores_bins(
     1   1.0  0.158  1.000         0.8            2   2
     """
     bins = sample_of(obs, scores, k).quantile_bins
-    mean, lower, upper = binomial_interval(bins.events, bins.rows, *interval_options(prob, method))
+    mean, lower, upper = binomial_interval(bins.events, bins.rows, *_interval_options(prob, method))
     return pd.DataFrame(
         {
             "mean": mean,
@@ -144,5 +143,14 @@ def local_ci_scores(
     if not size:
         raise InputError(f"Too few rows: nn={nn:g} of {len(rows)} leaves the window empty.")
     events = nearest_events(sample.view, rows.scores, rows.events, points, size)
-    mean, lower, upper = binomial_interval(events, size, *interval_options(prob, method))
+    mean, lower, upper = binomial_interval(events, size, *_interval_options(prob, method))
     return pd.DataFrame({"xlim": points, "mean": mean, "lower": lower, "upper": upper})
+
+
+def sample_of(obs: ArrayLike, scores: ArrayLike, k: int = 10) -> Sample:
+    rows = checked_rows(obs, scores, names=("obs", "scores"), takes_pos_label=False)
+    return Sample(rows, MetricOptions(n_bins=checks.as_whole(k, "k", 1, MOST_BINS)))
+
+
+def _interval_options(prob: float, method: str) -> tuple[float, str]:
+    return checks.as_positive(prob, "prob", below=1), checks.as_choice(method, "method", INTERVALS)

@@ -12,8 +12,7 @@ from calibridge._numerics.confusion import standard_rates
 from calibridge._numerics.density import DENSITY_FORMS, reflected_density
 from calibridge._rows import checks
 from calibridge._rows.rows import checked_rows
-from calibridge.chapter._arguments import sample_of
-from calibridge.chapter._curves import local_ci_scores
+from calibridge.chapter._curves import local_ci_scores, sample_of
 from calibridge.chapter._data import session
 
 

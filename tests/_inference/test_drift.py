@@ -56,7 +56,7 @@ def wealth_by_hand(events, rows, p):
 
 
 @pytest.mark.parametrize(("models", "needed"), [(["p"], 20), (["p", "q"], 40)])
-def test_the_alarm_rings_when_the_stakes_have_grown_twenty_fold_for_each_model(models, needed):
+def test_the_alarm_rings_when_the_e_process_has_grown_twenty_fold_for_each_model(models, needed):
     first = next(
         events for events in range(200, 400) if wealth_by_hand(events, 1000, 0.2) >= needed
     )

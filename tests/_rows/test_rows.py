@@ -55,9 +55,9 @@ def cases_of(given):
 def shares_by_hand(given, which, drawn):
     """Each row that is lost hands its weight on to those still followed (Efron, 1967)."""
     weights, times = drawn.copy(), given.get("follow_up", np.full(SIZE, HORIZON))[which]
-    is_lost = (times < HORIZON) & (EVENTS[which] == 0)
-    for time in np.unique(times[is_lost]):
-        leaving, later = is_lost & (times == time), times > time
+    is_censored = (times < HORIZON) & (EVENTS[which] == 0)
+    for time in np.unique(times[is_censored]):
+        leaving, later = is_censored & (times == time), times > time
         weights[later] *= 1 + weights[leaving].sum() / weights[later].sum()
         weights[leaving] = 0
     return weights / weights.sum()
@@ -161,7 +161,9 @@ def test_the_order_by_content_forgets_the_order_of_the_table(given):
     assert_array_equal(ordered(np.arange(SIZE)), ordered(np.arange(SIZE)[::-1]))
 
 
-def test_redraws_centre_on_the_probabilities_with_the_covariance_that_they_state(given, rows):
+def test_bootstrap_draws_centre_on_the_probabilities_with_the_covariance_that_they_state(
+    given, rows
+):
     buckets = bucket_scores(rows.view, 6)
     bootstrap = rows.variance.bootstrap(buckets)
     events = bootstrap.rates(buckets.scores, 4000, np.random.default_rng(0)) @ buckets.rows
