@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 from calibridge._numerics.arrays import Floats
 
-_MOST_STEPS = 200
-
 
 class Proposal(NamedTuple):
     step: Floats
@@ -23,6 +21,7 @@ def posterior_mode(
     parameters: Floats,
     tolerance: float,
     *,
+    most_steps: int = 100,
     takes_last_step: bool = False,
 ) -> tuple[Floats, Floats, Floats]:
     """The θ of least ``misfit(θ) + Σ precision θ² / 2``, that loss, and the last curvature.
@@ -34,7 +33,7 @@ def posterior_mode(
         return (precisions * at**2).sum(axis=-1) / 2
 
     current = misfit(parameters)
-    for _ in range(_MOST_STEPS):
+    for _ in range(most_steps):
         step, gain, curvature, precisions = propose(parameters)
         loss = current + penalty(parameters)
         round_off = 1e-13 * loss

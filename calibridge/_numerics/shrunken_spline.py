@@ -30,7 +30,9 @@ def fit_shrunken_spline(scores: Floats, events: Counts, weights: Floats | None) 
     centres, rows, binned_events = _bin(logits, events, weights)
     posterior = _Posterior(_lengths(centres, knots), rows, binned_events, _prior_root(knots))
     identity = np.zeros((len(_SPREADS), len(knots)))
-    modes, loss, curvature = posterior_mode(posterior.misfit, posterior.propose, identity, 1e-8)
+    modes, loss, curvature = posterior_mode(
+        posterior.misfit, posterior.propose, identity, 1e-8, most_steps=200
+    )
     evidence = -loss - np.linalg.slogdet(curvature)[1] / 2
     shares = _SPREAD_WEIGHTS * np.exp(evidence - evidence.max())
     values = shares @ posterior.curve(modes, _lengths(knots, knots)) / shares.sum()
