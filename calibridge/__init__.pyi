@@ -15,6 +15,11 @@ from ._decisions.net_benefit import decision_curve as decision_curve
 from ._decisions.thresholds import bayes_threshold as bayes_threshold
 from ._decisions.thresholds import best_threshold as best_threshold
 from ._decisions.thresholds import expected_cost as expected_cost
+from ._deploy.apply import apply_rule as apply_rule
+from ._deploy.fit_rule import fit_rule as fit_rule
+from ._deploy.rule import Rule as Rule
+from ._deploy.rule_file import load_rule as load_rule
+from ._deploy.rule_file import save_rule as save_rule
 from ._diagnosis.diagnose import diagnose as diagnose
 from ._diagnosis.diagnosis import Diagnosis as Diagnosis
 from ._errors import InputError as InputError
@@ -31,11 +36,6 @@ from ._metrics.functions import wmse as wmse
 from ._metrics.scorer import metric_scorer as metric_scorer
 from ._report.folder import save_results as save_results
 from ._report.report_file import write_report as write_report
-from ._rules.apply import apply_rule as apply_rule
-from ._rules.fit_rule import fit_rule as fit_rule
-from ._rules.rule import Rule as Rule
-from ._rules.rule_file import load_rule as load_rule
-from ._rules.rule_file import save_rule as save_rule
 from ._simulation.simulate import simulate as simulate
 from ._simulation.simulation_result import SimulationResult as SimulationResult
 from ._tables.reader import read_table as read_table

@@ -1,4 +1,7 @@
-"""Keeps earlier releases' pickles loadable. They name modules and fields that have moved."""
+"""The modules that earlier releases' pickles name, and that have moved.
+
+A class whose fields have changed mends them in its own ``__setstate__``.
+"""
 
 import sys
 from functools import partial
@@ -6,8 +9,6 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from typing import Any
-
-State = dict[str, Any]
 
 #: Each old module, with the classes that pickles name in it and the module that has them now.
 _MOVED = {
@@ -22,13 +23,13 @@ _MOVED = {
     "_stats.classifier": {"CalibratedClassifier": "_calibrators.classifier"},
     "_stats.fitting": {"ForeignMap": "_calibrators.fitting"},
     "_work": {},
-    "_work.rules": {"Rule": "_rules.rule", "RulePart": "_rules.part"},
-    "_decisions.policies": {"Policy": "_old_pickles"},
+    "_work.rules": {"Rule": "_deploy.rule", "RulePart": "_rules.part"},
+    "_decisions.policies": {"Policy": "_rules.policy"},
+    "_rules.actions": {"ByRange": "_rules.policy"},
+    "_rules.class_part": {"ClassPart": "_rules.part", "LeastCost": "_rules.policy"},
+    "_rules.class_rule": {"ClassRule": "_deploy.class_rule"},
+    "_rules.rule": {"Rule": "_deploy.rule"},
 }
-
-
-class Policy:
-    """Holds the ``threshold`` and ``kind`` of a pickled policy, until its part is upgraded."""
 
 
 def register_old_modules() -> None:
@@ -43,52 +44,3 @@ def _find(homes: dict[str, str], name: str) -> Any:
     if name not in homes:
         raise AttributeError(name)
     return getattr(import_module(f"calibridge.{homes[name]}"), name)
-
-
-def upgraded_calibrator(state: State) -> State:
-    return {"map_" if name == "_map" else name: value for name, value in state.items()}
-
-
-def upgraded_classifier(state: State) -> State:
-    """It kept the map alone, from which the fitted calibrator is rebuilt."""
-    if "ensemble" not in state:
-        state = {"ensemble": False, "n_jobs": None, "_margin_scale": None} | state
-    if "_margin_scale" in state:
-        from calibridge._calibrators.responses import TwoClasses
-
-        # Its calibrator was fitted to the second column, whichever class that is.
-        state["_reader"] = TwoClasses(scale=state.pop("_margin_scale"))
-    if "_map" not in state:
-        return state
-    from sklearn.base import clone
-
-    from calibridge._calibrators.fitting import ForeignMap, as_calibrator
-
-    fitted, given = state.pop("_map"), state["calibrator"]
-    if isinstance(fitted, ForeignMap):
-        return state | {"calibrator_": fitted.estimator}
-    calibrator = clone(as_calibrator("shrinkage" if given is None else given))
-    calibrator.map_, calibrator.n_features_in_ = fitted, 1
-    calibrator._publish(fitted)
-    return state | {"calibrator_": calibrator}
-
-
-def upgraded_part(state: State) -> State:
-    from calibridge._rules.policy import ByProbability
-    from calibridge._rules.policy_table import CUTOFFS
-
-    if "threshold" in state:
-        state["policy"] = ByProbability(state.pop("threshold"))
-    if isinstance(state["policy"], Policy):
-        old = vars(state["policy"])
-        state["policy"] = CUTOFFS[old["kind"]](old["threshold"])
-    return state
-
-
-def upgraded_rule(state: State) -> State:
-    from calibridge._decisions.costs import Costs
-    from calibridge._rules.basis import Origin
-
-    if "cost_fp" in state:
-        state["_costs"] = Costs(state.pop("cost_fp"), state.pop("cost_fn"))
-    return {"_origin": Origin(version=None)} | state

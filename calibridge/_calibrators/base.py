@@ -14,7 +14,6 @@ from calibridge._numerics.arrays import Floats
 from calibridge._numerics.logistic import LogisticFit
 from calibridge._numerics.maps import IdentityMap
 from calibridge._numerics.score_map import ScoreMap
-from calibridge._old_pickles import upgraded_calibrator
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows, checked_rows
 
@@ -67,7 +66,9 @@ class Calibrator(RegressorMixin, TransformerMixin, BaseEstimator):
         return self.predict(X)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(upgraded_calibrator(state))
+        if "_map" in state:  # as the first release's pickles call it
+            state["map_"] = state.pop("_map")
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from calibridge._calibrators.base import checked_weights
 from calibridge._calibrators.class_responses import SeveralClasses
 from calibridge._calibrators.fitting import (
+    ForeignMap,
     as_calibrator,
     as_class_calibrator,
     fitted_clone,
@@ -30,7 +31,7 @@ from calibridge._calibrators.responses import TwoClasses, response_methods
 from calibridge._cautions import caution
 from calibridge._errors import InputError, errors_about
 from calibridge._numerics.arrays import Floats
-from calibridge._old_pickles import upgraded_classifier
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
 from calibridge._rows.class_checks import check_few_labels
 from calibridge._rows.rows import Rows
@@ -242,12 +243,30 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return self._members[0].estimator_.feature_names_in_
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(upgraded_classifier(state))
+        """Earlier releases' pickles have no reader, and the first's have only a map."""
+        if "ensemble" not in state:
+            state = {"ensemble": False, "n_jobs": None, "_margin_scale": None} | state
+        if "_margin_scale" in state:
+            # Its calibrator was fitted to the second column, whichever class that is.
+            state["_reader"] = TwoClasses(scale=state.pop("_margin_scale"))
+        if "_map" in state:
+            state["calibrator_"] = _with_map(state["calibrator"], state.pop("_map"))
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self._given_estimator()).input_tags
         return tags
+
+
+def _with_map(given: Any, fitted: ScoreMap) -> Any:
+    """The fitted calibrator that gave this map."""
+    if isinstance(fitted, ForeignMap):
+        return fitted.estimator
+    calibrator = clone(as_calibrator("shrinkage" if given is None else given))
+    vars(calibrator).update(map_=fitted, n_features_in_=1)
+    calibrator._publish(fitted)
+    return calibrator
 
 
 def _says_prefit(cv: Any) -> bool:

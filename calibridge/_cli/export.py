@@ -8,7 +8,7 @@ import calibridge
 from calibridge._cli import console, options
 from calibridge._cli.help_page import Command, heading
 from calibridge._files import check_not_input, write_text
-from calibridge._numerics.sql_dialects import DIALECTS
+from calibridge._sql.dialects import DIALECTS
 
 
 @click.command(

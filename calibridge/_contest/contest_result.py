@@ -10,11 +10,11 @@ from calibridge._contest import contest_report
 from calibridge._contest.arms import RAW_RULE
 from calibridge._contest.recommendation import Recommendation
 from calibridge._contest.settings import ContestSettings
+from calibridge._deploy.rule import Rule
+from calibridge._deploy.rule_file import rule_text
 from calibridge._errors import InputError
 from calibridge._report.result import Result
 from calibridge._report.tidy import where
-from calibridge._rules.rule import Rule
-from calibridge._rules.rule_file import rule_text
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from calibridge._contest.settings import MOST_SEEDS, POOLED, ContestSettings, as
 from calibridge._contest.splits import Splits, plan_splits
 from calibridge._contest.standings import Standings
 from calibridge._decisions.costs import Costs
+from calibridge._deploy.rule import Rule
 from calibridge._errors import InputError
 from calibridge._files import FilePath
 from calibridge._numerics.arrays import Floats
@@ -28,7 +29,6 @@ from calibridge._rows.rows import Rows
 from calibridge._rules.basis import Basis, Origin
 from calibridge._rules.part import RulePart
 from calibridge._rules.policy import ByProbability
-from calibridge._rules.rule import Rule
 from calibridge._tables.columns import Columns, column_of, select_columns
 from calibridge._tables.dates import date_order
 from calibridge._tables.design_columns import DesignColumns

@@ -41,7 +41,7 @@ class ClassMap(ScoreMap):
 
 @dataclass(frozen=True, eq=False)
 class TemperatureMap(ClassMap):
-    """``softmax(ln p / temperature)``, where p counts as at least 2.2e-16."""
+    """``softmax(ln p / temperature)`` (Guo and others, 2017). p counts as at least 2.2e-16."""
 
     kind = "temperature"
     temperature: float
@@ -63,6 +63,8 @@ class TemperatureMap(ClassMap):
 class SoftmaxMap(ClassMap):
     """A class's logit is one line through ``knots`` and ``values`` at its log-probability, plus
     its row of ``weights`` times its `terms`.
+
+    The form is our own. It extends the vector and matrix scaling of Guo and others (2017).
     """
 
     kind = "softmax"
@@ -116,7 +118,10 @@ class SoftmaxMap(ClassMap):
 
 
 class EachClassMap(ClassMap, SeveralMaps):
-    """A two-class map of each column, and then each row over its sum. One of zeros is even."""
+    """``f_k(p_k) / Σ f_j(p_j)``, with a two-class map f for each class (Zadrozny and Elkan, 2002).
+
+    A row of zeros becomes even.
+    """
 
     kind = "each_class"
 

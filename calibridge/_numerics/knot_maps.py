@@ -6,11 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from calibridge._errors import InputError
-from calibridge._numerics import sql
 from calibridge._numerics.arrays import Floats, Indices, Locator
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.score_map import ScoreMap
-from calibridge._numerics.sql import Sql, as_sql
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,37 +29,26 @@ class KnotMap(ScoreMap):
         return Locator(self.knots)
 
     @cached_property
-    def _widths(self) -> Floats:
+    def widths(self) -> Floats:
         return np.concatenate([self.knots[1:] - self.knots[:-1], [1.0]])
 
     @cached_property
-    def _rises(self) -> Floats:
+    def rises(self) -> Floats:
         return np.concatenate([self.values[1:] - self.values[:-1], [0.0]])
 
     def _segments(self, scores: Floats) -> tuple[Indices, Floats]:
         """Each score's segment and its fraction of the way along; scores beyond go to the ends."""
         inside = scores.clip(self.knots[0], self.knots[-1])
         segment = self._locate(inside) - 1
-        return segment, (inside - self.knots.take(segment)) / self._widths.take(segment)
+        return segment, (inside - self.knots.take(segment)) / self.widths.take(segment)
 
     def _interpolate(self, scores: Floats) -> Floats:
         segment, fraction = self._segments(scores)
-        return self.values.take(segment) + fraction * self._rises.take(segment)
+        return self.values.take(segment) + fraction * self.rises.take(segment)
 
     def _overshoot(self, scores: Floats) -> Floats:
         """The signed distance beyond the nearer end knot; 0 within the knots."""
         return scores - scores.clip(self.knots[0], self.knots[-1])
-
-    def _sql_fraction(self, x: Sql, segment: int) -> Sql:
-        return (x - self.knots[segment]) / self._widths[segment]
-
-    def _sql_lines(self, x: Sql) -> list[Sql]:
-        """`_interpolate` below the knots, in each segment, and from the last knot on."""
-        lines = [
-            self._sql_fraction(x, segment) * rise + value if rise else as_sql(value)
-            for segment, (value, rise) in enumerate(zip(self.values, self._rises, strict=True))
-        ]
-        return [as_sql(self.values[0]), *lines]
 
 
 class _RateMap(KnotMap):
@@ -74,21 +61,14 @@ class _RateMap(KnotMap):
         if (abs(self.values - 0.5) > 0.5 + 1e-9).any():
             raise InputError("values must hold probabilities in [0, 1].")
 
-    def _sql_between(self, score: Sql, pieces: list[Sql]) -> Sql:
-        curve = sql.piecewise(score, self.knots.tolist(), pieces)
-        return curve if self.values.min() >= 0 and self.values.max() <= 1 else sql.clipped(curve)
-
 
 class LinearMap(_RateMap):
-    """Linear between knots, constant beyond them."""
+    """``v[i] + (v[i+1] - v[i]) (s - k[i]) / (k[i+1] - k[i])`` between knots, constant beyond."""
 
     kind = "linear"
 
     def _evaluate(self, scores: Floats) -> Floats:
         return self._interpolate(scores)
-
-    def to_sql(self, score: Sql) -> Sql:
-        return self._sql_between(score, self._sql_lines(score))
 
 
 class StepMap(_RateMap):
@@ -101,10 +81,6 @@ class StepMap(_RateMap):
         passed -= self.knots.take(passed - 1, mode="clip") == scores
         return self.values.take(passed, mode="clip")
 
-    def to_sql(self, score: Sql) -> Sql:
-        steps = [as_sql(value) for value in self.values.clip(0, 1)]
-        return sql.piecewise(score, self.knots[:-1].tolist(), steps, "<=")
-
 
 class LogOddsMap(KnotMap):
     """Linear between knots and constant beyond them, with both axes in log-odds."""
@@ -113,13 +89,6 @@ class LogOddsMap(KnotMap):
 
     def _evaluate(self, scores: Floats) -> Floats:
         return sigmoid(self._interpolate(log_odds(scores)))
-
-    def to_sql(self, score: Sql) -> Sql:
-        logit = sql.log_odds(score)
-        lines = self._sql_lines(logit)
-        inside = sql.piecewise(logit, self.knots.tolist(), lines)
-        ends = [(f"{score} <= 0", lines[0]), (f"{score} >= 1", lines[-1])]
-        return sql.sigmoid(sql.case(ends, inside), abs(self.values).max())
 
 
 class ExtendedLinearMap(_RateMap):
@@ -132,21 +101,18 @@ class ExtendedLinearMap(_RateMap):
         if len(self.knots) > 1 and beyond.any():
             segment = np.where(beyond < 0, 0, -2)
             with np.errstate(over="ignore"):  # an infinite value is cut to 0 or 1
-                result += self._rises[segment] * beyond / self._widths[segment]
+                result += self.rises[segment] * beyond / self.widths[segment]
         return result
-
-    def to_sql(self, score: Sql) -> Sql:
-        pieces = self._sql_lines(score)
-        if len(self.knots) > 1:
-            for end, segment in (0, 0), (-1, -2):
-                rise = (score - self.knots[end]) * self._rises[segment] / self._widths[segment]
-                pieces[end] = sql.clipped(rise + self.values[end])
-        return self._sql_between(score, pieces)
 
 
 @dataclass(frozen=True, eq=False)
 class HermiteMap(KnotMap):
-    """The cubic Hermite spline of the knots' values and slopes, and a parabola beyond them."""
+    """The cubic Hermite spline of the knots' values and slopes, and a parabola beyond them.
+
+    At a fraction t of a segment of width h that rises by d, with slopes m0 and m1 at its ends, it
+    is ``v + h m0 t + (3 d - 2 h m0 - h m1) t² + (h m0 + h m1 - 2 d) t³``. A local regression is
+    interpolated so between its fits (Cleveland and Grosse, 1991; Loader, 1999).
+    """
 
     kind = "hermite"
     takes_any_score = True
@@ -154,46 +120,30 @@ class HermiteMap(KnotMap):
     curvature: float
 
     @cached_property
-    def _powers(self) -> tuple[Floats, Floats, Floats]:
+    def powers(self) -> tuple[Floats, Floats, Floats]:
         """Each segment's coefficients of the fraction, its square and its cube."""
-        leaving = self.slopes * self._widths
-        arriving = np.append(self.slopes[1:], 0.0) * self._widths
-        square = 3 * self._rises - 2 * leaving - arriving
-        return leaving, square, leaving + arriving - 2 * self._rises
+        leaving = self.slopes * self.widths
+        arriving = np.append(self.slopes[1:], 0.0) * self.widths
+        square = 3 * self.rises - 2 * leaving - arriving
+        return leaving, square, leaving + arriving - 2 * self.rises
 
     def level_points(self) -> Floats:
         """Every score at which a cubic or a parabola is level, even outside its own stretch."""
-        linear, square, cube = self._powers
+        linear, square, cube = self.powers
         with np.errstate(all="ignore"):  # a piece that is never level gives no finite root
             # This form of the quadratic's roots loses no digits when a coefficient is tiny.
             q = -square - np.copysign(np.sqrt(square**2 - 3 * cube * linear), square)
-            inside = self.knots + self._widths * np.array([q / (3 * cube), linear / q])
+            inside = self.knots + self.widths * np.array([q / (3 * cube), linear / q])
             beyond = self.knots[[0, -1]] - self.slopes[[0, -1]] / (2 * self.curvature)
         points = np.append(inside, beyond)
         return points[np.isfinite(points)]
 
     def _evaluate(self, scores: Floats) -> Floats:
         segment, t = self._segments(scores)
-        linear, square, cube = (power.take(segment) for power in self._powers)
+        linear, square, cube = (power.take(segment) for power in self.powers)
         result = self.values.take(segment) + t * (linear + t * (square + t * cube))
         beyond = self._overshoot(scores)
         if beyond.any():
             with np.errstate(over="ignore"):
                 result += beyond * (self.slopes.take(segment) + self.curvature * beyond)
         return result
-
-    def to_sql(self, score: Sql) -> Sql:
-        cubics = [self._sql_cubic(score, segment) for segment in range(len(self.knots) - 1)]
-        pieces = [self._sql_parabola(score, 0), *cubics, self._sql_parabola(score, -1)]
-        return sql.piecewise(score, self.knots.tolist(), pieces)
-
-    def _sql_cubic(self, score: Sql, segment: int) -> Sql:
-        t, start = self._sql_fraction(score, segment), self.values[segment]
-        linear, square, cube = (power[segment] for power in self._powers)
-        cubic = t * (t * (t * cube + square) + linear) + start
-        reach = abs(linear) + abs(square) + abs(cube)
-        return cubic if abs(start - 0.5) + reach < 0.5 - 1e-9 else sql.clipped(cubic)
-
-    def _sql_parabola(self, score: Sql, end: int) -> Sql:
-        beyond = score - self.knots[end]
-        return sql.clipped(beyond * (beyond * self.curvature + self.slopes[end]) + self.values[end])

@@ -1,14 +1,11 @@
 """The maps that are a formula of the score or of other maps, and every kind by its name."""
 
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 from typing import Any, Self
 
 import numpy as np
 
 from calibridge._errors import InputError
-from calibridge._numerics import sql
 from calibridge._numerics.arrays import Floats
 
 # The first release's pickles also look these up here.
@@ -21,11 +18,9 @@ from calibridge._numerics.knot_maps import (
 )
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.score_map import ScoreMap
-from calibridge._numerics.sql import ONE, Sql
 from calibridge._records import entry, number
 
 
-@dataclass(frozen=True, eq=False)
 class IdentityMap(ScoreMap):
     """No calibration."""
 
@@ -34,13 +29,10 @@ class IdentityMap(ScoreMap):
     def _evaluate(self, scores: Floats) -> Floats:
         return scores
 
-    def to_sql(self, score: Sql) -> Sql:
-        return score
-
 
 @dataclass(frozen=True, eq=False)
 class LogisticMap(ScoreMap):
-    """``sigmoid(intercept + slope * s)``."""
+    """``sigmoid(intercept + slope * s)``, from Platt (1999)."""
 
     kind = "logistic"
     takes_any_score = True
@@ -50,13 +42,13 @@ class LogisticMap(ScoreMap):
     def _evaluate(self, scores: Floats) -> Floats:
         return sigmoid(self.intercept + self.slope * scores)
 
-    def to_sql(self, score: Sql) -> Sql:
-        return sql.sigmoid(score * self.slope + self.intercept)
-
 
 @dataclass(frozen=True, eq=False)
 class BetaMap(ScoreMap):
-    """``sigmoid(c + a ln s - b ln(1 - s))`` of clipped s. Platt on log-odds has a = b."""
+    """``sigmoid(c + a ln s - b ln(1 - s))`` of clipped s, from Kull, Silva Filho and Flach (2017).
+
+    With a = b it is a line in the log-odds, as in Cox (1958).
+    """
 
     kind = "beta"
     a: float
@@ -73,15 +65,6 @@ class BetaMap(ScoreMap):
             return sigmoid(self.c + self.a * log_odds(scores, self.clip))
         clipped = scores.clip(self.clip, 1 - self.clip)
         return sigmoid(self.c + self.a * np.log(clipped) - self.b * np.log(1 - clipped))
-
-    def to_sql(self, score: Sql) -> Sql:
-        if self.a == self.b:
-            logit = sql.log_odds(score) * self.a + self.c
-        else:
-            logit = sql.ln(score) * self.a + self.c - sql.ln(ONE - score) * self.b
-        curve = sql.sigmoid(logit, abs(self.c) - (abs(self.a) + abs(self.b)) * np.log(self.clip))
-        pieces = [self._sql_at(0), curve, self._sql_at(1)]
-        return sql.piecewise(score, [self.clip, 1 - self.clip], pieces)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,13 +87,13 @@ class AverageMap(SeveralMaps):
     def _evaluate(self, scores: Floats) -> Floats:
         return np.add.reduce([member(scores) for member in self.maps]) / len(self.maps)
 
-    def to_sql(self, score: Sql) -> Sql:
-        return reduce(add, [member.to_sql(score) for member in self.maps]) / len(self.maps)
-
 
 @dataclass(frozen=True, eq=False)
 class OddsRatioMap(ScoreMap):
-    """Another map's odds times ``ratio``, as when prevalence changes: ``r p / (r p + 1 - p)``."""
+    """Another map's odds times ``ratio``: ``r p / (r p + 1 - p)``.
+
+    This is Bayes' rule for a change of prevalence (Saerens, Latinne and Decaestecker, 2002).
+    """
 
     kind = "odds_ratio"
     ratio: float
@@ -123,10 +106,6 @@ class OddsRatioMap(ScoreMap):
     def _evaluate(self, scores: Floats) -> Floats:
         p = self.map(scores)
         return self.ratio * p / (self.ratio * p + (1 - p))
-
-    def to_sql(self, score: Sql) -> Sql:
-        inner = self.map.to_sql(score)
-        return sql.reusing(inner, lambda p: p * self.ratio / (p * self.ratio + (ONE - p)))
 
     def to_record(self) -> dict[str, Any]:
         return {"kind": self.kind, "ratio": float(self.ratio), "map": self.map.to_record()}

@@ -1,15 +1,15 @@
 """A fitted map from scores to probabilities: plain numbers that a rule file can hold."""
 
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from calibridge._numerics.arrays import Floats, blocks
-from calibridge._numerics.sql import Sql, as_sql
 from calibridge._records import number, numbers
 
 
+@dataclass(frozen=True, eq=False)
 class ScoreMap:
     """A function of the score whose values are cut to [0, 1]."""
 
@@ -20,7 +20,7 @@ class ScoreMap:
 
     def __getstate__(self) -> dict[str, Any]:
         """The fields, without the look-up tables that predicting adds."""
-        return {name: value for name, value in vars(self).items() if name[0] != "_"}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def to_record(self) -> dict[str, Any]:
         return {"kind": self.kind} | {
@@ -29,7 +29,7 @@ class ScoreMap:
 
     @classmethod
     def from_record(cls, record: Any) -> Self:
-        readers = {f.name: number if f.type is float else numbers for f in fields(cls)}  # type: ignore[arg-type]
+        readers = {f.name: number if f.type is float else numbers for f in fields(cls)}
         fitted = cls(**{name: read(record, name) for name, read in readers.items()})
         fitted._check()
         return fitted
@@ -49,10 +49,3 @@ class ScoreMap:
 
     def _evaluate(self, scores: Floats) -> Floats:
         raise NotImplementedError
-
-    def to_sql(self, score: Sql) -> Sql:
-        """The same arithmetic in SQL. It raises no error there, whatever the score."""
-        raise NotImplementedError
-
-    def _sql_at(self, score: float) -> Sql:
-        return as_sql(self(np.array([score], float))[0])

@@ -1,1 +1,1 @@
-"""A rule is a map and a policy: fitting it, its file, and applying it."""
+"""The numbers of a rule, which is a map and a policy: how it is fitted, and how it decides."""

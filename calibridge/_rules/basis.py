@@ -1,9 +1,9 @@
 """What a rule rests on, and how it did on other rows. Deciding needs none of it."""
 
 from dataclasses import dataclass, field
+from importlib import metadata
 from typing import Any, NamedTuple
 
-import calibridge
 from calibridge._decisions.constraints import Constraints
 from calibridge._records import entry, number
 from calibridge._rows.rows import Rows
@@ -48,7 +48,7 @@ class Origin:
     #: Why cross-validation gave no performance.
     unmeasured: str | None = None
     #: calibridge's version, which the first release's rules do not record.
-    version: str | None = field(default_factory=lambda: calibridge.__version__)
+    version: str | None = field(default_factory=lambda: metadata.version("calibridge"))
     #: What tied scores leave unused of the rate, in words.
     unused: str | None = None
 

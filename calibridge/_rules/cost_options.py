@@ -12,10 +12,9 @@ from calibridge._tables.columns import numbers_of
 from calibridge._tables.loading import Table, file_of, load_table
 
 
-def as_costs(given: tuple[Any, ...], table: Any) -> Costs | CostTable | None:
-    """The four are in the order of `ROLES`."""
-    is_given = [cost is not None for cost in given[:2]]
-    is_given += [not (isinstance(cost, int | float) and cost == 0) for cost in given[2:]]
+def as_costs(fp: Any, fn: Any, tp: Any, tn: Any, table: Any) -> Costs | CostTable | None:
+    is_given = [fp is not None, fn is not None]
+    is_given += [not (isinstance(cost, int | float) and cost == 0) for cost in (tp, tn)]
     if table is not None:
         if any(is_given):
             raise InputError(
@@ -25,7 +24,7 @@ def as_costs(given: tuple[Any, ...], table: Any) -> Costs | CostTable | None:
         is_mapping = not (file_of(table) or hasattr(table, "columns"))
         return CostTable.checked(table if is_mapping else _by_action(table))
     if all(is_given[:2]):
-        return Costs.named(*given)
+        return Costs.named(fp, fn, tp, tn)
     if any(is_given[:2]):
         raise InputError("cost_fp and cost_fn (--cost-fp, --cost-fn) go together: give both.")
     if any(is_given):

@@ -1,13 +1,20 @@
-"""From checked columns to the parts of a rule, and what they rest on."""
+"""From checked columns, or a fitted calibrator, to the parts of a rule and what they rest on."""
 
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
+from typing import Any
 
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from calibridge._calibrators.fitting import as_calibrator, map_of, method_name
 from calibridge._cautions import caution, collect_cautions, recorded_cautions
 from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import Costs
 from calibridge._errors import InputError, errors_about, is_bug
 from calibridge._numerics.arrays import Indices
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._rules.basis import Basis, Origin
 from calibridge._rules.part import RulePart
 from calibridge._rules.performance import cross_validate
@@ -83,3 +90,14 @@ def _measured(
         if is_bug(error):
             raise
         return replace(origin, unmeasured=f"A fit to four fifths of the rows failed: {error}")
+
+
+def fitted_method(calibrator: Any) -> tuple[str, ScoreMap]:
+    """A fitted calibrator's name, and a map that fitting it again will not change."""
+    try:
+        check_is_fitted(as_calibrator(calibrator))
+    except (NotFittedError, TypeError):
+        raise InputError(
+            f"The calibrator must be fitted; got {calibrator!r}. Call its fit, or use fit_rule."
+        ) from None
+    return method_name(calibrator), map_of(deepcopy(calibrator))

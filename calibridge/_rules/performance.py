@@ -28,7 +28,11 @@ _ENOUGH = 5000
 def cross_validate(
     procedure: Procedure, given: CostedRows, fitted: Mapping[int, RulePart]
 ) -> dict[str, Estimate]:
-    """`fitted` are the parts of the rule that was fitted to all these rows."""
+    """Each row is decided by a rule fitted to the other folds (Stone, 1974), and the measures are
+    means over those decisions. `fitted` are the parts of the rule that was fitted to all rows.
+
+    Widening each interval to span that of the rule's own decisions is our own precaution.
+    """
     pieces, folds, _ = given.in_folds(seed=0)
     needed = min(FOLDS, int(np.ceil(FOLDS * _ENOUGH / max(pieces.rows.rarer_class(), 1))))
     decided, members = pieces.take(used := folds < needed), pieces.members().values()
@@ -67,7 +71,10 @@ def _outputs(given: CostedRows, chosen: Flags, parts: Mapping[int, RulePart]) ->
 
 
 def _of_map(rows: Rows, probabilities: Floats) -> dict[str, Estimate]:
-    """The Brier score, and its change from that of raw scores which are probabilities."""
+    """Brier's (1950) mean of ``(p - y)²``, and its change from raw scores that are probabilities.
+
+    The limits are the mean's t interval under the design, cut to the values that are possible.
+    """
     losses = {"brier": rows.rescored(probabilities).squared_errors()}
     if are_probabilities(rows.scores.min(), rows.scores.max()):
         losses["brier_change"] = losses["brier"] - rows.squared_errors()
@@ -85,7 +92,10 @@ def _of_map(rows: Rows, probabilities: Floats) -> dict[str, Estimate]:
 def _of_decisions(
     drawn: Rows, known: Rows, costs: Costs | CostTable | None, acts: NDArray[Any]
 ) -> dict[str, Estimate]:
-    """A rule that never acts has no precision."""
+    """Shares with Clopper and Pearson's (1934) limits, as `Share` extends them, and the mean cost.
+
+    A rule that never acts has no precision.
+    """
     if isinstance(costs, CostTable):
         shares = {f"share {name}": ("rate", acts == name) for name in costs.contenders()}
     else:
@@ -103,9 +113,11 @@ def _of_decisions(
 
 
 def _mean_cost(rows: Rows, acts: NDArray[Any], costs: Costs | CostTable) -> Estimate:
-    """Fay and Feuer's limits, as costs are skewed: a gamma's with the same mean and variance.
+    """Fay and Feuer's (1997) limits, as costs are skewed: quantiles of a gamma with the estimate's
+    mean m and variance v, whose shape is ``m² / v`` and scale ``v / m``.
 
-    The upper allows for one more dear error.
+    The upper allows for one more error of cost w, with ``m + w`` and ``v + w²``. They take the
+    largest weight for w; the size-biased mean is our own choice.
     """
     incurred = costs.incurred(rows.outcomes, acts)
     mean, spread = rows.mean(incurred)

@@ -1,68 +1,41 @@
 """How a rule acts. Most act when the probability, raw score or expected gain reaches a cut-off."""
 
-from __future__ import annotations
-
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import Costs
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats
-from calibridge._numerics.score_map import ScoreMap
-from calibridge._numerics.sql import ONE, Sql, as_sql, case, reusing
 from calibridge._records import entry
-from calibridge._report.document import listing
 from calibridge._rows import checks
-
-if TYPE_CHECKING:
-    from calibridge._rules.part import RulePart
 
 #: JSON has no infinity.
 _ENDLESS = {"never": math.inf, "always": -math.inf}
 Stretch = tuple[float, float]
 
 
-class Policy(ABC):
+class Policy:
     #: Its name in the rule file.
     kind: ClassVar[str]
     #: Of one decision, if it makes any.
     decision_type: ClassVar[type | None]
     needs_costs: ClassVar[bool] = False
 
-    @abstractmethod
     def acts(self, scores: Floats, probabilities: Floats, costs: Any = None) -> NDArray[Any]:
         """Each row's decision."""
-
-    @abstractmethod
-    def to_sql(self, score: Sql, probability: Sql, costs: Mapping[str, Sql]) -> Sql: ...
-
-    @abstractmethod
-    def sentences(self, part: RulePart, where: str) -> list[str]: ...
+        raise NotImplementedError
 
     def to_record(self) -> dict[str, Any]:
-        return {"kind": self.kind}
+        return {"kind": self.kind} | vars(self)
 
     @classmethod
-    def from_record(cls, record: Any) -> Policy:
+    def from_record(cls, record: Any) -> Self:
         return cls()
-
-    def probability_threshold(self, fitted: ScoreMap) -> float | None:
-        """The probability at the cut-off, if there is one that is the same for every row."""
-        return None
-
-    def raw_threshold(self, part: RulePart) -> float | None:
-        """The lowest raw score that it acts on, if it acts on all the higher ones."""
-        return None
-
-    def gaps(self, part: RulePart) -> list[Stretch]:
-        """The runs of raw scores that it always spares, though it always acts on lower ones."""
-        return []
 
     @property
     def ranges(self) -> dict[str, Stretch]:
@@ -72,7 +45,8 @@ class Policy(ABC):
 
 @dataclass(frozen=True)
 class MapAlone(Policy):
-    kind, decision_type = "none", None
+    kind = "none"
+    decision_type = None
 
     def acts(self, *rows: Any, **named: Any) -> NoReturn:
         raise InputError(
@@ -80,150 +54,127 @@ class MapAlone(Policy):
             "with costs or limits."
         )
 
-    to_sql = acts
-
-    def sentences(self, part: RulePart, where: str) -> list[str]:
-        return ["It is a map alone. With no costs or limits, it gives no decisions."]
-
 
 @dataclass(frozen=True)
 class Cutoff(Policy):
     threshold: float
 
     decision_type = bool
-    #: The name of its measure in a sentence.
+    #: The name of its measure.
     noun: ClassVar[str]
     #: The thresholds that a rule file may hold.
     limits: ClassVar[Stretch] = (-1e300, 1e300)
-    #: Whether the order in which it takes rows rests on the map, and so on the rows that fitted it.
-    ranks_by_map: ClassVar[bool]
 
     @staticmethod
-    @abstractmethod
-    def measure(scores: Floats, probabilities: Floats, costs: Costs | None) -> Floats:
+    def measure(scores: Floats, probabilities: Floats, costs: Any) -> Floats:
         """What is compared with the threshold."""
-
-    @abstractmethod
-    def _measure_sql(self, score: Sql, probability: Sql, costs: Mapping[str, Sql]) -> Sql: ...
+        raise NotImplementedError
 
     def acts(self, scores: Floats, probabilities: Floats, costs: Costs | None = None) -> Flags:
         return self.measure(scores, probabilities, costs) >= self.threshold
-
-    def to_sql(self, score: Sql, probability: Sql, costs: Mapping[str, Sql]) -> Sql:
-        if math.isinf(self.threshold):
-            return Sql("0" if self.threshold > 0 else "1")
-        measure = self._measure_sql(score, probability, costs)
-        return case([(f"{measure} >= {as_sql(self.threshold)}", Sql("1"))], Sql("0"))
-
-    def sentences(self, part: RulePart, where: str) -> list[str]:
-        return [f"Act {self.describe(part, where)}."]
-
-    def describe(self, part: RulePart, where: str) -> str:
-        if math.isinf(self.threshold):
-            return ("never" if self.threshold > 0 else "always") + where
-        return f"when the {self.noun} is at least {self.threshold:.6g}{where}"
 
     def to_record(self) -> dict[str, Any]:
         words = {value: word for word, value in _ENDLESS.items()}
         return {"kind": self.kind, "threshold": words.get(self.threshold, self.threshold)}
 
     @classmethod
-    def from_record(cls, record: Any) -> Policy:
+    def from_record(cls, record: Any) -> Self:
         cut = entry(record, "threshold", int, float, str)
         return cls(_ENDLESS.get(cut) or checks.as_real(cut, "threshold", *cls.limits))
 
 
 class ByScore(Cutoff):
-    kind, noun, ranks_by_map = "score", "raw score", False
+    kind = "score"
+    noun = "raw score"
 
     @staticmethod
-    def measure(scores: Floats, probabilities: Floats, costs: Costs | None) -> Floats:
+    def measure(scores: Floats, probabilities: Floats, costs: Any) -> Floats:
         return scores
-
-    def _measure_sql(self, score: Sql, probability: Sql, costs: Mapping[str, Sql]) -> Sql:
-        return score
-
-    def probability_threshold(self, fitted: ScoreMap) -> float:
-        cut = self.threshold
-        return cut if math.isinf(cut) else float(fitted(np.array([cut]))[0])
-
-    def raw_threshold(self, part: RulePart) -> float:
-        return self.threshold
 
 
 class ByGain(Cutoff):
-    kind, noun, needs_costs, ranks_by_map = "gain", "expected gain", True, True
+    """Of acting: ``p (cost_fn - cost_tp) - (1 - p) (cost_fp - cost_tn)``, as in Elkan (2001)."""
+
+    kind = "gain"
+    noun = "expected gain"
+    needs_costs = True
 
     @staticmethod
-    def measure(scores: Floats, probabilities: Floats, costs: Costs | None) -> Floats:
-        assert costs is not None
+    def measure(scores: Floats, probabilities: Floats, costs: Costs) -> Floats:
         return costs.gain(probabilities)
-
-    def _measure_sql(self, score: Sql, probability: Sql, costs: Mapping[str, Sql]) -> Sql:
-        saved, lost = costs["cost_fn"] - costs["cost_tp"], costs["cost_fp"] - costs["cost_tn"]
-        return reusing(probability, lambda p: p * saved - (ONE - p) * lost)
 
 
 class ByProbability(Cutoff):
-    kind, noun, ranks_by_map = "probability", "probability", True
+    kind = noun = "probability"
     #: The study's cut-offs lie up to 1e-9 beyond the scores.
     limits = (-1e-8, 1 + 1e-8)
 
     @staticmethod
-    def measure(scores: Floats, probabilities: Floats, costs: Costs | None) -> Floats:
+    def measure(scores: Floats, probabilities: Floats, costs: Any) -> Floats:
         return probabilities
 
-    def _measure_sql(self, score: Sql, probability: Sql, costs: Mapping[str, Sql]) -> Sql:
-        return probability
 
-    def probability_threshold(self, fitted: ScoreMap) -> float:
-        return self.threshold
+@dataclass(frozen=True)
+class ByRange(Policy):
+    """One of several actions, by the probability."""
 
-    def raw_threshold(self, part: RulePart) -> float | None:
-        searched = [part.probes()]
-        if part.map.takes_any_score:
-            (low, high), far = part.span, np.geomspace(1e-6, checks.LARGEST_NUMBER / 10, 1000)
-            everywhere = np.concatenate([low - far[::-1], searched[0], high + far])
-            # What a map of probabilities does outside [0, 1] takes no cut-off away from it.
-            searched = [everywhere, *searched] if part.span == (0, 1) else [everywhere]
-        for scores in searched:
-            if not (runs := self._stretches(part.map, scores)):
-                return math.inf
-            if len(runs) == 1 and runs[0][1] == math.inf:
-                return runs[0][0]
-        return None
+    #: By rising probability. Each but the first is taken from its cut on.
+    actions: list[str]
+    cuts: list[float]
 
-    def gaps(self, part: RulePart) -> list[Stretch]:
-        runs = self._stretches(part.map, part.probes())
-        starts = [start for start, _ in runs[1:]] + [part.span[1]]
-        return [(end, to) for (_, end), to in zip(runs, starts, strict=False) if end < math.inf]
+    kind = "actions"
+    decision_type = object
 
-    def describe(self, part: RulePart, where: str) -> str:
-        if not 0 <= self.threshold <= 1:
-            return ("never" if self.threshold > 1 else "always") + where
-        when, (low, high) = super().describe(part, where), part.span
-        runs = self._stretches(part.map, part.probes())
-        if not runs or runs == [(-math.inf, math.inf)]:
-            return (
-                f"{when}, which {'every' if runs else 'no'} score from {low:g} to {high:g} reaches"
-            )
-        if len(runs) == 1 and runs[0][1] == math.inf:
-            return f"{when}: on a raw score of at least {runs[0][0]:.6g}"
-        spans = (f"from {max(start, low):.6g} to {min(end, high):.6g}" for start, end in runs)
-        return f"{when}: on raw scores {listing(spans)}"
+    def acts(self, scores: Floats, probabilities: Floats, costs: Any = None) -> NDArray[Any]:
+        return np.array(self.actions, dtype=object)[np.digitize(probabilities, self.cuts)]
 
-    def _stretches(self, fitted: ScoreMap, scores: Floats) -> list[Stretch]:
-        return stretches(lambda values: fitted(values) >= self.threshold, scores)
+    @property
+    def ranges(self) -> dict[str, Stretch]:
+        ends = zip([0.0, *self.cuts], [*self.cuts, 1.0], strict=True)
+        return dict(zip(self.actions, ends, strict=True))
+
+    @classmethod
+    def from_record(cls, record: Any) -> Self:
+        actions = entry(record, "actions", list)
+        listed = [] if record.get("cuts") == [] else entry(record, "cuts", list)
+        cuts = [checks.as_real(cut, "A cut", 0, 1) for cut in listed]
+        names = {action for action in actions if isinstance(action, str)}
+        if not len(names) == len(actions) == len(cuts) + 1 or cuts != sorted(cuts):
+            raise InputError("a policy needs different actions, with rising cuts between them.")
+        return cls(actions, cuts)
 
 
-def stretches(holds: Callable[[Floats], Flags], scores: Floats) -> list[Stretch]:
-    """The first and last raw score of each run where this holds, infinite at either end."""
-    held = holds(scores)
-    turns = np.flatnonzero(held[1:] != held[:-1])
-    below, above = scores[turns], scores[turns + 1]
-    while ((below < (middle := below + (above - below) / 2)) & (middle < above)).any():
-        is_before = holds(middle) == held[turns]
-        below, above = np.where(is_before, middle, below), np.where(is_before, above, middle)
-    edges = np.where(held[turns], below, above).tolist()
-    edges = [-math.inf] * int(held[0]) + edges + [math.inf] * int(held[-1])
-    return list(zip(edges[::2], edges[1::2], strict=True))
+@dataclass(frozen=True)
+class LeastCost(Policy):
+    """The action with the least ``Σ p(class) cost(action, class)`` (Elkan, 2001), or the first."""
+
+    kind = "least_cost"
+    decision_type = object
+
+    def acts(self, scores: Floats, probabilities: Floats, costs: Any = None) -> NDArray[Any]:
+        table = np.transpose(list(costs.by_action.values()))
+        expected = probabilities @ table
+        # Round-off, which varies with the size of a batch, must not break a tie.
+        slack = 1e-13 * (probabilities @ abs(table))
+        is_least = expected - slack <= (expected + slack).min(axis=1, keepdims=True)
+        return np.array(list(costs.by_action), dtype=object)[is_least.argmax(axis=1)]
+
+
+CUTOFFS: dict[str, type[Cutoff]] = {of.kind: of for of in (ByProbability, ByScore, ByGain)}
+_POLICIES: dict[str, type[Policy]] = {**CUTOFFS, ByRange.kind: ByRange, MapAlone.kind: MapAlone}
+_OF_CLASSES: dict[str, type[Policy]] = {LeastCost.kind: LeastCost, MapAlone.kind: MapAlone}
+
+
+def cheapest_policy(costs: Costs | CostTable | None) -> Policy:
+    """For true probabilities."""
+    if costs is None:
+        return MapAlone()
+    if isinstance(costs, CostTable):
+        return ByRange(*costs.cheapest()) if costs.has_event else LeastCost()
+    return ByGain(0.0) if costs.varying else ByProbability(costs.bayes_threshold)
+
+
+def policy_from_record(record: Any, *, of_classes: bool = False) -> Policy:
+    kinds = _OF_CLASSES if of_classes else _POLICIES
+    kind = checks.as_choice(entry(record, "kind", str), "A policy's kind", kinds)
+    return kinds[kind].from_record(record)

@@ -18,10 +18,16 @@ from calibridge._numerics.maps import OddsRatioMap
 from calibridge._rows.labels import members_of
 from calibridge._rows.rows import Rows
 from calibridge._rules.basis import Basis
-from calibridge._rules.class_part import ClassPart
-from calibridge._rules.part import RulePart
-from calibridge._rules.policy import ByGain, ByProbability, ByScore, Cutoff, MapAlone, Policy
-from calibridge._rules.policy_table import cheapest_policy
+from calibridge._rules.part import ClassPart, RulePart
+from calibridge._rules.policy import (
+    ByGain,
+    ByProbability,
+    ByScore,
+    Cutoff,
+    MapAlone,
+    Policy,
+    cheapest_policy,
+)
 
 #: Of the five folds, those that fit the map when the others must test the cut-off.
 _FOLDS_FOR_THE_MAP = 2
@@ -73,7 +79,7 @@ class Procedure:
                 return replace(part, policy=ByProbability(threshold))
         # The raw score orders the rows as a rising map does, and within its flat stretches too.
         policy = ByGain if costs and costs.varying else ByProbability if part.fall() else ByScore
-        if self.constraints.confidence is not None and policy.ranks_by_map:
+        if self.constraints.confidence is not None and policy is not ByScore:
             for_map, given = _set_aside(given)
             part = self.mapped(for_map.rows, part.basis)
         return replace(part, policy=self._searched(part.map(given.rows.scores), policy, given))
@@ -155,6 +161,10 @@ def _set_aside(given: CostedRows) -> tuple[CostedRows, CostedRows]:
 
 
 def odds_ratio_for(prevalence: float, rows: Rows) -> float:
+    """``π / (1 - π)`` over the rows' own odds, by Bayes' rule (Elkan, 2001).
+
+    It holds if the scores within each class are distributed alike in both places.
+    """
     if not rows.has_both_classes:
         raise InputError("prevalence needs rows with both events and non-events.")
     return prevalence / (1 - prevalence) * float(rows.non_events.sum() / rows.events.sum())

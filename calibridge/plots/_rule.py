@@ -1,21 +1,19 @@
 """A rule's map."""
 
 from itertools import chain, repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from calibridge._rules.record import RuleRecord
 from calibridge.plots import _style as style
-
-if TYPE_CHECKING:
-    from calibridge._rules.rule import Rule
 
 _COLOURS = style.BLUE, style.ORANGE, style.GREEN, style.RED, style.SKY, style.PURPLE, style.BLACK
 _LOOKS = [(colour, dashes) for dashes in ("-", ":") for colour in _COLOURS]
 
 
-def rule_maps(rule: "Rule", *, ax: Axes | None = None) -> Axes:
+def rule_maps(rule: RuleRecord, *, ax: Axes | None = None) -> Axes:
     ax, parts = style.prepare(ax), rule._own_parts.values()
     # Where costs vary, the score alone does not say whether the rule acts.
     by_score = rule._decision_type is bool and not any(p.policy.needs_costs for p in parts)

@@ -9,7 +9,7 @@ import calibridge as cb
 from calibridge._decisions.costs import Costs
 from calibridge._numerics.maps import LogisticMap
 from calibridge._rules.part import RulePart
-from calibridge._rules.policy_table import CUTOFFS, policy_from_record
+from calibridge._rules.policy import CUTOFFS, policy_from_record
 from tests.helpers.constraints import ROWS, fit
 
 
@@ -38,9 +38,9 @@ def test_every_policy_does_what_it_says_of_itself(kind, threshold):
     assert (acts == (by_hand[kind] >= threshold)).all()
     assert policy_from_record(policy.to_record()) == policy
     said = {-math.inf: "always", math.inf: "never"}.get(threshold, "is at least 0.3")
-    assert said in policy.describe(part, "")
-    assert policy.gaps(part) == []
-    cuts = policy.raw_threshold(part), policy.probability_threshold(fitted)
+    assert said in str(cb.Rule("platt", "p", None, 1, Costs(1, 2), {None: part}))
+    assert part.gaps() == []
+    cuts = part.raw_threshold(), part.threshold()
     if policy.needs_costs:
         assert cuts == (None, None)
     else:

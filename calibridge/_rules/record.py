@@ -1,8 +1,7 @@
-"""A decision rule: a calibration map and a cut-off, for all rows or for each group."""
+"""A calibration map and a policy, for all rows or for each group, which predict and decide."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,17 +11,11 @@ from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import ROLES, Costs, as_row_costs
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats, Indices
-from calibridge._old_pickles import upgraded_rule
-from calibridge._report.document import Figure, Section
-from calibridge._report.result import Summarised
 from calibridge._rows import checks
 from calibridge._rows.labels import code_groups, members_of
-from calibridge._rules.actions import action_runs
 from calibridge._rules.basis import Estimate, Origin
 from calibridge._rules.far_scores import FarScores
 from calibridge._rules.part import RulePart
-from calibridge._rules.policy_table import cheapest_policy
-from calibridge._rules.rule_summary import summarise
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,14 +24,8 @@ _NO_GROUPS = "This rule was fitted without groups, so it takes none."
 
 
 @dataclass(frozen=True, eq=False)
-class Rule(Summarised):
-    """What `fit_rule` and `load_rule` return: a calibration map, and a policy for acting on it.
-
-    Examples
-    --------
-    >>> contest.rule.decide([0.01, 0.9])
-    array([False,  True])
-    """
+class RuleRecord:
+    """All of a `Rule` but its words, its figure and its SQL."""
 
     method: str
     #: The names of the score column, or of each class's, and of any group column.
@@ -54,43 +41,10 @@ class Rule(Summarised):
     classes: tuple[str, ...] = field(default=(), repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(upgraded_rule(state))
-
-    @classmethod
-    def from_calibrator(
-        cls,
-        calibrator: Any,
-        *,
-        cost_fp: float | str | None = None,
-        cost_fn: float | str | None = None,
-        cost_tp: float | str = 0,
-        cost_tn: float | str = 0,
-        costs: Any = None,
-        score: str = "score",
-        event: str | float | bool = 1,
-    ) -> "Rule":
-        """The cheapest rule for a fitted calibrator's probabilities. Nothing is fitted again.
-
-        `score` names the column that `apply_rule` and `to_sql` read. Costs are as in `fit_rule`,
-        and with none the rule is a map alone.
-
-        Examples
-        --------
-        >>> fitted = cb.IsotonicCalibrator().fit([0.25, 0.75], [0, 1])
-        >>> cb.Rule.from_calibrator(fitted, cost_fp=1, cost_fn=1).raw_threshold
-        0.5
-        """
-        from calibridge._rules.cost_options import as_costs
-        from calibridge._rules.fit_rule import fitted_method
-
-        if not isinstance(score, str):
-            raise InputError(f"A rule takes the name of one score column; got {score!r}.")
-        costs = as_costs((cost_fp, cost_fn, cost_tp, cost_tn), costs)
-        costs = costs.for_event(event, []) if isinstance(costs, CostTable) else costs
-        method, fitted = fitted_method(calibrator)
-        part = RulePart(fitted, cheapest_policy(costs))
-        part.mention_doubts()
-        return cls(method, score, None, event, costs, {None: part})
+        """The first release's pickles have two costs of their own, and no origin."""
+        if "cost_fp" in state:
+            state["_costs"] = Costs(state.pop("cost_fp"), state.pop("cost_fn"))
+        vars(self).update({"_origin": Origin(version=None)} | state)
 
     @property
     def cost_fp(self) -> Any:
@@ -117,7 +71,7 @@ class Rule(Summarised):
     @property
     def threshold(self) -> Any:
         """The probability at the cut-off, if there is just one; with groups, one for each."""
-        return self._for_each(lambda part: part.policy.probability_threshold(part.map))
+        return self._for_each(RulePart.threshold)
 
     @property
     def raw_threshold(self) -> Any:
@@ -125,7 +79,7 @@ class Rule(Summarised):
 
         It is None where no one cut-off says what the rule does: costs vary, or it has a gap.
         """
-        return self._for_each(lambda part: part.policy.raw_threshold(part))
+        return self._for_each(RulePart.raw_threshold)
 
     @property
     def _own_parts(self) -> dict[str | None, RulePart]:
@@ -136,6 +90,10 @@ class Rule(Summarised):
     @property
     def _decision_type(self) -> type | None:
         return next(iter(self._parts.values())).policy.decision_type
+
+    @property
+    def _takes_any_score(self) -> bool:
+        return all(part.map.takes_any_score for part in self._parts.values())
 
     def _added(self, prefix: str) -> list[str]:
         """The names of the columns that it adds to a table."""
@@ -151,8 +109,7 @@ class Rule(Summarised):
         return {"score": self.score if renamed is None else renamed}
 
     def _checked(self, scores: Any, name: str) -> Floats:
-        any_range = all(part.map.takes_any_score for part in self._parts.values())
-        return checks.as_scores(scores, name, any_range=any_range)
+        return checks.as_scores(scores, name, any_range=self._takes_any_score)
 
     def _for_each(self, read: Callable[[RulePart], float | None]) -> Any:
         found = {label: read(part) for label, part in self._own_parts.items()}
@@ -188,32 +145,6 @@ class Rule(Summarised):
         costs = {role: values for role, values in given.items() if values is not None}
         return self._apply(scores, group, "scores", unseen_group, costs)[1]
 
-    def to_sql(
-        self,
-        table: str,
-        *,
-        dialect: str | None = None,
-        score: str | None = None,
-        group: str | None = None,
-        unseen_group: str = "refuse",
-        cost_fp: str | None = None,
-        cost_fn: str | None = None,
-        cost_tp: str | None = None,
-        cost_tn: str | None = None,
-        prefix: str = "",
-    ) -> str:
-        """One SELECT of the table's columns, with ``probability`` and any ``decision`` added.
-
-        Both are NULL in a row that `decide` would refuse. `table` may be ``schema.table``.
-        `dialect` is "sqlite", "duckdb", "postgres", "mysql", "bigquery", "snowflake" or "spark";
-        without it, the query suits the first two. The other arguments are those of `apply_rule`.
-        """
-        from calibridge._rules.sql import rule_sql
-
-        costs = {"cost_fp": cost_fp, "cost_fn": cost_fn, "cost_tp": cost_tp, "cost_tn": cost_tn}
-        renamed = {"score": score, "group": group} | costs
-        return rule_sql(self, table, renamed, prefix, unseen_group, dialect)
-
     def frames(self) -> dict[str, "pd.DataFrame"]:
         """``parts``: each group's cut-off and basis. ``performance``, if it was measured.
 
@@ -222,31 +153,28 @@ class Rule(Summarised):
         import pandas as pd
 
         parts = [
-            {"group": label, "threshold": part.policy.probability_threshold(part.map)}
-            | {"raw_threshold": part.policy.raw_threshold(part), "policy": part.policy.kind}
-            | {"policy_threshold": getattr(part.policy, "threshold", None)}
+            {"group": label, "threshold": part.threshold(), "raw_threshold": part.raw_threshold()}
+            | {"policy": part.policy.kind, "policy_threshold": vars(part.policy).get("threshold")}
             | (part.basis._asdict() if part.basis else {})
             for label, part in self._own_parts.items()
         ]
         frames = {"parts": pd.DataFrame(parts)}
-        if not self.classes and (costs := self.costs):
-            runs = [
-                {"group": label} | run
-                for label, part in self._own_parts.items()
-                for run in action_runs(part, costs)
-            ]
-            frames["actions"] = pd.DataFrame(runs)
+        if self.costs and not self.classes:
+            frames["actions"] = pd.DataFrame(self._action_rows(self.costs))
         if measured := [(name, *found) for name, found in self._origin.performance.items()]:
             frames["performance"] = pd.DataFrame(measured, columns=["measure", *Estimate._fields])
         return frames
 
-    def _summary(self) -> list[Section]:
-        return summarise(self)
-
-    def _main_figure(self) -> Figure:
-        from calibridge.plots._rule import rule_maps
-
-        return Figure("The rule's map", [partial(rule_maps, self)], (4.6, 3.4))
+    def _action_rows(self, actions: Iterable[str]) -> Iterator[dict[str, Any]]:
+        """Each run of raw scores that gets an action; and with NaN, each action that none gets."""
+        none = np.nan, np.nan
+        for label, part in self._own_parts.items():
+            runs = part.action_runs()
+            for action in actions:
+                low, high = part.policy.ranges.get(action, none)
+                ranges = {"action": action, "lowest_probability": low, "highest_probability": high}
+                for first, last in runs.get(action) or [none]:
+                    yield {"group": label} | ranges | {"lowest_score": first, "highest_score": last}
 
     def _apply(
         self,

@@ -1,20 +1,21 @@
 """A rule as one SELECT."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextvars import copy_context
 
-from calibridge._decisions.costs import ROLES
+from calibridge._decisions.costs import ROLES, Costs
 from calibridge._errors import InputError
-from calibridge._numerics.sql import BREAK, Sql, as_sql, case, clipped
-from calibridge._numerics.sql_dialects import DIALECT, DIALECTS, written
 from calibridge._rows import checks
 from calibridge._rules.part import RulePart
-from calibridge._rules.rule import Rule
-from calibridge._rules.sql_text import by_label, identifier, table_name
+from calibridge._rules.record import RuleRecord
+from calibridge._sql.dialects import COMMON, DIALECT, DIALECTS, written
+from calibridge._sql.expressions import BREAK, Sql, as_sql, case, clipped
+from calibridge._sql.maps import map_sql, value_at
+from calibridge._sql.policies import policy_sql
+from calibridge._sql.text import by_label, identifier, table_name
 
 
 def rule_sql(
-    rule: Rule,
+    rule: RuleRecord,
     table: str,
     renamed: Mapping[str, str | None],
     prefix: str,
@@ -22,15 +23,8 @@ def rule_sql(
     dialect: str | None,
 ) -> str:
     """`renamed` has the columns, by role, whose names differ from those in the rule."""
-    context = copy_context()
-    if dialect is not None:
-        context.run(DIALECT.set, DIALECTS[checks.as_choice(dialect, "dialect", DIALECTS)])
-    return context.run(_select, rule, table, renamed, prefix, unseen_group)
-
-
-def _select(
-    rule: Rule, table: str, renamed: Mapping[str, str | None], prefix: str, unseen_group: str
-) -> str:
+    is_common = dialect is None
+    DIALECT.set(COMMON if is_common else DIALECTS[checks.as_choice(dialect, "dialect", DIALECTS)])
     pooled = rule._part_for_unseen(unseen_group)
     names = rule._columns(renamed)
     # Without the table's name, SQLite would take a misspelt column for a string.
@@ -42,21 +36,22 @@ def _select(
             "Rename the new ones with prefix (--prefix)."
         )
     score = _double(columns["score"])
-    costs = {
-        name: _double(columns[name]) if name in columns else as_sql(getattr(rule, name) or 0)
-        for name in ROLES
-    }
-    any_range = all(part.map.takes_any_score for part in rule._parts.values())
+    costs = [
+        _double(columns[role]) if role in columns else as_sql(getattr(rule, role) or 0)
+        for role in ROLES
+    ]
+    any_range = rule._takes_any_score
     is_usable = f"{BREAK}  AND ".join(_conditions(columns, any_range))
 
     def probability(part: RulePart) -> Sql:
         if any_range:
-            return part.map.to_sql(score)
-        ends = [(f"{score} < 0", part.map._sql_at(0)), (f"{score} > 1", part.map._sql_at(1))]
-        return case(ends, part.map.to_sql(score))
+            return map_sql(part.map, score)
+        ends = [(f"{score} < 0", value_at(part.map, 0)), (f"{score} > 1", value_at(part.map, 1))]
+        return case(ends, map_sql(part.map, score))
 
     def decision(part: RulePart) -> Sql:
-        return part.policy.to_sql(score if any_range else clipped(score), probability(part), costs)
+        raw = score if any_range else clipped(score)
+        return policy_sql(part.policy, raw, probability(part), Costs(*costs))
 
     def for_each_row(value_of: Callable[[RulePart], Sql]) -> Sql:
         if rule.group is None:

@@ -1,12 +1,13 @@
 """What a rule says of itself."""
 
-from typing import TYPE_CHECKING
+import math
+from functools import partial
 
 from calibridge._decisions.cost_table import CostTable
-from calibridge._report.document import Grid, Section, interval, listing, number
-
-if TYPE_CHECKING:
-    from calibridge._rules.rule import Rule
+from calibridge._report.document import Figure, Grid, Section, interval, listing, number
+from calibridge._rules.part import RulePart
+from calibridge._rules.policy import ByProbability, ByRange, Cutoff, LeastCost, MapAlone, Stretch
+from calibridge._rules.record import RuleRecord
 
 _MOST_LISTED = 12
 _MEASURES = {
@@ -21,7 +22,7 @@ _LIMITS = {
 }
 
 
-def summarise(rule: "Rule") -> list[Section]:
+def summary(rule: RuleRecord) -> list[Section]:
     fitted = f"Calibrated {rule.score!r} with {rule.method}; the event is {rule.event!r}."
     if rule.classes:
         pairs = [f"{s!r} for {label!r}" for s, label in zip(rule.score, rule.classes, strict=True)]
@@ -32,17 +33,59 @@ def summarise(rule: "Rule") -> list[Section]:
     return [about, *_performance(rule)]
 
 
-def _actions(rule: "Rule") -> list[str]:
+def main_figure(rule: RuleRecord) -> Figure:
+    from calibridge.plots._rule import rule_maps
+
+    return Figure("The rule's map", [partial(rule_maps, rule)], (4.6, 3.4))
+
+
+def _actions(rule: RuleRecord) -> list[str]:
     lines: list[str] = []
     for label, part in rule._own_parts.items():
         where = "" if label is None else f" in group {label!r}"
-        lines += [line for line in part.policy.sentences(part, where) if line not in lines[:1]]
+        lines += [line for line in _policy(part, where) if line not in lines[:1]]
         lines += part.doubts().values()
     if isinstance(table := rule._costs, CostTable):
         taken = table.contenders()
         if idle := [repr(action) for action in table.by_action if action not in taken]:
             lines.append(f"Never best, at any probability: {listing(idle)}.")
     return [*lines, *(rule._origin.unused or "").splitlines()]
+
+
+def _policy(part: RulePart, where: str) -> list[str]:
+    match part.policy:
+        case MapAlone():
+            return ["It is a map alone. With no costs or limits, it gives no decisions."]
+        case LeastCost():
+            return ["Take the action with the least expected cost."]
+        case ByRange(ranges=ranges):
+            return [
+                f"Take {action!r} at a probability {_spans(ranges[action])}{where}"
+                + (f": on raw scores {_spans(*runs)}." if runs else ", which no score gives.")
+                for action, runs in part.action_runs().items()
+            ]
+        case Cutoff(cut) if math.isinf(cut):
+            return [f"Act {'never' if cut > 0 else 'always'}{where}."]
+        case ByProbability(cut) if not 0 <= cut <= 1:
+            return [f"Act {'never' if cut > 1 else 'always'}{where}."]
+        case Cutoff(cut, noun=noun):
+            raw = _raw_scores(part, cut) if isinstance(part.policy, ByProbability) else ""
+            return [f"Act when the {noun} is at least {cut:.6g}{where}{raw}."]
+    raise NotImplementedError(part.policy)
+
+
+def _raw_scores(part: RulePart, probability: float) -> str:
+    low, high = part.span
+    runs = part.runs_from(probability, part.probes())
+    if not runs or runs == [(-math.inf, math.inf)]:
+        return f", which {'every' if runs else 'no'} score from {low:g} to {high:g} reaches"
+    if len(runs) == 1 and runs[0][1] == math.inf:
+        return f": on a raw score of at least {runs[0][0]:.6g}"
+    return f": on raw scores {_spans(*((max(start, low), min(end, high)) for start, end in runs))}"
+
+
+def _spans(*runs: Stretch) -> str:
+    return listing(f"from {first:.6g} to {last:.6g}" for first, last in runs)
 
 
 def _cost_grid(table: CostTable) -> list[str | Grid]:
@@ -53,7 +96,7 @@ def _cost_grid(table: CostTable) -> list[str | Grid]:
     return [f"Costs, by the outcome{', as the table starts' * is_cut}:", grid]
 
 
-def _aims(rule: "Rule") -> list[str | Grid]:
+def _aims(rule: RuleRecord) -> list[str | Grid]:
     lines, constraints = list[str | Grid](), rule._origin.constraints
     if isinstance(rule._costs, CostTable):
         lines += _cost_grid(rule._costs)
@@ -79,7 +122,7 @@ def _aims(rule: "Rule") -> list[str | Grid]:
     return lines
 
 
-def _grounds(rule: "Rule") -> list[str]:
+def _grounds(rule: RuleRecord) -> list[str]:
     bases = [part.basis for part in rule._own_parts.values() if part.basis]
     if not bases:
         return []
@@ -96,7 +139,7 @@ def _grounds(rule: "Rule") -> list[str]:
     ]
 
 
-def _performance(rule: "Rule") -> list[Section]:
+def _performance(rule: RuleRecord) -> list[Section]:
     title, origin = "On rows that it was not fitted to (cross-validated)", rule._origin
     if not origin.performance:
         return [Section(title, [f"Not measured. {origin.unmeasured}"])] if origin.unmeasured else []

@@ -2,19 +2,20 @@
 
 from typing import Any, NoReturn
 
+from calibridge._deploy.rule import Rule
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
 from calibridge._rows import checks
 from calibridge._rows.class_checks import as_probabilities, check_order
-from calibridge._rules.class_part import NO_SQL
-from calibridge._rules.rule import Rule
 
 
 class ClassRule(Rule):
     _has_figure = False
 
     def to_sql(self, *table: Any, **options: Any) -> NoReturn:
-        raise InputError(NO_SQL)
+        raise InputError(
+            "A rule of several classes cannot be written as SQL. Use apply_rule (calibridge apply)."
+        )
 
     def _main_figure(self) -> NoReturn:
         raise InputError("A rule of several classes has no figure. Diagnose its probabilities.")

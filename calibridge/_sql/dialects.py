@@ -89,7 +89,7 @@ DIALECTS = {
         named="TRANSFORM(ARRAY({value}), x -> {formula})[0]",
     ),
 }
-#: That of the query being written, so that maps and policies need know nothing of dialects.
+#: Each query sets it first, so that the formulas need know nothing of dialects.
 DIALECT = ContextVar("dialect", default=COMMON)
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import ROLES, Costs
+from calibridge._deploy.class_rule import ClassRule
+from calibridge._deploy.rule import Rule
 from calibridge._errors import InputError, errors_about
 from calibridge._files import MIB, FilePath, check_size, write_text
 from calibridge._numerics.class_maps import class_map_from_record
@@ -13,11 +15,8 @@ from calibridge._records import entry, number, read_versioned
 from calibridge._rows import checks
 from calibridge._rows.class_checks import as_classes
 from calibridge._rules.basis import Basis, Origin
-from calibridge._rules.class_part import ClassPart
-from calibridge._rules.class_rule import ClassRule
-from calibridge._rules.part import RulePart
-from calibridge._rules.policy_table import policy_from_record
-from calibridge._rules.rule import Rule
+from calibridge._rules.part import ClassPart, RulePart
+from calibridge._rules.policy import policy_from_record
 
 _FORMAT, _VERSION = "calibridge-rule", 3
 _MOST_BYTES = 64 * MIB

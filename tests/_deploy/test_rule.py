@@ -72,8 +72,10 @@ rule = cb.load_rule("rule.json")
 for group in [1], [1.0], ["1"], np.array(["1"], object):
     assert rule.decide([0.9], group=group, cost_fp=[1], cost_fn=[90])[0]
     rule.predict([0.9], group=group)
+str(rule)
+assert "sqlglot" not in sys.modules
 rule.to_sql("t")
-print(sorted({"pandas", "pyarrow", "sklearn"} & set(sys.modules)))
+print(sorted({"matplotlib", "pandas", "pyarrow", "scipy", "sklearn"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
     assert done.stdout.strip() == b"[]", done.stderr.decode()

@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibridge._decisions.costs import ROLES, as_row_costs
+from calibridge._deploy.rule import Rule
+from calibridge._deploy.rule_file import load_rule
 from calibridge._errors import InputError, errors_about
 from calibridge._files import FilePath, check_not_input
 from calibridge._rules.far_scores import FarScores
-from calibridge._rules.rule import Rule
-from calibridge._rules.rule_file import load_rule
 from calibridge._tables.cells import without_views
 from calibridge._tables.columns import describe, numbers_of, report_missing
 from calibridge._tables.delimited import DelimitedSource

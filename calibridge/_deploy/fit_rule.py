@@ -1,19 +1,14 @@
 """Fit a rule to held-out scores."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any
-
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_is_fitted
 
 from calibridge._calibrators.base import Calibrator
 from calibridge._calibrators.fitting import (
     as_calibrator,
     as_class_calibrator,
-    map_of,
     method_name,
     takes_any_score,
 )
@@ -21,17 +16,16 @@ from calibridge._calibrators.method_table import DEFAULT_METHOD
 from calibridge._decisions.constraints import Constraints
 from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import as_row_costs
+from calibridge._deploy.class_rule import ClassRule
+from calibridge._deploy.rule import Rule
 from calibridge._errors import InputError
-from calibridge._numerics.score_map import ScoreMap
 from calibridge._parallel import active_cluster
 from calibridge._rows import checks
 from calibridge._rows.class_checks import class_labels, refuse_with_classes
 from calibridge._rules.basis import Origin
-from calibridge._rules.class_rule import ClassRule
 from calibridge._rules.cost_options import as_costs
 from calibridge._rules.fit_parts import fit_parts
 from calibridge._rules.procedure import Procedure
-from calibridge._rules.rule import Rule
 from calibridge._streaming.table import StreamedTable, refuse_unstreamable
 from calibridge._streaming.tally import Request
 from calibridge._tables.columns import Columns, column_of, select_columns
@@ -125,7 +119,7 @@ def fit_rule(
     if constraints.are_shared and group is None:
         raise InputError('limits="shared" (--limits) is among groups, so it needs group (--group).')
     is_empirical = checks.as_choice(cutoff, "cutoff", ("bayes", "empirical")) == "empirical"
-    priced = as_costs((cost_fp, cost_fn, cost_tp, cost_tn), costs)
+    priced = as_costs(cost_fp, cost_fn, cost_tp, cost_tn, costs)
     if is_empirical and priced is None:
         raise InputError('The cutoff "empirical" is the cheapest, so it needs cost_fp and cost_fn.')
     if costs is not None and (constraints.limits or is_empirical):
@@ -206,14 +200,3 @@ def _non_events(columns: Columns, outcome: str) -> list[Any]:
     if columns.table.empty:
         return []
     return column_of(columns.table, outcome)[columns.sampling.events == 0].unique().tolist()
-
-
-def fitted_method(calibrator: Any) -> tuple[str, ScoreMap]:
-    """A fitted calibrator's name, and a map that fitting it again will not change."""
-    try:
-        check_is_fitted(as_calibrator(calibrator))
-    except (NotFittedError, TypeError):
-        raise InputError(
-            f"The calibrator must be fitted; got {calibrator!r}. Call its fit, or use fit_rule."
-        ) from None
-    return method_name(calibrator), map_of(deepcopy(calibrator))

@@ -7,11 +7,12 @@ from contextlib import suppress
 from typing import Any
 
 from calibridge._errors import InputError
-from calibridge._numerics.sql import Sql, as_sql
-from calibridge._numerics.sql_dialects import DIALECT, written
 from calibridge._rows.spelling import spelling
+from calibridge._sql.dialects import DIALECT, written
+from calibridge._sql.expressions import Sql, as_sql
 
-_TABLE_PART = r'"(?:[^"]|"")+"(?=\.|\Z)|[^.]+'
+# sqlglot's `to_table` parses SQL, so it takes "q1 (final)" for q1 and "claims--old" for claims.
+_TABLE_PART = r'"((?:[^"]|"")+)"(?=\.|\Z)|[^.]+'
 
 
 def literal(text: str) -> str:
@@ -40,15 +41,11 @@ def _quoted(node: Any) -> str:
 
 def table_name(table: object) -> str:
     """Dots part a schema from its table, except within double quotes."""
-    parts = re.findall(_TABLE_PART, table) if isinstance(table, str) else []
-    if not parts or ".".join(parts) != table:
+    parts = list(re.finditer(_TABLE_PART, table)) if isinstance(table, str) else []
+    if not parts or ".".join(part[0] for part in parts) != table:
         raise InputError(f"table must be a name such as cases or sales.cases; got {table!r}.")
-    return ".".join(
-        identifier(
-            part[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")+"', part) else part, "table"
-        )
-        for part in parts
-    )
+    names = [part[1].replace('""', '"') if part[1] else part[0] for part in parts]
+    return ".".join(identifier(name, "table") for name in names)
 
 
 def by_label(column: str, values: Mapping[str, Sql]) -> Iterator[tuple[str, Sql]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from calibridge._errors import InputError
 from calibridge._numerics.log_odds import LOG_ODDS_LIMIT
-from calibridge._numerics.sql_dialects import DIALECT, written
+from calibridge._sql.dialects import DIALECT, written
 
 #: Stands for a line break until the end, so that indenting spares those in names and labels.
 BREAK = "\0"

@@ -84,3 +84,9 @@ def test_a_long_formula_is_named_or_else_refused(rule_path):
     assert parsed(rule, "bigquery").find(exp.Unnest)
     with pytest.raises(cb.InputError, match="too long"):
         rule_of(rule_path, [part(nested(10))]).to_sql("t", dialect="snowflake")
+
+
+@pytest.mark.parametrize("name", ["q1 (final)", "claims--old", "sales-2024", "O'Brien"])
+def test_a_tables_name_is_kept_whole(rule_path, name):
+    query = parsed(rule_of(rule_path, [part(HERMITE)]), "postgres", f"main.{name}")
+    assert [found.name for found in query.find(exp.Table).parts] == ["main", name]
