@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 import calibridge as cb
+from calibridge._cautions import caution
 from calibridge._validation.catalogue import Check
-from calibridge._validation.judging import judge
+from calibridge._validation.judging import judge, run_check
+from calibridge._validation.r_side import RSide
 from tests.helpers.validation import BRIER, VALIDATE, source
 
 
@@ -21,6 +23,7 @@ def test_the_tolerance_decides(gap, status):
         ({"": [1]}, {}, "mismatch"),
         ({"": [1]}, {"": [1, 1]}, "mismatch"),
         ({"a": [1]}, {"b": [1]}, "mismatch"),
+        ({"a": [1], "b": [1]}, {"a": [1], "b": [2]}, "mismatch"),
         ({"": [np.inf]}, {"": [-np.inf]}, "mismatch"),
         ({"": [np.inf]}, {"": [np.inf]}, "pass"),
     ],
@@ -28,6 +31,46 @@ def test_the_tolerance_decides(gap, status):
 def test_only_values_that_were_compared_pass(ours, theirs, status):
     sides = [{name: np.array(v, float) for name, v in side.items()} for side in (ours, theirs)]
     assert judge(*sides, Check("q", "q", {}, float)).status == status
+
+
+def status_against_zeros(python, arguments=None, *, warnings=(), is_bundled=True, **options):
+    reply = {"values": {"": [0, 0]}, "warnings": warnings}
+    r = RSide({}, {"f": ["..."]}, is_bundled, replies={"q": {"": reply}})
+    return run_check(Check("q", "f", arguments or {}, python, **options), r).status
+
+
+@pytest.mark.parametrize(
+    ("warning", "is_bundled", "status"),
+    [
+        ("algorithm did not converge", True, "no_reference"),
+        ("algorithm did not converge", False, "not_compared"),
+        ("NAs introduced by coercion", True, "mismatch"),
+    ],
+)
+def test_only_the_references_failure_to_converge_excuses_a_gap(warning, is_bundled, status):
+    assert status_against_zeros(lambda: [0, 1], warnings=[warning], is_bundled=is_bundled) == status
+
+
+@pytest.mark.parametrize(
+    ("code", "status"), [("no_maximum", "no_reference"), ("heavy_ties", "mismatch")]
+)
+def test_a_warning_about_the_definition_excuses_nothing(code, status):
+    assert status_against_zeros(lambda: caution(code, "Take care.") or [0, 1]) == status
+
+
+@pytest.mark.parametrize(("distinct", "status"), [(9, "no_reference"), (10, "python_error")])
+def test_python_may_refuse_only_what_has_no_answer(distinct, status):
+    def refuse(**_):
+        raise cb.InputError("No.")
+
+    rows = {"obs": np.arange(20) % 2, "scores": np.arange(20) % distinct / 10}
+    assert status_against_zeros(refuse, rows) == status
+
+
+@pytest.mark.parametrize(("ours", "status"), [([0, 1], "no_reference"), ([1, 1], "mismatch")])
+def test_locfits_round_off_excuses_only_the_scores_that_it_reaches(ours, status):
+    at = {"at": np.array([0.1, 0.9])}
+    assert status_against_zeros(lambda at: ours, at, precise_at=lambda at: at < 0.5) == status
 
 
 @pytest.mark.r

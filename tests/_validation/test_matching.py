@@ -103,6 +103,23 @@ def test_pythons_round_off_counts_only_where_r_has_zero(
     assert compare(ours, theirs, 1e-8, True).status == expected
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs", "expected"),
+    [
+        ({"a": 1, "b": 2}, {"items": [{"numbers": [1]}, {"numbers": [2]}]}, "mismatch"),
+        (np.array([[1, 2]]), {"numbers": [1, 2], "shape": [2, 1]}, "mismatch"),
+        (["a", "b"], {"text": ["a", "c"]}, "mismatch"),
+        ("2024-01-05 09:00:00", {"text": ["2024-01-05 10:00:00"]}, "mismatch"),
+        ("2024-01-05 09:00:00 +0000", {"text": ["2024-01-05 09:00:00 +0100"]}, "mismatch"),
+        ("2024-01-05 09:00:00 +0000", {"text": ["2024-01-05 10:00:00 +0100"]}, "pass"),
+        ("<NA>", {"text": ["<NA>"]}, "not_compared"),
+        (np.nan, {"numbers": [None]}, "not_compared"),
+    ],
+)
+def test_names_shapes_and_text_must_agree_too(ours, theirs, expected):
+    assert compare(from_python(ours), from_r(theirs), 1e-8, True).status == expected
+
+
 def test_a_polars_frame_has_names_too():
     polars = pytest.importorskip("polars")
     matrix = {"numbers": [1, 2], "columns": ["a", "b"], "shape": [1, 2]}

@@ -19,7 +19,6 @@ def test_one_mismatch_fails_the_run():
     assert "<img" in bad._repr_html_()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("statuses", "verdict"),
     [
@@ -28,6 +27,7 @@ def test_one_mismatch_fails_the_run():
         ("pass crash", "incomplete"),
         ("pass timeout", "incomplete"),
         ("pass not_compared", "incomplete"),
+        ("pass not_recorded", "incomplete"),
         ("no_reference opinion", "incomplete"),
         ("pass python_error", "failed"),
         ("mismatch timeout", "failed"),
@@ -38,4 +38,9 @@ def test_the_verdict_and_its_words(statuses, verdict):
     assert (result.verdict, result.passed) == (verdict, verdict == "passed")
     said = [word for word in ("passed", "incomplete", "failed") if word in str(result).lower()]
     assert said == [verdict]
-    assert "<img" in result._repr_html_()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("statuses", ["pass python_error r_error", "no_reference opinion"])
+def test_checks_without_a_gap_do_not_spoil_the_figure(statuses):
+    assert "<img" in result_with(*statuses.split())._repr_html_()
