@@ -18,6 +18,8 @@ from calibridge._rows.rows import Rows
 class BetaCalibrator(Calibrator):
     """``sigmoid(c_ + a_ * ln(s) - b_ * ln(1 - s))``, fitted by maximum likelihood.
 
+    This is the beta calibration of Kull, Silva Filho and Flach (2017).
+
     Parameters
     ----------
     parameters : {"abm", "am", "ab"}

@@ -14,6 +14,7 @@ from calibridge._rows.rows import Rows
 class InterceptCalibrator(Calibrator):
     """``sigmoid(intercept_ + logit(s))``: one shift, which makes the mean score the event rate.
 
+    A change of prevalence alone needs just such a shift (Saerens, Latinne and Decaestecker, 2002).
     ``standard_errors_`` holds that of the intercept, for independent rows.
     """
 

@@ -8,7 +8,7 @@ from calibridge._rows.rows import Rows
 
 
 class IsotonicCalibrator(Calibrator):
-    """The least-squares non-decreasing fit, with tied scores merged. Takes any finite score.
+    """The least-squares non-decreasing fit (Zadrozny and Elkan, 2002). Takes any finite score.
 
     Parameters
     ----------

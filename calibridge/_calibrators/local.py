@@ -13,8 +13,8 @@ from calibridge._rows.rows import Rows
 class LocalCalibrator(Calibrator):
     """R's ``locfit(y ~ lp(s, nn, deg), kern)``, clipped to [0, 1]. Takes any finite score.
 
-    Least-squares polynomials are fitted at locfit's vertices and interpolated as it does. The
-    map need not be monotone. A bare ``locfit(y ~ lp(s))`` is
+    Least-squares polynomials are fitted at locfit's vertices and interpolated as it does
+    (Loader, 1999). The map need not be monotone. A bare ``locfit(y ~ lp(s))`` is
     ``LocalCalibrator(nn=0.7, degree=2, kernel="tricube")``.
 
     Parameters

@@ -35,7 +35,7 @@ class MulticlassCalibrator(TransformerMixin, BaseEstimator):
     method : {"shrinkage", "temperature"}
         ``"shrinkage"`` stays near the scores until the rows say otherwise, and can then mend a
         wrong confidence, a single class and confusions between classes. ``"temperature"`` is
-        scikit-learn's temperature scaling. ``docs/methods.md`` describes both.
+        temperature scaling (Guo and others, 2017). ``docs/methods.md`` describes both.
     classes : list of labels, optional
         The label of each column. The default is a frame's column names, if the labels are among
         them; or else the sorted labels, as in scikit-learn, if there is one for each column; or

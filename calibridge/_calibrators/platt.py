@@ -15,7 +15,7 @@ CLIP = 1e-6
 
 
 class PlattCalibrator(Calibrator):
-    """Logistic regression of the outcome on the score: ``sigmoid(intercept_ + slope_ * x)``.
+    """Logistic regression on the score: ``sigmoid(intercept_ + slope_ * x)`` (Cox, 1958).
 
     Parameters
     ----------
@@ -23,7 +23,7 @@ class PlattCalibrator(Calibrator):
         x is the log-odds of the score clipped to [1e-6, 1 - 1e-6], or any finite score as it is.
     smooth_targets : bool
         Fit to ``(n1 + 1) / (n1 + 2)`` for the n1 events and ``1 / (n0 + 2)`` for the n0 others,
-        which keeps the fit finite when the classes are separated.
+        which keeps the fit finite when the classes are separated (Platt, 1999).
 
     Attributes
     ----------

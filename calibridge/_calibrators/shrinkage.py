@@ -10,8 +10,8 @@ class ShrinkageCalibrator(Calibrator):
     """A monotone spline in log-odds, with a Gaussian prior centred on the identity.
 
     Few rows move it little; many rows let it take any rising shape. The prior's strength is
-    averaged over by marginal likelihood, so there is nothing to tune. ``docs/methods.md`` has
-    the formula.
+    averaged over by marginal likelihood, so there is nothing to tune. The method is
+    calibridge's own: see ``docs/derivations.md``.
 
     Examples
     --------

@@ -151,10 +151,11 @@ def _tested_cuts(cuts: int) -> Indices:
 
 
 def _in_sequence(share: Share, limit: float, tail: float) -> Flags:
-    """Precision can rise and fall, so cuts are tested in a fixed order (a fallback procedure).
+    """Precision can rise and fall, so cuts are tested by a fallback procedure (Wiens, 2003).
 
-    The top few rows can show nothing, and how many can is not known. So there are several
-    starts, each with a part of `tail`, which is handed down the cuts until one fails.
+    The top few rows can show nothing, and how many can is not known. So there are several starts,
+    each with a part of `tail`, which is handed down the cuts until one fails. Where they lie is
+    calibridge's own: see ``docs/derivations.md``.
     """
     size = share.good + share.bad
     passed = np.zeros(len(size), dtype=bool)

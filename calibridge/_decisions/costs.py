@@ -94,7 +94,7 @@ class Costs:
 
     @property
     def bayes_threshold(self) -> Any:
-        """Elkan's ``(fp - tn) / (fp - tn + fn - tp)``, at which `gain` is 0."""
+        """``(fp - tn) / (fp - tn + fn - tp)``, at which `gain` is 0 (Elkan, 2001)."""
         alarm, miss = self.fp - self.tn, self.fn - self.tp
         if not self.varying:
             return alarm / (alarm + miss)

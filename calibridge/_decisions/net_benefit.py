@@ -129,6 +129,10 @@ def _share_of_one_unit(rows: Rows, in_class: Flags) -> float:
 
 
 def _half_widths(spread: Spread, effects: Floats) -> Floats:
-    """``a + √(reach² + a²)`` with ``a = z² stake / 2``: as Wilson's, it never shrinks to 0."""
+    """``a + √(h² + a²)`` for the t interval's half-width h, and ``a = z² effect / 2``.
+
+    Like that of Wilson (1927), it never shrinks to 0. It is calibridge's own: see
+    ``docs/derivations.md``.
+    """
     shift = 1.96**2 * effects / 2
     return shift + np.hypot(spread.half_width(), shift)

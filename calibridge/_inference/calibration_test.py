@@ -19,11 +19,12 @@ _SMALL = 0.005
 def calibration_p_value(
     bootstrap: Bootstrap, draws: int, generator: np.random.Generator, *, by_bucket: bool
 ) -> float:
-    """A minimum-p test, judged against its own redraws.
+    """A minimum-p test, judged against its own bootstrap (Westfall and Young, 1993).
 
-    With ``S(f) = Σ f(s) (y - s)``, each statistic is ``ΣS²`` over a family of functions:
-    a constant; a slope; as in Neyman's smooth test, the first 4, 7 and 12 cosine waves; and,
-    `by_bucket`, each bucket alone, which is Pearson's chi-square.
+    With ``S(f) = Σ f(s) (y - s)``, each statistic is ``ΣS²`` over a family of functions: a
+    constant; a slope; the first 4, 7 and 12 cosines, as in a smooth test (Neyman, 1937); and,
+    `by_bucket`, each bucket alone, which is Pearson's chi-square. The combination is calibridge's
+    own: see ``docs/derivations.md``.
     """
     buckets, features = bootstrap.buckets, _features(bootstrap.buckets)
     rates = np.vstack([buckets.rates, bootstrap.rates(buckets.scores, draws, generator)])

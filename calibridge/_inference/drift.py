@@ -1,7 +1,7 @@
 """Evidence that calibration has drifted, which may be looked at again and again.
 
-It is an e-process: the wealth of a gambler who bets against the scores. By Ville's inequality, it
-ever reaches 20 times the stakes with a chance of at most 5%.
+It is a mixture e-process E, so ``P(E ever reaches 1 / alpha) <= alpha`` (Ville, 1939). The
+alternatives that it mixes are calibridge's own: see ``docs/derivations.md``.
 """
 
 import numpy as np

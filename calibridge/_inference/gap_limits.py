@@ -1,8 +1,8 @@
-"""Limits for the mean gap between score and true event rate, which noise always inflates.
+"""Limits for the mean gap between score and true event rate, which sampling error inflates.
 
-The rows are cut into bins, and T is the mean of the bins' observed gaps, or of their squares. True
-rates for the bins give T a mean and a variance, by the binomial. The limits are the least and the
-greatest true gap among all the rates under which T is no surprise, so they assume no shape.
+T is the mean of the bins' observed gaps, or of their squares. True rates for the bins give T a mean
+and a variance, by the binomial. The limits are the least and the greatest true gap among all the
+rates that a normal test of T accepts. The method is calibridge's own: see ``docs/derivations.md``.
 """
 
 from typing import NamedTuple
@@ -72,10 +72,8 @@ class GapLimits:
         return self._limit(self._observed, tail, -1)
 
     def _limit(self, observed: float, tail: float, side: int) -> float:
-        """The extreme of the gap where ``mean(T) - side * z * sd(T)`` is the observed T.
-
-        With sd replaced by its tangent in the variance, every term is a sum over bins. So for any
-        Lagrange multiplier, each bin's rate is chosen by itself, and the result is a safe bound.
+        """The extreme of the gap where ``mean(T) - side * z * sd(T)`` is the observed T, bounded by
+        the Lagrangian dual, with the sd replaced by its tangent in the variance.
         """
         gaps, means, variances = self._tried
         variances = variances * self._dependence * self._bootstrap.korn_graubard(tail)
@@ -102,7 +100,7 @@ def _dual(values: Floats, costs: Floats, budget: float) -> tuple[float, Indices]
 
 
 def _crossing(rates: Floats, scores: Floats, cases: Floats) -> Floats:
-    """How far, on average, a binomial rate falls on the far side of the score from the true one."""
+    """``E max(s - X / n, 0)`` for binomial X of a rate above the score s; mirrored if below."""
     rates, scores = (np.where(rates < scores, 1 - of, of) for of in (rates, scores))
     most = np.minimum(np.floor(cases * scores), cases - 1)
     # The chance of at most so many events; and of one fewer, in one case fewer.
@@ -112,7 +110,7 @@ def _crossing(rates: Floats, scores: Floats, cases: Floats) -> Floats:
 
 
 def mean_gap_limits(curve: SmoothCurve, tail: float) -> tuple[float, float]:
-    """Of the event rate less the mean score, by Clopper and Pearson's exact method.
+    """Exact limits (Clopper and Pearson, 1934) of the event rate, less the mean score.
 
     Under a design, the rows are as many as would be equally precise (Korn and Graubard, 1998).
     """

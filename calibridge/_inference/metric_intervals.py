@@ -48,7 +48,7 @@ class MetricIntervals:
         return SmoothCurve(self.sample.rows, self.sample.buckets)
 
     def of_smooth(self, name: str, value: float, influence: Influence) -> Interval:
-        """A t interval, on the metric's own scale."""
+        """A t interval from the influence function, by the delta method on the metric's scale."""
         spread = influence.spread(self.coarse.cohort)
         if name == "uncertainty" or (name == "observed_expected" and not self.has_events):
             if not self.has_units:
@@ -77,7 +77,7 @@ class MetricIntervals:
         return Interval(*self._exact_risks(), spread.error) if self.has_units else Interval()
 
     def _exact_risks(self) -> tuple[float, float]:
-        """Clopper and Pearson's limits."""
+        """Clopper and Pearson (1934), on the effective cases."""
         view = self.sample.view
         totals = np.array([[min(view.total_events, view.total_rows)], [view.total_rows]])
         events, cases = self.coarse.cohort.variance.binomial_counts(np.empty(0), *totals)
@@ -107,7 +107,11 @@ class MetricIntervals:
         return Interval(min(limits.lower(0.025), value, 1), min(max(upper, value), 1))
 
     def of_gap(self, lower_tail: float, upper_tail: float) -> tuple[float, float]:
-        """One-sided limits of the true mean gap, which is never less than the gap of the means."""
+        """One-sided limits of the true mean gap, which is never less than the gap of the means.
+
+        Three lower limits split their tail, by Bonferroni's inequality. The upper ones need not, as
+        the greatest is taken: an intersection-union test (Berger, 1982).
+        """
         limits = self._gap_limits(self._stretches, 1)
         low, high = mean_gap_limits(self.curve, lower_tail / 4)
         lower = max(low, -high, limits.lower(lower_tail / 2))
@@ -121,10 +125,10 @@ class MetricIntervals:
 
     @cached_property
     def _stretches(self) -> Indices:
-        """The first buckets of stretches with equal parts of the noise. A grade stands alone."""
+        """The first buckets of stretches with equal sums of sds. A grade stands alone."""
         buckets = self.sample.buckets
-        noise = buckets.shares * np.sqrt(buckets.scores * (1 - buckets.scores) + 1e-12)
-        stretch = np.floor(_BINS * (noise.cumsum() - noise / 2) / noise.sum())
+        sds = buckets.shares * np.sqrt(buckets.scores * (1 - buckets.scores) + 1e-12)
+        stretch = np.floor(_BINS * (sds.cumsum() - sds / 2) / sds.sum())
         is_cut = np.diff(stretch) > 0
         if (filled := self.sample.filled_values) is not None:
             is_cut |= filled[1:] | filled[:-1]
@@ -151,8 +155,8 @@ def paired_interval(
 
 
 def combined_interval(a: float, of_a: Interval, b: float, of_b: Interval) -> Interval:
-    """Zou and Donner's MOVER: ``a - b`` less the hypotenuse of a's reach down and b's reach up,
-    and likewise above. It gains nothing by pairing.
+    """The MOVER (Zou and Donner, 2008): ``a - b - √((a - lower a)² + (upper b - b)²)``, and
+    likewise above. It gains nothing by pairing.
     """
     return Interval(
         a - b - math.hypot(a - of_a.lower, of_b.upper - b),

@@ -1,4 +1,4 @@
-"""Inference on paired costs: t-test, Wilcoxon, TOST, and allowances for overlap and many tests."""
+"""Inference on paired costs: t-test, Wilcoxon, TOST, and corrections for overlap and many tests."""
 
 import math
 from dataclasses import dataclass
@@ -61,8 +61,8 @@ def paired_comparison(
         ``t_stat`` and its two-sided ``p_value``; ``wilcoxon_p``; ``cohens_dz``; ``n_higher``
         of ``n_pairs`` with A above B; ``tost_p``, the larger one-sided p-value at ``margin``;
         ``smallest_margin``, beyond which TOST rejects; and ``verdict``: ``equivalent`` if TOST
-        rejects at 5%, else ``lower`` or ``higher`` if the interval excludes 0, else
-        ``inconclusive``.
+        (Schuirmann, 1987) rejects at 5%, else ``lower`` or ``higher`` if the interval excludes 0,
+        else ``inconclusive``.
 
     Examples
     --------
@@ -80,8 +80,9 @@ def paired_comparison(
 
 
 def overlap_inflation(diffs: Floats, test_share: float, in_order: bool) -> float:
-    """The factor on a mean's standard error: Nadeau and Bengio's ``√(1 + n t / (1 - t))`` for a
-    test share t, times AR(1)'s ``√((1 + r) / (1 - r))`` if windows come `in_order`.
+    """The factor on a mean's standard error: ``√(1 + n t / (1 - t))`` for a test share t (Nadeau
+    and Bengio, 2003; Bouckaert and Frank, 2004), times AR(1)'s ``√((1 + r) / (1 - r))`` if windows
+    come `in_order`.
     """
     variance = 1 + len(diffs) * test_share / (1 - test_share)
     if in_order and np.ptp(diffs):
@@ -157,7 +158,7 @@ def verdict(mean_diff: float, p_value: float, tost_p: float) -> str:
 
 
 def holm(p_values: ArrayLike, weights: ArrayLike = 1) -> Floats:
-    """Holm's adjustment: the running maximum of ``(m - i + 1) p(i)``. NaN does not count in m.
+    """The running maximum of ``(m - i + 1) p(i)`` (Holm, 1979). NaN does not count in m.
 
     With weights, each p is over its own, and their sum from there on stands for ``m - i + 1``.
     """
@@ -178,7 +179,9 @@ def _rejoin_ties(diffs: Floats, tolerance: float) -> Floats:
 
 
 def _signed_rank_p(nonzero: Floats, n_pairs: int) -> float:
-    """Wilcoxon's two-sided p, exact where SciPy's is. Counted here, as permutations are slow."""
+    """The signed-rank test's two-sided p (Wilcoxon, 1945), exact where SciPy's is. It is counted
+    here, as SciPy's permutations are slow.
+    """
     sizes = np.sort(abs(nonzero))
     # Twice the mid-ranks, which makes them whole numbers.
     ranks = sizes.searchsorted(abs(nonzero)) + sizes.searchsorted(abs(nonzero), side="right") + 1

@@ -24,7 +24,12 @@ class Pooled(NamedTuple):
 
 
 def pool(values: Floats, variances: Floats) -> Pooled:
-    """REML, with Knapp and Hartung's interval and Higgins's prediction interval, both 95%."""
+    """The mean under weights ``w = 1 / (v + τ²)``, with τ² by REML (Debray and others, 2017).
+
+    Its variance is ``max(Q / (k - 1), 1) / Σw`` for ``Q = Σw (value - mean)²``, on k - 1 degrees of
+    freedom (Knapp and Hartung, 2003). A prediction adds τ², on k - 2 (Higgins, Thompson and
+    Spiegelhalter, 2009). Both are 95%. The test is of Q at τ = 0 as a chi-square.
+    """
 
     def fit(between: float) -> tuple[Floats, float, Floats]:
         weights = 1 / (variances + between)

@@ -37,8 +37,10 @@ def most_deviant(tally: Tally, families: list[tuple[float, Flags]]) -> tuple[flo
 
 
 def _hunter(deviate: float, correlations: Floats) -> float:
-    """Hunter's (1976) bound on the chance that any of these normals is as far out: one's chance,
-    and along a tree that joins the most alike, each other's of being so when its neighbour is not.
+    """Hunter's (1976) bound on the chance that any of these normals is beyond ±z.
+
+    It is ``2 Φ(-z) + 4 Σ T(z, √((1 - r) / (1 + r)))``, over the correlations r along a tree that
+    joins the most alike, where T is the function of Owen (1956).
     """
     joined = (2 - minimum_spanning_tree(2 - abs(correlations).clip(max=1)).data).clip(0)
     crossings = owens_t(deviate, np.sqrt((1 - joined) / (1 + joined)))
@@ -46,7 +48,9 @@ def _hunter(deviate: float, correlations: Floats) -> float:
 
 
 def rates(tally: Tally, members: Flags, alpha: float) -> dict[str, Floats]:
-    """Each segment's observed rate, with exact limits that miss with a chance of `alpha`."""
+    """Each segment's observed rate, with limits (Clopper and Pearson, 1934) on its effective cases
+    that miss with a chance of `alpha`.
+    """
     observed, expected, alike = tally.means(members)
     cases = tally.cases(members, alpha / 2).clip(1e-6)
     _, lower, upper = binomial_interval(observed * cases, cases, 1 - alpha, "exact")

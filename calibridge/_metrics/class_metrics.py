@@ -1,4 +1,8 @@
-"""The metrics of a whole model of several classes."""
+"""The metrics of a whole model of several classes.
+
+The ``ece`` of the top label pools the classes (Guo and others, 2017), where Gupta and Ramdas (2022)
+also condition on the label. The classwise one is that of Kull and others (2019).
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -47,12 +47,12 @@ def true_mse(true_probabilities: Floats, scores: Floats) -> float:
 
 
 def brier(sample: Sample) -> float:
-    """Brier's score: the mean of ``(s - y)²``."""
+    """The mean of ``(s - y)²`` (Brier, 1950)."""
     return sample.exact_losses.get("brier") or mean_loss(sample.rows, squared_loss)
 
 
 def log_loss(sample: Sample) -> float:
-    """The logarithmic score: the mean of ``-y ln s - (1 - y) ln(1 - s)``."""
+    """The logarithmic score: the mean of ``-y ln s - (1 - y) ln(1 - s)`` (Good, 1952)."""
     rows = sample.rows
     if rows.events[rows.scores == 0].any() or rows.non_events[rows.scores == 1].any():
         caution(
@@ -71,7 +71,7 @@ def auc(sample: Sample) -> float:
 
 
 def scaled_brier(sample: Sample) -> float:
-    """The index of prediction accuracy: ``1 - brier / uncertainty``."""
+    """The index of prediction accuracy: ``1 - brier / uncertainty`` (Kattan and Gerds, 2018)."""
     if not sample.rows.has_both_classes:
         caution("undefined", "With one class only, scaled_brier is NaN.")
         return math.nan
@@ -97,7 +97,7 @@ def observed_expected(sample: Sample) -> float:
 
 
 def spiegelhalter_z(sample: Sample) -> float:
-    """Spiegelhalter's ``Σ(y - s)(1 - 2s)`` over its sd, as binomial ``√Σ(1 - 2s)² s(1 - s)``."""
+    """``Σ(y - s)(1 - 2s) / √Σ(1 - 2s)² s(1 - s)``, or by the design's sd (Spiegelhalter, 1986)."""
     view, excess, variance = sample.view, 0.0, 0.0
     for part in blocks(len(view)):
         scores = view.scores[part]
@@ -114,7 +114,7 @@ def spiegelhalter_z(sample: Sample) -> float:
 
 
 def ece(sample: Sample) -> float:
-    """Expected calibration error: the mean of ``|mean s - mean y|`` over equal-width bins."""
+    """Mean ``|mean s - mean y|`` over equal-width bins (Naeini, Cooper and Hauskrecht, 2015)."""
     return sample.uniform_bins.average(sample.uniform_bins.gaps)
 
 
@@ -124,12 +124,12 @@ def mce(sample: Sample) -> float:
 
 
 def qmse(sample: Sample) -> float:
-    """The mean of ``(mean s - mean y)²`` over quantile bins."""
+    """The mean ``(mean s - mean y)²`` over quantile bins (Fernandes Machado and others, 2024)."""
     return sample.quantile_bins.average(sample.quantile_bins.gaps**2)
 
 
 def hosmer_lemeshow(sample: Sample) -> float:
-    """The sum of ``(O - E)² / (E (1 - E / n))`` over quantile bins of n rows."""
+    """``Σ(O - E)² / (E (1 - E / n))`` over quantile bins of n rows (Hosmer and Lemeshow, 1980)."""
     if not sample.cohort.variance.is_binomial:
         raise InputError(
             "hosmer_lemeshow needs independent cases, so it cannot be combined with "
@@ -158,12 +158,13 @@ def bin_accuracy(sample: Sample, threshold: float) -> Floats:
 
 
 def ece_chapter(sample: Sample, threshold: float = 0.5) -> float:
+    """The mean ``|accuracy - mean s|`` over quantile bins (Fernandes Machado and others, 2024)."""
     bins = sample.quantile_bins
     return bins.average(abs(bin_accuracy(sample, threshold) - bins.mean_score))
 
 
 def density_weighted_error(points: Floats, curve: Floats, density: Floats) -> float:
-    """``Σ f(t) (t - curve(t))² / Σ f(t)`` over the points t: both `wmse` and `lcs`."""
+    """``Σf(t) (t - curve(t))² / Σf(t)``: `wmse` and `lcs` (Fernandes Machado and others, 2024)."""
     return float(density @ (points - curve) ** 2 / density.sum())
 
 
@@ -182,7 +183,7 @@ def lcs(sample: Sample) -> float:
 
 
 def ici(sample: Sample) -> float:
-    """The integrated calibration index: the mean of ``|loess(s) - s|``."""
+    """Integrated calibration index: the mean ``|loess(s) - s|`` (Austin and Steyerberg, 2019)."""
     return float(sample.view.weigh(sample.loess_gaps).sum() / sample.view.total_rows)
 
 
@@ -207,10 +208,12 @@ def brier_after_isotonic(sample: Sample) -> float:
 
 
 def miscalibration(sample: Sample) -> float:
-    """CORP's ``brier(s) - brier(isotonic fit)``. The floor removes round-off alone."""
+    """``brier(s) - brier(isotonic fit)`` (Dimitriadis, Gneiting and Jordan, 2021). The floor
+    removes round-off alone.
+    """
     return max(brier(sample) - brier_after_isotonic(sample), 0.0)
 
 
 def discrimination(sample: Sample) -> float:
-    """CORP's ``uncertainty - brier(isotonic fit)``, with the same floor."""
+    """Their ``uncertainty - brier(isotonic fit)``, with the same floor."""
     return max(uncertainty(sample) - brier_after_isotonic(sample), 0.0)

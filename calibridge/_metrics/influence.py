@@ -1,4 +1,4 @@
-"""Influence functions, by the delta method: each row's part in a metric's error."""
+"""Influence functions (Hampel, 1974), by the delta method: each row's part in a metric's error."""
 
 from typing import NamedTuple
 
@@ -67,7 +67,9 @@ def observed_expected(sample: Sample) -> Influence:
 
 
 def auc(sample: Sample) -> Influence:
-    """DeLong's placements: the share of the other class that each row is ranked rightly against."""
+    """From the placements: the share of the other class that each row is ranked rightly against
+    (DeLong, DeLong and Clarke-Pearson, 1988).
+    """
     rows, order = sample.cohort, sample.cohort.scores.argsort()
     ranked, tie = rows.scores[order], np.empty(len(rows), dtype=np.intp)
     tie[order] = np.append(0, ranked[1:] > ranked[:-1]).cumsum()

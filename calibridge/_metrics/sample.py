@@ -144,7 +144,9 @@ class Sample:
 
     @cached_property
     def logistic_fits(self) -> dict[str, LogisticFit]:
-        """The regressions whose last coefficients are the calibration intercept and slope."""
+        """``logit P(y) = a + logit s`` and ``a + b logit s``, whose last coefficients are the
+        calibration intercept and slope (Cox, 1958).
+        """
         if not self.rows.has_both_classes:
             caution(
                 "undefined", "With one class only, the calibration intercept and slope are NaN."

@@ -48,7 +48,7 @@ class SmoothCurve:
         return fit_spline(basis, self._spline.straight, rates.clip(max=1 - 1e-13), weights)
 
     def _worth_of_weight(self) -> float:
-        """One over Rao and Scott's mean design effect, of the bends that a fit sees first.
+        """One over the mean design effect (Rao and Scott, 1981) of the bends that a fit sees first.
 
         Centres that differ in level blur the curve's height far more than its shape.
         """

@@ -21,7 +21,7 @@ def _z(alpha: float) -> float:
 
 
 def _exact(x: Floats, n: Floats, alpha: float) -> Limits:
-    """Clopper-Pearson: the outer quantiles of Beta(x, n - x + 1) and Beta(x + 1, n - x)."""
+    """Quantiles of Beta(x, n - x + 1) and Beta(x + 1, n - x) (Clopper and Pearson, 1934)."""
     lower, upper = np.zeros_like(x), np.ones_like(x)
     special.betaincinv(x, n - x + 1, alpha / 2, out=lower, where=x > 0)
     special.betaincinv(x + 1, n - x, 1 - alpha / 2, out=upper, where=x < n)
@@ -36,7 +36,7 @@ def _asymptotic(x: Floats, n: Floats, alpha: float) -> Limits:
 
 
 def _agresti_coull(x: Floats, n: Floats, alpha: float) -> Limits:
-    """Agresti-Coull: Wald's interval for ``x + z^2 / 2`` events in ``n + z^2`` rows."""
+    """Wald's interval for ``x + z² / 2`` events in ``n + z²`` rows (Agresti and Coull, 1998)."""
     added = _z(alpha) ** 2
     return _asymptotic(x + added / 2, n + added, alpha)
 
@@ -47,7 +47,7 @@ def _score_limit(p: Floats, n: Floats, z: float) -> Floats:
 
 
 def _wilson(x: Floats, n: Floats, alpha: float) -> Limits:
-    """Wilson's score: ``(p + z^2 / 2n ± z sqrt(p (1 - p) / n + z^2 / 4n^2)) / (1 + z^2 / n)``."""
+    """``(p + z² / 2n ± z √(p (1 - p) / n + z² / 4n²)) / (1 + z² / n)`` (Wilson, 1927)."""
     return _score_limit(x / n, n, -_z(alpha)), _score_limit(x / n, n, _z(alpha))
 
 
@@ -63,7 +63,7 @@ def _prop_test(x: Floats, n: Floats, alpha: float) -> Limits:
 
 
 def _bayes(x: Floats, n: Floats, alpha: float) -> Limits:
-    """The highest-density interval of the Jeffreys posterior, Beta(x + 1/2, n - x + 1/2)."""
+    """The highest-density interval of the posterior Beta(x + 1/2, n - x + 1/2) (Jeffreys, 1946)."""
     a, b = x + 0.5, n - x + 0.5
 
     def limits(tail: Floats, a: Floats, b: Floats) -> Floats:

@@ -34,7 +34,7 @@ class Bins:
 
 
 def quantiles(view: SortedScores, probabilities: Floats) -> Floats:
-    """R's type 7 quantiles: interpolated linearly at rank ``1 + (rows - 1) * probability``.
+    """Type 7 of Hyndman and Fan (1996): linear at the rank ``1 + (rows - 1) * probability``.
 
     They are R's to the bit; `np.quantile` rounds differently, and moves bins.
     """

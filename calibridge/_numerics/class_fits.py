@@ -34,7 +34,7 @@ _SETTLED, _MOST_STEPS = 0.1, 100
 
 
 def fit_temperature(probabilities: Floats, outcomes: Indices, weights: Floats) -> TemperatureMap:
-    """The least log loss, with the temperature between exp(-10) and exp(10)."""
+    """``softmax(ln p / T)`` of least log loss (Guo and others, 2017), for ``|ln T| <= 10``."""
     logs = TemperatureMap.logs(probabilities)
     observed = weights @ logs[np.arange(len(logs)), outcomes]
 
@@ -56,8 +56,8 @@ def fit_softmax(probabilities: Floats, outcomes: Indices, weights: Floats) -> So
     """The posterior mode, under Gaussian priors that centre on leaving the scores alone.
 
     The shared line, the classes' own terms and the cross terms each have a factor on their prior
-    variance. At each of Newton's steps, MacKay's (1992) updates take the factors to the greatest
-    Laplace evidence, with one imagined parameter for each that says that it is 1.
+    variance, which MacKay's (1992) updates take to the greatest Laplace evidence. The terms and
+    priors are calibridge's own: see ``docs/derivations.md``.
     """
     if probabilities.shape[1] > MOST_CLASSES:
         raise InputError(

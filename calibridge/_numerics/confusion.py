@@ -34,7 +34,7 @@ def standard_rates(view: SortedScores, thresholds: Floats) -> dict[str, Floats]:
 
 
 def area_under_roc(view: SortedScores) -> float:
-    """The AUC, by the Mann-Whitney count: ``P(s1 > s0) + P(s1 = s0) / 2``, s1 being an event's."""
+    """``P(s1 > s0) + P(s1 = s0) / 2``, s1 being an event's score (Hanley and McNeil, 1982)."""
     view = view.merge_ties()
     others = (1 if view.weights is None else view.weights) - view.events
     at_or_above = view.total_events - view.events_below[:-1]

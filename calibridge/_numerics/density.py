@@ -65,7 +65,7 @@ def _spread_over_nodes(
 
 
 def _bandwidth(scores: Floats, total: float) -> float:
-    """Silverman's rule on the 3n reflected values: ``0.9 min(sd, IQR / 1.34) (3n)^(-1/5)``."""
+    """``0.9 min(sd, IQR / 1.34) (3n)^(-1/5)`` of the 3n reflected values (Silverman, 1986)."""
     n = len(scores)
     squares = 3 * float(np.einsum("i,i", scores, scores)) - 4 * total + 4 * n
     sd = math.sqrt((squares - (2 * n - total) ** 2 / (3 * n)) / (3 * n - 1))

@@ -1,4 +1,4 @@
-"""Isotonic regression by pooling adjacent violators."""
+"""Isotonic regression by pooling adjacent violators (Ayer and others, 1955)."""
 
 from dataclasses import dataclass
 

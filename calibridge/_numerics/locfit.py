@@ -1,4 +1,4 @@
-"""Local regression as R's locfit computes it: fit at a few vertices, and interpolate."""
+"""Local regression as in R's locfit (Loader, 1999): fit at a few vertices, and interpolate."""
 
 import math
 from collections.abc import Callable

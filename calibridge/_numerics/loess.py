@@ -16,7 +16,7 @@ _SEGMENT_SHARE = 0.2
 
 
 def fit_loess(view: SortedScores) -> HermiteMap:
-    """Loess: local parabolas at the cuts of a median tree, joined by Hermite cubics.
+    """Local parabolas at the cuts of a median tree, joined by cubics (Cleveland and Grosse, 1991).
 
     A row at distance d weighs ``(1 - (d / h)^3)^3``, where h reaches the nearest 75% of rows.
     """

@@ -1,8 +1,9 @@
 """Logistic regression on a cubic smoothing spline, whose smoothness the data choose.
 
-The curve is a free straight line plus bends that are penalised by ``∫ f''²``. As in mgcv's REML,
-each strength of penalty is judged by Laplace's marginal likelihood. Where REML takes
-the best, this averages them, so that the band also holds the doubt about the smoothness.
+The curve is a free straight line plus bends that are penalised by ``∫ f''²``. Each strength of
+penalty is judged by Laplace's marginal likelihood, as in mgcv's REML (Wood, 2011). Where REML takes
+the best, this averages them. The priors on the strength are calibridge's own: see
+``docs/derivations.md``.
 """
 
 from dataclasses import dataclass
@@ -69,7 +70,7 @@ class SplineFits:
     def limits(self, basis: Floats, of_gradient: Floats, level: float, widening: float) -> Floats:
         """The posterior's quantiles at each point, given the covariance of the fit's gradient.
 
-        The penalty's part in the variance covers bias.
+        The penalty's part in the variance covers bias, on average over the curve (Wahba, 1983).
         """
         shares = self._posterior(_BAND_PRIOR)
         covariances = self.inverses @ (of_gradient + self.penalties) @ self.inverses

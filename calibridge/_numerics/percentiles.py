@@ -25,7 +25,7 @@ def percentile_interval(draws: Floats, level: float = 0.95) -> Floats:
 
 
 def upper_tail_p(observed: Floats, draws: Floats) -> Floats:
-    """The Monte Carlo p-value, ``(1 + draws at least as large) / (1 + draws)``: never 0."""
+    """``(1 + draws at least as large) / (1 + draws)``: never 0 (Davison and Hinkley, 1997)."""
     as_large = (draws >= observed - 1e-12 * abs(observed)).sum(axis=0)
     p_values = (1 + as_large) / (1 + np.isfinite(draws).sum(axis=0))
     return np.where(np.isnan(observed), np.nan, p_values)

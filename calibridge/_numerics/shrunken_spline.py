@@ -1,8 +1,9 @@
 """A rising spline in log-odds, held near the identity by a prior of learnt strength.
 
-The map is ``g(z) = shift + integral from 0 to z of exp(f)``, with f constant between knots, so
-it rises whatever the data. Shift and f are Gaussian around 0, the identity. Each prior strength
-gives a posterior mode, and the modes are averaged by their Laplace marginal likelihoods.
+The map is ``g(z) = shift + integral from 0 to z of exp(f)`` (Ramsay, 1998), with f constant between
+knots. Shift and f are Gaussian around 0, the identity. Each prior strength gives a posterior mode,
+and the modes are averaged by their Laplace marginal likelihoods (Tierney and Kadane, 1986). The
+prior is calibridge's own: see ``docs/derivations.md``.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""The chapter's data generator."""
+"""The chapter's data generator (Fernandes Machado and others, 2024)."""
 
 from dataclasses import dataclass
 

@@ -92,6 +92,7 @@ def _first_where(
         return low
     high = np.where(holds(low), low, high)
     low = np.where(holds(high - 1), low, high)
+    # SciPy has no search of positions by an exact comparison.
     while (unsettled := low < high).any():
         middle = (low + high) // 2
         found = holds(middle)

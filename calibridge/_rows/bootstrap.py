@@ -43,7 +43,9 @@ class Bootstrap:
         return np.add.reduceat(self.buckets.rows, starts)
 
     def deviance(self, feature: Floats) -> float:
-        """The likelihood ratio of a tilt in log-odds, which holds far out with few events too."""
+        """The likelihood ratio statistic for log-odds shifted by a multiple of `feature`. It is on
+        the scale of a chi-square (Wilks, 1938), and holds far out with few events too.
+        """
         buckets, (excess, variance) = self.buckets, self._excess_and_variance(feature)
         # Newton's first step may be far from the best, but no step can overstate the ratio.
         step = np.clip(excess / variance * abs(feature).max(), -50, 50)
@@ -66,15 +68,16 @@ class Bootstrap:
         return np.maximum(together, apart) / binomial.sum(axis=1)
 
     def korn_graubard(self, tail: float) -> float:
-        """``(t / z)²``: by how much to cut a number of cases that few units have estimated."""
+        """The divisor of `cases`, if their variance was estimated from few units."""
         return float(korn_graubard(self.df, tail)) if self.df else 1.0
 
 
 class WildBootstrap(Bootstrap):
-    """The wild bootstrap: each unit's residuals are multiplied by one random number.
+    """Each unit's residuals times one random number (Wu, 1986; Cameron, Gelbach and Miller, 2008).
 
-    The residuals are scaled to the variance that the probabilities imply. Otherwise rows with
-    fewer events than were predicted would look more precise than they are.
+    The residuals are scaled to the variance that the probabilities imply, and variance is added for
+    heavy rows that the sample lacks. Those two steps are calibridge's own: see
+    ``docs/derivations.md``.
     """
 
     def __init__(self, rows: WeightedRows, buckets: Buckets, fitted: Floats | None) -> None:
@@ -145,7 +148,7 @@ class WildBootstrap(Bootstrap):
         return min(excess**2, scaled) / variance
 
     def cases(self, starts: Indices) -> Floats:
-        """Kish's count, over the design effect of any clusters."""
+        """``(Σw)² / Σw²`` (Kish, 1965), over the design effect of any clusters."""
         rows, products, apart = (
             np.add.reduceat(of, starts)
             for of in (self.buckets.rows, self._weight_products, self._row_squares)

@@ -11,7 +11,7 @@ from calibridge._numerics.hazards import Hazards, RiskSets
 from calibridge._rows.design import Design, Selection
 from calibridge._rows.units import or_ones
 
-#: Harrell's advice for a regression spline: up to seven knots, and 15 events for each coefficient.
+#: For a regression spline: up to seven knots, and 15 events for each coefficient (Harrell, 2015).
 _MOST_KNOTS, _CENSORED_EACH = 7, 15
 
 
@@ -47,7 +47,7 @@ class Censoring:
         return Censoring(self.horizon, self.times[which], is_censored, exposure, predictors)
 
     def fitted(self, drawn: Floats | None) -> Hazards:
-        """On a natural spline of each predictor, since a line misses loss that bends."""
+        """On a natural spline of each predictor, since a line misses censoring that bends."""
         weights = or_ones(drawn, len(self.times))
         each = int(weights @ self.is_censored + 1e-6) // (_CENSORED_EACH * len(self.predictors))
         levels = np.linspace(0.05, 0.95, min(each + 1, _MOST_KNOTS))
@@ -55,7 +55,9 @@ class Censoring:
         return self._hazards(np.vstack([self.predictors, *bends]), weights).fitted()
 
     def dependence(self, design: Design) -> float:
-        """Bonferroni's p-value from log-rank tests of each predictor and of its square."""
+        """Bonferroni's p-value from log-rank score tests of each predictor and of its square, with
+        the sandwich variance of the score residuals (Lin and Wei, 1989).
+        """
         from scipy.special import stdtr
 
         if not self.is_censored.any():

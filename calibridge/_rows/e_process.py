@@ -1,8 +1,8 @@
-"""The logs of a gambler who shifts that the log-odds are off by a multiple of some `tilt`.
+"""Mixture e-processes (Robbins, 1970) against log-odds that are off by a multiple of `tilt`.
 
-The tilt is by period and by bucket of scores. A stake is set aside for each size of shift, and for
-each period in which it could start. No shift depends on a later period, and none is expected to win
-if the mean gap in every period is within the `margin`.
+The tilt is by period and by bucket of scores. The mixture is over the multiple, and over the period
+in which it starts. The null is a mean gap within `margin` in every period. The mixing weights and
+the term for the margin are calibridge's own: see ``docs/derivations.md``.
 """
 
 import numpy as np
@@ -19,7 +19,7 @@ _MEDIAN_START = 24
 
 
 def _log_prior(count: int) -> Floats:
-    """The log of each starting period's share. The shares of all periods ever sum to 1."""
+    """Of each starting period k: ``h / ((k + h) (k + h + 1))``, which sums to 1 over all k."""
     starts = np.arange(count) + _MEDIAN_START
     return np.log(_MEDIAN_START / (starts * (starts + 1.0)))
 
@@ -27,9 +27,9 @@ def _log_prior(count: int) -> Floats:
 def by_likelihood(
     rows: WeightedRows, periods: Indices, buckets: Indices, tilt: Floats, margin: float
 ) -> Floats:
-    """A shift b wins the likelihood ratio ``exp(b y) / (1 + p (exp(b) - 1))`` on each case.
+    """By period, the log of the mixture of likelihood ratios ``Π exp(b y) / (1 + s (exp(b) - 1))``.
 
-    Taking a bucket's mean score for its rows' scores only lowers that.
+    Taking a bucket's mean score for its rows' scores only lowers it, by Jensen's inequality.
     """
     weights = or_ones(rows.weights, len(rows))
     codes = periods * tilt.shape[1] + buckets
@@ -50,9 +50,10 @@ def by_likelihood(
 def self_normalised(
     rows: WeightedRows, periods: Indices, buckets: Indices, tilt: Floats, margin: float
 ) -> Floats:
-    """A shift b wins ``exp(b ΣT - b² ΣT² / 2)`` on the units' totals T of the residuals.
+    """The same of ``exp(b ΣT - b² ΣT² / 2)``, for the units' totals T of the residuals.
 
-    A cluster is one unit, however many periods it spans.
+    That has a mean of at most 1 if the totals are symmetric (de la Peña, 1999), so here it is
+    approximate. A cluster is one unit, however many periods it spans.
     """
     weights = or_ones(rows.weights, len(rows))
     count, tilted = len(tilt), tilt[periods, buckets]

@@ -44,8 +44,8 @@ class FollowUp:
 
 
 class _Censored(FollowUp):
-    """A row with a known outcome weighs ``1 / G``, for its chance G of not being lost before then:
-    inverse probability of censoring weighting.
+    """Inverse probability of censoring weights (Robins and Rotnitzky, 1992; Gerds and Schumacher,
+    2006): a known outcome weighs ``1 / G``, for its chance G of being uncensored until then.
     """
 
     weights: Floats
@@ -58,7 +58,9 @@ class _Censored(FollowUp):
 
 
 class KaplanMeier(_Censored):
-    """G is the same for all. With competing events, the event rate is then Aalen and Johansen's."""
+    """G is the same for all: ``Π(1 - censored / at risk)`` (Kaplan and Meier, 1958). With competing
+    events, the event rate is then that of Aalen and Johansen (1978).
+    """
 
     def __init__(self, censoring: Censoring, drawn: Floats | None) -> None:
         super().__init__(censoring, drawn)
@@ -74,9 +76,9 @@ class KaplanMeier(_Censored):
         return sums_from(self._censoring.exposure, product(values, self._drawn))
 
     def completed(self, values: Floats) -> Floats:
-        """``w v + ∫ m dM``, for the martingale M of loss and the mean m of the rows that went on.
+        """``w v + ∫ m dM``, for the censoring martingale M and the mean m of the rows that went on.
 
-        The integral allows for the weights' being estimated, which lowers a variance.
+        The integral allows for the weights' being estimated (Bang and Tsiatis, 2000).
         """
         weighted, exposure = self.weights * values, self._censoring.exposure
         imputed = self._among_those_at_risk(weighted) / self._remaining
@@ -97,7 +99,7 @@ class KaplanMeier(_Censored):
 
 
 class ByScores(_Censored):
-    """G is from a proportional-hazards model of loss. The weights are scaled to a mean of 1."""
+    """G is from a proportional-hazards model of censoring. The weights have a mean of 1."""
 
     def __init__(self, censoring: Censoring, drawn: Floats | None) -> None:
         super().__init__(censoring, drawn)

@@ -68,9 +68,9 @@ class Rows(WeightedRows):
         return self.scores + completed
 
     def stabilised(self, parts: Indices) -> "Rows":
-        """The counted rows, each part's weights times its chance of not being lost (Robins, 1999).
-
-        Event rates within the parts stay as they were, but no part rests on a few heavy rows.
+        """The counted rows, with stabilised weights (Robins, Hernán and Brumback, 2000): each
+        part's are multiplied by its mean G. Its event rate stays, but no part rests on a few heavy
+        rows.
         """
         drawn = self.design.weights
         survival = product(or_ones(self.follow_up.censoring_survival, len(self)), drawn)

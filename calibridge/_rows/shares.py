@@ -1,9 +1,8 @@
 """Confidence limits for a share, such as recall or precision, at every cut-off at once.
 
-With independent rows they are Clopper and Pearson's. Their limit compares a gamma variable for the
-good rows with one for the bad rows and one bad row more. Under weights and clusters each gamma
-takes its shape from the units' totals, and the added row is a heavy one, since the rows that a
-sample lacks are the ones that count most.
+With independent rows they are exact (Clopper and Pearson, 1934). Under weights and clusters they
+extend the gamma interval of Fay and Feuer (1997) to a ratio, in a way that is calibridge's own: see
+``docs/derivations.md``.
 """
 
 from dataclasses import dataclass

@@ -1,7 +1,8 @@
 """Segments of the rows, each set against the other rows that have like scores.
 
-This is Cochran, Mantel and Haenszel's comparison, in strata of the score. What is wrong with all
-rows of a score cancels out of it. A segment is some cells of a feature: a row of `members`.
+The statistic is ``Σ(O - E) / √ΣV`` over strata of the score (Cochran, 1954; Mantel and Haenszel,
+1959). What is wrong with all rows of a score cancels out of it. A segment is some cells of a
+feature: a row of `members`.
 """
 
 from functools import cached_property
@@ -158,7 +159,7 @@ class _ResidualTally(Tally):
         return self._flags(members) @ self._known / super().units(members)
 
     def cases(self, members: Flags, tail: float) -> Floats:
-        """Korn and Graubard's, as in `Noise.binomial_counts`, and at most Kish's count."""
+        """``r (1 - r) / se²`` up to Kish's count, over ``(t / z)²`` (Korn and Graubard, 1998)."""
         flags, weight, units = self._flags(members), super().units(members), self.units(members)
         rates, mean = self.means(members)[0], flags @ self._excess / weight
         ones, residuals, both = (
@@ -173,7 +174,7 @@ class _ResidualTally(Tally):
         return np.where(spread > 1e-12, cases, np.minimum(units, kish)) / korn_graubard(df, tail)
 
     def deviates(self, members: Flags) -> Floats:
-        """Of k clusters, the square can be at most k. Student's t makes up for that."""
+        """Of k clusters, z² is at most k. So ``z √((k - 1) / (k - z²))`` is read as Student's t."""
         deviates, k = super().deviates(members), self._design.cluster_count
         if k is None:
             return deviates

@@ -48,8 +48,9 @@ class Units(ABC):
     def spread(self, terms: Floats) -> Spread:
         """Of an estimate whose error is the weighted sum of these terms, which sum to zero.
 
-        The sandwich variance of k units' totals T is ``k / (k - 1) * ΣT²``. Satterthwaite's degrees
-        of freedom, ``2 / (ΣT⁴ / (ΣT²)² - 1 / k)``, fall when a few units make most of it.
+        The sandwich variance of k units' totals T is ``k / (k - 1) * ΣT²`` (Binder, 1983). Its
+        degrees of freedom match two moments (Satterthwaite, 1946): ``2 / (ΣT⁴ / (ΣT²)² - 1 / k)``,
+        and at most k - 1.
         """
         squares = np.square(self.totals(terms))
         units = len(squares) if self.repeats is None else float(self.repeats.sum())
@@ -71,7 +72,7 @@ class Units(ABC):
         return float(totals @ product(totals, self.repeats))
 
     def effective_units(self, chosen: Flags) -> float:
-        """Kish's count, ``(ΣT)² / ΣT²``, where T is a unit's weight in the chosen rows."""
+        """``(ΣT)² / ΣT²``, where T is a unit's weight in the chosen rows (Kish, 1965)."""
         totals = self.totals(chosen.astype(float))
         repeated = product(totals, self.repeats)
         return float(repeated.sum() ** 2 / (repeated @ totals)) if totals.any() else 0.0

@@ -63,7 +63,7 @@ class Sandwich:
         return WildBootstrap(self.rows.counted, buckets, fitted)
 
     def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
-        """Korn and Graubard's ``r (1 - r) / se²`` for a rate r, times ``(z / t)²`` for few units.
+        """``r (1 - r) / se²`` for a rate r, over ``(t / z)²`` (Korn and Graubard, 1998).
 
         It is at most the cases drawn; and where the rate has no error, it is Kish's count.
         """

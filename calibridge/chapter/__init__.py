@@ -1,4 +1,4 @@
-"""The chapter's R interface, name for name and argument for argument.
+"""The chapter's R interface (Fernandes Machado and others, 2024), name for name.
 
 R's tables are data frames here, its lists are dicts, and row numbers start at 0. Random draws
 follow R's stream: `set_seed` is ``set.seed``. ``docs/chapter.md`` lists the departures.
