@@ -22,7 +22,7 @@ READ = {
 FITTING_SHARE = """
 import pathlib, time
 from calibridge._cli import main
-from calibridge._contest import training
+from calibridge._findings.contest import training
 fit, spent = training._fit, []
 def timed(*task):
     start = time.process_time()

@@ -8,23 +8,23 @@ import numpy as np
 import pandas as pd
 
 from calibridge._cautions import caution, recorded_cautions, texts
-from calibridge._contest.arms import Arm, HeldOut, choose_arms
 from calibridge._contest.contest_result import ContestResult
-from calibridge._contest.contrasts import contrast_table, trend
-from calibridge._contest.evidence import Evidence
-from calibridge._contest.recommendation import Recommendation, recommend
-from calibridge._contest.scoring import Scorecard, score_split
-from calibridge._contest.settings import MOST_SEEDS, POOLED, ContestSettings, as_ratios, as_sizes
-from calibridge._contest.splits import Splits, plan_splits
-from calibridge._contest.standings import Standings
 from calibridge._decisions.costs import Costs
 from calibridge._deploy.rule import Rule
 from calibridge._errors import InputError
 from calibridge._files import FilePath
+from calibridge._findings.contest.arms import Arm, HeldOut, choose_arms
+from calibridge._findings.contest.contrasts import contrast_table, trend
+from calibridge._findings.contest.evidence import Evidence
+from calibridge._findings.contest.recommendation import recommend
+from calibridge._findings.contest.record import Recommendation
+from calibridge._findings.contest.scoring import Contest, score_split
+from calibridge._findings.contest.settings import POOLED, ContestSettings, as_ratios, as_sizes
+from calibridge._findings.contest.splits import plan_splits
+from calibridge._findings.contest.standings import Standings
 from calibridge._numerics.arrays import Floats
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
-from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
 from calibridge._rules.basis import Basis, Origin
 from calibridge._rules.part import RulePart
@@ -35,6 +35,8 @@ from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
 from calibridge._tables.spambase import load_spambase
+
+MOST_SEEDS = 1000
 
 
 def run_contest(
@@ -120,8 +122,8 @@ def run_contest(
     families = {}
     if not scores:
         # Importing scikit-learn's models takes a second, which existing scores need not pay.
-        from calibridge._contest.features import feature_table
-        from calibridge._contest.training import choose_families, train
+        from calibridge._findings.contest.features import feature_table
+        from calibridge._findings.contest.training import choose_families, train
 
         families = choose_families(estimators)
     if POOLED in (*scores, *families):
@@ -151,7 +153,7 @@ def run_contest(
         units = design if groups is None else replace(design, clusters=groups[kept])
         dates = None if date is None else date_order(column_of(columns.table, date))[kept]
         splits = plan_splits(outcomes, units, dates, seeds, trains=not scores)
-        decision_rows, test_share = _measure(splits, progress)
+        decision_rows, test_share = splits.measure(progress)
         settings = ContestSettings(
             outcome=outcome,
             event=columns.event,
@@ -179,7 +181,7 @@ def run_contest(
             used = [outcome, group, date, sampling_weight, *named.cluster]
             features = feature_table(columns.table.iloc[kept], used, ignore)
             held, failures = train(families, features, design, splits, cache, n_jobs, progress)
-        standings = _score_all(held, design, splits, arms, settings, n_jobs, progress)
+        standings = _score_all(Contest(settings, arms, design, splits), held, n_jobs, progress)
         if not standings.complete.any():
             raise InputError(f"No model could be trained on every split. {failures[0][2]}")
         problems, contrasts = standings.problems(failures), contrast_table(standings)
@@ -217,29 +219,17 @@ def _check_design(named: DesignColumns, group: str | None, date: str | None) -> 
         )
 
 
-def _measure(splits: Splits, progress: Progress | None) -> tuple[int, float]:
-    """The fewest decision rows in a split, and the test rows' share of those that it uses."""
-    drawn = splits.each(progress)
-    lengths = np.array([[len(part) for part in vars(split).values()] for split in drawn])
-    return int(lengths[:, 2].min()), float(lengths[:, 3].mean() / lengths.sum(axis=1).mean())
-
-
 def _score_all(
+    contest: Contest,
     held: dict[tuple[int, str], Floats],
-    design: Design,
-    splits: Splits,
-    arms: dict[str, Arm],
-    settings: ContestSettings,
     n_jobs: int | None,
     progress: Progress | None,
 ) -> Standings:
-    tasks = [(scores, design, splits, seed, arms, settings) for (seed, _), scores in held.items()]
-    if len(tasks) <= 50 and settings.rows <= 10_000:
+    tasks = [(contest, scores, seed) for (seed, _), scores in held.items()]
+    if len(tasks) <= 50 and contest.settings.rows <= 10_000:
         n_jobs = 1  # starting workers would take longer than this work
-    scored = gather(score_split, tasks, n_jobs=n_jobs, progress=progress, label="Rules")
-    cards, blank = dict(zip(held, scored, strict=True)), Scorecard.blank(settings)
-    seeds, families = range(splits.count), settings.families
-    return Standings([[cards.get((s, name), blank) for name in families] for s in seeds], settings)
+    cards = gather(score_split, tasks, n_jobs=n_jobs, progress=progress, label="Rules")
+    return Standings(dict(zip(held, cards, strict=True)), contest.settings)
 
 
 def _mention_failures(problems: pd.DataFrame) -> None:

@@ -20,9 +20,6 @@ class ClassRule(Rule):
     def _main_figure(self) -> NoReturn:
         raise InputError("A rule of several classes has no figure. Diagnose its probabilities.")
 
-    def _probability_names(self) -> list[str]:
-        return [f"probability_{label}" for label in self.classes]
-
     def _score_columns(self, renamed: Any) -> dict[str, str]:
         names = self.score if renamed is None else checks.as_names(renamed, "score")
         if len(names) != len(self.classes):

@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 _NO_GROUPS = "This rule was fitted without groups, so it takes none."
 
 
+def _cost(name: str) -> Any:
+    about = "A number, a column's name, or None if the rule has no such cost."
+    return property(lambda rule: getattr(rule._costs, name, None), doc=about)
+
+
 @dataclass(frozen=True, eq=False)
 class RuleRecord:
     """All of a `Rule` but its words, its figure and its SQL."""
@@ -46,22 +51,10 @@ class RuleRecord:
             state["_costs"] = Costs(state.pop("cost_fp"), state.pop("cost_fn"))
         vars(self).update({"_origin": Origin(version=None)} | state)
 
-    @property
-    def cost_fp(self) -> Any:
-        """A number, a column's name, or None if the rule has no such cost. So are the rest."""
-        return getattr(self._costs, "fp", None)
-
-    @property
-    def cost_fn(self) -> Any:
-        return getattr(self._costs, "fn", None)
-
-    @property
-    def cost_tp(self) -> Any:
-        return getattr(self._costs, "tp", None)
-
-    @property
-    def cost_tn(self) -> Any:
-        return getattr(self._costs, "tn", None)
+    cost_fp = _cost("fp")
+    cost_fn = _cost("fn")
+    cost_tp = _cost("tp")
+    cost_tn = _cost("tn")
 
     @property
     def costs(self) -> dict[str, dict[str, float]] | None:
@@ -97,11 +90,8 @@ class RuleRecord:
 
     def _added(self, prefix: str) -> list[str]:
         """The names of the columns that it adds to a table."""
-        names = self._probability_names() + ["decision"] * bool(self._decision_type)
-        return [prefix + name for name in names]
-
-    def _probability_names(self) -> list[str]:
-        return ["probability"]
+        names = [f"probability_{label}" for label in self.classes] or ["probability"]
+        return [prefix + name for name in names + ["decision"] * bool(self._decision_type)]
 
     def _score_columns(self, renamed: Any) -> dict[str, str]:
         if isinstance(renamed, list | tuple) and len(renamed) > 1:

@@ -7,12 +7,13 @@ import numpy as np
 from calibridge._calibrators.method_table import METHODS
 from calibridge._cautions import caution, collect_cautions, texts
 from calibridge._errors import InputError
+from calibridge._findings.simulation.record import SAMPLES, SimulationSettings
+from calibridge._findings.simulation.replication import RECORD, replicate
+from calibridge._findings.simulation.summaries import Summaries
 from calibridge._numerics.density import DENSITY_FORMS
 from calibridge._parallel import Progress, run_tasks
 from calibridge._rows import checks
-from calibridge._simulation.replication import RECORD, SAMPLES, SimulationSettings, replicate
 from calibridge._simulation.simulation_result import SimulationResult
-from calibridge._simulation.summaries import Summaries
 
 CHAPTER_SCALES = (1 / 3, 2 / 3, 1.0, 3 / 2, 3.0)
 CHAPTER_METHODS = (

@@ -1,16 +1,14 @@
 """What `simulate` returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-import pandas as pd
-
+from calibridge._findings.simulation.record import SimulationFindings
 from calibridge._report.result import Result
-from calibridge._simulation import simulation_report
-from calibridge._simulation.replication import SimulationSettings
+from calibridge._words import simulation as words
 
 
 @dataclass(frozen=True, eq=False)
-class SimulationResult(Result):
+class SimulationResult(SimulationFindings, Result):
     """The frames that `simulate` describes.
 
     Examples
@@ -19,20 +17,8 @@ class SimulationResult(Result):
     ['metrics', 'tables', 'auc', 'curves']
     """
 
-    _kind, _title = "simulation", "The chapter's simulation"
+    _title = "The chapter's simulation"
     _tables = ("metrics", "tables", "auc", "curves")
-    settings: SimulationSettings
-    notes: tuple[str, ...]
-    metrics: pd.DataFrame = field(repr=False)
-    tables: pd.DataFrame = field(repr=False)
-    auc: pd.DataFrame = field(repr=False)
-    curves: pd.DataFrame = field(repr=False)
-    bins: pd.DataFrame = field(repr=False)
-    thresholds: pd.DataFrame = field(repr=False)
-    histograms: pd.DataFrame = field(repr=False)
-    maps: pd.DataFrame = field(repr=False)
-    points: pd.DataFrame = field(repr=False)
-
-    _summary = simulation_report.brief
-    _report = simulation_report.full
-    _main_figure = simulation_report.main_figure
+    _summary = words.brief
+    _report = words.full
+    _main_figure = words.main_figure

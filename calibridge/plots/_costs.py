@@ -1,17 +1,14 @@
 """Figures of a contest."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator, PercentFormatter
 
+from calibridge._findings.contest.record import ContestFindings
 from calibridge.plots import _style as style
-
-if TYPE_CHECKING:
-    from calibridge._contest.contest_result import ContestResult
 
 _MAIN_RULES = (
     *("raw_tstar", "empirical_raw", "isotonic_tstar", "platt_tstar"),
@@ -27,7 +24,7 @@ _VERDICTS = {
 
 
 def cost_by_size(
-    result: "ContestResult",
+    result: ContestFindings,
     *,
     cost_ratio: float | None = None,
     family: str | None = None,
@@ -65,7 +62,7 @@ def _spaced(sizes: tuple[int, ...]) -> list[int]:
 
 
 def cost_by_ratio(
-    result: "ContestResult",
+    result: ContestFindings,
     *,
     family: str | None = None,
     rules: Iterable[str] | None = None,
@@ -120,7 +117,7 @@ def _rule_lines(
 
 
 def paired_differences(
-    result: "ContestResult",
+    result: ContestFindings,
     *,
     size: int | None = None,
     cost_ratio: float | None = None,

@@ -1,6 +1,6 @@
 """The chapter's figures. `alpha` or `gamma` chooses a distortion; the default is the last."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,19 +8,17 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.patches import Patch
 
 from calibridge._errors import InputError
+from calibridge._findings.simulation.record import METRIC_NAMES, SimulationFindings
 from calibridge._rows import checks
 from calibridge.plots import _style as style
 from calibridge.plots._reliability import draw_curve
-
-if TYPE_CHECKING:
-    from calibridge._simulation.simulation_result import SimulationResult
 
 _CURVES = ("quantile", "moving_average", "all_quantile", "mean_local", "mean_moving_average")
 _BOX = ("least", "lower_quartile", "median", "upper_quartile", "most")
 
 
 def _distortion(
-    result: "SimulationResult", alpha: float | None, gamma: float | None
+    result: SimulationFindings, alpha: float | None, gamma: float | None
 ) -> dict[str, Any]:
     given = [(name, s) for name, s in [("alpha", alpha), ("gamma", gamma)] if s is not None]
     if len(given) > 1:
@@ -30,7 +28,7 @@ def _distortion(
 
 
 def fitted_maps(
-    result: "SimulationResult",
+    result: SimulationFindings,
     *,
     alpha: float | None = None,
     gamma: float | None = None,
@@ -58,7 +56,7 @@ def fitted_maps(
 
 
 def simulated_curve(
-    result: "SimulationResult",
+    result: SimulationFindings,
     *,
     curve: str = "quantile",
     method: str = "uncalibrated",
@@ -109,7 +107,7 @@ def simulated_curve(
 
 
 def threshold_boxes(
-    result: "SimulationResult",
+    result: SimulationFindings,
     *,
     metric: str = "accuracy",
     method: str = "uncalibrated",
@@ -138,7 +136,7 @@ def threshold_boxes(
 
 
 def roc_curves(
-    result: "SimulationResult",
+    result: SimulationFindings,
     *,
     sample: str = "test",
     alpha: float | None = None,
@@ -165,7 +163,7 @@ def roc_curves(
 
 
 def metric_boxes(
-    result: "SimulationResult",
+    result: SimulationFindings,
     *,
     metric: str = "lcs",
     distortion: str | None = None,
@@ -183,7 +181,7 @@ def metric_boxes(
     'auc'
     """
     style.check_kind(result, "simulation")
-    checks.as_choice(metric, "metric", [*result.metrics.columns[5:], "auc"])
+    checks.as_choice(metric, "metric", [*METRIC_NAMES, "auc"])
     distortion = distortion or result.settings.distortions[-1][0]
     source = result.auc if metric == "auc" else result.metrics
     table = style.rows_where(source, distortion=distortion, sample=sample)

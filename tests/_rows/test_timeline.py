@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import calibridge as cb
-from calibridge._contest.splits import plan_splits
+from calibridge._findings.contest.splits import plan_splits
 from calibridge._rows.design import Design
 from tests.helpers.contests import run_small, words
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import calibridge as cb
-from calibridge._contest.features import feature_table
+from calibridge._findings.contest.features import feature_table
 
 AMOUNTS = np.arange(-20, 30) * 130.25
 

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
-from calibridge._contest.arms import UNFITTED
-from calibridge._contest.settings import POOLED
-from calibridge._contest.standings import Standings
+from calibridge._findings.contest.settings import POOLED, RAW_RULE
+from calibridge._findings.contest.standings import Standings
 from calibridge._inference.paired import compare, holm, verdict
 from calibridge._report.tidy import where
 
@@ -27,12 +26,17 @@ _CORRECTED = ("lower", "upper", "p_value", "tost_p", "smallest_margin")
 
 
 def contrast_table(standings: Standings) -> pd.DataFrame:
-    """Pooled costs at every size and ratio; each family's at the largest size and first ratio."""
+    """Pooled costs at every size and ratio; each family's at the largest size and first ratio.
+
+    The study tests the mean of J splits' differences with the variance ``s² / J``: by a paired
+    t test, and for equivalence by two one-sided tests (Schuirmann, 1987). The corrected tests take
+    ``s² (1/J + t / (1 - t))`` for a test share t (Nadeau and Bengio, 2003), and Holm's (1979)
+    adjustment over a scenario's pairs.
+    """
     settings = standings.settings
     scenarios = [(POOLED, size, ratio) for size in settings.size for ratio in settings.ratios]
     scenarios += [(name, settings.size[-1], settings.cost_ratio[0]) for name in settings.families]
-    baseline = UNFITTED[1]
-    pairs = [PRIMARY, *((rule, baseline) for rule in settings.rules if rule != baseline), *_RIVALS]
+    pairs = [PRIMARY, *((rule, RAW_RULE) for rule in settings.rules if rule != RAW_RULE), *_RIVALS]
     rows = [row for scenario in scenarios for row in _compared(standings, pairs, *scenario)]
     return pd.DataFrame(rows)
 
@@ -73,10 +77,12 @@ def primary_rows(contrasts: pd.DataFrame, size: int, family: str = POOLED) -> pd
 
 
 def trend(contrasts: pd.DataFrame, size: int) -> tuple[float, float]:
-    """Spearman's rho of the primary difference with the cost ratio, and its p-value."""
+    """Spearman's (1904) rho of the primary difference with the cost ratio, and its p-value.
+
+    That is the correlation of their ranks, tested by ``t = rho √((n - 2) / (1 - rho²))``.
+    """
     differences = primary_rows(contrasts, size)["mean_diff"]
     if len(differences) < 3 or differences.nunique() < 2:
         return np.nan, np.nan
-    # By hand, since scipy.stats is slow to import. This is the two-sided t test of rho.
     rho = float(np.corrcoef(differences.index.to_series().rank(), differences.rank())[0, 1])
     return rho, float(betainc(len(differences) / 2 - 1, 0.5, (1 - rho) * (1 + rho)))

@@ -14,7 +14,10 @@ from calibridge._rows import checks
 STUDY_RATIOS = (10.0, 1.0, 2.0, 5.0, 20.0)
 #: The family label of costs averaged over the families within each seed.
 POOLED = "(pooled)"
-MOST_SEEDS = 1000
+RAW_RULE = "raw_tstar"
+TUNED_RULE = "empirical_raw"
+#: Arms that use no held-out rows.
+UNFITTED = ("fixed_half", RAW_RULE)
 _MOST_LEVELS = 50
 _CURVE_POINTS = 25
 
@@ -39,7 +42,7 @@ class ContestSettings:
     cluster: tuple[str, ...]
     sampling_weight: str | None
     date: str | None
-    #: One less than the independent rows or clusters that the rarer class amounts to.
+    #: Degrees of freedom: one less than the rarer class's independent rows or clusters.
     freedom: float
 
     @property

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from calibridge._contest import contrasts
-from calibridge._contest.contrasts import trend
+from calibridge._findings.contest import contrasts
+from calibridge._findings.contest.contrasts import trend
 
 
 def test_verdicts_rest_on_the_corrected_tests(contest):

@@ -6,21 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from calibridge._contest.standings import Standings
+from calibridge._findings.contest.record import Saving
+from calibridge._findings.contest.standings import Standings
 from calibridge._inference.paired import ALPHA, overlap_inflation
 from calibridge._rows.design import Design
 from calibridge._rows.units import Spread
-
-BLIND = ("never", "always")
-
-
-@dataclass(frozen=True)
-class Saving:
-    """Cost per row saved, with its 95% interval."""
-
-    mean: float
-    lower: float
-    upper: float
 
 
 @dataclass(frozen=True)
@@ -35,7 +25,7 @@ class Gap:
         return float(2 * special.stdtr(self.spread.df, -abs(self.mean) / self.spread.error))
 
     def saving(self, searched: int = 1) -> Saving:
-        """The interval holds even if this rule was picked from so many."""
+        """A t interval, which by Bonferroni's method holds if the rule was picked from so many."""
         half_width = self.spread.half_width(1 - ALPHA / searched)
         return Saving(self.mean, self.mean - half_width, self.mean + half_width)
 
@@ -54,11 +44,20 @@ class Evidence:
         self._unseen = math.hypot(self._rate / events, self.ratio * (1 - self._rate) / others)
 
     def costs(self, scope: str, size: int) -> dict[str, np.ndarray]:
-        blind = self.standings.blind_costs(self.ratio)
-        return self.standings.seed_costs(scope, size, self.ratio) | blind
+        return self.standings.seed_costs(scope, size, self.ratio)
 
     def gap(self, scope: str, size: int, rule: str, rival: str) -> Gap:
-        """What `rule` saves on `rival`."""
+        """What `rule` saves on `rival`: the mean of J splits' savings, whose variance is s².
+
+        The mean's variance has three parts, of which the last two are our own.
+
+        1. ``s² (1/J + t / (1 - t))`` for splits that overlap, with a test share t (Nadeau and
+           Bengio, 2003). Windows of dates have the further factor of `overlap_inflation`.
+        2. ``(a - b)² var(π)``. With a saved per event and b per non-event, the saving is
+           ``π a + (1 - π) b``, and stratified splits all repeat one estimate of the event rate π.
+        3. ``(π / events)² + (R (1 - π) / non-events)²``, at the cost ratio R. That is what one more
+           error of each kind would cost, where errors are too rare to have been seen.
+        """
         costs, settings = self.costs(scope, size), self.settings
         saved = costs[rival] - costs[rule]
         df = min(len(saved) - 1, settings.freedom)

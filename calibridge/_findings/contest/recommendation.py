@@ -1,54 +1,17 @@
 """Which rule to use, and the answers to the planned questions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import Literal
 
-from calibridge._contest.arms import DEFAULT_RULE, RAW_RULE, TUNED_RULE, UNFITTED
-from calibridge._contest.evidence import BLIND, Evidence, Saving
-from calibridge._contest.settings import POOLED
+from calibridge._findings.contest.evidence import Evidence
+from calibridge._findings.contest.record import Recommendation, Saving
+from calibridge._findings.contest.settings import POOLED, RAW_RULE, TUNED_RULE, UNFITTED
 from calibridge._inference.paired import ALPHA, holm
 
-
-@dataclass(frozen=True)
-class Recommendation:
-    """The advice at the first cost ratio and the largest size."""
-
-    #: The default, unless others are shown to be cheaper; then the cheapest of those.
-    rule: str
-    #: The score column to use, or ``"(pooled)"`` when models were trained.
-    family: str
-    cost_ratio: float
-    size: int
-    cost: float
-    saving_on_half: Saving
-    saving_on_raw: Saving
-    #: The cheaper of acting ``"never"`` and ``"always"``, and the saving on that.
-    blind_rule: str
-    saving_on_blind: Saving
-    #: Rules whose difference from it the Holm-adjusted test does not detect.
-    indistinguishable: tuple[str, ...]
-    #: The advised rule, or the default if that needs no rows; the size from which its mean cost
-    #: stays under that of every rule that needs none; and from which that is shown. None for never.
-    fitted_rule: str
-    pays_from: int | None
-    surely_pays_from: int | None
-    #: The rule with the least mean cost, which may owe that to luck.
-    cheapest: str
-    #: ``shrinkage_tstar``, unless that failed; and the rules shown to beat it, cheapest first.
-    default: str
-    shown_cheaper: tuple[str, ...]
-    #: The rules shown to be cheaper than both never and always acting.
-    beat_blind: tuple[str, ...]
-    #: The cheapest rule that needs no data, and what `fitted_rule` saves on it.
-    unfitted_rule: str
-    saving_by_fitting: Saving
-    #: Whether ``raw_tstar`` is shown to cost less than the margin more than `fitted_rule`.
-    raw_is_as_good: bool
-    #: What the default saves on ``empirical_raw``, and whether that is shown to be within margin.
-    saving_on_tuning: Saving
-    tuning_is_as_good: bool
-    #: What fitting the advised rule to all rows warned of.
-    warnings: tuple[str, ...] = ()
+DEFAULT_RULE = "shrinkage_tstar"
+BLIND = ("never", "always")
+#: To a planned question. A rival that only looks cheaper is not so once the search is allowed for.
+Answer = Literal["yes", "no", "as_good", "looks_cheaper", "not_shown"]
 
 
 def recommend(evidence: Evidence) -> Recommendation:
@@ -117,6 +80,28 @@ def recommend(evidence: Evidence) -> Recommendation:
         saving_on_tuning=saving(default, TUNED_RULE),
         tuning_is_as_good=is_as_good(TUNED_RULE, default),
     )
+
+
+def fitting_answer(chosen: Recommendation) -> Answer:
+    """Does fitting beat every rule that needs no data?"""
+    if chosen.surely_pays_from is not None:
+        return "yes"
+    most = chosen.saving_by_fitting.upper
+    rival = chosen.unfitted_rule
+    if rival in chosen.shown_cheaper or (most <= 0 and rival in BLIND):
+        return "no"
+    return "as_good" if chosen.raw_is_as_good else "looks_cheaper" if most < 0 else "not_shown"
+
+
+def tuning_answer(chosen: Recommendation) -> Answer:
+    """Is calibrating cheaper than tuning the cut-off?"""
+    if TUNED_RULE in chosen.shown_cheaper:
+        return "no"
+    if chosen.saving_on_tuning.lower > 0:
+        return "yes"
+    if chosen.saving_on_tuning.upper < 0:
+        return "looks_cheaper"
+    return "as_good" if chosen.tuning_is_as_good else "not_shown"
 
 
 def _default(means: dict[str, float]) -> str:

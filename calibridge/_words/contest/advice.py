@@ -2,10 +2,9 @@
 
 import math
 
-from calibridge._contest.arms import RAW_RULE, TUNED_RULE
-from calibridge._contest.evidence import Saving
-from calibridge._contest.recommendation import Recommendation
-from calibridge._contest.settings import ContestSettings
+from calibridge._findings.contest.recommendation import fitting_answer, tuning_answer
+from calibridge._findings.contest.record import Recommendation, Saving
+from calibridge._findings.contest.settings import RAW_RULE, TUNED_RULE, ContestSettings
 from calibridge._report.document import Section, listing
 
 _HOW = {
@@ -23,6 +22,17 @@ _UNFITTED = {
 }
 _UNCALIBRATED = ("fixed_half", "raw_tstar", "empirical_raw", "empirical_crossfit")
 _ONLY_LOOKS = "cheaper, but not once the search among rules is allowed for"
+_ANSWERS = {"as_good": "Not by enough to matter: {as_good}.", "not_shown": "That is not shown."}
+_FITTING = _ANSWERS | {
+    "yes": "Yes, from {rows:,} held-out rows{fewest}{little}.",
+    "no": "No.",
+    "looks_cheaper": f"That is not shown. Using {{rival}} looks {_ONLY_LOOKS}.",
+}
+_TUNING = _ANSWERS | {
+    "yes": "Yes{little}.",
+    "no": "No, tuning is cheaper.",
+    "looks_cheaper": f"No. Tuning looks {_ONLY_LOOKS}.",
+}
 
 
 def cost_text(value: float, beside: float) -> str:
@@ -87,42 +97,27 @@ def _within(settings: ContestSettings) -> str:
 
 
 def _fitting(chosen: Recommendation, settings: ContestSettings) -> str:
-    saving, rival = chosen.saving_by_fitting, _UNFITTED[chosen.unfitted_rule]
-    is_rule = chosen.unfitted_rule in settings.rules
+    rival = _UNFITTED[chosen.unfitted_rule]
     as_good = f"raw scores at t* are {_within(settings)}"
-    if chosen.surely_pays_from is not None:
-        fewest = ", the fewest tried" * (chosen.surely_pays_from == settings.size[0] < chosen.size)
-        little = f", but by little: {as_good}" * chosen.raw_is_as_good
-        answer = f"Yes, from {chosen.surely_pays_from:,} held-out rows{fewest}{little}."
-    elif chosen.unfitted_rule in chosen.shown_cheaper or (saving.upper <= 0 and not is_rule):
-        answer = "No."
-    elif chosen.raw_is_as_good:
-        answer = f"Not by enough to matter: {as_good}."
-    elif saving.upper < 0:
-        answer = f"That is not shown. Using {rival} looks {_ONLY_LOOKS}."
-    else:
-        answer = "That is not shown."
+    answer = _FITTING[fitting_answer(chosen)].format(
+        rows=chosen.surely_pays_from,
+        fewest=", the fewest tried" * (chosen.surely_pays_from == settings.size[0] < chosen.size),
+        little=f", but by little: {as_good}" * chosen.raw_is_as_good,
+        as_good=as_good,
+        rival=rival,
+    )
     best = f"{rival}, the cheapest rule that needs no data"
-    compared = _compared(chosen.fitted_rule, saving, best, chosen.cost)
+    compared = _compared(chosen.fitted_rule, chosen.saving_by_fitting, best, chosen.cost)
     return f"{answer} With {chosen.size:,} rows, {compared}"
 
 
 def _tuning(chosen: Recommendation, settings: ContestSettings) -> str:
     if chosen.default == RAW_RULE:
         return "That is not known, since the default calibrator failed."
-    saving = chosen.saving_on_tuning
-    if TUNED_RULE in chosen.shown_cheaper:
-        answer = "No, tuning is cheaper."
-    elif saving.lower > 0:
-        little = f", but by little: tuning is {_within(settings)}" * chosen.tuning_is_as_good
-        answer = f"Yes{little}."
-    elif saving.upper < 0:
-        answer = f"No. Tuning looks {_ONLY_LOOKS}."
-    elif chosen.tuning_is_as_good:
-        answer = f"Not by enough to matter: tuning is {_within(settings)}."
-    else:
-        answer = "That is not shown."
-    return f"{answer} {_compared(chosen.default, saving, TUNED_RULE, chosen.cost)}"
+    as_good = f"tuning is {_within(settings)}"
+    little = f", but by little: {as_good}" * chosen.tuning_is_as_good
+    answer = _TUNING[tuning_answer(chosen)].format(as_good=as_good, little=little)
+    return f"{answer} {_compared(chosen.default, chosen.saving_on_tuning, TUNED_RULE, chosen.cost)}"
 
 
 def _search(chosen: Recommendation) -> str:

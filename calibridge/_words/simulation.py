@@ -1,19 +1,19 @@
 """A simulation in words, tables and figures."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from calibridge._findings.simulation.record import (
+    METRIC_NAMES,
+    RATE_NAMES,
+    SAMPLES,
+    SimulationFindings,
+)
 from calibridge._report.document import Figure, Grid, Section
 from calibridge._report.tidy import where
-from calibridge._simulation.replication import METRIC_NAMES, RATE_NAMES, SAMPLES
-
-if TYPE_CHECKING:
-    from calibridge._simulation.simulation_result import SimulationResult
+from calibridge._words.figures import drawn
 
 _CURVES = {
     "quantile": "one replication's quantile bins, with 95% intervals",
@@ -26,7 +26,7 @@ _CURVES = {
 _PLAIN, _WITH_LEGEND = (0.6, 0.1, 0.5, 0.3), (0.7, 1.65, 0.5, 0.3)
 
 
-def brief(result: SimulationResult) -> list[Section]:
+def brief(result: SimulationFindings) -> list[Section]:
     settings = result.settings
     words = (
         f"{settings.replications:,} replications of {settings.n_obs:,} rows under each "
@@ -38,7 +38,7 @@ def brief(result: SimulationResult) -> list[Section]:
     return [Section("Distance from the true probabilities", [words, *grids])]
 
 
-def full(result: SimulationResult) -> list[Section]:
+def full(result: SimulationFindings) -> list[Section]:
     sections = [*brief(result), _boxes(result), _maps(result)]
     # The last scale of each kind stands for the others, which `calibridge.plots` can draw.
     for name, scale in dict(result.settings.distortions).items():
@@ -54,7 +54,7 @@ def full(result: SimulationResult) -> list[Section]:
 
 
 def _tables(
-    result: SimulationResult, kind: str, metric: str, sample: str, with_sd: bool
+    result: SimulationFindings, kind: str, metric: str, sample: str, with_sd: bool
 ) -> list[Grid]:
     table = result.tables[where(result.tables, kind=kind, metric=metric, sample=sample)]
 
@@ -72,67 +72,55 @@ def _tables(
     return grids
 
 
-def _both_sets(
-    plot: Callable[..., Any], result: SimulationResult, **options: Any
-) -> list[Callable[..., Any]]:
-    return [partial(plot, result, sample=sample, **options) for sample in SAMPLES]
+def _both_sets(plot: str, result: SimulationFindings, **options: Any) -> list[Callable[..., Any]]:
+    return [drawn(plot, result, sample=sample, **options) for sample in SAMPLES]
 
 
-def _boxes(result: SimulationResult) -> Section:
-    from calibridge import plots
-
+def _boxes(result: SimulationFindings) -> Section:
     blocks: list[Any] = [
         "Boxes span the middle half of the replications, and whiskers all of them. "
         "Errors of zero are off the logarithmic axes."
     ]
     for metric in (*METRIC_NAMES, "auc"):
         for name in dict(result.settings.distortions):
-            panels = _both_sets(plots.metric_boxes, result, metric=metric, distortion=name)
+            panels = _both_sets("metric_boxes", result, metric=metric, distortion=name)
             description = f"{metric} by {name} and method"
             blocks.append(Figure(description, panels, (10.5, 2.8), _WITH_LEGEND))
     return Section("Each metric by method, scale and set", blocks)
 
 
-def _maps(result: SimulationResult) -> Section:
-    from calibridge import plots
-
+def _maps(result: SimulationFindings) -> Section:
     blocks: list[Any] = ["The first replication. Marks at 0 and 1 are its calibration rows."]
     for name, scale in result.settings.distortions:
-        draw = partial(plots.fitted_maps, result, **{name: scale})  # type: ignore[arg-type]
+        draw = drawn("fitted_maps", result, **{name: scale})
         description = f"Fitted maps at {name} = {scale:.3g}"
         blocks.append(Figure(description, [draw], (5.2, 3.1), _WITH_LEGEND))
     return Section("The fitted maps", blocks, folded=True)
 
 
-def _curves(result: SimulationResult, name: str, scale: float) -> list[Section]:
-    from calibridge import plots
-
+def _curves(result: SimulationFindings, name: str, scale: float) -> list[Section]:
     label, series = f"{name} = {scale:.3g}", result.settings.series
 
-    def pair(description: str, plot: Callable[..., Any], **options: Any) -> Figure:
+    def pair(description: str, plot: str, **options: Any) -> Figure:
         panels = _both_sets(plot, result, **{name: scale}, **options)
         return Figure(f"{description}, at {label}", panels, (5.2, 2.7), _PLAIN)
 
     sections = []
     words = "On top are histograms of the raw scores, in grey, and of the scores shown."
     for curve, meaning in _CURVES.items():
-        pairs = [
-            pair(f"{m}: {meaning}", plots.simulated_curve, curve=curve, method=m) for m in series
-        ]
+        pairs = [pair(f"{m}: {meaning}", "simulated_curve", curve=curve, method=m) for m in series]
         sections.append(Section(f"At {label}: {meaning}", [words, *pairs], folded=True))
     boxes = [
-        pair(f"{metric} of {m} by threshold", plots.threshold_boxes, metric=metric, method=m)
+        pair(f"{metric} of {m} by threshold", "threshold_boxes", metric=metric, method=m)
         for metric in RATE_NAMES
         for m in series[1:3]
     ]
-    panels = _both_sets(plots.roc_curves, result, **{name: scale})
+    panels = _both_sets("roc_curves", result, **{name: scale})
     roc = Figure(f"ROC curves at {label}", panels, (8, 3.3), _WITH_LEGEND)
     title = f"At {label}: standard metrics by threshold, and ROC"
     return [*sections, Section(title, [*boxes, roc], folded=True)]
 
 
-def main_figure(result: SimulationResult) -> Figure:
-    from calibridge import plots
-
-    panels = [partial(plots.metric_boxes, result, metric="mse")]
-    return Figure("Distance from the true probabilities", [*panels], (6.5, 3), _WITH_LEGEND)
+def main_figure(result: SimulationFindings) -> Figure:
+    draw = drawn("metric_boxes", result, metric="mse")
+    return Figure("Distance from the true probabilities", [draw], (6.5, 3), _WITH_LEGEND)

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from calibridge._contest.advice import cost_text
-from calibridge._contest.evidence import Saving
+from calibridge._findings.contest.record import Saving
+from calibridge._words.contest.advice import cost_text
 from tests.helpers.contests import run, words
 
 
@@ -42,3 +42,22 @@ def test_the_tuning_question_in_words(contest, saving, others, answer):
 
 def test_small_costs_keep_their_digits():
     assert [cost_text(cost, 0.0012) for cost in (0.001234, 0.001241)] == ["0.001234", "0.001241"]
+
+
+@pytest.mark.parametrize(
+    ("most", "others", "answer"),
+    [
+        (3, {"surely_pays_from": 100}, "Yes, from 100 held-out rows, the fewest tried. With"),
+        (3, {"surely_pays_from": 1000, "raw_is_as_good": True}, "Yes, from 1,000 held-out rows, b"),
+        (3, {"raw_is_as_good": True}, "Not by enough to matter: raw scores at t* are shown"),
+        (3, {}, "That is not shown. With"),
+        (-1, {}, "That is not shown. Using raw scores at t* looks cheaper, but not once"),
+        (-1, {"shown_cheaper": ("raw_tstar",)}, "No. With"),
+        (0, {"unfitted_rule": "never"}, "No. With"),
+    ],
+)
+def test_the_fitting_question_in_words(contest, most, others, answer):
+    fields = {"saving_by_fitting": Saving(most - 1, most - 4, most), "unfitted_rule": "raw_tstar"}
+    fields |= {"surely_pays_from": None, "raw_is_as_good": False, "shown_cheaper": ()} | others
+    result = replace(contest, recommendation=replace(contest.recommendation, **fields))
+    assert f"Does fitting pay? {answer}" in words(result)

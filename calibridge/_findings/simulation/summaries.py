@@ -5,24 +5,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from calibridge._findings.simulation.record import (
+    METRIC_NAMES,
+    RATE_NAMES,
+    SAMPLES,
+    SimulationSettings,
+)
+from calibridge._findings.simulation.replication import HISTOGRAM_BINS, Replication
 from calibridge._metrics.functions import STANDARD_THRESHOLDS
 from calibridge._metrics.sample import GRID
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.binomial import binomial_interval
 from calibridge._numerics.percentiles import percentile_interval, percentiles
 from calibridge._report.tidy import Axes, tidy
-from calibridge._simulation.replication import (
-    HISTOGRAM_BINS,
-    METRIC_NAMES,
-    RATE_NAMES,
-    SAMPLES,
-    Replication,
-    SimulationSettings,
-)
 
 
 class Summaries:
-    """Each method gives one frame of `SimulationResult`."""
+    """Each method gives one frame of `SimulationFindings`."""
 
     def __init__(self, records: Any, settings: SimulationSettings) -> None:
         self.records, self.settings = records, settings

@@ -6,8 +6,8 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from calibridge._cautions import caution
-from calibridge._contest.families import MOST_CATEGORIES
 from calibridge._errors import InputError
+from calibridge._findings.contest.families import MOST_CATEGORIES
 from calibridge._rows import checks
 from calibridge._tables.names import Names, find_name
 from calibridge._tables.text_features import retyped

@@ -1,6 +1,5 @@
 """One seed of the simulation, under every distortion."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from calibridge._calibrators.fitting import fit_map
 from calibridge._calibrators.method_table import make_calibrator
 from calibridge._cautions import Note, collect_cautions
+from calibridge._findings.simulation.record import METRIC_NAMES, RATE_NAMES, SimulationSettings
 from calibridge._metrics import formulas
 from calibridge._metrics.functions import STANDARD_THRESHOLDS
 from calibridge._metrics.metric_table import compute_metrics
@@ -19,9 +19,6 @@ from calibridge._numerics.r_stream import RStream
 from calibridge._numerics.synthetic import draw_population, draw_split
 from calibridge._rows.rows import Rows
 
-METRIC_NAMES = ("mse", "brier", "ece_chapter", "qmse", "wmse", "lcs")
-RATE_NAMES = ("accuracy", "misclassification", "sensitivity", "specificity", "false_positive_rate")
-SAMPLES = ("calibration", "test")
 HISTOGRAM_BINS = 40
 _QUANTILE_BINS = MetricOptions().n_bins
 
@@ -40,25 +37,6 @@ RECORD = np.dtype(
         ("rates", "f4", (len(RATE_NAMES), len(STANDARD_THRESHOLDS))),
     ]
 )
-
-
-@dataclass(frozen=True)
-class SimulationSettings:
-    replications: int
-    n_obs: int
-    alpha: tuple[float, ...]
-    gamma: tuple[float, ...]
-    methods: tuple[str, ...]
-    density: str
-
-    @property
-    def distortions(self) -> list[tuple[str, float]]:
-        return [("alpha", a) for a in self.alpha] + [("gamma", g) for g in self.gamma]
-
-    @property
-    def series(self) -> tuple[str, ...]:
-        """The sets of scores that are measured, in the order in which they draw noise."""
-        return ("true", "uncalibrated", *self.methods)
 
 
 class Replication:

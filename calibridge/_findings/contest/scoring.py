@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from calibridge._cautions import collect_cautions
-from calibridge._contest.arms import Arm, HeldOut, failure_text
-from calibridge._contest.settings import ContestSettings
-from calibridge._contest.splits import Splits, decision_order
 from calibridge._errors import is_bug
+from calibridge._findings.contest.arms import Arm, HeldOut, failure_text
+from calibridge._findings.contest.settings import ContestSettings
+from calibridge._findings.contest.splits import Splits, decision_order
 from calibridge._metrics import formulas
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.arrays import Floats
@@ -50,28 +50,31 @@ class Scorecard:
         return cls(*(np.full(shape, np.nan) for shape in shapes))  # type: ignore[arg-type]
 
 
-def score_split(
-    scores: Floats,
-    design: Design,
-    splits: Splits,
-    seed: int,
-    arms: dict[str, Arm],
-    settings: ContestSettings,
-) -> Scorecard:
+@dataclass(frozen=True)
+class Contest:
+    """The checked options, with the rows' design and their splits."""
+
+    settings: ContestSettings
+    arms: dict[str, Arm]
+    design: Design
+    splits: Splits
+
+
+def score_split(contest: Contest, scores: Floats, seed: int) -> Scorecard:
     """Of every row's score; or, from a trained model, of the decision and then the test rows'."""
+    splits = contest.splits
     split = splits.draw(seed)
     parts = split.decision, split.test
     held = np.split(scores, [len(parts[0])]) if splits.trains else [scores[part] for part in parts]
     decision, test = (
-        Rows(values, splits.outcomes[part], design.take(part))
+        Rows(values, splits.outcomes[part], contest.design.take(part))
         for values, part in zip(held, parts, strict=True)
     )
-    return _score_arms(decision, test, seed, arms, settings)
+    return _score_arms(contest, decision, test, seed)
 
 
-def _score_arms(
-    decision: Rows, test: Rows, seed: int, arms: dict[str, Arm], settings: ContestSettings
-) -> Scorecard:
+def _score_arms(contest: Contest, decision: Rows, test: Rows, seed: int) -> Scorecard:
+    settings = contest.settings
     card, asked = Scorecard.blank(settings), len(settings.ratios)
     all_ratios = np.append(settings.ratios, settings.curve_ratios)
     order = decision_order(decision.outcomes, seed, settings.size[0])
@@ -80,7 +83,7 @@ def _score_arms(
         is_largest = size == settings.size[-1]
         ratios = all_ratios if is_largest else all_ratios[:asked]
         held_out = HeldOut(decision.take(order[:size]), seed)
-        for j, (name, arm) in enumerate(arms.items()):
+        for j, (name, arm) in enumerate(contest.arms.items()):
             try:
                 with collect_cautions() as notes:
                     fitted, thresholds = held_out.map(arm), held_out.thresholds(arm, ratios)
@@ -99,7 +102,7 @@ def _score_arms(
     card.oracle, card.curve_oracle = np.split(Cutoffs(raw.view).least_costs(all_ratios), [asked])
     card.test_event_rate = float(test.events.sum() / test.total)
     isotonic, platt = (
-        Sample(test.rescored(held_out.map(arms[name])(test.scores)), raw.options)
+        Sample(test.rescored(held_out.map(contest.arms[name])(test.scores)), raw.options)
         for name in ("isotonic_tstar", "platt_tstar")
     )
     card.diagnostics = _diagnostics(raw, isotonic, platt)

@@ -5,16 +5,22 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from calibridge._contest.scoring import DIAGNOSTICS, Scorecard
-from calibridge._contest.settings import POOLED, ContestSettings
+from calibridge._findings.contest.scoring import DIAGNOSTICS, Scorecard
+from calibridge._findings.contest.settings import POOLED, ContestSettings
 from calibridge._numerics.arrays import Counts, Floats
 from calibridge._report.tidy import Axes, tidy
 from calibridge._rows.design import Design
 
 
 class Standings:
-    def __init__(self, cards: list[list[Scorecard]], settings: ContestSettings) -> None:
-        self.cards, self.settings = cards, settings
+    def __init__(self, cards: dict[tuple[int, str], Scorecard], settings: ContestSettings) -> None:
+        """`cards` are by seed and family. A model that could not be trained has none."""
+        self.settings = settings
+        blank = Scorecard.blank(settings)
+        self.cards = [
+            [cards.get((seed, family), blank) for family in settings.families]
+            for seed in range(settings.seeds)
+        ]
         #: The families that were trained on every seed. Only they are pooled.
         self.complete = np.isfinite(self._stack("oracle")).all(axis=(0, 2))
         self.scopes = (POOLED, *settings.families)
@@ -58,15 +64,11 @@ class Standings:
         return dict(zip(self.settings.rules, misses.tolist(), strict=True)) | blind
 
     def seed_costs(self, scope: str, size: int, ratio: float) -> dict[str, Floats]:
-        """Each seed's cost, for the rules that never failed at this size and ratio."""
+        """Each seed's cost, by rule unless it ever failed here, and for never and always acting."""
         by_seed = self._costs[:, *self._place(scope, size, ratio)]
         by_rule = zip(self.settings.rules, by_seed.T, strict=True)
-        return {rule: costs for rule, costs in by_rule if np.isfinite(costs).all()}
-
-    def blind_costs(self, ratio: float) -> dict[str, Floats]:
-        """Each seed's cost, on its test rows, of ignoring the scores."""
-        rates = self._event_rates
-        return {"never": rates, "always": ratio * (1 - rates)}
+        blind = {"never": self._event_rates, "always": ratio * (1 - self._event_rates)}
+        return {rule: costs for rule, costs in by_rule if np.isfinite(costs).all()} | blind
 
     def costs(self) -> pd.DataFrame:
         costs, oracle = self._stack("costs"), self._stack("oracle")[:, :, None, :, None]

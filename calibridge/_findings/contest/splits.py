@@ -46,6 +46,11 @@ class Splits:
             return progress(drawn, total=self.count, desc="Splits")
         return drawn
 
+    def measure(self, progress: Progress | None) -> tuple[int, float]:
+        """The fewest decision rows in a split, and the test rows' share of those that it uses."""
+        lengths = np.array([[*map(len, vars(split).values())] for split in self.each(progress)])
+        return int(lengths[:, 2].min()), float(lengths[:, 3].mean() / lengths.sum(axis=1).mean())
+
     def draw(self, seed: int) -> Split:
         shares = (0.45, 0.15, 0.2, 0.2) if self.trains else (0.5, 0.5)
         unused = [np.arange(0)] * (4 - len(shares))

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import calibridge as cb
-from calibridge._contest import arms, scoring
+from calibridge._findings.contest import arms, scoring
 from calibridge._numerics.sorted_scores import sort_scores
 from calibridge._rows.rows import Rows
 

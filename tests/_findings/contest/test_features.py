@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import calibridge as cb
-from calibridge._contest.features import feature_table
+from calibridge._findings.contest.features import feature_table
 from tests.helpers.contests import run
 from tests.helpers.round_trips import ODD
 

@@ -21,12 +21,12 @@ from calibridge._calibrators.responses import (
     responses,
     scored_rows,
 )
-from calibridge._contest.arms import failure_text, named
-from calibridge._contest.families import FAMILIES, as_matrix, draw_configurations
-from calibridge._contest.score_cache import ScoreCache
-from calibridge._contest.splits import Splits
 from calibridge._errors import InputError
 from calibridge._files import FilePath
+from calibridge._findings.contest.arms import failure_text, named
+from calibridge._findings.contest.families import FAMILIES, as_matrix, draw_configurations
+from calibridge._findings.contest.score_cache import ScoreCache
+from calibridge._findings.contest.splits import Splits
 from calibridge._metrics.formulas import logarithmic_loss, mean_loss
 from calibridge._numerics.arrays import Counts, Floats
 from calibridge._parallel import Progress, run_tasks

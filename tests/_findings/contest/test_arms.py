@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.isotonic import IsotonicRegression
 
-from calibridge._contest.arms import HeldOut, choose_arms
+from calibridge._findings.contest.arms import HeldOut, choose_arms
 from calibridge._rows.rows import Rows
 
 

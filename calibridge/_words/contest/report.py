@@ -1,21 +1,18 @@
 """A contest in words, tables and figures."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from calibridge._contest.advice import advice, cost_text
-from calibridge._contest.contrasts import PRIMARY, primary_rows
-from calibridge._contest.settings import POOLED
+from calibridge._findings.contest.contrasts import PRIMARY, primary_rows
+from calibridge._findings.contest.record import ContestFindings
+from calibridge._findings.contest.settings import POOLED
 from calibridge._report.document import Figure, Grid, Section, intervals, p_text
 from calibridge._report.tidy import where
-
-if TYPE_CHECKING:
-    from calibridge._contest.contest_result import ContestResult
+from calibridge._words.contest.advice import advice, cost_text
+from calibridge._words.figures import drawn
 
 _lines = partial(Figure, inches=(5.2, 3.4), margins=(0.75, 1.75, 0.55, 0.1))
 _VERDICTS = {
@@ -26,7 +23,7 @@ _VERDICTS = {
 }
 
 
-def brief(result: ContestResult) -> list[Section]:
+def brief(result: ContestFindings) -> list[Section]:
     study = _study(result)
     return [
         advice(result.recommendation, result.settings),
@@ -36,7 +33,7 @@ def brief(result: ContestResult) -> list[Section]:
     ]
 
 
-def full(result: ContestResult) -> list[Section]:
+def full(result: ContestFindings) -> list[Section]:
     return [
         advice(result.recommendation, result.settings),
         _cost_curves(result),
@@ -49,7 +46,7 @@ def full(result: ContestResult) -> list[Section]:
     ]
 
 
-def _study(result: ContestResult) -> Section:
+def _study(result: ContestFindings) -> Section:
     chosen = result.recommendation
     row = primary_rows(result.contrasts, chosen.size, chosen.family).loc[chosen.cost_ratio]
     margin = f"{100 * result.settings.relative_margin:.3g}%"
@@ -83,7 +80,7 @@ def _study(result: ContestResult) -> Section:
     return Section("The study's contrast", blocks)
 
 
-def _views(result: ContestResult) -> list[Section]:
+def _views(result: ContestFindings) -> list[Section]:
     chosen, summary = result.recommendation, result.summary
     in_family, at_size = summary["family"] == chosen.family, summary["size"] == chosen.size
     at_ratio = summary["cost_ratio"] == chosen.cost_ratio
@@ -118,21 +115,17 @@ def _pivot(rows: pd.DataFrame, across: str, heading: str) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=["rule", *map(heading.format, parts)])
 
 
-def _cost_curves(result: ContestResult) -> Section:
-    from calibridge import plots
-
+def _cost_curves(result: ContestFindings) -> Section:
     words = (
         "The oracle cuts the raw test scores at their own best point. If you are unsure of "
         "your costs, look for a rule that stays low over all the plausible ratios."
     )
-    by_ratio = _lines("Cost against cost ratio", [partial(plots.cost_by_ratio, result)])
+    by_ratio = _lines("Cost against cost ratio", [drawn("cost_by_ratio", result)])
     blocks: list[Any] = [words, main_figure(result), by_ratio]
     return Section("Cost by held-out size and by cost ratio", blocks)
 
 
-def _differences(result: ContestResult) -> Section:
-    from calibridge import plots
-
+def _differences(result: ContestFindings) -> Section:
     chosen, rows = result.recommendation, result._shown_contrasts()
     rows = rows[where(rows, family=chosen.family, size=chosen.size, cost_ratio=chosen.cost_ratio)]
     columns = {
@@ -143,7 +136,7 @@ def _differences(result: ContestResult) -> Section:
         "smallest margin": rows["corrected_smallest_margin"],
         "verdict": rows["verdict"],
     }
-    draw = partial(plots.paired_differences, result)
+    draw = drawn("paired_differences", result)
     blocks: list[Any] = [
         "Thick bars are the study's 95% intervals, and thin ones are corrected for "
         f"overlapping splits. Verdicts are adjusted for all {len(rows)} pairs. The "
@@ -154,13 +147,12 @@ def _differences(result: ContestResult) -> Section:
     return Section("Paired differences against the margin", blocks, folded=True)
 
 
-def _diagnostics(result: ContestResult) -> Section:
-    means = result.diagnostics.drop(columns="seed").groupby("family", sort=False).mean()
-    table = means.T.reset_index(names="", allow_duplicates=True)
+def _diagnostics(result: ContestFindings) -> Section:
+    table = result._mean_diagnostics().T.reset_index(names="", allow_duplicates=True)
     return Section("The scores on the test rows, raw and calibrated", [Grid.of(table)])
 
 
-def _problems(result: ContestResult, status: str) -> list[Section]:
+def _problems(result: ContestFindings, status: str) -> list[Section]:
     rows = result.problems[result.problems["status"] == status]
     if rows.empty:
         return []
@@ -169,7 +161,5 @@ def _problems(result: ContestResult, status: str) -> list[Section]:
     return [Section(title, [Grid.of(table, ["family", "message"])], folded=status == "warned")]
 
 
-def main_figure(result: ContestResult) -> Figure:
-    from calibridge import plots
-
-    return _lines("Cost against held-out size", [partial(plots.cost_by_size, result)])
+def main_figure(result: ContestFindings) -> Figure:
+    return _lines("Cost against held-out size", [drawn("cost_by_size", result)])

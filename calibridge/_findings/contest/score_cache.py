@@ -31,8 +31,6 @@ class ScoreCache:
             return None
         try:
             code = _foreign_code(estimator) if is_users else []
-            if not hasattr(estimator, "predict_proba"):
-                code.append(("margins", "scaled"))  # not the plain sigmoid that older entries hold
             key = joblib.hash((self._context, split_key, estimator, code))
         except (pickle.PicklingError, AttributeError, OSError, TypeError):
             caution(

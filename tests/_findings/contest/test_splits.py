@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import calibridge as cb
-from calibridge._contest.splits import plan_splits
+from calibridge._findings.contest.splits import plan_splits
 from calibridge._rows.design import Design
 from tests.helpers.contests import run_small
 
@@ -11,7 +11,7 @@ def test_slow_splitting_shows_progress(table, monkeypatch):
     def stop(items, total, desc):
         raise LookupError(f"{desc} {total}")
 
-    monkeypatch.setattr("calibridge._contest.splits._ROWS_WORTH_PROGRESS", 1800)
+    monkeypatch.setattr("calibridge._findings.contest.splits._ROWS_WORTH_PROGRESS", 1800)
     for seeds, first in [(2, "Rules 2"), (3, "Splits 3")]:
         with pytest.raises(LookupError, match=first):
             cb.run_contest(table, outcome="y", score="good", seeds=seeds, progress=stop)

@@ -17,9 +17,6 @@ from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 
-DEFAULT_RULE, RAW_RULE, TUNED_RULE = "shrinkage_tstar", "raw_tstar", "empirical_raw"
-#: Arms that use no held-out rows.
-UNFITTED = ("fixed_half", RAW_RULE)
 #: The Holm adjustment counts these, so a new method joins only when it is asked for.
 _CALIBRATED = ("platt", "isotonic", "beta", "locfit_0", "locfit_1", "locfit_2", "shrinkage")
 _CROSSFITTED = ("isotonic", "platt")

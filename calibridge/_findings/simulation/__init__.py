@@ -1,0 +1,1 @@
+"""The numbers of the chapter's simulation study."""
