@@ -78,8 +78,17 @@ def gather(
     label: str,
 ) -> list[Result]:
     """The results of `run_tasks`, in the order of the tasks."""
-    done = dict(run_tasks(function, tasks, n_jobs=n_jobs, progress=progress, label=label))
-    return [done[position] for position in range(len(tasks))]
+    return [*in_order(run_tasks(function, tasks, n_jobs=n_jobs, progress=progress, label=label))]
+
+
+def in_order(done: Iterable[tuple[int, Result]]) -> Iterator[Result]:
+    """The results of `run_tasks`, each as soon as those before it are done."""
+    waiting, due = {}, 0
+    for position, result in done:
+        waiting[position] = result
+        while due in waiting:
+            yield waiting.pop(due)
+            due += 1
 
 
 def _on_one_thread(

@@ -9,11 +9,10 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow.parquet import ParquetFile
 
 from calibridge._errors import InputError, errors_about, parsing
-from calibridge._parallel import Progress, active_cluster, run_tasks
+from calibridge._parallel import Progress, active_cluster, in_order, run_tasks
 from calibridge._streaming.tally import BATCH_ROWS, Request, Tally, tally_frame, total
 from calibridge._tables.cells import decoded, without_views
 from calibridge._tables.formats import PARQUET_ENDINGS, open_source
@@ -21,7 +20,7 @@ from calibridge._tables.loading import Table, TableFile, is_dask_frame, load_tab
 from calibridge._tables.names import find_name
 from calibridge._tables.numbers import is_data, without_missing
 from calibridge._tables.reader import LABELS, interpret
-from calibridge._tables.source import Source, empty_rows, is_text
+from calibridge._tables.source import Source, is_text
 from calibridge._tables.unpacking import located
 
 #: A task takes row groups of one file until it has this many rows.
@@ -50,20 +49,10 @@ def tally_table(
         positions = sorted({find_name(name, source.names) for name in request.names})
         reader = _Reader(request, source, positions, data.reading.decimal)
         if not is_parquet:
-            return reader.tally(_in_large_batches(_filled_rows(source, positions)))
+            return reader.tally(_in_large_batches(source.filled_batches(positions)))
         tasks = [(reader, piece) for piece in _parquet_pieces(path, source)]
         done = run_tasks(_tally_piece, tasks, n_jobs=n_jobs, progress=progress, label="Parts")
-        return total(_in_order(done))
-
-
-def _in_order(done: Iterable[tuple[int, Tally]]) -> Iterator[Tally]:
-    """So that sums round alike on any number of workers."""
-    waiting, due = {}, 0
-    for position, tally in done:
-        waiting[position] = tally
-        while due in waiting:
-            yield waiting.pop(due)
-            due += 1
+        return total(in_order(done))  # so that sums round alike on any number of workers
 
 
 def _tally_dask(frame: Any, request: Request) -> Tally:
@@ -105,16 +94,6 @@ class _Reader(Source):
         return interpret(
             self, position, cells, self.decimal, LABELS if position in labels else None
         )
-
-
-def _filled_rows(source: Source, positions: list[int]) -> Iterator[pa.Table]:
-    """A row is empty only if the other columns are too, so they are read when that is in doubt."""
-    whole = enumerate(source.batches(range(len(source.names))))
-    for number, batch in enumerate(source.batches(positions)):
-        if source.has_empty_rows and pc.any(empty_rows(batch)).as_py():
-            wide = next(cells for place, cells in whole if place == number)
-            batch = batch.filter(pc.invert(empty_rows(wide)))
-        yield batch
 
 
 def _in_large_batches(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -115,7 +115,7 @@ class DelimitedSource(Source):
         self._check_quotes(rows)
 
     def read(self, positions: Sequence[int]) -> pa.Table:
-        if batches := list(self.batches(positions)):
+        if batches := list(self.filled_batches(positions)):
             return pa.concat_tables(batches)
         return pa.table({str(i): pa.array([], pa.string()) for i in positions})
 

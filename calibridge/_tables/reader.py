@@ -16,7 +16,7 @@ from calibridge._tables.formats import Reading, open_source
 from calibridge._tables.frames import from_arrow
 from calibridge._tables.names import Names, find_name
 from calibridge._tables.numbers import parse_amounts, parse_cells, without_missing
-from calibridge._tables.source import Source, empty_rows, is_text
+from calibridge._tables.source import Source, is_text
 from calibridge._tables.unpacking import located
 
 #: What a column may be known to hold: text to be kept as it is, or numbers that may be money.
@@ -90,7 +90,7 @@ def read_columns(
         positions = sorted({find_name(name, source.names) for name in wanted} | set(known))
         if keep_others:
             positions = list(range(len(source.names)))
-        cells = _without_empty_rows(source, positions)
+        cells = source.read(positions)
         parsed = {}
         for i, column in zip(positions, cells.columns, strict=True):
             name = source.names[i].strip()
@@ -129,17 +129,6 @@ def _mention_lost_digits(cells: pa.Table, parsed: dict[tuple[int, str], pd.Serie
                     f"Column {name!r} is read as numbers, which cannot keep every digit of "
                     f"{lost[0].as_py()!r}. To keep it as written, name it in text of read_table.",
                 )
-
-
-def _without_empty_rows(source: Source, positions: list[int]) -> pa.Table:
-    cells = source.read(positions)
-    if not source.has_empty_rows or not pc.any(empty := empty_rows(cells)).as_py():
-        return cells
-    if len(positions) < len(source.names):
-        # A row that has something in another column is not empty: its values are missing.
-        whole = source.batches(range(len(source.names)))
-        empty = pa.chunked_array([chunk for batch in whole for chunk in empty_rows(batch).chunks])
-    return cells.filter(pc.invert(empty))
 
 
 def interpret(

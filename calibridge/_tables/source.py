@@ -1,7 +1,7 @@
 """What every file format offers the reader."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from itertools import accumulate
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,6 +26,16 @@ class Source:
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         """These columns, a bounded number of rows at a time if the format can be read so."""
         yield self.read(positions)
+
+    def filled_batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
+        """Without the empty rows. The other columns are read only when that is in doubt."""
+        whole = enumerate(self.batches(range(len(self.names))))
+        for number, batch in enumerate(self.batches(positions)):
+            if self.has_empty_rows and pc.any(empty := empty_rows(batch)).as_py():
+                if len(positions) < len(self.names):
+                    empty = empty_rows(next(cells for place, cells in whole if place == number))
+                batch = batch.filter(pc.invert(empty))
+            yield batch
 
     def read(self, positions: Sequence[int]) -> pa.Table:
         raise NotImplementedError
@@ -55,7 +65,10 @@ def is_empty(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def empty_rows(table: pa.Table) -> pa.ChunkedArray:
-    return reduce(pc.and_, map(is_empty, table.columns))
+    for so_far in accumulate(map(is_empty, table.columns), pc.and_):
+        if not pc.any(so_far).as_py():
+            break  # the first column usually settles it
+    return so_far
 
 
 def count_matches(wanted: Sequence[str], names: Sequence[str]) -> int:
