@@ -18,7 +18,7 @@ def read_versioned(
     too_deep = InputError(f"Its nesting is beyond the limit of {most_nesting} levels.")
     check_file(Path(path), most_bytes)
     try:
-        content = json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
+        content = json.loads(Path(path).read_bytes(), object_pairs_hook=without_repeats)
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
@@ -36,9 +36,9 @@ def read_versioned(
     return content
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(entries := dict(pairs)) < len(pairs):
-        raise InputError("a name occurs twice in one object")
+        raise ValueError("an object repeats a name")
     return entries
 
 

@@ -14,12 +14,14 @@ from numpy.lib import format as npy
 
 from calibridge._errors import InputError, parsing
 from calibridge._files import check_size
+from calibridge._records import without_repeats
 from calibridge._tables import limits
 from calibridge._tables.names import find_name, folded
 from calibridge._tables.source import LoadedSource, Source, count_matches
 from calibridge._tables.unpacking import check_unpacked_size, encoding_of, open_text
 
 Columns = dict[str, list[Any]]
+_decode = json.JSONDecoder(object_pairs_hook=without_repeats).decode
 
 
 def _of_one_length(shapes: dict[str, tuple[int, ...]], wanted: Sequence[str]) -> list[str]:
@@ -131,7 +133,9 @@ def _from_document(whole: Any, wanted: Sequence[str]) -> Columns:
     if whole.keys() == {"schema", "data"}:
         return _from_records(whole["data"])
     if whole.keys() - {"index"} == {"columns", "data"}:
-        rows = (_without_twins([*zip(whole["columns"], row, strict=True)]) for row in whole["data"])
+        rows = (
+            without_repeats([*zip(whole["columns"], row, strict=True)]) for row in whole["data"]
+        )
         return {str(n): cells for n, cells in _from_records(rows).items()} | _index(
             whole.get("index", [])
         )
@@ -152,15 +156,6 @@ def _index(labels: list[Any]) -> Columns:
     """pandas' row labels, unless they only count the rows, under their name in Parquet."""
     counts = list(map(str, labels)) == list(map(str, range(len(labels))))
     return {} if counts else {"__index_level_0__": labels}
-
-
-def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(record := dict(pairs)) < len(pairs):
-        raise ValueError("an object repeats a name")
-    return record
-
-
-_decode = json.JSONDecoder(object_pairs_hook=_without_twins).decode
 
 
 def _as_array(cells: list[Any]) -> pa.Array:
