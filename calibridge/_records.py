@@ -38,7 +38,7 @@ def read_versioned(
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(entries := dict(pairs)) < len(pairs):
-        raise ValueError("an object repeats a name")
+        raise ValueError("a name occurs twice in one object")
     return entries
 
 

@@ -12,7 +12,7 @@ import calibridge as cb
         ("t.orc", "x", r"\.orc files are not read"),
         ("t.parquet.gz", "x", "unpack it first"),
         ("t.jsonl", '[{"p": 1}]', "JSON Lines.*Line 1"),
-        ("t.jsonl", '{"p": 1}\n{"p": 1, "p": 2}', "repeats a name.*Line 2"),
+        ("t.jsonl", '{"p": 1}\n{"p": 1, "p": 2}', "occurs twice.*Line 2"),
         ("t.feather", "x", "cannot be read as Feather"),
         ("t.dta", "x", r"Stata files need an extra.*calibridge\[readstat\]"),
     ],
