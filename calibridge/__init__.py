@@ -7,8 +7,7 @@ an empty folder, and ``contest`` and ``simulation`` are results of `run_contest`
 import lazy_loader
 
 from calibridge._old_pickles import register_old_modules as _register_old_modules
-
-__version__ = "0.3.0"
+from calibridge._version import __version__ as __version__
 
 # The public names are listed in __init__.pyi. Each is imported on first use, so that a command
 # loads only the libraries that it needs.

@@ -25,6 +25,7 @@ _MOVED = {
     "_work": {},
     "_work.rules": {"Rule": "_deploy.rule", "RulePart": "_rules.part"},
     "_decisions.policies": {"Policy": "_rules.policy"},
+    "_diagnosis.diagnosis_settings": {"DiagnosisSettings": "_findings.settings"},
     "_contest.evidence": {"Saving": "_findings.contest.record"},
     "_contest.recommendation": {"Recommendation": "_findings.contest.record"},
     "_contest.settings": {"ContestSettings": "_findings.contest.settings"},

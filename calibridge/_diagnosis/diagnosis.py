@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibridge._diagnosis.topics import TOPICS
+from calibridge._findings.features import with_points
 from calibridge._findings.findings import Findings
+from calibridge._findings.gate import judged
 from calibridge._report.document import Section
 from calibridge._report.result import Result
 from calibridge._words import report
@@ -27,6 +29,16 @@ class Diagnosis(Findings, Result):
     """
 
     _kind, _title = "diagnosis", "Are the scores calibrated?"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Earlier releases' pickles were not judged, and kept the figures' tables apart."""
+        if "_objections" not in state:
+            points, benefit = state.pop("_feature_points", {}), state.pop("_all_benefit", None)
+            found = with_points(Findings(**state), points)
+            found = found if benefit is None else found._with_drawn(net_benefit=benefit)
+            parts = found._parts or judged(found, [topic.analysis for topic in TOPICS])
+            state = vars(found) | {"passed": parts.passed, "_objections": parts._objections}
+        vars(self).update(state)
 
     @property
     def _has_figure(self) -> bool:  # type: ignore[override]

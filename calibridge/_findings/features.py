@@ -41,11 +41,16 @@ def _measure(study: Study, found: Findings) -> Findings:
         for score, own in strata.items():
             row, points[score, name] = _scanned(Tally.of(own, cells.codes), cells, sizes, alpha)
             rows.append({"score": score, "feature": name} | row)
-    if points:
-        drawn = pd.concat(points, names=["score", "feature"])
-        found = found._with_drawn(features=drawn.reset_index(["score", "feature"]))
     settings = replace(found.settings, features_left_out=passed_over)
-    return replace(found, settings=settings)._with(features=_worst_first(rows))
+    return with_points(replace(found, settings=settings, features=_worst_first(rows)), points)
+
+
+def with_points(found: Findings, points: dict[tuple[str, str], pd.DataFrame]) -> Findings:
+    """Those of each score's figure along each feature."""
+    if not points:
+        return found
+    keys = ["score", "feature"]
+    return found._with_drawn(features=pd.concat(points, names=keys).reset_index(keys))
 
 
 def _worst_first(rows: list[dict[str, Any]]) -> pd.DataFrame:

@@ -19,7 +19,7 @@ def _measure(study: Study, found: Findings) -> Findings:
         first = study.overall[scores[0]]
         shared = {"horizon": sampling.horizon, **sampling.census(), "observed": first.cohort.risk}
         shared |= MetricIntervals(first).of_risk()._asdict()
-        weights = {"censoring": sampling.censoring, "loss_p_value": sampling.loss_p_value}
+        weights = {"censoring": sampling.censoring, "loss_p_value": sampling.censoring_p_value}
         weights["unreached"] = first.cohort.follow_up.positivity_violation
         for score in scores:
             expected = _expected(study.overall[score].cohort, are_risks=not study.ranks_only)

@@ -18,17 +18,17 @@ class DiagnosisSettings(DesignColumns):
     pos_label: Hashable | None = None
     score: tuple[str, ...]
     #: The label of each score, if they are all one model's.
-    classes: tuple[str, ...]
+    classes: tuple[str, ...] = ()
     group: str | None
     feature: tuple[str, ...]
     date: str | None
     period: str | None
-    metrics: tuple[str, ...] | None
+    metrics: tuple[str, ...] | None = None
     thresholds: tuple[float, ...]
     n_bins: int
     n_resamples: int
     random_state: int
-    compare_calibrators: bool
+    compare_calibrators: bool = False
     #: In probability, even if it was given as `relative_margin`. It is then by score if
     #: `event_rate` is.
     margin: float | dict[str, float] | None

@@ -139,7 +139,7 @@ def _maximise(likelihood: _Likelihood) -> tuple[Floats, Floats, str | None]:
     """Coefficients, their covariance and any problem, for features scaled into [-1, 1]."""
     coefficients = _start(likelihood)
     rows = len(likelihood.events) if likelihood.weights is None else likelihood.weights.sum()
-    loss = 0.0  # until it is known
+    loss: float | None = None
     for _ in range(_MAX_STEPS):
         gradient, information = likelihood.gradient_and_information(coefficients)
         covariance, full_rank = _invert(information)
@@ -151,17 +151,13 @@ def _maximise(likelihood: _Likelihood) -> tuple[Floats, Floats, str | None]:
             return coefficients + step, covariance, problem
         if step @ gradient < 1e-11 * rows and likelihood.separated_along(step):
             return coefficients, covariance, "the scores separate the two classes"
-        # A step that moves log-odds by 1 at most is sure to help, and needs no pass for its loss.
-        before = likelihood.loss(coefficients) if not loss and length > 1 else loss
-        while abs(step).sum() > 1 and not (loss := likelihood.loss(coefficients + step)) <= before:
-            step /= 2
-        loss = loss if abs(step).sum() > 1 else 0.0
+        step, loss = _backtrack(likelihood, coefficients, step, loss)
         coefficients = coefficients + step
     return coefficients, covariance, "the scores all but separate the two classes"
 
 
 def _start(likelihood: _Likelihood) -> Floats:
-    """With many rows, so near the maximum that one or two passes over them length it."""
+    """With many rows, so near the maximum that one or two passes over them reach it."""
     if len(likelihood.events) > _MANY_ROWS:
         binned = likelihood.binned()
         rough, covariance, problem = _maximise(binned)
@@ -171,6 +167,20 @@ def _start(likelihood: _Likelihood) -> Floats:
             if abs(step).sum() < 1:
                 return rough + step
     return np.zeros(len(likelihood.design))
+
+
+def _backtrack(
+    likelihood: _Likelihood, start: Floats, step: Floats, loss: float | None
+) -> tuple[Floats, float | None]:
+    """Halve the step until it lowers the loss, which is then returned too; or until it moves no
+    log-odds by more than 1, when it is sure to help.
+    """
+    while abs(step).sum() > 1:
+        loss = likelihood.loss(start) if loss is None else loss
+        if (after := likelihood.loss(start + step)) <= loss:
+            return step, after
+        step = step / 2
+    return step, None
 
 
 def _invert(information: Floats) -> tuple[Floats, bool]:

@@ -5,7 +5,6 @@ import json
 import os
 import re
 from collections.abc import Iterable
-from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from calibridge._errors import InputError
 from calibridge._files import FilePath, check_not_input, check_writable, replace_together
 from calibridge._report.ownership import FORMAT, RECORD, checksum, earlier_files
 from calibridge._report.result import as_result
+from calibridge._version import __version__
 
 _VERSION = 1
 _LIKE_A_FORMULA = re.compile(r"(?![-+]?\d+(\.\d+)?$)\s*[-=+@]|[\t\r]")
@@ -75,7 +75,7 @@ def save_results(result: Any, folder: FilePath) -> None:
         "format": FORMAT,
         "version": _VERSION,
         "kind": result._kind,
-        "calibridge": version("calibridge"),
+        "calibridge": __version__,
         "settings": dataclasses.asdict(result.settings),
         "notes": result.notes,
         **result._conclusions(),

@@ -3,13 +3,13 @@
 import base64
 import io
 import warnings
-from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 
 from calibridge._report.document import Code, Figure, Grid, Section
+from calibridge._version import __version__
 
 _LOOK: Any = {
     "font.size": 9.5,
@@ -26,7 +26,7 @@ def as_html(sections: list[Section], title: str | None = None) -> str:
     pages.tests["code"] = lambda block: isinstance(block, Code)
     pages.filters["drawn"] = _as_data_uri
     template = pages.from_string((files(__package__) / "page.html").read_text(encoding="utf-8"))
-    return template.render(title=title, sections=sections, version=version("calibridge"))
+    return template.render(title=title, sections=sections, version=__version__)
 
 
 def _as_data_uri(figure: Figure) -> str:

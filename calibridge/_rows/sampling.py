@@ -41,7 +41,7 @@ class Sampling:
     competing: Flags | None = None
     #: The log-odds of each model, if censoring is taken to follow them.
     censoring_predictors: Floats | None = None
-    loss_p_value: float = math.nan
+    censoring_p_value: float = math.nan
 
     def __post_init__(self) -> None:
         if self.clusters is not None and not self.clusters.any():
@@ -93,7 +93,7 @@ class Sampling:
                 "censoring (--censoring) as independent biases the results.",
             )
         is_modelled = censoring == "score" or (censoring == "auto" and is_dependent)
-        return replace(modelled if is_modelled else self, loss_p_value=p_value)
+        return replace(modelled if is_modelled else self, censoring_p_value=p_value)
 
     def census(self) -> dict[str, float]:
         """The rows by their state at the horizon, each as often as its frequency."""

@@ -1,12 +1,12 @@
 """What a rule rests on, and how it did on other rows. Deciding needs none of it."""
 
 from dataclasses import dataclass, field
-from importlib import metadata
 from typing import Any, NamedTuple
 
 from calibridge._decisions.constraints import Constraints
 from calibridge._records import entry, number
 from calibridge._rows.rows import Rows
+from calibridge._version import __version__
 
 
 class Basis(NamedTuple):
@@ -48,7 +48,7 @@ class Origin:
     #: Why cross-validation gave no performance.
     unmeasured: str | None = None
     #: calibridge's version, which the first release's rules do not record.
-    version: str | None = field(default_factory=lambda: metadata.version("calibridge"))
+    version: str | None = __version__
     #: What tied scores leave unused of the rate, in words.
     unused: str | None = None
 

@@ -1,9 +1,8 @@
 """The methods of a diagnosis, as its author would write them in a paper."""
 
-from importlib.metadata import version
-
 from calibridge._findings.findings import Findings
 from calibridge._report.document import Section
+from calibridge._version import __version__
 from calibridge._words.phrases import some_of
 from calibridge._words.topic import Topic
 
@@ -13,7 +12,7 @@ def methods_section(result: Findings, topics: list[Topic]) -> Section:
     scanned = 0 if result.features is None else result.features["feature"].nunique()
     if result.tests["holm_p"].count() > 1 or scanned > 1:
         words.append("P-values were adjusted by Holm's method.")
-    words.append(f"The analysis used calibridge {version('calibridge')}.")
+    words.append(f"The analysis used calibridge {__version__}.")
     return Section("Methods, to paste into a paper", [" ".join(words)])
 
 
