@@ -27,7 +27,7 @@ from calibridge._rows import checks
 from calibridge._rows.class_checks import class_labels
 from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
-from calibridge._words.training_rows import training_sentences
+from calibridge._words.finding import training_sentences
 
 
 def diagnose(

@@ -21,7 +21,7 @@ _MOST_THRESHOLDS = 50
 
 def _measure(study: Study, found: Findings) -> Findings:
     asked = study.settings.thresholds
-    pairs = study.pairs_rows and study.settings.n_resamples > 0
+    pairs = study.settings.n_resamples > 0 and not study.settings.stream
     tables = [_table(rivals, asked, pairs=pairs) for rivals in study.target.rivals(study.overall)]
     table = pd.concat(tables, ignore_index=True)
     if not asked:

@@ -50,7 +50,7 @@ def _plans(study: Study) -> tuple[Plan, Plan]:
         study.metrics,
         asked.n_resamples,
         asked.random_state,
-        pairs=study.pairs_rows,
+        pairs=not asked.stream,  # counts forget which row was which
         family=study.target.parts_of_a_model,  # a model's gap is the widest of its parts'
     )
     groups = [own for label, own in study.groups.items() if own and label != ALL_ROWS]
@@ -58,7 +58,7 @@ def _plans(study: Study) -> tuple[Plan, Plan]:
     of_groups = replace(
         of_all,
         tests=is_asked or len(groups) <= _MOST_TESTED_UNASKED,
-        pairs=study.pairs_rows and asked.n_resamples > 0,
+        pairs=of_all.pairs and asked.n_resamples > 0,
         family=sum(map(len, groups)),
     )
     return of_all, of_groups

@@ -30,10 +30,10 @@ def _measure(study: Study, found: Findings) -> Findings:
     }
     design = next(iter(study.overall.values())).cohort.design
     # By Bonferroni's inequality, the limits of all features of all models hold together.
-    alpha = ALPHA / len(study.features) / len(strata)
+    alpha = ALPHA / len(found.settings.feature) / len(strata)
     rows, points, passed_over = [], {}, {}
-    for name, column in study.features.items():
-        if isinstance(cells := cells_of(column.rename(name), design.cases), str):
+    for name in found.settings.feature:
+        if isinstance(cells := cells_of(study.column(name).rename(name), design.cases), str):
             passed_over[name] = cells
             caution("left_out", f"The feature {name!r} is passed over, since {cells}.")
             continue

@@ -14,8 +14,9 @@ from calibridge._rows.sampling import DEPENDENT_CENSORING
 
 
 def _measure(study: Study, found: Findings) -> Findings:
+    assert study.columns is not None
     table = []
-    for scores, sampling in study.samplings.items():
+    for scores, sampling in study.columns.rivals.items():
         first = study.overall[scores[0]]
         shared = {"horizon": sampling.horizon, **sampling.census(), "observed": first.cohort.risk}
         shared |= MetricIntervals(first).of_risk()._asdict()

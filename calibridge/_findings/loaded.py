@@ -48,11 +48,11 @@ def load_study(data: Table, target: Target) -> Study:
     groups = _by_group(columns, members, MetricOptions(asked.n_bins), is_same)
     left_out = tuple(label for label in members if len(groups[label]) < len(columns.scores))
     groups, whole_metrics = target.split(groups)
-    overall, kept = groups[ALL_ROWS], columns.sampling.counted()
+    overall = groups[ALL_ROWS]
     dated, period = {}, None
     if asked.date is not None:
         codes, labels, period = period_codes(column_of(columns.table, asked.date), asked.period)
-        periods = Periods.of(codes[kept], labels)
+        periods = Periods.of(codes[columns.sampling.counted()], labels)
         dated = {score: (sample.cohort, periods) for score, sample in overall.items()}
     settings = replace(
         target.settings(overall),
@@ -64,18 +64,7 @@ def load_study(data: Table, target: Target) -> Study:
         groups_are_clusters=is_same,
         groups_left_out=left_out,
     )
-    features = {name: column_of(columns.table, name).iloc[kept] for name in asked.feature}
-    return Study(
-        target,
-        settings,
-        metrics,
-        groups,
-        dated,
-        features,
-        columns.rivals,
-        ranks_only,
-        whole_metrics,
-    )
+    return Study(target, settings, metrics, groups, dated, columns, ranks_only, whole_metrics)
 
 
 def _by_group(

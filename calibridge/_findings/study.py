@@ -1,6 +1,6 @@
 """The rows of a diagnosis, ready to be measured, whether they were loaded or streamed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._findings.target import Groups, Samples, Target
 from calibridge._numerics.arrays import Indices
 from calibridge._rows.rows import Rows
-from calibridge._rows.sampling import Sampling
+from calibridge._tables.columns import Columns, column_of
 
 MOST_PERIODS = 4000
 
@@ -42,9 +42,8 @@ class Study:
     groups: Groups
     #: By score. A streamed table keeps coarser rows for these.
     dated: dict[str, tuple[Rows, Periods]]
-    features: dict[str, pd.Series] = field(default_factory=dict)
-    #: For the scores of each horizon.
-    samplings: dict[tuple[str, ...], Sampling] = field(default_factory=dict)
+    #: None if the table was streamed.
+    columns: Columns | None = None
     #: Whether some scores are no probabilities, and so can show only how well they rank.
     ranks_only: bool = False
     #: From `Target.split`.
@@ -54,10 +53,10 @@ class Study:
     def overall(self) -> Samples:
         return self.groups[ALL_ROWS]
 
-    @property
-    def pairs_rows(self) -> bool:
-        """Streamed counts forget which row was which, so their models cannot be paired."""
-        return not self.settings.stream
+    def column(self, name: str) -> pd.Series:
+        """Its values in the rows of `overall`."""
+        assert self.columns is not None
+        return column_of(self.columns.table, name).iloc[self.columns.sampling.counted()]
 
 
 def check_labels(labels: list[str]) -> None:

@@ -92,7 +92,7 @@ def _check_area(filled: int, scanned: int) -> None:
 def _check_ahead(xml: IO[bytes]) -> None:
     """A glance at the end of each row's XML, which is 100 times as quick as parsing it."""
 
-    def reach(row: bytes, end: int) -> int:
+    def column_at(row: bytes, end: int) -> int:
         cell = _COLUMN.match(row, row.rfind(b' r="', 0, end))
         return column_index_from_string(cell[1].decode()) if cell else 0
 
@@ -100,8 +100,8 @@ def _check_ahead(xml: IO[bytes]) -> None:
     while block := xml.read(2**22):
         for row in block.split(b"</row>")[1:-1]:  # the others may be cut
             last_value = max(row.rfind(b"</v>"), row.rfind(b"</is>"), 0)
-            height, width = height + bool(last_value), max(width, reach(row, last_value))
-            scanned += reach(row, len(row))
+            height, width = height + bool(last_value), max(width, column_at(row, last_value))
+            scanned += column_at(row, len(row))
         _check_area(height * width, scanned)
 
 

@@ -28,7 +28,6 @@ from calibridge._words.phrases import (
     some_of,
 )
 from calibridge._words.topic import Topic
-from calibridge._words.training_rows import training_sentences
 
 _MOST_LISTED = 10
 
@@ -101,7 +100,7 @@ def _whole_sentences(result: Findings) -> list[str]:
         )
     elif tests["verdict"].iloc[0] == "miscalibrated":
         words.append("The top label is not calibrated, so see where its curve bends.")
-    fitted = list(training_sentences(result).values())
+    fitted = list(finding.training_sentences(result).values())
     return words + _size(result._of_parts, tests) + fitted[:1]
 
 

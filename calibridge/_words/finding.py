@@ -7,6 +7,8 @@ import numpy as np
 
 from calibridge._findings.findings import Findings, of_model, overall
 from calibridge._findings.rows_needed import rows_to_reach, rows_to_settle
+from calibridge._findings.settings import ALL_ROWS
+from calibridge._findings.training_rows import fitted_here
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Section
 from calibridge._words.basis import basis_sentences
@@ -15,13 +17,18 @@ from calibridge._words.gate import check_sentences
 from calibridge._words.grades import grade_faults
 from calibridge._words.phrases import model_name, p_phrase, percent
 from calibridge._words.topic import Topic
-from calibridge._words.training_rows import training_sentences
 
 #: Below this event rate, a gap of few percentage points can still be a large one.
 _RARE = 0.05
 #: With no margin, a limit above this, or above half the rarer class's share, says little.
 _WIDE = 0.05
 _COMPARE = "To see whether recalibrating would help, set compare_calibrators (or use --report)."
+_SO = (
+    "so these are probably the training rows, on which any model looks calibrated. Judge it on "
+    "rows that it has not seen."
+)
+_OF_CLASSES = f"Observed/expected is exactly 1 in every class, {_SO}"
+_OF_A_SCORE = f"Observed/expected and the slope are both exactly 1, {_SO}"
 
 
 def finding(result: Findings, topics: list[Topic]) -> Section:
@@ -35,6 +42,11 @@ def finding(result: Findings, topics: list[Topic]) -> Section:
             paragraphs.append([_COMPARE])
     paragraphs += [*(topic.remarks(result) for topic in topics), basis_sentences(result)]
     return Section("Finding", [" ".join(sentences) for sentences in paragraphs if sentences])
+
+
+def training_sentences(result: Findings) -> dict[str, str]:
+    """By score."""
+    return {s: _OF_CLASSES if s == ALL_ROWS else _OF_A_SCORE for s in fitted_here(result)}
 
 
 def overall_metrics(result: Findings, score: str) -> dict[str, Any]:
