@@ -12,7 +12,7 @@ from calibridge._numerics.arrays import Floats
 from calibridge._rows import checks
 
 ALPHA = 0.05
-#: Differences closer than this share of the values are ties that round-off has split.
+#: Differences closer than this share of their pair's values are ties that round-off has split.
 _TIED = 1e-12
 #: The largest autocorrelation allowed for; nearer 1, the variance would have no bound.
 _MOST_MEMORY = 0.9
@@ -74,6 +74,10 @@ def paired_comparison(
     checks.check_same_length({"a": first, "b": second})
     if len(first) < 2:
         raise InputError("A paired comparison needs at least 2 pairs; got 1.")
+    if 0 < abs(first - second).max() < 1 / checks.LARGEST_NUMBER:  # their squares would underflow
+        raise InputError(
+            "a and b differ by under 1e-150 in every pair. Give them in smaller units."
+        )
     if test_share:
         checks.as_positive(test_share, "test_share", below=1)
     return compare(first, second, checks.as_positive(margin, "margin"), test_share)
@@ -106,7 +110,7 @@ def compare(
     `df` caps the degrees of freedom, for splits of fewer independent units than pairs.
     """
     n = len(a)
-    diffs = _rejoin_ties(a - b, _TIED * max(abs(a).max(), abs(b).max()))
+    diffs = _rejoin_ties(a - b, _TIED * np.maximum(abs(a), abs(b)))
     mean = float(diffs.mean())
     sd = float(diffs.std(ddof=1)) if np.ptp(diffs) else 0.0
     df = min(n - 1, df)
@@ -171,10 +175,11 @@ def holm(p_values: ArrayLike, weights: ArrayLike = 1) -> Floats:
     return np.minimum(adjusted, 1)
 
 
-def _rejoin_ties(diffs: Floats, tolerance: float) -> Floats:
+def _rejoin_ties(diffs: Floats, tolerances: Floats) -> Floats:
     """Give differences of nearly equal size the smallest such size, and tiny ones 0."""
-    sizes = np.sort(np.append(abs(diffs), 0.0))
-    distinct = sizes[np.append(True, sizes[1:] - sizes[:-1] > tolerance)]
+    order = np.lexsort([tolerances, abs(diffs)])
+    sizes = np.append(0.0, abs(diffs)[order])
+    distinct = sizes[np.append(True, np.diff(sizes) > tolerances[order])]
     return np.sign(diffs) * distinct[distinct.searchsorted(abs(diffs), side="right") - 1]
 
 

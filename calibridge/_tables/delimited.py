@@ -109,7 +109,7 @@ class DelimitedSource(Source):
                 for batch in arrow_csv.open_csv(stream, *self._options(positions)):
                     rows += len(batch)
                     yield pa.table(batch)
-            except (pa.ArrowInvalid, UnicodeError) as error:
+            except (pa.ArrowInvalid, UnicodeError, OSError) as error:
                 self._check_rows(self._layout.skipped, has_failed=True)
                 raise InputError(f"It cannot be read: {error}") from None
         self._check_quotes(rows)

@@ -10,7 +10,9 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from types import ModuleType
 from typing import IO
@@ -56,9 +58,23 @@ def open_unpacked(path: Path) -> IO[bytes]:
 
 def check_unpacked_size(path: Path) -> None:
     if packer := _packer(path):
-        with parsing("a compressed file"), packer.open(path) as file:
-            while file.read(2**22):
-                check_size(file.tell(), limits.UNPACKED_BYTES, "Its unpacked size")
+        with parsing("a compressed file"), path.open("rb") as file:
+            for size in accumulate(map(len, _unpacked_blocks(file, packer))):
+                check_size(size, limits.UNPACKED_BYTES, "Its unpacked size")
+
+
+def _unpacked_blocks(file: io.BufferedReader, packer: ModuleType) -> Iterator[bytes]:
+    """`lzma.open` and `bz2.open` would end in silence at a later stream that they cannot read."""
+    if packer is gzip:
+        yield from iter(partial(gzip.open(file).read, 2**22), b"")  # noqa: SIM115
+        return
+    while file.peek(1):
+        stream = bz2.BZ2Decompressor() if packer is bz2 else lzma.LZMADecompressor(lzma.FORMAT_XZ)
+        while not stream.eof:
+            if stream.needs_input and not file.peek(1):
+                raise EOFError("it ends too soon")
+            yield stream.decompress(file.read(2**16) if stream.needs_input else b"", 2**22)
+        file.seek(-len(stream.unused_data), io.SEEK_CUR)
 
 
 def line_blocks(path: Path) -> Iterator[bytes]:
@@ -85,9 +101,12 @@ def open_for_arrow(path: Path, encoding: str) -> Iterator[pa.NativeFile]:
         yield pa.input_stream(path, compression=packer and packer.__name__)
         return
     with tempfile.TemporaryDirectory() as folder, open_text(path, encoding) as text:
-        with (copy := Path(folder, "text")).open("w", encoding="utf-8", newline="") as file:
+        copy = Path(folder, "text")
+        with copy.open("w", encoding="utf-8", newline="") as file, pa.OSFile(str(copy)) as stream:
+            with suppress(PermissionError):  # as on Windows, where an open file keeps its name
+                copy.unlink()  # so that a killed process leaves none of the user's rows behind
             shutil.copyfileobj(text, file)
-        with pa.input_stream(copy) as stream:
+            file.flush()
             yield stream
 
 

@@ -103,3 +103,14 @@ def test_a_paired_comparison_by_hand():
     found = cb.paired_comparison([1, 2, 3, -2], [0] * 4, margin=0.1)
     assert (found.n_higher, found.verdict) == (3, "inconclusive")
     assert found.cohens_dz == pytest.approx((3 / 14) ** 0.5)
+
+
+def test_a_huge_pair_does_not_turn_the_other_differences_into_ties():
+    a, b = [1.3, 1.4, 1.2, 1.35, 1.25, 1e12], [1, 1, 1, 1, 1, 1e12]
+    found = cb.paired_comparison(a, b, margin=0.05)
+    assert (found.mean_diff, found.n_higher, found.verdict) == (pytest.approx(0.25), 5, "higher")
+
+
+def test_differences_whose_squares_underflow_are_refused():
+    with pytest.raises(cb.InputError, match="under 1e-150"):
+        cb.paired_comparison([1e-170, 3e-170], [2e-170, 2e-170], margin=1e-171)
