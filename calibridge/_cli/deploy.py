@@ -10,18 +10,15 @@ import click
 import calibridge
 from calibridge._calibrators.method_table import CLASS_METHOD, DEFAULT_METHOD, METHODS
 from calibridge._cli import console, options
-from calibridge._cli.help_page import Command, heading
+from calibridge._cli.help_page import command, heading
 from calibridge._files import check_not_input, check_writable
 
 _RULE_ENDINGS = (".json", ".rule")
 
 
-@click.command(
-    cls=Command,
-    examples=[
-        "calibridge fit scores.csv --outcome y --score p --cost-fp 1 --cost-fn 5 --out rule.json"
-    ],
-    short_help="Fit a calibration map and a cut-off, and write a rule file.",
+@command(
+    "Fit a calibration map and a cut-off, and write a rule file.",
+    "calibridge fit scores.csv --outcome y --score p --cost-fp 1 --cost-fn 5 --out rule.json",
 )
 @click.argument("file")
 @heading("Columns")
@@ -47,15 +44,11 @@ _RULE_ENDINGS = (".json", ".rule")
     help="In their place, a table with a row for each action and a column for each outcome.",
 )
 @heading("Limits")
-@click.option("--min-recall", type=options.Ratio(), help="Act on at least this share of events.")
-@click.option(
-    "--min-precision", type=options.Ratio(), help="At least this share of actions are on events."
-)
-@click.option("--max-rate", type=options.Ratio(), help="Act on at most this share of rows.")
-@click.option(
-    "--confidence",
-    type=options.Ratio(),
-    help="The probability, such as 0.95, that those limits hold on new rows.",
+@options.number("--min-recall", "Act on at least this share of events.")
+@options.number("--min-precision", "At least this share of actions are on events.")
+@options.number("--max-rate", "Act on at most this share of rows.")
+@options.number(
+    "--confidence", "The probability, such as 0.95, that those limits hold on new rows."
 )
 @options.choice(
     "--limits",
@@ -81,10 +74,8 @@ _RULE_ENDINGS = (".json", ".rule")
 )
 @options.column("--group", "Fit a map for each of this column's labels.")
 @options.design
-@click.option(
-    "--prevalence",
-    type=options.Ratio(),
-    help="The event rate where the rule will be used, if FILE was sampled by outcome.",
+@options.number(
+    "--prevalence", "The event rate where the rule will be used, if FILE was sampled by outcome."
 )
 @heading("Large tables")
 @options.stream
@@ -112,10 +103,9 @@ def fit(file: str, out: str, score: tuple[str, ...], **given: Any) -> None:
     console.say(f"Wrote {out}.")
 
 
-@click.command(
-    cls=Command,
-    examples=["calibridge apply rule.json new.csv --out decided.csv"],
-    short_help="Add a rule's probabilities and decisions to a file.",
+@command(
+    "Add a rule's probabilities and decisions to a file.",
+    "calibridge apply rule.json new.csv --out decided.csv",
 )
 @click.argument("rule")
 @click.argument("file")

@@ -6,15 +6,14 @@ import click
 
 import calibridge
 from calibridge._cli import console, options
-from calibridge._cli.help_page import Command, heading
+from calibridge._cli.help_page import command, heading
 from calibridge._files import check_not_input, write_text
 from calibridge._sql.dialects import DIALECTS
 
 
-@click.command(
-    cls=Command,
-    examples=["calibridge export rule.json --dialect postgres --table claims --out rule.sql"],
-    short_help="Write a rule as one SQL query.",
+@command(
+    "Write a rule as one SQL query.",
+    "calibridge export rule.json --dialect postgres --table claims --out rule.sql",
 )
 @click.argument("rule")
 @heading("The query")

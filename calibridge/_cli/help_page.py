@@ -55,3 +55,7 @@ class Command(click.Command):
         for title, rows in sections.items():
             with formatter.section(title):
                 formatter.write_dl(rows)
+
+
+def command(summary: str, *examples: str) -> Callable[[Any], Any]:
+    return click.command(cls=Command, short_help=summary, examples=examples)

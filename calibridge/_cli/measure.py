@@ -10,7 +10,7 @@ import click
 
 import calibridge
 from calibridge._cli import console, options, pair_option
-from calibridge._cli.help_page import Command, heading
+from calibridge._cli.help_page import command, heading
 from calibridge._errors import InputError
 from calibridge._files import check_not_input
 from calibridge._report.terminal import printable
@@ -19,14 +19,11 @@ _REPORT_RESAMPLES = 500
 _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
 
 
-@click.command(
-    cls=Command,
-    examples=[
-        "calibridge metrics scores.csv --outcome y --score p --report report.html",
-        "calibridge metrics scores.csv --outcome y --score p --date day",
-        "calibridge metrics scores.csv --outcome y --score p --margin 0.02 --check",
-    ],
-    short_help="Measure and test the calibration of scores in a file.",
+@command(
+    "Measure and test the calibration of scores in a file.",
+    "calibridge metrics scores.csv --outcome y --score p --report report.html",
+    "calibridge metrics scores.csv --outcome y --score p --date day",
+    "calibridge metrics scores.csv --outcome y --score p --margin 0.02 --check",
 )
 @click.argument("file")
 @heading("Columns")
@@ -69,16 +66,13 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
 )
 @click.option("--random-state", default=0, show_default=True, help="The seed of the redraws.")
 @heading("Calibrated enough?")
-@click.option(
+@options.number(
     "--margin",
-    type=options.Ratio(),
-    help="The largest average gap between scores and event rate that would not matter, "
+    "The largest average gap between scores and event rate that would not matter, "
     "such as 0.02 for two percentage points.",
 )
-@click.option(
-    "--relative-margin",
-    type=options.Ratio(),
-    help="In its place, that gap as a share of the event rate, such as 0.2.",
+@options.number(
+    "--relative-margin", "In its place, that gap as a share of the event rate, such as 0.2."
 )
 @click.option(
     "--check",
@@ -148,16 +142,13 @@ def metrics(
         raise SystemExit(1)
 
 
-@click.command(
-    cls=Command,
-    examples=[
-        "calibridge validate scores.csv --outcome y --score p",
-        "calibridge validate scores.csv --outcome y --score p --r-source mine.R\n"
-        '--pair "my_auc(scores, obs)" auc --cases 200',
-        'calibridge validate trial.csv --r-source mine.R --pair "fit(data)" port.py:fit\n'
-        "--replay answers.json",
-    ],
-    short_help="Check that Python and R give the same numbers.",
+@command(
+    "Check that Python and R give the same numbers.",
+    "calibridge validate scores.csv --outcome y --score p",
+    "calibridge validate scores.csv --outcome y --score p --r-source mine.R\n"
+    '--pair "my_auc(scores, obs)" auc --cases 200',
+    'calibridge validate trial.csv --r-source mine.R --pair "fit(data)" port.py:fit\n'
+    "--replay answers.json",
 )
 @click.argument("file", required=False)
 @heading("Columns")

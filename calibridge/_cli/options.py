@@ -81,6 +81,10 @@ def column(flag: str, text: str, *, required: bool = False) -> Decorator:
     return click.option(flag, metavar="COLUMN", required=required, help=text)
 
 
+def number(flag: str, text: str, **settings: Any) -> Decorator:
+    return click.option(flag, type=Ratio(), help=text, show_default=True, **settings)
+
+
 def several(*names: str, help: str, otherwise: str = "", **settings: Any) -> Decorator:
     """An option that may be repeated. `otherwise` says what leaving it out means."""
     note = f"  [default: {otherwise}]" if otherwise else ""

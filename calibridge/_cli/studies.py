@@ -8,19 +8,16 @@ import click
 import calibridge
 from calibridge._calibrators.method_table import METHODS
 from calibridge._cli import console, options
-from calibridge._cli.help_page import Command, heading
+from calibridge._cli.help_page import command, heading
 from calibridge._files import check_writable
 
 _METHOD = click.Choice(list(METHODS))
 
 
-@click.command(
-    cls=Command,
-    examples=[
-        "calibridge contest loans.csv --outcome y --ignore id --cost-ratio 1/5",
-        "calibridge contest scores.csv --outcome y --score p --cost-ratio 1/5",
-    ],
-    short_help="Advise a decision rule for unequal costs.",
+@command(
+    "Advise a decision rule for unequal costs.",
+    "calibridge contest loans.csv --outcome y --ignore id --cost-ratio 1/5",
+    "calibridge contest scores.csv --outcome y --score p --cost-ratio 1/5",
 )
 @click.argument("file", required=False)
 @heading("Columns")
@@ -45,12 +42,8 @@ _METHOD = click.Choice(list(METHODS))
 )
 @options.several("--size", type=int, help="Held-out rows.", otherwise="100, 250, 500, ..., all")
 @click.option("--seeds", default=15, show_default=True, help="How many splits, or test windows.")
-@click.option(
-    "--relative-margin",
-    type=options.Ratio(),
-    default=0.05,
-    show_default=True,
-    help="Rules are equivalent within this share of the cost.",
+@options.number(
+    "--relative-margin", "Rules are equivalent within this share of the cost.", default=0.05
 )
 @options.several(
     "--estimator",
@@ -95,10 +88,9 @@ def contest(file: str | None, out: str, scheduler: str | None, **given: Any) -> 
         console.say(f"The recommended rule, fitted to all rows, is {Path(out) / 'rule.json'}.")
 
 
-@click.command(
-    cls=Command,
-    examples=["calibridge simulate --replications 20 --gamma 3 --method platt"],
-    short_help="Compare calibrators on simulated, distorted probabilities.",
+@command(
+    "Compare calibrators on simulated, distorted probabilities.",
+    "calibridge simulate --replications 20 --gamma 3 --method platt",
 )
 @heading("The simulated data")
 @click.option("--replications", default=200, show_default=True, help="Seeds for each distortion.")

@@ -28,7 +28,7 @@ class Diagnosis(Findings, Result):
     ['metrics', 'differences', 'tests']
     """
 
-    _kind, _title = "diagnosis", "Are the scores calibrated?"
+    _title = "Are the scores calibrated?"
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Earlier releases' pickles were not judged, and kept the figures' tables apart."""

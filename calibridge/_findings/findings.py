@@ -30,6 +30,7 @@ class Findings:
     type, but is not needed.
     """
 
+    _kind = "diagnosis"
     settings: DiagnosisSettings
     notes: tuple[str, ...]
     metrics: pd.DataFrame = field(repr=False)

@@ -1,7 +1,7 @@
 """What a result has to say, in a form that both the terminal and the page can show."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +49,7 @@ class Figure:
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: list[str | Grid | Code | Figure]
+    blocks: Sequence[str | Grid | Code | Figure]
     #: Whether the page shows only the title until it is opened.
     folded: bool = False
 

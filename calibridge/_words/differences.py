@@ -24,7 +24,7 @@ def _sections(result: Findings, on_page: bool) -> list[Section]:
         if settings.group is not None:
             shown = rows if on_page else rows[rows["metric"].isin(leading_metrics(result))]
             grids = estimates_by_group(result, shown, narrow=not on_page)
-            sections.append(Section(f"{title}, by {settings.group}", [*grids], folded=True))
+            sections.append(Section(f"{title}, by {settings.group}", grids, folded=True))
     return sections
 
 

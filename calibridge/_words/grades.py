@@ -1,7 +1,5 @@
 """A model with few score values, value by value, in words."""
 
-from typing import Any
-
 from calibridge._findings.findings import Findings
 from calibridge._findings.grades import ANALYSIS
 from calibridge._inference.paired import ALPHA
@@ -10,6 +8,10 @@ from calibridge._words.phrases import some_of
 from calibridge._words.topic import Topic
 
 _MOST_UNFOLDED = 25
+_NOTE = (
+    "Each interval is for its own value, and p is adjusted for their number. With so few values, "
+    "smallest_margin takes the gap at each. ici smooths them, and may be far off."
+)
 
 
 def grade_faults(result: Findings, score: str) -> list[str]:
@@ -33,13 +35,9 @@ def _sections(result: Findings, on_page: bool) -> list[Section]:
         texts = {"95% interval": intervals(rows), "p": list(map(p_text, rows["holm_p"]))}
         texts["value"] = list(rows["value"].map("{:.6g}".format))
         table = rows[["value", "rows", "events", "observed"]].assign(**counts, **texts)
-        blocks: list[Any] = [
-            Grid.of(table),
-            "Each interval is for its own value, and p is adjusted for their number. With so few "
-            "values, smallest_margin takes the gap at each. ici smooths them, and may be far off.",
-        ]
         if on_page or len(rows) <= _MOST_UNFOLDED:
-            sections.append(Section(f"Each value of {score}", blocks, len(rows) > _MOST_UNFOLDED))
+            is_folded = len(rows) > _MOST_UNFOLDED
+            sections.append(Section(f"Each value of {score}", [Grid.of(table), _NOTE], is_folded))
     return sections
 
 

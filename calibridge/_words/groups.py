@@ -34,7 +34,7 @@ def _brief(result: Findings) -> list[Section]:
         if len(others := others[others["metric"].isin(set(names) - set(_COMPARED))]):
             grids = _narrow(_wide(result, others, list(map(number, others["value"]))))
             title = f"Other metrics of {score} by {result.settings.group}"
-            sections.append(Section(title, [*grids], folded=True))
+            sections.append(Section(title, grids, folded=True))
     return sections
 
 

@@ -20,6 +20,7 @@ _BOX = ("least", "lower_quartile", "median", "upper_quartile", "most")
 def _distortion(
     result: SimulationFindings, alpha: float | None, gamma: float | None
 ) -> dict[str, Any]:
+    style.check_kind(result, "simulation")
     given = [(name, s) for name, s in [("alpha", alpha), ("gamma", gamma)] if s is not None]
     if len(given) > 1:
         raise InputError("The study distorts by alpha or by gamma, so give only one.")
@@ -41,7 +42,6 @@ def fitted_maps(
     >>> cb.plots.fitted_maps(simulation, alpha=3).get_ylabel()
     'Recalibrated score'
     """
-    style.check_kind(result, "simulation")
     where = _distortion(result, alpha, gamma)
     maps, points = style.rows_where(result.maps, **where), style.rows_where(result.points, **where)
     ax, lines = style.prepare(ax), []
@@ -82,7 +82,6 @@ def simulated_curve(
     >>> cb.plots.simulated_curve(simulation, curve="mean_local", method="locfit_0").get_title()
     'locfit_0, test'
     """
-    style.check_kind(result, "simulation")
     checks.as_choice(curve, "curve", _CURVES)
     where = _distortion(result, alpha, gamma) | {"sample": sample}
     counts = style.rows_where(result.histograms, **where)
@@ -125,7 +124,6 @@ def threshold_boxes(
     >>> cb.plots.threshold_boxes(simulation, metric="sensitivity").get_ylabel()
     'sensitivity'
     """
-    style.check_kind(result, "simulation")
     where = _distortion(result, alpha, gamma) | {"sample": sample, "method": method}
     rows, ax = style.rows_where(result.thresholds, **where, metric=metric), style.prepare(ax)
     colours = [style.line_style(method)["color"]] * len(rows)
@@ -150,8 +148,8 @@ def roc_curves(
     >>> cb.plots.roc_curves(simulation).get_ylabel()
     'Sensitivity'
     """
-    style.check_kind(result, "simulation")
-    table = style.rows_where(result.thresholds, **_distortion(result, alpha, gamma), sample=sample)
+    where = _distortion(result, alpha, gamma)
+    table = style.rows_where(result.thresholds, **where, sample=sample)
     ax, lines = style.prepare(ax), []
     style.unit_square(ax, "False positive rate", "Sensitivity")
     for method, rows in table.groupby("method", sort=False):

@@ -38,8 +38,7 @@ def as_diagnosis(result: Any, score: str | None) -> tuple[Findings, str]:
     """With the score, or else the first. Of several classes, the top label is the first score, and
     each class is another.
     """
-    if not isinstance(result, Findings):
-        check_kind(result, "diagnosis")
+    check_kind(result, "diagnosis")
     return result._of_parts, result._of_parts.settings.score[0] if score is None else score
 
 

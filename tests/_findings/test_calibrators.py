@@ -4,7 +4,7 @@ from scipy.special import expit, logit
 from sklearn.metrics import log_loss
 
 import calibridge as cb
-from calibridge._findings.cross_validation import _advise
+from calibridge._findings.calibrators import _advise
 from calibridge._rows.rows import checked_rows
 from tests.helpers.diagnoses import diagnose
 from tests.helpers.warning_codes import drawn
