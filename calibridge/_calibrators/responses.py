@@ -34,8 +34,7 @@ class MarginScale:
     @classmethod
     def of(cls, rows: Rows) -> "MarginScale":
         view = rows.view
-        quartiles = view.entry_holding(view.total_rows * np.array([0.25, 0.5, 0.75]))
-        low, centre, high = view.scores[quartiles].tolist()
+        low, centre, high = view.score_at(view.total_rows * np.array([0.25, 0.5, 0.75])).tolist()
         spread = (high - low) / 2 or float(np.ptp(view.scores)) / 4 or 1.0
         rate = np.array([view.total_events / view.total_rows])
         return cls(centre, spread, float(log_odds(rate, 1e-3)[0]))

@@ -152,7 +152,7 @@ def bin_accuracy(sample: Sample, threshold: float) -> Floats:
     """In each quantile bin, the share of rows where ``score > threshold`` equals the outcome."""
     view, bins = sample.view, sample.quantile_bins
     start, stop = bins.edges[:-1], bins.edges[1:]
-    cut = np.minimum(np.maximum(view.scores.searchsorted(threshold, side="right"), start), stop)
+    cut = np.clip(view.scores.searchsorted(threshold, side="right"), start, stop)
     missed = view.events_below[cut] - view.events_below[start]
     return ((cut - start - missed) + (bins.events - missed)) / bins.rows
 

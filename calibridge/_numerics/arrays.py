@@ -1,11 +1,11 @@
 """Array types, and the two devices that keep passes over many rows fast."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -20,6 +20,14 @@ _SLOTS = 2**15
 def blocks(length: int, step: int = _BLOCK) -> Iterator[slice]:
     """Slices short enough that temporaries stay in cache, and BLAS on one thread."""
     return (slice(start, start + step) for start in range(0, length, step))
+
+
+def by_blocks(function: Callable[[Floats], Any], values: Floats, dtype: DTypeLike = float) -> Any:
+    """``function(values)``, for a function of each value alone, worked out a block at a time."""
+    result = np.empty(len(values), dtype)
+    for part in blocks(len(values)):
+        result[part] = function(values[part])
+    return result
 
 
 def running_total(values: Counts) -> Floats:

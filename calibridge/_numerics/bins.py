@@ -41,8 +41,8 @@ def quantiles(view: SortedScores, probabilities: Floats) -> Floats:
     position = 1 + max(view.total_rows - 1, 0) * probabilities
     rank = np.floor(position)
     fraction = position - rank
-    lower = view.scores.take(view.entry_holding(rank), mode="clip")
-    upper = view.scores.take(view.entry_holding(rank + 1), mode="clip")
+    lower = view.score_at(rank)
+    upper = view.score_at(rank + 1)
     return np.where(lower == upper, lower, (1 - fraction) * lower + fraction * upper)
 
 
@@ -101,5 +101,4 @@ def histogram(view: SortedScores, n_bins: int) -> Floats:
     """The rows in each equal-width bin, empty bins included."""
     edges = _first_on_edges(view.scores, np.arange(n_bins + 1) / n_bins)
     edges[-1] = len(view)
-    below = view.rows_below(edges)
-    return below[1:] - below[:-1]
+    return np.diff(view.rows_below(edges))

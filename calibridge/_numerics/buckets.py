@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from calibridge._numerics.arrays import Floats, Indices, Locator, blocks
+from calibridge._numerics.arrays import Floats, Indices, Locator, by_blocks
 from calibridge._numerics.sorted_scores import SortedScores
 
 #: Enough entries to place the edges by.
@@ -36,10 +36,8 @@ class Buckets:
         return SortedScores(self.scores, self.events, self.rows)
 
     def holding(self, scores: Floats) -> Indices:
-        locate, found = Locator(self.lowest), np.empty(len(scores), dtype=np.intp)
-        for part in blocks(len(scores)):
-            found[part] = locate(scores[part]) - 1
-        return found.clip(0, out=found)
+        locate = Locator(self.lowest)
+        return by_blocks(lambda block: np.maximum(locate(block) - 1, 0), scores, np.intp)
 
     def at_shares(self, shares: Floats) -> Indices:
         """The bucket in which each share of the rows is reached."""

@@ -42,7 +42,8 @@ class KnotMap(ScoreMap):
         segment = self._locate(inside) - 1
         return segment, (inside - self.knots.take(segment)) / self.widths.take(segment)
 
-    def _interpolate(self, scores: Floats) -> Floats:
+    def _evaluate(self, scores: Floats) -> Floats:
+        """Linear between knots, and constant beyond them."""
         segment, fraction = self._segments(scores)
         return self.values.take(segment) + fraction * self.rises.take(segment)
 
@@ -67,9 +68,6 @@ class LinearMap(_RateMap):
 
     kind = "linear"
 
-    def _evaluate(self, scores: Floats) -> Floats:
-        return self._interpolate(scores)
-
 
 class StepMap(_RateMap):
     """The value of the first knot at or above the score, and the last value beyond them."""
@@ -88,7 +86,7 @@ class LogOddsMap(KnotMap):
     kind = "log_odds"
 
     def _evaluate(self, scores: Floats) -> Floats:
-        return sigmoid(self._interpolate(log_odds(scores)))
+        return sigmoid(super()._evaluate(log_odds(scores)))
 
 
 class ExtendedLinearMap(_RateMap):
@@ -97,7 +95,7 @@ class ExtendedLinearMap(_RateMap):
     kind = "extended_linear"
 
     def _evaluate(self, scores: Floats) -> Floats:
-        result, beyond = self._interpolate(scores), self._overshoot(scores)
+        result, beyond = super()._evaluate(scores), self._overshoot(scores)
         if len(self.knots) > 1 and beyond.any():
             segment = np.where(beyond < 0, 0, -2)
             with np.errstate(over="ignore"):  # an infinite value is cut to 0 or 1

@@ -74,14 +74,14 @@ def _median_cuts(
         return []
     middle = (before + 1 + through) // 2
     # Among ties, the cut moves to the nearer end of the tie group, if that is in the segment.
-    median = _score_at(view, middle)
+    median = view.score_at(middle)
     tie = np.array([view.scores.searchsorted(median), view.scores.searchsorted(median, "right")])
     below, above = (round(rank) for rank in view.rows_below(tie))
     if above < through and above - middle <= middle - below:
         middle = above
     elif below > before and middle - below < through - middle:
         middle = below
-    cut = _score_at(view, middle)
+    cut = float(view.score_at(middle))
     if cut in ends or not before < middle < through:
         return []
     return [
@@ -89,7 +89,3 @@ def _median_cuts(
         cut,
         *_median_cuts(view, middle, through, (cut, ends[1]), most_rows),
     ]
-
-
-def _score_at(view: SortedScores, rank: int) -> float:
-    return float(view.scores.take(view.entry_holding(np.array([float(rank)])), mode="clip")[0])

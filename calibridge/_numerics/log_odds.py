@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from calibridge._numerics.arrays import Floats, blocks
+from calibridge._numerics.arrays import Floats, by_blocks
 
 #: Log-odds are cut here, where `exp` is still finite and the probability is below 1e-304.
 LOG_ODDS_LIMIT = 700.0
@@ -28,9 +28,7 @@ def log_odds(probabilities: Floats, clip: float = 0.0) -> Floats:
 
 def finite_log_odds(probabilities: Floats) -> Floats:
     """Log-odds, with 0 and 1 put at 1e-6 from their end, or at any score that is nearer."""
-    logits = np.empty(len(probabilities))
-    for part in blocks(len(logits)):
-        logits[part] = log_odds(probabilities[part])
+    logits = by_blocks(log_odds, probabilities)
     finite = np.isfinite(logits)
     if finite.all():
         return logits

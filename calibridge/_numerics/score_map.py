@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from calibridge._numerics.arrays import Floats, blocks
+from calibridge._numerics.arrays import Floats, by_blocks
 from calibridge._records import number, numbers
 
 
@@ -42,10 +42,7 @@ class ScoreMap:
         return result.clip(0, 1, out=result)
 
     def unclipped(self, scores: Floats) -> Floats:
-        result = np.empty(len(scores))
-        for part in blocks(len(scores)):
-            result[part] = self._evaluate(scores[part])
-        return result
+        return by_blocks(self._evaluate, scores)
 
     def _evaluate(self, scores: Floats) -> Floats:
         raise NotImplementedError

@@ -41,6 +41,10 @@ class SortedScores:
         # The tolerance keeps round-off in fractional weights from skipping an entry.
         return running.searchsorted(rows - 1e-13 * running[-1]) - 1
 
+    def score_at(self, ranks: Floats | float) -> Floats:
+        """The order statistics, counted from 1. Ranks beyond the rows go to the ends."""
+        return self.scores.take(self.entry_holding(np.asarray(ranks, float)), mode="clip")
+
     @property
     def total_rows(self) -> float:
         running = self._weight_below

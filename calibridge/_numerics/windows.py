@@ -15,7 +15,7 @@ from calibridge._numerics.arrays import (
     Floats,
     Indices,
     Locator,
-    blocks,
+    by_blocks,
     running_total,
 )
 from calibridge._numerics.sorted_scores import SortedScores
@@ -124,10 +124,7 @@ def _earliest_events(
     """Events in the earliest `wanted` rows of sorted positions rim[0]:rim[1] and rim[2]:rim[3]."""
     # Group the rows by the stretches between rim positions, keeping their order in each.
     cuts = np.unique(rim[rim < len(view)])
-    locate = Locator(view.scores[cuts])
-    stretch = np.empty(len(view), dtype=np.min_scalar_type(len(cuts)))
-    for part in blocks(len(view)):
-        stretch[part] = locate(scores[part])
+    stretch = by_blocks(Locator(view.scores[cuts]), scores, np.min_scalar_type(len(cuts)))
     rows = stretch.argsort(kind="stable")
     running = running_total(outcomes[rows])
 
