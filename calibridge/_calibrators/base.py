@@ -22,12 +22,9 @@ class Calibrator(RegressorMixin, TransformerMixin, BaseEstimator):
     """A subclass stores its options and writes `_fit_map`. `fit` sets ``map_``, the fitted map."""
 
     map_: ScoreMap
+    #: Whether scores may lie outside [0, 1].
+    takes_any_score = False
     _needs_both_classes = True
-
-    @property
-    def takes_any_score(self) -> bool:
-        """Whether scores may lie outside [0, 1]."""
-        return False
 
     def _fit_map(self, rows: Rows) -> ScoreMap:
         """Check the options, and fit to rows that hold both classes."""
@@ -38,14 +35,7 @@ class Calibrator(RegressorMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to scores `X` of shape (n,) or (n, 1), 0/1 outcomes `y`, and any frequencies."""
-        rows = checked_rows(
-            y,
-            X,
-            sample_weight,
-            names=("y", "X"),
-            any_range=self.takes_any_score,
-            takes_pos_label=False,
-        )
+        rows = checked_rows(y, X, sample_weight, names=("y", "X"), any_range=self.takes_any_score)
         if self._needs_both_classes and not rows.has_both_classes:
             kind = "events" if rows.events.any() else "non-events"
             raise InputError(f"A calibrator needs both classes, but the rows are all {kind}.")

@@ -22,12 +22,10 @@ class IsotonicCalibrator(Calibrator):
     array([0.5 , 0.75])
     """
 
+    takes_any_score = True
+
     def __init__(self, *, interpolation: str = "linear") -> None:
         self.interpolation = interpolation
-
-    @property
-    def takes_any_score(self) -> bool:
-        return True
 
     def _fit_map(self, rows: Rows) -> ScoreMap:
         checks.as_choice(self.interpolation, "interpolation", ("linear", "step"))

@@ -31,14 +31,12 @@ class LocalCalibrator(Calibrator):
     array([0.25, 0.5 ])
     """
 
+    takes_any_score = True
+
     def __init__(self, *, nn: float = 0.15, degree: int = 1, kernel: str = "rect") -> None:
         self.nn = nn
         self.degree = degree
         self.kernel = kernel
-
-    @property
-    def takes_any_score(self) -> bool:
-        return True
 
     def _fit_map(self, rows: Rows) -> ScoreMap:
         nn = checks.as_positive(self.nn, "nn", below=1e6)

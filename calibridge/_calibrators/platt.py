@@ -43,7 +43,7 @@ class PlattCalibrator(Calibrator):
         self.smooth_targets = smooth_targets
 
     @property
-    def takes_any_score(self) -> bool:
+    def takes_any_score(self) -> bool:  # type: ignore[override]
         return self.scale == "raw"
 
     def _fit_map(self, rows: Rows) -> ScoreMap:

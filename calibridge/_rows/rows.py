@@ -85,7 +85,7 @@ class Rows(WeightedRows):
 
         design = self.weighted_design
         is_binomial = design.case_weights is None and design.clusters is None
-        return variance.ModelBased(self) if is_binomial else variance.Sandwich(self)
+        return variance.ModelBased() if is_binomial else variance.Sandwich(self)
 
     def mean(self, values: Floats) -> tuple[float, Spread]:
         return self.design.mean(self.follow_up.completed(values))
@@ -131,14 +131,18 @@ def checked_rows(
     sample_weight: ArrayLike | None = None,
     pos_label: Hashable | None = None,
     *,
-    names: tuple[str, str] = ("y", "p"),
+    names: tuple[str, str] | None = None,
     any_range: bool = False,
-    takes_pos_label: bool = True,
 ) -> Rows:
-    """Check outcomes, scores and weights, calling the first two by `names` in messages."""
-    outcomes, _ = encode_outcomes(y, pos_label, names[0], takes_pos_label=takes_pos_label)
-    scores = checks.as_scores(p, names[1], any_range=any_range)
-    columns = {names[0]: outcomes, names[1]: scores}
+    """Check outcomes, scores and weights.
+
+    `names` are for a caller with another interface, scikit-learn's or R's. Messages then call the
+    first two so, and do not advise `pos_label`, which it lacks.
+    """
+    y_name, p_name = names or ("y", "p")
+    outcomes, _ = encode_outcomes(y, pos_label, y_name, takes_pos_label=names is None)
+    scores = checks.as_scores(p, p_name, any_range=any_range)
+    columns = {y_name: outcomes, p_name: scores}
     if sample_weight is not None:
         columns["sample_weight"] = checks.as_weights(sample_weight, "sample_weight")
     checks.check_same_length(columns)

@@ -81,15 +81,11 @@ def _moment(text: str) -> tuple[datetime, str, datetime] | None:
     if found := _MOMENT.fullmatch(text):
         day, minute, second, fraction, zone = found.groups("")
         with suppress(ValueError, OverflowError):  # it only looks like a time
-            read = datetime.fromisoformat(
-                f"{day}T{minute or '00:00'}{second}{zone.replace('UTC', 'Z')}"
-            )
+            clock = f"{minute or '00:00'}{second}{zone.replace('UTC', 'Z')}"
+            read = datetime.fromisoformat(f"{day}T{clock}")
             local = read.replace(tzinfo=None)
-            return (
-                local,
-                fraction.rstrip("0").rstrip("."),
-                local - (read.utcoffset() or timedelta()),
-            )
+            in_utc = local - (read.utcoffset() or timedelta())
+            return local, fraction.rstrip("0").rstrip("."), in_utc
     return None
 
 

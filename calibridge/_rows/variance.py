@@ -19,11 +19,9 @@ from calibridge._rows.weighted_rows import WeightedRows
 _MOST_BINS = 1000
 
 
-@dataclass(frozen=True)
 class ModelBased:
     """The binomial's variance, for independent cases of equal weight with known outcomes."""
 
-    rows: WeightedRows
     is_binomial = True
     log_e_process = staticmethod(e_process.by_likelihood)
 

@@ -50,7 +50,7 @@ def recalibrate(
         calibrator = make_calibrator("locfit_0")
         calibrator.set_params(nn=iso_params["nn"], degree=iso_params["deg"])
     any_range = calibrator.takes_any_score
-    rows_of = partial(checked_rows, any_range=any_range, takes_pos_label=False)
+    rows_of = partial(checked_rows, any_range=any_range)
     calib = rows_of(obs_calib, scores_calib, names=("obs_calib", "scores_calib"))
     test = rows_of(obs_test, scores_test, names=("obs_test", "scores_test"))
     grid = checks.as_scores(GRID if linspace is None else linspace, "linspace", any_range=any_range)
@@ -148,7 +148,7 @@ def local_ci_scores(
 
 
 def sample_of(obs: ArrayLike, scores: ArrayLike, k: int = 10) -> Sample:
-    rows = checked_rows(obs, scores, names=("obs", "scores"), takes_pos_label=False)
+    rows = checked_rows(obs, scores, names=("obs", "scores"))
     return Sample(rows, MetricOptions(n_bins=checks.as_whole(k, "k", 1, MOST_BINS)))
 
 

@@ -127,7 +127,7 @@ def compute_gof(
            mse  accuracy  missclass_rate  sensitivity  specificity  threshold  FPR
     0  0.03125       0.5             0.5          0.0          1.0        0.5  0.0
     """
-    rows = checked_rows(obs, pred, names=("obs", "pred"), takes_pos_label=False)
+    rows = checked_rows(obs, pred, names=("obs", "pred"))
     cut = np.array([checks.as_real(threshold, "threshold")])
     rates = standard_rates(rows.view, cut)
     return pd.DataFrame(
