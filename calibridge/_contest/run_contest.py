@@ -18,10 +18,10 @@ from calibridge._findings.contest.contrasts import contrast_table, trend
 from calibridge._findings.contest.evidence import Evidence
 from calibridge._findings.contest.recommendation import recommend
 from calibridge._findings.contest.record import Recommendation
-from calibridge._findings.contest.scoring import Contest, score_split
+from calibridge._findings.contest.scoring import Contest, Scorecard, score_split
 from calibridge._findings.contest.settings import POOLED, ContestSettings, as_ratios, as_sizes
 from calibridge._findings.contest.splits import plan_splits
-from calibridge._findings.contest.standings import Standings
+from calibridge._findings.contest.standings import Failures, Standings
 from calibridge._numerics.arrays import Floats
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
@@ -176,15 +176,14 @@ def run_contest(
         if scores:
             given = {name: values[kept] for name, values in columns.scores.items()}
             held = {(seed, name): given[name] for seed in range(splits.count) for name in given}
-            failures: list[tuple[int, str, str]] = []
+            failures: Failures = []
         else:
             used = [outcome, group, date, sampling_weight, *named.cluster]
             features = feature_table(columns.table.iloc[kept], used, ignore)
             held, failures = train(families, features, design, splits, cache, n_jobs, progress)
-        standings = _score_all(Contest(settings, arms, design, splits), held, n_jobs, progress)
-        if not standings.complete.any():
-            raise InputError(f"No model could be trained on every split. {failures[0][2]}")
-        problems, contrasts = standings.problems(failures), contrast_table(standings)
+        cards = _score_all(Contest(settings, arms, design, splits), held, n_jobs, progress)
+        standings = Standings(cards, failures, settings)
+        problems, contrasts = standings.problems(), contrast_table(standings)
         _mention_failures(problems)
         recommendation, rule = recommend(Evidence(standings, units, outcomes)), None
         if scores:
@@ -224,12 +223,12 @@ def _score_all(
     held: dict[tuple[int, str], Floats],
     n_jobs: int | None,
     progress: Progress | None,
-) -> Standings:
+) -> dict[tuple[int, str], Scorecard]:
     tasks = [(contest, scores, seed) for (seed, _), scores in held.items()]
     if len(tasks) <= 50 and contest.settings.rows <= 10_000:
         n_jobs = 1  # starting workers would take longer than this work
     cards = gather(score_split, tasks, n_jobs=n_jobs, progress=progress, label="Rules")
-    return Standings(dict(zip(held, cards, strict=True)), contest.settings)
+    return dict(zip(held, cards, strict=True))
 
 
 def _mention_failures(problems: pd.DataFrame) -> None:

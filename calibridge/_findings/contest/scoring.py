@@ -18,11 +18,6 @@ from calibridge._numerics.crossings import mapped_for
 from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
 
-DIAGNOSTICS = (
-    *("auc", "brier", "log_loss", "ece"),
-    *("log_loss_isotonic", "ece_isotonic", "log_loss_platt", "ece_platt"),
-)
-
 
 @dataclass
 class Scorecard:
@@ -37,7 +32,8 @@ class Scorecard:
     #: At the largest size, by curve ratio and rule; and the oracle there.
     curve: Floats
     curve_oracle: Floats
-    diagnostics: Floats
+    #: By name. A family that failed has none.
+    diagnostics: dict[str, float] = field(default_factory=dict)
     test_event_rate: float = np.nan
     #: Size, rule, whether it failed or only warned, and the message.
     problems: list[tuple[int, str, str, str]] = field(default_factory=list)
@@ -46,7 +42,7 @@ class Scorecard:
     def blank(cls, settings: ContestSettings) -> "Scorecard":
         costs = len(settings.size), len(settings.ratios), len(settings.rules)
         points = len(settings.curve_ratios)
-        shapes = costs, costs, costs, costs[1], (points, costs[2]), points, len(DIAGNOSTICS)
+        shapes = costs, costs, costs, costs[1], (points, costs[2]), points
         return cls(*(np.full(shape, np.nan) for shape in shapes))  # type: ignore[arg-type]
 
 
@@ -109,16 +105,15 @@ def _score_arms(contest: Contest, decision: Rows, test: Rows, seed: int) -> Scor
     return card
 
 
-def _diagnostics(raw: Sample, isotonic: Sample, platt: Sample) -> Floats:
-    return np.array(
-        [
-            formulas.auc(raw),
-            formulas.brier(raw),
-            formulas.mean_loss(raw.rows, formulas.logarithmic_loss),
-            formulas.ece(raw),
-            formulas.mean_loss(isotonic.rows, partial(formulas.logarithmic_loss, clip=1e-9)),
-            formulas.ece(isotonic),
-            formulas.mean_loss(platt.rows, formulas.logarithmic_loss),
-            formulas.ece(platt),
-        ]
-    )
+def _diagnostics(raw: Sample, isotonic: Sample, platt: Sample) -> dict[str, float]:
+    loss = formulas.logarithmic_loss
+    return {
+        "auc": formulas.auc(raw),
+        "brier": formulas.brier(raw),
+        "log_loss": formulas.mean_loss(raw.rows, loss),
+        "ece": formulas.ece(raw),
+        "log_loss_isotonic": formulas.mean_loss(isotonic.rows, partial(loss, clip=1e-9)),
+        "ece_isotonic": formulas.ece(isotonic),
+        "log_loss_platt": formulas.mean_loss(platt.rows, loss),
+        "ece_platt": formulas.ece(platt),
+    }

@@ -1,21 +1,25 @@
 """All scorecards together, and their tidy frames."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
-from calibridge._findings.contest.scoring import DIAGNOSTICS, Scorecard
+from calibridge._errors import InputError
+from calibridge._findings.contest.scoring import Scorecard
 from calibridge._findings.contest.settings import POOLED, ContestSettings
 from calibridge._numerics.arrays import Counts, Floats
 from calibridge._report.tidy import Axes, tidy
 from calibridge._rows.design import Design
 
+#: The seed and the family of each model that could not be trained, and the cause.
+Failures = list[tuple[int, str, str]]
+
 
 class Standings:
-    def __init__(self, cards: dict[tuple[int, str], Scorecard], settings: ContestSettings) -> None:
+    def __init__(
+        self, cards: dict[tuple[int, str], Scorecard], failures: Failures, settings: ContestSettings
+    ) -> None:
         """`cards` are by seed and family. A model that could not be trained has none."""
-        self.settings = settings
+        self.settings, self._failures = settings, failures
         blank = Scorecard.blank(settings)
         self.cards = [
             [cards.get((seed, family), blank) for family in settings.families]
@@ -23,6 +27,11 @@ class Standings:
         ]
         #: The families that were trained on every seed. Only they are pooled.
         self.complete = np.isfinite(self._stack("oracle")).all(axis=(0, 2))
+        if not self.complete.any():
+            raise InputError(f"No model could be trained on every split. {failures[0][2]}")
+        self._costs = self._by_scope("costs")
+        self._mean_misses = self._by_scope("misses").mean(axis=0)
+        self._event_rates = self._by_scope("test_event_rate")[:, 0]
         self.scopes = (POOLED, *settings.families)
         self._splits: Axes = {"seed": range(settings.seeds), "family": settings.families}
         self._cost_axes: Axes = {
@@ -40,18 +49,6 @@ class Standings:
         values = self._stack(name)
         pooled = values[:, self.complete].mean(axis=1, keepdims=True)
         return np.concatenate([pooled, values], axis=1)
-
-    @cached_property
-    def _costs(self) -> Floats:
-        return self._by_scope("costs")
-
-    @cached_property
-    def _mean_misses(self) -> Floats:
-        return self._by_scope("misses").mean(axis=0)
-
-    @cached_property
-    def _event_rates(self) -> Floats:
-        return self._by_scope("test_event_rate")[:, 0]
 
     def _place(self, scope: str, size: int, ratio: float) -> tuple[int, int, int]:
         at_ratio = int(self.settings.ratios.searchsorted(ratio))
@@ -100,8 +97,8 @@ class Standings:
         )
 
     def diagnostics(self) -> pd.DataFrame:
-        values = np.moveaxis(self._stack("diagnostics"), -1, 0)
-        return tidy(self._splits, **dict(zip(DIAGNOSTICS, values, strict=True)))
+        values = pd.DataFrame([card.diagnostics for row in self.cards for card in row])
+        return tidy(self._splits).join(values)
 
     def baselines(self, design: Design, outcomes: Counts) -> pd.DataFrame:
         """On all rows; with dates, on the test windows, since the event rate can drift."""
@@ -110,9 +107,9 @@ class Standings:
             rate = self._event_rates.mean()
         return tidy({"cost_ratio": ratios}, never_act=rate, always_act=ratios * (1 - rate))
 
-    def problems(self, training: list[tuple[int, str, str]]) -> pd.DataFrame:
+    def problems(self) -> pd.DataFrame:
         rows: list[tuple[object, ...]] = [
-            (seed, family, None, "(model)", "failed", why) for seed, family, why in training
+            (seed, family, None, "(model)", "failed", why) for seed, family, why in self._failures
         ]
         rows += [
             (seed, family, *problem)
