@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from calibridge._decisions.costs import ROLES, as_row_costs
 from calibridge._deploy.rule import Rule
@@ -16,14 +15,12 @@ from calibridge._deploy.rule_file import load_rule
 from calibridge._errors import InputError, errors_about
 from calibridge._files import FilePath, check_not_input
 from calibridge._rules.far_scores import FarScores
-from calibridge._tables.cells import without_views
-from calibridge._tables.columns import describe, numbers_of, report_missing
+from calibridge._tables.columns import describe, find_missing, missing_faults, numbers_of
 from calibridge._tables.delimited import DelimitedSource
 from calibridge._tables.formats import open_source
-from calibridge._tables.loading import AMOUNTS, LABELS, Reading
 from calibridge._tables.names import Names, find_name, folded
-from calibridge._tables.reader import interpret
-from calibridge._tables.source import Source, empty_rows
+from calibridge._tables.reader import AMOUNTS, LABELS, interpret
+from calibridge._tables.source import Reading, Source
 from calibridge._tables.unpacking import located
 from calibridge._tables.writer import Dialect, write_table
 
@@ -113,16 +110,13 @@ def _decided(
     missing: Counter[str] = Counter()
     rows = complete = 0
     far, kinds = FarScores(), dict.fromkeys(ROLES, AMOUNTS) | {"group": LABELS}
-    for batch in source.batches(range(len(source.names))):
-        batch = without_views(batch)
-        if source.has_empty_rows:
-            batch = batch.filter(pc.invert(empty_rows(batch)))
+    for batch in source.filled_batches(range(len(source.names))):
         columns = {}
         for role, i in positions.items():
             column = interpret(source, i, batch.column(i), decimal, kinds.get(role))
             columns[role] = column.rename(source.names[i])
-        missing.update({column.name: int(column.isna().sum()) for column in columns.values()})
-        kept = np.logical_and.reduce([column.notna().to_numpy() for column in columns.values()])
+        lacking, kept = find_missing(columns.values())
+        missing.update(lacking)
         # After a missing value that will be refused, read on only to count the others.
         if kept.any() and (drop_missing or not missing.total()):
             with errors_about(f"In rows {rows + 1:,} to {rows + len(batch):,}"):
@@ -132,8 +126,8 @@ def _decided(
         rows, complete = rows + len(batch), complete + int(kept.sum())
     if not rows:
         raise InputError("The table has no rows.")
-    if missing.total():
-        report_missing(dict(+missing), rows, complete, drop_missing)
+    if faults := missing_faults(missing, rows, complete, drop_missing):
+        raise InputError("\n".join(faults))
     far.mention()
 
 

@@ -32,10 +32,8 @@ def day_codes(column: pd.Series) -> tuple[Indices, list[str]]:
 
 def day_totals(days: Indices, scores: Floats, events: Flags, weights: Floats | None) -> Floats:
     """For each day: the non-events, the events and the summed scores in each of drift's buckets."""
-    codes, shape = (
-        days * SCORE_BUCKETS + score_buckets(scores),
-        (int(days.max()) + 1, SCORE_BUCKETS),
-    )
+    codes = days * SCORE_BUCKETS + score_buckets(scores)
+    shape = int(days.max()) + 1, SCORE_BUCKETS
     cases = 1.0 if weights is None else weights
     sums = (np.bincount(codes, cases * x, math.prod(shape)) for x in (~events, events, scores))
     return np.stack([each.reshape(shape) for each in sums], axis=1)

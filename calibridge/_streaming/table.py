@@ -20,7 +20,7 @@ from calibridge._rows.sampling import Sampling
 from calibridge._streaming.grid import CASES, EVENTS, HIGHEST, LOWEST, START, auc_bound, mean_scores
 from calibridge._streaming.partitions import tally_table
 from calibridge._streaming.tally import LOSSES, BucketCounts, Request, Tally
-from calibridge._tables.columns import Columns, mention_reversal, report_missing
+from calibridge._tables.columns import Columns, mention_reversal, missing_faults
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table
 
@@ -124,12 +124,8 @@ def _judge(tally: Tally, request: Request, drop_missing: bool) -> Any:
     """The event's label, unless the table has faults."""
     if not tally.rows:
         raise InputError("The table has no rows.")
-    faults, event = [], None if request.trials is None else 1
-    try:
-        if tally.missing:
-            report_missing(tally.missing, tally.rows, tally.complete, drop_missing)
-    except InputError as error:
-        faults.append(str(error))
+    faults = missing_faults(tally.missing, tally.rows, tally.complete, drop_missing)
+    event = None if request.trials is None else 1
     try:
         if tally.outcomes:
             labels, repeats = pd.Series(list(tally.outcomes)), list(tally.outcomes.values())

@@ -22,6 +22,7 @@ from calibridge._tables.columns import (
     check_roles,
     column_of,
     describe,
+    find_missing,
     numbers_of,
     with_missing,
 )
@@ -121,10 +122,9 @@ def _tally(table: pd.DataFrame, request: Request) -> Tally:
     check_roles(named, request.outcome, list(request.scores), design)
     if request.date is not None:
         named[request.date] = with_missing(named[request.date])
-    absent = {column.name: column.isna().to_numpy() for column in named.values()}
-    tally.missing.update({name: int(gaps.sum()) for name, gaps in absent.items() if gaps.any()})
+    missing, kept = find_missing(named.values())
+    tally.missing += missing
     if tally.missing:
-        kept = ~np.logical_or.reduce(list(absent.values()))
         named = {name: column[kept] for name, column in named.items()}
     tally.complete = len(named[request.outcome])
     if not tally.complete:

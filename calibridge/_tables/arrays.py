@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -162,10 +163,8 @@ def _as_array(cells: list[Any]) -> pa.Array:
     """One type for the column: its cells' own, or text if they differ or nest."""
     kinds = set(map(type, cells)) - {type(None)}
     if kinds == {bool} or kinds <= {int, float}:
-        try:
+        with suppress(pa.ArrowInvalid, OverflowError):  # whole numbers too long, which text keeps
             return pa.array(cells)
-        except (pa.ArrowInvalid, OverflowError):
-            pass  # whole numbers too long for the type, which text keeps
     return pa.array(
         [c if c is None or isinstance(c, str) else json.dumps(c, ensure_ascii=False) for c in cells]
     )

@@ -1,7 +1,9 @@
 """From a user's table and column names to checked arrays."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -90,21 +92,30 @@ def numbers_of(column: pd.Series) -> pd.Series:
     return pd.Series(numbers.to_numpy(), column.index, float, column.name)
 
 
-def report_missing(counts: Mapping[Any, int], rows: int, complete: int, dropping: bool) -> None:
-    """Warn of the rows dropped for these columns' missing values, or else refuse them."""
+def find_missing(columns: Iterable[pd.Series]) -> tuple[Counter[Any], Flags]:
+    """How many values each column lacks, and which rows lack none."""
+    absent = {column.name: column.isna().to_numpy() for column in columns}
+    counts = Counter({name: int(np.count_nonzero(flags)) for name, flags in absent.items()})
+    return counts, ~reduce(np.logical_or, absent.values())
+
+
+def missing_faults(counts: Counter[Any], rows: int, complete: int, dropping: bool) -> list[str]:
+    """Warn of the rows dropped for these columns' missing values, or else say why none can be."""
+    if not (counts := +counts):
+        return []
     if dropping and complete:
         causes = ", ".join(f"{missing:,} in {name!r}" for name, missing in counts.items())
         caution(
             "rows_dropped",
             f"Dropped {rows - complete:,} of {rows:,} rows for missing values: {causes}.",
         )
-        return
+        return []
     faults = [
         f"Column {name!r} has {checks.count(missing, 'missing value')} in {rows:,} rows."
         for name, missing in counts.items()
     ]
     advice = "To leave out rows with missing values, pass drop_missing (--drop-missing)."
-    raise InputError("\n".join([*faults, advice if complete else "No row is complete."]))
+    return [*faults, advice if complete else "No row is complete."]
 
 
 def select_columns(
@@ -144,7 +155,6 @@ def select_columns(
             raise InputError(f"{role} takes the name of a column, not its values.")
     numbers = [name for name in (outcome, *scores, *roles.values()) if name is not None]
     labels = [name for name in (group, date, *design.cluster) if name is not None]
-    names = [*numbers, *labels]
     table = load_table(
         data,
         [*numbers, *features],
@@ -152,7 +162,7 @@ def select_columns(
         keep_others=features_but is not None,
         amounts=[name for name, _ in (amounts or {}).values()],
     )
-    named = {name: column_of(table, name) for name in names}
+    named = {name: column_of(table, name) for name in (*numbers, *labels)}
     check_roles(named, outcome, scores, design)
     if classes:
         named[outcome] = with_missing(named[outcome], classes)
@@ -164,17 +174,11 @@ def select_columns(
             raise InputError(f"{describe(column)} tells the outcome, so it cannot be a feature.")
     if not len(table):
         raise InputError("The table has no rows.")
-    absent: dict[Hashable, Flags] = {c.name: c.isna().to_numpy() for c in named.values()}
-    counts = {name: int(flags.sum()) for name, flags in absent.items() if flags.any()}
-    faults = []
-    if counts:
-        kept = ~np.logical_or.reduce(list(absent.values()))
-        try:
-            report_missing(counts, len(table), int(kept.sum()), drop_missing)
-            table, named = table[kept], {name: column[kept] for name, column in named.items()}
-        except InputError as error:
-            faults.append(str(error))
-            named = {name: column.dropna() for name, column in named.items()}
+    missing, kept = find_missing(named.values())
+    if faults := missing_faults(missing, len(table), int(np.count_nonzero(kept)), drop_missing):
+        named = {name: column.dropna() for name, column in named.items()}
+    elif missing.total():
+        table, named = table[kept], {name: column[kept] for name, column in named.items()}
 
     def checked(name: str, check: Callable[[pd.Series, str], Any]) -> Any:
         column = named[name]
@@ -184,6 +188,9 @@ def select_columns(
             faults.append(str(error))
             return None
 
+    def measured(name: str | None, check: Callable[[pd.Series, str], Floats]) -> Any:
+        return None if name is None else checked(name, lambda c, n: check(numbers_of(c), n))
+
     if classes:
         encoded = checked(outcome, lambda c, name: (code_classes(c, classes, name), None, None))
         any_range = True  # until the matrix is checked, which can tell why they are out of range
@@ -192,20 +199,13 @@ def select_columns(
             outcome, lambda c, name: encode_endings(c, pos_label, name, design.competing)
         )
     else:
-        encoded = checked(outcome, lambda c, n: (checks.as_numbers(numbers_of(c), n), 1, None))
-    values = {
-        score: checked(score, lambda c, n: checks.as_scores(numbers_of(c), n, any_range=any_range))
-        for score in scores
-    }
-
-    def measured(name: str | None, check: Callable[[pd.Series, str], Floats]) -> Floats | None:
-        return None if name is None else checked(name, lambda c, n: check(numbers_of(c), n))
-
+        encoded = measured(outcome, checks.as_numbers), 1, None
+    values = {s: measured(s, partial(checks.as_scores, any_range=any_range)) for s in scores}
     unit = None
     if (name := design.follow_up) is not None and len(named[name]):
         days, unit = in_days(named[name], describe(named[name]), design.time_unit)
         named[name] = pd.Series(days, name=named[name].name)
-    found: dict[str, Any] = {role: measured(*measure) for role, measure in measures.items()}
+    found = {role: measured(*measure) for role, measure in measures.items()}
     if design.trials is not None and not faults:
         counts_of: dict[str, Any] = roles | {"outcome": outcome}
         faults = [

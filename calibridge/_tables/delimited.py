@@ -19,7 +19,7 @@ from calibridge._errors import InputError, parsing
 from calibridge._rows.checks import count
 from calibridge._tables.header import LEADING_ROWS, find_header, mention_header
 from calibridge._tables.numbers import EITHER_MARK, is_data, marks_in
-from calibridge._tables.source import Source, count_matches
+from calibridge._tables.source import Reading, Source, count_matches
 from calibridge._tables.unpacking import (
     check_unpacked_size,
     encoding_of,
@@ -55,18 +55,12 @@ class _Layout:
 class DelimitedSource(Source):
     is_typed = has_nulls = False
 
-    def __init__(
-        self,
-        path: Path,
-        wanted: Sequence[str],
-        encoding: str | None,
-        header_row: int | None,
-        separator: str | None,
-    ) -> None:
+    def __init__(self, path: Path, wanted: Sequence[str], reading: Reading) -> None:
+        header_row = reading.header_row
         check_unpacked_size(path)
         # The csv module has one limit for the whole process, so it is never lowered.
         csv.field_size_limit(max(csv.field_size_limit(), _START))
-        self.path, self.encoding = path, encoding or encoding_of(path)
+        self.path, self.encoding = path, reading.encoding or encoding_of(path)
         with open_text(path, self.encoding) as text:
             above = sum(1 for _ in islice(text, (header_row or 1) - 1))
             start = text.read(_START)
@@ -79,7 +73,7 @@ class DelimitedSource(Source):
         declared = re.match(r'"?sep=(.)', start, re.IGNORECASE)  # Excel's own hint
         layouts = [
             _lay_out(lines, mark, wanted, above if header_row else None)
-            for mark in separator or (declared[1] if declared else _SEPARATORS)
+            for mark in reading.separator or (declared[1] if declared else _SEPARATORS)
         ]
         if header_row and not any(layouts):
             raise InputError(f"Line {header_row:,} (--header-row) has no names.")

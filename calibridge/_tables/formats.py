@@ -5,7 +5,6 @@ import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
 
 from calibridge._errors import InputError, parsing
 from calibridge._files import check_file
@@ -13,7 +12,7 @@ from calibridge._rows import checks
 from calibridge._tables import labelled, limits
 from calibridge._tables.frames import as_arrow
 from calibridge._tables.numbers import DECIMAL_MARKS
-from calibridge._tables.source import LoadedSource, Source
+from calibridge._tables.source import LoadedSource, Reading, Source
 
 PARQUET_ENDINGS = (".parquet", ".pq")
 _WORKBOOK, _R_DATA = (".xlsx", ".xlsm"), (".rds", ".rda", ".rdata")
@@ -23,16 +22,6 @@ _NOT_READ = re.compile(
     r"\.(xls|xlsb|ods|numbers|zip|7z|tar|tgz|zst|orc|avro|h5|hdf5|nc|mat|npy|pkl|pickle|fst|qs"
     r"|por|db|sqlite3?|duckdb|mdb|accdb|dbf|xml|html?|pdf|docx?)"
 )
-
-
-class Reading(NamedTuple):
-    """The options of `read_table` that say how to read a file."""
-
-    table: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
-    header_row: int | None = None
-    separator: str | None = None
 
 
 def open_source(
@@ -46,11 +35,12 @@ def open_source(
     separator = "\t" if separator in ("tab", r"\t") else separator
     if separator is not None and not re.fullmatch(r"[\t\x01\x1f !#-~]", str(separator)):
         raise InputError(f"separator must be one ASCII character or 'tab'; got {separator!r}.")
+    reading = reading._replace(header_row=header_row, separator=separator)
     ending = _checked_ending(path, reading, streamed)
     if ending in _WORKBOOK:
         from calibridge._tables.workbook import read_workbook
 
-        return read_workbook(path, wanted, table, header_row)
+        return read_workbook(path, wanted, reading)
     if ending in _R_DATA:
         from calibridge._tables.r_data import read_r_data
 
@@ -67,7 +57,7 @@ def open_source(
         return _open_arrow(path, ending, streamed)
     from calibridge._tables.delimited import DelimitedSource
 
-    return DelimitedSource(path, wanted, encoding, header_row, separator)
+    return DelimitedSource(path, wanted, reading)
 
 
 def _checked_ending(path: Path, reading: Reading, streamed: bool) -> str:

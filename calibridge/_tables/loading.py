@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from calibridge._errors import InputError, errors_about, parsing
 from calibridge._files import FilePath
-from calibridge._tables.formats import Reading
 from calibridge._tables.frames import as_arrow, as_pandas_column, from_arrow
 from calibridge._tables.names import find_name, folded
 from calibridge._tables.reader import AMOUNTS, LABELS, read_columns
+from calibridge._tables.source import Reading
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,6 @@ def load_table(
         data = TableFile(data)
     if isinstance(data, TableFile):
         kinds = dict.fromkeys(amounts, AMOUNTS) | dict.fromkeys(text, LABELS)
-        keep_others = keep_others or not columns
         return read_columns(data.path, columns, kinds, keep_others, keep_types, data.reading)
     if not isinstance(data, pd.DataFrame | Mapping):
         with errors_about("data"), parsing("a table"):

@@ -12,11 +12,11 @@ from calibridge._errors import errors_about
 from calibridge._files import FilePath
 from calibridge._rows import checks
 from calibridge._tables.cells import decoded
-from calibridge._tables.formats import Reading, open_source
+from calibridge._tables.formats import open_source
 from calibridge._tables.frames import from_arrow
 from calibridge._tables.names import Names, find_name
 from calibridge._tables.numbers import parse_amounts, parse_cells, without_missing
-from calibridge._tables.source import Source, is_text
+from calibridge._tables.source import Reading, Source, is_text
 from calibridge._tables.unpacking import located
 
 #: What a column may be known to hold: text to be kept as it is, or numbers that may be money.
@@ -71,8 +71,8 @@ def read_table(
     """
     wanted = checks.as_list(columns, "columns", may_be_empty=True)
     kinds = dict.fromkeys(checks.as_list(text, "text", may_be_empty=True), LABELS)
-    how = table, encoding, decimal, header_row, separator
-    return read_columns(path, wanted, kinds, keep_others or not wanted, keep_types, Reading(*how))
+    reading = Reading(table, encoding, decimal, header_row, separator)
+    return read_columns(path, wanted, kinds, keep_others, keep_types, reading)
 
 
 def read_columns(
@@ -88,7 +88,7 @@ def read_columns(
         source = open_source(file, [*wanted, *kinds], reading)
         known = {find_name(name, source.names): kind for name, kind in kinds.items()}
         positions = sorted({find_name(name, source.names) for name in wanted} | set(known))
-        if keep_others:
+        if keep_others or not wanted:
             positions = list(range(len(source.names)))
         cells = source.read(positions)
         parsed = {}

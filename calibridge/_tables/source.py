@@ -2,12 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibridge._errors import InputError
 from calibridge._tables.names import find_name, folded
+
+
+class Reading(NamedTuple):
+    """The options of `read_table` that say how to read a file."""
+
+    table: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None
+    separator: str | None = None
 
 
 class Source:

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, time, timedelta
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -18,15 +19,14 @@ from calibridge._rows.spelling import spelling
 from calibridge._tables import limits
 from calibridge._tables.header import LEADING_ROWS, find_header, mention_header
 from calibridge._tables.numbers import marks_in
-from calibridge._tables.source import LoadedSource, choose_table, count_matches
+from calibridge._tables.source import LoadedSource, Reading, choose_table, count_matches
 
 _KIND = "an xlsx workbook"
 _COLUMN = re.compile(rb' r="([A-Z]{1,3})\d')
 
 
-def read_workbook(
-    path: Path, wanted: Sequence[str], table: str | None, header_row: int | None
-) -> LoadedSource:
+def read_workbook(path: Path, wanted: Sequence[str], reading: Reading) -> LoadedSource:
+    header_row = reading.header_row
     # openpyxl warns of styles and validations that it skips, which hold no data.
     with warnings.catch_warnings(action="ignore", category=UserWarning), path.open("rb") as file:
         with parsing(_KIND):
@@ -38,7 +38,7 @@ def read_workbook(
         matches = {t: count_matches(wanted, names) for t, (names, *_) in sheets.items() if names}
         if header_row and not matches:
             raise InputError(f"Row {header_row:,} (--header-row) has no names.")
-        title = choose_table(matches, table, "sheet")
+        title = choose_table(matches, reading.table, "sheet")
         members = {sheet.name: link.target for sheet, link in book.parser.find_sheets()}
         with parsing(_KIND), book.archive.open(members[title]) as xml:
             _check_ahead(xml)
@@ -118,10 +118,8 @@ def _as_array(cells: tuple[Any, ...], marks: frozenset[str]) -> pa.Array:
     if kinds == {datetime} and all(cell.time() == time() for cell in filter(None, cells)):
         return pa.array([cell and cell.date() for cell in cells])  # Excel has no plain dates
     if len(kinds) == 1 or kinds == {int, float}:
-        try:
+        with suppress(pa.ArrowInvalid, OverflowError):  # whole numbers too long, which text keeps
             return pa.array(cells)
-        except (pa.ArrowInvalid, OverflowError):
-            pass  # whole numbers too long for a double, which text keeps
     has_commas = "," in marks | marks_in(cell for cell in cells if isinstance(cell, str))
     return pa.array([None if c is None else _as_text(c, has_commas) for c in cells], pa.string())
 
