@@ -109,10 +109,6 @@ def method_name(calibrator: Any) -> str:
     return type(calibrator).__name__
 
 
-def takes_any_score(calibrator: Any) -> bool:
-    return getattr(calibrator, "takes_any_score", True)
-
-
 def fitted_clone(calibrator: Any, rows: Rows) -> Any:
     weighting = {} if rows.fitting_weights is None else {"sample_weight": rows.fitting_weights}
     # Weights that a design effect has divided are small on purpose, and the order of the

@@ -54,7 +54,22 @@ class TwoClasses:
     scale: MarginScale | None = None
 
     def responses(self, estimator: Any, X: Any) -> dict[str, Floats]:
-        return responses(estimator, X, self.event)
+        """Its probabilities of the event and its margins, or the one that it has."""
+        methods = response_methods(estimator)
+        if len(getattr(estimator, "classes_", ())) == 1:
+            if "predict_proba" not in methods:
+                raise InputError(ONE_CLASS)
+            certain = float(estimator.classes_[0] == self.event)
+            return {"probabilities": np.full(len(estimator.predict_proba(X)), certain)}
+        found, column = {}, column_of_event(estimator)
+        if "predict_proba" in methods:
+            found["probabilities"] = _probabilities(estimator.predict_proba(X), column)
+        if "decision_function" in methods:
+            margins = np.asarray(estimator.decision_function(X), dtype=float)
+            # Beside probabilities, margins are only a reserve, and may be infinite.
+            if not found or (margins.ndim == 1 and (abs(margins) <= checks.LARGEST_NUMBER).all()):
+                found["margins"] = _margins(margins, column)
+        return found
 
     def fitted(self, estimator: Any, found: dict[str, Rows]) -> tuple[Rows, "TwoClasses"]:
         """The rows for the calibrator, and the reader whose `scores` are like theirs."""
@@ -73,25 +88,6 @@ def response_methods(estimator: Any) -> list[str]:
     if not methods:
         raise InputError(f"{type(estimator).__name__} has no predict_proba or decision_function.")
     return methods
-
-
-def responses(estimator: Any, X: Any, event: Any) -> dict[str, Floats]:
-    """Its probabilities of the event and its margins, or the one that it has."""
-    methods = response_methods(estimator)
-    if len(getattr(estimator, "classes_", ())) == 1:
-        if "predict_proba" not in methods:
-            raise InputError(ONE_CLASS)
-        certain = float(estimator.classes_[0] == event)
-        return {"probabilities": np.full(len(estimator.predict_proba(X)), certain)}
-    found, column = {}, column_of_event(estimator)
-    if "predict_proba" in methods:
-        found["probabilities"] = _probabilities(estimator.predict_proba(X), column)
-    if "decision_function" in methods:
-        margins = np.asarray(estimator.decision_function(X), dtype=float)
-        # Beside probabilities, margins are only a reserve, and may be infinite.
-        if not found or (margins.ndim == 1 and (abs(margins) <= checks.LARGEST_NUMBER).all()):
-            found["margins"] = _margins(margins, column)
-    return found
 
 
 def scored_rows(found: dict[str, Rows]) -> tuple[Rows, MarginScale | None]:

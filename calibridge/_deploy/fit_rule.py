@@ -6,12 +6,7 @@ from functools import partial
 from typing import Any
 
 from calibridge._calibrators.base import Calibrator
-from calibridge._calibrators.fitting import (
-    as_calibrator,
-    as_class_calibrator,
-    method_name,
-    takes_any_score,
-)
+from calibridge._calibrators.fitting import as_calibrator, as_class_calibrator, method_name
 from calibridge._calibrators.method_table import DEFAULT_METHOD
 from calibridge._decisions.constraints import Constraints
 from calibridge._decisions.cost_table import CostTable
@@ -176,7 +171,7 @@ def fit_rule(
             group=group,
             pos_label=pos_label,
             drop_missing=drop_missing,
-            any_range=takes_any_score(calibrator),
+            any_range=getattr(calibrator, "takes_any_score", True),
             amounts={r: (name, partial(as_row_costs, role=r)) for r, name in by_row.items()},
         )
     if isinstance(priced, CostTable) and labels:

@@ -13,14 +13,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from calibridge._calibrators.folds import weight_argument
-from calibridge._calibrators.responses import (
-    MarginScale,
-    TwoClasses,
-    column_of_event,
-    response_methods,
-    responses,
-    scored_rows,
-)
+from calibridge._calibrators.responses import TwoClasses, column_of_event, response_methods
 from calibridge._errors import InputError
 from calibridge._files import FilePath
 from calibridge._findings.contest.arms import failure_text, named
@@ -151,18 +144,17 @@ def _fit(
     try:
         fitted = clone(estimator).fit(rows[split.train], splits.outcomes[split.train], **weighting)
         tune = rows[split.tune], splits.outcomes[split.tune]
-        scale = _margin_scale(fitted, *tune, None if weights is None else weights[split.tune])
+        reader = _reader(fitted, *tune, None if weights is None else weights[split.tune])
         held = np.concatenate([split.tune, split.decision, split.test])
-        return TwoClasses(1, column_of_event(fitted), scale).scores(fitted, rows[held])
+        return reader.scores(fitted, rows[held])
     except Exception as error:  # a user's estimator may raise anything
         return failure_text(error)
 
 
-def _margin_scale(
-    fitted: Any, features: Any, outcomes: Counts, weights: Floats | None
-) -> MarginScale | None:
-    """For a model with margins alone, if a plain sigmoid would lose their order."""
+def _reader(fitted: Any, features: Any, outcomes: Counts, weights: Floats | None) -> TwoClasses:
+    """It rescales a model with margins alone, if a plain sigmoid would lose their order."""
+    reader = TwoClasses(event=1, column=column_of_event(fitted))
     if "predict_proba" in response_methods(fitted):
-        return None
-    margins = responses(fitted, features, event=1)["margins"]
-    return scored_rows({"margins": Rows.of(margins, outcomes, weights)})[1]
+        return reader
+    margins = reader.responses(fitted, features)["margins"]
+    return reader.fitted(fitted, {"margins": Rows.of(margins, outcomes, weights)})[1]
