@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+# The run on the oldest dependencies has the wheel, and no manual.
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 BIBLIOGRAPHY = ROOT / "docs/bibliography.md"
 #: What follows the authors in "Holm (1979)", "Holm's (1979)" and "(Holm, 1979)".
