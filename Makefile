@@ -16,7 +16,7 @@ endif
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo docs quick test simulations validate bench vignettes lint
-.PHONY: test-current test-newest test-oldest test-peers test-databases
+.PHONY: test-current test-newest test-oldest test-published test-peers test-databases
 
 demo: .envs/demo/ready
 	.envs/demo/bin/python scripts/spambase_scores.py results/scores.csv
@@ -39,9 +39,9 @@ test:
 
 test-current: $(TEST)/ready
 	@if [ -e $(TEST)/has-r ]; then \
-		$(PYTEST) -m "not simulation and not server" --durations 10; \
+		$(PYTEST) -m "not simulation and not published and not server" --durations 10; \
 	else \
-		$(PYTEST) -m "not simulation and not server and not r" && printf '\n%s\n' \
+		$(PYTEST) -m "not simulation and not published and not server and not r" && printf '\n%s\n' \
 		"*** SKIPPED FOR WANT OF R: live cross-checks, the R package and two vignettes. ***" \
 		"*** Python was checked against R's stored answers only. ***"; \
 	fi
@@ -50,6 +50,10 @@ test-current: $(TEST)/ready
 test-newest:
 	rm -rf .envs/newest
 	$(MAKE) test-current lint TEST=.envs/newest RELEASED_BY=
+
+# The Spambase study's 450 models and the chapter's 200 replications, against their own tables.
+test-published: $(TEST)/ready
+	$(PYTEST) -m published --verbose
 
 # Fails when a rate of false alarms, coverage or power leaves its bounds. CI does not run it.
 simulations: $(TEST)/ready

@@ -20,8 +20,9 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"```(python|sh|r)\n((?s:.*?))```\n(?:\n```text\n((?s:.*?))```\n)?")
 NUMBER = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?)")
 NEEDS_R = {"porting-from-r.md", "from-r.md", "follow-up.md"}
+MARKS = dict.fromkeys(NEEDS_R, pytest.mark.r) | {"calibrate-or-tune.md": pytest.mark.published}
 DOCUMENTS = [
-    pytest.param(path, id=path.name, marks=[pytest.mark.r] * (path.name in NEEDS_R))
+    pytest.param(path, id=path.name, marks=MARKS.get(path.name, ()))
     for path in [
         ROOT / "README.md",
         ROOT / "docs/features.md",

@@ -28,6 +28,7 @@ def test_the_stored_replications():
 
 
 @pytest.mark.slow
+@pytest.mark.published
 def test_all_published_cells(run):
     run("simulate --density r4.3 --out out")
     rows = read_csv("chapter_tables.csv").merge(

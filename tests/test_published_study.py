@@ -8,7 +8,7 @@ import calibridge as cb
 from calibridge._numerics import bins
 from tests.reference import read_json
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.published]
 STUDY = read_json("spambase_study.json")
 FAMILIES = STUDY["by_family_at_R10_full"]
 #: The study's forest differs slightly from scikit-learn's, for a cause that is not known.
