@@ -72,13 +72,15 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
     "such as 0.02 for two percentage points.",
 )
 @options.number(
-    "--relative-margin", "In its place, that gap as a share of the event rate, such as 0.2."
+    "--relative-margin",
+    "That gap as a share of each part's own event rate, such as 0.2. The tighter margin holds; "
+    "inf turns this one off.  [default: 0.5 with --margin]",
 )
 @click.option(
     "--check",
     is_flag=True,
-    help="Exit with 1 unless every model is shown to be within the margin, with no group or "
-    "segment shown to be beyond it and no alarm of drift.",
+    help="Exit with 1 unless every model is shown to be within the margin, and no grade, "
+    "group or other part is shown to be beyond its own.",
 )
 @heading("Output")
 @options.output_format

@@ -1,5 +1,6 @@
 """The diagnosis of a table of scores."""
 
+import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 
@@ -27,7 +28,7 @@ from calibridge._rows import checks
 from calibridge._rows.class_checks import class_labels
 from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
-from calibridge._words.finding import training_sentences
+from calibridge._words.training_rows import training_sentences
 
 
 def diagnose(
@@ -103,9 +104,11 @@ def diagnose(
         The largest mean gap between score and true event rate that would not matter, such as 0.02
         for two percentage points.
     relative_margin : float, optional
-        In its place, that gap as a share of the event rate in all rows, such as 0.2.
+        That gap as a share of the event rate, or of the non-event rate if that is smaller. Each
+        part of the rows gets the tighter margin, at its own rate. Beside a `margin` it is 0.5
+        unless given, and infinity turns it off. See ``docs/verdicts.md``.
     date, period : str, optional
-        A column of dates, to watch all rows for drift by ``"day"``, ``"week"``, ``"month"`` (the
+        A column of dates, to watch for drift by ``"day"``, ``"week"``, ``"month"`` (the
         default), ``"quarter"`` or ``"year"``. A period is no shorter than the dates can tell.
     drop_missing : bool
         Leave out rows with a missing value in a named column, with a warning. The default is
@@ -129,9 +132,10 @@ def diagnose(
     Returns
     -------
     Diagnosis
-        ``passed``: whether a pipeline may go on. ``tests``: each model's ``p_value``, Holm-adjusted
-        ``holm_p``, ``verdict``, and its gap's one-sided limits ``gap_lower`` and
-        ``smallest_margin``. ``metrics``: ``value``, the 95% ``lower`` and ``upper``, any
+        ``passed``: whether a pipeline may go on; and ``objections``: if not, why. ``tests``: each
+        model's ``p_value``, Holm-adjusted ``holm_p``, ``verdict``, its gap's one-sided limits
+        ``gap_lower`` and ``smallest_margin``, and its own ``margin``.
+        ``metrics``: ``value``, the 95% ``lower`` and ``upper``, any
         ``standard_error``; and for the errors, a calibrated model's ``calibrated_median`` and
         95th percentile ``calibrated_upper``, and the ``p_value``. ``differences`` between models.
         For scores with few values, ``grades``: the event rate at each. With `group`,
@@ -154,13 +158,11 @@ def diagnose(
     """
     if margin is not None:
         margin = checks.as_positive(margin, "margin, a difference in probability,", below=1)
-    if relative_margin is not None:
-        if margin is not None:
-            raise InputError(
-                "Give margin or relative_margin (--margin, --relative-margin), not both."
-            )
-        name = "relative_margin, a share of the event rate,"
+    name = "relative_margin, a share of the event rate,"
+    if relative_margin is not None and checks.as_real(relative_margin, name) != math.inf:
         relative_margin = checks.as_positive(relative_margin, name, below=1)
+    elif relative_margin is not None and margin is None:
+        raise InputError("An infinite relative_margin bounds nothing: give margin (--margin) too.")
     labels, scores = class_labels(classes, score)
     cuts = [] if thresholds is None else np.unique(as_thresholds(thresholds)).tolist()
     features = checks.as_names(() if feature is None else feature, "feature", may_be_empty=True)
@@ -198,9 +200,9 @@ def diagnose(
     with recorded_cautions() as notes:
         study = _study(data, target, n_jobs, progress)
         found = calibration(study, n_jobs, progress)
-        for name, text in training_sentences(found).items():
-            caution("training_rows", f"{name!r}: {text}")
         found = judged(measured(study, found, analyses), analyses)
+        for name in found.settings.fitted_here:
+            caution("training_rows", f"{name!r}: {training_sentences(found, name)[0]}")
     found = replace(found, notes=texts(notes))
     return Diagnosis(**vars(target.combined(found, study.whole_metrics)))
 

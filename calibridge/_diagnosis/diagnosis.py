@@ -1,14 +1,17 @@
 """What `diagnose` returns."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 from calibridge._diagnosis.topics import TOPICS
 from calibridge._findings.features import with_points
-from calibridge._findings.findings import Findings
+from calibridge._findings.findings import Findings, Objection, Part
 from calibridge._findings.gate import judged
+from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._report.document import Section
 from calibridge._report.result import Result
+from calibridge._tables.design_columns import of_score
 from calibridge._words import report
 from calibridge._words.gate import check_sentences
 
@@ -17,9 +20,8 @@ from calibridge._words.gate import check_sentences
 class Diagnosis(Findings, Result):
     """The frames that `diagnose` describes.
 
-    ``passed`` says whether every model is ``equivalent`` on all rows, no group's or segment's gap
-    is shown to be beyond the margin, no alarm of drift stands, and loss that follows the scores is
-    not ignored. It is False if there is no margin.
+    ``passed`` says whether there is a margin, and ``objections`` is empty: every model is within
+    the margin on all rows, no part is shown to be beyond its own, and nothing else is amiss.
 
     Examples
     --------
@@ -31,13 +33,12 @@ class Diagnosis(Findings, Result):
     _title = "Are the scores calibrated?"
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Earlier releases' pickles were not judged, and kept the figures' tables apart."""
-        if "_objections" not in state:
+        """Pickles of 0.2.0 have no objections, and keep the figures' tables apart."""
+        if "_feature_points" in state:
             points, benefit = state.pop("_feature_points", {}), state.pop("_all_benefit", None)
             found = with_points(Findings(**state), points)
             found = found if benefit is None else found._with_drawn(net_benefit=benefit)
-            parts = found._parts or judged(found, [topic.analysis for topic in TOPICS])
-            state = vars(found) | {"passed": parts.passed, "_objections": parts._objections}
+            state = vars(_as_it_was_judged(found))
         vars(self).update(state)
 
     @property
@@ -61,3 +62,33 @@ class Diagnosis(Findings, Result):
         return report.sections(self, TOPICS, on_page=True)
 
     _main_figure = report.main_figure
+
+
+def _as_it_was_judged(found: Findings) -> Findings:
+    """That release held all parts to one margin, which the settings gave in probability."""
+    if (parts := found._parts) is not None:
+        tests = found.tests.assign(margin=math.nan)
+        kept = {"passed": parts.passed, "objections": parts.objections}
+        return replace(found, tests=tests, settings=_as_given(found.settings), **kept)
+    margins = {s: of_score(found.settings.margin, s) or math.nan for s in found.settings.score}
+    gaps = [
+        (ALL_ROWS if t.group == ALL_ROWS else "group", t.score, t.group, t.gap_lower)
+        for t in found.tests.itertuples()
+    ]
+    if found.features is not None:
+        gaps += [
+            ("segment", f.score, f.gap_segment, f.gap_lower) for f in found.features.itertuples()
+        ]
+    listed = tuple(
+        Part(Objection(*key), gap / (margins[key[1]] + 1e-300), False) for *key, gap in gaps
+    )
+    found = found if found.grades is None else found._with(grades=found.grades.assign(name=""))
+    tests = found.tests.assign(margin=found.tests["score"].map(margins))
+    found = replace(found, tests=tests, settings=_as_given(found.settings), _judged=listed)
+    return judged(found, [topic.analysis for topic in TOPICS])
+
+
+def _as_given(settings: DiagnosisSettings) -> DiagnosisSettings:
+    if settings.relative_margin is not None:
+        return replace(settings, margin=None)
+    return replace(settings, relative_margin=settings.margin and math.inf)

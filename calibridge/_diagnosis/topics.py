@@ -18,14 +18,18 @@ from calibridge._words import (
     grades,
     groups,
     metrics,
+    parts,
     periods,
+    training_rows,
 )
 
 TOPICS = [
     curves.TOPIC,
     follow_up.TOPIC,
     metrics.TOPIC,
+    training_rows.TOPIC,
     grades.TOPIC,
+    parts.TOPIC,
     groups.TOPIC,
     features.TOPIC,
     periods.TOPIC,
@@ -41,5 +45,12 @@ def sure_tables(**options: Any) -> list[str]:
     sure = [
         t.analysis for t in TOPICS if t.analysis.is_asked(asked) and not t.analysis.may_not_apply
     ]
-    names = ["metrics", "differences", "tests", "curves", *["top_label"] * bool(asked.classes)]
+    names = [
+        "metrics",
+        "differences",
+        "tests",
+        "curves",
+        "objections",
+        *["top_label"] * bool(asked.classes),
+    ]
     return names + [name for analysis in sure for name in analysis.tables]

@@ -8,7 +8,7 @@ import pandas as pd
 from calibridge._cautions import caution
 from calibridge._findings.classes import part_weights
 from calibridge._findings.findings import Findings
-from calibridge._findings.group_tables import as_frames, measure_group
+from calibridge._findings.group_tables import RATE_COLUMNS, as_frames, measure_group
 from calibridge._findings.panel import Plan
 from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._findings.study import Study
@@ -54,7 +54,7 @@ def _plans(study: Study) -> tuple[Plan, Plan]:
         family=study.target.parts_of_a_model,  # a model's gap is the widest of its parts'
     )
     groups = [own for label, own in study.groups.items() if own and label != ALL_ROWS]
-    is_asked = asked.n_resamples > 0 or asked.margin is not None
+    is_asked = asked.n_resamples > 0 or asked._has_margin
     of_groups = replace(
         of_all,
         tests=is_asked or len(groups) <= _MOST_TESTED_UNASKED,
@@ -65,15 +65,19 @@ def _plans(study: Study) -> tuple[Plan, Plan]:
 
 
 def _with_verdicts(tests: pd.DataFrame, settings: DiagnosisSettings) -> pd.DataFrame:
-    """``equivalent`` if the gap's upper limit is below the margin, or else ``miscalibrated`` if
-    the test rejects. The adjustment of Holm (1979) is among the models on all rows, and among all
-    tests in groups.
+    """``equivalent`` if the gap's upper limit is below the rows' own margin, or else
+    ``miscalibrated`` if the test rejects. The adjustment of Holm (1979) is among the models on all
+    rows, and among all tests in groups.
     """
     adjusted, weights = np.empty(len(tests)), part_weights(tests)
     for family in (tests["group"] == ALL_ROWS, tests["group"] != ALL_ROWS):
         adjusted[family] = holm(tests["p_value"][family], weights[family])
     lower, upper = tests.pop("gap_lower"), tests.pop("smallest_margin")
-    margins = [settings._margin_of(score) or 0 for score in tests["score"]]
-    shown = [upper < margins, adjusted < ALPHA]
+    rate, expected, *ends = (tests.pop(name).to_numpy() for name in RATE_COLUMNS)
+    margins = settings._margin.at(rate) if settings._has_margin else np.nan
+    # Events that are many by chance would narrow the gap and widen its margin at once.
+    is_sure = settings._margin.multiples(np.array(ends), expected).max(axis=0) < 1
+    shown = [(upper < margins) & is_sure, adjusted < ALPHA]
     verdicts = np.select(shown, ["equivalent", "miscalibrated"], "inconclusive")
-    return tests.assign(holm_p=adjusted, smallest_margin=upper, verdict=verdicts, gap_lower=lower)
+    tests = tests.assign(holm_p=adjusted, smallest_margin=upper, verdict=verdicts, gap_lower=lower)
+    return tests.assign(margin=margins)

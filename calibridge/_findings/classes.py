@@ -12,6 +12,7 @@ import pandas as pd
 from calibridge._cautions import Note, recorded_cautions
 from calibridge._errors import InputError
 from calibridge._findings.findings import Findings, of_model
+from calibridge._findings.gate import is_shown
 from calibridge._findings.settings import ALL_ROWS, TOP_LABEL
 from calibridge._findings.target import Groups, Samples, Target
 from calibridge._inference.metric_intervals import Interval, MetricIntervals, on_scale
@@ -72,8 +73,8 @@ class Classes(Target):
     def rivals(self, samples: Samples) -> list[Samples]:
         return [{part: sample} for part, sample in samples.items()]
 
-    def event_rate(self, samples: Samples, times: float = 1) -> dict[str, float]:
-        return {part: times * sample.cohort.risk for part, sample in samples.items()}
+    def event_rate(self, samples: Samples) -> dict[str, float]:
+        return {part: sample.cohort.risk for part, sample in samples.items()}
 
     def worth_raising(self, notes: list[Note]) -> Iterator[Note]:
         """The first of each kind, since a thousand classes may raise the same."""
@@ -91,7 +92,8 @@ class Classes(Target):
             errors[is_top].assign(metric="top_label_ece"),
             classwise.assign(metric="classwise_ece"),
         )
-        whole_tests = [_whole_test(parts) for _, parts in found.tests.groupby("group", sort=False)]
+        tests = found.tests.assign(is_cleared=_is_cleared(found))
+        whole_tests = [_whole_test(parts) for _, parts in tests.groupby("group", sort=False)]
         return replace(
             found,
             settings=replace(found.settings, score=self.asked.score),
@@ -128,9 +130,16 @@ def part_weights(tests: pd.DataFrame) -> Any:
     return np.where(tests["score"] == TOP_LABEL, tests["score"].nunique() - 1, 1)
 
 
+def _is_cleared(found: Findings) -> pd.Series:
+    tests, off = found.tests, found.objections.query("reason in ('class', 'group')")
+    beyond = {(o.score, o.part if o.reason == "group" else ALL_ROWS) for o in off.itertuples()}
+    is_beyond = [key in beyond for key in zip(tests["score"], tests["group"], strict=True)]
+    return is_shown(found.settings, tests) & ~np.array(is_beyond)
+
+
 def _whole_test(parts: pd.DataFrame) -> dict[Any, Any]:
     """It is calibrated only if every part is: the least p-value, by weighted Bonferroni. It is
-    equivalent only if every part is, which needs no adjustment (Berger, 1982).
+    equivalent only if every part is cleared, which needs no adjustment (Berger, 1982).
     """
     weights = part_weights(parts)
     verdict = "miscalibrated" if parts["holm_p"].min() < ALPHA else "inconclusive"
@@ -139,5 +148,5 @@ def _whole_test(parts: pd.DataFrame) -> dict[Any, Any]:
         "holm_p": parts["holm_p"].min(),
         "smallest_margin": parts["smallest_margin"].max(skipna=False),
         "gap_lower": parts["gap_lower"].max(),
-        "verdict": "equivalent" if parts["verdict"].eq("equivalent").all() else verdict,
+        "verdict": "equivalent" if parts["is_cleared"].all() else verdict,
     }

@@ -9,11 +9,15 @@ import pandas as pd
 
 from calibridge._cautions import caution
 from calibridge._findings.analysis import Analysis
-from calibridge._findings.findings import Findings, Objection, overall
+from calibridge._findings.findings import Findings, Part, overall
+from calibridge._findings.gate import is_shown
+from calibridge._findings.judging import Judged, level, with_parts
+from calibridge._findings.settings import DiagnosisSettings
 from calibridge._findings.study import Study
 from calibridge._inference.paired import ALPHA, holm
 from calibridge._inference.scan import most_deviant, rates
 from calibridge._metrics.smooth_curve import SmoothCurve
+from calibridge._numerics.arrays import Flags, Floats
 from calibridge._rows.strata import Strata, Tally
 from calibridge._tables.segments import Cells, cells_of
 
@@ -31,7 +35,7 @@ def _measure(study: Study, found: Findings) -> Findings:
     design = next(iter(study.overall.values())).cohort.design
     # By Bonferroni's inequality, the limits of all features of all models hold together.
     alpha = ALPHA / len(found.settings.feature) / len(strata)
-    rows, points, passed_over = [], {}, {}
+    rows, points, passed_over, parts = [], {}, {}, {}
     for name in found.settings.feature:
         if isinstance(cells := cells_of(study.column(name).rename(name), design.cases), str):
             passed_over[name] = cells
@@ -39,10 +43,15 @@ def _measure(study: Study, found: Findings) -> Findings:
             continue
         sizes = np.bincount(cells.codes, design.frequencies, len(cells.sizes))
         for score, own in strata.items():
-            row, points[score, name] = _scanned(Tally.of(own, cells.codes), cells, sizes, alpha)
+            tally = Tally.of(own, cells.codes)
+            searched = _searched(tally, cells)
+            row, points[score, name] = _scanned(tally, cells, searched, sizes, alpha)
             rows.append({"score": score, "feature": name} | row)
+            if found.settings._has_margin and len(searched):
+                parts[score, name] = _part(found.settings, score, tally, cells, searched, sizes)
     settings = replace(found.settings, features_left_out=passed_over)
-    return with_points(replace(found, settings=settings, features=_worst_first(rows)), points)
+    found = with_points(replace(found, settings=settings, features=_worst_first(rows)), points)
+    return with_parts(found, _news(found, parts))
 
 
 def with_points(found: Findings, points: dict[tuple[str, str], pd.DataFrame]) -> Findings:
@@ -60,15 +69,17 @@ def _worst_first(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return table[_COLUMNS].reset_index(drop=True)
 
 
+def _searched(tally: Tally, cells: Cells) -> Flags:
+    searched = np.vstack([members for _, members in cells.families()])
+    searched = np.unique(np.vstack([searched, cells.opposite(searched)]), axis=0)
+    return searched[tally.can_test(searched)]
+
+
 def _scanned(
-    tally: Tally, cells: Cells, sizes: np.ndarray, alpha: float
+    tally: Tally, cells: Cells, searched: Flags, sizes: np.ndarray, alpha: float
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """One row of the table, and the points of its figure."""
-    families = cells.families()
-    p_value, deviate, segment = most_deviant(tally, families)
-    searched = np.vstack([members for _, members in families])
-    searched = np.unique(np.vstack([searched, cells.opposite(searched)]), axis=0)
-    searched = searched[tally.can_test(searched)]
+    p_value, deviate, segment = most_deviant(tally, cells.families())
     found = rates(tally, searched, alpha / max(len(searched), 1))
     shown_gaps = np.maximum(found["lower"] - found["expected"], found["expected"] - found["upper"])
     row: dict[str, Any] = {"p_value": p_value, "deviate": deviate, "segment": "", "gap_segment": ""}
@@ -92,18 +103,32 @@ def _scanned(
     return row, pd.DataFrame(marks | rates(tally, bins, ALPHA))
 
 
-def _objections(found: Findings) -> Iterator[Objection]:
-    verdicts = overall(found.tests).set_index("score")["verdict"]
+def _part(
+    settings: DiagnosisSettings,
+    score: str,
+    tally: Tally,
+    cells: Cells,
+    searched: Flags,
+    sizes: Floats,
+) -> Part:
+    alpha = level(settings) / len(settings.feature) / len(searched)
+    judged = Judged.of(settings, rates(tally, searched, alpha) | {"rows": searched @ sizes})
+    name = cells.words(searched[judged.worst])
+    return judged.part(judged.worst, "segment", score, name)
+
+
+def _news(found: Findings, parts: dict[tuple[str, str], Part]) -> Iterator[Part]:
+    """A model that is off on all rows is off in most segments, which blames no feature."""
+    tests = overall(found.tests)
+    shown = set(tests["score"][is_shown(found.settings, tests)])
     for row in found.features.itertuples():
-        # A model that is off on all rows is off in most segments, which says nothing new.
-        is_news = row.holm_p < ALPHA or verdicts[row.score] == "equivalent"
-        if is_news and row.gap_lower > found.settings._margin_of(row.score):
-            yield Objection("segment", row.score, row.gap_segment, row.gap_lower)
+        is_news = row.holm_p < ALPHA or row.score in shown
+        if is_news and (row.score, row.feature) in parts:
+            yield parts[row.score, row.feature]
 
 
 ANALYSIS = Analysis(
     tables=("features",),
     is_asked=lambda asked: bool(asked.feature),
     measure=_measure,
-    objections=_objections,
 )

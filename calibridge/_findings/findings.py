@@ -17,11 +17,25 @@ class Objection(NamedTuple):
 
     #: A code, which the topic that raised it puts into words.
     reason: str
-    #: None if it holds for all the models.
-    score: str | None = None
-    #: The rows whose gap is objected to, if any, and that gap's lower limit.
-    part: str | None = None
-    gap_lower: float = math.nan
+    #: `ALL_ROWS` for a whole model of several classes.
+    score: str
+    part: str = ALL_ROWS
+    rows: float = math.nan
+    #: The part's event rate and its mean score; and the rate's limits, which hold for all parts.
+    observed: float = math.nan
+    expected: float = math.nan
+    lower: float = math.nan
+    upper: float = math.nan
+
+
+class Part(NamedTuple):
+    """Some rows, set against their own margin."""
+
+    #: What would be objected. For all the rows, its reason is `ALL_ROWS`.
+    objection: Objection
+    #: By how many margins they are shown to be off; and whether they are shown to be within one.
+    excess: float
+    is_clear: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +61,8 @@ class Findings:
     features: _Table = field(default=None, repr=False)
     top_label: _Table = field(default=None, repr=False)
     passed: bool = field(default=False, repr=False)
-    _objections: tuple[Objection, ...] = field(default=(), repr=False)
+    objections: _Table = field(default=None, repr=False)
+    _judged: tuple[Part, ...] = field(default=(), repr=False)
     #: The tables that have no field, and those that serve only the figures.
     _further: dict[str, pd.DataFrame | None] = field(default_factory=dict, repr=False)
     _drawn: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
@@ -66,6 +81,11 @@ class Findings:
     @property
     def _of_parts(self) -> "Findings":
         return self._parts or self
+
+    @property
+    def _wholes(self) -> dict[str, Part]:
+        """By score, the part that is all its rows."""
+        return {p.objection.score: p for p in self._judged if p.objection.reason == ALL_ROWS}
 
     def _with(self, **tables: pd.DataFrame | None) -> Self:
         further = {name: tables.pop(name) for name in list(tables) if name not in vars(self)}

@@ -36,9 +36,9 @@ def _expected(cohort: Rows, *, are_risks: bool) -> dict[str, float]:
 
 
 def _objections(found: Findings) -> Iterator[Objection]:
-    is_dependent = (found.follow_up["loss_p_value"] < DEPENDENT_CENSORING).any()
-    if is_dependent and found.settings.censoring == "independent":
-        yield Objection("dependent_censoring")
+    if found.settings.censoring == "independent":
+        scores = found.follow_up["score"][found.follow_up["loss_p_value"] < DEPENDENT_CENSORING]
+        yield from (Objection("dependent_censoring", score) for score in scores)
 
 
 ANALYSIS = Analysis(

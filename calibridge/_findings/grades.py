@@ -11,11 +11,13 @@ from calibridge._inference.paired import ALPHA, holm
 from calibridge._metrics.sample import Sample
 from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.binomial import binomial_interval
+from calibridge._rows.labels import code_groups
 from calibridge._rows.units import product
 
 
 def _measure(study: Study, found: Findings) -> Findings:
-    tables = [_table(score, sample) for score, sample in study.overall.items() if sample.is_graded]
+    graded = {score: sample for score, sample in study.overall.items() if sample.is_graded}
+    tables = [_table(score, own).assign(name=_names(study, own)) for score, own in graded.items()]
     return found._with(grades=pd.concat(tables, ignore_index=True)) if tables else found
 
 
@@ -39,6 +41,19 @@ def _table(score: str, sample: Sample) -> pd.DataFrame:
     rates = {"observed": observed, "lower": lower, "upper": upper}
     tests = {"p_value": p_values, "holm_p": holm(p_values)}
     return pd.DataFrame({"score": score, "value": values} | counts | rates | tests)
+
+
+def _names(study: Study, sample: Sample) -> list[str] | str:
+    """From the first column that gives each grade one label of its own."""
+    grades = sample.buckets
+    for column in study.label_columns():
+        if column.isna().any() or (column.dtype.kind == "f" and (column % 1).any()):
+            continue
+        codes, labels = code_groups(column.astype(object))
+        pairs = np.unique(grades.holding(sample.cohort.scores) * len(labels) + codes)
+        if len(pairs) == len(labels) == len(grades) > 1:
+            return [labels[code] for code in pairs % len(labels)]
+    return ""
 
 
 ANALYSIS = Analysis(tables=("grades",), may_not_apply=True, measure=_measure)

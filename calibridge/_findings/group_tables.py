@@ -14,6 +14,8 @@ from calibridge._inference.metric_intervals import Interval, combined_interval, 
 from calibridge._metrics.sample import Sample
 
 _ALWAYS_PAIRED = ("auc", "brier")
+#: These serve the verdict alone: the event rate, the mean score, and the rate's one-sided limits.
+RATE_COLUMNS = ("rate", "expected", "lowest", "highest")
 _COLUMNS = {
     "metrics": [
         *("score", "metric", "value", "lower", "upper", "calibrated_median", "calibrated_upper"),
@@ -22,7 +24,10 @@ _COLUMNS = {
     "differences": [
         *("score", "less", "metric", "value", "lower", "upper", "group", "standard_error"),
     ],
-    "tests": ["score", "rows", "events", "p_value", "gap_lower", "smallest_margin", "group"],
+    "tests": [
+        *("score", "rows", "events", "p_value", "gap_lower", "smallest_margin", "group"),
+        *RATE_COLUMNS,
+    ],
 }
 
 
@@ -53,7 +58,8 @@ def measure_group(label: str, samples: dict[str, Sample], plan: Plan) -> GroupTa
             pairs = plan.pairs and (plan.n_resamples > 0 or name in _ALWAYS_PAIRED)
             _add_metric(tables, label, panels, name, pairs=pairs)
         for score, panel in panels.items():
-            tables.tests.append((score, *panel.sample.cohort.headcount(), *panel.test(), label))
+            counts = panel.sample.cohort.headcount()
+            tables.tests.append((score, *counts, *panel.test(), label, *panel.rates()))
             tables.curves += [(score, name, label, curve) for name, curve in panel.curves().items()]
     order = {score: i for i, score in enumerate(samples)}
     tables.metrics.sort(key=lambda row: order[row[0]])

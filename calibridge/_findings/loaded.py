@@ -7,12 +7,13 @@ import numpy as np
 from calibridge._cautions import caution, recorded_cautions
 from calibridge._errors import InputError
 from calibridge._findings.settings import ALL_ROWS
-from calibridge._findings.study import Periods, Study, check_labels
+from calibridge._findings.study import Dated, Study, check_labels
 from calibridge._findings.target import Groups, Target
 from calibridge._metrics.metric_table import choose_metrics, need_only_ranks
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows import checks
+from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import Sampling
 from calibridge._tables.columns import Columns, column_of, select_columns
 from calibridge._tables.dates import period_codes
@@ -26,7 +27,7 @@ def load_study(data: Table, target: Target) -> Study:
     weighting = asked.weight, asked.sampling_weight, asked.follow_up, asked.trials
     metrics = choose_metrics(target.metrics, weighted=any(name is not None for name in weighting))
     takes_ranks = need_only_ranks(metrics) and not (
-        asked.margin or asked.relative_margin or asked.date or asked.thresholds or asked.feature
+        asked._has_margin or asked.date or asked.thresholds or asked.feature
     )
     columns = select_columns(
         data,
@@ -45,15 +46,19 @@ def load_study(data: Table, target: Target) -> Study:
     clusters = {column_of(columns.table, name).name for name in asked.cluster}
     is_same = asked.group is not None and clusters == {column_of(columns.table, asked.group).name}
     members = columns.groups()
-    groups = _by_group(columns, members, MetricOptions(asked.n_bins), is_same)
+    groups, unfinished = _by_group(columns, members, MetricOptions(asked.n_bins), is_same)
     left_out = tuple(label for label in members if len(groups[label]) < len(columns.scores))
     groups, whole_metrics = target.split(groups)
     overall = groups[ALL_ROWS]
-    dated, period = {}, None
+    dated, period = Dated([], {}), None
     if asked.date is not None:
         codes, labels, period = period_codes(column_of(columns.table, asked.date), asked.period)
-        periods = Periods.of(codes[columns.sampling.counted()], labels)
-        dated = {score: (sample.cohort, periods) for score, sample in overall.items()}
+        held = {ALL_ROWS: columns.sampling.counted()} | members
+        by_group = {
+            label: {score: (sample.cohort, codes[held[label]]) for score, sample in samples.items()}
+            for label, samples in groups.items()
+        }
+        dated = Dated.of(labels, by_group)
     settings = replace(
         target.settings(overall),
         event=columns.event,
@@ -64,12 +69,14 @@ def load_study(data: Table, target: Target) -> Study:
         groups_are_clusters=is_same,
         groups_left_out=left_out,
     )
-    return Study(target, settings, metrics, groups, dated, columns, ranks_only, whole_metrics)
+    return Study(
+        target, settings, metrics, groups, dated, columns, ranks_only, whole_metrics, unfinished
+    )
 
 
 def _by_group(
     columns: Columns, members: dict[str, Indices], options: MetricOptions, groups_are_clusters: bool
-) -> Groups:
+) -> tuple[Groups, dict[tuple[str, str], Rows]]:
     check_labels(columns.group_labels)
     if (weight := columns.sampling.weight) is not None and weight.sum() > _MOST_CASES:
         raise InputError(
@@ -77,6 +84,7 @@ def _by_group(
             "them as sampling_weight (--sampling-weight)."
         )
     groups: Groups = {label: {} for label in (ALL_ROWS, *members)}
+    unfinished = {}
 
     def add(label: str, which: Indices | slice, scores: tuple[str, ...], by: Sampling) -> None:
         rows, kept = by.rows(columns.scores[scores[0]], which), by.counted(which)
@@ -95,7 +103,9 @@ def _by_group(
                     add(label, which, scores, within)
             except InputError as error:
                 caution("left_out", f"Group {label!r} is left out{at}. {error}")
-    return groups
+                so_far = replace(within, horizon=None)
+                unfinished |= {(label, s): so_far.rows(columns.scores[s], which) for s in scores}
+    return groups, unfinished
 
 
 def _ranked(columns: Columns) -> tuple[Columns, bool]:

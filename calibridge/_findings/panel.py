@@ -10,6 +10,7 @@ from scipy.special import chdtrc, chdtri
 
 from calibridge._cautions import caution
 from calibridge._inference.calibration_test import calibration_p_value
+from calibridge._inference.gap_limits import mean_gap_limits
 from calibridge._inference.metric_intervals import Interval, MetricIntervals
 from calibridge._inference.paired import ALPHA
 from calibridge._metrics.bucket_errors import BucketErrors
@@ -94,6 +95,14 @@ class Panel:
         bootstrap = sample.rows.variance.bootstrap(buckets)
         p_value = calibration_p_value(bootstrap, draws, generator, by_bucket=is_graded)
         return p_value, *self.intervals.of_gap(ALPHA / self.plan.family, ALPHA)
+
+    def rates(self) -> tuple[float, ...]:
+        """The event rate, the mean score, and the rate's one-sided limits."""
+        if not (self.plan.tests and self.intervals.has_units):
+            return self.sample.cohort.risk, math.nan, math.nan, math.nan
+        expected = float(self.sample.buckets.shares @ self.sample.buckets.scores)
+        low, high = mean_gap_limits(self.intervals.curve, ALPHA)
+        return self.sample.cohort.risk, expected, max(expected + low, 0), min(expected + high, 1)
 
     @cached_property
     def _band_points(self) -> Floats:

@@ -11,6 +11,7 @@ from calibridge._errors import InputError
 from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings, Objection
 from calibridge._findings.panel import Panel, Plan
+from calibridge._findings.settings import ALL_ROWS
 from calibridge._findings.study import Study
 from calibridge._inference.drift import log_evidence
 from calibridge._inference.paired import ALPHA
@@ -39,9 +40,10 @@ def as_period(period: str | None, date: object, follow_up: object) -> str | None
 
 def _measure(study: Study, found: Findings) -> Findings:
     """Of m models, one's alarm rings from when its e-process first reaches ``m / 0.05``."""
-    table, enough = [], math.log(len(study.dated) / ALPHA)
-    for score, (rows, (codes, labels)) in study.dated.items():
-        evidence = log_evidence(rows, codes, study.settings._margin_of(score) or 0)
+    labels, dated = study.dated.labels, study.dated.rows[ALL_ROWS]
+    table, enough = [], math.log(len(dated) / ALPHA)
+    for score, (rows, codes) in dated.items():
+        evidence = log_evidence(rows, codes, study.settings._margin)
         alarms = np.logical_or.accumulate(evidence >= enough)
         for label, which, alarm in zip(labels, members_of(codes), alarms, strict=True):
             part = rows.take(which)
@@ -61,7 +63,8 @@ def alarmed(found: Findings) -> list[str]:
 
 
 def _objections(found: Findings) -> Iterator[Objection]:
-    return (Objection("drift", score) for score in alarmed(found))
+    firsts = found.periods[found.periods["alarm"]].drop_duplicates("score").itertuples()
+    return (Objection("drift", str(row.score), str(row.period)) for row in firsts)
 
 
 ANALYSIS = Analysis(

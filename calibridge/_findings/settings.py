@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
+from calibridge._inference.margin import DEFAULT_SHARE, Margin
 from calibridge._tables.design_columns import DesignColumns, of_score
 
 ALL_ROWS = "(all)"
@@ -29,9 +30,8 @@ class DiagnosisSettings(DesignColumns):
     n_resamples: int
     random_state: int
     compare_calibrators: bool = False
-    #: In probability, even if it was given as `relative_margin`. It is then by score if
-    #: `event_rate` is.
-    margin: float | dict[str, float] | None
+    #: As they were given. Each part's own margin is in `tests`.
+    margin: float | None
     relative_margin: float | None
     #: Whether the table was reduced to counts, a part at a time.
     stream: bool
@@ -49,12 +49,27 @@ class DiagnosisSettings(DesignColumns):
     groups_left_out: tuple[str, ...] = ()
     #: Why each was not scanned.
     features_left_out: dict[str, str] = field(default_factory=dict)
+    #: The scores that seem fitted to these very rows; `ALL_ROWS` for a model of several classes.
+    fitted_here: tuple[str, ...] = ()
 
     def _rate_of(self, score: str) -> float:
         return of_score(self.event_rate, score)
 
-    def _margin_of(self, score: str) -> Any:
-        return of_score(self.margin, score)
+    @property
+    def _has_margin(self) -> bool:
+        return self.margin is not None or self.relative_margin is not None
+
+    @property
+    def _margin(self) -> Margin:
+        """It is 0 if there is none."""
+        absolute = self.margin or (math.inf if self._has_margin else 0)
+        return Margin(absolute, self.relative_margin or DEFAULT_SHARE)
+
+    def _margin_of(self, s):
+        return 9
+
+    def _label_of(self, score: str) -> str:
+        return self.classes[self.score[-len(self.classes) :].index(score)]
 
     def _by_when(self, score: str) -> str:
         """A label to follow a score's name, if the horizons differ."""

@@ -7,7 +7,7 @@ import pandas as pd
 from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._findings.settings import ALL_ROWS
-from calibridge._findings.study import Periods, Study, check_labels
+from calibridge._findings.study import Dated, DatedRows, Study, check_labels
 from calibridge._findings.target import Target
 from calibridge._metrics.metric_table import METRICS, choose_metrics
 from calibridge._metrics.sample import MetricOptions
@@ -46,13 +46,15 @@ def stream_study(
         }
         for label, by_score in table.counts.items()
     }
-    dated, period = {}, None
+    dated, period = Dated([], {}), None
     if asked.date is not None:
-        days = list(table.days[asked.score[0]])
+        days = list(table.days[None, asked.score[0]])
         of_days, labels, period = period_codes(pd.Series(days, name=asked.date), asked.period)
-        for score, totals in table.days.items():
-            rows, codes = period_rows([totals[day] for day in days], of_days)
-            dated[score] = rows, Periods.of(codes, labels)
+        periods = dict(zip(days, of_days.tolist(), strict=True))
+        by_group: DatedRows = {label: {} for label in groups}
+        for (label, score), totals in table.days.items():
+            by_group[ALL_ROWS if label is None else label][score] = period_rows(totals, periods)
+        dated = Dated.of(labels, by_group)
     settings = replace(target.settings(groups[ALL_ROWS]), event=table.event, period=period)
     return Study(target, settings, metrics, groups, dated)
 

@@ -1,6 +1,7 @@
 """The rows of a diagnosis, ready to be measured, whether they were loaded or streamed."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -12,25 +13,34 @@ from calibridge._findings.target import Groups, Samples, Target
 from calibridge._numerics.arrays import Indices
 from calibridge._rows.rows import Rows
 from calibridge._tables.columns import Columns, column_of
+from calibridge._tables.names import names_grades
 
 MOST_PERIODS = 4000
 
 
-class Periods(NamedTuple):
-    """Each row's place among the periods that have rows, and their labels in order of time."""
+#: By group and by score, rows and each one's period.
+DatedRows = dict[str, dict[str, tuple[Rows, Indices]]]
 
-    codes: Indices
+
+class Dated(NamedTuple):
+    #: Of the periods that have rows, in order of time.
     labels: list[str]
+    rows: DatedRows
 
     @classmethod
-    def of(cls, codes: Indices, labels: list[str]) -> "Periods":
-        present, codes = np.unique(codes, return_inverse=True)
-        if len(present) > MOST_PERIODS:
+    def of(cls, labels: list[str], rows: DatedRows) -> "Dated":
+        is_present = np.bincount(next(iter(rows[ALL_ROWS].values()))[1]) > 0
+        if (count := is_present.sum()) > MOST_PERIODS:
             raise InputError(
-                f"There are {len(present):,} periods, and the limit is {MOST_PERIODS:,}. Choose a "
+                f"There are {count:,} periods, and the limit is {MOST_PERIODS:,}. Choose a "
                 "longer period."
             )
-        return cls(codes, [labels[code] for code in present])
+        places = is_present.cumsum() - 1
+        renumbered = {
+            group: {score: (own, places[codes]) for score, (own, codes) in by_score.items()}
+            for group, by_score in rows.items()
+        }
+        return cls([labels[code] for code in np.flatnonzero(is_present)], renumbered)
 
 
 @dataclass(frozen=True)
@@ -40,14 +50,16 @@ class Study:
     settings: DiagnosisSettings
     metrics: list[str]
     groups: Groups
-    #: By score. A streamed table keeps coarser rows for these.
-    dated: dict[str, tuple[Rows, Periods]]
+    #: Empty with no `date`. A streamed table keeps coarser rows for these.
+    dated: Dated
     #: None if the table was streamed.
     columns: Columns | None = None
     #: Whether some scores are no probabilities, and so can show only how well they rank.
     ranks_only: bool = False
     #: From `Target.split`.
     whole_metrics: pd.DataFrame | None = None
+    #: By group and score, the rows of a group that was not followed up to the horizon.
+    unfinished: dict[tuple[str, str], Rows] = field(default_factory=dict)
 
     @property
     def overall(self) -> Samples:
@@ -57,6 +69,15 @@ class Study:
         """Its values in the rows of `overall`."""
         assert self.columns is not None
         return column_of(self.columns.table, name).iloc[self.columns.sampling.counted()]
+
+    def label_columns(self) -> Iterator[pd.Series]:
+        """Those that may hold the names of grades. A streamed table keeps none."""
+        if self.columns is not None:
+            table, asked = self.columns.table, self.settings
+            yield from [] if asked.group is None else [self.column(asked.group)]
+            for place, name in enumerate(table.columns):
+                if names_grades(name) and name not in (asked.outcome, *asked.score):
+                    yield table.iloc[self.columns.sampling.counted(), place]
 
 
 def check_labels(labels: list[str]) -> None:

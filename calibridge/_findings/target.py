@@ -46,8 +46,8 @@ class Target:
         """The sets of parts that predict the same thing, and so can be compared."""
         return [samples] if samples else []
 
-    def event_rate(self, samples: Samples, times: float = 1) -> float | dict[str, float]:
-        return times * samples[self.parts[0]].cohort.risk
+    def event_rate(self, samples: Samples) -> float | dict[str, float]:
+        return samples[self.parts[0]].cohort.risk
 
     def worth_raising(self, notes: list[Note]) -> Iterable[Note]:
         return notes
@@ -57,10 +57,7 @@ class Target:
 
     def settings(self, samples: Samples) -> DiagnosisSettings:
         """Those of the parts, given their samples of all rows."""
-        share = self.asked.relative_margin
-        margin = self.asked.margin if share is None else self.event_rate(samples, share)
-        rate = self.event_rate(samples)
-        return replace(self.asked, score=self.parts, event_rate=rate, margin=margin)
+        return replace(self.asked, score=self.parts, event_rate=self.event_rate(samples))
 
 
 class Horizons(Target):
@@ -70,5 +67,5 @@ class Horizons(Target):
         by_horizon = self.asked.by_horizon(samples)
         return [{score: samples[score] for score in scores} for scores in by_horizon.values()]
 
-    def event_rate(self, samples: Samples, times: float = 1) -> dict[str, float]:
-        return {score: times * samples[score].cohort.risk for score in self.parts}
+    def event_rate(self, samples: Samples) -> dict[str, float]:
+        return {score: samples[score].cohort.risk for score in self.parts}

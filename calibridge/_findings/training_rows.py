@@ -1,20 +1,67 @@
-"""Whether a model seems to be judged on the rows that it was fitted to."""
+"""Whether a model seems to be judged on the rows that it was fitted to.
 
-from calibridge._findings.findings import Findings, overall
+A logistic fit's score equations make ``Σ(y - s)`` zero on those rows, and ``Σ(y - s) logit s`` zero
+or, under a penalty, a little more. On new rows, their z-statistics are independent standard
+normals. The region is calibridge's own: see ``docs/derivations.md``.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from calibridge._findings.analysis import Analysis
+from calibridge._findings.findings import Findings, Objection
 from calibridge._findings.settings import ALL_ROWS, TOP_LABEL
+from calibridge._findings.study import Study
+from calibridge._metrics.sample import Sample
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.log_odds import log_odds
 
-#: In standard errors. New rows bring two estimates so near to 1 once in 4,000 times.
-_EXACTLY = 0.02
+#: Two standard normals fall within all three with a chance of 0.4%.
+_LEVEL, _SLOPES, _PRODUCT = 0.1, (-0.02, 1.0), 0.0022
 
 
-def fitted_here(found: Findings) -> list[str]:
-    """The scores whose observed/expected and slope are both 1, as a logistic fit's own score
-    equations make them; or `ALL_ROWS`, if observed/expected is 1 in each of three classes or more.
-    """
-    rows = overall(found.metrics)
-    is_one = abs(rows["value"] - 1) < _EXACTLY * rows["standard_error"]
-    is_ratio = (rows["metric"] == "observed_expected") & (rows["score"] != TOP_LABEL)
-    if found.settings.classes and is_ratio.sum() > 2 and is_one[is_ratio].all():
-        return [ALL_ROWS]
-    scores = rows["score"][is_one & (is_ratio | (rows["metric"] == "calibration_slope"))]
-    return list(scores[scores.duplicated()])
+def _measure(study: Study, found: Findings) -> Findings:
+    samples = {score: own for score, own in study.overall.items() if score != TOP_LABEL}
+    if not found.settings.classes:
+        fitted = tuple(score for score, sample in samples.items() if _is_fitted(sample))
+    else:
+        first, *others = samples.values()
+        is_fitted = _is_fitted(first) if len(others) == 1 else _are_fitted([first, *others])
+        fitted = (ALL_ROWS,) * is_fitted
+    return replace(found, settings=replace(found.settings, fitted_here=fitted))
+
+
+def _is_fitted(sample: Sample) -> bool:
+    if not (level := abs(_z(sample, 1.0))) < _LEVEL or len(sample.buckets) < 2:
+        return False
+    scores, buckets = sample.cohort.scores, sample.buckets
+    variances = buckets.rows * (buckets.scores * (1 - buckets.scores) + 1e-300)
+    centre = np.average(log_odds(buckets.scores, 1e-12), weights=variances)
+    slope = _z(sample, log_odds(scores, 1e-12) - centre)
+    # Whole events can equal what round scores expect by chance, so half an event is allowed for.
+    is_round = np.allclose(buckets.scores, buckets.scores.round(4), rtol=0, atol=1e-12)
+    least = 0.5 / np.sqrt(variances.sum()) * is_round
+    return _SLOPES[0] < slope < _SLOPES[1] and max(level, least) * max(slope, least) < _PRODUCT
+
+
+def _are_fitted(classes: list[Sample]) -> bool:
+    """A multinomial fit makes every class's level exact, and ``Σ(y - s) ln s`` over them all."""
+    if not all(abs(_z(sample, 1.0)) < _LEVEL for sample in classes):
+        return False
+    cohorts = [sample.cohort for sample in classes]
+    terms = sum((rows.outcomes - rows.scores) * np.log(rows.scores.clip(1e-12)) for rows in cohorts)
+    mean, spread = cohorts[0].mean(np.asarray(terms))
+    return _SLOPES[0] * spread.error < mean < _SLOPES[1] * spread.error
+
+
+def _z(sample: Sample, direction: Floats | float) -> float:
+    rows = sample.cohort
+    mean, spread = rows.mean((rows.outcomes - rows.scores) * direction)
+    return mean / (spread.error or np.nan)
+
+
+ANALYSIS = Analysis(
+    measure=_measure,
+    objections=lambda found: [Objection("training_rows", s) for s in found.settings.fitted_here],
+)

@@ -7,6 +7,7 @@ alternatives that it mixes are calibridge's own: see ``docs/derivations.md``.
 import numpy as np
 from scipy.special import logsumexp
 
+from calibridge._inference.margin import Margin
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.rows import Rows
@@ -22,8 +23,11 @@ def score_buckets(scores: Floats) -> Indices:
     return np.rint((z + _FARTHEST) * _BUCKETS_PER_UNIT).astype(np.intp)
 
 
-def log_evidence(rows: Rows, periods: Indices, margin: float) -> Floats:
-    """By the end of each period, against a mean gap of at most `margin` in every period."""
+def log_evidence(rows: Rows, periods: Indices, margin: Margin) -> Floats:
+    """By the end of each period, against a mean gap within its own margin in every period."""
+    # From the scores alone, since what is tested may not depend on the outcomes.
+    sums = np.bincount(periods, product(rows.scores, rows.weights))
+    margins = margin.widest_for(sums / np.bincount(periods, rows.weights))
     z = log_odds(rows.scores, 1e-12).clip(-_FARTHEST, _FARTHEST)
     buckets, first = score_buckets(rows.scores), periods == 0
     grid = np.arange(SCORE_BUCKETS) / _BUCKETS_PER_UNIT - _FARTHEST
@@ -32,5 +36,5 @@ def log_evidence(rows: Rows, periods: Indices, margin: float) -> Floats:
     tilts = np.ones((2, periods.max() + 1, len(grid)))
     tilts[1] = np.tanh(grid - np.average(z[first], weights=variance))
     tilts[1, 0] = 0
-    logs = [rows.variance.log_e_process(rows, periods, buckets, tilt, margin) for tilt in tilts]
+    logs = [rows.variance.log_e_process(rows, periods, buckets, tilt, margins) for tilt in tilts]
     return logsumexp(logs, axis=0) - np.log(len(tilts))

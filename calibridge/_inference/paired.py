@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows import checks
 
 ALPHA = 0.05
@@ -177,9 +177,10 @@ def holm(p_values: ArrayLike, weights: ArrayLike = 1) -> Floats:
 
 def _rejoin_ties(diffs: Floats, tolerances: Floats) -> Floats:
     """Give differences of nearly equal size the smallest such size, and tiny ones 0."""
-    order = np.lexsort([tolerances, abs(diffs)])
-    sizes = np.append(0.0, abs(diffs)[order])
-    distinct = sizes[np.append(True, np.diff(sizes) > tolerances[order])]
+    order: Indices = np.lexsort([tolerances, abs(diffs)])
+    sizes: Floats = np.append(0.0, abs(diffs)[order])
+    is_apart = sizes[1:] - sizes[:-1] > tolerances[order]  # nested in the next line, mypy stalls
+    distinct = sizes[np.append(True, is_apart)]
     return np.sign(diffs) * distinct[distinct.searchsorted(abs(diffs), side="right") - 1]
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import os
 import re
 from collections.abc import Iterable
@@ -71,12 +72,14 @@ def save_results(result: Any, folder: FilePath) -> None:
     tables = {f"{name}.csv": as_csv(table) for name, table in as_result(result).frames().items()}
     texts = tables | result._other_files() | {"report.html": report_page(result)}
     files = {name: text.encode() for name, text in texts.items()}
+    given = dataclasses.asdict(result.settings).items()
+    settings = {name: "inf" if value == math.inf else value for name, value in given}  # not in JSON
     record = {
         "format": FORMAT,
         "version": _VERSION,
         "kind": result._kind,
         "calibridge": __version__,
-        "settings": dataclasses.asdict(result.settings),
+        "settings": settings,
         "notes": result.notes,
         **result._conclusions(),
         "files": {name: checksum(content) for name, content in files.items()},

@@ -1,7 +1,7 @@
 """Mixture e-processes (Robbins, 1970) against log-odds that are off by a multiple of `tilt`.
 
 The tilt is by period and by bucket of scores. The mixture is over the multiple, and over the period
-in which it starts. The null is a mean gap within `margin` in every period. The mixing weights and
+in which it starts. The null is a mean gap within its margin in every period. The mixing weights and
 the term for the margin are calibridge's own: see ``docs/derivations.md``.
 """
 
@@ -25,7 +25,7 @@ def _log_prior(count: int) -> Floats:
 
 
 def by_likelihood(
-    rows: WeightedRows, periods: Indices, buckets: Indices, tilt: Floats, margin: float
+    rows: WeightedRows, periods: Indices, buckets: Indices, tilt: Floats, margins: Floats
 ) -> Floats:
     """By period, the log of the mixture of likelihood ratios ``Π exp(b y) / (1 + s (exp(b) - 1))``.
 
@@ -41,14 +41,14 @@ def by_likelihood(
     for shift in _SHIFTS:
         by_bucket = events * shift * tilt - size * np.log1p(means * np.expm1(shift * tilt))
         # The most that gaps within the margin could add to a row's expected likelihood ratio.
-        ratios = by_bucket.sum(axis=1) - margin * np.expm1(abs(shift)) * size.sum(axis=1)
+        ratios = by_bucket.sum(axis=1) - margins * np.expm1(abs(shift)) * size.sum(axis=1)
         running = ratios.cumsum()
         logs.append(running + np.logaddexp.accumulate(_log_prior(len(ratios)) - (running - ratios)))
     return logsumexp(logs, axis=0) - np.log(len(_SHIFTS))
 
 
 def self_normalised(
-    rows: WeightedRows, periods: Indices, buckets: Indices, tilt: Floats, margin: float
+    rows: WeightedRows, periods: Indices, buckets: Indices, tilt: Floats, margins: Floats
 ) -> Floats:
     """The same of ``exp(b ΣT - b² ΣT² / 2)``, for the units' totals T of the residuals.
 
@@ -64,14 +64,15 @@ def self_normalised(
     # Only the first period may set the scale, since later rows must not change an alarm.
     mean_weight = by_period[0][0] / np.bincount(periods, rows.design.cases)[0]
     shifts = np.append(_SHIFTS, _SHIFTS[abs(_SHIFTS) > 0.1] / 2**9)[:, None] / mean_weight
+    by_period[0] *= margins
     logs, variance, prior = np.empty(count), np.zeros(count), _log_prior(count)
     for last in range(count):
         # From each start up to this period.
         since = np.array([*by_period, products[last]])[:, last::-1].cumsum(axis=1)[:, ::-1]
-        sizes, sums, squares, implied, crossed = since
+        allowed, sums, squares, implied, crossed = since
         variance[: last + 1] += 2 * crossed - products[last, last]
         # Too few events leave residuals smaller than a calibrated model's.
         spread = variance[: last + 1] * np.maximum(implied / squares.clip(1e-300), 1)
-        ratios = shifts * sums - abs(shifts) * margin * sizes - shifts**2 * spread / 2
+        ratios = shifts * sums - abs(shifts) * allowed - shifts**2 * spread / 2
         logs[last] = logsumexp(ratios + prior[: last + 1]) - np.log(len(shifts))
     return logs

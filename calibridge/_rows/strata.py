@@ -16,8 +16,9 @@ from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.saddlepoint import binomial_deviates
 from calibridge._rows.bootstrap import weight_products
 from calibridge._rows.design import cross_products
+from calibridge._rows.part_rates import UnitTotals, quadratic
 from calibridge._rows.rows import Rows
-from calibridge._rows.units import FEWEST_UNITS, effective_cases, korn_graubard, product
+from calibridge._rows.units import FEWEST_UNITS, product
 
 _MOST_STRATA = 1000
 #: Beyond so many distinct scores, some share a stratum. Otherwise a model of a few labels would
@@ -147,31 +148,18 @@ class _ResidualTally(Tally):
         super().__init__(strata, cells)
         self._products = self._table(strata.products)
         self._known = np.bincount(cells, strata.rows.weights)
-        ones, products = np.ones(len(cells)), self._design.products
-        self._of_ones, self._of_residuals = products(ones, cells), products(strata.residuals, cells)
-        self._of_both = products(ones, cells, strata.residuals)
+        self._units = UnitTotals(self._design, strata.residuals, cells)
 
     def units(self, members: Flags) -> Floats:
-        squares = _quadratic(self._flags(members), self._of_ones)
-        return super().units(members) ** 2 / (squares + _TINY)
+        return self._units.units(self._flags(members))
 
     def followed(self, members: Flags) -> Floats:
         return self._flags(members) @ self._known / super().units(members)
 
     def cases(self, members: Flags, tail: float) -> Floats:
-        """``r (1 - r) / se²`` up to Kish's count, over ``(t / z)²`` (Korn and Graubard, 1998)."""
-        flags, weight, units = self._flags(members), super().units(members), self.units(members)
-        rates, mean = self.means(members)[0], flags @ self._excess / weight
-        ones, residuals, both = (
-            _quadratic(flags, of) for of in (self._of_ones, self._of_residuals, self._of_both)
-        )
-        df = (units - 1).clip(0.1)
-        squares = residuals - 2 * mean * both + mean**2 * ones
-        variances = squares.clip(1e-30) * (1 + 1 / df)
-        spread = rates * (1 - rates)
+        flags, weight = self._flags(members), super().units(members)
         kish = weight**2 / (flags @ self._products.sum(axis=1)) / self._strata.widening
-        cases = effective_cases(kish, variances / weight**2, spread / kish)
-        return np.where(spread > 1e-12, cases, np.minimum(units, kish)) / korn_graubard(df, tail)
+        return self._units.cases(flags, self.means(members)[0], kish, tail)
 
     def deviates(self, members: Flags) -> Floats:
         """Of k clusters, z² is at most k. So ``z √((k - 1) / (k - z²))`` is read as Student's t."""
@@ -190,7 +178,7 @@ class _ResidualTally(Tally):
             return variances
         (by_stratum, of_strata), shares = strata.by_cluster, -contrast[1]
         between = cross_products(design.cluster_totals(strata.residuals, self._cells), by_stratum)
-        together = _quadratic(flags, self._of_residuals) + _quadratic(shares, of_strata)
+        together = quadratic(flags, self._units.of_residuals) + quadratic(shares, of_strata)
         together -= 2 * (flags @ between * shares).sum(axis=1)
         return variances * (together / (apart.sum(axis=1) + _TINY)).clip(1)
 
@@ -198,7 +186,3 @@ class _ResidualTally(Tally):
 def _sides(flags: Floats, table: Floats) -> Floats:
     """Inside and outside, by segment and stratum."""
     return np.stack([flags @ table, (1 - flags) @ table])
-
-
-def _quadratic(vectors: Floats, matrix: Floats) -> Floats:
-    return ((vectors @ matrix) * vectors).sum(axis=1)

@@ -30,20 +30,24 @@ def day_codes(column: pd.Series) -> tuple[Indices, list[str]]:
     return days[codes], list(texts)
 
 
-def day_totals(days: Indices, scores: Floats, events: Flags, weights: Floats | None) -> Floats:
-    """For each day: the non-events, the events and the summed scores in each of drift's buckets."""
-    codes = days * SCORE_BUCKETS + score_buckets(scores)
-    shape = int(days.max()) + 1, SCORE_BUCKETS
+def day_totals(
+    days: Indices, scores: Floats, events: Flags, weights: Floats | None, *, by_bucket: bool
+) -> Floats:
+    """For each day: the non-events, the events and the summed scores, in each of drift's buckets
+    or else in one. Only the alarm needs the buckets, and it watches no single group.
+    """
+    codes = days * SCORE_BUCKETS + score_buckets(scores) if by_bucket else days
+    shape = int(days.max()) + 1, SCORE_BUCKETS if by_bucket else 1
     cases = 1.0 if weights is None else weights
     sums = (np.bincount(codes, cases * x, math.prod(shape)) for x in (~events, events, scores))
     return np.stack([each.reshape(shape) for each in sums], axis=1)
 
 
-def period_rows(by_day: list[Floats], periods: Indices) -> tuple[Rows, Indices]:
+def period_rows(by_day: dict[str, Floats], periods: dict[str, int]) -> tuple[Rows, Indices]:
     """Weighted rows from each day's totals and period, and the period of each row."""
-    totals = np.zeros((periods.max() + 1, 3, SCORE_BUCKETS))
-    for period, day in zip(periods, by_day, strict=True):
-        totals[period] += day
+    totals = np.zeros((max(periods.values()) + 1, *next(iter(by_day.values())).shape))
+    for day, own in by_day.items():
+        totals[periods[day]] += own
     codes, outcomes, buckets = totals[:, :2].nonzero()
     means = totals[codes, 2, buckets] / totals[:, :2].sum(axis=1)[codes, buckets]
     cases = totals[codes, outcomes, buckets]

@@ -50,7 +50,7 @@ class StreamedTable:
     #: By group, with None first for all rows; and by score.
     counts: dict[str | None, dict[str, BucketCounts]]
     #: As in `Tally`.
-    days: dict[str, dict[str, Floats]]
+    days: dict[tuple[str | None, str], dict[str, Floats]]
 
     @classmethod
     def read(

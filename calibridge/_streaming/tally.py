@@ -80,8 +80,8 @@ class Tally:
     faults: Counter[tuple[str, str]] = field(default_factory=Counter)
     #: By group, which is None if there are no groups, and by score.
     counts: dict[tuple[str | None, str], BucketCounts] = field(default_factory=dict)
-    #: By score and by day, the `day_totals`.
-    days: dict[str, dict[str, Floats]] = field(default_factory=dict)
+    #: The `day_totals` by group, which is None for all rows; by score; and by day.
+    days: dict[tuple[str | None, str], dict[str, Floats]] = field(default_factory=dict)
 
     def add(self, other: "Tally") -> None:
         self.rows += other.rows
@@ -90,8 +90,8 @@ class Tally:
             getattr(self, name).update(getattr(other, name))
         for key, counts in other.counts.items():
             self.counts.setdefault(key, BucketCounts()).add(counts)
-        for score, days in other.days.items():
-            own = self.days.setdefault(score, {})
+        for key, days in other.days.items():
+            own = self.days.setdefault(key, {})
             own |= {day: own.get(day, 0) + totals for day, totals in days.items()}
             check_days(len(own))
         _check_groups(len({label for label, _ in self.counts}))
@@ -146,12 +146,18 @@ def _tally(table: pd.DataFrame, request: Request) -> Tally:
     if request.date is not None:
         codes, days = day_codes(named[request.date])
         for name, values in scores.items():
-            totals = day_totals(codes, values, events, weights)
-            tally.days[name] = dict(zip(days, totals, strict=True))
+            totals = day_totals(codes, values, events, weights, by_bucket=True)
+            tally.days[None, name] = dict(zip(days, totals, strict=True))
     for label, which in _groups(None if request.group is None else named[request.group], weights):
         for name, values in scores.items():
             own = None if weights is None else weights[which]
             tally.counts[label, name] = _count(values[which], events[which], own, request.n_bins)
+            if request.date is not None and label is not None:
+                sums = day_totals(codes[which], values[which], events[which], own, by_bucket=False)
+                filled = np.flatnonzero(sums.any(axis=(1, 2)))
+                tally.days[label, name] = dict(
+                    zip([days[i] for i in filled], sums[filled], strict=True)
+                )
     return tally
 
 

@@ -1,6 +1,6 @@
 """Other libraries' frames as Arrow tables, and their columns as those of pandas."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,8 +11,10 @@ from calibridge._tables.cells import without_views
 from calibridge._tables.names import find_name
 
 
-def as_arrow(data: Any, wanted: Sequence[str]) -> pa.Table:
-    """These columns of any frame, or all of them."""
+def as_arrow(
+    data: Any, wanted: Sequence[str], also: Callable[[str], bool] = lambda name: False
+) -> pa.Table:
+    """These columns of any frame and those whose names pass `also`; or all of them."""
     import narwhals as nw  # slow, and files do not need it
 
     frame = nw.from_native(data, pass_through=True)
@@ -24,7 +26,8 @@ def as_arrow(data: Any, wanted: Sequence[str]) -> pa.Table:
         frame = nw.from_arrow(data, backend="pyarrow")
     names = frame.collect_schema().names()
     if wanted:
-        frame = frame.select([names[i] for i in sorted({find_name(n, names) for n in wanted})])
+        found = {find_name(name, names) for name in wanted}
+        frame = frame.select([name for i, name in enumerate(names) if i in found or also(name)])
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
     # Arrow has no such numbers, and text keeps every digit.
     long = [name for name, kind in frame.schema.items() if kind in (nw.Int128, nw.UInt128)]

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
@@ -52,16 +52,17 @@ def load_table(
     keep_others: bool,
     amounts: Sequence[str] = (),
     keep_types: bool = False,
+    also: Callable[[str], bool] = lambda name: False,
 ) -> pd.DataFrame:
-    """Of a file, only the columns named are read, unless `keep_others` is set."""
+    """Of a file, only the columns named or passed by `also` are read, unless `keep_others`."""
     if isinstance(data, str | os.PathLike):
         data = TableFile(data)
     if isinstance(data, TableFile):
         kinds = dict.fromkeys(amounts, AMOUNTS) | dict.fromkeys(text, LABELS)
-        return read_columns(data.path, columns, kinds, keep_others, keep_types, data.reading)
+        return read_columns(data.path, columns, kinds, keep_others, keep_types, data.reading, also)
     if not isinstance(data, pd.DataFrame | Mapping):
         with errors_about("data"), parsing("a table"):
-            cells = as_arrow(data, [] if keep_others else [*columns, *text])
+            cells = as_arrow(data, [] if keep_others else [*columns, *text], also)
             names = cells.column_names
             labels = {names[find_name(name, names)] for name in text}
             return pd.DataFrame({n: from_arrow(cells[n], is_label=n in labels) for n in names})

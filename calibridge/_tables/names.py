@@ -1,6 +1,7 @@
 """Find the column, sheet or object that a user means."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 
@@ -12,6 +13,12 @@ Names = str | Iterable[str]
 def folded(name: Hashable) -> str:
     """A name without the differences that nobody means: case, spacing and accent encoding."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+
+
+def names_grades(name: Hashable) -> bool:
+    """Whether a column is called as one that holds the names of grades would be."""
+    words = "grade|rating|band|bucket|tier|pool|(risk|rating|score).?(class|group|category|level)"
+    return bool(re.search(f"({words})(.?(name|label))?$", folded(name)))
 
 
 def find_name(wanted: Hashable, names: Sequence[Hashable], kind: str = "column") -> int:

@@ -1,6 +1,6 @@
 """Any supported file as a data frame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -82,12 +82,17 @@ def read_columns(
     keep_others: bool,
     keep_types: bool,
     reading: Reading,
+    also: Callable[[str], bool] = lambda name: False,
 ) -> pd.DataFrame:
-    """`kinds` says which columns hold `LABELS`, and which `AMOUNTS`."""
+    """`kinds` says which columns hold `LABELS`, and which `AMOUNTS`. Any others whose names pass
+    `also` are read as labels.
+    """
     with errors_about(path), located(path) as file:
         source = open_source(file, [*wanted, *kinds], reading)
         known = {find_name(name, source.names): kind for name, kind in kinds.items()}
         positions = sorted({find_name(name, source.names) for name in wanted} | set(known))
+        known |= {i: LABELS for i, n in enumerate(source.names) if also(n) and i not in positions}
+        positions = sorted({*positions, *known})
         if keep_others or not wanted:
             positions = list(range(len(source.names)))
         cells = source.read(positions)

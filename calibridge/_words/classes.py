@@ -1,11 +1,12 @@
 """A diagnosis of several classes in words, tables and figures."""
 
+import math
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from calibridge._findings.findings import Findings, of_model, overall
+from calibridge._findings.gate import is_shown
 from calibridge._findings.settings import ALL_ROWS, TOP_LABEL
 from calibridge._inference.paired import ALPHA
 from calibridge._metrics.class_metrics import CLASS_METRICS
@@ -28,6 +29,7 @@ from calibridge._words.phrases import (
     some_of,
 )
 from calibridge._words.topic import Topic
+from calibridge._words.training_rows import training_sentences
 
 _MOST_LISTED = 10
 
@@ -63,17 +65,9 @@ def _classes(result: Findings) -> pd.DataFrame:
 
 
 def _margin_sentences(result: Findings, classes: pd.DataFrame) -> list[str]:
-    settings = result.settings
-    rates = np.array([settings._rate_of(score) for score in classes["score"]])
-    if settings.relative_margin and not rates.all():
-        absent = _named(classes["label"][rates == 0])
-        return [f"With no rows, {absent} cannot be shown to be within a relative margin."]
-    if isinstance(settings.margin, float) and (rare := np.sum(rates < settings.margin)):
-        return [
-            f"Your margin is wider than the share of rows in {rare:,} of the {len(rates):,} "
-            "classes. Such a class could be wholly missed and still be within it, so if each "
-            "matters, give relative_margin (--relative-margin)."
-        ]
+    absent = classes["label"][classes["events"] == 0]
+    if len(absent) and math.isfinite(result.settings.relative_margin or math.inf):
+        return [f"With no rows, {_named(absent)} cannot be shown to be within a relative margin."]
     return []
 
 
@@ -85,7 +79,7 @@ def _whole_sentences(result: Findings) -> list[str]:
     whole, metrics = next(result.tests.itertuples()), finding.overall_metrics(result, ALL_ROWS)
     accuracy, excess = metrics["accuracy"].value, metrics["overconfidence"]
     words = [
-        finding.verdict_sentence(whole),
+        finding.verdict_sentence(result, whole),
         f"Its top label is right in {share_text(accuracy)} of rows, and has a mean probability of "
         f"{share_text(accuracy + excess.value)}.",
     ]
@@ -100,16 +94,18 @@ def _whole_sentences(result: Findings) -> list[str]:
         )
     elif tests["verdict"].iloc[0] == "miscalibrated":
         words.append("The top label is not calibrated, so see where its curve bends.")
-    fitted = list(finding.training_sentences(result).values())
-    return words + _size(result._of_parts, tests) + fitted[:1]
+    return words + _size(result._of_parts, tests) + training_sentences(result, ALL_ROWS)
 
 
 def _size(parts: Findings, tests: pd.DataFrame) -> list[str]:
     """Of the part that is furthest beyond its margin, or else that may be furthest."""
     if tests["smallest_margin"].isna().any():
         return finding.size_sentences(parts, next(tests.itertuples()))
-    margins = [parts.settings._margin_of(score) for score in tests["score"]]
-    margins = [1 if margin is None else margin + 1e-300 for margin in margins]
+    if not (shown := is_shown(parts.settings, tests)).all():
+        tests = tests[~shown]
+    elif parts.passed:  # a class that is too rare to judge has been named as such
+        tests = tests[tests["verdict"] == "equivalent"]
+    margins = tests["margin"].fillna(1) + 1e-300
     beyond, upper = tests["gap_lower"] / margins, tests["smallest_margin"] / margins
     test = next(tests.loc[[(beyond if beyond.max() > 1 else upper).idxmax()]].itertuples())
     worst = "furthest beyond the margin" if beyond.max() > 1 else "least sure to be close"

@@ -4,11 +4,18 @@ from collections import defaultdict
 from typing import Any
 
 from calibridge._findings.features import ANALYSIS
-from calibridge._findings.findings import Findings, Objection, of_model
+from calibridge._findings.findings import Findings, of_model
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Figure, Grid, Section, intervals, listing, p_text
 from calibridge._words.figures import drawn
-from calibridge._words.phrases import model_name, p_phrase, percent, share_text, some_of, told_first
+from calibridge._words.phrases import (
+    model_name,
+    p_phrase,
+    rates_text,
+    share_text,
+    some_of,
+    told_first,
+)
 from calibridge._words.topic import Topic
 
 _MOST_TOLD, _MOST_DRAWN, _MOST_LISTED = 3, 6, 10
@@ -37,11 +44,7 @@ def _sentences(result: Findings, score: str) -> list[str]:
 
 
 def _rates(row: Any) -> str:
-    observed, lower, upper = map(share_text, (row.observed, row.lower, row.upper))
-    return (
-        f"{row.segment} ({row.rows:,.0f} rows), where the scores say {share_text(row.expected)} "
-        f"and the event rate is {observed} ({lower} to {upper})"
-    )
+    return f"{row.segment} {rates_text(row)}"
 
 
 def _fault(row: Any) -> str:
@@ -84,13 +87,9 @@ def _sections(result: Findings, on_page: bool) -> list[Section]:
     return sections
 
 
-def _reason(result: Findings, objections: list[Objection]) -> str:
-    widest = sorted(objections, key=lambda one: -one.gap_lower)[:_MOST_TOLD]
-    segments = [
-        f"with {one.part} (off by at least {percent(one.gap_lower)} points)" for one in widest
-    ]
-    segments += ["elsewhere"] * (len(objections) > _MOST_TOLD)
-    return f"{model_name(widest[0].score)} is beyond the margin {listing(segments)}"
+def _place(result: Findings, names: list[str]) -> str:
+    segments = [f"with {name}" for name in names[:_MOST_TOLD]]
+    return listing(segments + ["elsewhere"] * (len(names) > _MOST_TOLD))
 
 
 def _methods(result: Findings) -> list[str]:
@@ -105,7 +104,7 @@ def _methods(result: Findings) -> list[str]:
 
 TOPIC = Topic(
     analysis=ANALYSIS,
-    reasons={"segment": _reason},
+    places={"segment": _place},
     sentences=_sentences,
     remarks=_passed_over,
     sections=_sections,

@@ -7,8 +7,7 @@ import numpy as np
 
 from calibridge._findings.findings import Findings, of_model, overall
 from calibridge._findings.rows_needed import rows_to_reach, rows_to_settle
-from calibridge._findings.settings import ALL_ROWS
-from calibridge._findings.training_rows import fitted_here
+from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Section
 from calibridge._words.basis import basis_sentences
@@ -17,26 +16,22 @@ from calibridge._words.gate import check_sentences
 from calibridge._words.grades import grade_faults
 from calibridge._words.phrases import model_name, p_phrase, percent
 from calibridge._words.topic import Topic
+from calibridge._words.training_rows import training_sentences
 
 #: Below this event rate, a gap of few percentage points can still be a large one.
 _RARE = 0.05
 #: With no margin, a limit above this, or above half the rarer class's share, says little.
 _WIDE = 0.05
 _COMPARE = "To see whether recalibrating would help, set compare_calibrators (or use --report)."
-_SO = (
-    "so these are probably the training rows, on which any model looks calibrated. Judge it on "
-    "rows that it has not seen."
-)
-_OF_CLASSES = f"Observed/expected is exactly 1 in every class, {_SO}"
-_OF_A_SCORE = f"Observed/expected and the slope are both exactly 1, {_SO}"
 
 
 def finding(result: Findings, topics: list[Topic]) -> Section:
     paragraphs = [check_sentences(result, topics)]
-    asides = training_sentences(result), better_sentences(result)
+    better = better_sentences(result)
     for test in overall(result.tests).itertuples():
-        words = [verdict_sentence(test), *symptoms(result, test), *size_sentences(result, test)]
-        paragraphs.append(words + [aside[test.score] for aside in asides if test.score in aside])
+        words = [verdict_sentence(result, test), *symptoms(result, test)]
+        words += size_sentences(result, test) + training_sentences(result, test.score)
+        paragraphs.append([*words, better[test.score]] if test.score in better else words)
         paragraphs += [topic.sentences(result, test.score) for topic in topics]
         if result.calibrators is None and test.verdict == "miscalibrated":
             paragraphs.append([_COMPARE])
@@ -44,16 +39,11 @@ def finding(result: Findings, topics: list[Topic]) -> Section:
     return Section("Finding", [" ".join(sentences) for sentences in paragraphs if sentences])
 
 
-def training_sentences(result: Findings) -> dict[str, str]:
-    """By score."""
-    return {s: _OF_CLASSES if s == ALL_ROWS else _OF_A_SCORE for s in fitted_here(result)}
-
-
 def overall_metrics(result: Findings, score: str) -> dict[str, Any]:
     return {row.metric: row for row in of_model(overall(result.metrics), score).itertuples()}
 
 
-def verdict_sentence(test: Any) -> str:
+def verdict_sentence(result: Findings, test: Any) -> str:
     name, p_value = model_name(test.score), p_phrase(test.holm_p)
     if math.isnan(test.holm_p):
         return f"{name} was not tested, since there are too few independent rows or clusters."
@@ -63,6 +53,9 @@ def verdict_sentence(test: Any) -> str:
         return (
             f"{name} shows no clear miscalibration ({p_value}), which is no proof of calibration."
         )
+    objected = result.objections["score"]
+    if len(objected) if test.score == ALL_ROWS else objected.eq(test.score).any():
+        return f"{name} does not pass, though it is within the margin on all rows together."
     inexact = f", though not exactly ({p_value})" * (test.holm_p < ALPHA)
     return f"{name} is calibrated enough{inexact}."
 
@@ -111,9 +104,9 @@ def symptoms(result: Findings, test: Any) -> list[str]:
 
 def size_sentences(result: Findings, test: Any) -> list[str]:
     limit, settings = test.smallest_margin, result.settings
-    margin, rate = settings._margin_of(test.score), settings._rate_of(test.score)
+    margin, rate = test.margin, settings._rate_of(test.score)
     if math.isnan(limit):
-        return ["These rows cannot show whether it is within your margin."] * (margin is not None)
+        return ["These rows cannot show whether it is within your margin."] * settings._has_margin
     share = f", {percent(limit / rate, up=True)}% of the event rate" if 0 < rate < _RARE else ""
     gap = (
         "With 95% confidence, the average gap between its scores and the event rate is at most "
@@ -122,7 +115,7 @@ def size_sentences(result: Findings, test: Any) -> list[str]:
     least = f"It is at least {percent(test.gap_lower)}"
     if test.verdict == "inconclusive":  # as with five clusters, whose p is never below 1 in 16
         least = f"The test cannot confirm it, but the lower limit is {percent(test.gap_lower)}"
-    if margin is None:
+    if not settings._has_margin:
         aim = min(_WIDE, rate / 2, (1 - rate) / 2)
         if test.gap_lower > (0 if test.verdict == "miscalibrated" else aim):
             return [gap, f"{least}."]
@@ -131,19 +124,32 @@ def size_sentences(result: Findings, test: Any) -> list[str]:
         effect = f"would narrow it to {percent(aim)} points"
         more = _more_rows(rows_to_reach(result, test, aim), effect)
         return [gap, "That limit is too wide to mean much.", *more]
-    points = np.format_float_positional(100 * margin, 3, fractional=False, trim="-")
-    yours = f"your margin of {points} percentage point{'s' * (points != '1')}"
-    if settings.relative_margin is not None:
-        yours += f" ({100 * settings.relative_margin:g}% of the event rate)"
+    yours = _margin_text(settings, margin, rate)
     if test.verdict == "equivalent":
         return [gap, f"That is within {yours}."]
-    if test.gap_lower > margin:
+    if limit < margin:
+        return [
+            gap,
+            f"That is below {yours}, but the true rate, and so the margin, may be smaller.",
+        ]
+    if test.gap_lower > margin and result._of_parts._wholes[test.score].excess > 1:
         return [gap, f"{least}, which is beyond {yours}."]
     if test.verdict == "inconclusive":
         more = _more_rows(rows_to_reach(result, test, margin), "would show it, if it is calibrated")
         return [gap, f"That limit is too wide to show that it is within {yours}.", *more]
     more = _more_rows(rows_to_settle(test, margin), "might settle it")
     return [gap, f"So it is not shown to be within {yours}, nor beyond it.", *more]
+
+
+def _margin_text(settings: DiagnosisSettings, margin: float, rate: float) -> str:
+    points = np.format_float_positional(100 * margin, 3, fractional=False, trim="-")
+    size = f"margin of {points} percentage point{'s' * (points != '1')}"
+    if margin == settings.margin:
+        return f"your {size}"
+    share = f"{100 * settings._margin.share:g}% of the {'non-' * (rate > 0.5)}event rate"
+    if settings.relative_margin is None:
+        return f"the {size} ({share}, as relative_margin was not given)"
+    return f"your {size} ({share})"
 
 
 def _more_rows(rows: int | None, effect: str) -> list[str]:

@@ -1,5 +1,7 @@
 """A model with few score values, value by value, in words."""
 
+from typing import Any
+
 from calibridge._findings.findings import Findings
 from calibridge._findings.grades import ANALYSIS
 from calibridge._inference.paired import ALPHA
@@ -21,11 +23,15 @@ def grade_faults(result: Findings, score: str) -> list[str]:
     off = result.grades[(result.grades["score"] == score) & (result.grades["holm_p"] < ALPHA)]
     is_low = off["observed"] > off["value"]
     ways = [
-        f"scores of {some_of([f'{value:.4g}' for value in values], 'values')} are too {way}"
-        for way, values in [("low", off["value"][is_low]), ("high", off["value"][~is_low])]
-        if len(values)
+        f"scores of {some_of(map(_named, rows.itertuples()), 'values')} are too {way}"
+        for way, rows in [("low", off[is_low]), ("high", off[~is_low])]
+        if len(rows)
     ]
     return [", and ".join(ways)] if ways else []
+
+
+def _named(grade: Any) -> str:
+    return f"{grade.value:.4g}" + f" (grade {grade.name})" * bool(grade.name)
 
 
 def _sections(result: Findings, on_page: bool) -> list[Section]:
@@ -34,7 +40,8 @@ def _sections(result: Findings, on_page: bool) -> list[Section]:
         counts = {name: rows[name].map("{:,.0f}".format) for name in ("rows", "events")}
         texts = {"95% interval": intervals(rows), "p": list(map(p_text, rows["holm_p"]))}
         texts["value"] = list(rows["value"].map("{:.6g}".format))
-        table = rows[["value", "rows", "events", "observed"]].assign(**counts, **texts)
+        shown = [*["name"] * any(rows["name"]), "value", "rows", "events", "observed"]
+        table = rows[shown].assign(**counts, **texts)
         if on_page or len(rows) <= _MOST_UNFOLDED:
             is_folded = len(rows) > _MOST_UNFOLDED
             sections.append(Section(f"Each value of {score}", [Grid.of(table), _NOTE], is_folded))

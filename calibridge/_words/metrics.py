@@ -8,7 +8,6 @@ from calibridge._findings.findings import Findings, overall
 from calibridge._metrics.class_metrics import CLASS_METRICS
 from calibridge._metrics.metric_table import DEFAULT_METRICS, LEADING_METRICS, METRICS
 from calibridge._report.document import Grid, Section, interval, intervals, listing, p_text
-from calibridge._words.phrases import exact_percent
 from calibridge._words.topic import Topic
 
 _MEASURES = {
@@ -95,14 +94,6 @@ def _methods(result: Findings) -> list[str]:
         words.append(
             f"Tests and intervals allowed for {settings.clusters:,} clusters "
             f"({listing(settings.cluster)}), by the wild bootstrap and the sandwich estimator."
-        )
-    if settings.margin is not None:
-        share = settings.relative_margin
-        margin = f"{exact_percent(share)} of the observed risk" if share else settings.margin
-        words.append(
-            "Predictions counted as calibrated enough if the one-sided 95% upper limit of the mean "
-            f"absolute difference between predicted and true risk was below {margin}"
-            f"{', for the likeliest class and for every class' * bool(settings.classes)}."
         )
     return words
 

@@ -18,7 +18,7 @@ _MOST_FIGURES, _LATEST = 8, 12
 
 def _sentences(result: Findings, score: str) -> list[str]:
     rows, settings = of_model(result.periods, score), result.settings
-    name, beyond = model_name(score), " beyond your margin" * (settings.margin is not None)
+    name, beyond = model_name(score), " beyond your margin" * settings._has_margin
     if not rows["alarm"].any():
         span = " to ".join(rows["period"].iloc[[0, -1]].unique())
         words = [f"{name} has raised no alarm of drift{beyond} in {span}."]

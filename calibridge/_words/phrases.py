@@ -35,6 +35,15 @@ def share_text(rate: float) -> str:
     return f"{rate:.1%}" if 0.01 <= rate <= 0.99 else f"{percent(rate)}%"
 
 
+def rates_text(part: Any) -> str:
+    """To follow the name of some rows."""
+    observed, lower, upper = map(share_text, (part.observed, part.lower, part.upper))
+    return (
+        f"({part.rows:,.0f} rows), where the scores say {share_text(part.expected)} and the event "
+        f"rate is {observed} ({lower} to {upper})"
+    )
+
+
 def p_phrase(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_text(p_value)}"
 

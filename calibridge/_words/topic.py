@@ -7,6 +7,8 @@ from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings, Objection
 from calibridge._report.document import Section
 
+Place = Callable[[Findings, list[str]], str]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Topic:
@@ -15,6 +17,8 @@ class Topic:
     analysis: Analysis = field(default_factory=Analysis)
     #: By an objection's code, a clause for one model's objections of that kind.
     reasons: Mapping[str, Callable[[Findings, list[Objection]], str]] = field(default_factory=dict)
+    #: By the code of a kind of part, the words for where some of them are, such as "in grade B".
+    places: Mapping[str, Place] = field(default_factory=dict)
     #: The finding's paragraph on one model, and its paragraph on them all.
     sentences: Callable[[Findings, str], list[str]] = lambda result, score: []
     remarks: Callable[[Findings], list[str]] = lambda result: []

@@ -1,0 +1,58 @@
+"""A part's event rate, set against its own margin."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from calibridge._findings.findings import Findings, Objection, Part
+from calibridge._findings.settings import DiagnosisSettings
+from calibridge._inference.paired import ALPHA
+from calibridge._rows.part_rates import Rates
+
+
+def level(settings: DiagnosisSettings) -> float:
+    """The chance of a false objection that one model's parts of one kind share, by Bonferroni.
+
+    The kinds are scores, groups, the latest periods, those in each group, segments and classes.
+    """
+    kinds = (1 + (settings.group is not None)) * (1 + (settings.date is not None))
+    return ALPHA / len(settings.score) / (kinds + bool(settings.feature) + bool(settings.classes))
+
+
+class Judged(NamedTuple):
+    """Some parts' rates, set against their margins."""
+
+    rates: Rates
+    excess: Any
+    is_clear: Any
+
+    @classmethod
+    def of(cls, settings: DiagnosisSettings, rates: Rates, gap_lower: float = 0) -> "Judged":
+        """`gap_lower` is the least mean gap along a part's curve, which may exceed its mean's."""
+        margin = settings._margin
+        expected, lower, upper = rates["expected"], rates["lower"], rates["upper"]
+        nearest = margin.multiples(np.clip(expected, lower, upper), expected)
+        along = gap_lower / (margin.widest_between(lower, upper) + 1e-300)
+        furthest = np.maximum(margin.multiples(lower, expected), margin.multiples(upper, expected))
+        return cls(rates, np.nan_to_num(np.fmax(nearest, along)), furthest <= 1)
+
+    def part(self, place: int, reason: str, score: str, name: str) -> Part:
+        figures = (float(self.rates[field][place]) for field in Objection._fields[3:])
+        objection = Objection(reason, score, name, *figures)
+        return Part(objection, float(self.excess[place]), bool(self.is_clear[place]))
+
+    @property
+    def worst(self) -> int:
+        """Of parts that overlap, one stands for all: the furthest beyond, or one that is open."""
+        return int(self.excess.argmax() if self.excess.max() > 1 else self.is_clear.argmin())
+
+
+def with_parts(found: Findings, parts: Iterable[Part]) -> Findings:
+    """A group that is also a grade is listed once."""
+    listed: dict[tuple[Any, ...], Part] = {}
+    for part in (*found._judged, *parts):
+        key = part.objection.score, part.objection.part, part.objection.rows
+        listed[key] = max(listed.get(key, part), part, key=lambda one: one.excess)
+    return replace(found, _judged=tuple(listed.values()))

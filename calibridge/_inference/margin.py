@@ -1,0 +1,33 @@
+"""How far a true event rate may lie from its score, and not matter."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+#: So that no margin is met by predicting zero: a rate may be from 2/3 of its score to twice it.
+DEFAULT_SHARE = 0.5
+
+
+class Margin(NamedTuple):
+    """At a rate π, it is ``min(absolute, share π, share (1 - π))``."""
+
+    absolute: float
+    share: float
+
+    def at(self, rate: Any) -> Any:
+        if self.share == math.inf:
+            return np.full(np.shape(rate), self.absolute)
+        return np.minimum(self.absolute, self.share * np.minimum(rate, 1 - rate))
+
+    def multiples(self, rate: Any, expected: Any) -> Any:
+        """How many of its own margins a rate lies from what was expected."""
+        return abs(rate - expected) / (self.at(rate) + 1e-300)
+
+    def widest_between(self, lower: Any, upper: Any) -> Any:
+        return self.at(np.clip(0.5, lower, upper))
+
+    def widest_for(self, expected: Any) -> Any:
+        """At any rate that it accepts of this mean score s: ``g ≤ share (s + g)``, solved for g."""
+        share = self.share if self.share == math.inf else self.share / (1 - self.share)
+        return self._replace(share=share).at(expected)

@@ -1,0 +1,88 @@
+"""The event rate in parts of the rows, with exact limits on each part's effective cases.
+
+The rows fall into cells, and a part is some of the cells: a row of `members`.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from calibridge._numerics.arrays import Flags, Floats, Indices
+from calibridge._numerics.binomial import binomial_interval
+from calibridge._numerics.buckets import bucket_scores
+from calibridge._rows.bootstrap import weight_products
+from calibridge._rows.design import Design
+from calibridge._rows.rows import Rows
+from calibridge._rows.units import effective_cases, korn_graubard, product
+
+Rates = dict[str, Floats]
+
+
+class UnitTotals:
+    """The products of the units' totals in each pair of cells, which give any part's variance."""
+
+    def __init__(self, design: Design, residuals: Floats, cells: Indices) -> None:
+        ones = np.ones(len(cells))
+        self._weights = np.bincount(cells, design.weights)
+        self._excess = np.bincount(cells, product(residuals, design.weights))
+        self._of_ones = design.products(ones, cells)
+        self._of_both = design.products(ones, cells, residuals)
+        self.of_residuals = design.products(residuals, cells)
+
+    def units(self, members: Any) -> Floats:
+        return (members @ self._weights) ** 2 / (quadratic(members, self._of_ones) + 1e-300)
+
+    def cases(self, members: Any, rates: Floats, kish: Floats, tail: float) -> Floats:
+        """``r (1 - r) / se²`` up to Kish's count, over ``(t / z)²`` (Korn and Graubard, 1998)."""
+        weight, units = members @ self._weights, self.units(members)
+        mean, df = members @ self._excess / weight, (units - 1).clip(0.1)
+        squares = quadratic(members, self.of_residuals)
+        squares -= 2 * mean * quadratic(members, self._of_both)
+        squares += mean**2 * quadratic(members, self._of_ones)
+        variances, spread = squares.clip(1e-30) * (1 + 1 / df), rates * (1 - rates)
+        cases = effective_cases(kish, variances / weight**2, spread / kish)
+        return np.where(spread > 1e-12, cases, np.minimum(units, kish)) / korn_graubard(df, tail)
+
+
+class PartRates:
+    def __init__(self, rows: Rows, cells: Indices) -> None:
+        known, count = rows.counted, int(cells.max()) + 1
+        held = cells if known is rows else cells[rows.events + rows.non_events > 0]
+        sums = known.weights, known.events, product(known.scores, known.weights)
+        self._known = np.column_stack([np.bincount(held, values, count) for values in sums])
+        self._rows, self._cells, self._units = rows, cells, None
+        self._sizes = np.bincount(cells, rows.design.frequencies)
+        if not known.variance.is_binomial:
+            alike = bucket_scores(rows.view, 160)
+            products = weight_products(known, alike.holding(known.scores), len(alike))
+            self._products = np.bincount(held, products)
+            self._units = UnitTotals(known.design, known.outcomes - known.scores, held)
+
+    @np.errstate(invalid="ignore", divide="ignore")  # all the rows of a part may be censored
+    def of(self, members: Flags, alpha: float) -> Rates:
+        """Each part's limits (Clopper and Pearson, 1934) miss with a chance of `alpha`. Unequal
+        chances only narrow a count's spread (Hoeffding, 1956), so they hold for those too.
+        """
+        parts, rows = csr_array(members[:, : len(self._sizes)], dtype=float), self._rows
+        weight, events, scores = (parts @ self._known).T
+        cases, observed = weight, (events / weight).clip(max=1)
+        if self._units is not None:
+            filled = parts[:, : len(self._products)]
+            kish = weight**2 / (filled @ self._products)
+            cases = self._units.cases(filled, observed, kish, alpha / 2).clip(1e-6)
+        _, lower, upper = binomial_interval(observed * cases, cases, 1 - alpha, "exact")
+        if unreached := rows.follow_up.positivity_violation * rows.total:
+            # Censored rows for which no known row stands could have any outcome.
+            drawn = parts @ np.bincount(self._cells, rows.design.weights)
+            seen = np.maximum(weight * rows.follow_up.represented, drawn - unreached) / drawn
+            lower, upper = lower * seen.clip(max=1), 1 - (1 - upper) * seen.clip(max=1)
+        rates = {"rows": parts @ self._sizes, "observed": observed, "expected": scores / weight}
+        return rates | {"lower": lower, "upper": upper}
+
+    def of_all(self, alpha: float) -> Rates:
+        return self.of(np.ones((1, len(self._sizes)), bool), alpha)
+
+
+def quadratic(vectors: Any, matrix: Floats) -> Floats:
+    return (vectors * (vectors @ matrix)).sum(axis=1)
