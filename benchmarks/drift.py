@@ -1,12 +1,14 @@
 """False alarms and power of the drift alarm over 24 months: python -m benchmarks.drift"""
 
 import argparse
+import math
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
 from calibridge._inference.drift import log_evidence
+from calibridge._inference.margin import Margin
 from calibridge._rows.sampling import Sampling
 
 MONTHS, ROWS = 24, 1000
@@ -46,7 +48,8 @@ def first_alarm(seed, design, change):
     sampling = Sampling(
         columns["y"].astype(np.int8), None, columns.get("sampling_weight"), columns.get("cluster")
     )
-    evidence = log_evidence(sampling.rows(columns["p"]), columns["month"][sampling.counted()], 0)
+    periods = columns["month"][sampling.counted()]
+    evidence = log_evidence(sampling.rows(columns["p"]), periods, Margin(0, math.inf))
     return np.append(np.flatnonzero(evidence >= np.log(20)), np.inf)[0]
 
 

@@ -77,7 +77,8 @@ def _as_it_was_judged(found: Findings) -> Findings:
     ]
     if found.features is not None:
         gaps += [
-            ("segment", f.score, f.gap_segment, f.gap_lower) for f in found.features.itertuples()
+            ("segment", f.score, f.gap_segment or f.segment, f.gap_lower)
+            for f in found.features.itertuples()
         ]
     listed = tuple(
         Part(Objection(*key), gap / (margins[key[1]] + 1e-300), False) for *key, gap in gaps

@@ -1,6 +1,6 @@
 """Whether the models may be let through: only if there is a margin, and nothing objects."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -17,7 +17,9 @@ def judged(found: Findings, analyses: Iterable[Analysis]) -> Findings:
     """The objections come model by model. Among a model's parts, the worst is first."""
     objections = []
     if found.settings._has_margin:
-        objections += _to_all_rows(found)
+        tests, wholes = overall(found.tests), found._wholes
+        for test in tests[~is_shown(found.settings, tests)].itertuples():
+            objections.append(wholes[test.score].objection._replace(reason=test.verdict))
         beyond = [p for p in found._judged if p.excess > 1 and p.objection.reason != ALL_ROWS]
         objections += [part.objection for part in sorted(beyond, key=lambda part: -part.excess)]
         for analysis in analyses:
@@ -37,15 +39,3 @@ def is_shown(settings: DiagnosisSettings, tests: pd.DataFrame) -> pd.Series:
     if settings.classes and settings.margin and settings.relative_margin is None:
         shown |= (tests["score"] != TOP_LABEL) & (tests["smallest_margin"] < settings.margin)
     return shown
-
-
-def _to_all_rows(found: Findings) -> Iterator[Objection]:
-    tests, wholes = overall(found.tests), found._wholes
-    for test, shown in zip(tests.itertuples(), is_shown(found.settings, tests), strict=True):
-        whole = wholes[test.score]
-        if not shown:
-            yield whole.objection._replace(reason=test.verdict)
-        elif whole.excess > 1 and test.verdict != "equivalent":
-            yield whole.objection._replace(
-                reason="class", part=found.settings._label_of(test.score)
-            )

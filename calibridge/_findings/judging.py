@@ -45,8 +45,9 @@ class Judged(NamedTuple):
 
     @property
     def worst(self) -> int:
-        """Of parts that overlap, one stands for all: the furthest beyond, or one that is open."""
-        return int(self.excess.argmax() if self.excess.max() > 1 else self.is_clear.argmin())
+        """Of parts that overlap, one stands for all: the furthest beyond, or the largest open."""
+        is_beyond = self.excess.max() > 1
+        return int((self.excess if is_beyond else self.rates["rows"] * ~self.is_clear).argmax())
 
 
 def with_parts(found: Findings, parts: Iterable[Part]) -> Findings:
@@ -54,5 +55,9 @@ def with_parts(found: Findings, parts: Iterable[Part]) -> Findings:
     listed: dict[tuple[Any, ...], Part] = {}
     for part in (*found._judged, *parts):
         key = part.objection.score, part.objection.part, part.objection.rows
-        listed[key] = max(listed.get(key, part), part, key=lambda one: one.excess)
+        first = listed.get(key, part)
+        worse = max(first, part, key=lambda one: (one.excess > 1, one.is_clear))
+        listed[key] = worse._replace(
+            objection=worse.objection._replace(reason=first.objection.reason)
+        )
     return replace(found, _judged=tuple(listed.values()))

@@ -68,9 +68,6 @@ class DiagnosisSettings(DesignColumns):
     def _margin_of(self, s):
         return 9
 
-    def _label_of(self, score: str) -> str:
-        return self.classes[self.score[-len(self.classes) :].index(score)]
-
     def _by_when(self, score: str) -> str:
         """A label to follow a score's name, if the horizons differ."""
         is_own = isinstance(self.horizon, dict)

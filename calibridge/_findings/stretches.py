@@ -1,4 +1,4 @@
-"""The parts of a model along its scores: each grade, or else ten stretches."""
+"""The parts of a model along its scores: all its rows; and each grade, or else ten stretches."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from calibridge._findings.findings import Findings, Part, of_model, overall
 from calibridge._findings.judging import Judged, level
 from calibridge._findings.settings import ALL_ROWS
 from calibridge._findings.study import Study
-from calibridge._metrics.sample import Sample
+from calibridge._metrics.sample import MOST_ON_A_SCALE, Sample
 from calibridge._numerics.arrays import Flags
 from calibridge._numerics.buckets import Buckets
 from calibridge._rows.part_rates import PartRates
@@ -16,23 +16,28 @@ from calibridge._rows.part_rates import PartRates
 _STRETCHES = 10
 #: Each end stretch is halved three times, as long as it expects so many of its rarer outcome.
 _ENDS, _FEWEST_EXPECTED = 0.1 / np.array([[2], [4], [8]]), 10
-#: More values than a rating scale has are those of a rounded score, or of a vote.
-_MOST_GRADES = 25
 
 
 def score_parts(study: Study, found: Findings) -> Iterator[Part]:
-    gaps = overall(found.tests).set_index("score")["gap_lower"]
-    for score, sample in study.overall.items():
-        yield from _parts(found, score, sample, gaps[score])
+    settings = found.settings
+    labels = dict(zip(study.target.asked.score, settings.classes, strict=False))
+    for test in overall(found.tests).itertuples():
+        sample = study.overall[test.score]
+        rates = PartRates(sample.cohort, sample.buckets.holding(sample.cohort.scores))
+        whole = Judged.of(settings, rates.of_all(level(settings)), test.gap_lower)
+        yield whole.part(0, ALL_ROWS, test.score, ALL_ROWS)
+        if test.score in labels:
+            part = whole.part(0, "class", test.score, labels[test.score])
+            yield part._replace(is_clear=test.verdict == "equivalent")
+        yield from _along(found, test.score, sample, rates)
 
 
-def _parts(found: Findings, score: str, sample: Sample, gap_lower: float) -> list[Part]:
+def _along(found: Findings, score: str, sample: Sample, rates: PartRates) -> list[Part]:
     """Half the level is for finer and coarser parts, which are listed only if they alone fail."""
     settings, buckets = found.settings, sample.buckets
-    rates = PartRates(sample.cohort, buckets.holding(sample.cohort.scores))
     stretches, ends = _stretches(buckets)
     values = np.eye(len(buckets), dtype=bool)[: len(buckets) * sample.is_graded]
-    if 0 < len(values) <= _MOST_GRADES:
+    if 0 < len(values) <= MOST_ON_A_SCALE:
         main, further = values, np.vstack([stretches, ends])
     else:  # a score that is rounded to 0 or 1 claims no certainty
         main, further = stretches, np.vstack([ends, values[values @ buckets.scores % 1 > 0]])
@@ -50,8 +55,7 @@ def _parts(found: Findings, score: str, sample: Sample, gap_lower: float) -> lis
     parts = list(judged(main, if_beyond=False))
     if all(part.excess <= 1 for part in parts):
         parts += judged(further, if_beyond=True)
-    whole = Judged.of(settings, rates.of_all(level(settings)), gap_lower)
-    return [whole.part(0, ALL_ROWS, score, ALL_ROWS), *parts]
+    return parts
 
 
 def _stretches(buckets: Buckets) -> tuple[Flags, Flags]:

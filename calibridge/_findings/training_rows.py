@@ -13,7 +13,7 @@ from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings, Objection
 from calibridge._findings.settings import ALL_ROWS, TOP_LABEL
 from calibridge._findings.study import Study
-from calibridge._metrics.sample import Sample
+from calibridge._metrics.sample import MOST_ON_A_SCALE, Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.log_odds import log_odds
 
@@ -33,21 +33,25 @@ def _measure(study: Study, found: Findings) -> Findings:
 
 
 def _is_fitted(sample: Sample) -> bool:
-    if not (level := abs(_z(sample, 1.0))) < _LEVEL or len(sample.buckets) < 2:
+    if not (level := abs(_z(sample, 1.0))) < _LEVEL or _has_round_scores(sample):
         return False
-    scores, buckets = sample.cohort.scores, sample.buckets
+    buckets = sample.buckets
     variances = buckets.rows * (buckets.scores * (1 - buckets.scores) + 1e-300)
     centre = np.average(log_odds(buckets.scores, 1e-12), weights=variances)
-    slope = _z(sample, log_odds(scores, 1e-12) - centre)
-    # Whole events can equal what round scores expect by chance, so half an event is allowed for.
-    is_round = np.allclose(buckets.scores, buckets.scores.round(4), rtol=0, atol=1e-12)
-    least = 0.5 / np.sqrt(variances.sum()) * is_round
-    return _SLOPES[0] < slope < _SLOPES[1] and max(level, least) * max(slope, least) < _PRODUCT
+    slope = _z(sample, log_odds(sample.cohort.scores, 1e-12) - centre)
+    return _SLOPES[0] < slope < _SLOPES[1] and level * slope < _PRODUCT
+
+
+def _has_round_scores(sample: Sample) -> bool:
+    """One value, or a few that were set by hand. Whole events can equal what such scores expect."""
+    values = sample.buckets.scores
+    is_round = abs(values - values.round(3)).max() < 1e-7
+    return len(values) == 1 or (len(values) <= MOST_ON_A_SCALE and is_round)
 
 
 def _are_fitted(classes: list[Sample]) -> bool:
     """A multinomial fit makes every class's level exact, and ``Σ(y - s) ln s`` over them all."""
-    if not all(abs(_z(sample, 1.0)) < _LEVEL for sample in classes):
+    if not all(abs(_z(own, 1.0)) < _LEVEL and not _has_round_scores(own) for own in classes):
         return False
     cohorts = [sample.cohort for sample in classes]
     terms = sum((rows.outcomes - rows.scores) * np.log(rows.scores.clip(1e-12)) for rows in cohorts)

@@ -29,6 +29,8 @@ GRID = unit_grid(100)
 MOST_BINS = 100_000
 #: More values than this are those of a continuous score that was rounded.
 MOST_GRADES = 2000
+#: More values than a rating scale has are those of a rounded score, or of a vote.
+MOST_ON_A_SCALE = 25
 GRADED_SHARE = 0.8
 _NO_FIT = LogisticFit(np.full(2, np.nan), np.full(2, np.nan), "there is no fit")
 

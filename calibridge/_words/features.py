@@ -89,7 +89,7 @@ def _sections(result: Findings, on_page: bool) -> list[Section]:
 
 def _place(result: Findings, names: list[str]) -> str:
     segments = [f"with {name}" for name in names[:_MOST_TOLD]]
-    return listing(segments + ["elsewhere"] * (len(names) > _MOST_TOLD))
+    return listing(segments + ["in other segments"] * (result.passed or len(names) > _MOST_TOLD))
 
 
 def _methods(result: Findings) -> list[str]:

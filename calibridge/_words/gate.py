@@ -56,8 +56,6 @@ def _left_open(result: Findings, places: dict[str, Place]) -> list[str]:
         if not is_clear and one.reason != ALL_ROWS:
             names[one.reason][one.part] = None
     if not names:
-        return ["Every part is shown to be within its margin."]
+        return []
     where = "; ".join(places[code](result, list(own)) for code, own in names.items())
-    return [
-        f"No part is shown to be beyond its margin, but there are too few rows to judge {where}."
-    ]
+    return [f"No part is shown to be beyond its margin. Some are too small to judge: {where}."]

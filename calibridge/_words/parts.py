@@ -19,14 +19,16 @@ def _scores(result: Findings, names: list[str]) -> str:
     if len(names) <= _MOST_NAMED:
         return f"at {listing(names)}"
     kind = "values" if all(name.startswith("score ") for name in names) else "stretches"
-    return f"at {len(names):,} {kind} of the scores"
+    return f"in {len(names):,} {kind} of the scores"
 
 
 def _sections(result: Findings, on_page: bool) -> list[Section]:
     parts = [
         part
         for part in result._judged
-        if part.objection.score in result.settings.score and part.objection.reason != ALL_ROWS
+        if (one := part.objection).score in result.settings.score
+        and one.reason != ALL_ROWS
+        and one.rows > 0
     ]
     if not (on_page and parts):
         return []
@@ -52,12 +54,12 @@ def _methods(result: Findings) -> list[str]:
     absolute, share = result.settings._margin
     bounds = [f"{absolute:g}"] * math.isfinite(absolute)
     if math.isfinite(share):
-        bounds.append(f"{exact_percent(share)} of the risk or of its complement")
+        bounds.append(f"{exact_percent(share)} of the observed risk or of its complement")
     return [
         "Predictions counted as calibrated enough if the one-sided 95% upper limit of the mean "
-        f"absolute difference between predicted and true risk was below {' and below '.join(bounds)}"
-        ", and if no part of the data was shown to exceed its own such margin by exact binomial "
-        "tests with Bonferroni's adjustment."
+        "absolute difference between predicted and true risk was below "
+        f"{' and below '.join(bounds)}, and if exact binomial tests with Bonferroni's adjustment "
+        "showed no part of the data to exceed its own such margin."
     ]
 
 

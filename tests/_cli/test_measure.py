@@ -53,12 +53,13 @@ def test_the_design_reaches_metrics_and_fit(run, table):
     )
     given = {"outcome": "y", "score": "bold", "cluster": ["site", "ward"], "sampling_weight": "w"}
     given |= {"follow_up": "days", "horizon": 5}
-    run(f"metrics {flags} --metric observed_expected --margin 0.5 --out out")
+    run(f"metrics {flags} --metric observed_expected --margin 0.5 --relative-margin inf --out out")
     expected = cb.diagnose(table, metrics="observed_expected", **given).metrics.iloc[0]
     found = pd.read_csv("out/metrics.csv").iloc[0]
     assert found.value == pytest.approx(expected.value)
     assert found.standard_error == pytest.approx(expected.standard_error)
     assert pd.read_csv("out/tests.csv").verdict.tolist() == ["equivalent"]
+    assert "Infinity" not in Path("out/settings.json").read_text()  # which is not JSON
     run(f"fit {flags} --cost-fp 1 --cost-fn 4 --out rule.json")
     rule = cb.fit_rule(table, cost_fp=1, cost_fn=4, **given)
     assert cb.load_rule("rule.json").predict(table.bold) == pytest.approx(rule.predict(table.bold))

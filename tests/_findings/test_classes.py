@@ -74,8 +74,9 @@ def test_a_calibrated_model_is_passed_only_with_enough_rows():
     assert (few.passed, few.tests["verdict"][0]) == (False, "inconclusive")
     assert "no single class is flagged, which clears none" in words(few)
     assert (many.passed, many.tests["verdict"][0]) == (True, "equivalent")
-    assert "The check is passed. The model is calibrated enough" in words(many)
-    for absent in ("-confident", "wider than the share", "Check first", "training rows"):
+    assert "The check is passed." in words(many)
+    assert "The model is calibrated enough" in words(many)
+    for absent in ("-confident", "Check first", "training rows"):
         assert absent not in words(many)
 
 
@@ -104,21 +105,41 @@ def test_classes_within_the_margin_do_not_excuse_the_top_label():
     assert not found.passed
 
 
-def test_a_relative_margin_is_each_classs_own():
+def with_rare_dogs(said, every=100):
+    """One row in so many is a dog, whatever the model says."""
     p, y, _ = drawn(20_000)
-    # One row in 100 is a dog, whatever the model says, and it says one in 200.
-    p = np.column_stack([0.995 * p[:, 0], 0.995 * (1 - p[:, 0]), np.full(len(y), 0.005)])
-    y = np.where(np.arange(len(y)) % 100, y > 0, 2)
-    table = pd.DataFrame(p, columns=SCORES).assign(pet=np.take(PETS, y))
+    p = np.column_stack([(1 - said) * p[:, 0], (1 - said) * (1 - p[:, 0]), np.full(len(y), said)])
+    y = np.where(np.arange(len(y)) % every, y > 0, 2)
+    return pd.DataFrame(p, columns=SCORES).assign(pet=np.take(PETS, y))
+
+
+def test_a_relative_margin_is_each_classs_own():
     absolute, relative = (
-        diagnosed(table, metrics="brier", **margin)
-        for margin in ({"margin": 0.03}, {"relative_margin": 0.2})
+        diagnosed(with_rare_dogs(0.005), metrics="brier", **margin)
+        for margin in ({"margin": 0.03, "relative_margin": np.inf}, {"relative_margin": 0.2})
     )
     assert absolute.passed
     assert "The fault is within your margin for the class dog" in words(absolute)
-    assert "wider than the share of rows in 1 of the 3 classes" in words(absolute)
     assert not relative.passed
     assert "furthest beyond the margin is p_dog" in words(relative)
+
+
+def test_a_class_that_is_rarer_than_the_margin_cannot_be_missed():
+    found = diagnosed(with_rare_dogs(1e-5), metrics="brier", margin=0.03)
+    assert (found.passed, found.tests["verdict"][0]) == (False, "miscalibrated")
+    first = found.objections.set_index("reason").loc["class"]
+    assert first[["score", "part", "observed"]].tolist() == ["p_dog", "dog", 0.01]
+    assert "p_dog is beyond the margin in class dog" in words(found)
+    assert "calibrated enough" not in words(found)
+
+
+def test_a_class_that_is_too_rare_to_judge_is_named_and_stops_only_a_margin_asked_of_it():
+    table = with_rare_dogs(0.00035, every=2500)
+    found = diagnosed(table, metrics="brier", margin=0.03)
+    assert found.passed
+    assert found.tests["verdict"].tolist() == [*["equivalent"] * 3, "inconclusive"]
+    assert "in class dog" in words(found).split("too small to judge:")[1].split(". ")[0]
+    assert not diagnosed(table, metrics="brier", margin=0.03, relative_margin=0.5).passed
 
 
 def test_groups_features_and_dates():
@@ -186,8 +207,11 @@ def test_training_rows_are_noticed():
     table = pets()
     model = LogisticRegression(solver="newton-cholesky").fit(np.log(table[SCORES]), table["pet"])
     table[SCORES] = model.predict_proba(np.log(table[SCORES]))
-    with pytest.warns(cb.CalibrationWarning, match="exactly 1 in every class"):
-        assert "probably the training rows" in words(diagnosed(table, classes=model.classes_))
+    with pytest.warns(cb.CalibrationWarning, match="in every class is nearer to 1"):
+        found = diagnosed(table, classes=model.classes_, margin=0.2)
+    assert "probably the training rows" in words(found)
+    assert found.objections[["score", "reason"]].values.tolist() == [["(all)", "training_rows"]]
+    assert not found.passed
 
 
 def test_swapped_columns_are_not_sent_for_recalibration():

@@ -59,7 +59,7 @@ def test_a_planted_segment_is_found_and_no_other_feature_is_blamed(words, query)
 def test_a_fault_of_the_whole_model_is_blamed_on_no_feature(shift, slope):
     found = scan(shift, slope, margin=0.02)[1]
     assert found.features.holm_p.min() > 0.05
-    assert "The check fails: p is miscalibrated. " in text(found)
+    assert set(found.objections.reason) == {"miscalibrated", "scores"}
     assert "No fault of its own is found along" in text(found)
 
 
@@ -92,8 +92,9 @@ def test_a_segment_beyond_the_margin_fails_the_check():
         for by, of in [(shift, None), (shift, "shop"), (0, "shop")]
     )
     assert (unseen.passed, seen.passed, sound.passed) == (True, False, True)
-    assert "The check fails: p is beyond the margin with shop = $s7$ (off by at" in text(seen)
-    assert "No segment of a feature is shown to be beyond the margin, but not all" in text(sound)
+    assert "The check fails: p is beyond the margin with shop = $s7$. " in text(seen)
+    assert seen.objections[["part", "rows"]].values.tolist() == [["shop = $s7$", sum(shift > 0)]]
+    assert re.search("too small to judge: .*with shop .* and in other segments", text(sound))
 
 
 def test_a_feature_that_is_the_score_is_not_cleared_and_still_counts_in_the_check():

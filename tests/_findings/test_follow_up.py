@@ -73,7 +73,7 @@ def test_each_horizon_is_measured_as_if_alone(censoring):
             assert own.to_csv() == getattr(alone, name).to_csv(), name
         tests = found.tests[found.tests.score.isin(scores)]
         assert_allclose(tests[["events", "p_value"]], alone.tests[["events", "p_value"]])
-        assert found.settings.margin[scores[0]] == alone.settings.margin
+        assert_allclose(tests.margin, alone.tests.margin)
     assert said(found).count("Its Brier score is the lowest") + said(found).count("is better") == 1
     assert "better than early" not in said(found)
 
@@ -84,7 +84,9 @@ def test_a_relative_margin_is_a_share_of_each_horizons_own_risk():
     given = {"score": ["a", "b"], "horizon": {"a": 2, "b": 5}, "weight": "n"}
     found = diagnose(pd.DataFrame(table), relative_margin=0.2, **given)
     assert found.tests.verdict.tolist() == ["miscalibrated", "equivalent"]
-    assert "The check fails: a is miscalibrated." in said(found)
+    assert "The check fails: a is miscalibrated; a is beyond the margin at score 0.14." in said(
+        found
+    )
 
 
 def test_a_group_is_left_out_only_at_the_horizons_that_it_does_not_reach():

@@ -1,5 +1,8 @@
+import math
+
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 
 import calibridge as cb
 from tests.helpers.contests import words
@@ -37,7 +40,9 @@ def test_only_equivalent_passes(margin, passed):
 
 def test_every_model_must_pass():
     found = gate(SITES.assign(q=SITES.p + 0.05), score=["p", "q"], margin=0.02)
-    assert "The check fails: q is miscalibrated." in words(found)
+    assert "The check fails: q is miscalibrated; q is beyond the margin at" in words(found)
+    assert set(found.objections.score) == {"q"}
+    assert ["p is calibrated enough" in words(found), "q is calibrated" in words(found)] == [1, 0]
 
 
 @pytest.mark.parametrize(
@@ -52,8 +57,9 @@ def test_a_group_fails_it_only_if_it_is_shown_to_be_beyond_the_margin(events, ve
     found = gate(SITES.assign(y=[*SITES.y[:4], *events]), group="site", margin=0.05)
     assert found.tests.verdict.tolist() == ["equivalent"] * 3 + [verdict]
     assert found.passed is passed
-    assert ("not all are shown to be within" in words(found)) == passed
+    assert ("too small to judge: where site is 3." in words(found)) == passed
     assert ("p is beyond the margin where site is 3." in words(found)) != passed
+    assert ("calibrated enough" in words(found)) == passed
 
 
 def test_a_groups_lower_limit_allows_for_the_number_of_groups():
@@ -68,7 +74,7 @@ def test_an_alarm_fails_it():
     assert gate(date="month", margin=0.02).passed
     found = gate(SITES.assign(y=[*SITES.y[:4], 120, 160]), date="month", margin=0.02)
     assert found.tests.verdict[0] == "equivalent"
-    assert "The check fails: p has raised an alarm of drift." in words(found)
+    assert "p is beyond the margin in 2026-02; p has raised an alarm of drift." in words(found)
 
 
 def test_a_model_that_was_not_tested_does_not_pass():
@@ -77,11 +83,11 @@ def test_a_model_that_was_not_tested_does_not_pass():
 
 def test_a_relative_margin_is_a_share_of_the_event_rate():
     found = gate(relative_margin=0.1, stream=True)
-    assert found.settings.margin == pytest.approx(0.1 * SITES.y.sum() / SITES.n.sum())
+    assert found.tests.margin[0] == pytest.approx(0.1 * SITES.y.sum() / SITES.n.sum())
     assert "your margin of 3 percentage points (10% of the event rate)" in words(found)
     assert not gate(SITES.assign(y=0, p=1e-9), relative_margin=0.5).passed
-    with pytest.raises(cb.InputError, match="margin or relative_margin"):
-        gate(margin=0.1, relative_margin=0.1)
+    with pytest.raises(cb.InputError, match="infinite relative_margin bounds nothing"):
+        gate(relative_margin=math.inf)
     with pytest.raises(cb.InputError, match="relative_margin, a share"):
         gate(relative_margin=20)
 
@@ -111,10 +117,59 @@ def test_ignoring_dependent_censoring_at_one_horizon_of_two_fails_it(lost, censo
     assert ("The check fails: loss follows the scores, but" in words(found)) != passed
 
 
-def test_reasons_about_gaps_come_model_by_model_and_then_the_others():
+def test_the_objections_come_model_by_model_with_the_worst_part_first():
     rows = SITES.assign(y=[*SITES.y[:4], 120, 160], q=SITES.p + 0.05)
-    found = gate(rows, score=["p", "q"], group="site", date="month", margin=0.02)
-    assert (
-        "The check fails: p is beyond the margin where site is 3; q is miscalibrated; q is beyond "
-        "the margin where site is 1, 2 or 3; p has raised an alarm of drift; q has raised"
-    ) in words(found)
+    found = gate(rows, score=["p", "q"], group="site", margin=0.02)
+    assert " ".join(found.objections) == "score reason part rows observed expected lower upper"
+    assert found.objections[["score", "reason", "part"]][:3].values.tolist() == [
+        ["p", "group", "3"],
+        ["q", "miscalibrated", "(all)"],
+        ["q", "group", "3"],
+    ]
+    assert "p is worst where site is 3 (400 rows), where the scores say 30.0% and the event " in (
+        words(found)
+    )
+
+
+def test_an_objection_has_exact_limits_at_its_share_of_the_level():
+    first = gate(SITES.assign(y=[*SITES.y[:4], 120, 160]), group="site", margin=0.02).objections
+    # Scores and groups each have half of 5%, and there are three groups.
+    limits = binomtest(280, 400).proportion_ci(1 - 0.05 / 2 / 3)
+    assert first.iloc[0, 3:].tolist() == pytest.approx([400, 0.7, 0.3, *limits])
+
+
+def test_with_no_margin_nothing_objects_and_nothing_passes():
+    found = gate(SITES.assign(p=0.9))
+    assert (found.passed, len(found.objections), found.tests.margin.count()) == (False, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("options", "events", "margin", "said"),
+    [
+        ({"margin": 0.02}, 300, 0.02, "your margin of 2 percentage points"),
+        ({"margin": 0.02}, 10, 0.005, "0.5 percentage points (50% of the event rate, as relative"),
+        ({"margin": 0.02}, 990, 0.005, "(50% of the non-event rate"),
+        ({"margin": 0.02, "relative_margin": 0.1}, 100, 0.01, "point (10% of the event rate)"),
+        ({"margin": 0.02, "relative_margin": 0.1}, 300, 0.02, "2 percentage points."),
+        ({"margin": 0.02, "relative_margin": math.inf}, 10, 0.02, "2 percentage points."),
+    ],
+)
+def test_the_tighter_margin_holds(options, events, margin, said):
+    found = gate({"p": [events / 1000], "n": [10**6], "y": [1000 * events]}, **options)
+    assert found.tests.margin[0] == pytest.approx(margin)
+    assert said in words(found)
+
+
+def test_no_margin_is_met_by_predicting_nothing():
+    rows = {"p": [0.0001], "n": [10_000], "y": [105]}
+    assert not gate(rows, margin=0.02).passed
+    assert gate(rows, margin=0.02, relative_margin=math.inf).passed
+
+
+@pytest.mark.parametrize(("events", "passed"), [(113, False), (119, True)])
+def test_a_margin_must_hold_at_the_lowest_rate_that_the_rows_allow(events, passed):
+    """150 are expected, so the true count must be over 100. The exact limits are 96 and 102."""
+    found = gate({"p": [0.0015], "n": [100_000], "y": [events]}, margin=0.02)
+    assert found.tests.smallest_margin[0] < found.tests.margin[0]
+    assert found.passed is passed
+    assert ("and so the margin, may be smaller" in words(found)) != passed

@@ -15,7 +15,7 @@ RATINGS = {"p": [0.25, 0.002, 0.04, 0.1], "n": [180, 700, 1600, 620], "y": [25, 
 def test_each_value_has_its_exact_interval_and_test(stream):
     found = diagnosis(RATINGS, trials="n", stream=stream)
     grades, (p, n, y) = found.grades, np.array(list(RATINGS.values()))[:, [1, 2, 3, 0]]
-    assert " ".join(grades) == "score value rows events observed lower upper p_value holm_p"
+    assert " ".join(grades) == "score value rows events observed lower upper p_value holm_p name"
     assert_allclose(grades[["value", "rows", "events", "observed"]].T, [p, n, y, y / n])
     exact = [binomtest(int(k), int(m)).proportion_ci() for k, m in zip(y, n, strict=True)]
     assert_allclose(grades[["lower", "upper"]], exact, atol=1e-11)

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from calibridge._inference.drift import log_evidence
+from calibridge._inference.margin import Margin
 from calibridge._numerics.buckets import bucket_scores
 from calibridge._rows.censoring import Censoring
 from calibridge._rows.follow_up import followed
@@ -199,5 +200,6 @@ def test_the_evidence_of_drift_is_that_of_the_single_cases(given):
     whole = Sampling(EVENTS, **given).rows(SCORES / 2)
     repeated = Sampling(EVENTS.repeat(cases), **single).rows(SCORES.repeat(cases) / 2)
     assert_allclose(
-        log_evidence(whole, periods, 0), log_evidence(repeated, periods.repeat(cases), 0)
+        log_evidence(whole, periods, Margin(0, 0.5)),
+        log_evidence(repeated, periods.repeat(cases), Margin(0, 0.5)),
     )

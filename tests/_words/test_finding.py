@@ -82,7 +82,7 @@ def test_a_tiny_limit_keeps_its_digits_and_is_set_against_the_rate():
     [(0.4, "is calibrated enough"), (0.2, "not shown to be within"), (0.05, "which is beyond")],
 )
 def test_the_margin(margin, said):
-    text = finding(TWENTY_OFF, margin=margin)
+    text = finding(TWENTY_OFF, margin=margin, relative_margin=np.inf)
     every = "is calibrated enough", "not shown to be within", "which is beyond"
     assert [verdict for verdict in every if verdict in text] == [said]
     assert f"margin of {100 * margin:g} percentage points" in text
@@ -131,12 +131,15 @@ def test_only_the_group_that_is_off_is_named(table):
     assert "within your margin in NA." in text
     assert "it was not tested in tiny." in text
     assert "no single group is flagged" in finding(table, score="good", group="site")
-    assert "miscalibrated in" not in finding(table, group="site", margin=0.6)
+    assert "miscalibrated in" not in finding(
+        table, group="site", margin=0.6, relative_margin=np.inf
+    )
 
 
 def test_a_group_that_was_left_out_is_not_cleared(table):
     table["t"] = np.where(table.site == "EU", 9, 1)
-    text = finding(table, score="good", group="site", follow_up="t", horizon=5, margin=0.9)
+    options = {"follow_up": "t", "horizon": 5, "margin": 0.9, "relative_margin": np.inf}
+    text = finding(table, score="good", group="site", **options)
     assert "within your margin in EU. For want of data, it was not tested in NA." in text
 
 

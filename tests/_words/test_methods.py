@@ -14,7 +14,7 @@ CASES = [
     ({"weight": "cases"}, ["frequency weights (cases)"]),
     ({"sampling_weight": "chance"}, ["being sampled (chance)"]),
     ({"cluster": "site"}, [f"{ROWS.site.nunique()} clusters (site)"]),
-    ({"margin": 0.02}, ["below 0.02."]),
+    ({"margin": 0.02}, ["below 0.02 and below 50% of the observed risk"]),
     ({"relative_margin": 0.2}, ["below 20% of the observed risk"]),
     ({"group": "cases"}, ["each group (cases)", "Holm"]),
     ({"thresholds": [0.1, 0.25]}, ["at 10% and 25%"]),

@@ -1,0 +1,164 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import binomtest
+
+import calibridge as cb
+from benchmarks import gate
+from tests.helpers.contests import words
+from tests.helpers.diagnoses import diagnosis
+
+pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+#: Grade A defaults at five times its probability.
+BOOK = pd.DataFrame(
+    {"Rating": list("ABC"), "p": [0.002, 0.02, 0.1], "n": [5000, 40_000, 20_000]}
+).assign(y=[50, 790, 2030], analyst=["x", "y", "z"])
+
+
+def drawn(fault):
+    table, options = gate.FAULTS[fault](np.random.default_rng(1))
+    return gate.diagnosis(table, options), table, options
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason", "part"),
+    [
+        ("a_fifth", "miscalibrated", "(all)"),
+        ("constant", "miscalibrated", "(all)"),
+        ("bad_grade", "grade", "A"),
+        ("the_young", "group", "true"),
+        ("capped", "scores", "score 0.4"),
+        ("low_risks_cut", "scores", "scores 0.0001"),
+        ("last_month", "latest", "2025-12"),
+        ("last_quarter", "latest", "2025-10 to 2025-12"),
+        ("opposite_drifts", "latest", "2025-07 to 2025-12 with side = "),
+        ("missed_class", "class", "2"),
+        ("training_rows", "training_rows", "(all)"),
+        ("penalised_training_rows", "training_rows", "(all)"),
+    ],
+)
+def test_a_fault_that_the_mean_gap_hides_is_objected_to(fault, reason, part):
+    found = drawn(fault)[0]
+    assert not found.passed
+    assert found.objections.part[found.objections.reason == reason].str.startswith(part).any()
+    assert words(found).startswith("Finding ------- The check fails: ")
+    assert "calibrated enough" not in words(found)
+
+
+@pytest.mark.parametrize("fault", ["a_fifth", "constant", "the_young", "low_risks_cut"])
+def test_an_infinite_relative_margin_bounds_points_alone(fault):
+    _, table, options = drawn(fault)
+    assert gate.diagnosis(table, options | {"relative_margin": math.inf}).passed
+
+
+@pytest.mark.parametrize("ending", [None, "csv", "parquet"])
+def test_a_grade_is_judged_against_its_own_rate_and_named(ending, tmp_path):
+    data = BOOK if ending is None else tmp_path / f"book.{ending}"
+    if ending:
+        getattr(BOOK, f"to_{ending}")(data, index=False)
+    found = diagnosis(data, trials="n", relative_margin=0.25)
+    assert found.grades.name.tolist() == list("ABC")
+    # Three grades share half of the level.
+    limits = binomtest(50, 5000).proportion_ci(1 - 0.05 / 2 / 3)
+    (only,) = found.objections.values.tolist()
+    assert only == pytest.approx(["p", "grade", "A", 5000, 0.01, 0.002, *limits])
+    assert "The check fails: p is beyond the margin in grade A." in words(found)
+    assert "scores of 0.002 (grade A) are too low" in words(found)
+
+
+def test_only_a_group_or_a_column_called_like_grades_with_one_label_to_each_names_them():
+    def names(table, **options):
+        return "".join(diagnosis(table, trials="n", **options).grades.name)
+
+    assert names(BOOK.drop(columns="Rating")) == ""
+    assert names(BOOK, group="analyst") == "xyz"
+    assert names(BOOK.assign(Rating=list("AAB"))) == ""
+    assert names(BOOK.assign(Rating=["A", None, "B"])) == ""
+    assert names(BOOK[::-1].assign(Rating=[3, 2, 1])) == "123"
+
+
+def test_a_grade_that_is_also_a_group_has_its_own_verdict_and_one_objection():
+    found = diagnosis(BOOK, trials="n", relative_margin=0.25, group="Rating")
+    assert found.tests.verdict.tolist() == ["equivalent", "miscalibrated", *["equivalent"] * 2]
+    assert_allclose(found.tests.margin[1:], 0.25 * BOOK.y / BOOK.n)
+    assert found.objections.part.tolist() == ["A"]
+
+
+def test_small_grades_that_are_off_together_are_found():
+    p, n = np.append(np.arange(10, 20) / 10_000, [0.05, 0.2]), [2000] * 10 + [20_000] * 2
+    y = [*(p[:10] * 8000).round(), 990, 4050]
+    found = diagnosis({"p": p, "n": n, "y": y}, trials="n", margin=0.02)
+    assert found.objections.part.tolist() == ["scores 0.001 to 0.0019"]
+
+
+@pytest.mark.parametrize(("values", "passed"), [(10, False), (100, True)])
+def test_a_stray_event_at_zero_fails_a_scale_but_not_a_rounded_score(values, passed):
+    p = np.arange(values) / values
+    found = diagnosis(
+        {"p": p, "n": [1000] * values, "y": (1000 * p).round() + 2}, trials="n", margin=0.03
+    )
+    assert found.passed is passed
+
+
+def test_a_group_whose_mean_is_right_fails_if_its_curve_is_wrong():
+    rows = {"g": list("aabb"), "p": [0.2, 0.4] * 2, "n": [50_000] * 2 + [1000] * 2}
+    found = diagnosis(rows | {"y": [10_050, 19_900, 400, 200]}, trials="n", group="g", margin=0.05)
+    assert found.objections.part.tolist() == ["b"]
+    assert "p is worst in b, where its curve is off, but not its mean." in words(found)
+
+
+@pytest.mark.parametrize(("events", "passed"), [(1, True), (30, False)])
+def test_a_group_that_is_not_followed_to_the_horizon_fails_on_its_events_so_far(events, passed):
+    rows = {"g": ["old", "old", "new", "new"], "y": [1, 0, 1, 0], "t": [2, 9, 0.5, 1], "p": 0.1}
+    rows = pd.DataFrame(rows | {"n": [5030, 44_970, events, 60 - events]})
+    found = diagnosis(rows, weight="n", group="g", follow_up="t", horizon=5, margin=0.03)
+    assert found.passed is passed
+    assert ("too small to judge: in new." in words(found)) == passed
+
+
+def test_streamed_rows_meet_the_same_objections():
+    found, table, options = drawn("opposite_drifts")
+    streamed = gate.diagnosis(pd.DataFrame(table), options | {"stream": True})
+    pd.testing.assert_frame_equal(streamed.objections, found.objections, rtol=1e-9)
+
+
+def test_repeated_rows_count_once_if_they_are_clusters():
+    table = pd.DataFrame({"y": np.arange(100) < 19, "p": 0.1, "id": range(100)})
+    repeated = pd.concat([table] * 50)
+    reasons = [
+        diagnosis(repeated, margin=0.02, cluster=by).objections.reason.tolist()
+        for by in (None, "id")
+    ]
+    assert reasons == [["miscalibrated", "scores"], ["miscalibrated"]]
+
+
+def test_the_report_lists_each_part_and_the_folder_the_objections(tmp_path):
+    cb.save_results(diagnosis(BOOK, trials="n", relative_margin=0.25), tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    listed = page.split("Each part against its margin")[1].split("</table>")[0]
+    assert [listed.count(f">{result}<") for result in ("beyond", "within")] == [1, 2]
+    assert pd.read_csv(tmp_path / "objections.csv").part.tolist() == ["A"]
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("fault", gate.FAULTS)
+def test_each_fault_fails_the_gate(fault):
+    is_recent = fault in ("last_month", "last_quarter", "opposite_drifts")
+    assert gate.rate(gate.fails, fault, sets=200) >= (0.75 if is_recent else 0.95)
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("edge", gate.EDGES)
+@pytest.mark.parametrize("design", gate.DESIGNS)
+def test_a_model_within_its_margin_seldom_meets_an_objection_to_a_part(design, edge):
+    for work in (gate.objects_to_a_part, gate.objects_to_the_scores):
+        assert gate.rate(work, design, edge, sets=200) <= 0.05
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("factor", [2.001, 0.666])
+def test_a_model_just_beyond_the_default_share_seldom_passes(factor):
+    assert gate.rate(gate.passes_at_the_margin, factor, sets=1000) <= 0.05 + 2 * 0.007
