@@ -44,7 +44,7 @@ def _sentences(result: Findings, score: str) -> list[str]:
 
 
 def _rates(row: Any) -> str:
-    return f"{row.segment} {rates_text(row)}"
+    return f"{row.segment} ({row.rows:,.0f} rows), where {rates_text(row)}"
 
 
 def _fault(row: Any) -> str:

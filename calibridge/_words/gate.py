@@ -5,7 +5,7 @@ from typing import Any
 
 from calibridge._findings.findings import Findings
 from calibridge._findings.settings import ALL_ROWS
-from calibridge._words.phrases import capitalised, model_name, rates_text
+from calibridge._words.phrases import model_name, rates_text
 from calibridge._words.topic import Place, Topic
 
 _MOST_REASONS = 6
@@ -25,29 +25,33 @@ def check_sentences(result: Findings, topics: list[Topic]) -> list[str]:
 
 
 def _reasons(result: Findings, topics: list[Topic], places: dict[str, Place]) -> list[str]:
+    """One clause holds all the kinds of part in which a model is beyond the margin."""
     wordings = {code: wording for topic in topics for code, wording in topic.reasons.items()}
-    clauses = []
+    clauses: dict[tuple[Any, Any], list[str]] = defaultdict(list)
     for (score, code), rows in result.objections.groupby(["score", "reason"], sort=False):
         own: list[Any] = list(rows.itertuples())
         if code in wordings:
-            clauses.append(wordings[code](result, own))
+            clauses[score, code] = [wordings[code](result, own)]
         elif code in places:
-            where = places[code](result, [one.part for one in own])
-            clauses.append(f"{model_name(score)} is beyond the margin {where}")
+            lead = f"{model_name(score)} is beyond the margin " * (not clauses[score, None])
+            clauses[score, None].append(lead + places[code](result, list(rows["part"])))
         else:
-            clauses.append(f"{model_name(score)} is {code}")
-    return list(dict.fromkeys(clauses))
+            clauses[score, code] = [f"{model_name(score)} is {code}"]
+    return list(dict.fromkeys(map(", and ".join, clauses.values())))
 
 
 def _worst(result: Findings, places: dict[str, Place]) -> list[str]:
     parts = [part for part in result._judged if part.objection.reason in places and part.excess > 1]
-    if not parts:
+    if not (parts := [part for part in parts if part.objection.rows > 0]):
         return []
     one = max(parts, key=lambda part: part.excess).objection
-    name, where = model_name(one.score), places[one.reason](result, [one.part])
-    if one.lower <= one.expected <= one.upper:
-        return [capitalised(f"{name} is worst {where}, where its curve is off, but not its mean.")]
-    return [capitalised(f"{name} is worst {where} {rates_text(one)}.")] * (one.rows > 0)
+    lead = "That part has"
+    if len(parts) > 1:
+        whose = f" of {model_name(one.score)}" * (len(result.settings.score) > 1)
+        lead = f"The worst part{whose} is {places[one.reason](result, [one.part])}. It has"
+    curve = ["That is near enough on average, but not all along its curve."]
+    is_near = one.lower <= one.expected <= one.upper
+    return [f"{lead} {one.rows:,.0f} rows, where {rates_text(one)}.", *curve * is_near]
 
 
 def _left_open(result: Findings, places: dict[str, Place]) -> list[str]:

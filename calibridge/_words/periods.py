@@ -20,6 +20,8 @@ def _sentences(result: Findings, score: str) -> list[str]:
     rows, settings = of_model(result.periods, score), result.settings
     name, beyond = model_name(score), " beyond your margin" * settings._has_margin
     if not rows["alarm"].any():
+        if of_model(result.objections, score)["reason"].eq("latest").any():
+            return [f"{name} fails in the latest periods, though its slower alarm has not rung."]
         span = " to ".join(rows["period"].iloc[[0, -1]].unique())
         words = [f"{name} has raised no alarm of drift{beyond} in {span}."]
         return words + ["Nor has any class."] * bool(settings.classes)

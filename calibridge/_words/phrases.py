@@ -36,12 +36,9 @@ def share_text(rate: float) -> str:
 
 
 def rates_text(part: Any) -> str:
-    """To follow the name of some rows."""
     observed, lower, upper = map(share_text, (part.observed, part.lower, part.upper))
-    return (
-        f"({part.rows:,.0f} rows), where the scores say {share_text(part.expected)} and the event "
-        f"rate is {observed} ({lower} to {upper})"
-    )
+    said = share_text(part.expected)
+    return f"the scores say {said} and the event rate is {observed} ({lower} to {upper})"
 
 
 def p_phrase(p_value: float) -> str:

@@ -74,7 +74,7 @@ def test_an_alarm_fails_it():
     assert gate(date="month", margin=0.02).passed
     found = gate(SITES.assign(y=[*SITES.y[:4], 120, 160]), date="month", margin=0.02)
     assert found.tests.verdict[0] == "equivalent"
-    assert "p is beyond the margin in 2026-02; p has raised an alarm of drift." in words(found)
+    assert "beyond the margin in 2026-02; p has raised an alarm of drift." in words(found)
 
 
 def test_a_model_that_was_not_tested_does_not_pass():
@@ -126,9 +126,7 @@ def test_the_objections_come_model_by_model_with_the_worst_part_first():
         ["q", "miscalibrated", "(all)"],
         ["q", "group", "3"],
     ]
-    assert "p is worst where site is 3 (400 rows), where the scores say 30.0% and the event " in (
-        words(found)
-    )
+    assert "The worst part of p is where site is 3. It has 400 rows, where the " in words(found)
 
 
 def test_an_objection_has_exact_limits_at_its_share_of_the_level():

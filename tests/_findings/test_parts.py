@@ -29,7 +29,7 @@ def drawn(fault):
         ("a_fifth", "miscalibrated", "(all)"),
         ("constant", "miscalibrated", "(all)"),
         ("bad_grade", "grade", "A"),
-        ("the_young", "group", "true"),
+        ("the_young", "group", "TRUE"),
         ("capped", "scores", "score 0.4"),
         ("low_risks_cut", "scores", "scores 0.0001"),
         ("last_month", "latest", "2025-12"),
@@ -66,6 +66,10 @@ def test_a_grade_is_judged_against_its_own_rate_and_named(ending, tmp_path):
     (only,) = found.objections.values.tolist()
     assert only == pytest.approx(["p", "grade", "A", 5000, 0.01, 0.002, *limits])
     assert "The check fails: p is beyond the margin in grade A." in words(found)
+    assert "That part has 5,000 rows, where the scores say 0.20% and the event rate is 1.0% (" in (
+        words(found)
+    )
+    assert "all along its curve" not in words(found)
     assert "scores of 0.002 (grade A) are too low" in words(found)
 
 
@@ -107,7 +111,7 @@ def test_a_group_whose_mean_is_right_fails_if_its_curve_is_wrong():
     rows = {"g": list("aabb"), "p": [0.2, 0.4] * 2, "n": [50_000] * 2 + [1000] * 2}
     found = diagnosis(rows | {"y": [10_050, 19_900, 400, 200]}, trials="n", group="g", margin=0.05)
     assert found.objections.part.tolist() == ["b"]
-    assert "p is worst in b, where its curve is off, but not its mean." in words(found)
+    assert "near enough on average, but not all along its curve." in words(found)
 
 
 @pytest.mark.parametrize(("events", "passed"), [(1, True), (30, False)])
@@ -117,6 +121,13 @@ def test_a_group_that_is_not_followed_to_the_horizon_fails_on_its_events_so_far(
     found = diagnosis(rows, weight="n", group="g", follow_up="t", horizon=5, margin=0.03)
     assert found.passed is passed
     assert ("too small to judge: in new." in words(found)) == passed
+
+
+def test_a_silent_alarm_does_not_excuse_the_latest_periods():
+    found = drawn("last_month")[0]
+    assert not found.periods.alarm.any()
+    assert "fails in the latest periods" in words(found)
+    assert "raised no alarm" not in words(found)
 
 
 def test_streamed_rows_meet_the_same_objections():
