@@ -52,7 +52,8 @@ diagnose(data, outcome, score, ...)
       where the scores are wrong. Missing values are a segment too.}
     \item{\code{margin}}{The largest mean gap between score and event rate that would not matter,
       such as 0.02.}
-    \item{\code{relative_margin}}{In its place, that gap as a share of the event rate, such as 0.2.}
+    \item{\code{relative_margin}}{That gap as a share of each part's own event rate, such as 0.2. The
+      tighter margin holds. Beside \code{margin} it is 0.5 unless given, and \code{Inf} turns it off.}
     \item{\code{date}, \code{period}}{A column of \code{Date}, \code{POSIXct} or text, and one of
       \code{"day"}, \code{"week"}, \code{"month"}, \code{"quarter"} and \code{"year"}, to follow
       calibration over time. A \code{POSIXct} falls on the day that it has in its own time zone.}
@@ -75,9 +76,8 @@ diagnose(data, outcome, score, ...)
   \code{compare_calibrators}, \code{calibrators} and their \code{coefficients}. Scores with few
   values have \code{grades}, and groups have \code{heterogeneity}. With \code{classes}, \code{tests} and
   \code{metrics} have a \code{label}, and \code{top_label} has the tests of the likeliest class.
-  \code{passed} is \code{TRUE} if
-  every model is shown to be within the margin, no group or segment is shown to be beyond it, and no
-  alarm stands.
+  \code{objections} lists what stops a pass, such as a grade, a group or the latest periods that are
+  beyond their own margin. \code{passed} is \code{TRUE} if there is a margin and nothing objects.
 }
 \seealso{\code{\link{tidy.calibridge_result}}, \code{\link{plot.calibridge_result}}, \code{\link{write_report}}.}
 \examples{
