@@ -5,6 +5,7 @@ python -m benchmarks.constraints [--fits 200] [DESIGN ...]
 
 import argparse
 import warnings
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -88,12 +89,11 @@ def constraints(design: str) -> list[dict[str, float]]:
     ]
 
 
-def measure(design: str, limits: dict[str, float], fits: int) -> dict[str, float]:
+def measure(design: str, limits: dict[str, float], fits: int, **given: Any) -> dict[str, float]:
     """Of the fits that gave a rule, the share that held and each interval's coverage."""
     generator = np.random.default_rng(1)
     new = draw(design, 200_000, generator)
-    options = DESIGNS[design][2] | limits
-    options |= {"confidence": 0.95} if limits else {"cost_fp": 1, "cost_fn": 9} | options
+    options = (limits or {"cost_fp": 1, "cost_fn": 9}) | DESIGNS[design][2] | given
     if design == "shared" and limits:
         options["limits"] = "shared"
     if design == "prevalence":
@@ -101,14 +101,12 @@ def measure(design: str, limits: dict[str, float], fits: int) -> dict[str, float
     results = []
     for _ in range(fits):
         try:
-            rule = cb.fit_rule(
-                sample(design, generator), outcome="y", score="p", method="platt", **options
-            )
+            rule = cb.fit_rule(sample(design, generator), outcome="y", score="p", **options)
         except cb.InputError:
             continue
         found = truth(rule, new)
         parts = [found]
-        if rule.group and design != "shared":
+        if rule.group and options.get("limits") != "shared":
             parts = [truth(rule, rows) for _, rows in new.groupby("site")]
         stated = rule.frames().get("performance", pd.DataFrame())
         results.append(

@@ -18,6 +18,11 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore::calibridge.CalibrationWarning", "ignore::sklearn.exceptions.InconsistentVersionWarning"
 )
 RELEASES = sorted(path.parent for path in Path(pin.__file__).parent.glob("*/interface.json"))
+#: The only defaults that differ from a release's: the argument, its old default and its new one.
+CHANGED_DEFAULTS = {
+    ("confidence", "None"): ["0.95"],
+    ("censoring", "'independent'"): ["'auto'", "'independent'"],
+}
 #: The columns that name a row of each stored table, and those whose values are estimates.
 STORED = {
     "diagnosis/metrics": (["group", "score", "metric"], ["value"]),
@@ -73,8 +78,10 @@ def test_names_arguments_and_flags_remain(release):
         assert [name for name, *_ in after[: len(positional)]] == positional, call
         current = {name: (kind, default) for name, kind, default in after}
         for name, kind, default in before:
-            # A required argument may gain a default, but a default stays.
-            assert current.pop(name) in [(kind, default), *[(kind, "None")] * (not default)], call
+            # A required argument may gain a default, but any other default stays.
+            kept = [default] if default else [None, "None"]
+            allowed = CHANGED_DEFAULTS.get((name, default), kept)
+            assert current.pop(name) in [(kind, value) for value in allowed], call
         assert all(default or "VAR" in kind for kind, default in current.values()), call
 
 

@@ -16,6 +16,13 @@ from calibridge._files import check_not_input, check_writable
 _RULE_ENDINGS = (".json", ".rule")
 
 
+class _RatioOrNone(options.Ratio):
+    name = "number|none"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return None if str(value).lower() == "none" else super().convert(value, param, ctx)
+
+
 @command(
     "Fit a calibration map and a cut-off, and write a rule file.",
     "calibridge fit scores.csv --outcome y --score p --cost-fp 1 --cost-fn 5 --out rule.json",
@@ -47,8 +54,12 @@ _RULE_ENDINGS = (".json", ".rule")
 @options.number("--min-recall", "Act on at least this share of events.")
 @options.number("--min-precision", "At least this share of actions are on events.")
 @options.number("--max-rate", "Act on at most this share of rows.")
-@options.number(
-    "--confidence", "The probability, such as 0.95, that those limits hold on new rows."
+@click.option(
+    "--confidence",
+    type=_RatioOrNone(),
+    default=0.95,
+    show_default=True,
+    help="The probability that those limits hold on new rows. With none, they hold on FILE only.",
 )
 @options.choice(
     "--limits",

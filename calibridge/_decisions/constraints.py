@@ -12,6 +12,9 @@ from calibridge._numerics.arrays import Flags, Indices
 from calibridge._rows import checks
 from calibridge._rows.shares import Share
 
+DEFAULT_CONFIDENCE = 0.95
+#: How every refusal that is owed to confidence ends.
+WITHOUT_CONFIDENCE = "confidence=None (--confidence none) keeps the limits on these rows only."
 #: Each constraint's measure, as `Ranking` names it.
 _MEASURES = {"min_recall": "recall", "min_precision": "precision", "max_rate": "rate"}
 #: A share that misses its limit by less than this misses it by round-off alone.
@@ -26,17 +29,15 @@ class Constraints:
     min_recall: float | None = None
     min_precision: float | None = None
     max_rate: float | None = None
+    #: None if there are no limits, or they hold on the fitted rows only.
     confidence: float | None = None
     #: Whether they hold in all groups' rows together, and not in each.
     are_shared: bool = False
 
     @classmethod
-    def checked(cls, confidence: Any = None, limits: str = "each", **given: Any) -> "Constraints":
+    def checked(cls, confidence: Any, limits: str, **given: Any) -> "Constraints":
         are_shared = checks.as_choice(limits, "limits", ("each", "shared")) == "shared"
         given = {name: value for name, value in given.items() if value is not None}
-        if not given and (are_shared or confidence is not None):
-            option = 'limits="shared" (--limits)' if are_shared else "confidence"
-            raise InputError(f"{option} needs min_recall, min_precision or max_rate.")
         for name, value in given.items():
             if not 0 < checks.as_real(value, name) <= 1:
                 raise InputError(f"{name} must be a share above 0 and at most 1; got {value}.")
@@ -46,8 +47,11 @@ class Constraints:
                 raise InputError(
                     f"confidence must be at least 0.5 and below 1, such as 0.95; got {confidence}."
                 )
+        if not given and (are_shared or confidence not in (None, DEFAULT_CONFIDENCE)):
+            option = 'limits="shared" (--limits)' if are_shared else "confidence"
+            raise InputError(f"{option} needs min_recall, min_precision or max_rate.")
         shares = {name: float(value) for name, value in given.items()}
-        return cls(**shares, confidence=confidence, are_shared=are_shared)
+        return cls(**shares, confidence=confidence if given else None, are_shared=are_shared)
 
     def to_record(self) -> dict[str, Any]:
         """The arguments of `checked`."""
@@ -68,14 +72,9 @@ class Constraints:
         if self.confidence is None:
             return met
         tail = (1 - self.confidence) / (len(seen) * parts)
-        met = met & np.all([self._shown(name, ranking, tail) for name in seen], axis=0)
-        if not met[1:].any():
-            raise InputError(
-                f"The rows are too few to promise {self._listed()} with confidence "
-                f"{self.confidence:g}: the cut-off would rest on {len(ranking.order):,} rows with "
-                f"an event rate of {ranking.estimate('precision')[-1]:.3g}. Use more rows, or ask "
-                "for less."
-            )
+        shown = {name: seen[name] & self._shown(name, ranking, tail) for name in seen}
+        if not (met := np.all(list(shown.values()), axis=0))[1:].any():
+            raise InputError(f"{self._shortfall(shown, ranking)} {WITHOUT_CONFIDENCE}")
         return met
 
     def mention_ties(self, ranking: Ranking, cut: int, noun: str) -> None:
@@ -117,8 +116,19 @@ class Constraints:
         shown[cuts] = passed
         return shown
 
-    def _listed(self) -> str:
-        return " and ".join(f"{name} {value:g}" for name, value in self.limits.items())
+    def _listed(self, *names: str) -> str:
+        return " and ".join(f"{name} {self.limits[name]:g}" for name in names or self.limits)
+
+    def _shortfall(self, shown: dict[str, Flags], ranking: Ranking) -> str:
+        """Why limits that these rows meet cannot be promised of new ones."""
+        failed = [name for name, cuts in shown.items() if not cuts[1:].any()]
+        if perfect := [name for name in failed if self.limits[name] == 1]:
+            return f"No number of rows can promise {self._listed(*perfect)}. Ask for less."
+        return (
+            f"The rows are too few to promise {self._listed(*failed)}{' at once' * (not failed)} "
+            f"with confidence {self.confidence:g}: the cut-off would rest on {ranking.basis()}. "
+            "Use more rows, or ask for less."
+        )
 
     def _conflict(self, seen: dict[str, Flags], ranking: Ranking) -> str:
         rate, precision = ranking.estimate("rate"), ranking.estimate("precision")

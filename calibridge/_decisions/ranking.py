@@ -18,6 +18,7 @@ class Ranking:
         changes = np.flatnonzero(self._ranked[1:] != self._ranked[:-1]) + 1
         self.sizes = np.concatenate([[0], changes, [len(rows)]])
         self._events = rows.outcomes[self.order] > 0
+        self._clusters = rows.design.clusters
         self._shares = RunningShares(rows.design.take(self.order), len(rows))
         # A censored row is acted on like any other, so the rate takes the weights as drawn.
         self.weights, self._drawn = (
@@ -35,6 +36,12 @@ class Ranking:
         """The measure of the cases that the next cut adds, and their number."""
         first, end = self.sizes[cut : cut + 2]
         return float(self._ranked[first]), float(self._shares.cases[first:end].sum())
+
+    def basis(self) -> str:
+        """How much it has to go on, counting a row as often as it has cases."""
+        cases, clusters = self._shares.cases, self._clusters
+        text = f"{cases.sum():,.0f} rows with {cases @ self._events:,.0f} events"
+        return text if clusters is None else f"{text}, in {len(np.unique(clusters)):,} clusters"
 
     def estimate(self, name: str) -> Floats:
         """``recall``, ``precision`` or ``rate`` at each cut, NaN where it is of no rows."""

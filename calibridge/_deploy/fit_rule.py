@@ -8,7 +8,7 @@ from typing import Any
 from calibridge._calibrators.base import Calibrator
 from calibridge._calibrators.fitting import as_calibrator, as_class_calibrator, method_name
 from calibridge._calibrators.method_table import DEFAULT_METHOD
-from calibridge._decisions.constraints import Constraints
+from calibridge._decisions.constraints import DEFAULT_CONFIDENCE, Constraints
 from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import as_row_costs
 from calibridge._deploy.class_rule import ClassRule
@@ -42,7 +42,7 @@ def fit_rule(
     min_recall: float | None = None,
     min_precision: float | None = None,
     max_rate: float | None = None,
-    confidence: float | None = None,
+    confidence: float | None = DEFAULT_CONFIDENCE,
     limits: str = "each",
     prevalence: float | None = None,
     method: Any = DEFAULT_METHOD,
@@ -76,8 +76,9 @@ def fit_rule(
     min_recall, min_precision, max_rate : float, optional
         Limits on the share of events acted on, the share of actions that are on events, and the
         share of rows acted on. With any of them, costs are optional.
-    confidence : float, optional
-        The probability, such as 0.95, with which the limits must all hold on new rows.
+    confidence : float or None
+        The probability with which the limits must all hold on new rows. With None they hold on
+        these rows only, and new rows miss a limit that binds about half the time.
     limits : {"each", "shared"}
         With `group`, whether the limits hold in each group, or in all rows together.
     prevalence : float, optional
@@ -99,7 +100,9 @@ def fit_rule(
     Rule
         With ``predict(scores)``, ``decide(scores)``, ``threshold``, ``method``, ``score``,
         ``group``, ``event``, ``classes``, ``raw_threshold``, ``costs`` and the four costs. Its
-        summary and ``frames()`` give its cross-validated performance. See ``docs/rules.md``.
+        summary and ``frames()`` give its cross-validated performance. That and the limits hold on
+        new rows only if the model that made the scores was not trained on these rows, which
+        calibridge cannot see. See ``docs/rules.md``.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""What a rule rests on, and how it did on other rows. Deciding needs none of it."""
+"""What a rule rests on, and how it did in cross-validation. Deciding needs none of it."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""How a rule does on rows that it was not fitted to, by cross-validating its whole procedure."""
+"""A rule's performance, by cross-validating its map and cut-off. The scores are taken as given."""
 
 from collections.abc import Mapping
 from typing import Any

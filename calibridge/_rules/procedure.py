@@ -1,6 +1,7 @@
 """The steps that turn rows into one part of a rule. Cross-validation repeats them all."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from calibridge._calibrators.fitting import fit_map
 from calibridge._cautions import recorded_cautions
-from calibridge._decisions.constraints import Constraints
+from calibridge._decisions.constraints import WITHOUT_CONFIDENCE, Constraints
 from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import Costs
 from calibridge._decisions.ranking import Ranking
@@ -79,10 +80,10 @@ class Procedure:
                 return replace(part, policy=ByProbability(threshold))
         # The raw score orders the rows as a rising map does, and within its flat stretches too.
         policy = ByGain if costs and costs.varying else ByProbability if part.fall() else ByScore
-        if self.constraints.confidence is not None and policy is not ByScore:
-            for_map, given = _set_aside(given)
-            part = self.mapped(for_map.rows, part.basis)
-        return replace(part, policy=self._searched(part.map(given.rows.scores), policy, given))
+        if self.constraints.confidence is None or policy is ByScore:
+            return self._with_cutoff(part, policy, given)
+        with _set_aside(given) as (for_map, tested):
+            return self._with_cutoff(self.mapped(for_map.rows, part.basis), policy, tested)
 
     def fit_groups(self, given: CostedRows) -> dict[int, RulePart]:
         """Under shared limits each has its own map, and one cut-off serves all."""
@@ -91,7 +92,14 @@ class Procedure:
         if not self.constraints.are_shared:
             members = given.members().items()
             return {code: self.fit(replace(given.take(own), groups=None)) for code, own in members}
-        for_maps, tested = _set_aside(given) if self.constraints.confidence else (given, given)
+        if self.constraints.confidence is None:
+            return self._shared(given, given, given)
+        with _set_aside(given) as (for_maps, tested):
+            return self._shared(given, for_maps, tested)
+
+    def _shared(
+        self, given: CostedRows, for_maps: CostedRows, tested: CostedRows
+    ) -> dict[int, RulePart]:
         parts, fitted_to = {}, for_maps.members()
         for code, own in given.members().items():
             with (
@@ -99,7 +107,7 @@ class Procedure:
                 recorded_cautions(subject),
             ):
                 if code not in fitted_to:
-                    raise InputError("The rows are too few to set some aside, as confidence needs.")
+                    raise InputError("None of its rows was drawn to fit the map.")
                 basis = Basis.of(given.rows.take(own))
                 parts[code] = self.mapped(for_maps.rows.take(fitted_to[code]), basis)
         probabilities = np.empty(len(tested.rows))
@@ -121,6 +129,9 @@ class Procedure:
             return rows
         factors = np.where(rows.outcomes > 0, self.odds_ratio, 1.0)
         return Rows(rows.scores, rows.outcomes, rows.weighted_design.reweighted(factors))
+
+    def _with_cutoff(self, part: RulePart, policy: type[Cutoff], given: CostedRows) -> RulePart:
+        return replace(part, policy=self._searched(part.map(given.rows.scores), policy, given))
 
     def _searched(self, probabilities: Floats, policy: type[Cutoff], given: CostedRows) -> Policy:
         rows, costs = self.in_use(given.rows), given.costs
@@ -145,19 +156,26 @@ class Procedure:
         return policy(ranking.threshold(cut))
 
 
-def _set_aside(given: CostedRows) -> tuple[CostedRows, CostedRows]:
-    """Rows to fit the map, and others to test the cut-off: a ranking flatters its own rows."""
+@contextmanager
+def _set_aside(given: CostedRows) -> Iterator[tuple[CostedRows, CostedRows]]:
+    """Rows to fit the map, and others to test the cut-off: a ranking flatters its own rows.
+
+    Either share may fail where all rows would not, so any refusal says that they were split.
+    """
     by_row = [*given.costs.varying.values()] if given.costs else []
     by_row += [] if given.groups is None else [given.groups]
-    pieces, folds, _ = given.take(given.rows.order_by_content(*by_row)).in_folds(seed=1)
-    fits = folds < _FOLDS_FOR_THE_MAP
-    for_map, for_test = pieces.take(fits), pieces.take(~fits)
-    if not (for_map.rows.has_both_classes and for_test.rows.has_both_classes):
+    try:
+        pieces, folds, _ = given.take(given.rows.order_by_content(*by_row)).in_folds(seed=1)
+        fits = folds < _FOLDS_FOR_THE_MAP
+        for_map, for_test = pieces.take(fits), pieces.take(~fits)
+        if not (for_map.rows.has_both_classes and for_test.rows.has_both_classes):
+            raise InputError("The rows, or their clusters, are too few to split.")
+        yield for_map, for_test
+    except InputError as error:
         raise InputError(
-            "The rows are too few for confidence: some must fit the map and others test the "
-            "cut-off, and both need events and non-events."
-        )
-    return for_map, for_test
+            f"{str(error).removesuffix(WITHOUT_CONFIDENCE).rstrip()} For confidence, two fifths of "
+            f"the rows fit the map and the others test the cut-off. {WITHOUT_CONFIDENCE}"
+        ) from None
 
 
 def odds_ratio_for(prevalence: float, rows: Rows) -> float:

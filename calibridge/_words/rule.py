@@ -20,6 +20,10 @@ _LIMITS = {
     "min_precision": "a precision of at least",
     "max_rate": "a share acted on of at most",
 }
+_IF_HELD_OUT = (
+    "Its figures hold on new rows only if the model that made the scores was not trained on these "
+    "rows, which calibridge cannot see."
+)
 
 
 def summary(rule: RuleRecord) -> list[Section]:
@@ -112,8 +116,8 @@ def _aims(rule: RuleRecord) -> list[str | Grid]:
         if rule.group is not None:
             asked += " in all groups together" if constraints.are_shared else " in each group"
         lines.append(
-            f"It has {asked} on the rows that it was fitted to. New rows can miss that, unless "
-            "confidence (--confidence) is given."
+            f"It has {asked} on the rows that it was fitted to. New rows can miss that, as it "
+            "was fitted without confidence (--confidence)."
             if constraints.confidence is None
             else f"With {100 * constraints.confidence:g}% confidence, it has {asked} on new rows."
         )
@@ -134,13 +138,13 @@ def _grounds(rule: RuleRecord) -> list[str]:
     held = f"{sum(events):,} events, and scores from {min(lowest):.4g} to {max(highest):.4g}"
     if rule.classes:
         held = f"{sum(events):,} right top labels"
-    return [
-        f"It rests on {sum(rows):,} rows with {held}{f' ({listing(design)})' if design else ''}."
-    ]
+    held += f" ({listing(design)})" if design else ""
+    speaks_of_new_rows = bool(rule._origin.performance or rule._origin.constraints.confidence)
+    return [f"It rests on {sum(rows):,} rows with {held}.", *[_IF_HELD_OUT] * speaks_of_new_rows]
 
 
 def _performance(rule: RuleRecord) -> list[Section]:
-    title, origin = "On rows that it was not fitted to (cross-validated)", rule._origin
+    title, origin = "Cross-validated performance", rule._origin
     if not origin.performance:
         return [Section(title, [f"Not measured. {origin.unmeasured}"])] if origin.unmeasured else []
     rows = [

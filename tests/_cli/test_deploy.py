@@ -1,4 +1,6 @@
 import io
+import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -16,6 +18,22 @@ def test_fit_then_apply(run, table):
     expected = cb.ShrinkageCalibrator().fit(table.bold, table.y).predict(table.bold)
     assert found.probability.to_numpy() == pytest.approx(expected)
     assert found.decision.tolist() == (expected >= 0.2).tolist()
+
+
+@pytest.mark.usefixtures("table_file")
+@pytest.mark.parametrize(
+    ("flags", "confidence"),
+    [
+        ("", None),
+        ("--max-rate 0.2", 0.95),
+        ("--max-rate 0.2 --confidence 0.8", 0.8),
+        ("--max-rate 0.2 --confidence none", None),
+        ("--max-rate 0.2 --confidence None", None),
+    ],
+)
+def test_limits_have_confidence_unless_it_is_none(run, flags, confidence):
+    run(f"fit table.csv --outcome y --score bold --out rule.json {flags}")
+    assert json.loads(Path("rule.json").read_text())["constraints"]["confidence"] == confidence
 
 
 def test_standard_input_with_the_reading_flags(tmp_path, rule):

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from scipy.stats import beta, binom
 
 import calibridge as cb
-from benchmarks.constraints import measure
+from benchmarks.constraints import draw, measure
 from tests.helpers.constraints import ROWS, TEN, fit
 
 
@@ -24,12 +24,12 @@ from tests.helpers.constraints import ROWS, TEN, fit
 )
 @pytest.mark.filterwarnings("ignore:Ties leave")
 def test_constraints_cut_where_counting_says(options, cut):
-    assert fit(TEN, method="none", **options).raw_threshold == pytest.approx(cut)
+    assert fit(TEN, method="none", confidence=None, **options).raw_threshold == pytest.approx(cut)
 
 
 def test_capacity_is_filled_despite_flat_stretches_and_by_gain():
-    assert fit(max_rate=0.1, method="isotonic").decide(ROWS.p).sum() == 200
-    rule = fit(max_rate=0.1, cost_fp=1, cost_fn="amount", method="none")
+    assert fit(max_rate=0.1, confidence=None, method="isotonic").decide(ROWS.p).sum() == 200
+    rule = fit(max_rate=0.1, confidence=None, cost_fp=1, cost_fn="amount", method="none")
     gain = ROWS.p * ROWS.amount - (1 - ROWS.p)
     assert_array_equal(rule.decide(ROWS.p, cost_fn=ROWS.amount), gain.rank() > 1800)
 
@@ -40,6 +40,65 @@ def test_constraints_hold_on_new_rows(design):
     found = measure(design, {"min_recall": 0.8}, 60)
     assert found["rules"] == 60
     assert found["held"] >= 0.9
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("limit", [{"min_recall": 0.8}, {"min_precision": 0.4}, {"max_rate": 0.1}])
+@pytest.mark.parametrize(
+    ("design", "options"),
+    [
+        ("independent", {}),
+        ("independent", {"stream": True}),
+        ("groups", {"stream": True, "limits": "shared"}),
+    ],
+)
+def test_default_options_keep_each_limit_on_new_rows(design, options, limit):
+    found = measure(design, limit, 200, **options)
+    assert found["rules"] >= 190
+    assert found["held"] >= binom.ppf(0.01, found["rules"], 0.95) / found["rules"]
+
+
+def test_limits_have_95_percent_confidence_unless_told():
+    # In R, qbinom(0.95, 200, 0.8) + 1 is 170; and 0.8 of 200 is 160.
+    for options, needed in ({}, 170), ({"confidence": None}, 160):
+        rule = fit(EVENTS_FIRST, method="none", min_recall=0.8, **options)
+        assert rule.decide(EVENTS_FIRST.p).sum() == needed
+
+
+FEW = draw("independent", 400, np.random.default_rng(0)).assign(
+    ward=np.arange(400) % 2, few=np.arange(400) < 3
+)
+BY_GAIN = {"cost_fp": 1, "cost_fn": "amount"}
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.parametrize(
+    ("rows", "options", "cause"),
+    [
+        # All of 20 events show a recall of only 0.05 ** (1 / 20) = 0.86.
+        (TEN, {"min_recall": 0.9}, "too few to promise min_recall 0.9 .* 50 rows with 20 events"),
+        (TEN, {"min_recall": 0.9, "max_rate": 1}, "promise min_recall 0.9 with"),
+        (TEN, {"min_recall": 0.75, "max_rate": 0.45}, "and max_rate 0.45 at once"),
+        (TEN, {"min_recall": 0.9, "stream": True}, "50 rows with 20 events"),
+        (TEN, {"min_recall": 0.9, "prevalence": 0.1}, "50 rows with 20 events"),
+        (TEN, {"min_recall": 1}, "No number of rows can promise min_recall 1"),
+        (TEN, {"min_precision": 1}, "No number of rows can promise min_precision 1"),
+        (FEW, {"min_recall": 0.8, "cluster": "ward"}, "400 rows .* in 2 clusters"),
+        (FEW, {"min_recall": 0.95, "group": "site"}, "Group '0': The rows are too few"),
+        (FEW, {"min_recall": 0.99, **BY_GAIN}, "240 rows .* two fifths"),
+        (FEW[:20], {"max_rate": 0.5, "method": "locfit_1", **BY_GAIN}, "too few rows.* two fifths"),
+        (
+            FEW.assign(y=FEW.y.mask(FEW.few, FEW.index == 0)),
+            {"max_rate": 0.3, "group": "few", "limits": "shared"},
+            "Group 'TRUE': .* two fifths",
+        ),
+    ],
+)
+def test_what_only_confidence_refuses_names_its_cause_and_the_way_out(rows, options, cause):
+    with pytest.raises(cb.InputError, match=cause) as refusal:
+        fit(rows, **options)
+    assert str(refusal.value).count("confidence=None (--confidence none)") == 1
+    fit(rows, confidence=None, **options)
 
 
 def ranked(outcomes, **columns):
@@ -124,4 +183,4 @@ def test_ties_that_leave_capacity_unused_are_explained(costs, tmp_path):
     ],
 )
 def test_ties_are_not_blamed_if_little_is_unused_or_no_more_is_wanted(options):
-    assert "Ties" not in str(fit(THREE_VALUES, weight="n", **options))
+    assert "Ties" not in str(fit(THREE_VALUES, weight="n", confidence=None, **options))

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.isotonic import IsotonicRegression
@@ -25,7 +27,7 @@ from tests.helpers.rules import COSTS
         ({"min_recall": 90}, "at most 1"),
         ({"min_recall": 0.9, "cost_tp": 1}, "need cost_fp"),
         ({"min_recall": 0.9, "max_rate": 0.2}, "conflict"),
-        ({"min_recall": 0.9, "confidence": 0.95}, "too few"),
+        ({"min_recall": 0.9}, "too few"),
         ({"max_rate": 0.05}, "too tied"),
         ({"max_rate": 0.5, "prevalence": 0.1, "follow_up": "t", "horizon": 1}, "cannot be comb"),
     ],
@@ -35,9 +37,40 @@ def test_what_cannot_be_had_is_refused(options, message):
         fit(TEN, **options)
 
 
+@pytest.mark.parametrize(
+    ("options", "recorded"),
+    [
+        ({}, None),
+        (COSTS, None),
+        ({"costs": ACTIONS}, None),
+        ({"max_rate": 0.3}, 0.95),
+        ({"max_rate": 0.3, "confidence": None}, None),
+    ],
+)
+def test_confidence_is_recorded_only_of_limits_and_opens_as_it_was(options, recorded, tmp_path):
+    cb.save_rule(fit(**options), path := tmp_path / "rule.json")
+    assert json.loads(path.read_text())["constraints"]["confidence"] == recorded
+    assert ("With 95% confidence" in str(cb.load_rule(path))) == bool(recorded)
+
+
+@pytest.mark.parametrize(
+    ("options", "is_measured"), [({}, True), (COSTS, True), ({"min_recall": 0.85}, False)]
+)
+def test_a_rule_says_once_that_it_cannot_see_how_the_scores_were_made(options, is_measured):
+    # 20 events can promise a recall of 0.85, and the 16 of four folds cannot.
+    rule = fit(TEN, method="none", **options)
+    assert ("performance" in rule.frames()) == is_measured
+    said = (
+        "Its figures hold on new rows only if the model that made the scores was not trained on "
+        "these rows, which calibridge cannot see."
+    )
+    assert " ".join(str(rule).split()).count(said) == 1
+    assert "not fitted to" not in str(rule)
+
+
 def test_prevalence_shifts_the_odds_and_the_constraints():
     # The odds go from 2/3 to 1/9, so an event counts for a sixth.
-    rule = fit(TEN, method="none", min_precision=0.3, prevalence=0.1)
+    rule = fit(TEN, method="none", min_precision=0.3, confidence=None, prevalence=0.1)
     assert_allclose(rule.predict([0.5]), 1 / 7)
     assert rule.raw_threshold == pytest.approx(0.6)
 

@@ -37,7 +37,7 @@ def test_a_ranking_that_was_fitted_is_tested_on_other_rows():
             TEN | {"amount": [3] * 50}, cost_fp=1, cost_fn="amount", **limits | {"min_recall": 0.99}
         )
     # The raw score's ranking was not fitted, so every row serves the map.
-    assert_allclose(fit(**limits).predict(ROWS.p), fit(min_recall=0.8).predict(ROWS.p))
+    assert_allclose(fit(**limits).predict(ROWS.p), fit().predict(ROWS.p))
 
 
 UNEVEN = draw("shared", 3000, np.random.default_rng(0))
@@ -48,7 +48,7 @@ SHARED = {"group": "site", "limits": "shared", "method": "platt"}
     "costs", [{}, {"cost_fp": 1, "cost_fn": 20}, {"cost_fp": 1, "cost_fn": "amount"}]
 )
 def test_shared_limits_take_the_best_rows_of_all_groups(costs):
-    rule, rows = fit(UNEVEN, max_rate=0.1, **SHARED, **costs), UNEVEN
+    rule, rows = fit(UNEVEN, max_rate=0.1, confidence=None, **SHARED, **costs), UNEVEN
     p = pd.concat(
         pd.Series(cb.PlattCalibrator().fit(own.p, own.y).predict(own.p), own.index)
         for _, own in rows.groupby("site")
@@ -64,7 +64,7 @@ def test_shared_limits_take_the_best_rows_of_all_groups(costs):
 
 
 def test_shared_limits_with_confidence_are_tested_on_other_rows(tmp_path):
-    options = SHARED | {"max_rate": 0.1, "confidence": 0.95}
+    options = SHARED | {"max_rate": 0.1}
     cb.save_rule(fit(UNEVEN, **options), tmp_path / "r")
     rule, again = cb.load_rule(tmp_path / "r"), fit(UNEVEN.sort_values("amount"), **options)
     assert rule.threshold == pytest.approx(again.threshold)
@@ -78,6 +78,6 @@ def test_shared_limits_with_confidence_are_tested_on_other_rows(tmp_path):
 
 
 def test_shared_limits_hold_when_streamed():
-    rule = fit(UNEVEN, max_rate=0.1, stream=True, **SHARED)
+    rule = fit(UNEVEN, max_rate=0.1, confidence=None, stream=True, **SHARED)
     acts = pd.Series(rule.decide(UNEVEN.p, group=UNEVEN.site))
     assert 0.098 < acts.mean() <= 0.1 < acts[UNEVEN.site == 1].mean()

@@ -24,7 +24,7 @@ def test_a_streamed_rule_is_that_of_the_rows(method, small_parts, tmp_path):
 def test_limits_hold_on_the_single_rows(costs):
     table = rows(200_000)
     for recall in np.linspace(0.3, 0.9, 5):
-        asked = {"min_recall": recall, "method": "platt", "stream": True}
+        asked = {"min_recall": recall, "confidence": None, "method": "platt", "stream": True}
         acts = cb.fit_rule(table, **ASKED, **asked, **costs).decide(table.p)
         assert recall <= acts[table.y == 1].mean() < (1 if costs else recall + 0.003)
 

@@ -45,7 +45,8 @@ RULES = {
     "rule by prevalence": {**COSTS, "prevalence": 0.7, "method": "locfit_2"},
     "rule of a map alone": {"method": "beta"},
     "rule of actions": {"costs": ACTIONS, "group": "site"},
-    "rule by shared limit": {**COSTS, "max_rate": 0.2, "group": "site", "limits": "shared"},
+    "rule by shared limit": {**COSTS, "max_rate": 0.2, "group": "site", "limits": "shared"}
+    | {"confidence": None},
     **{f"rule for {name}": COSTS | design for name, design in DESIGNS.items()},
 }
 

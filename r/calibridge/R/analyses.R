@@ -53,7 +53,13 @@ fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) 
   warn_of_grouping(data, options[["group"]])
   table <- as_table(call$data, options)
   options$costs <- as_cost_table(options[["costs"]])
-  as_rule(call_python("fit_rule", table, options = options))
+  fitted <- tryCatch(call_python("fit_rule", table, options = options), error = function(e) {
+    # R has no None.
+    fail(sub("confidence=None (--confidence none)", "confidence = NULL", conditionMessage(e),
+      fixed = TRUE
+    ))
+  })
+  as_rule(fitted)
 }
 
 fit_calibrator <- function(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NULL,

@@ -186,4 +186,8 @@ say_origin <- function(record) {
     say("  ", format(sub("^rate$", "share acted on", names(measured))), "  ", measured)
   }
   if (!is.null(record[["unmeasured"]])) say("Not cross-validated: ", record[["unmeasured"]])
+  if (length(record[["performance"]]) > 0 || "confidence" %in% names(asked)) {
+    say("Its figures hold on new rows only if the model that made the scores was not trained on")
+    say("these rows, which calibridge cannot see.")
+  }
 }

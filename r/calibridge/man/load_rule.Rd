@@ -47,8 +47,8 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
       \code{data.frame} keeps the names 0 and 1 only with \code{check.names = FALSE}.}
     \item{\code{min_recall}, \code{min_precision}, \code{max_rate}}{Limits on the share of events
       acted on, the share of actions that are on events, and the share of rows acted on.}
-    \item{\code{confidence}}{The probability, such as 0.95, with which the limits must all hold on
-      new rows.}
+    \item{\code{confidence}}{The probability with which the limits must all hold on new rows. The
+      default is 0.95. With \code{NULL} they hold on the fitted rows only.}
     \item{\code{limits}}{With \code{group}, \code{"each"} (the default) keeps to the limits in each
       group, and \code{"shared"} in all rows together.}
     \item{\code{prevalence}}{The event rate where the rule will be used, if the rows were sampled by
@@ -70,7 +70,8 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
   map's coefficients as for a \link[=fit_calibrator]{calibrator}, after any change of prevalence,
   with a row for each group if there are groups. \code{summary} gives Python's account of the rule,
   with the data frames \code{parts} and, if it was measured, \code{performance}; with \code{costs}, also
-  \code{actions}.
+  \code{actions}. The cross-validated performance and the limits hold on new rows only if the model
+  that made the scores was not trained on these rows, which calibridge cannot see.
 }
 \seealso{\code{\link{to_sql}}; \code{\link{plot.calibridge_rule}}; \code{\link{augment.calibridge_rule}}.}
 \examples{

@@ -116,11 +116,25 @@ test_that("a table of costs may be a list, a matrix or a data frame", {
   expect_output(print(rule), "'review' at a probability from 0.1 to 0.75.*Never best.*'ask'")
 })
 
+test_that("limits have 95% confidence unless it is NULL", {
+  caught <- function(rule) sum(predict(rule, rows, "decision")[rows$y == 1])
+  events <- sum(rows$y)
+  rule <- fit_rule(rows, "y", "p", min_recall = 0.8, method = "none")
+  expect_equal(caught(rule), qbinom(0.95, events, 0.8) + 1)
+  expect_output(print(rule), "confidence = 0.95.*not trained on.these rows, which calibridge cannot")
+  rule <- fit_rule(rows, "y", "p", min_recall = 0.8, method = "none", confidence = NULL)
+  expect_equal(caught(rule), ceiling(0.8 * events))
+  expect_error(fit_rule(rows, "y", "p", min_recall = 0.999), "too few.*confidence = NULL")
+})
+
 test_that("a map alone has no decisions, and groups can share a limit", {
   rule <- fit_rule(rows, "y", "p", method = "none")
   expect_equal(predict(rule, 0.3), 0.3)
   expect_error(predict(rule, 0.3, "decision"), "map alone")
-  shared <- fit_rule(rows, "y", "p", group = "site", max_rate = 0.1, limits = "shared")
+  shared <- fit_rule(rows, "y", "p",
+    group = "site", max_rate = 0.1, limits = "shared",
+    confidence = NULL
+  )
   expect_equal(sum(predict(shared, rows, "decision")), 40)
 })
 
