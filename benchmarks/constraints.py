@@ -89,7 +89,7 @@ def constraints(design: str) -> list[dict[str, float]]:
     ]
 
 
-def measure(design: str, limits: dict[str, float], fits: int, **given: Any) -> dict[str, float]:
+def measure(design: str, limits: dict[str, float], fits: int, /, **given: Any) -> dict[str, float]:
     """Of the fits that gave a rule, the share that held and each interval's coverage."""
     generator = np.random.default_rng(1)
     new = draw(design, 200_000, generator)
