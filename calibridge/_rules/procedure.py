@@ -1,5 +1,6 @@
 """The steps that turn rows into one part of a rule. Cross-validation repeats them all."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -164,8 +165,11 @@ def _set_aside(given: CostedRows) -> Iterator[tuple[CostedRows, CostedRows]]:
     """
     by_row = [*given.costs.varying.values()] if given.costs else []
     by_row += [] if given.groups is None else [given.groups]
+    ordered = given.take(given.rows.order_by_content(*by_row))
+    # Counted cases are dealt out by rank, so one seed would skew every table's scores alike.
+    pattern = zlib.crc32((ordered.rows.outcomes > 0).tobytes())
     try:
-        pieces, folds, _ = given.take(given.rows.order_by_content(*by_row)).in_folds(seed=1)
+        pieces, folds, _ = ordered.in_folds(1 if given.rows.design.cases is None else pattern)
         fits = folds < _FOLDS_FOR_THE_MAP
         for_map, for_test = pieces.take(fits), pieces.take(~fits)
         if not (for_map.rows.has_both_classes and for_test.rows.has_both_classes):
