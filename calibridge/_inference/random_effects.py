@@ -1,13 +1,38 @@
-"""A random-effects meta-analysis of groups' estimates, as in R's metafor."""
+"""A random-effects meta-analysis of each group's own likelihood (Stijnen, Hamza and Özdemir, 2010).
+
+Weighting estimates by their standard errors would favour the groups that happen to have more
+events, and lose those that have none.
+"""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple, Protocol
 
+import numpy as np
 from scipy.optimize import brentq
-from scipy.special import chdtrc
+from scipy.special import chdtrc, chdtri
 
 from calibridge._numerics.arrays import Floats
 from calibridge._rows.units import Spread
+
+#: The mean is sought no further from 0, and τ no higher. Both are logs or log-odds, or as large.
+FURTHEST, _MOST_TAU = 50.0, 10.0
+#: A density that is this far below its peak, in logs, is lost in round-off.
+_NEGLIGIBLE = 36
+_STEPS = np.linspace(0, 1, 48)
+
+
+class Likelihoods(Protocol):
+    """Of one parameter θ in each group. Each has a single peak, which may be at infinity."""
+
+    def __len__(self) -> int: ...
+
+    def __call__(self, thetas: Floats) -> Floats:
+        """The log-likelihoods, with a row for each group and a column for each θ."""
+
+    def moments(self, theta: float) -> tuple[Floats, Floats]:
+        """The variance and the excess kurtosis of each group's score, if θ is true."""
 
 
 class Pooled(NamedTuple):
@@ -19,34 +44,105 @@ class Pooled(NamedTuple):
     #: Of a new group's true value.
     prediction_lower: float
     prediction_upper: float
-    #: Of Cochran's Q, against groups that do not differ.
+    #: Against groups that do not differ.
     p_value: float
 
 
-def pool(values: Floats, variances: Floats) -> Pooled:
-    """The mean under weights ``w = 1 / (v + τ²)``, with τ² by REML (Debray and others, 2017).
+def pool(groups: Likelihoods) -> Pooled | None:
+    """The mean μ and sd τ of normal θs, or None if the likelihood does not bound μ.
 
-    Its variance is ``max(Q / (k - 1), 1) / Σw`` for ``Q = Σw (value - mean)²``, on k - 1 degrees of
-    freedom (Knapp and Hartung, 2003). A prediction adds τ², on k - 2 (Higgins, Thompson and
-    Spiegelhalter, 2009). Both are 95%. The test is of Q at τ = 0 as a chi-square.
+    With each group's `marginal` score u and information w, they solve ``Σu = 0`` and REML's
+    equation ``Σ(u² - w) + Σw² / Σw = 0``. The mean's variance is ``max(Q / (k - 1), 1) / Σw``, on
+    k - 1 degrees of freedom (Knapp and Hartung, 2003), where Q sums each u² over its variance. A
+    prediction adds τ², on k - 2 (Higgins, Thompson and Spiegelhalter, 2009). Both are 95%.
+    For normal likelihoods, all this is metafor's `rma`.
     """
+    count = len(groups)
 
-    def fit(between: float) -> tuple[Floats, float, Floats]:
-        weights = 1 / (variances + between)
-        mean = float(weights @ values / weights.sum())
-        return weights, mean, weights * (values - mean) ** 2
+    def common(thetas: Floats) -> Floats:
+        return groups(thetas.repeat(count, axis=0)).sum(axis=0, keepdims=True)
 
-    def gradient(between: float) -> float:
-        weights, _, misfits = fit(between)
-        return float(weights @ misfits - weights.sum() + weights @ weights / weights.sum())
+    ends = np.array([[-FURTHEST, FURTHEST]])
+    (start,), (doubt,) = _mean_and_variance(common, *ends.T)
+    if not common(np.array([[start]])).item() - common(ends).max() > chdtri(1, 0.05) / 2:
+        return None
 
-    count, most = len(values), 4 * (values.max() - values.min()) ** 2 + variances.max()
-    between = brentq(gradient, 0, most, xtol=1e-12 * variances.min()) if gradient(0) > 0 else 0.0
-    weights, mean, misfits = fit(between)
+    @cache
+    def fit(tau: float) -> tuple[float, Floats, Floats]:
+        """By Newton's steps, or by halving where one would leave what the signs have shown."""
+        mean, low, high = start, -FURTHEST, FURTHEST
+        for _ in range(100):
+            scores, weights = marginal(groups, mean, tau)
+            step = scores.sum() / max(weights.sum(), 1e-300)
+            low, high = (mean, high) if step > 0 else (low, mean)
+            if min(abs(step), high - low) < 1e-6 * math.sqrt(doubt):
+                break
+            mean = mean + step if low < mean + step < high else (low + high) / 2
+        return mean, scores, weights
+
+    def gradient(log_tau: float) -> float:
+        """As a ratio, which is nearly straight in log τ."""
+        _, scores, weights = fit(math.exp(log_tau))
+        expected = weights.sum() - weights @ weights / weights.sum()
+        return math.log((scores @ scores + 1e-300) / max(expected, 1e-300))
+
+    # A τ far below the mean's own error stands for 0, where `marginal` is 0 / 0.
+    least, most = math.log(1e-2 * math.sqrt(doubt)), math.log(_MOST_TAU)
+    if gradient(least) <= 0:
+        log_tau = least
+    else:
+        log_tau = most if gradient(most) >= 0 else brentq(gradient, least, most, xtol=1e-6)
+    tau = math.exp(log_tau) * (log_tau > least)
+    mean, scores, weights = fit(math.exp(log_tau))
+    misfit = scores**2 @ (1 / groups.moments(mean)[0] + tau**2)
     # Groups that agree better than chance allows must not narrow the interval.
-    variance = max(misfits.sum() / (count - 1), 1) / weights.sum()
+    variance = max(misfit / (count - 1), 1) / weights.sum()
     limits = Spread(math.sqrt(variance), count - 1).limits(mean)
     # Two groups leave no degree of freedom, and so limits of NaN.
-    prediction = Spread(math.sqrt(variance + between), count - 2).limits(mean)
-    p_value = float(chdtrc(count - 1, fit(0)[2].sum()))
-    return Pooled(mean, *limits, math.sqrt(between), *prediction, p_value)
+    prediction = Spread(math.sqrt(variance + tau**2), count - 2).limits(mean)
+    return Pooled(mean, *limits, tau, *prediction, _test(groups, *fit(math.exp(least))[:2]))
+
+
+def marginal(groups: Likelihoods, mean: float, tau: float) -> tuple[Floats, Floats]:
+    """Each group's score and information for μ, once its θ is integrated out.
+
+    They are ``E(θ - μ) / τ²`` and ``1 / τ² - var(θ) / τ⁴``, given the group's data (Louis, 1982).
+    """
+    reach = np.full(len(groups), FURTHEST / tau + math.sqrt(2 * _NEGLIGIBLE))
+    shifts, variances = _mean_and_variance(
+        lambda z: groups(mean + tau * z) - z**2 / 2, -reach, reach
+    )
+    return shifts / tau, (1 - variances).clip(0) / tau**2
+
+
+def _test(groups: Likelihoods, mean: float, scores: Floats) -> float:
+    """Pearson's chi-square, which for normal likelihoods is Cochran's Q.
+
+    Few events add their kurtosis to its variance, so it is scaled to match (Satterthwaite, 1946).
+    """
+    variances, kurtoses = groups.moments(mean)
+    scale = 1 + max(kurtoses.mean(), 0) / 2
+    return float(chdtrc((len(groups) - 1) / scale, (scores**2 / variances).sum() / scale))
+
+
+def _mean_and_variance(
+    log_density: Callable[[Floats], Floats], low: Floats, high: Floats
+) -> tuple[Floats, Floats]:
+    """Of densities with one peak, by the trapezoid rule on grids that close in on their mass.
+
+    Gauss and Hermite's rule would not follow a density that ends where a risk reaches 1.
+    """
+    while True:
+        width = high - low
+        points = low[:, None] + width[:, None] * _STEPS
+        logs = log_density(points)
+        logs -= logs.max(axis=1, keepdims=True)
+        has_mass = logs > -_NEGLIGIBLE
+        low = low + width * _STEPS[(has_mass.argmax(axis=1) - 1).clip(0)]
+        high = high - width * _STEPS[(has_mass[:, ::-1].argmax(axis=1) - 1).clip(0)]
+        if (high - low >= 0.6 * width).all():
+            break
+    masses = np.exp(logs)
+    masses /= masses.sum(axis=1, keepdims=True)
+    means = (masses * points).sum(axis=1)
+    return means, (masses * (points - means[:, None]) ** 2).sum(axis=1)

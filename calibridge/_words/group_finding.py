@@ -3,8 +3,8 @@
 import pandas as pd
 
 from calibridge._findings.findings import Findings, by_group, of_model
-from calibridge._findings.groups import POOLED
 from calibridge._inference.paired import ALPHA
+from calibridge._inference.pooled_metrics import POOLED
 from calibridge._words.phrases import in_groups, model_name, p_phrase
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from calibridge._findings.findings import Findings, Objection, by_group, of_model
-from calibridge._findings.groups import ANALYSIS, MOST_DRAWN, estimates, foremost
+from calibridge._findings.groups import ANALYSIS, MOST_DRAWN, foremost, spread_with_counts
 from calibridge._report import terminal
 from calibridge._report.document import Figure, Grid, Section, intervals, number, p_text
 from calibridge._words.figures import drawn
@@ -150,23 +150,20 @@ def _diagrams(result: Findings) -> list[Section]:
 
 
 def _spread(result: Findings) -> list[Section]:
-    if (table := result.heterogeneity.dropna(subset="prediction_lower")).empty:
+    if (table := spread_with_counts(result).dropna(subset="prediction_lower")).empty:
         return []
-    counts = {key: len(values) for key, (values, _) in estimates(result).items()}
     columns = {
-        "groups": [counts[key] for key in zip(table["score"], table["metric"], strict=True)],
         "mean": table["value"],
         "95% interval": intervals(table),
         "in a new group": intervals(table, "prediction_"),
         "p": table["p_value"].map(p_text),
     }
     note = (
-        "A random-effects analysis of the groups that have an estimate. 'In a new group' is a 95% "
-        "prediction interval, and a small p shows that the groups differ. Where p is large or the "
-        "groups are few, that interval can be much too narrow. With ten or so events in each "
-        "group, the mean of observed_expected runs high."
+        "A random-effects analysis of the groups. 'In a new group' is a 95% prediction interval, "
+        "and a small p shows that the groups differ. Where p is large or the groups are few, that "
+        "interval can be much too narrow."
     )
-    grid = Grid.of(table[["score", "metric"]].assign(**columns), ["metric"])
+    grid = Grid.of(table.filter(["score", "metric", "groups"]).assign(**columns), ["metric"])
     return [Section(f"Spread by {result.settings.group}", [grid, note])]
 
 
