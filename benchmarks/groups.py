@@ -1,10 +1,11 @@
 """How often what is said of groups is right: python -m benchmarks.groups"""
 
+import itertools
 import warnings
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit, ndtri
 
 import calibridge as cb
 from benchmarks.designs import CURVES, DESIGNS
@@ -14,6 +15,15 @@ from calibridge._rows.sampling_options import sampled_rows
 
 #: Centres, the rows in each, and the sd of their log observed/expected. A sixth are events.
 SPREADS = [(5, 400, 0.2), (12, 400, 0), (12, 400, 0.12), (30, 400, 0.2), (60, 60, 0), (60, 60, 0.2)]
+#: The rows in each of 60 centres, and the mean log-odds of their scores.
+SMALL = {
+    "ten events": (np.full(60, 60), -1.9),
+    "two events": (np.full(60, 60), -3.8),
+    "three events in six rows": (np.full(60, 6), 0),
+    "unequal sizes": (np.geomspace(5, 500, 60).astype(int), -3.8),
+}
+#: The metrics' true means over those centres.
+MEANS = {"observed_expected": 1, "calibration_intercept": 0, "calibration_slope": 1, "auc": 0.75}
 
 
 def grouped(draw, rows, factors, shift=0):
@@ -79,6 +89,26 @@ def spread(centres, rows, tau, seed):
     }
 
 
+def small_centres(metric, shape, tau, seed):
+    """On the scale of pooling, the centres' true values of the metric have the sd `tau`."""
+    draw, (sizes, mean) = np.random.default_rng([12, seed]), SMALL[shape]
+    group = np.arange(len(sizes)).repeat(sizes)
+    z, effect = draw.normal(mean, 1, len(group)), draw.normal(0, tau, len(sizes))[group]
+    if metric == "observed_expected":
+        z = z.clip(max=0)  # leaves room for twice the risk
+    risks = {
+        "observed_expected": expit(z) * np.exp(effect),
+        "calibration_intercept": expit(z + effect),
+        "calibration_slope": expit(z + effect * (z - mean)),
+        "auc": expit(mean + 0.4),
+    }
+    y = draw.random(len(z)) < risks[metric]
+    if metric == "auc":  # normal classes that are d sds apart have an AUC of Φ(d / √2)
+        z += y * 2**0.5 * ndtri(expit(logit(MEANS[metric]) + effect))
+    found = diagnosis({"y": y, "p": expit(z), "g": group}, metrics=metric).heterogeneity.iloc[0]
+    return {"differ": found.p_value < 0.05, "held": found.lower <= MEANS[metric] <= found.upper}
+
+
 def main():
     warnings.simplefilter("ignore", cb.CalibrationWarning)
     print("One of 1,000 groups has triple the risk:", one_bad_group(1000, 0))
@@ -94,6 +124,9 @@ def main():
     for case in SPREADS:
         rates = pd.DataFrame(spread(*case, seed) for seed in range(200)).mean()
         print("{} centres of {} rows, tau {}:".format(*case), rates.to_dict(), flush=True)
+    for case in itertools.product(MEANS, SMALL, (0, 0.2)):
+        rates = pd.DataFrame(small_centres(*case, seed) for seed in range(200)).mean()
+        print("{}, {}, tau {}:".format(*case), rates.to_dict(), flush=True)
 
 
 if __name__ == "__main__":

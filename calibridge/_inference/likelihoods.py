@@ -100,9 +100,8 @@ def intercepts(cells: Cells) -> Curves:
 def slopes(cells: Cells) -> Curves:
     """Of θ in ``logit P(y) = a + θ z``, given each group's number of events, which removes a.
 
-    Fitting a for each group would overstate the slope. So the profile likelihood is divided by the
-    chance of that number, ``1 / √(2π (V + 1/6))`` for its variance V: a saddlepoint approximation
-    (Davison, 1988), with the 1/6 that makes Stirling's formula hold down to 0.
+    Fitting a for each group would overstate the slope. The conditional likelihood (Cox, 1958) is
+    the profile likelihood over the chance of that number.
     """
     cases, events = cells.totals(cells.cases), cells.totals(cells.events)
     logs, middle = np.empty((len(_KNOTS), len(cases))), len(_KNOTS) // 2
@@ -120,5 +119,21 @@ def slopes(cells: Cells) -> Curves:
                     break
                 levels += misses / np.maximum(variances, abs(misses))
             centres = cells.totals(each * cells.log_odds) / variances
-            logs[i] = cells.log_likelihoods(fitted) + np.log(variances + 1 / 6) / 2
+            logs[i] = cells.log_likelihoods(fitted) - np.log(_chances(cells, risks, variances))
     return Curves(logs)
+
+
+def _chances(cells: Cells, risks: Floats, variances: Floats) -> Floats:
+    """That each group has just its expected number s of events, which has these variances.
+
+    It is ``∫ Re(exp(-iωs) Π (1 - p + p exp(iω))) dω / π`` from 0 to π, by Fourier's inversion.
+    The integrand is a bell of sd ``1 / √variance``, so four midpoints give four digits.
+    """
+    step, total = np.minimum(variances**-0.5, math.pi / 4), np.zeros(len(variances))
+    for midpoint in (0.5, 1.5, 2.5, 3.5):
+        angles = midpoint * step
+        falls, rises = (risks * x[cells.group] for x in (1 - np.cos(angles), np.sin(angles)))
+        sizes = cells.totals(cells.cases * np.log1p(-2 * falls * (1 - risks))) / 2
+        turns = np.arctan2(rises, 1 - falls) - risks * angles[cells.group]
+        total += np.exp(sizes) * np.cos(cells.totals(cells.cases * turns))
+    return total * step / math.pi

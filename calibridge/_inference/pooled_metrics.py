@@ -79,11 +79,15 @@ def _can_rank(sample: Sample) -> bool:
     return sample.rows.has_both_classes and sample.view.scores[0] < sample.view.scores[-1]
 
 
+def _has_slope(sample: Sample) -> bool:
+    return _can_rank(sample) and bool(np.ptp(finite_log_odds(sample.view.scores)) > 1e-9)
+
+
 #: Each metric's model, and whether a group says anything of it.
 POOLED: dict[str, tuple[Callable[[list[Estimate]], Model], Callable[[Sample], bool]]] = {
     "observed_expected": (_observed_expected, _expects_events),
     "calibration_intercept": (_intercept, lambda _: True),
-    "calibration_slope": (_slope, _can_rank),
+    "calibration_slope": (_slope, _has_slope),
     "auc": (_auc, _can_rank),
 }
 
@@ -137,9 +141,11 @@ def _steadied(cohorts: list[Rows], effects: Floats, events: Floats) -> Floats:
     ``1 / √(k events)``, at any size. With fewer clusters than events, the clusters count instead.
     """
     units = np.array([rows.effective_units() for rows in cohorts])
-    known = np.where(effects > 1e-12, np.minimum(events, units - 1).clip(0), 0)
-    if not known.any():
+    is_known = (effects > 1e-12) & (events > 0) & (units > 1 + 1e-9)
+    if not is_known.any():
         return np.ones(len(cohorts))
+    effective = events / np.average(effects[is_known], weights=events[is_known])
+    known = np.where(is_known, np.minimum(effective, units - 1), 0)
     own = known / (known + len(cohorts))
     weighted = own * np.nan_to_num(effects)
     return weighted + (1 - own) * weighted.sum() / own.sum()
@@ -168,9 +174,14 @@ def _overstatement(sample: Sample, name: str) -> float:
         return math.nan
     z, weights = finite_log_odds(rows.scores), or_ones(rows.weights, len(rows))
     fitted = sigmoid(level[0] + last * z if level else last + z)
-    terms = rows.outcomes - fitted
+    each = fitted * (1 - fitted) + 1e-300
+    x, leverages = np.ones(len(rows)), each / (weights @ each)
     if level:
-        terms *= z - np.average(z, weights=weights * fitted * (1 - fitted))
+        x = z - np.average(z, weights=weights * each)
+        leverages += each * x**2 / (weights @ (each * x**2))
+    # The fit leans towards heavy rows, which would hide their variance (MacKinnon and White, 1985).
+    leverages *= or_ones(rows.weighted_design.case_weights, len(rows))
+    terms = (rows.outcomes - fitted) * x / np.sqrt(1 - leverages.clip(max=0.99))
     variance = rows.design.spread(rows.follow_up.completed(terms)).error ** 2
     return variance / (float(weights @ terms**2) or math.nan)
 

@@ -56,6 +56,9 @@ def pool(groups: Likelihoods) -> Pooled | None:
     k - 1 degrees of freedom (Knapp and Hartung, 2003), where Q sums each u² over its variance. A
     prediction adds τ², on k - 2 (Higgins, Thompson and Spiegelhalter, 2009). Both are 95%.
     For normal likelihoods, all this is metafor's `rma`.
+
+    Skewed ones, as of few events, make μ drift with τ² at the rate ``-(dΣw / dμ) / 2Σw``. By the
+    delta method, μ's variance gains that squared times ``2 / Σw²``, the variance of τ².
     """
     count = len(groups)
 
@@ -67,15 +70,23 @@ def pool(groups: Likelihoods) -> Pooled | None:
     if not common(np.array([[start]])).item() - common(ends).max() > chdtri(1, 0.05) / 2:
         return None
 
+    least = math.sqrt(doubt) / 200
+
+    def at(mean: float, tau: float) -> tuple[Floats, Floats]:
+        """`marginal` is 0 / 0 at τ = 0, so a trace of variance is added and then taken off."""
+        scores, weights = marginal(groups, mean, tau or least)
+        kept = 1 if tau else (1 - weights * least**2).clip(0.5)
+        return scores / kept, weights / kept
+
     @cache
     def fit(tau: float) -> tuple[float, Floats, Floats]:
         """By Newton's steps, or by halving where one would leave what the signs have shown."""
         mean, low, high = start, -FURTHEST, FURTHEST
         for _ in range(100):
-            scores, weights = marginal(groups, mean, tau)
+            scores, weights = at(mean, tau)
             step = scores.sum() / max(weights.sum(), 1e-300)
             low, high = (mean, high) if step > 0 else (low, mean)
-            if min(abs(step), high - low) < 1e-6 * math.sqrt(doubt):
+            if min(abs(step), high - low) < 1e-4 * least:
                 break
             mean = mean + step if low < mean + step < high else (low + high) / 2
         return mean, scores, weights
@@ -83,24 +94,23 @@ def pool(groups: Likelihoods) -> Pooled | None:
     def gradient(log_tau: float) -> float:
         """As a ratio, which is nearly straight in log τ."""
         _, scores, weights = fit(math.exp(log_tau))
-        expected = weights.sum() - weights @ weights / weights.sum()
-        return math.log((scores @ scores + 1e-300) / max(expected, 1e-300))
+        expected = weights.sum() - weights @ weights / max(weights.sum(), 1e-300)
+        return math.log(scores @ scores + 1e-300) - math.log(max(expected, 1e-300))
 
-    # A τ far below the mean's own error stands for 0, where `marginal` is 0 / 0.
-    least, most = math.log(1e-2 * math.sqrt(doubt)), math.log(_MOST_TAU)
-    if gradient(least) <= 0:
-        log_tau = least
-    else:
-        log_tau = most if gradient(most) >= 0 else brentq(gradient, least, most, xtol=1e-6)
-    tau = math.exp(log_tau) * (log_tau > least)
-    mean, scores, weights = fit(math.exp(log_tau))
+    tau, logs = 0.0, (math.log(least), math.log(_MOST_TAU))
+    if gradient(logs[0]) > 0:
+        tau = _MOST_TAU if gradient(logs[1]) >= 0 else math.exp(brentq(gradient, *logs, xtol=1e-8))
+    mean, scores, weights = fit(tau)
     misfit = scores**2 @ (1 / groups.moments(mean)[0] + tau**2)
     # Groups that agree better than chance allows must not narrow the interval.
     variance = max(misfit / (count - 1), 1) / weights.sum()
+    step = 0.1 / math.sqrt(weights.sum())
+    drift = (at(mean - step, tau)[1].sum() / weights.sum() - 1) / (2 * step)
+    variance += drift**2 * 2 / (weights @ weights)
     limits = Spread(math.sqrt(variance), count - 1).limits(mean)
     # Two groups leave no degree of freedom, and so limits of NaN.
     prediction = Spread(math.sqrt(variance + tau**2), count - 2).limits(mean)
-    return Pooled(mean, *limits, tau, *prediction, _test(groups, *fit(math.exp(least))[:2]))
+    return Pooled(mean, *limits, tau, *prediction, _test(groups, *fit(0.0)[:2]))
 
 
 def marginal(groups: Likelihoods, mean: float, tau: float) -> tuple[Floats, Floats]:

@@ -7,6 +7,12 @@ from calibridge._inference.paired import ALPHA
 from calibridge._inference.pooled_metrics import POOLED
 from calibridge._words.phrases import in_groups, model_name, p_phrase
 
+#: The metrics whose spread is told, with their names and the levels of their tests.
+_TOLD = {
+    "observed_expected": ("observed/expected", ALPHA),
+    "calibration_slope": ("slope", ALPHA / len(POOLED)),
+}
+
 
 def group_sentences(result: Findings, score: str) -> list[str]:
     settings, tests = result.settings, of_model(by_group(result.tests), score)
@@ -52,15 +58,20 @@ def _levels(result: Findings, score: str, off: pd.DataFrame) -> list[str]:
 
 def _spread_sentences(result: Findings, score: str) -> list[str]:
     """The level is the lead question. The slope must pass a test that allows for all four."""
-    table, words = result.heterogeneity, []
-    for row in table[(table["score"] == score) & table["prediction_lower"].notna()].itertuples():
-        span = f"in a new one, expect {row.prediction_lower:z.2f} to {row.prediction_upper:z.2f}"
-        p_value = p_phrase(row.p_value)
-        if row.metric == "calibration_slope" and row.p_value < ALPHA / len(POOLED):
-            words.append(f"The groups differ in slope ({p_value}); {span}.")
-        elif row.metric == "observed_expected" and row.p_value < ALPHA:
-            words.append(f"The groups differ in observed/expected ({p_value}); {span}.")
-        elif row.metric == "observed_expected":
+    words, differ = [], False
+    for row in of_model(result.heterogeneity, score).itertuples():
+        if row.metric not in _TOLD:
+            continue
+        (name, level), p_value = _TOLD[row.metric], p_phrase(row.p_value)
+        span = f"; in a new one, expect {row.prediction_lower:z.2f} to {row.prediction_upper:z.2f}"
+        predicts = pd.notna(row.prediction_lower)
+        if row.p_value < level:
+            differ = True
+            words.append(f"The groups differ in {name} ({p_value}){span * predicts}.")
+        elif row.metric == "observed_expected" and predicts:
             # With so little spread seen, the span would flatter.
             words.append(f"Their levels are not shown to vary ({p_value}), nor to be alike.")
+    # Intervals that take the groups as clusters already allow for their differing.
+    if differ and not result.settings.groups_are_clusters:
+        words.append("The intervals of all rows are for these groups only, not for new ones.")
     return words
