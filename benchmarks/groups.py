@@ -10,7 +10,12 @@ from scipy.special import expit, logit, ndtri
 import calibridge as cb
 from benchmarks.designs import CURVES, DESIGNS
 from calibridge._inference.calibration_test import calibration_p_value
+from calibridge._inference.pooled_metrics import Estimate, pool_metric
+from calibridge._metrics.formulas import auc
+from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.buckets import bucket_scores
+from calibridge._rows.labels import members_of
+from calibridge._rows.rows import checked_rows
 from calibridge._rows.sampling_options import sampled_rows
 
 #: Centres, the rows in each, and the sd of their log observed/expected. A sixth are events.
@@ -35,6 +40,16 @@ def grouped(draw, rows, factors, shift=0):
 
 def diagnosis(table, **options):
     return cb.diagnose(table, outcome="y", score="p", group="g", **options)
+
+
+def pooled(table, metric):
+    """A diagnosis's row of `heterogeneity`, without the cost of its other tables."""
+    estimates = []
+    for own in members_of(table["g"]):
+        sample = Sample(checked_rows(table["y"][own], table["p"][own]), MetricOptions())
+        has_area = metric == "auc" and sample.rows.has_both_classes
+        estimates.append(Estimate(sample, auc(sample) if has_area else np.nan, np.nan))
+    return pool_metric(metric, estimates)[0]
 
 
 def one_bad_group(groups, seed):
@@ -81,7 +96,7 @@ def spread(centres, rows, tau, seed):
     draw = np.random.default_rng([11, seed])
     *factors, new = np.exp(draw.normal(0, tau, centres + 1))
     table = grouped(draw, rows, np.array(factors))
-    found = diagnosis(table, metrics="observed_expected").heterogeneity.iloc[0]
+    found = pooled(table, "observed_expected")
     return {
         "differ": found.p_value < 0.05,
         "mean held": found.lower <= 1 <= found.upper,
@@ -105,7 +120,7 @@ def small_centres(metric, shape, tau, seed):
     y = draw.random(len(z)) < risks[metric]
     if metric == "auc":  # normal classes that are d sds apart have an AUC of Φ(d / √2)
         z += y * 2**0.5 * ndtri(expit(logit(MEANS[metric]) + effect))
-    found = diagnosis({"y": y, "p": expit(z), "g": group}, metrics=metric).heterogeneity.iloc[0]
+    found = pooled({"y": y, "p": expit(z), "g": group}, metric)
     return {"differ": found.p_value < 0.05, "held": found.lower <= MEANS[metric] <= found.upper}
 
 

@@ -110,6 +110,13 @@ def test_centres_that_all_separate_the_classes_bound_no_mean(metric):
     assert pooled(CENTRES.assign(y=CENTRES.p > 0.4), metric).empty
 
 
+@pytest.mark.parametrize("metric", FOUR)
+def test_the_benchmark_pools_as_a_diagnosis_does(metric):
+    few = CENTRES.groupby("centre").head(12)
+    table = {"y": few.y.to_numpy(), "p": few.p.to_numpy(), "g": few.centre.to_numpy() - 1}
+    assert_allclose(groups.pooled(table, metric), pooled(few, metric).iloc[0], atol=1e-7)
+
+
 @pytest.mark.simulation
 @pytest.mark.parametrize("tau", [0, 0.2])
 @pytest.mark.parametrize("shape", groups.SMALL)
