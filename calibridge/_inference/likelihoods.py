@@ -100,7 +100,7 @@ def intercepts(cells: Cells) -> Curves:
 def slopes(cells: Cells) -> Curves:
     """Of θ in ``logit P(y) = a + θ z``, given each group's number of events, which removes a.
 
-    Fitting a for each group would overstate the slope. The conditional likelihood (Cox, 1958) is
+    Fitting a for each group would overstate the slope. The conditional likelihood is
     the profile likelihood over the chance of that number.
     """
     cases, events = cells.totals(cells.cases), cells.totals(cells.events)
