@@ -1,19 +1,34 @@
 """How often what is said of groups is right: python -m benchmarks.groups"""
 
+import itertools
 import warnings
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit, ndtri
 
 import calibridge as cb
 from benchmarks.designs import CURVES, DESIGNS
 from calibridge._inference.calibration_test import calibration_p_value
+from calibridge._inference.pooled_metrics import Estimate, pool_metric
+from calibridge._metrics.formulas import auc
+from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.buckets import bucket_scores
+from calibridge._rows.labels import members_of
+from calibridge._rows.rows import checked_rows
 from calibridge._rows.sampling_options import sampled_rows
 
 #: Centres, the rows in each, and the sd of their log observed/expected. A sixth are events.
 SPREADS = [(5, 400, 0.2), (12, 400, 0), (12, 400, 0.12), (30, 400, 0.2), (60, 60, 0), (60, 60, 0.2)]
+#: The rows in each of 60 centres, and the mean log-odds of their scores.
+SMALL = {
+    "ten events": (np.full(60, 60), -1.9),
+    "two events": (np.full(60, 60), -3.8),
+    "three events in six rows": (np.full(60, 6), 0),
+    "unequal sizes": (np.geomspace(5, 500, 60).astype(int), -3.8),
+}
+#: The metrics' true means over those centres.
+MEANS = {"observed_expected": 1, "calibration_intercept": 0, "calibration_slope": 1, "auc": 0.75}
 
 
 def grouped(draw, rows, factors, shift=0):
@@ -25,6 +40,16 @@ def grouped(draw, rows, factors, shift=0):
 
 def diagnosis(table, **options):
     return cb.diagnose(table, outcome="y", score="p", group="g", **options)
+
+
+def pooled(table, metric):
+    """A diagnosis's row of `heterogeneity`, without the cost of its other tables."""
+    estimates = []
+    for own in members_of(table["g"]):
+        sample = Sample(checked_rows(table["y"][own], table["p"][own]), MetricOptions())
+        has_area = metric == "auc" and sample.rows.has_both_classes
+        estimates.append(Estimate(sample, auc(sample) if has_area else np.nan, np.nan))
+    return pool_metric(metric, estimates)[0]
 
 
 def one_bad_group(groups, seed):
@@ -71,12 +96,32 @@ def spread(centres, rows, tau, seed):
     draw = np.random.default_rng([11, seed])
     *factors, new = np.exp(draw.normal(0, tau, centres + 1))
     table = grouped(draw, rows, np.array(factors))
-    found = diagnosis(table, metrics="observed_expected").heterogeneity.iloc[0]
+    found = pooled(table, "observed_expected")
     return {
         "differ": found.p_value < 0.05,
         "mean held": found.lower <= 1 <= found.upper,
         "new centre held": found.prediction_lower <= new <= found.prediction_upper,
     }
+
+
+def small_centres(metric, shape, tau, seed):
+    """On the scale of pooling, the centres' true values of the metric have the sd `tau`."""
+    draw, (sizes, mean) = np.random.default_rng([12, seed]), SMALL[shape]
+    group = np.arange(len(sizes)).repeat(sizes)
+    z, effect = draw.normal(mean, 1, len(group)), draw.normal(0, tau, len(sizes))[group]
+    if metric == "observed_expected":
+        z = z.clip(max=0)  # leaves room for twice the risk
+    risks = {
+        "observed_expected": expit(z) * np.exp(effect),
+        "calibration_intercept": expit(z + effect),
+        "calibration_slope": expit(z + effect * (z - mean)),
+        "auc": expit(mean + 0.4),
+    }
+    y = draw.random(len(z)) < risks[metric]
+    if metric == "auc":  # normal classes that are d sds apart have an AUC of Φ(d / √2)
+        z += y * 2**0.5 * ndtri(expit(logit(MEANS[metric]) + effect))
+    found = pooled({"y": y, "p": expit(z), "g": group}, metric)
+    return {"differ": found.p_value < 0.05, "held": found.lower <= MEANS[metric] <= found.upper}
 
 
 def main():
@@ -94,6 +139,9 @@ def main():
     for case in SPREADS:
         rates = pd.DataFrame(spread(*case, seed) for seed in range(200)).mean()
         print("{} centres of {} rows, tau {}:".format(*case), rates.to_dict(), flush=True)
+    for case in itertools.product(MEANS, SMALL, (0, 0.2)):
+        rates = pd.DataFrame(small_centres(*case, seed) for seed in range(200)).mean()
+        print("{}, {}, tau {}:".format(*case), rates.to_dict(), flush=True)
 
 
 if __name__ == "__main__":
