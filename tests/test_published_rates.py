@@ -50,11 +50,11 @@ VERDICTS = pd.DataFrame.from_dict(
 )
 #: From docs/evidence.md: how often groups are said to differ, and the two intervals hold.
 SPREADS = {
-    (5, 400, 0.2): (0.745, 0.95, 0.91),
+    (5, 400, 0.2): (0.75, 0.95, 0.915),
     (12, 400, 0): (0, 0.95, 0.95),
     (12, 400, 0.12): (0.725, 0.95, 0.885),
-    (60, 60, 0): (0, 0.76, 0.835),
-    (60, 60, 0.2): (0.675, 0.685, 0.88),
+    (60, 60, 0): (0, 0.95, 0.95),
+    (60, 60, 0.2): (0.815, 0.93, 0.925),
 }
 #: From docs/evidence.md: how often a shift and a change of slope are caught.
 DRIFT_CAUGHT = {
@@ -70,8 +70,7 @@ REFUSED = {
     ("rare", "min_precision"): 2,
     ("lost_by_group", "min_precision"): 6,
     ("lost_by_group", "min_recall", "max_rate"): 2,
-    ("gain", "min_precision"): 123,
-    ("gain", "min_recall", "max_rate"): 1,
+    ("gain", "min_precision"): 106,
 }
 
 

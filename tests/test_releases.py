@@ -20,8 +20,8 @@ pytestmark = pytest.mark.filterwarnings(
 RELEASES = sorted(path.parent for path in Path(pin.__file__).parent.glob("*/interface.json"))
 #: The only defaults that differ from a release's: the argument, its old default and its new one.
 CHANGED_DEFAULTS = {
-    ("confidence", "None"): ["0.95"],
-    ("censoring", "'independent'"): ["'auto'", "'independent'"],
+    ("confidence", "None"): "0.95",
+    ("censoring", "'independent'"): "'auto'",
 }
 #: The columns that name a row of each stored table, and those whose values are estimates.
 STORED = {
@@ -79,8 +79,7 @@ def test_names_arguments_and_flags_remain(release):
         current = {name: (kind, default) for name, kind, default in after}
         for name, kind, default in before:
             # A required argument may gain a default, but any other default stays.
-            kept = [default] if default else [None, "None"]
-            allowed = CHANGED_DEFAULTS.get((name, default), kept)
+            allowed = [CHANGED_DEFAULTS.get((name, default), default), *["None"] * (not default)]
             assert current.pop(name) in [(kind, value) for value in allowed], call
         assert all(default or "VAR" in kind for kind, default in current.values()), call
 

@@ -19,7 +19,7 @@ def group_parts(study: Study, found: Findings) -> Iterator[Part]:
         return PartRates(rows, np.zeros(len(rows), np.intp)).of_all(alpha)
 
     for test in by_group(found.tests).itertuples():
-        rates = rates_of(study.groups[test.group][test.score].cohort)
+        rates = rates_of(study.groups[test.group][test.score].by_bucket)
         part = Judged.of(settings, rates, test.gap_lower).part(0, "group", test.score, test.group)
         yield part._replace(is_clear=test.verdict == "equivalent")
     for (label, score), rows in study.unfinished.items():

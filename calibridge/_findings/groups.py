@@ -1,12 +1,10 @@
-"""The groups of a diagnosis: how much they differ, and which are beyond the margin."""
-
-from collections.abc import Iterator
+"""The groups of a diagnosis: how much they differ."""
 
 import numpy as np
 import pandas as pd
 
 from calibridge._findings.analysis import Analysis
-from calibridge._findings.findings import Findings, Objection, by_group
+from calibridge._findings.findings import Findings, by_group
 from calibridge._findings.study import Study
 from calibridge._inference.paired import ALPHA
 from calibridge._inference.pooled_metrics import POOLED, Estimate, pool_metric
@@ -41,16 +39,9 @@ def foremost(tests: pd.DataFrame, count: int) -> pd.DataFrame:
     return tests.iloc[np.sort(ranks[:count])]
 
 
-def _objections(found: Findings) -> Iterator[Objection]:
-    for test in by_group(found.tests).itertuples():
-        if test.gap_lower > found.settings._margin_of(test.score):
-            yield Objection("group", test.score, test.group, test.gap_lower)
-
-
 ANALYSIS = Analysis(
     tables=("heterogeneity",),
     is_asked=lambda asked: asked.group is not None,
     takes_ranks=True,
     measure=_heterogeneity,
-    objections=_objections,
 )

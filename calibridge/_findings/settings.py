@@ -65,9 +65,6 @@ class DiagnosisSettings(DesignColumns):
         absolute = self.margin or (math.inf if self._has_margin else 0)
         return Margin(absolute, self.relative_margin or DEFAULT_SHARE)
 
-    def _margin_of(self, s):
-        return 9
-
     def _by_when(self, score: str) -> str:
         """A label to follow a score's name, if the horizons differ."""
         is_own = isinstance(self.horizon, dict)

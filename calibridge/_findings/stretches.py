@@ -23,7 +23,8 @@ def score_parts(study: Study, found: Findings) -> Iterator[Part]:
     labels = dict(zip(study.target.asked.score, settings.classes, strict=False))
     for test in overall(found.tests).itertuples():
         sample = study.overall[test.score]
-        rates = PartRates(sample.cohort, sample.buckets.holding(sample.cohort.scores))
+        rows = sample.by_bucket
+        rates = PartRates(rows, sample.buckets.holding(rows.scores))
         whole = Judged.of(settings, rates.of_all(level(settings)), test.gap_lower)
         yield whole.part(0, ALL_ROWS, test.score, ALL_ROWS)
         if test.score in labels:

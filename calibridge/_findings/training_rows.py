@@ -16,6 +16,7 @@ from calibridge._findings.study import Study
 from calibridge._metrics.sample import MOST_ON_A_SCALE, Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.log_odds import log_odds
+from calibridge._rows.rows import Rows
 
 #: Two standard normals fall within all three with a chance of 0.4%.
 _LEVEL, _SLOPES, _PRODUCT = 0.1, (-0.02, 1.0), 0.0022
@@ -33,12 +34,12 @@ def _measure(study: Study, found: Findings) -> Findings:
 
 
 def _is_fitted(sample: Sample) -> bool:
-    if not (level := abs(_z(sample, 1.0))) < _LEVEL or _has_round_scores(sample):
+    if not (level := abs(_z(sample.by_bucket, 1.0))) < _LEVEL or _has_round_scores(sample):
         return False
     buckets = sample.buckets
     variances = buckets.rows * (buckets.scores * (1 - buckets.scores) + 1e-300)
     centre = np.average(log_odds(buckets.scores, 1e-12), weights=variances)
-    slope = _z(sample, log_odds(sample.cohort.scores, 1e-12) - centre)
+    slope = _z(sample.cohort, log_odds(sample.cohort.scores, 1e-12) - centre)
     return _SLOPES[0] < slope < _SLOPES[1] and level * slope < _PRODUCT
 
 
@@ -51,7 +52,9 @@ def _has_round_scores(sample: Sample) -> bool:
 
 def _are_fitted(classes: list[Sample]) -> bool:
     """A multinomial fit makes every class's level exact, and ``Σ(y - s) ln s`` over them all."""
-    if not all(abs(_z(own, 1.0)) < _LEVEL and not _has_round_scores(own) for own in classes):
+    if not all(
+        abs(_z(own.by_bucket, 1.0)) < _LEVEL and not _has_round_scores(own) for own in classes
+    ):
         return False
     cohorts = [sample.cohort for sample in classes]
     terms = sum((rows.outcomes - rows.scores) * np.log(rows.scores.clip(1e-12)) for rows in cohorts)
@@ -59,8 +62,7 @@ def _are_fitted(classes: list[Sample]) -> bool:
     return _SLOPES[0] * spread.error < mean < _SLOPES[1] * spread.error
 
 
-def _z(sample: Sample, direction: Floats | float) -> float:
-    rows = sample.cohort
+def _z(rows: Rows, direction: Floats | float) -> float:
     mean, spread = rows.mean((rows.outcomes - rows.scores) * direction)
     return mean / (spread.error or np.nan)
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from calibridge._metrics.sample import Sample
+from calibridge._metrics.sample import Sample, counted_rows
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.log_odds import sigmoid
@@ -22,10 +22,9 @@ def coarse_rows(rows: Rows, cuts: Floats) -> Rows:
     """Whatever is constant between these cuts of the score stays exact."""
     if len(rows) <= MANY_ROWS or not rows.variance.is_binomial:
         return rows
-    buckets = bucket_scores(rows.view, _FINE_BUCKETS, rows.view.scores.searchsorted(cuts))
-    outcomes = np.arange(2, dtype=np.int8).repeat(len(buckets))
-    cases = np.append(buckets.rows - buckets.events, buckets.events)
-    return Rows.of(np.tile(buckets.scores, 2), outcomes, cases)
+    return counted_rows(
+        bucket_scores(rows.view, _FINE_BUCKETS, rows.view.scores.searchsorted(cuts))
+    )
 
 
 def coarse_sample(sample: Sample) -> Sample:

@@ -184,9 +184,21 @@ class Sample:
         """Few enough for thousands of bootstrap draws. Graded scores have one for each value."""
         return bucket_scores(self.view, MOST_GRADES if self.is_graded else 160, self.bin_edges)
 
+    @cached_property
+    def by_bucket(self) -> Rows:
+        """The cohort; or, if its rows are independent, as few as keep each bucket's sums."""
+        return counted_rows(self.buckets) if self.cohort.variance.is_binomial else self.cohort
+
     @property
     def bin_edges(self) -> Indices:
         return np.append(self.uniform_bins.edges, self.quantile_bins.edges)
+
+
+def counted_rows(buckets: Buckets) -> Rows:
+    """A row for each bucket's non-events, and one for its events."""
+    outcomes = np.arange(2, dtype=np.int8).repeat(len(buckets))
+    cases = np.append(buckets.rows - buckets.events, buckets.events)
+    return Rows.of(np.tile(buckets.scores, 2), outcomes, cases)
 
 
 def local_fit(view: SortedScores) -> Floats:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations_with_replacement
 from typing import Any, Literal
 
 import numpy as np
@@ -64,15 +65,18 @@ class Design(Units):
             return product(terms, self.case_weights)
         return np.bincount(self.cluster_codes, product(terms, self.weights)).astype(float)
 
-    def products(self, terms: Floats, parts: Indices, others: Floats | None = None) -> Floats:
-        """By part and part of the rows, the sum over units of the products of their totals: of
-        the terms with themselves, or with `others`.
-        """
+    def products(self, terms: Floats, parts: Indices) -> Floats:
+        """By part and part of the rows, the sum over units of the products of their totals."""
+        return self.paired_products([terms], parts)[0]
+
+    def paired_products(self, columns: list[Floats], parts: Indices) -> list[Floats]:
+        """As `products`, of each column of terms with itself and with each later one."""
         if self.cluster_codes is None:
-            totals = self.totals(terms if others is None else others)
-            return np.diag(np.bincount(parts, product(terms, self.weights) * totals))
-        own = self.cluster_totals(terms, parts)
-        return cross_products(own, own if others is None else self.cluster_totals(others, parts))
+            pairs = combinations_with_replacement(columns, 2)
+            terms = (product(a, self.weights) * self.totals(b) for a, b in pairs)
+            return [np.diag(np.bincount(parts, own)) for own in terms]
+        totals = [self.cluster_totals(terms, parts) for terms in columns]
+        return [cross_products(*pair) for pair in combinations_with_replacement(totals, 2)]
 
     def units_in(self, parts: Indices, totals: Counts) -> Floats:
         """As `effective_units`, in each part of the rows, whose weights have these totals."""

@@ -23,12 +23,10 @@ class UnitTotals:
     """The products of the units' totals in each pair of cells, which give any part's variance."""
 
     def __init__(self, design: Design, residuals: Floats, cells: Indices) -> None:
-        ones = np.ones(len(cells))
         self._weights = np.bincount(cells, design.weights)
         self._excess = np.bincount(cells, product(residuals, design.weights))
-        self._of_ones = design.products(ones, cells)
-        self._of_both = design.products(ones, cells, residuals)
-        self.of_residuals = design.products(residuals, cells)
+        products = design.paired_products([np.ones(len(cells)), residuals], cells)
+        self._of_ones, self._of_both, self.of_residuals = products
 
     def units(self, members: Any) -> Floats:
         return (members @ self._weights) ** 2 / (quadratic(members, self._of_ones) + 1e-300)

@@ -29,8 +29,9 @@ def group_sentences(result: Findings, score: str) -> list[str]:
         words = [f"{by} {model_name(score)} is miscalibrated {_where(result, off)}."]
         words += _levels(result, score, off)
     else:
-        words = [f"{by} no single group is flagged{', which clears none' * (not settings.margin)}."]
-    if settings.margin is not None:
+        clears = ", which clears none" * (not settings._has_margin)
+        words = [f"{by} no single group is flagged{clears}."]
+    if settings._has_margin:
         within = tested[tested["verdict"] == "equivalent"]
         where = _where(result, within) if len(within) else "in no group"
         where = "in every group" if len(within) == len(tested) and not untested else where

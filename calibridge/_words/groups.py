@@ -4,14 +4,14 @@ from typing import Any
 
 import pandas as pd
 
-from calibridge._findings.findings import Findings, Objection, by_group, of_model
+from calibridge._findings.findings import Findings, by_group, of_model
 from calibridge._findings.groups import ANALYSIS, MOST_DRAWN, foremost, spread_with_counts
 from calibridge._report import terminal
 from calibridge._report.document import Figure, Grid, Section, intervals, number, p_text
 from calibridge._words.figures import drawn
 from calibridge._words.group_finding import group_sentences
 from calibridge._words.metrics import leading_metrics, metric_columns
-from calibridge._words.phrases import in_groups, model_name, some_of
+from calibridge._words.phrases import some_of
 from calibridge._words.topic import Topic
 
 _MOST_DIAGRAMS, _MOST_FORESTS, _MOST_UNFOLDED = 8, 4, 40
@@ -167,11 +167,6 @@ def _spread(result: Findings) -> list[Section]:
     return [Section(f"Spread by {result.settings.group}", [grid, note])]
 
 
-def _reason(result: Findings, objections: list[Objection]) -> str:
-    where = in_groups(result.settings.group, [str(one.part) for one in objections])
-    return f"{model_name(objections[0].score)} is beyond the margin {where}"
-
-
 def _methods(result: Findings) -> list[str]:
     but = ""
     if left_out := result.settings.groups_left_out:
@@ -181,7 +176,6 @@ def _methods(result: Findings) -> list[str]:
 
 TOPIC = Topic(
     analysis=ANALYSIS,
-    reasons={"group": _reason},
     sentences=group_sentences,
     sections=_sections,
     methods=_methods,
