@@ -29,7 +29,7 @@ def decision_curve(
     follow_up: ArrayLike | None = None,
     horizon: float | None = None,
     competing: Hashable | Iterable[Hashable] | None = None,
-    censoring: str = "independent",
+    censoring: str = "auto",
     pos_label: Hashable | None = None,
 ) -> pd.DataFrame:
     """The net benefit of acting when ``p >= t``: ``(TP - FP * t / (1 - t)) / n``.

@@ -40,7 +40,7 @@ def calibration_curve(
     follow_up: ArrayLike | None = None,
     horizon: float | None = None,
     competing: Hashable | Iterable[Hashable] | None = None,
-    censoring: str = "independent",
+    censoring: str = "auto",
     pos_label: Hashable | None = None,
 ) -> pd.DataFrame:
     """The observed event rate along the scores.

@@ -31,7 +31,7 @@ def calibration_metrics(
     follow_up: ArrayLike | None = None,
     horizon: float | None = None,
     competing: Hashable | Iterable[Hashable] | None = None,
-    censoring: str = "independent",
+    censoring: str = "auto",
     pos_label: Hashable | None = None,
     classes: Iterable[Hashable] | None = None,
     n_bins: int = 10,
@@ -52,8 +52,7 @@ def calibration_metrics(
     sample_weight : array-like of shape (n,), optional
         Frequencies. Metrics with no weighted form are left out, with a warning.
     sampling_weight, cluster, follow_up, horizon, competing, censoring : optional
-        As in `diagnose`, with arrays in place of column names, and one horizon. Here `censoring`
-        defaults to ``"independent"``.
+        As in `diagnose`, with arrays in place of column names, and one horizon.
     pos_label : optional
         The label of the event.
     classes : list of labels, optional
@@ -81,7 +80,8 @@ def calibration_metrics(
     options = MetricOptions.checked(n_bins=n_bins, seed=seed, density=density)
     if classes is not None or has_many_columns(p):
         timing = {"follow_up": follow_up, "horizon": horizon, "competing": competing}
-        refuse_with_classes(pos_label=pos_label, **timing, censoring=censoring != "independent")
+        is_modelled = censoring not in ("auto", "independent")
+        refuse_with_classes(pos_label=pos_label, **timing, censoring=is_modelled)
         names = checks.as_list(CLASS_METRICS if metrics is None else metrics, "metrics")
         names = [checks.as_choice(name, "A metric of classes", CLASS_METRICS) for name in names]
         whole = sampled_class_rows(y, p, classes, sample_weight, sampling_weight, cluster)

@@ -3,6 +3,7 @@
 At the t-th time, a row that is at risk leaves with the chance ``1 - exp(-h[t] r)``, where
 ``r = exp(coefficients · features)``. With no ties the fit is nearly Cox's, and with coefficients of
 0 it is Kaplan and Meier's. The parameters are the logarithm of each h, and then the coefficients.
+Strata share the coefficients, and each has times of its own.
 """
 
 from dataclasses import dataclass
@@ -10,23 +11,20 @@ from functools import cached_property
 
 import numpy as np
 
-from calibridge._numerics.arrays import Flags, Floats, Indices, running_total
+from calibridge._numerics.arrays import Flags, Floats, Indices
+from calibridge._numerics.risk_times import RiskTimes
 
 _MOST_STEPS = 100
 #: Beyond this, a product of two hazards' factors could overflow.
 _LARGEST_LOG = 300
 
 
-def sums_from(places: Indices, values: Floats, last: int = 0) -> Floats:
-    """For each place from 1 to `last` at least, the sum of the values there or later."""
-    return np.bincount(places, values, last + 1)[::-1].cumsum()[::-1][1:]
-
-
 def median_time(times: Floats, leaves: Flags, weights: Floats | None) -> float:
     """Kaplan and Meier's, or NaN. As in R's survival, a stretch at one half gives its middle."""
     distinct, places = np.unique(times, return_inverse=True)
     weights = np.ones(len(times)) if weights is None else weights
-    staying = np.cumprod(1 - np.bincount(places, weights * leaves) / sums_from(places + 1, weights))
+    at_risk = np.bincount(places, weights)[::-1].cumsum()[::-1]
+    staying = np.cumprod(1 - np.bincount(places, weights * leaves) / at_risk)
     reached, passed = (distinct[staying < 0.5 + slack] for slack in (1e-8, -1e-8))
     if not len(reached):
         return np.nan
@@ -38,19 +36,25 @@ class RiskSets:
     #: One row for each feature, on a scale near 1, and near 0 among those that left.
     features: Floats
     weights: Floats
-    #: How many of the times each row stayed through. Those that left did so at the next.
+    times: RiskTimes
+    #: The last place that each row stayed through. Those that left did so at the next.
     stayed: Indices
     leavers: Indices
 
     @cached_property
     def left_at(self) -> Indices:
-        return self.stayed[self.leavers]
+        places = self.stayed[self.leavers]
+        return places - self.times.strata[places]
 
     def among_leavers(self, values: Floats | float) -> Floats:
         return np.bincount(self.left_at, values * self.weights[self.leavers])
 
     def among_stayers(self, values: Floats | float) -> Floats:
-        return sums_from(self.stayed, values * self.weights, int(self.left_at.max()) + 1)
+        return self.times.sums_from(self.stayed, values * self.weights)
+
+    def while_staying(self, by_time: Floats) -> Floats:
+        """By row, the sum over the times that it stayed through."""
+        return self.times.running_total(by_time)[self.stayed]
 
 
 class Hazards:
@@ -64,7 +68,7 @@ class Hazards:
         logs, coefficients = np.split(parameters, [-len(sets.features)])
         self._baseline, self._relative = np.exp(logs), np.exp(coefficients @ sets.features)
         #: Each row's hazard, summed over the times that it stayed through.
-        self.cumulative = self._relative * running_total(self._baseline)[sets.stayed]
+        self.cumulative = self._relative * sets.while_staying(self._baseline)
         self._last = self._baseline[sets.left_at] * self._relative[sets.leavers]
         #: The slope of a leaver's last term of the log-likelihood, in the log of that hazard.
         self._pull = self._last * np.exp(-self._last) / -np.expm1(-self._last)
@@ -109,14 +113,34 @@ class Hazards:
         sets = self._sets
         by_time, coefficients = np.split(direction, [len(self._baseline)])
         by_row = coefficients @ sets.features
-        slopes = self._relative * running_total(-self._baseline * by_time)[sets.stayed]
+        slopes = self._relative * sets.while_staying(-self._baseline * by_time)
         slopes -= self.cumulative * by_row
         slopes[sets.leavers] += self._pull * (by_time[sets.left_at] + by_row[sets.leavers])
         return slopes
 
     def survival(self) -> Floats:
-        """Each row's chance of staying through all the times."""
-        return np.exp(-self._baseline.sum() * self._relative)
+        """Each row's chance of staying through all its stratum's times."""
+        times = self._sets.times
+        whole = times.running_total(self._baseline)[times.ends]
+        return np.exp(-whole[self._sets.stayed] * self._relative)
+
+    def residuals(self, by_time: Floats | float = 1.0) -> Floats:
+        """Each row's martingale residual, with these weights on the times; and under those, the
+        variances of the residuals, as if of Poisson counts.
+        """
+        sets, by_time = self._sets, by_time * np.ones(len(self._baseline))
+        variances = self._relative * sets.while_staying(self._baseline * by_time**2)
+        variances[sets.leavers] += (1 - self._pull) * by_time[sets.left_at] ** 2
+        way = np.append(by_time, np.zeros(len(sets.features)))
+        return np.array([self._row_slopes(way), variances])
+
+    def residuals_of_timing(self) -> Floats:
+        """The same for leaving late and not early, on a scale whose mean square is near 1."""
+        sets, times = self._sets, self._sets.times
+        left = sets.among_leavers(1)
+        so_far = times.running_total(left)
+        shares = (so_far[times.is_time] - left / 2) / so_far[times.ends][times.is_time]
+        return self.residuals(12**0.5 * (shares - 0.5))
 
     def score_residuals(self) -> list[Floats]:
         """By feature. At Kaplan and Meier's parameters, their sum is a log-rank test's."""

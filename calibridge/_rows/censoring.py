@@ -1,18 +1,17 @@
-"""Who was censored before the horizon and when, and how that follows the scores."""
+"""Who was censored before the horizon and when, and whose rows can stand for them."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats, Indices
-from calibridge._numerics.hazards import Hazards, RiskSets
+from calibridge._numerics.risk_times import RiskTimes
+from calibridge._rows.censoring_strata import stops_short, strata_of
 from calibridge._rows.design import Design, Selection
 from calibridge._rows.units import or_ones
 
-#: For a regression spline: up to seven knots, and 15 events for each coefficient (Harrell, 2015).
-_MOST_KNOTS, _CENSORED_EACH = 7, 15
+_INDEPENDENT = Design()
 
 
 @dataclass(frozen=True)
@@ -20,71 +19,71 @@ class Censoring:
     horizon: float
     times: Floats
     is_censored: Flags
-    #: The number of distinct censoring times at which each row was at risk of it.
+    #: The distinct censoring times of each stratum: a group, or several small ones.
+    risk_times: RiskTimes
+    #: Each row's place among those: the last at which it was at risk of censoring.
     exposure: Indices
     #: Each model's log-odds; or no row at all, if censoring is taken to be unrelated to them.
     predictors: Floats
+    #: The censored rows of any group whose follow-up stops short of the horizon.
+    is_unreached: Flags
+    #: By how much uneven weights overstate what the rows can show (Kish, 1965).
+    design_effect: float
 
-    def __post_init__(self) -> None:
+    @classmethod
+    def of(
+        cls,
+        horizon: float,
+        times: Floats,
+        ended: Flags,
+        predictors: Floats,
+        groups: Indices | None = None,
+        design: Design = _INDEPENDENT,
+    ) -> "Censoring":
+        """`ended` marks the times of events, competing or not. At a tied time, they come first."""
+        is_censored, is_unreached = (times < horizon) & ~ended, np.zeros(len(times), dtype=bool)
+        weights, strata = or_ones(design.weights, len(times)), None
+        effect = float(np.average(or_ones(design.case_weights, len(times)), weights=weights))
+        if groups is not None and groups.min() < groups.max():
+            strata = strata_of(groups, times, is_censored, weights, effect)
+            is_unreached = is_censored & stops_short(horizon, groups, strata, times, design)
+        places = RiskTimes.of(times, is_censored, strata)
+        return cls(horizon, times, is_censored, *places, predictors, is_unreached, effect).checked()
+
+    def checked(self) -> "Censoring":
         if self.is_censored.any() and self.times.max() < self.horizon:
             raise InputError(
                 f"No row was followed up to the horizon, {self.horizon:g}: the longest follow-up "
                 f"is {self.times.max():g}."
             )
-
-    @classmethod
-    def of(cls, horizon: float, times: Floats, ended: Flags, predictors: Floats) -> "Censoring":
-        """`ended` marks the times of events, competing or not. At a tied time, they come first."""
-        is_censored = (times < horizon) & ~ended
-        exposure = np.unique(times[is_censored]).searchsorted(times) + is_censored
-        return cls(horizon, times, is_censored, exposure, predictors)
+        return self
 
     def take(self, which: Selection) -> "Censoring":
-        is_censored, exposure = self.is_censored[which], self.exposure[which]
-        # These rows' own censoring times are numbered afresh, which needs no sort.
-        exposure = (np.bincount(exposure, is_censored) > 0).cumsum()[exposure]
-        predictors = self.predictors[:, which]
-        return Censoring(self.horizon, self.times[which], is_censored, exposure, predictors)
+        is_censored = self.is_censored[which]
+        places = self.risk_times.among(self.exposure[which], is_censored)
+        rest = self.predictors[:, which], self.is_unreached[which], self.design_effect
+        return Censoring(self.horizon, self.times[which], is_censored, *places, *rest)
 
-    def fitted(self, drawn: Floats | None) -> Hazards:
-        """On a natural spline of each predictor, since a line misses censoring that bends."""
-        weights = or_ones(drawn, len(self.times))
-        each = int(weights @ self.is_censored + 1e-6) // (_CENSORED_EACH * len(self.predictors))
-        levels = np.linspace(0.05, 0.95, min(each + 1, _MOST_KNOTS))
-        bends = [_bends(predictor, weights, levels) for predictor in self.predictors]
-        return self._hazards(np.vstack([self.predictors, *bends]), weights).fitted()
+    @property
+    def strata(self) -> Indices:
+        return self.risk_times.strata[self.exposure]
 
-    def dependence(self, design: Design) -> float:
-        """Bonferroni's p-value from log-rank score tests of each predictor and of its square, with
-        the sandwich variance of the score residuals (Lin and Wei, 1989).
-        """
-        from scipy.special import stdtr
+    @property
+    def stayed(self) -> Indices:
+        """The last place that each row came through uncensored."""
+        return self.exposure - self.is_censored
 
-        if not self.is_censored.any():
-            return math.nan
-        weights = or_ones(design.weights, len(self.times))
-        straight = _standard(self.predictors, weights)
-        residuals = self._hazards(np.vstack([straight, straight**2]), weights).score_residuals()
-        means = [design.mean(column) for column in residuals]
-        tails = [stdtr(df, -abs(mean) / error) for mean, (error, df) in means if error > 0]
-        return min(2 * len(means) * float(min(tails, default=1)), 1.0)
+    @property
+    def is_last(self) -> Flags:
+        """The censored rows that leave none of their stratum still followed."""
+        ends = self.risk_times.ends
+        is_deserted = np.bincount(self.stayed, minlength=len(ends)) == 0
+        return (is_deserted & (ends == np.arange(len(ends))))[self.exposure]
 
-    def _hazards(self, features: Floats, weights: Floats) -> Hazards:
-        features = _standard(features, weights * self.is_censored)
-        stayed = self.exposure - self.is_censored
-        return Hazards(RiskSets(features, weights, stayed, np.flatnonzero(self.is_censored)))
-
-
-def _bends(values: Floats, weights: Floats, levels: Floats) -> Floats:
-    """With knots at these quantiles."""
-    from calibridge._numerics.penalised_spline import SplineBasis  # which loads SciPy
-
-    order = values.argsort()
-    shares = weights[order].cumsum() / weights.sum()
-    return SplineBasis(np.unique(values[order[shares.searchsorted(levels - 1e-9)]]))(values)[2:]
-
-
-def _standard(features: Floats, weights: Floats) -> Floats:
-    features = features - features[:, :1]  # so that a constant is exactly 0
-    features -= (features @ weights)[:, None] / weights.sum()
-    return features / (features.std(axis=1, keepdims=True) + 1e-9)
+    def stages(self) -> list["Censoring"]:
+        """The censoring that each stratum's own rows can stand for; then any left to all rows."""
+        if not (is_left := self.is_last | self.is_unreached).any():
+            return [self]
+        own = replace(self, is_censored=self.is_censored & ~is_left).take(slice(None))
+        left = Censoring.of(self.horizon, self.times, ~is_left, self.predictors)
+        return [own, replace(left, design_effect=self.design_effect)]

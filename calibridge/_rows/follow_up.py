@@ -1,13 +1,15 @@
 """How each row's outcome came to be known, and the weight that it gains from those that did not."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Flags, Floats, running_total
-from calibridge._numerics.hazards import sums_from
+from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows.censoring import Censoring
+from calibridge._rows.censoring_model import CENSORED_EACH, CensoringModel
 from calibridge._rows.design import Selection
-from calibridge._rows.units import product
+from calibridge._rows.units import or_ones, product
 
 
 class FollowUp:
@@ -20,9 +22,10 @@ class FollowUp:
     weights: Floats | None = None
     #: Whatever else of a row those weights depend on.
     times: Floats | None = None
+    strata: Indices | None = None
     #: G at the horizon: each row's chance of being uncensored until then, if those differ.
     censoring_survival: Floats | None = None
-    #: The share of the rows that the known ones stand for. Only `ByScores` moves it from 1.
+    #: The share of the rows that the known ones stand for. Only a model of scores moves it from 1.
     represented = 1.0
 
     @property
@@ -52,28 +55,43 @@ class _Censored(FollowUp):
 
     def __init__(self, censoring: Censoring, drawn: Floats | None) -> None:
         self._censoring, self._drawn, self.times = censoring, drawn, censoring.times
+        self.strata = censoring.strata
 
     def take(self, which: Selection, drawn: Floats | None) -> FollowUp:
-        return followed(self._censoring.take(which), drawn)
+        return followed(self._censoring.take(which).checked(), drawn)
+
+    def events_among(self, chosen: Flags, outcomes: Floats) -> Floats:
+        """By the chosen rows' own curves."""
+        if chosen.all():
+            return self.completed(outcomes)
+        try:
+            own = self.take(chosen, None if self._drawn is None else self._drawn[chosen])
+        except InputError:  # their curves end before the horizon
+            return outcomes * np.nan
+        events = np.zeros(len(outcomes))
+        events[chosen] = own.completed(outcomes[chosen])
+        return events
 
 
 class KaplanMeier(_Censored):
-    """G is the same for all: ``Π(1 - censored / at risk)`` (Kaplan and Meier, 1958). With competing
-    events, the event rate is then that of Aalen and Johansen (1978).
+    """G is the same throughout a stratum: ``Π(1 - censored / at risk)`` (Kaplan and Meier, 1958).
+    With competing events, its event rate is then that of Aalen and Johansen (1978).
     """
 
     def __init__(self, censoring: Censoring, drawn: Floats | None) -> None:
         super().__init__(censoring, drawn)
         leaving = product(censoring.is_censored.astype(float), drawn)
-        censored = np.bincount(censoring.exposure, leaving)[1:]
+        censored = censoring.risk_times.sums_at(censoring.exposure, leaving)
         at_risk = self._among_those_at_risk(np.ones(len(leaving)))
         self._hazards, self._remaining = censored / at_risk, at_risk - censored
-        kept = np.append(1, np.cumprod(1 - self._hazards))
+        kept = np.exp(censoring.risk_times.running_total(np.log(self._remaining / at_risk)))
         self.weights = ~censoring.is_censored / kept[censoring.exposure]
 
     def _among_those_at_risk(self, values: Floats) -> Floats:
         """At each censoring time, the sum of the values as drawn."""
-        return sums_from(self._censoring.exposure, product(values, self._drawn))
+        return self._censoring.risk_times.sums_from(
+            self._censoring.exposure, product(values, self._drawn)
+        )
 
     def completed(self, values: Floats) -> Floats:
         """``w v + ∫ m dM``, for the censoring martingale M and the mean m of the rows that went on.
@@ -81,21 +99,10 @@ class KaplanMeier(_Censored):
         The integral allows for the weights' being estimated (Bang and Tsiatis, 2000).
         """
         weighted, exposure = self.weights * values, self._censoring.exposure
+        times = self._censoring.risk_times
         imputed = self._among_those_at_risk(weighted) / self._remaining
-        weighted += self._censoring.is_censored * np.append(0, imputed)[exposure]
-        return weighted - running_total(imputed * self._hazards)[exposure]
-
-    def events_among(self, chosen: Flags, outcomes: Floats) -> Floats:
-        """By the chosen rows' own curve."""
-        if chosen.all():
-            return self.completed(outcomes)
-        try:
-            own = self.take(chosen, None if self._drawn is None else self._drawn[chosen])
-        except InputError:  # their curve ends before the horizon
-            return outcomes * np.nan
-        events = np.zeros(len(outcomes))
-        events[chosen] = own.completed(outcomes[chosen])
-        return events
+        weighted += self._censoring.is_censored * times.placed(imputed)[exposure]
+        return weighted - times.running_total(imputed * self._hazards)[exposure]
 
 
 class ByScores(_Censored):
@@ -103,10 +110,10 @@ class ByScores(_Censored):
 
     def __init__(self, censoring: Censoring, drawn: Floats | None) -> None:
         super().__init__(censoring, drawn)
-        self._model = censoring.fitted(drawn)
+        self._model = CensoringModel(censoring, drawn)
         inverse = np.exp(np.where(censoring.is_censored, -np.inf, self._model.cumulative))
         self.represented = float(np.average(inverse, weights=drawn))
-        self.weights, self.censoring_survival = inverse / self.represented, self._model.survival()
+        self.weights, self.censoring_survival = inverse / self.represented, self._model.survival
 
     def completed(self, values: Floats) -> Floats:
         mean = np.average(values, weights=product(self.weights, self._drawn))
@@ -121,7 +128,54 @@ class ByScores(_Censored):
         return weighted + self._model.influence(weighted)
 
 
+class Borrowed(_Censored):
+    """A censored row hands its weight on to those still followed in its stratum (Efron, 1967).
+    Where there are none, or its group stops short of the horizon, all rows stand for it.
+
+    That is a second censoring, of the rows as the first has weighted them. It is calibridge's own:
+    see ``docs/derivations.md``.
+    """
+
+    def __init__(
+        self, censoring: Censoring, drawn: Floats | None, own: Censoring, left: Censoring
+    ) -> None:
+        super().__init__(censoring, drawn)
+        self._first, self._kept = _in_one_stage(own, drawn), ~own.is_censored
+        if np.sum(product(left.is_censored * 1.0, drawn)) < CENSORED_EACH:  # too few for a model
+            left = replace(left, predictors=left.predictors[:0])
+        self.weights = or_ones(self._first.weights, len(self._kept)).copy()
+        carried = product(self.weights, drawn)[self._kept]
+        self._second = _in_one_stage(left.take(self._kept), carried)
+        self.weights[self._kept] *= self._second.weights
+        self.represented = self._first.represented * self._second.represented
+        if len(censoring.predictors):
+            self.censoring_survival = or_ones(self._first.censoring_survival, len(self._kept))
+
+    @property
+    def positivity_violation(self) -> float:
+        """Other groups give an estimate for one that stops short, but they cannot vouch for it."""
+        unreached = float(np.average(self._censoring.is_unreached, weights=self._drawn))
+        return min(super().positivity_violation + unreached, 1.0)
+
+    def completed(self, values: Floats) -> Floats:
+        values = values.astype(float)
+        values[self._kept] = self._second.completed(values[self._kept])
+        return self._first.completed(values)
+
+    def events_among(self, chosen: Flags, outcomes: Floats) -> Floats:
+        if not len(self._censoring.predictors):
+            return super().events_among(chosen, outcomes)
+        events, everyone = outcomes * chosen * 1.0, np.ones(len(chosen), dtype=bool)
+        events[self._kept] = self._second.events_among(everyone[self._kept], events[self._kept])
+        return self._first.events_among(everyone, events)
+
+
 def followed(censoring: Censoring, drawn: Floats | None) -> FollowUp:
+    own, *left = censoring.stages()
+    return Borrowed(censoring, drawn, own, *left) if left else _in_one_stage(own, drawn)
+
+
+def _in_one_stage(censoring: Censoring, drawn: Floats | None) -> FollowUp:
     if not censoring.is_censored.any():
         return FollowUp()
     return (ByScores if len(censoring.predictors) else KaplanMeier)(censoring, drawn)

@@ -38,7 +38,7 @@ class Rows(WeightedRows):
     def order_by_content(self, *more: Floats) -> Indices:
         """An order that depends on what the rows, and `more` columns, hold and on nothing else."""
         drawn = self.design.frequencies, self.design.sampling_weights, self.design.clusters
-        columns = self.follow_up.weights, *drawn, self.follow_up.times
+        columns = self.follow_up.weights, *drawn, self.follow_up.times, self.follow_up.strata
         present = (column for column in columns if column is not None)
         return np.lexsort([*present, *more, self.outcomes, self.scores])
 

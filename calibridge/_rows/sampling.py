@@ -13,6 +13,7 @@ from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._numerics.hazards import median_time
 from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.censoring import Censoring
+from calibridge._rows.censoring_model import dependence
 from calibridge._rows.classes import ClassRows
 from calibridge._rows.design import Design, WeightKind
 from calibridge._rows.follow_up import followed
@@ -42,6 +43,8 @@ class Sampling:
     #: The log-odds of each model, if censoring is taken to follow them.
     censoring_predictors: Floats | None = None
     censoring_p_value: float = math.nan
+    #: Censoring is estimated within each.
+    groups: Indices | None = None
 
     def __post_init__(self) -> None:
         if self.clusters is not None and not self.clusters.any():
@@ -62,19 +65,21 @@ class Sampling:
         if not len(outcomes := self.events[which]):
             raise InputError("Every row has a weight of 0.")
         design = self._design(which)
-        if (censored := self._censored(which)) is None:
+        if (censored := self._censored(which, design)) is None:
             return (Rows if scores.ndim == 1 else ClassRows)(scores[which], outcomes, design)
         outcomes = outcomes * (censored.times <= censored.horizon)
         rows = Rows(scores[which], outcomes, design, followed(censored, design.weights))
         _mention_heavy_rows(rows)
         return rows
 
-    def _censored(self, which: Indices | slice) -> Censoring | None:
+    def _censored(self, which: Indices | slice, design: Design) -> Censoring | None:
         if self.follow_up is None or self.horizon is None:
             return None
         ended, predictors = self._ended, self.censoring_predictors
         predictors = np.empty((0, len(ended))) if predictors is None else predictors
-        return Censoring.of(self.horizon, self.follow_up[which], ended[which], predictors[:, which])
+        columns = self.follow_up[which], ended[which], predictors[:, which]
+        groups = None if self.groups is None else self.groups[which]
+        return Censoring.of(self.horizon, *columns, groups, design)
 
     def for_rivals(self, scores: Iterable[Floats], censoring: str | None) -> "Sampling":
         """With the one kind of censoring weights that these models, and all groups, share."""
@@ -82,9 +87,11 @@ class Sampling:
             return self
         # Scores that are not probabilities are on some such scale already.
         predictors = [log_odds(s, 1e-6) if 0 <= s.min() <= s.max() <= 1 else s for s in scores]
-        modelled, which = replace(self, censoring_predictors=np.array(predictors)), self.counted()
-        censored = modelled._censored(which)
-        p_value = censored.dependence(self._design(which)) if censored else math.nan
+        # A copy of a model would only take knots from the others.
+        distinct = np.array([*{values.tobytes(): values for values in predictors}.values()])
+        modelled, which = replace(self, censoring_predictors=distinct), self.counted()
+        censored = modelled._censored(which, design := self._design(which))
+        p_value = dependence(censored, design) if censored else math.nan
         is_dependent = p_value < DEPENDENT_CENSORING
         if censoring == "independent" and is_dependent:
             caution(

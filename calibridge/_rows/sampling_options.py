@@ -79,12 +79,13 @@ def sampled_rows(
     follow_up: ArrayLike | None,
     horizon: float | None,
     competing: Any = None,
-    censoring: str = "independent",
+    censoring: str = "auto",
     *,
     any_range: bool = False,
 ) -> Rows:
     """Check the arrays of a public function."""
-    competing, kind = checked_timing(follow_up, horizon, competing, censoring, "independent")
+    idle = "independent" if censoring == "independent" else "auto"  # neither needs follow_up
+    competing, kind = checked_timing(follow_up, horizon, competing, censoring, idle)
     if horizon is not None:
         follow_up = in_days(follow_up, "follow_up", unit_of(horizon))[0]
         horizon = as_horizon(horizon)

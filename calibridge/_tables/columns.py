@@ -228,13 +228,15 @@ def select_columns(
         found = {role: c[source] for role, c in found.items() if c is not None} | {"weight": cases}
     clusters = code_clusters([named[name] for name in design.cluster]) if design.cluster else None
     weight, sampling_weight, times = map(found.get, ("weight", "sampling_weight", "follow_up"))
-    sampling = Sampling(events, weight, sampling_weight, clusters, times, competing=competes)
+    codes, labels = (None, []) if group is None else code_groups(named[group])
+    sampling = Sampling(
+        events, weight, sampling_weight, clusters, times, competing=competes, groups=codes
+    )
     rivals = {
         own: replace(sampling, horizon=time).for_rivals([values[s] for s in own], design.censoring)
         for time, own in design.by_horizon(values).items()
     }
     _mention_doubts(sampling, {} if classes else values)
-    codes, labels = (None, []) if group is None else code_groups(named[group])
     by_role = {role: found[role] for role in amounts or {}}
     return Columns(table, event, values, sampling, codes, labels, by_role, rivals, unit)
 

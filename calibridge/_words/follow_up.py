@@ -7,6 +7,7 @@ from calibridge._findings.findings import Findings
 from calibridge._findings.follow_up import ANALYSIS
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Grid, Section, intervals, listing
+from calibridge._rows.censoring_strata import FEW_CASES, SMALL_SHARE
 from calibridge._rows.checks import count
 from calibridge._rows.sampling import DEPENDENT_CENSORING
 from calibridge._words.phrases import model_name, p_phrase, share_text, some_of
@@ -36,23 +37,34 @@ def _competing_text(result: Findings) -> str:
     return f"{result.settings.outcome} = {listing(map(str, result.settings.competing), 'or')}"
 
 
-def _censoring_sentences(row: Any) -> list[str]:
+def _within(result: Findings) -> str:
+    return "" if result.settings.group is None else " within each group"
+
+
+def _unreached_sentences(row: Any, within: str) -> list[str]:
+    words = [
+        f"No known row stands for {row.unreached:.0%} of the rows, so smallest_margin counts those "
+        "as wholly wrong.",
+        *["Other estimates may be biased too. An earlier horizon would reach more."] * bool(within),
+    ]
+    return words * (row.unreached > _WORTH_SAYING)
+
+
+def _censoring_sentences(row: Any, within: str) -> list[str]:
     """Which weights were used at one horizon, and why."""
     if not row.lost:
         return ["No row was lost before then."]
     lost, p_value = f"the {count(row.lost, 'row')} lost before then", p_phrase(row.loss_p_value)
     if row.censoring == "score":
-        unreached = (
-            f"No known row stands for {row.unreached:.0%} of the rows, so smallest_margin counts "
-            "those as wholly wrong."
-        )
         shown = "follows" if row.loss_p_value < ALPHA else "is not shown to follow"
         return [
             f"Loss to follow-up {shown} the scores ({p_value}). Weights from a model of loss given "
-            f"the scores allow for {lost}, though not for loss that depends on anything else.",
-            *[unreached] * (row.unreached > _WORTH_SAYING),
+            f"the scores{within} allow for {lost}, though not for loss that depends on anything "
+            "else."
         ]
-    words = [f"Kaplan-Meier weights allow for {lost}, taking censoring as independent of risk."]
+    words = [
+        f"Kaplan-Meier weights{within} allow for {lost}, taking censoring as independent of risk."
+    ]
     if row.loss_p_value < ALPHA:
         follows = "follows" if row.loss_p_value < DEPENDENT_CENSORING else "may follow"
         words.append(
@@ -64,10 +76,11 @@ def _censoring_sentences(row: Any) -> list[str]:
 
 def follow_up_sentences(result: Findings) -> list[str]:
     """They go on from the number of events by the first horizon."""
-    settings, words = result.settings, list[str]()
+    settings, within, words = result.settings, _within(result), list[str]()
     for row, when in horizons(result):
         words += [f"By {when}, there are {count(row.events, 'event')}."] * bool(words)
-        words += [*_censoring_sentences(row), f"The observed risk is {share_text(row.observed)}."]
+        words += [*_censoring_sentences(row, within), *_unreached_sentences(row, within)]
+        words.append(f"The observed risk is {share_text(row.observed)}.")
     if settings.competing:
         name = f"competing event, {_competing_text(result)}"
         is_seen = any(row.competing for row, _ in horizons(result))
@@ -104,10 +117,13 @@ def _methods(result: Findings) -> list[str]:
     if has_competing:
         words.append(f"Competing events ({_competing_text(result)}) counted as non-events.")
     risk = "Aalen-Johansen" if has_competing else "Kaplan-Meier"
+    within = _within(result)
     sources = {
-        "independent": f"a Kaplan-Meier curve, so the observed risk is the {risk} estimate",
-        "score": "a proportional hazards model (Prentice-Gloeckler) on a natural spline of the "
-        "predictions' log-odds, with one degree of freedom for every 15 censored, from one to six",
+        "independent": f"a Kaplan-Meier curve{within}, so the observed risk is the "
+        f"{'stratified ' * bool(within)}{risk} estimate",
+        "score": f"a proportional hazards model (Prentice-Gloeckler){within} on a natural spline "
+        "of the predictions' log-odds, with one degree of freedom for every 15 censored, from one "
+        "to six, and with any change points that met Schwarz's criterion",
     }
     censored = [row for row, _ in each if row.lost]
     for kind, source in sources.items():
@@ -117,11 +133,16 @@ def _methods(result: Findings) -> list[str]:
                 f"{when}, observations were weighted by the inverse probability of remaining "
                 f"uncensored, from {source}."
             )
+    if censored and within:
+        words.append(
+            f"Groups with under {FEW_CASES} observations and under {SMALL_SHARE:.0%} of all were "
+            "pooled with those censored at a similar rate."
+        )
     if censored:
         p_values = listing(p_phrase(row.loss_p_value) for row in censored)
         rule = f"; it was modelled only if p < {DEPENDENT_CENSORING}"
         tested = "Dependence of censoring on the predictions was tested by log-rank tests"
-        words.append(f"{tested} ({p_values}){rule * (settings.censoring == 'auto')}.")
+        words.append(f"{tested}{within} ({p_values}){rule * (settings.censoring == 'auto')}.")
     return [*words, "Median follow-up was estimated by the reverse Kaplan-Meier method."]
 
 

@@ -110,7 +110,7 @@ peer_risk_regression <- function(time, status, horizon, p, q, predictors = NULL)
   )
 }
 
-# The predictors of loss, as docs/uncertainty.md describes them.
+# The predictors of loss, as docs/uncertainty.md describes them, where it has no jump.
 peer_loss_splines <- function(scores, is_lost, weight) {
   count <- min(1 + sum(weight * is_lost) %/% (15 * length(scores)), 7)
   do.call(cbind, lapply(scores, function(score) {
@@ -122,16 +122,18 @@ peer_loss_splines <- function(scores, is_lost, weight) {
 }
 
 # Each row's chance of not having been lost by the time `until`.
-peer_unlost <- function(until, is_lost, weight, predictors) {
+peer_unlost <- function(until, is_lost, weight, predictors, group) {
   if (is.null(predictors)) {
-    fit <- survival::survfit(survival::Surv(until, is_lost) ~ 1, weights = weight)
-    return(stepfun(fit$time, c(1, fit$surv))(until))
+    fits <- survival::survfit(survival::Surv(until, is_lost) ~ group, weights = weight)
+    own <- function(i, at) stepfun(fits[i]$time, c(1, fits[i]$surv))(at)
+    return(unsplit(Map(own, seq_len(nlevels(group)), split(until, group)), group))
   }
   # Prentice and Gloeckler's model is a binary regression on each row at each time of loss.
-  visits <- sort(unique(until[is_lost]))
-  at_risk <- which(outer(until, visits, ">="), arr.ind = TRUE)
+  visits <- unique(data.frame(until, group)[is_lost, ])
+  is_at_risk <- outer(until, visits$until, ">=") & outer(group, visits$group, "==")
+  at_risk <- which(is_at_risk, arr.ind = TRUE)
   row <- at_risk[, 1]
-  leaves <- is_lost[row] & until[row] == visits[at_risk[, 2]]
+  leaves <- is_lost[row] & until[row] == visits$until[at_risk[, 2]]
   x <- model.matrix(~ factor(at_risk[, 2]) + predictors[row, ])
   # With this link, glm stops while the tenth digit still moves. Each restart takes one more step.
   fit <- NULL
@@ -143,14 +145,15 @@ peer_unlost <- function(until, is_lost, weight, predictors) {
 
 # No package gives every metric of a censored, weighted and clustered cohort. So this takes R's
 # censoring weights, and differentiates each estimate by each cluster's weight.
-peer_censored <- function(time, status, horizon, p, q, weight, cluster, loss_follows = NULL) {
+peer_censored <- function(time, status, horizon, p, q, weight, cluster, loss_follows = NULL,
+                          group = rep(1, length(time))) {
   y <- as.numeric(status == 1 & time <= horizon)
   is_lost <- status == 0 & time < horizon
   # At a tied time, events come first.
   until <- rank(time, ties.method = "min") + is_lost / 2
   predictors <- if (length(loss_follows)) peer_loss_splines(loss_follows, is_lost, weight)
   estimates <- function(weight) {
-    known <- weight * (!is_lost) / peer_unlost(until, is_lost, weight, predictors)
+    known <- weight * (!is_lost) / peer_unlost(until, is_lost, weight, predictors, factor(group))
     logistic <- function(formula) {
       tail(coef(glm(formula, quasibinomial(), weights = known, control = peer_glm_control())), 1)
     }

@@ -9,6 +9,7 @@ from scipy.special import logit
 import calibridge as cb
 from benchmarks.follow_up import data_set
 from calibridge._rows.censoring import Censoring
+from calibridge._rows.censoring_model import dependence
 from calibridge._rows.design import Design
 from tests.helpers.design_answers import (
     COHORT,
@@ -102,7 +103,7 @@ def test_with_two_scores_each_has_its_own_chance_of_loss():
     [("auto", "score", 0.5), ("score", "score", 0.5), ("independent", "independent", 50 / 120)],
 )
 @pytest.mark.filterwarnings("ignore:Loss to follow-up before 5 follows")
-def test_tables_default_to_auto_and_arrays_to_independent(censoring, used, risk):
+def test_tables_and_arrays_default_to_auto(censoring, used, risk):
     options = COMPETING | {"score": "p", "horizon": 5, "weight": "cases"}
     options |= {} if censoring == "auto" else {"censoring": censoring}
     found = cb.diagnose(TWO_SCORES, metrics="auc", **options).follow_up.iloc[0]
@@ -110,7 +111,7 @@ def test_tables_default_to_auto_and_arrays_to_independent(censoring, used, risk)
     rule = cb.fit_rule(TWO_SCORES, cost_fp=1, cost_fn=1, method="isotonic", **options)
     assert f"competing '2' and censoring '{used}'" in " ".join(str(rule).split())
     given = {"sample_weight": TWO_SCORES.cases, "thresholds": 0}
-    given |= {} if censoring == "independent" else {"censoring": censoring}
+    given |= {} if censoring == "auto" else {"censoring": censoring}
     assert of_arrays(cb.decision_curve, TWO_SCORES, **given).act_on_all[0] == pytest.approx(risk)
 
 
@@ -139,6 +140,7 @@ def test_each_group_has_its_own_model_of_loss():
         assert_allclose(found[found.group == str(label)][columns], alone[columns])
 
 
+@pytest.mark.filterwarnings("ignore:A few rows carry")  # nine of each row make jumps of chance ones
 def test_a_constant_score_gives_kaplan_meier_and_a_copy_of_a_model_adds_nothing():
     rows, given = ROWS.assign(flat=0.3, copy=ROWS.p, weight=9), {"metrics": ["brier"]}
     flat = diagnose(rows, score="flat", **given, **BY_SCORE)
@@ -235,6 +237,6 @@ def test_auto_seldom_moves_results_when_loss_is_independent(rows, hazard, cluste
         )
         times = np.append(2, np.minimum(event, loss)[1:])
         losses = Censoring.of(1, times, event <= loss, z[None])
-        p_values.append(losses.dependence(Design(clusters=centre)))
+        p_values.append(dependence(losses, Design(clusters=centre)))
     for level in (0.001, 0.05):
         assert np.mean(np.array(p_values) < level) <= at_most(level, 5000)

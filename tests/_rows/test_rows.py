@@ -29,6 +29,7 @@ PARTS = [
     {"": {}, "censored": {"follow_up": DRAW.integers(1, 12, SIZE) * 1.0, "horizon": HORIZON}},
 ]
 TIMES = PARTS[-1]["censored"]["follow_up"]
+PARTS[-1]["grouped"] = PARTS[-1]["censored"] | {"groups": np.arange(SIZE) % 3}
 SUBSET = np.flatnonzero(DRAW.random(SIZE) < 0.6)
 
 
@@ -53,11 +54,13 @@ def cases_of(given):
 
 
 def shares_by_hand(given, which, drawn):
-    """Each row that is lost hands its weight on to those still followed (Efron, 1967)."""
+    """A lost row hands its weight on to those of its group still followed (Efron, 1967)."""
     weights, times = drawn.copy(), given.get("follow_up", np.full(SIZE, HORIZON))[which]
     is_censored = (times < HORIZON) & (EVENTS[which] == 0)
-    for time in np.unique(times[is_censored]):
-        leaving, later = is_censored & (times == time), times > time
+    groups = given.get("groups", np.zeros(SIZE))[which]
+    for time, group in sorted({*zip(times[is_censored], groups[is_censored], strict=True)}):
+        leaving, later = (of & (groups == group) for of in (times == time, times > time))
+        leaving &= is_censored
         weights[later] *= 1 + weights[leaving].sum() / weights[later].sum()
         weights[leaving] = 0
     return weights / weights.sum()

@@ -9,6 +9,7 @@ import calibridge as cb
 from tests.reference import FOLDER
 
 COHORT = pd.read_csv(FOLDER / "design_rows.csv")
+REGIONS = COHORT.assign(region=COHORT.site % 3)
 ANSWERS = pd.read_csv(FOLDER / "design_answers.csv")
 DESIGNS = {
     "independent": {},
@@ -27,15 +28,15 @@ each_design = pytest.mark.parametrize("design", DESIGNS)
 
 
 @cache
-def ours(design, horizon=None, censoring=None):
+def ours(design, horizon=None, censoring=None, group=None):
     """With a kind of `censoring`, the follow-up is the one that has competing events."""
     timing = {"outcome": "event", "follow_up": "time"} if horizon else {"outcome": "y"}
     if censoring:
         timing = COMPETING | {"censoring": censoring}
     options = {"metrics": METRICS, "n_resamples": 1, "horizon": horizon, **DESIGNS[design]}
-    found = cb.diagnose(COHORT, score=["p", "q"], **timing, **options)
+    found = cb.diagnose(REGIONS, score=["p", "q"], group=group, **timing, **options)
     gaps = found.differences.assign(metric=found.differences.metric + "_difference")
-    both = pd.concat([found.metrics.query("score == 'p'"), gaps])
+    both = pd.concat([found.metrics.query("score == 'p'"), gaps]).query("group == '(all)'")
     return both.set_index("metric").rename(columns={"value": "estimate"})
 
 

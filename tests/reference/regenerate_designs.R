@@ -41,6 +41,9 @@ for (design in c("independent", "cluster", "sampling_weight", "both")) with(rows
   keep(design, "aalen_johansen", peer_aalen_johansen(years, status, 5, weight, cluster))
   keep(design, "competing", peer_censored(years, status, 5, p, q, weight, cluster))
   keep(design, "score", peer_censored(years, status, 5, p, q, weight, cluster, list(p, q)))
+  within <- function(...) peer_censored(years, status, 5, p, q, weight, cluster, ..., group = site %% 3)
+  keep(design, "competing_by_group", within())
+  keep(design, "score_by_group", within(list(p, q)))
   if (design == "independent") {
     keep(design, "riskRegression_competing", peer_risk_regression(years, status, 5.5, p, q))
     untied <- years + 0.1 * (status == 0) + seq_len(n) / 1e4

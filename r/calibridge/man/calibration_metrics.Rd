@@ -33,8 +33,7 @@ decision_curve(y, p, thresholds = NULL, ...)
       independent.}
     \item{\code{follow_up}, \code{horizon}}{Each row's time to the event or to censoring, and the
       time that the scores are for, as a number in the same units.}
-    \item{\code{competing}, \code{censoring}}{As in \code{\link{diagnose}}, but \code{censoring}
-      defaults to \code{"independent"}.}
+    \item{\code{competing}, \code{censoring}}{As in \code{\link{diagnose}}.}
   }
   \code{calibration_metrics} also takes:
   \describe{
