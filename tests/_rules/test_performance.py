@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,7 +57,8 @@ def test_rows_that_were_lost_count_in_the_share_acted_on(group):
     )
     rows = kinds.loc[kinds.index.repeat(kinds["count"])]
     options = {"follow_up": "time", "horizon": 8, "cost_fp": 1, "cost_fn": 1, "method": "none"}
-    with pytest.warns(cb.CalibrationWarning, match="follows the scores"):
+    # Within the south, loss does not follow the scores.
+    with nullcontext() if group else pytest.warns(cb.CalibrationWarning, match="follows the sco"):
         rule = fit(rows, group=group, censoring="independent", **options)
     found = rule.frames()["performance"].set_index("measure").value
     assert found["rate"] == pytest.approx(100 / 200)
