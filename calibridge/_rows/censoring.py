@@ -59,6 +59,7 @@ class Censoring:
         return self
 
     def take(self, which: Selection) -> "Censoring":
+        which = np.arange(len(self.times))[which]  # positions are quicker than flags
         is_censored = self.is_censored[which]
         places = self.risk_times.among(self.exposure[which], is_censored)
         rest = self.predictors[:, which], self.is_unreached[which], self.design_effect
