@@ -18,6 +18,7 @@ from calibridge._rows.sampling import Sampling
 from calibridge._tables.columns import Columns, column_of, select_columns
 from calibridge._tables.dates import period_codes
 from calibridge._tables.loading import Table
+from calibridge._tables.names import names_grades
 
 _MOST_CASES = 1e15
 
@@ -41,6 +42,7 @@ def load_study(data: Table, target: Target) -> Study:
         classes=asked.classes,
         drop_missing=asked.drop_missing,
         any_range=takes_ranks,
+        also=names_grades,
     )
     columns, ranks_only = _ranked(columns) if takes_ranks else (columns, False)
     clusters = {column_of(columns.table, name).name for name in asked.cluster}

@@ -133,6 +133,7 @@ def select_columns(
     any_range: bool = False,
     features_but: Iterable[str] | None = None,
     amounts: Mapping[str, tuple[str, Callable[[pd.Series, str], Floats]]] | None = None,
+    also: Callable[[str], bool] = lambda name: False,
 ) -> Columns:
     """Check every named column, and report all their faults in one error.
 
@@ -140,6 +141,7 @@ def select_columns(
     `features` are read as they are, and may have missing values.
     With `features_but`, a file's other columns are read too, and those named in it stay text.
     `amounts` has, by role, the name and the check of any further column of numbers.
+    A file's columns whose names satisfy `also` are read as labels, and left unchecked.
     """
     scores = list(scores)
     measures: dict[str, tuple[str | None, Callable[[pd.Series, str], Floats]]] = {
@@ -161,6 +163,7 @@ def select_columns(
         [*labels, *(features_but or ()), *[outcome] * bool(classes)],
         keep_others=features_but is not None,
         amounts=[name for name, _ in (amounts or {}).values()],
+        also=also,
     )
     named = {name: column_of(table, name) for name in (*numbers, *labels)}
     check_roles(named, outcome, scores, design)
