@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 BIBLIOGRAPHY = ROOT / "docs/bibliography.md"
 #: What follows the authors in "Holm (1979)", "Holm's (1979)" and "(Holm, 1979)".
 YEAR = re.compile(r"(?:'s?)? \((1[89]\d\d|20\d\d)\)|, (1[89]\d\d|20\d\d)[);]")
-ENDS_IN_AUTHOR = re.compile(r"\b([A-Z][a-z]\w*|and others)$")
+ENDS_IN_AUTHOR = re.compile(r"\b([A-ZÖ][a-z]\w*|and others)$")
 
 
 def citations(text):

@@ -107,7 +107,9 @@ class Classes(Target):
         labels = {ALL_ROWS: ALL_ROWS} | dict(zip(self.asked.score, self.asked.classes, strict=True))
         places = {group: place for place, group in enumerate(parts["group"].unique())}
         table = pd.concat([whole.assign(score=ALL_ROWS), parts[parts["score"] != TOP_LABEL]])
-        table = table[parts.columns].assign(label=table["score"].map(labels))
+        table = table[parts.columns]
+        released = len(parts.columns.difference(["margin"]))  # columns that keep their places
+        table.insert(released, "label", table["score"].map(labels))
         table = table.sort_values("group", key=lambda groups: groups.map(places), kind="stable")
         return table.reset_index(drop=True)
 

@@ -11,7 +11,7 @@ _LEAST_VARIANCE = 5
 def clearest_jump(
     values: Floats, features: Floats, residuals: Floats, variances: Floats
 ) -> tuple[float, float]:
-    """The greatest deviance of a step over all cuts of the values, and the last value below that cut.
+    """The greatest deviance of a step at any cut of the values, and the last value below it.
 
     U is the sum of the martingale residuals up to the cut (Lin, Wei and Ying, 1993). V is the sum
     of their variances, less the part that the fit of a constant and the `features` takes up. The

@@ -134,6 +134,8 @@ def size_sentences(result: Findings, test: Any) -> list[str]:
         ]
     if test.gap_lower > margin and result._of_parts._wholes[test.score].excess > 1:
         return [gap, f"{least}, which is beyond {yours}."]
+    if any(p.excess > 1 and p.objection.score == test.score for p in result._of_parts._judged):
+        return [gap, f"That average is not shown to be within {yours}."]  # more rows are no cure
     if test.verdict == "inconclusive":
         more = _more_rows(rows_to_reach(result, test, margin), "would show it, if it is calibrated")
         return [gap, f"That limit is too wide to show that it is within {yours}.", *more]

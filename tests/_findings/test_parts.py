@@ -124,7 +124,9 @@ def test_a_group_that_is_not_followed_to_the_horizon_fails_on_its_events_so_far(
 
 
 def test_a_silent_alarm_does_not_excuse_the_latest_periods():
-    found = drawn("last_month")[0]
+    table = pd.DataFrame({"d": pd.date_range("2024", periods=24, freq="MS"), "p": 0.2, "n": 2000})
+    table["y"] = [400] * 23 + [510]
+    found = diagnosis(table, trials="n", date="d", margin=0.02)
     assert not found.periods.alarm.any()
     assert "fails in the latest periods" in words(found)
     assert "raised no alarm" not in words(found)

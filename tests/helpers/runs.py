@@ -6,7 +6,8 @@ PROGRAM = [sys.executable, "-m", "calibridge"]
 METRICS = "metrics t.csv --outcome y --score good"
 CONTEST = "contest t.csv --outcome y --score good --seeds 3 --cost-ratio 2 --size 100"
 DIAGNOSIS = {"settings.json", "report.html"} | {
-    f"{name}.csv" for name in ("metrics", "differences", "tests", "curves", "net_benefit")
+    f"{name}.csv"
+    for name in ("metrics", "differences", "tests", "objections", "curves", "net_benefit")
 }
 
 

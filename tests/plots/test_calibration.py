@@ -30,7 +30,7 @@ def test_events_rise_and_the_others_hang(table):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_rare_events_are_spread_over_the_axes(sign):
-    draw = np.random.default_rng(0)
+    draw = np.random.default_rng(1)
     p = expit(sign * draw.normal(-7, 1.2, 20_000))
     found = diagnosis({"y": draw.random(len(p)) < p, "p": p})
     ax = cb.plots.calibration(found, ax=Figure().subplots())

@@ -18,7 +18,9 @@ test_that("designs reach the functions of vectors", {
   expect_equal(brier$value, weighted.mean((p - rows$y)^2, rows$amount))
   in_order <- rows[order(rows$time), ]
   risk <- 1 - prod((1 - in_order$y / 400:1)[in_order$time <= 4])
-  curve <- decision_curve(rows$y, p, 0, follow_up = rows$time, horizon = 4)
+  curve <- decision_curve(rows$y, p, 0,
+    follow_up = rows$time, horizon = 4, censoring = "independent"
+  )
   expect_equal(curve$act_on_all, risk)
   smooth <- function(...) calibration_curve(rows$y, p, method = "smooth", ...)
   both <- smooth(cluster = rows[c("patient", "site")])
