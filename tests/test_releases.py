@@ -151,6 +151,10 @@ def test_results_folders_keep_their_files_columns_and_estimates(
         then, now = (read(folder, f"{kind}/settings.json") for folder in (release, tmp_path))
         assert then.keys() <= now.keys()
         assert (then["version"], then["kind"]) == (now["version"], now["kind"])
+        if kind == "class-diagnosis":  # margins in probability are now beside their verdicts
+            margins = pd.read_csv(tmp_path / kind / "tests.csv", index_col="score")["margin"]
+            stored = pd.Series(then["settings"].pop("margin")).drop("(top label)")
+            assert_allclose(margins[stored.index], stored)
         assert then["settings"].items() <= now["settings"].items()
     for name in (name for name in STORED if (release / f"{name}.csv").exists()):
         keys, columns = STORED[name]
