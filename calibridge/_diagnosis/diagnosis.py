@@ -81,7 +81,8 @@ def _as_it_was_judged(found: Findings) -> Findings:
             for f in found.features.itertuples()
         ]
     listed = tuple(
-        Part(Objection(*key), gap / (margins[key[1]] + 1e-300), False) for *key, gap in gaps
+        Part(Objection(reason, score, part), gap / (margins[score] + 1e-300), False)
+        for reason, score, part, gap in gaps
     )
     found = found if found.grades is None else found._with(grades=found.grades.assign(name=""))
     tests = found.tests.assign(margin=found.tests["score"].map(margins))

@@ -86,7 +86,7 @@ def _by_group(
             "them as sampling_weight (--sampling-weight)."
         )
     groups: Groups = {label: {} for label in (ALL_ROWS, *members)}
-    unfinished = {}
+    unfinished: dict[tuple[str, str], Rows] = {}
 
     def add(label: str, which: Indices | slice, scores: tuple[str, ...], by: Sampling) -> None:
         rows, kept = by.rows(columns.scores[scores[0]], which), by.counted(which)

@@ -46,7 +46,7 @@ def _along(found: Findings, score: str, sample: Sample, rates: PartRates) -> lis
 
     def judged(members: Flags, *, if_beyond: bool) -> Iterator[Part]:
         own = Judged.of(settings, rates.of(members, level(settings) / 2 / max(len(members), 1)))
-        for place in np.flatnonzero((own.excess > 1) | (not if_beyond)):
+        for place in np.flatnonzero((own.excess > 1) | (not if_beyond)).tolist():
             first, last = np.flatnonzero(members[place])[[0, -1]]
             if first == last and any(names):
                 yield own.part(place, "grade", score, names[first])

@@ -47,7 +47,7 @@ def _has_round_scores(sample: Sample) -> bool:
     """One value, or a few that were set by hand. Whole events can equal what such scores expect."""
     values = sample.buckets.scores
     is_round = abs(values - values.round(3)).max() < 1e-7
-    return len(values) == 1 or (len(values) <= MOST_ON_A_SCALE and is_round)
+    return len(values) == 1 or (len(values) <= MOST_ON_A_SCALE and bool(is_round))
 
 
 def _are_fitted(classes: list[Sample]) -> bool:

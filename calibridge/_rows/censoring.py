@@ -61,9 +61,16 @@ class Censoring:
     def take(self, which: Selection) -> "Censoring":
         which = np.arange(len(self.times))[which]  # positions are quicker than flags
         is_censored = self.is_censored[which]
-        places = self.risk_times.among(self.exposure[which], is_censored)
-        rest = self.predictors[:, which], self.is_unreached[which], self.design_effect
-        return Censoring(self.horizon, self.times[which], is_censored, *places, *rest)
+        risk_times, exposure = self.risk_times.among(self.exposure[which], is_censored)
+        return replace(
+            self,
+            times=self.times[which],
+            is_censored=is_censored,
+            risk_times=risk_times,
+            exposure=exposure,
+            predictors=self.predictors[:, which],
+            is_unreached=self.is_unreached[which],
+        )
 
     @property
     def strata(self) -> Indices:

@@ -27,8 +27,9 @@ def strata_of(
     is_small = (sizes < min(FEW_CASES, SMALL_SHARE * weights.sum()))[groups]
     if not is_small.any():
         return groups
-    small = (column[is_small] for column in (groups, times, is_censored, weights / design_effect))
-    powers = np.rint(np.log(_relative_rates(*small)) / np.log(_ALIKE)).astype(np.intp)
+    cases = weights[is_small] / design_effect
+    rates = _relative_rates(groups[is_small], times[is_small], is_censored[is_small], cases)
+    powers = np.rint(np.log(rates) / np.log(_ALIKE)).astype(np.intp)
     strata = groups.astype(np.intp)
     strata[is_small] = len(sizes) + powers - powers.min()
     return strata

@@ -146,7 +146,7 @@ class Borrowed(_Censored):
         self.weights = or_ones(self._first.weights, len(self._kept)).copy()
         carried = product(self.weights, drawn)[self._kept]
         self._second = _in_one_stage(left.take(self._kept), carried)
-        self.weights[self._kept] *= self._second.weights
+        self.weights[self._kept] *= or_ones(self._second.weights, len(carried))
         self.represented = self._first.represented * self._second.represented
         if len(censoring.predictors):
             self.censoring_survival = or_ones(self._first.censoring_survival, len(self._kept))

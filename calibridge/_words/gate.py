@@ -55,7 +55,7 @@ def _worst(result: Findings, places: dict[str, Place]) -> list[str]:
 
 
 def _left_open(result: Findings, places: dict[str, Place]) -> list[str]:
-    names = defaultdict(dict[str, None])
+    names: dict[str, dict[str, None]] = defaultdict(dict)
     for one, _, is_clear in result._judged:
         if not is_clear and one.reason != ALL_ROWS:
             names[one.reason][one.part] = None
