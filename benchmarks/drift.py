@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit, ndtr
 
 from calibridge._inference.drift import log_evidence
-from calibridge._inference.margin import Margin
+from calibridge._numerics.margin import Margin
 from calibridge._rows.sampling import Sampling
 
 MONTHS, ROWS = 24, 1000

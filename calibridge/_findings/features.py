@@ -17,7 +17,7 @@ from calibridge._findings.study import Study
 from calibridge._inference.paired import ALPHA, holm
 from calibridge._inference.scan import most_deviant, rates
 from calibridge._metrics.smooth_curve import SmoothCurve
-from calibridge._numerics.arrays import Flags, Floats
+from calibridge._numerics.arrays import Flags
 from calibridge._rows.strata import Strata, Tally
 from calibridge._tables.segments import Cells, cells_of
 
@@ -109,10 +109,11 @@ def _part(
     tally: Tally,
     cells: Cells,
     searched: Flags,
-    sizes: Floats,
+    sizes: np.ndarray,
 ) -> Part:
     alpha = level(settings) / len(settings.feature) / len(searched)
-    judged = Judged.of(settings, rates(tally, searched, alpha) | {"rows": searched @ sizes})
+    found = rates(tally, searched, alpha, settings._margin)
+    judged = Judged.of(settings, found | {"rows": searched @ sizes})
     name = cells.words(searched[judged.worst])
     return judged.part(judged.worst, "segment", score, name)
 

@@ -16,7 +16,7 @@ def group_parts(study: Study, found: Findings) -> Iterator[Part]:
     alpha = level(settings) / max(len(study.groups) - 1, 1)
 
     def rates_of(rows: Rows) -> Rates:
-        return PartRates(rows, np.zeros(len(rows), np.intp)).of_all(alpha)
+        return PartRates(rows, np.zeros(len(rows), np.intp), settings._margin).of_all(alpha)
 
     for test in by_group(found.tests).itertuples():
         rates = rates_of(study.groups[test.group][test.score].by_bucket)

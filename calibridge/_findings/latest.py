@@ -28,7 +28,9 @@ def latest_parts(study: Study) -> Iterator[Part]:
             # A window is new only if its oldest periods have rows.
             kept = np.bincount(ages, minlength=len(lengths) + 1)[:-1] > 0
             if kept.any():
-                rates = PartRates(rows, ages).of(windows[kept], alpha / kept.sum())
+                rates = PartRates(rows, ages, settings._margin).of(
+                    windows[kept], alpha / kept.sum()
+                )
                 judged = Judged.of(settings, rates)
                 first = labels[-lengths[kept][judged.worst]]
                 span = " to ".join(dict.fromkeys([first, labels[-1]]))

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
-from calibridge._inference.margin import DEFAULT_SHARE, Margin
+from calibridge._numerics.margin import DEFAULT_SHARE, Margin
 from calibridge._tables.design_columns import DesignColumns, of_score
 
 ALL_ROWS = "(all)"

@@ -24,7 +24,7 @@ def score_parts(study: Study, found: Findings) -> Iterator[Part]:
     for test in overall(found.tests).itertuples():
         sample = study.overall[test.score]
         rows = sample.by_bucket
-        rates = PartRates(rows, sample.buckets.holding(rows.scores))
+        rates = PartRates(rows, sample.buckets.holding(rows.scores), settings._margin)
         whole = Judged.of(settings, rates.of_all(level(settings)), test.gap_lower)
         yield whole.part(0, ALL_ROWS, test.score, ALL_ROWS)
         if test.score in labels:

@@ -7,9 +7,9 @@ alternatives that it mixes are calibridge's own: see ``docs/derivations.md``.
 import numpy as np
 from scipy.special import logsumexp
 
-from calibridge._inference.margin import Margin
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.log_odds import log_odds
+from calibridge._numerics.margin import Margin
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import product
 

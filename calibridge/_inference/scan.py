@@ -8,6 +8,7 @@ from scipy.special import ndtr, owens_t
 
 from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.binomial import binomial_interval
+from calibridge._numerics.margin import NO_MARGIN, Margin
 from calibridge._rows.strata import Tally
 
 #: If strata of the score leave less than this share of a feature's variance, it is the score.
@@ -47,13 +48,16 @@ def _hunter(deviate: float, correlations: Floats) -> float:
     return float(2 * ndtr(-deviate) + 4 * crossings.sum())
 
 
-def rates(tally: Tally, members: Flags, alpha: float) -> dict[str, Floats]:
+def rates(
+    tally: Tally, members: Flags, alpha: float, margin: Margin = NO_MARGIN
+) -> dict[str, Floats]:
     """Each segment's observed rate, with limits (Clopper and Pearson, 1934) on its effective cases
-    that miss with a chance of `alpha`.
+    that wrongly put it beyond the margin with a chance of `alpha`.
     """
     observed, expected, alike = tally.means(members)
     cases = tally.cases(members, alpha / 2).clip(1e-6)
-    _, lower, upper = binomial_interval(observed * cases, cases, 1 - alpha, "exact")
+    level = margin.confidence(alpha, expected, cases)
+    _, lower, upper = binomial_interval(observed * cases, cases, level, "exact")
     # A segment that is censored more than others shows at least this part of its excess.
     seen = tally.followed(members).clip(1e-9)
     lower = np.minimum(lower, alike + (lower - alike) / seen).clip(0)

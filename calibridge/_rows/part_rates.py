@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.binomial import binomial_interval
 from calibridge._numerics.buckets import bucket_scores
+from calibridge._numerics.margin import Margin
 from calibridge._rows.bootstrap import weight_products
 from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
@@ -44,12 +45,12 @@ class UnitTotals:
 
 
 class PartRates:
-    def __init__(self, rows: Rows, cells: Indices) -> None:
+    def __init__(self, rows: Rows, cells: Indices, margin: Margin) -> None:
         known, count = rows.counted, int(cells.max()) + 1
         held = cells if known is rows else cells[rows.events + rows.non_events > 0]
         sums = known.weights, known.events, product(known.scores, known.weights)
         self._known = np.column_stack([np.bincount(held, values, count) for values in sums])
-        self._rows, self._cells, self._units = rows, cells, None
+        self._rows, self._cells, self._margin, self._units = rows, cells, margin, None
         self._sizes = np.bincount(cells, rows.design.frequencies)
         if not known.variance.is_binomial:
             alike = bucket_scores(rows.view, 160)
@@ -59,23 +60,24 @@ class PartRates:
 
     @np.errstate(invalid="ignore", divide="ignore")  # all the rows of a part may be censored
     def of(self, members: Flags, alpha: float) -> Rates:
-        """Each part's limits (Clopper and Pearson, 1934) miss with a chance of `alpha`. Unequal
-        chances only narrow a count's spread (Hoeffding, 1956), so they hold for those too.
+        """Limits (Clopper and Pearson, 1934) that wrongly put a part beyond the margin with a
+        chance of `alpha`. Unequal chances only narrow a count's spread (Hoeffding, 1956).
         """
         parts, rows = csr_array(members[:, : len(self._sizes)], dtype=float), self._rows
         weight, events, scores = (parts @ self._known).T
-        cases, observed = weight, (events / weight).clip(max=1)
+        cases, observed, expected = weight, (events / weight).clip(max=1), scores / weight
         if self._units is not None:
             filled = parts[:, : len(self._products)]
             kish = weight**2 / (filled @ self._products)
             cases = self._units.cases(filled, observed, kish, alpha / 2).clip(1e-6)
-        _, lower, upper = binomial_interval(observed * cases, cases, 1 - alpha, "exact")
+        level = self._margin.confidence(alpha, expected, cases)
+        _, lower, upper = binomial_interval(observed * cases, cases, level, "exact")
         if unreached := rows.follow_up.positivity_violation * rows.total:
             # Censored rows for which no known row stands could have any outcome.
             drawn = parts @ np.bincount(self._cells, rows.design.weights)
             seen = np.maximum(weight * rows.follow_up.represented, drawn - unreached) / drawn
             lower, upper = lower * seen.clip(max=1), 1 - (1 - upper) * seen.clip(max=1)
-        rates = {"rows": parts @ self._sizes, "observed": observed, "expected": scores / weight}
+        rates = {"rows": parts @ self._sizes, "observed": observed, "expected": expected}
         return rates | {"lower": lower, "upper": upper}
 
     def of_all(self, alpha: float) -> Rates:

@@ -41,7 +41,8 @@ def _sections(result: Findings, on_page: bool) -> list[Section]:
         ],
     )
     note = (
-        "Expected is the mean score. The limits of all parts hold together, with 95% confidence. "
+        "Expected is the mean score. The limits allow for the number of parts, so that a model "
+        "which is within its margin in all of them has one marked beyond under 5% of the time. "
         "One row stands for each feature's segments, and one for each run of latest periods."
     )
     blocks: list[Any] = [Grid.of(table, ["part", "result"]), note]

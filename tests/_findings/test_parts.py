@@ -61,8 +61,10 @@ def test_a_grade_is_judged_against_its_own_rate_and_named(ending, tmp_path):
         getattr(BOOK, f"to_{ending}")(data, index=False)
     found = diagnosis(data, trials="n", relative_margin=0.25)
     assert found.grades.name.tolist() == list("ABC")
-    # Three grades share half of the level.
-    limits = binomtest(50, 5000).proportion_ci(1 - 0.05 / 2 / 3)
+    # Three grades share half of the level, whose z is 2.39398. Rates from 0.0016 to 0.00267 are
+    # accepted, and twice the narrower side is 1.09691 standard errors at the higher of those.
+    tail = 0.05 / 2 / 3 / (1 + math.exp(-2.39398 * 1.09691))
+    limits = binomtest(50, 5000).proportion_ci(1 - 2 * tail)
     (only,) = found.objections.values.tolist()
     assert only == pytest.approx(["p", "grade", "A", 5000, 0.01, 0.002, *limits])
     assert "The check fails: p is beyond the margin in grade A." in words(found)

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from calibridge._inference.drift import log_evidence
-from calibridge._inference.margin import Margin
 from calibridge._numerics.buckets import bucket_scores
+from calibridge._numerics.margin import Margin
 from calibridge._rows.censoring import Censoring
 from calibridge._rows.follow_up import followed
 from calibridge._rows.sampling import Sampling
