@@ -5,6 +5,11 @@ import numpy as np
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._rows.units import product
 
+_TOTAL = (
+    "that is the sum of the others, as its events are. Delete a row of totals; if this is not "
+    "one, move it from the edge of the table."
+)
+
 
 def count_faults(
     events: Floats, trials: Floats, weights: Floats | None
@@ -17,7 +22,15 @@ def count_faults(
     return [
         *((role, fault, (x < 0) | (x > 2**53) | (x != np.floor(x))) for role, x in counts.items()),
         ("outcome", "above the number of trials.", events > trials),
+        ("trials", _TOTAL, _is_a_total(events, trials)),
     ]
+
+
+def _is_a_total(events: Floats, trials: Floats) -> Flags:
+    """A spreadsheet's first or last row, which would count every case twice."""
+    is_sum = (2 * events == events.sum()) & (2 * trials == trials.sum()) & (events > 0)
+    is_sum[1:-1] = False
+    return is_sum & (len(trials) > 2)
 
 
 def split_trials(

@@ -56,3 +56,14 @@ def test_a_rule_is_that_of_the_cases(options):
 def test_what_cannot_be_counts_is_refused(changes, options, message, stream):
     with pytest.raises(cb.InputError, match=message):
         diagnose(COUNTS.assign(**changes), trials="n", stream=stream, **options)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_row_of_totals_is_refused_at_either_edge_of_the_table(stream):
+    table = pd.DataFrame({"p": [0.1, 0.3, 0.2], "n": [100, 100, 200], "y": [12, 27, 39]})
+    given = {"outcome": "y", "score": "p", "trials": "n", "metrics": "brier", "stream": stream}
+    for order in ([0, 1, 2], [2, 0, 1]):
+        with pytest.raises(cb.InputError, match="Delete a row of totals"):
+            cb.diagnose(table.iloc[order], **given)
+    for kept in (table.iloc[[0, 2, 1]], table.assign(y=[12, 27, 40])):
+        assert cb.diagnose(kept, **given).grades.rows.sum() == 400
