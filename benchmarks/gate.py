@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit, softmax
+from scipy import special
 from sklearn.linear_model import LogisticRegression
 from statsmodels.api import Logit, add_constant
 
@@ -22,7 +22,7 @@ def _table(draw, truth, p, **columns):
 
 
 def _risks(draw, rows, centre, spread=1.0):
-    return expit(draw.normal(centre, spread, rows))
+    return special.expit(draw.normal(centre, spread, rows))
 
 
 def _months(rows):
@@ -84,7 +84,7 @@ def opposite_drifts(draw):
 
 
 def missed_class(draw):
-    truth = softmax(draw.normal([0, 0, -4.3], 1, (10_000, 3)), axis=1)
+    truth = special.softmax(draw.normal([0, 0, -4.3], 1, (10_000, 3)), axis=1)
     said = truth * [1, 1, 1e-3]
     table = dict(zip("abc", (said / said.sum(axis=1, keepdims=True)).T, strict=True))
     y = (draw.random((10_000, 1)) > truth.cumsum(axis=1)).sum(axis=1)
@@ -93,7 +93,7 @@ def missed_class(draw):
 
 def _features_and_outcomes(draw):
     features = draw.normal(size=(5000, 6))
-    return features, draw.random(5000) < expit(features @ draw.normal(0, 0.5, 6) - 1.5)
+    return features, draw.random(5000) < special.expit(features @ draw.normal(0, 0.5, 6) - 1.5)
 
 
 def training_rows(draw):

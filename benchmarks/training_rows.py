@@ -60,7 +60,7 @@ def main():
     print("Per cent of 2,000 sets of true probabilities")
     print({design: 100 * honest_rate(design, 2000) for design in DESIGNS}, flush=True)
     print("Per cent of 500 fits, by rows and features")
-    for size in [(500, 5), (5000, 5), (5000, 30)]:
+    for size in [(500, 5), (5000, 5), (5000, 30), (50_000, 5), (50_000, 30)]:
         rates = (
             np.mean([_seems_fitted(*scored(kind, *size, seed), *[None] * 4) for seed in range(500)])
             for kind in KINDS

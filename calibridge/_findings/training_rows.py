@@ -6,8 +6,10 @@ normals. The region is calibridge's own: see ``docs/derivations.md``.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings, Objection
@@ -18,8 +20,12 @@ from calibridge._numerics.arrays import Floats
 from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.rows import Rows
 
-#: Two standard normals fall within all three with a chance of 0.4%.
-_LEVEL, _SLOPES, _PRODUCT = 0.1, (-0.02, 1.0), 0.0022
+#: The most often that new rows are mistaken, whatever their true slope.
+_CHANCE = 0.004
+#: scikit-learn's solver stops when the mean of ``y - s`` is within this of zero.
+_TOLERANCE = 1e-4
+#: In standard errors. The first spends all the chance; past the second, the slope has no room.
+_NARROWEST, _WIDEST = 0.005, 0.075
 
 
 def _measure(study: Study, found: Findings) -> Findings:
@@ -34,13 +40,21 @@ def _measure(study: Study, found: Findings) -> Findings:
 
 
 def _is_fitted(sample: Sample) -> bool:
-    if not (level := abs(_z(sample.by_bucket, 1.0))) < _LEVEL or _has_round_scores(sample):
+    level, error = _mean_residual(sample.by_bucket, 1.0)
+    if not abs(level) < _WIDEST * error or _has_round_scores(sample):
         return False
     buckets = sample.buckets
     variances = buckets.rows * (buckets.scores * (1 - buckets.scores) + 1e-300)
     centre = np.average(log_odds(buckets.scores, 1e-12), weights=variances)
-    slope = _z(sample.cohort, log_odds(sample.cohort.scores, 1e-12) - centre)
-    return _SLOPES[0] < slope < _SLOPES[1] and level * slope < _PRODUCT
+    slope, its_error = _mean_residual(sample.cohort, log_odds(sample.cohort.scores, 1e-12) - centre)
+    return bool(_in_region(level / error, slope / its_error, error))
+
+
+def _in_region(level: Any, slope: Any, error: float) -> Any:
+    """For the two z-statistics, and the level's standard error."""
+    reach = np.clip(_TOLERANCE / error, _NARROWEST, _WIDEST)
+    width = 2 * ndtri(min(0.5 + _CHANCE / (2 * ndtr(reach) - 1) / 2, 1))
+    return (abs(level) < reach) & (-reach / 2 < slope) & (slope < width - reach / 2)
 
 
 def _has_round_scores(sample: Sample) -> bool:
@@ -52,19 +66,20 @@ def _has_round_scores(sample: Sample) -> bool:
 
 def _are_fitted(classes: list[Sample]) -> bool:
     """A multinomial fit makes every class's level exact, and ``Σ(y - s) ln s`` over them all."""
-    if not all(
-        abs(_z(own.by_bucket, 1.0)) < _LEVEL and not _has_round_scores(own) for own in classes
-    ):
-        return False
+    for own in classes:
+        level, error = _mean_residual(own.by_bucket, 1.0)
+        if not abs(level) < _WIDEST * error or _has_round_scores(own):
+            return False
     cohorts = [sample.cohort for sample in classes]
     terms = sum((rows.outcomes - rows.scores) * np.log(rows.scores.clip(1e-12)) for rows in cohorts)
     mean, spread = cohorts[0].mean(np.asarray(terms))
-    return _SLOPES[0] * spread.error < mean < _SLOPES[1] * spread.error
+    return mean > -_WIDEST / 2 * spread.error
 
 
-def _z(rows: Rows, direction: Floats | float) -> float:
+def _mean_residual(rows: Rows, direction: Floats | float) -> tuple[float, float]:
+    """And its standard error."""
     mean, spread = rows.mean((rows.outcomes - rows.scores) * direction)
-    return mean / (spread.error or np.nan)
+    return mean, spread.error or np.nan
 
 
 ANALYSIS = Analysis(
