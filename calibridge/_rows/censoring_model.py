@@ -1,6 +1,7 @@
 """How censoring follows the scores within each group: a test of that, and a model."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,19 +22,45 @@ _MOST_JUMPS = 4
 def dependence(censoring: Censoring, design: Design) -> float:
     """Bonferroni's p-value from log-rank score tests of each predictor and of its square, within
     the strata, with the sandwich variance of the score residuals (Lin and Wei, 1989).
-    """
-    from scipy.special import stdtr
 
+    Strata that would get models of their own are also tested alone, and share half of the level.
+    """
     if not censoring.is_censored.any():
         return math.nan
     weights = or_ones(design.weights, len(censoring.times))
     straight = _standard(censoring.predictors, weights)
-    means = [
-        design.mean(column)
+    columns = [
+        column
         for stage in censoring.stages()
         if stage.is_censored.any()
         for column in _hazards(stage, np.vstack([straight, straight**2]), weights).score_residuals()
     ]
+    pooled = _least_p_value(columns, design)
+    alone = _modelled_together(censoring, weights)[1:]
+    if not alone or len(alone[0]) == len(weights):
+        return pooled
+    within = replace(design, clusters=None)
+    apart = min(
+        _least_p_value(
+            [column[own] for column in columns],
+            (within if design.take(own).cluster_count == 1 else design).take(own),
+        )
+        for own in alone
+    )
+    return min(2 * pooled, 2 * len(alone) * apart, 1.0)
+
+
+def _modelled_together(censoring: Censoring, weights: Floats) -> list[Indices]:
+    """The rows of the strata that lose too few for a whole spline; then those of each other."""
+    lost = np.bincount(censoring.strata, weights * censoring.is_censored)
+    is_alone = lost + 1e-6 > CENSORED_EACH * (_MOST_KNOTS - 1)
+    return members_of((is_alone.cumsum() * is_alone)[censoring.strata])
+
+
+def _least_p_value(columns: list[Floats], design: Design) -> float:
+    from scipy.special import stdtr
+
+    means = list(map(design.mean, columns))
     tails = [stdtr(df, -abs(mean) / error) for mean, (error, df) in means if error > 0]
     return min(2 * len(means) * float(min(tails, default=1)), 1.0)
 
@@ -47,12 +74,10 @@ class CensoringModel:
     """
 
     def __init__(self, censoring: Censoring, drawn: Floats | None) -> None:
-        strata, weights = censoring.strata, or_ones(drawn, len(censoring.times))
-        self.cumulative, self.survival = np.zeros(len(strata)), np.ones(len(strata))
+        weights = or_ones(drawn, len(censoring.times))
+        self.cumulative, self.survival = np.zeros(len(weights)), np.ones(len(weights))
         self._fits: list[tuple[Indices, Hazards]] = []
-        lost = np.bincount(strata, weights * censoring.is_censored)
-        is_alone = lost + 1e-6 > CENSORED_EACH * (_MOST_KNOTS - 1)
-        for members in members_of((is_alone.cumsum() * is_alone)[strata]):
+        for members in _modelled_together(censoring, weights):
             self._add(members, censoring.take(members), weights[members], _MOST_JUMPS)
 
     def _add(self, members: Indices, censoring: Censoring, weights: Floats, jumps: int) -> None:

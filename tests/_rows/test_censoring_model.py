@@ -49,8 +49,19 @@ def test_a_side_that_is_all_lost_is_unreached():
     assert follow_up.positivity_violation == pytest.approx(np.mean(z > 1), abs=0.01)
 
 
+@pytest.mark.parametrize("are_clusters", [False, True])
+@pytest.mark.parametrize("rises", [(0, 0.8), (-0.5, 0.5), (0, 0)])
+def test_dependence_in_some_groups_is_not_hidden_by_the_others(rises, are_clusters):
+    draw, codes = np.random.default_rng(0), np.repeat([0, 1, 2], [500, 500, 60_000])
+    z = draw.normal(size=len(codes))
+    times = draw.exponential(np.exp(-z * np.append(rises, 0)[codes]))
+    design = Design(clusters=codes if are_clusters else None)
+    p_value = dependence(Censoring.of(1, times, times < 0, z[None], codes), design)
+    assert (p_value < 0.001) == any(rises)
+
+
 @pytest.mark.simulation
-@pytest.mark.parametrize("groups", [2, 20])
+@pytest.mark.parametrize("groups", [2, 6, 20])
 def test_groups_that_differ_in_both_scores_and_loss_show_no_dependence(groups):
     draw, codes, p_values = np.random.default_rng(0), np.arange(2000) % groups, []
     for _ in range(3000):
