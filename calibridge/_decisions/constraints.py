@@ -124,6 +124,13 @@ class Constraints:
         failed = [name for name, cuts in shown.items() if not cuts[1:].any()]
         if perfect := [name for name in failed if self.limits[name] == 1]:
             return f"No number of rows can promise {self._listed(*perfect)}. Ask for less."
+        if "min_precision" in failed:
+            last = np.flatnonzero(self._seen("min_precision", ranking))[-1]
+            return (
+                f"The rows are too few to promise {self._listed(*failed)} with confidence "
+                f"{self.confidence:g}, or the scores too weak: of {ranking.basis()}, only the top "
+                f"{100 * ranking.estimate('rate')[last]:.2g}% reach that precision."
+            )
         return (
             f"The rows are too few to promise {self._listed(*failed)}{' at once' * (not failed)} "
             f"with confidence {self.confidence:g}: the cut-off would rest on {ranking.basis()}. "

@@ -83,6 +83,7 @@ BY_GAIN = {"cost_fp": 1, "cost_fn": "amount"}
         (TEN, {"min_recall": 0.9, "prevalence": 0.1}, "50 rows with 20 events"),
         (TEN, {"min_recall": 1}, "No number of rows can promise min_recall 1"),
         (TEN, {"min_precision": 1}, "No number of rows can promise min_precision 1"),
+        (TEN, {"min_precision": 0.95}, "or the scores too weak: of 50 rows .* only the top"),
         (FEW, {"min_recall": 0.8, "cluster": "ward"}, "400 rows .* in 2 clusters"),
         (FEW, {"min_recall": 0.95, "group": "site"}, "Group '0': The rows are too few"),
         (FEW, {"min_recall": 0.99, **BY_GAIN}, "240 rows .* two fifths"),
