@@ -152,6 +152,26 @@ def objects_to_the_scores(design, edge, seed):
     ).any()
 
 
+def years(draw, count, spread):
+    """Five grades whose log-odds move together from year to year, about right mean rates."""
+    p, shocks = np.array([0.002, 0.01, 0.03, 0.08, 0.2]), spread * draw.normal(size=(count, 1))
+    odds = special.logit(p)
+    every = special.ndtri(np.linspace(0.0005, 0.9995, 1000))[:, None]
+    table = pd.DataFrame({"year": np.arange(2025 - count, 2025).repeat(len(p)), "n": 5000})
+    table["p"] = np.tile(special.expit(odds + spread * every).mean(axis=0), count)
+    return table.assign(y=draw.binomial(table.n, special.expit(odds + shocks).ravel()))
+
+
+#: How many years there are, and the sd of their log-odds.
+YEARS = [(6, 0.3), (10, 0.5), (30, 0.2), (30, 0.5)]
+
+
+def objects_to_a_year(count, spread, seed):
+    options = {"trials": "n", "cluster": "year", "date": "year", "relative_margin": 0.1}
+    found = diagnosis(years(np.random.default_rng([47, seed]), count, spread), options)
+    return "latest" in set(found.objections.reason)
+
+
 def passes_at_the_margin(factor, seed):
     """Just beyond the default share. One score value leaves the limits at their narrowest."""
     draw = np.random.default_rng([44, seed])
@@ -176,6 +196,9 @@ def main():
     for factor in (2.001, 0.666) * bool(faults):
         passed = rate(passes_at_the_margin, factor, **given)
         print(f"A rate of {factor} times the score passes in {passed:.1%}", flush=True)
+    for case in YEARS * bool(faults):
+        objected = rate(objects_to_a_year, *case, **given)
+        print(f"Years as clusters, {case}: the latest are objected to in {objected:.1%}")
     print("Per cent with an objection to a part: with every kind of part; with the scores alone")
     for design in designs:
         for work in (objects_to_a_part, objects_to_the_scores):

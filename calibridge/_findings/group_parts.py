@@ -1,4 +1,4 @@
-"""Each group as a part."""
+"""Each group as a part; and its worst grade or stretch, which other groups may hide."""
 
 from collections.abc import Iterator
 
@@ -6,23 +6,29 @@ import numpy as np
 
 from calibridge._findings.findings import Findings, Part, by_group
 from calibridge._findings.judging import Judged, level
+from calibridge._findings.stretches import bucket_rates, parts_along
 from calibridge._findings.study import Study
-from calibridge._rows.part_rates import PartRates, Rates
-from calibridge._rows.rows import Rows
+from calibridge._rows.part_rates import PartRates
 
 
 def group_parts(study: Study, found: Findings) -> Iterator[Part]:
     settings = study.settings
     alpha = level(settings) / max(len(study.groups) - 1, 1)
-
-    def rates_of(rows: Rows) -> Rates:
-        return PartRates(rows, np.zeros(len(rows), np.intp), settings._margin).of_all(alpha)
-
     for test in by_group(found.tests).itertuples():
-        rates = rates_of(study.groups[test.group][test.score].by_bucket)
-        part = Judged.of(settings, rates, test.gap_lower).part(0, "group", test.score, test.group)
+        sample = study.groups[test.group][test.score]
+        rates, share = bucket_rates(sample, settings), alpha / min(len(sample.buckets), 2)
+        whole = Judged.of(settings, rates.of_all(share), test.gap_lower)
+        part = whole.part(0, "group", test.score, test.group)
         yield part._replace(is_clear=test.verdict == "equivalent")
+        if part.excess <= 1 and share < alpha:
+            along = parts_along(found, test.score, sample, rates, share)
+            if (worst := max(along, key=lambda one: one.excess)).excess > 1:
+                name = f"{worst.objection.part} with {settings.group} = {test.group}"
+                yield worst._replace(objection=worst.objection._replace(part=name))
     for (label, score), rows in study.unfinished.items():
         # Its events so far can only grow.
-        rates = rates_of(rows) | {"upper": np.ones(1)}
-        yield Judged.of(settings, rates).part(0, "group", score, label)._replace(is_clear=False)
+        so_far = PartRates(rows, np.zeros(len(rows), np.intp), settings._margin).of_all(alpha)
+        judged = Judged.of(settings, so_far | {"upper": np.ones(1)})
+        if judged.excess[0] <= 1:
+            judged.rates["observed"] = np.full(1, np.nan)
+        yield judged.part(0, "group", score, label)._replace(is_clear=False)

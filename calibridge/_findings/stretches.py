@@ -6,10 +6,10 @@ import numpy as np
 
 from calibridge._findings.findings import Findings, Part, of_model, overall
 from calibridge._findings.judging import Judged, level
-from calibridge._findings.settings import ALL_ROWS
+from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._findings.study import Study
 from calibridge._metrics.sample import MOST_ON_A_SCALE, Sample
-from calibridge._numerics.arrays import Flags
+from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.buckets import Buckets
 from calibridge._rows.part_rates import PartRates
 
@@ -23,40 +23,67 @@ def score_parts(study: Study, found: Findings) -> Iterator[Part]:
     labels = dict(zip(study.target.asked.score, settings.classes, strict=False))
     for test in overall(found.tests).itertuples():
         sample = study.overall[test.score]
-        rows = sample.by_bucket
-        rates = PartRates(rows, sample.buckets.holding(rows.scores), settings._margin)
+        rates = bucket_rates(sample, settings)
         whole = Judged.of(settings, rates.of_all(level(settings)), test.gap_lower)
         yield whole.part(0, ALL_ROWS, test.score, ALL_ROWS)
         if test.score in labels:
             part = whole.part(0, "class", test.score, labels[test.score])
             yield part._replace(is_clear=test.verdict == "equivalent")
-        yield from _along(found, test.score, sample, rates)
+        yield from parts_along(found, test.score, sample, rates, level(settings))
 
 
-def _along(found: Findings, score: str, sample: Sample, rates: PartRates) -> list[Part]:
+def bucket_rates(sample: Sample, settings: DiagnosisSettings) -> PartRates:
+    rows = sample.by_bucket
+    return PartRates(rows, sample.buckets.holding(rows.scores), settings._margin)
+
+
+def parts_along(
+    found: Findings, score: str, sample: Sample, rates: PartRates, alpha: float
+) -> list[Part]:
     """Half the level is for finer and coarser parts, which are listed only if they alone fail."""
     settings, buckets = found.settings, sample.buckets
     stretches, ends = _stretches(buckets)
-    values = np.eye(len(buckets), dtype=bool)[: len(buckets) * sample.is_graded]
-    if 0 < len(values) <= MOST_ON_A_SCALE:
+    values = np.eye(len(buckets), dtype=bool)
+    if is_scale := sample.is_graded and len(values) <= MOST_ON_A_SCALE:
         main, further = values, np.vstack([stretches, ends])
-    else:  # a score that is rounded to 0 or 1 claims no certainty
-        main, further = stretches, np.vstack([ends, values[values @ buckets.scores % 1 > 0]])
-    names = list(of_model(found.grades, score)["name"]) if sample.is_graded else []
+    else:
+        singles = values[1:-1] if sample.is_graded else values[:0]
+        main, further = stretches, np.vstack([ends, singles, values[[0, -1]]])
+    names = _grade_names(found, score)
 
-    def judged(members: Flags, *, if_beyond: bool) -> Iterator[Part]:
-        own = Judged.of(settings, rates.of(members, level(settings) / 2 / max(len(members), 1)))
-        for place in np.flatnonzero((own.excess > 1) | (not if_beyond)).tolist():
-            first, last = np.flatnonzero(members[place])[[0, -1]]
-            if first == last and any(names):
-                yield own.part(place, "grade", score, names[first])
-            else:
-                yield own.part(place, "scores", score, _span(sample, first, last))
+    def part(own: Judged, members: Flags, place: int) -> Part:
+        first, last = np.flatnonzero(members[place])[[0, -1]]
+        if first == last and (name := names.get(buckets.scores[first])):
+            return own.part(place, "grade", score, name)
+        return own.part(place, "scores", score, _span(sample, first, last))
 
-    parts = list(judged(main, if_beyond=False))
-    if all(part.excess <= 1 for part in parts):
-        parts += judged(further, if_beyond=True)
-    return parts
+    own = Judged.of(settings, rates.of(main, alpha / 2 / len(main)))
+    parts = [part(own, main, place) for place in range(len(main))]
+    if own.excess.max() > 1:
+        return parts
+    finer = rates.of(further, alpha / 2 / len(further))
+    claimed = finer["expected"].copy()
+    if not is_scale:  # the lowest score may be rounded to 0, but claims no more than its stretch
+        bounds = np.sort([claimed[-2:], own.rates["expected"][[0, -1]]], axis=0)
+        claimed[-2:] = finer["observed"][-2:].clip(*bounds)
+    own = Judged.of(settings, finer | {"expected": claimed})._replace(rates=finer)
+    return parts + [part(own, further, place) for place in _worst_apart(further, own.excess)]
+
+
+def _grade_names(found: Findings, score: str) -> dict[float, str]:
+    if found.grades is None:
+        return {}
+    grades = of_model(found.grades, score)
+    return dict(zip(grades["value"], grades["name"], strict=True))
+
+
+def _worst_apart(members: Flags, excess: Floats) -> Iterator[int]:
+    """The parts that are beyond their margins, less any that overlaps a worse one."""
+    is_listed = np.zeros(members.shape[1], dtype=bool)
+    for place in np.argsort(-excess)[: np.count_nonzero(excess > 1)].tolist():
+        if not is_listed[members[place]].any():
+            is_listed |= members[place]
+            yield place
 
 
 def _stretches(buckets: Buckets) -> tuple[Flags, Flags]:

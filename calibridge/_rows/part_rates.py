@@ -15,7 +15,7 @@ from calibridge._numerics.margin import Margin
 from calibridge._rows.bootstrap import weight_products
 from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
-from calibridge._rows.units import effective_cases, korn_graubard, product
+from calibridge._rows.units import FEWEST_UNITS, effective_cases, korn_graubard, product
 
 Rates = dict[str, Floats]
 
@@ -67,9 +67,7 @@ class PartRates:
         weight, events, scores = (parts @ self._known).T
         cases, observed, expected = weight, (events / weight).clip(max=1), scores / weight
         if self._units is not None:
-            filled = parts[:, : len(self._products)]
-            kish = weight**2 / (filled @ self._products)
-            cases = self._units.cases(filled, observed, kish, alpha / 2).clip(1e-6)
+            cases = self._cases(self._units, parts[:, : len(self._products)], alpha / 2).clip(1e-6)
         level = self._margin.confidence(alpha, expected, cases)
         _, lower, upper = binomial_interval(observed * cases, cases, level, "exact")
         if unreached := rows.follow_up.positivity_violation * rows.total:
@@ -79,6 +77,28 @@ class PartRates:
             lower, upper = lower * seen.clip(max=1), 1 - (1 - upper) * seen.clip(max=1)
         rates = {"rows": parts @ self._sizes, "observed": observed, "expected": expected}
         return rates | {"lower": lower, "upper": upper}
+
+    def _cases(self, totals: UnitTotals, parts: Any, tail: float) -> Floats:
+        """A part that lies in a few clusters, as one year may, cannot show how clusters vary. It
+        takes the other rows' intraclass correlation, in Kish's (1965) ``1 + (m - 1) rho``.
+        """
+
+        def measured(members: Any) -> tuple[Floats, Floats, Floats, Floats]:
+            weight, events, _ = (members @ self._known[: len(self._products)]).T
+            rates, kish = (events / weight).clip(max=1), weight**2 / (members @ self._products)
+            cases = totals.cases(members, rates, kish, tail)
+            return cases, kish, totals.units(members), rates * (1 - rates)
+
+        cases, kish, units, spread = measured(parts)
+        few = np.flatnonzero(units < FEWEST_UNITS - 0.5)
+        if self._rows.design.clusters is not None and len(few):
+            their_cases, their_kish, their_units, theirs = measured(1 - parts[few].toarray())
+            rho = (their_kish / their_cases - 1) / (their_kish / their_units - 1).clip(0)
+            # A spread of log-odds gives a correlation that grows with the binomial variance.
+            rho = np.fmin(rho * (spread[few] / theirs).clip(1), 1)
+            effect = 1 + (kish / units - 1)[few].clip(0) * rho
+            cases[few] = np.where(rho < 1, np.fmax(cases[few], kish[few] / effect), cases[few])
+        return cases
 
     def of_all(self, alpha: float) -> Rates:
         return self.of(np.ones((1, len(self._sizes)), bool), alpha)

@@ -48,6 +48,7 @@ def _worst(result: Findings, places: dict[str, Place]) -> list[str]:
     lead = "That part has"
     if len(parts) > 1:
         whose = f" of {model_name(one.score)}" * (len(result.settings.score) > 1)
+        whose *= one.reason != "class"
         lead = f"The worst part{whose} is {places[one.reason](result, [one.part])}. It has"
     curve = ["That is near enough on average, but not all along its curve."]
     is_near = one.lower <= one.expected <= one.upper

@@ -29,13 +29,15 @@ def group_sentences(result: Findings, score: str) -> list[str]:
         words = [f"{by} {model_name(score)} is miscalibrated {_where(result, off)}."]
         words += _levels(result, score, off)
     else:
-        clears = ", which clears none" * (not settings._has_margin)
-        words = [f"{by} no single group is flagged{clears}."]
+        words = [f"{by} no single group is flagged, which clears none."] * (
+            not settings._has_margin
+        )
     if settings._has_margin:
         within = tested[tested["verdict"] == "equivalent"]
         where = _where(result, within) if len(within) else "in no group"
         where = "in every group" if len(within) == len(tested) and not untested else where
-        words.append(f"It is shown to be within your margin {where}.")
+        whose = "Its" if words else f"{by} its"
+        words.append(f"{whose} average gap is shown to be within your margin {where}.")
     if untested:
         words.append(f"For want of data, it was not tested {in_groups(settings.group, untested)}.")
     advice = "To recalibrate each group separately, fit with group (--group)."

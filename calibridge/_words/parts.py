@@ -37,7 +37,7 @@ def _sections(result: Findings, on_page: bool) -> list[Section]:
         rows=rows["rows"].map("{:,.0f}".format),
         limits=intervals(rows),
         result=[
-            "beyond" if p.excess > 1 else "within" if p.is_clear else "too few rows" for p in parts
+            "beyond" if p.excess > 1 else "within" if p.is_clear else "not shown" for p in parts
         ],
     )
     note = (

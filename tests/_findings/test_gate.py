@@ -131,9 +131,9 @@ def test_the_objections_come_model_by_model_with_the_worst_part_first():
 
 def test_an_objection_has_exact_limits_at_its_share_of_the_level():
     first = gate(SITES.assign(y=[*SITES.y[:4], 120, 160]), group="site", margin=0.02).objections
-    # Scores and groups each have half of 5%, and there are three groups.
-    # That has a z of 2.39398, and the range 0.28 to 0.32 is 1.71499 standard errors wide.
-    tail = 0.05 / 2 / 3 / (1 + math.exp(-2.39398 * 1.71499))
+    # Scores and groups each have half of 5%, there are three groups, and each keeps half for its
+    # grades. That has a z of 2.63826, and 0.28 to 0.32 is 1.71499 standard errors wide.
+    tail = 0.05 / 2 / 3 / 2 / (1 + math.exp(-2.63826 * 1.71499))
     limits = binomtest(280, 400).proportion_ci(1 - 2 * tail)
     assert first.iloc[0, 3:].tolist() == pytest.approx([400, 0.7, 0.3, *limits])
 

@@ -48,10 +48,17 @@ def test_a_fault_that_the_mean_gap_hides_is_objected_to(fault, reason, part):
     assert "calibrated enough" not in words(found)
 
 
-@pytest.mark.parametrize("fault", ["a_fifth", "constant", "the_young", "low_risks_cut"])
+@pytest.mark.parametrize("fault", ["constant", "the_young", "low_risks_cut"])
 def test_an_infinite_relative_margin_bounds_points_alone(fault):
     _, table, options = drawn(fault)
     assert gate.diagnosis(table, options | {"relative_margin": math.inf}).passed
+
+
+def test_in_points_alone_a_fifth_of_a_small_risk_is_too_little_only_at_the_top():
+    _, table, options = drawn("a_fifth")
+    (only,) = gate.diagnosis(table, options | {"relative_margin": math.inf}).objections.itertuples()
+    assert only.reason == "scores"
+    assert 4 * only.expected > options["margin"]
 
 
 @pytest.mark.parametrize("ending", [None, "csv", "parquet"])
@@ -107,6 +114,33 @@ def test_a_stray_event_at_zero_fails_a_scale_but_not_a_rounded_score(values, pas
         {"p": p, "n": [1000] * values, "y": (1000 * p).round() + 2}, trials="n", margin=0.03
     )
     assert found.passed is passed
+
+
+@pytest.mark.parametrize(("default", "part"), [(0, "scores 0 to"), (1e-4, "scores 0.0001 to")])
+def test_rows_that_were_given_a_default_score_are_found(default, part):
+    draw = np.random.default_rng(1)
+    p = draw.beta(2, 16, 100_000)
+    table = {"y": draw.random(len(p)) < p, "p": np.where(np.arange(len(p)) < 1000, default, p)}
+    (only,) = diagnosis(table, metrics="brier", margin=0.02).objections.itertuples()
+    assert only.part.startswith(part)
+    assert 1000 <= only.rows < 2000  # its whole stretch has over 20,000
+
+
+def test_a_good_book_does_not_hide_a_bad_grade_in_another():
+    good = BOOK.assign(n=BOOK.n * 50, y=[510, 39_900, 100_200], book="retail")
+    both = pd.concat([good, BOOK.assign(book="firms")])
+    found = diagnosis(both, trials="n", relative_margin=0.25, group="book")
+    assert found.objections.part.tolist() == ["A with book = firms"]
+    assert "By book, its average gap is shown to be within your margin in every" in words(found)
+
+
+@pytest.mark.parametrize(("spread", "passed"), [(0.1, False), (1.2, True)])
+def test_one_year_is_judged_by_how_the_other_years_vary(spread, passed):
+    table = gate.years(np.random.default_rng(0), 40, spread)
+    is_last = table.year == table.year.max()
+    table.loc[is_last, "y"] = (3.5 * table.p * table.n)[is_last].round()
+    found = diagnosis(table, trials="n", cluster="year", date="year", relative_margin=0.5)
+    assert ("latest" not in set(found.objections.reason)) is passed
 
 
 def test_a_group_whose_mean_is_right_fails_if_its_curve_is_wrong():
@@ -171,6 +205,12 @@ def test_each_fault_fails_the_gate(fault):
 def test_a_model_within_its_margin_seldom_meets_an_objection_to_a_part(design, edge):
     for work in (gate.objects_to_a_part, gate.objects_to_the_scores):
         assert gate.rate(work, design, edge, sets=200) <= 0.05
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("case", gate.YEARS)
+def test_years_that_vary_by_chance_seldom_meet_an_objection(case):
+    assert gate.rate(gate.objects_to_a_year, *case, sets=400) <= 0.05
 
 
 @pytest.mark.simulation
