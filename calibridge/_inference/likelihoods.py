@@ -53,7 +53,7 @@ class Ratios(Shares):
 
 
 class Cells(NamedTuple):
-    """The cases and events at each value of the log-odds, in each group."""
+    """The cases and events at each value of the log-odds, in one group after another."""
 
     group: Indices
     log_odds: Floats
@@ -129,11 +129,13 @@ def _chances(cells: Cells, risks: Floats, variances: Floats) -> Floats:
     It is ``∫ Re(exp(-iωs) Π (1 - p + p exp(iω))) dω / π`` from 0 to π, by Fourier's inversion.
     The integrand is a bell of sd ``1 / √variance``, so four midpoints give four digits.
     """
-    step, total = np.minimum(variances**-0.5, math.pi / 4), np.zeros(len(variances))
-    for midpoint in (0.5, 1.5, 2.5, 3.5):
-        angles = midpoint * step
-        falls, rises = (risks * x[cells.group] for x in (1 - np.cos(angles), np.sin(angles)))
-        sizes = cells.totals(cells.cases * np.log1p(-2 * falls * (1 - risks))) / 2
-        turns = np.arctan2(rises, 1 - falls) - risks * angles[cells.group]
-        total += np.exp(sizes) * np.cos(cells.totals(cells.cases * turns))
-    return total * step / math.pi
+    step = np.minimum(variances**-0.5, math.pi / 4)
+    angles = np.array([[0.5], [1.5], [2.5], [3.5]]) * step
+    falls, rises, means = risks * np.take(
+        [1 - np.cos(angles), np.sin(angles), angles], cells.group, 2
+    )
+    logs = np.log1p(-2 * falls * (1 - risks)) / 2, np.arctan2(rises, 1 - falls) - means
+    sizes, turns = np.add.reduceat(
+        cells.cases * logs, cells.group.searchsorted(range(len(step))), 2
+    )
+    return (np.exp(sizes) * np.cos(turns)).sum(axis=0) * step / math.pi

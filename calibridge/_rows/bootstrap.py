@@ -153,9 +153,10 @@ class WildBootstrap(Bootstrap):
             np.add.reduceat(of, starts)
             for of in (self.buckets.rows, self._weight_products, self._row_squares)
         )
-        edges = np.append(starts, len(self.buckets))
-        bins = csr_array((np.ones(edges[-1]), np.arange(edges[-1]), edges))
-        together = ((self._root @ bins.T) ** 2).sum(axis=0)
+        if isinstance(self._root, np.ndarray):
+            together = np.square(np.add.reduceat(self._root, starts, axis=1)).sum(axis=0)
+        else:
+            together = np.add.reduceat(self._root.diagonal() ** 2, starts)
         return effective_cases(rows**2 / products, together, apart)
 
 

@@ -18,6 +18,8 @@ from calibridge._rows.rows import Rows
 from calibridge._rows.units import FEWEST_UNITS, effective_cases, korn_graubard, product
 
 Rates = dict[str, Floats]
+#: So many parts are single values, whose products are quicker as sparse matrices.
+_MOST_DENSE = 100
 
 
 class UnitTotals:
@@ -63,7 +65,8 @@ class PartRates:
         """Limits (Clopper and Pearson, 1934) that wrongly put a part beyond the margin with a
         chance of `alpha`. Unequal chances only narrow a count's spread (Hoeffding, 1956).
         """
-        parts, rows = csr_array(members[:, : len(self._sizes)], dtype=float), self._rows
+        parts: Any = members[:, : len(self._sizes)].astype(float)
+        parts, rows = csr_array(parts) if len(parts) > _MOST_DENSE else parts, self._rows
         weight, events, scores = (parts @ self._known).T
         cases, observed, expected = weight, (events / weight).clip(max=1), scores / weight
         if self._units is not None:
@@ -92,7 +95,9 @@ class PartRates:
         cases, kish, units, spread = measured(parts)
         few = np.flatnonzero(units < FEWEST_UNITS - 0.5)
         if self._rows.design.clusters is not None and len(few):
-            their_cases, their_kish, their_units, theirs = measured(1 - parts[few].toarray())
+            their_cases, their_kish, their_units, theirs = measured(
+                np.ones(parts.shape[1]) - parts[few]
+            )
             rho = (their_kish / their_cases - 1) / (their_kish / their_units - 1).clip(0)
             # A spread of log-odds gives a correlation that grows with the binomial variance.
             rho = np.fmin(rho * (spread[few] / theirs).clip(1), 1)
