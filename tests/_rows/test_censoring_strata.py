@@ -148,10 +148,15 @@ def test_a_newer_hospital_with_higher_risks(case):
 
 
 @pytest.mark.simulation
+@pytest.mark.filterwarnings("ignore:A few rows carry the weight")
 @pytest.mark.parametrize(
-    ("newer", "older", "rise"), [(0.6, 0.6, 0), (2.5, 0.1, 0), (1.2, 0.2, 0.6)]
+    ("newer", "older", "rise", "most_unreached"),
+    [(0.6, 0.6, 0, 0.005), (2.5, 0.1, 0, 0.01), (1.2, 0.2, 0.6, 0.005)],
 )
-def test_a_thousand_hospitals_of_ten(newer, older, rise):
+def test_a_thousand_hospitals_of_ten(newer, older, rise, most_unreached):
+    """At a hazard of 2.5, the ten or so that lose their patients soonest form a stratum of their
+    own. Nobody in it reaches the horizon, so it cannot be told from ten that opened late.
+    """
     draw, found = np.random.default_rng(0), []
     for _ in range(300):
         rows = rows_of(hospital_data(draw, newer, older, rows=10_000, hospitals=1000, rise=rise)[0])
@@ -161,4 +166,4 @@ def test_a_thousand_hospitals_of_ten(newer, older, rise):
     bias, held, unreached = np.mean(found, axis=0)
     assert abs(bias) < 0.004
     assert held >= at_least(0.92, 300)
-    assert unreached < 0.005
+    assert unreached < most_unreached
