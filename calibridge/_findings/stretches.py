@@ -90,7 +90,7 @@ def _stretches(buckets: Buckets) -> tuple[Flags, Flags]:
     """The buckets of stretches with equal sums of ``s (1 - s)``, and of the ends. With equal rows,
     a few stray events in a negligible tail would fail a good model.
     """
-    variances = buckets.rows * (buckets.scores * (1 - buckets.scores) + 1e-300)
+    variances = buckets.variances
     places = (variances.cumsum() - variances / 2) / variances.sum()
     tenths = np.floor(_STRETCHES * places).clip(max=_STRETCHES - 1)
     ends = np.vstack([places < _ENDS, places > 1 - _ENDS])

@@ -41,11 +41,10 @@ def _measure(study: Study, found: Findings) -> Findings:
 
 def _is_fitted(sample: Sample) -> bool:
     level, error = _mean_residual(sample.by_bucket, 1.0)
-    if not abs(level) < _WIDEST * error or _has_round_scores(sample):
+    if not _has_a_fitted_level(sample, level, error):
         return False
     buckets = sample.buckets
-    variances = buckets.rows * (buckets.scores * (1 - buckets.scores) + 1e-300)
-    centre = np.average(log_odds(buckets.scores, 1e-12), weights=variances)
+    centre = np.average(log_odds(buckets.scores, 1e-12), weights=buckets.variances)
     slope, its_error = _mean_residual(sample.cohort, log_odds(sample.cohort.scores, 1e-12) - centre)
     return bool(_in_region(level / error, slope / its_error, error))
 
@@ -57,6 +56,10 @@ def _in_region(level: Any, slope: Any, error: float) -> Any:
     return (abs(level) < reach) & (-reach / 2 < slope) & (slope < width - reach / 2)
 
 
+def _has_a_fitted_level(sample: Sample, level: float, error: float) -> bool:
+    return abs(level) < _WIDEST * error and not _has_round_scores(sample)
+
+
 def _has_round_scores(sample: Sample) -> bool:
     """One value, or a few that were set by hand. Whole events can equal what such scores expect."""
     values = sample.buckets.scores
@@ -66,10 +69,8 @@ def _has_round_scores(sample: Sample) -> bool:
 
 def _are_fitted(classes: list[Sample]) -> bool:
     """A multinomial fit makes every class's level exact, and ``Σ(y - s) ln s`` over them all."""
-    for own in classes:
-        level, error = _mean_residual(own.by_bucket, 1.0)
-        if not abs(level) < _WIDEST * error or _has_round_scores(own):
-            return False
+    if not all(_has_a_fitted_level(own, *_mean_residual(own.by_bucket, 1.0)) for own in classes):
+        return False
     cohorts = [sample.cohort for sample in classes]
     terms = sum((rows.outcomes - rows.scores) * np.log(rows.scores.clip(1e-12)) for rows in cohorts)
     mean, spread = cohorts[0].mean(np.asarray(terms))

@@ -35,6 +35,11 @@ class Buckets:
     def view(self) -> SortedScores:
         return SortedScores(self.scores, self.events, self.rows)
 
+    @property
+    def variances(self) -> Floats:
+        """Of each one's events, if its score is true. A trace keeps them above 0."""
+        return self.rows * (self.scores * (1 - self.scores) + 1e-300)
+
     def holding(self, scores: Floats) -> Indices:
         locate = Locator(self.lowest)
         return by_blocks(lambda block: np.maximum(locate(block) - 1, 0), scores, np.intp)

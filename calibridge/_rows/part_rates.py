@@ -65,8 +65,8 @@ class PartRates:
         """Limits (Clopper and Pearson, 1934) that wrongly put a part beyond the margin with a
         chance of `alpha`. Unequal chances only narrow a count's spread (Hoeffding, 1956).
         """
-        parts: Any = members[:, : len(self._sizes)].astype(float)
-        parts, rows = csr_array(parts) if len(parts) > _MOST_DENSE else parts, self._rows
+        members, rows = members[:, : len(self._sizes)], self._rows
+        parts = csr_array(members, dtype=float) if len(members) > _MOST_DENSE else members * 1.0
         weight, events, scores = (parts @ self._known).T
         cases, observed, expected = weight, (events / weight).clip(max=1), scores / weight
         if self._units is not None:

@@ -41,14 +41,14 @@ def _reasons(result: Findings, topics: list[Topic], places: dict[str, Place]) ->
 
 
 def _worst(result: Findings, places: dict[str, Place]) -> list[str]:
-    parts = [part for part in result._judged if part.objection.reason in places and part.excess > 1]
-    if not (parts := [part for part in parts if part.objection.rows > 0]):
+    beyond = (part for part in result._judged if part.excess > 1 and part.objection.rows > 0)
+    if not (parts := [part for part in beyond if part.objection.reason in places]):
         return []
     one = max(parts, key=lambda part: part.excess).objection
     lead = "That part has"
     if len(parts) > 1:
-        whose = f" of {model_name(one.score)}" * (len(result.settings.score) > 1)
-        whose *= one.reason != "class"
+        is_unclear = len(result.settings.score) > 1 and one.reason != "class"
+        whose = f" of {model_name(one.score)}" * is_unclear
         lead = f"The worst part{whose} is {places[one.reason](result, [one.part])}. It has"
     curve = ["That is near enough on average, but not all along its curve."]
     is_near = one.lower <= one.expected <= one.upper

@@ -28,10 +28,10 @@ def group_sentences(result: Findings, score: str) -> list[str]:
     if len(off := tested[tested["verdict"] == "miscalibrated"]):
         words = [f"{by} {model_name(score)} is miscalibrated {_where(result, off)}."]
         words += _levels(result, score, off)
+    elif settings._has_margin:
+        words = []
     else:
-        words = [f"{by} no single group is flagged, which clears none."] * (
-            not settings._has_margin
-        )
+        words = [f"{by} no single group is flagged, which clears none."]
     if settings._has_margin:
         within = tested[tested["verdict"] == "equivalent"]
         where = _where(result, within) if len(within) else "in no group"
