@@ -54,6 +54,26 @@ def large_tables(kind: str) -> dict[str, float]:
     }
 
 
+def added_by_costs(kind: str) -> dict[str, float]:
+    """The differences are small, so the works take turns, and each counts its least time."""
+    table, draw = scored(kind, 10**6), np.random.default_rng(1)
+    table = table.assign(fp=draw.lognormal(0, 0.5, 10**6), fn=draw.lognormal(2, 1, 10**6))
+    table = table.assign(tp=table.fp, tn=-table.fp)
+    diagnose = partial(cb.diagnose, table, outcome="y", score="p")
+    gated = partial(diagnose, max_regret=0.05)
+    works = {
+        "argsort": table.p.to_numpy().argsort,
+        "plain": diagnose,
+        "numbers": partial(gated, cost_fp=1, cost_fn=10),
+        "two columns": partial(gated, cost_fp="fp", cost_fn="fn"),
+        "four columns": partial(gated, cost_fp="fp", cost_fn="fn", cost_tp="tp", cost_tn="tn"),
+    }
+    turns = [{name: cpu_seconds(work, 0) for name, work in works.items()} for _ in range(15)]
+    least = pd.DataFrame(turns).min()
+    added = (least - least["plain"]) / least["argsort"]
+    return added.iloc[2:].add_prefix("argsorts added by costs: ").to_dict()
+
+
 def whole_report(kind: str) -> dict[str, float]:
     line = "metrics scores.csv --report report.html --outcome y --score p --score q --group group"
     with tempfile.TemporaryDirectory() as folder:
@@ -62,7 +82,7 @@ def whole_report(kind: str) -> dict[str, float]:
 
 
 def main() -> None:
-    parts = {"tables": large_tables, "report": whole_report}
+    parts = {"tables": large_tables, "costs": added_by_costs, "report": whole_report}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", nargs="+", default=list(parts), choices=parts)
     options = parser.parse_args()

@@ -24,6 +24,8 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
     "calibridge metrics scores.csv --outcome y --score p --report report.html",
     "calibridge metrics scores.csv --outcome y --score p --date day",
     "calibridge metrics scores.csv --outcome y --score p --margin 0.02 --check",
+    "calibridge metrics scores.csv --outcome y --score p --cost-fp 1 --cost-fn 10\n"
+    "--max-regret 0.05 --check",
 )
 @click.argument("file")
 @heading("Columns")
@@ -65,6 +67,7 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
     f"[default: 0, or {_REPORT_RESAMPLES} with --report]",
 )
 @click.option("--random-state", default=0, show_default=True, help="The seed of the redraws.")
+@options.costs
 @heading("Calibrated enough?")
 @options.number(
     "--margin",
@@ -76,11 +79,15 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
     "That gap as a share of each part's own event rate, such as 0.2. The tighter margin holds; "
     "inf turns this one off.  [default: 0.5 with --margin]",
 )
+@options.number(
+    "--max-regret",
+    "With costs, the largest share of them that acting at face value may waste, such as 0.05.",
+)
 @click.option(
     "--check",
     is_flag=True,
-    help="Exit with 1 unless every model is shown to be within the margin, and no grade, "
-    "group or other part is shown to be beyond its own.",
+    help="Exit with 1 unless every model is shown to be within these bounds, and no grade, "
+    "group or other part is shown to be beyond them.",
 )
 @heading("Output")
 @options.output_format
@@ -105,8 +112,10 @@ def metrics(
     from calibridge._report.folder import check_folder
 
     has_margin = given["margin"] is not None or given["relative_margin"] is not None
-    if check and not has_margin:
-        raise console.Refusal("--check needs --margin or --relative-margin.")
+    if check and not has_margin and given["max_regret"] is None:
+        raise console.Refusal("--check needs --margin, --relative-margin or --max-regret.")
+    if given["cost_fp"] is not None and style != "table" and not (report or out or check):
+        raise console.Refusal(f"--format {style} has no regret: costs need --out DIR.")
     if given["thresholds"] and style != "table" and not (report or out):
         raise console.Refusal(f"--format {style} has no net benefit: --thresholds needs --out DIR.")
     if given["feature"] and style != "table" and not (report or out or check):

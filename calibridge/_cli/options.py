@@ -170,6 +170,18 @@ design = together(
         help="Whether loss to follow-up follows the scores; auto takes it to if p < 0.001.",
     ),
 )
+costs = together(
+    heading("Costs"),
+    *(
+        click.option(
+            f"--cost-{kind}",
+            type=Cost(),
+            default=None if kind in ("fp", "fn") else "0",
+            help=f"The cost of {what}.",
+        )
+        for kind, what in _COSTS.items()
+    ),
+)
 unseen_group = choice(
     "--unseen-group",
     among=["refuse", "pooled"],

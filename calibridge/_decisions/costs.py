@@ -88,14 +88,35 @@ class Costs:
         return self.filled({role: values[which] for role, values in self.varying.items()})
 
     @property
+    def prices(self) -> tuple[Any, Any]:
+        """What a false alarm loses, and what a miss loses, beside the right decision."""
+        return self.fp - self.tn, self.fn - self.tp
+
+    @property
     def ratio(self) -> Any:
-        """What a false alarm loses, over what a miss loses."""
-        return (self.fp - self.tn) / (self.fn - self.tp)
+        alarm, miss = self.prices
+        return alarm / miss
+
+    @property
+    def is_open(self) -> Any:
+        """Whether the better action depends on the outcome, in the usual direction."""
+        alarm, miss = self.prices
+        return (alarm > 0) & (miss > 0)
+
+    @property
+    def has_earnings(self) -> bool:
+        return bool(min(np.min(self.tp), np.min(self.tn)) < 0)
+
+    def earnings(self, outcomes: Counts) -> Floats:
+        """What the right decision earns in each row. With that added, earnings forgone count as a
+        cost, and no cost is below 0. Shares are of such costs, as net ones can come to nothing.
+        """
+        return outcomes * np.maximum(-self.tp, 0) + (1 - outcomes) * np.maximum(-self.tn, 0)
 
     @property
     def bayes_threshold(self) -> Any:
         """``(fp - tn) / (fp - tn + fn - tp)``, at which `gain` is 0 (Elkan, 2001)."""
-        alarm, miss = self.fp - self.tn, self.fn - self.tp
+        alarm, miss = self.prices
         if not self.varying:
             return alarm / (alarm + miss)
         alarm, miss = np.broadcast_arrays(alarm, miss)

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from calibridge._calibrators.base import Calibrator
@@ -10,7 +9,6 @@ from calibridge._calibrators.fitting import as_calibrator, as_class_calibrator, 
 from calibridge._calibrators.method_table import DEFAULT_METHOD
 from calibridge._decisions.constraints import DEFAULT_CONFIDENCE, Constraints
 from calibridge._decisions.cost_table import CostTable
-from calibridge._decisions.costs import as_row_costs
 from calibridge._deploy.class_rule import ClassRule
 from calibridge._deploy.rule import Rule
 from calibridge._errors import InputError
@@ -18,7 +16,7 @@ from calibridge._parallel import active_cluster
 from calibridge._rows import checks
 from calibridge._rows.class_checks import class_labels, refuse_with_classes
 from calibridge._rules.basis import Origin
-from calibridge._rules.cost_options import as_costs
+from calibridge._rules.cost_options import as_costs, cost_columns
 from calibridge._rules.fit_parts import fit_parts
 from calibridge._rules.procedure import Procedure
 from calibridge._streaming.table import StreamedTable, refuse_unstreamable
@@ -155,9 +153,9 @@ def fit_rule(
                 "outcome misstate the losses to follow-up. Give sampling_weight instead."
             )
     calibrator = as_class_calibrator(method) if labels else as_calibrator(method)
-    streamed, by_row = None, priced.varying if priced else {}
+    streamed = None
     if stream:
-        refuse_unstreamable(design, **by_row)
+        refuse_unstreamable(design, **priced.varying if priced else {})
         if not isinstance(calibrator, Calibrator):
             raise InputError("Only calibridge's own calibrators can be fitted to a streamed table.")
         request = Request(outcome, scores, weight, group, pos_label, trials=trials)
@@ -175,7 +173,7 @@ def fit_rule(
             pos_label=pos_label,
             drop_missing=drop_missing,
             any_range=getattr(calibrator, "takes_any_score", True),
-            amounts={r: (name, partial(as_row_costs, role=r)) for r, name in by_row.items()},
+            amounts=cost_columns(priced),
         )
     if isinstance(priced, CostTable) and labels:
         priced = priced.for_classes(labels)

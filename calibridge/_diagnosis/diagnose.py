@@ -25,7 +25,8 @@ from calibridge._metrics.curves import MOST_RESAMPLES
 from calibridge._metrics.sample import MetricOptions
 from calibridge._parallel import Progress
 from calibridge._rows import checks
-from calibridge._rows.class_checks import class_labels
+from calibridge._rows.class_checks import class_labels, refuse_with_classes
+from calibridge._rules.cost_options import four_costs
 from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
 from calibridge._words.training_rows import training_sentences
@@ -50,6 +51,11 @@ def diagnose(
     feature: Names | None = None,
     margin: float | None = None,
     relative_margin: float | None = None,
+    cost_fp: float | str | None = None,
+    cost_fn: float | str | None = None,
+    cost_tp: float | str = 0,
+    cost_tn: float | str = 0,
+    max_regret: float | None = None,
     date: str | None = None,
     period: str | None = None,
     drop_missing: bool = False,
@@ -107,6 +113,12 @@ def diagnose(
         That gap as a share of the event rate, or of the non-event rate if that is smaller. Each
         part of the rows gets the tighter margin, at its own rate. Beside a `margin` it is 0.5
         unless given, and infinity turns it off. See ``docs/verdicts.md``.
+    cost_fp, cost_fn, cost_tp, cost_tn : float or str
+        As in `fit_rule`: numbers, or columns. The result then says what acting on the scores at
+        face value costs, and what the best other cut-off would save. See ``docs/regret.md``.
+    max_regret : float, optional
+        The largest such saving that would not matter, as a share of the cost, such as 0.05. It is
+        a gate of its own, or beside a margin.
     date, period : str, optional
         A column of dates, to watch for drift by ``"day"``, ``"week"``, ``"month"`` (the
         default), ``"quarter"`` or ``"year"``. A period is no shorter than the dates can tell.
@@ -145,6 +157,9 @@ def diagnose(
         whole model; and ``top_label`` has the tests of the likeliest class.
         With `follow_up`, a table of that name: counts, and the observed and expected risks.
         ``net_benefit`` of each model, ``less`` that of a rival, on all rows.
+        With costs, ``regret``: per row, the ``cost`` of acting from the break-even ``threshold``
+        on, the ``regret`` and its one-sided limits, those as a ``share`` of the cost, and the cost
+        of acting ``never`` and ``always``.
         With `date`, ``periods``: each one's ``observed_expected``, its limits, and the ``alarm``.
         ``curves`` for `plots`. ``calibrators`` and their ``coefficients``, or None. ``notes``:
         the warnings raised.
@@ -164,6 +179,13 @@ def diagnose(
     elif relative_margin is not None and margin is None:
         raise InputError("An infinite relative_margin bounds nothing: give margin (--margin) too.")
     labels, scores = class_labels(classes, score)
+    costs = four_costs(cost_fp, cost_fn, cost_tp, cost_tn)
+    if labels:
+        refuse_with_classes(cost_fp=cost_fp, max_regret=max_regret)
+    if max_regret is not None:
+        max_regret = checks.as_positive(max_regret, "max_regret, a share of the cost,", below=1)
+        if costs is None:
+            raise InputError("max_regret needs cost_fp and cost_fn (--cost-fp, --cost-fn).")
     cuts = [] if thresholds is None else np.unique(as_thresholds(thresholds)).tolist()
     features = checks.as_names(() if feature is None else feature, "feature", may_be_empty=True)
     asked = DiagnosisSettings.checked(
@@ -192,6 +214,8 @@ def diagnose(
         compare_calibrators=bool(compare_calibrators),
         margin=margin,
         relative_margin=relative_margin,
+        **costs.amounts if costs else {},
+        max_regret=max_regret,
         stream=bool(stream) or is_dask_frame(data),
         drop_missing=bool(drop_missing),
     )

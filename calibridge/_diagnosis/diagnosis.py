@@ -8,6 +8,7 @@ from calibridge._diagnosis.topics import TOPICS
 from calibridge._findings.features import with_points
 from calibridge._findings.findings import Findings, Objection, Part
 from calibridge._findings.gate import judged
+from calibridge._findings.regret import regret_curves
 from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._report.document import Section
 from calibridge._report.result import Result
@@ -20,8 +21,8 @@ from calibridge._words.gate import check_sentences
 class Diagnosis(Findings, Result):
     """The frames that `diagnose` describes.
 
-    ``passed`` says whether there is a margin, and ``objections`` is empty: every model is within
-    the margin on all rows, no part is shown to be beyond its own, and nothing else is amiss.
+    ``passed`` says whether there is a margin or a `max_regret`, and ``objections`` is empty: every
+    model is within them on all rows, no part is shown to be beyond them, and nothing else is amiss.
 
     Examples
     --------
@@ -47,7 +48,7 @@ class Diagnosis(Findings, Result):
 
     def _drawn_tables(self) -> dict[str, Any]:
         """What R's figures need beside `frames`."""
-        return self._drawn
+        return self._drawn | ({"regret": regret_curves(self)} if self._stakes else {})
 
     def _conclusions(self) -> dict[str, Any]:
         return {"passed": self.passed}

@@ -20,10 +20,12 @@ from calibridge._words import (
     metrics,
     parts,
     periods,
+    regret,
     training_rows,
 )
 
 TOPICS = [
+    regret.TOPIC,
     curves.TOPIC,
     follow_up.TOPIC,
     metrics.TOPIC,
@@ -34,6 +36,7 @@ TOPICS = [
     features.TOPIC,
     periods.TOPIC,
     differences.TOPIC,
+    regret.CURVES_TOPIC,
     benefit.TOPIC,
     calibrators.TOPIC,
 ]

@@ -20,7 +20,7 @@ class Analysis:
     takes_ranks: bool = False
     #: Adds its tables to what has been found so far.
     measure: Callable[[Study, Findings], Findings] = lambda study, found: found
-    #: Reads the tables alone, and only if there is a margin.
+    #: Reads the tables alone, and only if there is a margin or a bound on regret.
     objections: Callable[[Findings], Iterable[Objection]] = lambda found: ()
 
     def applies_to(self, found: Findings) -> bool:

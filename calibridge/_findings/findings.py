@@ -6,7 +6,9 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import pandas as pd
 
+from calibridge._decisions.stakes import Stakes
 from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
+from calibridge._numerics.arrays import Floats
 
 #: Any stands for None, so that a caller who knows that the topic applies need not check.
 _Table: TypeAlias = pd.DataFrame | Any
@@ -62,10 +64,13 @@ class Findings:
     top_label: _Table = field(default=None, repr=False)
     passed: bool = field(default=False, repr=False)
     objections: _Table = field(default=None, repr=False)
+    regret: _Table = field(default=None, repr=False)
     _judged: tuple[Part, ...] = field(default=(), repr=False)
     #: The tables that have no field, and those that serve only the figures.
     _further: dict[str, pd.DataFrame | None] = field(default_factory=dict, repr=False)
     _drawn: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
+    #: By score, what the curve of regret is worked out from, and its thresholds.
+    _stakes: dict[str, tuple[Stakes, Floats]] | None = field(default=None, repr=False)
     #: With classes, the findings of the top label and of each class, as so many scores.
     _parts: "Findings | None" = field(default=None, repr=False)
 

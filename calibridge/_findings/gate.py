@@ -1,4 +1,4 @@
-"""Whether the models may be let through: only if there is a margin, and nothing objects."""
+"""Whether the models may be let through: only if there is a bound, and nothing objects."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -22,13 +22,13 @@ def judged(found: Findings, analyses: Iterable[Analysis]) -> Findings:
             objections.append(wholes[test.score].objection._replace(reason=test.verdict))
         beyond = [p for p in found._judged if p.excess > 1 and p.objection.reason != ALL_ROWS]
         objections += [part.objection for part in sorted(beyond, key=lambda part: -part.excess)]
-        for analysis in analyses:
-            if analysis.applies_to(found):
-                objections += analysis.objections(found)
+    for analysis in analyses:
+        if found.settings._has_gate and analysis.applies_to(found):
+            objections += analysis.objections(found)
     places = {score: place for place, score in enumerate(found.settings.score)}
     objections.sort(key=lambda one: places.get(one.score, -1))
     table = pd.DataFrame(objections, columns=Objection._fields)[list(_TYPES)].astype(_TYPES)
-    return replace(found, passed=found.settings._has_margin and not objections, objections=table)
+    return replace(found, passed=found.settings._has_gate and not objections, objections=table)
 
 
 def is_shown(settings: DiagnosisSettings, tests: pd.DataFrame) -> pd.Series:

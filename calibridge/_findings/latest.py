@@ -1,6 +1,7 @@
 """The latest periods as parts, in all rows and in each group."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,31 +9,47 @@ from calibridge._findings.findings import Part
 from calibridge._findings.judging import Judged, level
 from calibridge._findings.settings import ALL_ROWS
 from calibridge._findings.study import Study
+from calibridge._numerics.arrays import Indices
 from calibridge._rows.part_rates import PartRates
+from calibridge._rows.rows import Rows
 
 #: 1, 2, 3, 4, 6, 8, 12 and so on, which holds a quarter, a half and a whole year of months.
 _LENGTHS = np.unique(np.outer([1, 3], 2 ** np.arange(12)))
 
 
-def latest_parts(study: Study) -> Iterator[Part]:
-    """All the periods together are a part already."""
+class Windows(NamedTuple):
+    """Ever longer runs of periods, up to the latest. All of them together are a part already."""
+
+    group: str
+    score: str
+    rows: Rows
+    #: A window holds the rows of its own age or less.
+    ages: Indices
+    names: dict[int, str]
+    #: Each one's chance of a false objection.
+    alpha: float
+
+
+def latest_windows(study: Study) -> Iterator[Windows]:
     settings, labels = study.settings, study.dated.labels
     lengths = _LENGTHS[len(labels) > _LENGTHS]
     age_of = lengths.searchsorted(len(labels) - np.arange(len(labels)))
-    windows = np.tri(len(lengths), len(lengths) + 1, dtype=bool)
+    spans = [" to ".join(dict.fromkeys([labels[-length], labels[-1]])) for length in lengths]
     for group, by_score in study.dated.rows.items():
         is_all = group == ALL_ROWS
         alpha = level(settings) / (1 if is_all else len(study.dated.rows) - 1)
+        where = "" if is_all else f" with {settings.group} = {group}"
         for score, (rows, codes) in by_score.items():
             ages = age_of[codes]
             # A window is new only if its oldest periods have rows.
-            kept = np.bincount(ages, minlength=len(lengths) + 1)[:-1] > 0
-            if kept.any():
-                rates = PartRates(rows, ages, settings._margin).of(
-                    windows[kept], alpha / kept.sum()
-                )
-                judged = Judged.of(settings, rates)
-                first = labels[-lengths[kept][judged.worst]]
-                span = " to ".join(dict.fromkeys([first, labels[-1]]))
-                name = span if is_all else f"{span} with {settings.group} = {group}"
-                yield judged.part(judged.worst, "latest", score, name)
+            kept = np.flatnonzero(np.bincount(ages)[: len(lengths)]).tolist()
+            if names := {age: spans[age] + where for age in kept}:
+                yield Windows(group, score, rows, ages, names, alpha / len(names))
+
+
+def latest_parts(study: Study) -> Iterator[Part]:
+    for _, score, rows, ages, names, alpha in latest_windows(study):
+        members = np.array([*names])[:, None] >= np.arange(len(_LENGTHS) + 1)
+        rates = PartRates(rows, ages, study.settings._margin).of(members, alpha)
+        judged = Judged.of(study.settings, rates)
+        yield judged.part(judged.worst, "latest", score, [*names.values()][judged.worst])

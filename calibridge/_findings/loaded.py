@@ -15,6 +15,7 @@ from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import Sampling
+from calibridge._rules.cost_options import cost_columns, row_costs
 from calibridge._tables.columns import Columns, column_of, select_columns
 from calibridge._tables.dates import period_codes
 from calibridge._tables.loading import Table
@@ -28,7 +29,7 @@ def load_study(data: Table, target: Target) -> Study:
     weighting = asked.weight, asked.sampling_weight, asked.follow_up, asked.trials
     metrics = choose_metrics(target.metrics, weighted=any(name is not None for name in weighting))
     takes_ranks = need_only_ranks(metrics) and not (
-        asked._has_margin or asked.date or asked.thresholds or asked.feature
+        asked._has_margin or asked.date or asked.thresholds or asked.feature or asked._costs
     )
     columns = select_columns(
         data,
@@ -42,8 +43,10 @@ def load_study(data: Table, target: Target) -> Study:
         classes=asked.classes,
         drop_missing=asked.drop_missing,
         any_range=takes_ranks,
+        amounts=cost_columns(asked._costs),
         also=names_grades,
     )
+    costs = asked._costs and row_costs(asked._costs, columns)
     columns, ranks_only = _ranked(columns) if takes_ranks else (columns, False)
     clusters = {column_of(columns.table, name).name for name in asked.cluster}
     is_same = asked.group is not None and clusters == {column_of(columns.table, asked.group).name}
@@ -53,9 +56,9 @@ def load_study(data: Table, target: Target) -> Study:
     groups, whole_metrics = target.split(groups)
     overall = groups[ALL_ROWS]
     dated, period = Dated([], {}), None
+    held = {ALL_ROWS: columns.sampling.counted()} | members
     if asked.date is not None:
         codes, labels, period = period_codes(column_of(columns.table, asked.date), asked.period)
-        held = {ALL_ROWS: columns.sampling.counted()} | members
         by_group = {
             label: {score: (sample.cohort, codes[held[label]]) for score, sample in samples.items()}
             for label, samples in groups.items()
@@ -70,10 +73,11 @@ def load_study(data: Table, target: Target) -> Study:
         has_fractions=columns.sampling.weight_kind != "cases",
         groups_are_clusters=is_same,
         groups_left_out=left_out,
+        has_earnings=bool(costs and costs.has_earnings),
     )
-    return Study(
-        target, settings, metrics, groups, dated, columns, ranks_only, whole_metrics, unfinished
-    )
+    priced = {label: costs.take(which) for label, which in held.items()} if costs else {}
+    more = ranks_only, whole_metrics, unfinished, priced
+    return Study(target, settings, metrics, groups, dated, columns, *more)
 
 
 def _by_group(

@@ -63,7 +63,9 @@ def alarmed(found: Findings) -> list[str]:
 
 
 def _objections(found: Findings) -> Iterator[Objection]:
-    firsts = found.periods[found.periods["alarm"]].drop_duplicates("score").itertuples()
+    """With no margin the alarm rings for any error, however little it costs."""
+    alarms = found.periods[found.periods["alarm"] & found.settings._has_margin]
+    firsts = alarms.drop_duplicates("score").itertuples()
     return (Objection("drift", str(row.score), str(row.period)) for row in firsts)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
+from calibridge._decisions.costs import Costs
 from calibridge._numerics.margin import DEFAULT_SHARE, Margin
 from calibridge._tables.design_columns import DesignColumns, of_score
 
@@ -33,6 +34,12 @@ class DiagnosisSettings(DesignColumns):
     #: As they were given. Each part's own margin is in `tests`.
     margin: float | None
     relative_margin: float | None
+    #: Numbers, or the names of columns.
+    cost_fp: float | str | None = None
+    cost_fn: float | str | None = None
+    cost_tp: float | str = 0
+    cost_tn: float | str = 0
+    max_regret: float | None = None
     #: Whether the table was reduced to counts, a part at a time.
     stream: bool
     drop_missing: bool
@@ -45,6 +52,8 @@ class DiagnosisSettings(DesignColumns):
     clusters: int | None = None
     has_fractions: bool = False
     groups_are_clusters: bool = False
+    #: Whether any right decision has a cost below 0.
+    has_earnings: bool = False
     #: Those that could not be measured at all at some horizon, and so are not in its tables.
     groups_left_out: tuple[str, ...] = ()
     #: Why each was not scanned.
@@ -58,6 +67,15 @@ class DiagnosisSettings(DesignColumns):
     @property
     def _has_margin(self) -> bool:
         return self.margin is not None or self.relative_margin is not None
+
+    @property
+    def _has_gate(self) -> bool:
+        return self._has_margin or self.max_regret is not None
+
+    @property
+    def _costs(self) -> Costs | None:
+        given = self.cost_fp, self.cost_fn, self.cost_tp, self.cost_tn
+        return None if self.cost_fp is None else Costs(*given)
 
     @property
     def _margin(self) -> Margin:

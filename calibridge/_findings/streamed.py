@@ -23,7 +23,8 @@ def stream_study(
     data: Table, target: Target, n_jobs: int | None, progress: Progress | None
 ) -> Study:
     asked = target.asked
-    refuse_unstreamable(asked, feature=asked.feature or None)
+    costs = asked._costs
+    refuse_unstreamable(asked, feature=asked.feature or None, **costs.varying if costs else {})
     metrics = _streamable(choose_metrics(target.metrics, weighted=False))
     request = Request(
         asked.outcome,
@@ -34,6 +35,7 @@ def stream_study(
         asked.n_bins,
         asked.date,
         asked.trials,
+        costs.bayes_threshold if costs else None,
     )
     table = StreamedTable.read(
         data, request, drop_missing=asked.drop_missing, n_jobs=n_jobs, progress=progress
@@ -53,10 +55,13 @@ def stream_study(
         periods = dict(zip(days, of_days.tolist(), strict=True))
         by_group: DatedRows = {label: {} for label in groups}
         for (label, score), totals in table.days.items():
-            by_group[ALL_ROWS if label is None else label][score] = period_rows(totals, periods)
+            rows = period_rows(totals, periods, request.cuts)
+            by_group[ALL_ROWS if label is None else label][score] = rows
         dated = Dated.of(labels, by_group)
     settings = replace(target.settings(groups[ALL_ROWS]), event=table.event, period=period)
-    return Study(target, settings, metrics, groups, dated)
+    settings = replace(settings, has_earnings=bool(costs and costs.has_earnings))
+    priced = dict.fromkeys(groups, costs) if costs else {}
+    return Study(target, settings, metrics, groups, dated, costs=priced)
 
 
 def _streamable(names: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from calibridge._decisions.costs import Costs
 from calibridge._errors import InputError
 from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._findings.target import Groups, Samples, Target
@@ -60,6 +61,8 @@ class Study:
     whole_metrics: pd.DataFrame | None = None
     #: By group and score, the rows of a group that was not followed up to the horizon.
     unfinished: dict[tuple[str, str], Rows] = field(default_factory=dict)
+    #: By group, for its own rows. Empty if none were given.
+    costs: dict[str, Costs] = field(default_factory=dict)
 
     @property
     def overall(self) -> Samples:

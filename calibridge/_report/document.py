@@ -65,6 +65,14 @@ def number(value: Any) -> str:
     return f"{value:.6f}" if 1e-6 <= abs(value) < 1 else f"{value:.2e}"
 
 
+def cost_text(value: float, beside: float) -> str:
+    """With as many decimals as give the cost `beside` it four digits."""
+    if math.isnan(value):
+        return "-"
+    decimals = 3 - math.floor(math.log10(abs(beside))) if 0 < abs(beside) < math.inf else 4
+    return f"{value:z,.{min(max(decimals, 0), 16)}f}"
+
+
 def interval(lower: float, upper: float) -> str:
     return "" if math.isnan(lower) else f"{number(lower)} to {number(upper)}"
 

@@ -33,6 +33,10 @@ class FollowUp:
         """The share for which no known row stands."""
         return max(1 - self.represented, 0.0)
 
+    def unreached_rows(self) -> Floats | None:
+        """Each row's part in that share, if there is any."""
+        return None
+
     def take(self, which: Selection, drawn: Floats | None) -> "FollowUp":
         """Derived afresh, from these rows alone."""
         return self
@@ -59,6 +63,14 @@ class _Censored(FollowUp):
 
     def take(self, which: Selection, drawn: Floats | None) -> FollowUp:
         return followed(self._censoring.take(which).checked(), drawn)
+
+    def unreached_rows(self) -> Floats:
+        """What the known rows fall short by is put down to those least likely to be known."""
+        found = self._censoring.is_unreached.astype(float)
+        if self.censoring_survival is not None and (short := 1 - self.represented) > 0:
+            least = self.censoring_survival <= np.quantile(self.censoring_survival, short)
+            found += least * short / np.average(least, weights=self._drawn)
+        return found
 
     def events_among(self, chosen: Flags, outcomes: Floats) -> Floats:
         """By the chosen rows' own curves."""

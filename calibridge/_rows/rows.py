@@ -98,6 +98,20 @@ class Rows(WeightedRows):
         """The share with the event among all the rows, censored or not."""
         return min(float(self.events.sum()) / self.total * self.follow_up.represented, 1.0)
 
+    def unseen_weights(self) -> tuple[float, float]:
+        """Of a non-event and an event that the sample might have missed: the mean weight of such a
+        case, when cases are drawn in proportion to their weight.
+        """
+        if (each := self.weighted_design.case_weights) is None:
+            return 1.0, 1.0
+        of_others, of_events = (
+            float(weights @ each / weights.sum()) if weights.any() else 1.0
+            for weights in (self.non_events, self.events)
+        )
+        # If non-events differ in weight, an event may hide among the heavy ones.
+        lightest = each.min(where=self.non_events > 0, initial=np.inf)
+        return of_others, max(of_events, of_others * min(1, of_events / lightest))
+
     def rarer_class(self) -> float:
         return min(self.effective_units(self.outcomes == value) for value in (0, 1))
 

@@ -1,28 +1,42 @@
-"""The costs that a rule is given: four of them, or a table in a mapping, a frame or a file."""
+"""The costs that are given: four of them, or a table in a mapping, a frame or a file."""
 
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from calibridge._cautions import collect_cautions
 from calibridge._decisions.cost_table import CostTable
-from calibridge._decisions.costs import ROLES, Costs
+from calibridge._decisions.costs import ROLES, Costs, as_row_costs
 from calibridge._errors import InputError, errors_about
-from calibridge._tables.columns import numbers_of
+from calibridge._numerics.arrays import Counts, Floats, blocks
+from calibridge._tables.columns import Columns, numbers_of
 from calibridge._tables.loading import Table, file_of, load_table
+
+#: A pattern of zeros that is less likely than this is no accident.
+_CHANCE = 1e-6
 
 
 def as_costs(fp: Any, fn: Any, tp: Any, tn: Any, table: Any) -> Costs | CostTable | None:
-    is_given = [fp is not None, fn is not None]
-    is_given += [not (isinstance(cost, int | float) and cost == 0) for cost in (tp, tn)]
-    if table is not None:
-        if any(is_given):
-            raise InputError(
-                f"costs (--costs) and {ROLES[is_given.index(True)]} cannot be combined: the table "
-                "has every cost."
-            )
-        is_mapping = not (file_of(table) or hasattr(table, "columns"))
-        return CostTable.checked(table if is_mapping else _by_action(table))
+    if table is None:
+        return four_costs(fp, fn, tp, tn)
+    if any(is_given := _are_given(fp, fn, tp, tn)):
+        raise InputError(
+            f"costs (--costs) and {ROLES[is_given.index(True)]} cannot be combined: the table "
+            "has every cost."
+        )
+    is_mapping = not (file_of(table) or hasattr(table, "columns"))
+    return CostTable.checked(table if is_mapping else _by_action(table))
+
+
+def _are_given(fp: Any, fn: Any, tp: Any, tn: Any) -> list[bool]:
+    are_zero = (isinstance(cost, int | float) and cost == 0 for cost in (tp, tn))
+    return [fp is not None, fn is not None, *(not is_zero for is_zero in are_zero)]
+
+
+def four_costs(fp: Any, fn: Any, tp: Any, tn: Any) -> Costs | None:
+    is_given = _are_given(fp, fn, tp, tn)
     if all(is_given[:2]):
         return Costs.named(fp, fn, tp, tn)
     if any(is_given[:2]):
@@ -30,6 +44,38 @@ def as_costs(fp: Any, fn: Any, tp: Any, tn: Any, table: Any) -> Costs | CostTabl
     if any(is_given):
         raise InputError("cost_tp and cost_tn need cost_fp and cost_fn as well.")
     return None
+
+
+def cost_columns(costs: Costs | CostTable | None) -> dict[str, Any]:
+    """The `amounts` for `select_columns`."""
+    named = costs.varying if costs else {}
+    return {role: (name, partial(as_row_costs, role=role)) for role, name in named.items()}
+
+
+def row_costs(named: Costs, columns: Columns) -> Costs:
+    """With the values of its columns, which must leave something to decide."""
+    costs = named.filled(columns.amounts)
+    if not any(np.any(costs.take(part).is_open) for part in blocks(len(columns.sampling.events))):
+        raise InputError(
+            "cost_fp must be above cost_tn, and cost_fn above cost_tp, in some row. As they are, "
+            "one action is always best, whatever the score."
+        )
+    for role, values in costs.varying.items():
+        _refuse_hindsight(f"Column {named.amounts[role]!r}", values, columns.sampling.events)
+    return costs
+
+
+def _refuse_hindsight(name: str, values: Floats, events: Counts) -> None:
+    """A loss that was recorded afterwards would decide each row by its outcome."""
+    if not (is_zero := values == 0).any():
+        return
+    for own, which in [(events == 0, "without"), (events > 0, "with")]:
+        is_telling = is_zero[own].all() and is_zero[~own].sum() < (~own).sum() / 2
+        if is_telling and is_zero.mean() ** own.sum() < _CHANCE:
+            raise InputError(
+                f"{name} is 0 in every row {which} the event, so it tells the outcome. Give what "
+                "each row would cost, as it was known when the decision was made."
+            )
 
 
 def _by_action(given: Table) -> Any:

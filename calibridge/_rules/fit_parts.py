@@ -16,6 +16,7 @@ from calibridge._errors import InputError, errors_about, is_bug
 from calibridge._numerics.arrays import Indices
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._rules.basis import Basis, Origin
+from calibridge._rules.cost_options import row_costs
 from calibridge._rules.part import RulePart
 from calibridge._rules.performance import cross_validate
 from calibridge._rules.procedure import CostedRows, Procedure, odds_ratio_for
@@ -40,9 +41,10 @@ def fit_parts(
     is_binary = columns.scores[score].ndim == 1
     scarce = "of the rarer class" if is_binary else "rows with a wrong top label, or a right one"
 
+    filled = row_costs(costs, columns) if isinstance(costs, Costs) else costs
+
     def costed(which: Indices | slice) -> CostedRows:
-        kept = columns.sampling.counted(which)
-        own = costs and costs.filled(columns.amounts).take(kept)
+        own = filled and filled.take(columns.sampling.counted(which))
         return CostedRows(columns.rows(score, which), own)
 
     def add(label: str | None, part: RulePart, given: CostedRows) -> None:

@@ -31,24 +31,35 @@ def day_codes(column: pd.Series) -> tuple[Indices, list[str]]:
 
 
 def day_totals(
-    days: Indices, scores: Floats, events: Flags, weights: Floats | None, *, by_bucket: bool
+    days: Indices,
+    scores: Floats,
+    events: Flags,
+    weights: Floats | None,
+    cuts: tuple[float, ...],
+    *,
+    by_bucket: bool,
 ) -> Floats:
-    """For each day: the non-events, the events and the summed scores, in each of drift's buckets
-    or else in one. Only the alarm needs the buckets, and it watches no single group.
+    """For each day: the non-events, the events and the summed scores, between the cuts and perhaps
+    in each of drift's buckets too. Only the alarm needs those, and it watches no single group.
     """
-    codes = days * SCORE_BUCKETS + score_buckets(scores) if by_bucket else days
-    shape = int(days.max()) + 1, SCORE_BUCKETS if by_bucket else 1
+    shape = int(days.max()) + 1, len(cuts) + (SCORE_BUCKETS if by_bucket else 1)
+    codes = days * shape[1] + (score_buckets(scores) if by_bucket else 0)
+    codes += np.searchsorted(cuts, scores, "right") if cuts else 0
     cases = 1.0 if weights is None else weights
     sums = (np.bincount(codes, cases * x, math.prod(shape)) for x in (~events, events, scores))
     return np.stack([each.reshape(shape) for each in sums], axis=1)
 
 
-def period_rows(by_day: dict[str, Floats], periods: dict[str, int]) -> tuple[Rows, Indices]:
+def period_rows(
+    by_day: dict[str, Floats], periods: dict[str, int], cuts: tuple[float, ...]
+) -> tuple[Rows, Indices]:
     """Weighted rows from each day's totals and period, and the period of each row."""
     totals = np.zeros((max(periods.values()) + 1, *next(iter(by_day.values())).shape))
     for day, own in by_day.items():
         totals[periods[day]] += own
     codes, outcomes, buckets = totals[:, :2].nonzero()
     means = totals[codes, 2, buckets] / totals[:, :2].sum(axis=1)[codes, buckets]
+    for cut in cuts:  # round-off in a sum must not put scores that equal a cut below it
+        means[np.isclose(means, cut, rtol=1e-10, atol=0)] = cut
     cases = totals[codes, outcomes, buckets]
     return Rows.of(means.clip(0, 1), outcomes.astype(np.int8), cases), codes

@@ -18,7 +18,7 @@ START, LOWEST, HIGHEST, CASES, EVENTS, SCORE_SUM = range(6)
 
 
 @lru_cache(maxsize=4)
-def _grid(n_bins: int) -> tuple[Floats, Flags]:
+def _grid(n_bins: int, cuts: tuple[float, ...]) -> tuple[Floats, Flags]:
     """Where each bucket starts, and whether it lies within round-off below a bin's edge."""
     fine = np.arange(-_FINE_REACH, _FINE_REACH, 1 / BUCKETS_PER_LOG_ODDS)
     logits = np.concatenate([np.arange(-700, -40.0), np.arange(-40, 38, 1 / 8), fine])
@@ -30,13 +30,15 @@ def _grid(n_bins: int) -> tuple[Floats, Flags]:
     # Rounded, since machines of one cluster may differ in the last digit of an exponential.
     even = np.array([float(f"{p:.12g}") for p in sigmoid(logits)])
     ends = [0, np.finfo(float).smallest_subnormal, 1]
-    starts = np.unique(np.concatenate([ends, even, thresholds[thresholds < 1], near, first]))
+    starts = np.unique(np.concatenate([ends, even, thresholds[thresholds < 1], cuts, near, first]))
     return starts, near.searchsorted(starts, "right") > first.searchsorted(starts, "right")
 
 
-def buckets_of(scores: Floats, weights: Floats | None, outcome: int, n_bins: int) -> Floats:
+def buckets_of(
+    scores: Floats, weights: Floats | None, outcome: int, n_bins: int, cuts: tuple[float, ...]
+) -> Floats:
     """The buckets of sorted scores that share one outcome."""
-    starts, is_doubtful = _grid(n_bins)
+    starts, is_doubtful = _grid(n_bins, cuts)
     if len(scores) < len(starts):
         places = starts.searchsorted(scores, "right") - 1
         first = np.flatnonzero(np.diff(places, prepend=-1))

@@ -31,6 +31,8 @@ from calibridge._tables.design_columns import DesignColumns
 #: Rows that are counted at once.
 BATCH_ROWS = 2**19
 _MOST_UNMERGED = 8
+#: Of the odds, from the break-even probability to each further cut.
+_DOUBLINGS = (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 10)
 _SIGN_BIT = np.uint64(63)
 LOSSES = {"brier": squared_loss, "log_loss": logarithmic_loss}
 
@@ -45,6 +47,17 @@ class Request:
     n_bins: int = 10
     date: str | None = None
     trials: str | None = None
+    #: The break-even probability, if there are costs.
+    threshold: float | None = None
+
+    @property
+    def cuts(self) -> tuple[float, ...]:
+        """That, and the other cut-offs at which each day's regret can be measured."""
+        if (at := self.threshold) is None:
+            return ()
+        # Rounded, since machines of one cluster may differ in the last digit of a power.
+        factors = (2.0 ** (side * step) for side in (-1, 1) for step in _DOUBLINGS)
+        return tuple(sorted([at, *(float(f"{at / (at + f * (1 - at)):.12g}") for f in factors)]))
 
     @property
     def names(self) -> list[str]:
@@ -146,14 +159,15 @@ def _tally(table: pd.DataFrame, request: Request) -> Tally:
     if request.date is not None:
         codes, days = day_codes(named[request.date])
         for name, values in scores.items():
-            totals = day_totals(codes, values, events, weights, by_bucket=True)
+            totals = day_totals(codes, values, events, weights, request.cuts, by_bucket=True)
             tally.days[None, name] = dict(zip(days, totals, strict=True))
     for label, which in _groups(None if request.group is None else named[request.group], weights):
         for name, values in scores.items():
             own = None if weights is None else weights[which]
-            tally.counts[label, name] = _count(values[which], events[which], own, request.n_bins)
+            tally.counts[label, name] = _count(values[which], events[which], own, request)
             if request.date is not None and label is not None:
-                sums = day_totals(codes[which], values[which], events[which], own, by_bucket=False)
+                rows = codes[which], values[which], events[which], own
+                sums = day_totals(*rows, request.cuts, by_bucket=False)
                 filled = np.flatnonzero(sums.any(axis=(1, 2)))
                 tally.days[label, name] = dict(
                     zip([days[i] for i in filled], sums[filled], strict=True)
@@ -259,12 +273,12 @@ def _by_outcome(
     return [(ordered[side], None if weights is None else weights[side]) for side in sides]
 
 
-def _count(scores: Floats, events: Flags, weights: Floats | None, n_bins: int) -> BucketCounts:
+def _count(scores: Floats, events: Flags, weights: Floats | None, request: Request) -> BucketCounts:
     counts = BucketCounts()
     for outcome, (ordered, cases) in enumerate(_by_outcome(scores, events, weights)):
         if not len(ordered):
             continue
-        counts.tables.append(buckets_of(ordered, cases, outcome, n_bins))
+        counts.tables.append(buckets_of(ordered, cases, outcome, request.n_bins, request.cuts))
         for part in blocks(len(ordered)):
             each = (loss(ordered[part], outcome) for loss in LOSSES.values())
             counts.losses += [(x if cases is None else x * cases[part]).sum() for x in each]

@@ -9,7 +9,7 @@ from calibridge._findings.findings import Findings, of_model, overall
 from calibridge._findings.rows_needed import rows_to_reach, rows_to_settle
 from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._inference.paired import ALPHA
-from calibridge._report.document import Section
+from calibridge._report.document import Code, Section
 from calibridge._words.basis import basis_sentences
 from calibridge._words.differences import better_sentences
 from calibridge._words.gate import check_sentences
@@ -26,17 +26,19 @@ _COMPARE = "To see whether recalibrating would help, set compare_calibrators (or
 
 
 def finding(result: Findings, topics: list[Topic]) -> Section:
-    paragraphs = [check_sentences(result, topics)]
+    paragraphs: list[list[str] | Code] = [check_sentences(result, topics)]
     better = better_sentences(result)
     for test in overall(result.tests).itertuples():
         words = [verdict_sentence(result, test), *symptoms(result, test)]
         words += size_sentences(result, test) + training_sentences(result, test.score)
         paragraphs.append([*words, better[test.score]] if test.score in better else words)
-        paragraphs += [topic.sentences(result, test.score) for topic in topics]
-        if result.calibrators is None and test.verdict == "miscalibrated":
+        for topic in topics:
+            lines = topic.commands(result, test.score)
+            paragraphs += [topic.sentences(result, test.score), *[Code(lines)] * bool(lines)]
+        if result.calibrators is None and result.regret is None and test.verdict == "miscalibrated":
             paragraphs.append([_COMPARE])
     paragraphs += [*(topic.remarks(result) for topic in topics), basis_sentences(result)]
-    return Section("Finding", [" ".join(sentences) for sentences in paragraphs if sentences])
+    return Section("Finding", [p if isinstance(p, Code) else " ".join(p) for p in paragraphs if p])
 
 
 def overall_metrics(result: Findings, score: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ _MOST_REASONS = 6
 
 def check_sentences(result: Findings, topics: list[Topic]) -> list[str]:
     result = result._of_parts
-    if not result.settings._has_margin:
+    if not result.settings._has_gate:
         return []
     places = {code: place for topic in topics for code, place in topic.places.items()}
     if result.passed:

@@ -4,7 +4,8 @@ import math
 from functools import partial
 
 from calibridge._decisions.cost_table import CostTable
-from calibridge._report.document import Figure, Grid, Section, interval, listing, number
+from calibridge._decisions.costs import Costs
+from calibridge._report.document import Figure, Grid, Section, cost_text, listing, number
 from calibridge._rules.part import RulePart
 from calibridge._rules.policy import ByProbability, ByRange, Cutoff, LeastCost, MapAlone, Stretch
 from calibridge._rules.record import RuleRecord
@@ -13,6 +14,9 @@ _MOST_LISTED = 12
 _MEASURES = {
     "rate": "share acted on",
     "cost": "cost per row",
+    "cost_raw": "cost of the raw scores",
+    "cost_never": "cost of never acting",
+    "cost_always": "cost of always acting",
     "brier_change": "brier, less the raw scores'",
 }
 _LIMITS = {
@@ -92,6 +96,14 @@ def _spans(*runs: Stretch) -> str:
     return listing(f"from {first:.6g} to {last:.6g}" for first, last in runs)
 
 
+def costs_text(costs: Costs) -> str:
+    return listing(
+        f"{role} is the column {cost!r}" if isinstance(cost, str) else f"{role} is {cost:g}"
+        for role, cost in costs.amounts.items()
+        if cost != 0
+    )
+
+
 def _cost_grid(table: CostTable) -> list[str | Grid]:
     labels, actions = table.labels[:_MOST_LISTED], [*table.by_action.items()][: 2 * _MOST_LISTED]
     rows = [[action, *(f"{cost:g}" for cost in row[:_MOST_LISTED])] for action, row in actions]
@@ -105,12 +117,7 @@ def _aims(rule: RuleRecord) -> list[str | Grid]:
     if isinstance(rule._costs, CostTable):
         lines += _cost_grid(rule._costs)
     elif rule._costs is not None:
-        costs = [
-            f"{role} is the column {cost!r}" if isinstance(cost, str) else f"{role} is {cost:g}"
-            for role, cost in rule._costs.amounts.items()
-            if cost != 0
-        ]
-        lines.append(f"Costs: {listing(costs)}.")
+        lines.append(f"Costs: {costs_text(rule._costs)}.")
     if constraints.limits:
         asked = listing(f"{_LIMITS[name]} {value:g}" for name, value in constraints.limits.items())
         if rule.group is not None:
@@ -147,9 +154,10 @@ def _performance(rule: RuleRecord) -> list[Section]:
     title, origin = "Cross-validated performance", rule._origin
     if not origin.performance:
         return [Section(title, [f"Not measured. {origin.unmeasured}"])] if origin.unmeasured else []
-    rows = [
-        [_MEASURES.get(name, name), number(value), interval(lower, upper)]
-        for name, (value, lower, upper) in origin.performance.items()
-    ]
+    rows = []
+    for name, found in origin.performance.items():
+        beside = origin.performance.get("cost", found).upper
+        value, *limits = (cost_text(x, beside) if name[:4] == "cost" else number(x) for x in found)
+        rows.append([_MEASURES.get(name, name), value, " to ".join(limits)])
     grid = Grid(["measure", "estimate", "95% interval"], rows, [True, False, False])
     return [Section(title, [grid])]

@@ -22,6 +22,8 @@ class Topic:
     #: The finding's paragraph on one model, and its paragraph on them all.
     sentences: Callable[[Findings, str], list[str]] = lambda result, score: []
     remarks: Callable[[Findings], list[str]] = lambda result: []
+    #: Lines to paste, which follow its paragraph on one model.
+    commands: Callable[[Findings, str], list[str]] = lambda result, score: []
     #: For the page, or else for the summary.
     sections: Callable[[Findings, bool], list[Section]] = lambda result, on_page: []
     #: Its sentences in the paragraph for a paper.

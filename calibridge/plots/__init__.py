@@ -5,6 +5,7 @@ from calibridge.plots._calibration import calibration
 from calibridge.plots._costs import cost_by_ratio, cost_by_size, paired_differences
 from calibridge.plots._feature import feature
 from calibridge.plots._forest import forest
+from calibridge.plots._regret import regret
 from calibridge.plots._reliability import calibration_curve, reliability
 from calibridge.plots._simulation import (
     fitted_maps,
@@ -26,6 +27,7 @@ __all__ = [
     "metric_boxes",
     "net_benefit",
     "paired_differences",
+    "regret",
     "reliability",
     "roc_curves",
     "simulated_curve",

@@ -7,10 +7,7 @@ from matplotlib.ticker import PercentFormatter
 from calibridge._errors import InputError
 from calibridge._findings.benefit import NONE, decision_curves
 from calibridge._findings.findings import Findings
-from calibridge._rows import checks
 from calibridge.plots import _style as style
-
-_COLOURS = style.BLUE, style.RED, style.GREEN, style.PURPLE
 
 
 def net_benefit(
@@ -38,14 +35,10 @@ def net_benefit(
         curves, title = {"Act on the score": result.sort_values("threshold")}, ""
     else:
         result, _ = style.as_diagnosis(result, score)
-        rivals = result.settings.by_horizon(result.settings.score)
-        horizon = checks.as_choice(horizon, "horizon", rivals) if horizon else next(iter(rivals))
-        drawn = rivals[horizon][: 1 if result.settings.classes else len(_COLOURS)]
-        drawn = drawn if score is None else (checks.as_choice(score, "score", rivals[horizon]),)
+        drawn, title = style.rivals(result, score, horizon)
         curves = {name: _curve(result, name) for name in drawn}
-        title = style.as_text(result.settings._by_when(rivals[horizon][0]).replace(", by", "By", 1))
     ax, lines = style.prepare(ax), []
-    for curve, colour in zip(curves.values(), _COLOURS, strict=False):
+    for curve, colour in zip(curves.values(), style.MODEL_COLOURS, strict=False):
         at = curve["threshold"]
         ax.fill_between(at, curve["lower"], curve["upper"], color=colour, alpha=0.18, linewidth=0)
         lines += ax.plot(at, curve["net_benefit"], color=colour)

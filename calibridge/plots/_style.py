@@ -10,10 +10,12 @@ from matplotlib.collections import PolyCollection
 
 from calibridge._errors import InputError
 from calibridge._findings.findings import Findings
+from calibridge._rows import checks
 
 # Okabe and Ito's colour-blind-safe set, less its yellow, which is faint on white.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 SKY, PURPLE, BLACK, GREY = "#56B4E9", "#CC79A7", "#000000", "#8C8C8C"
+MODEL_COLOURS = BLUE, RED, GREEN, PURPLE
 
 #: A method keeps its colour in every figure, and its variants differ by dashes or shade.
 _COLOURS = {
@@ -40,6 +42,17 @@ def as_diagnosis(result: Any, score: str | None) -> tuple[Findings, str]:
     """
     check_kind(result, "diagnosis")
     return result._of_parts, result._of_parts.settings.score[0] if score is None else score
+
+
+def rivals(result: Findings, score: str | None, horizon: float | None) -> tuple[Any, str]:
+    """The score, or else the first few of one horizon; and a title, if the horizons differ."""
+    by_horizon = result.settings.by_horizon(result.settings.score)
+    first = next(iter(by_horizon))
+    scores = by_horizon[checks.as_choice(horizon, "horizon", by_horizon) if horizon else first]
+    if score is not None:
+        scores = (checks.as_choice(score, "score", scores if horizon else result.settings.score),)
+    title = as_text(result.settings._by_when(scores[0]).replace(", by", "By", 1))
+    return scores[: 1 if result.settings.classes else len(MODEL_COLOURS)], title
 
 
 def check_kind(result: Any, kind: str) -> None:

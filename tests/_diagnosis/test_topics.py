@@ -20,7 +20,7 @@ ROWS = cb.chapter.sim_data(seed=1).assign(
 )
 BINARY = {"outcome": "d", "score": "p", "metrics": "brier"}
 UNSET = {"compare_calibrators": False, "feature": ()}
-UNSET |= dict.fromkeys(["classes", "group", "date", "follow_up"])
+UNSET |= dict.fromkeys(["classes", "group", "date", "follow_up", "cost_fp"])
 
 
 def highest(study, found):
@@ -72,6 +72,7 @@ def test_a_new_topic_is_measured_judged_told_and_saved(rows, named, tmp_path):
         {},
         {"group": "site", "date": "year", "feature": "x1"},
         {"follow_up": "time", "horizon": 9, "compare_calibrators": True},
+        {"cost_fp": 1, "cost_fn": 2},
         NAMED,
     ],
 )

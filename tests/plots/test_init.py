@@ -11,6 +11,7 @@ def test_a_figure_of_the_wrong_thing_says_what_it_draws(name, contest, simulatio
         "feature",
         "forest",
         "net_benefit",
+        "regret",
         "reliability",
         "trend",
     )

@@ -44,14 +44,16 @@ figure_of <- function(x) {
 diagnosis_figure <- function(x, type = if (is.null(feature)) "calibration" else "feature",
                              score = NULL, group = "(all)", feature = NULL, scale = "auto",
                              horizon = NULL) {
-  type <- match.arg(type, c("calibration", "net_benefit", "feature"))
+  type <- match.arg(type, c("calibration", "net_benefit", "regret", "feature"))
   if (nrow(x$tests) == 0) fail("These scores are not probabilities, so they have no figure.")
   if (type != "calibration" && !(missing(group) && missing(scale))) {
     fail('group and scale are for type = "calibration" alone.')
   }
   if (type != "feature" && !is.null(feature)) fail('feature is for type = "feature" alone.')
-  # Net benefit is compared at one horizon.
-  if (type == "net_benefit" && is.null(c(score, horizon))) horizon <- x[["follow_up"]]$horizon[1]
+  # Decisions are compared at one horizon.
+  if (type %in% c("net_benefit", "regret") && is.null(c(score, horizon))) {
+    horizon <- x[["follow_up"]]$horizon[1]
+  }
   if (!is.null(horizon)) {
     if (!is.null(score)) fail("score or horizon chooses the models, so give only one.")
     score <- rows_where(x[["follow_up"]], horizon = horizon)$score
@@ -62,6 +64,7 @@ diagnosis_figure <- function(x, type = if (is.null(feature)) "calibration" else 
   switch(type,
     calibration = calibration_figure(x, score, group, match.arg(scale, c("auto", "linear", "log"))),
     net_benefit = benefit_figure(x, score),
+    regret = regret_figure(x, score),
     feature = feature_figure(x, score, feature)
   )
 }
@@ -140,6 +143,26 @@ benefit_layers <- function(at, benefit, lower, upper, series, on_all) {
     layer("dashed", sort(unique(at)), 0, series = "Act on none"),
     # Acting on all soon falls far below zero, where nothing is decided.
     ylim = c(-0.25, 1) * max(benefit, upper, on_all, 1e-6, na.rm = TRUE), legend = "topright"
+  )
+}
+
+regret_figure <- function(x, score) {
+  drawn <- attr(x, "drawn")
+  if (is.null(drawn[["regret"]])) fail("Regret is drawn from a new diagnosis of one event.")
+  curves <- rows_where(drawn$regret, score = score)
+  own <- drawn[["own_costs"]]
+  own <- own[own$score %in% score, ]
+  at <- 1 / curves$threshold - 1
+  ratio <- 1 / own$threshold - 1
+  least_upper <- tapply(curves$share_upper, curves$score, min)
+  top <- max(0.1, 1.25 * curves$share, 2 * least_upper, 1.1 * own$share_upper, na.rm = TRUE)
+  figure(
+    "Cost of a miss, in false alarms", "Regret, as a share of the cost",
+    layer("band", at, NA, curves$share_lower, curves$share_upper, curves$score),
+    layer("line", at, curves$share, series = curves$score),
+    layer("bar", ratio, NA, own$share_lower, own$share_upper, own$score),
+    layer("point", ratio, own$share, series = own$score),
+    log = "x", ylim = c(0, min(top, 1))
   )
 }
 

@@ -1,0 +1,141 @@
+"""How often the limits of regret hold, and its gate is right: python -m benchmarks.regret"""
+
+import argparse
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy import special
+
+from benchmarks.designs import COMMON, DESIGNS, LOW, followed_up, normal_scores, population
+from benchmarks.gate import diagnosis, rate
+
+#: The true event rate at each score.
+TRUTHS = {
+    "right": lambda p: p,
+    "low": lambda p: special.expit(special.logit(p) + 0.7),
+    "high": lambda p: special.expit(special.logit(p) - 1.2),
+    "extreme": lambda p: special.expit(0.5 * special.logit(p)),
+    "step": lambda p: np.where(p > 0.25, 0.7, 0.03),
+}
+#: What a miss costs, when a false alarm costs 1.
+MISSES = (0.01, 0.1, 1, 10, 100)
+#: The sd of the log of each row's cost of a miss; that of a false alarm is half as large.
+SPREADS = (0, 1, 2)
+
+
+def _independent(rows, shape):
+    def design(draw, curve):
+        p = special.expit(draw.normal(*shape, rows))
+        return {"y": draw.random(rows) < curve(p), "p": p}, {}
+
+    return design
+
+
+def stops_short(draw, curve):
+    """One hospital in ten follows nobody beyond half of the horizon."""
+    p, hospital = special.expit(draw.normal(*COMMON, 5000)), draw.integers(10, size=5000)
+    table, options = followed_up(draw, p, curve(p), np.full(5000, 0.3))
+    is_cut = (hospital == 0) & (table["t"] > 0.5)
+    table |= {"y": table["y"] * ~is_cut, "t": np.where(is_cut, 0.5, table["t"]), "g": hospital}
+    return table, options | {"group": "g"}
+
+
+SIZES = {f"{rows}": _independent(rows, LOW) for rows in (200, 2000, 20_000, 200_000)}
+CASES = SIZES | DESIGNS | {"stops_short": stops_short}
+
+
+def _costs(draw, rows, miss, spread):
+    if not spread:
+        return 1.0, miss
+    return draw.lognormal(0, spread / 2, rows), miss * draw.lognormal(0, spread, rows)
+
+
+@cache
+def true_regret(case, truth, miss, spread):
+    """And the cost at face value, by trying every cut-off on a population's expected costs."""
+    p = normal_scores(LOW) if case in SIZES else population(case)
+    p = np.resize(p, len(p) * (2_000_000 // len(p))) if spread else p
+    alarm, missed = _costs(np.random.default_rng(1), len(p), miss, spread)
+    risk, edge = TRUTHS[truth](p), p * missed / ((1 - p) * alarm)
+    gain = risk * missed - (1 - risk) * alarm
+    by_value = np.bincount(np.unique(-edge, return_inverse=True)[1], gain)
+    at_face_value = gain[edge >= 1 - 1e-12].sum()
+    cost = np.sum(risk * missed) - at_face_value
+    return max(max(by_value.cumsum().max(), 0) - at_face_value, 0) / len(p), cost / len(p)
+
+
+def priced(case, truth, miss, spread, seed):
+    draw = np.random.default_rng([51, seed])
+    table, options = CASES[case](draw, TRUTHS[truth])
+    alarm, missed = _costs(draw, len(table["p"]), miss, spread)
+    if not spread:
+        return table, options | {"cost_fp": alarm, "cost_fn": missed}
+    return table | {"fp": alarm, "fn": missed}, options | {"cost_fp": "fp", "cost_fn": "fn"}
+
+
+def measured(case, truth, miss, spread, seed):
+    return diagnosis(*priced(case, truth, miss, spread, seed)).regret.iloc[0]
+
+
+def coverage(case, truth, miss, spread, sets, jobs=1):
+    """How often each limit holds; and the mean estimate and the truth, as shares of the cost."""
+    regret, cost = true_regret(case, truth, miss, spread)
+    work = (delayed(measured)(case, truth, miss, spread, seed) for seed in range(sets))
+    found, slack = pd.DataFrame(Parallel(jobs)(work)), 1e-9 * cost
+    return {
+        "lower": np.mean(found["lower"] <= regret + slack),
+        "upper": np.mean(found["upper"] >= regret - slack),
+        "share_lower": np.mean(found["share_lower"] <= regret / cost + 1e-9),
+        "share_upper": np.mean(found["share_upper"] >= regret / cost - 1e-9),
+        "estimate": found["regret"].mean() / cost,
+        "truth": regret / cost,
+    }
+
+
+def right_model_passes(rows, miss, spread, seed):
+    """With 10% events."""
+    draw = np.random.default_rng([52, seed])
+    table, _ = _independent(rows, (-2.7, 1.2))(draw, TRUTHS["right"])
+    table |= dict(zip(["fp", "fn"], _costs(draw, rows, miss, spread), strict=True))
+    costs = {"cost_fp": "fp", "cost_fn": "fn"} if spread else {"cost_fp": 1, "cost_fn": miss}
+    return diagnosis(pd.DataFrame(table), costs | {"max_regret": 0.05}).passed
+
+
+def objects_to_a_part(case, seed):
+    """To a model whose regret is just what is allowed, in three groups and twelve months."""
+    table, options = priced(case, "low", 4, 0, seed)
+    draw, rows = np.random.default_rng([53, seed]), len(table["p"])
+    table["g"] = draw.integers(3, size=rows)
+    table["d"] = np.datetime64("2024-01") + draw.integers(12, size=rows).astype("timedelta64[M]")
+    regret, cost = true_regret(case, "low", 4, 0)
+    options |= {"group": "g", "date": None if "t" in table else "d"}
+    found = diagnosis(table, options | {"max_regret": max(regret / cost, 1e-6)})
+    return (found.objections["part"] != "(all)").any()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", type=int, default=200, help="data sets for each figure")
+    parser.add_argument("--case", nargs="*", default=list(CASES), choices=CASES)
+    parser.add_argument("--jobs", type=int, default=-1)
+    given = vars(parser.parse_args())
+    cases = given.pop("case")
+    for rows in (2000, 20_000):
+        for miss, spread in [(1, 0), (10, 0), (10, 1)]:
+            passes = rate(right_model_passes, rows, miss, spread, **given)
+            print(
+                f"{rows:,} rows, a miss of {miss} (sd {spread}): a right model passes {passes:.1%}"
+            )
+    print("Per cent: each limit's least coverage over truths, ratios and costs by row")
+    for case in cases:
+        settings = [(t, miss, spread) for t in TRUTHS for miss in MISSES for spread in SPREADS]
+        found = pd.DataFrame([coverage(case, *setting, **given) for setting in settings])
+        least = (100 * found.iloc[:, :4].min()).round(1).to_dict()
+        objected = rate(objects_to_a_part, case, **given)
+        print(f"{case:14} {least}; false objections to a part {objected:.1%}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

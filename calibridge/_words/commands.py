@@ -1,0 +1,30 @@
+"""The command that would mend what a diagnosis has found."""
+
+import shlex
+from typing import Any
+
+from calibridge._findings.settings import DiagnosisSettings
+from calibridge._tables.design_columns import of_score
+
+
+def fit_command(settings: DiagnosisSettings, score: str, group: str | None) -> str:
+    """For the same rows, design and costs, and for a POSIX shell."""
+    costs = {} if settings._costs is None else settings._costs.amounts
+    given: dict[str, Any] = {
+        "outcome": settings.outcome,
+        "positive": settings.pos_label,
+        "score": score,
+        **{role: cost for role, cost in costs.items() if cost or role in ("cost_fp", "cost_fn")},
+        "group": group,
+        **{name: getattr(settings, name) for name in ("trials", "weight", "sampling_weight")},
+        **{name: getattr(settings, name) for name in ("cluster", "follow_up", "competing")},
+        "horizon": of_score(settings.horizon, score),
+        "censoring": None if settings.censoring == "auto" else settings.censoring,
+    }
+    words = ["calibridge", "fit", "FILE"]
+    for name, values in given.items():
+        for value in values if isinstance(values, tuple) else [values] * (values is not None):
+            text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+            words += [f"--{name.replace('_', '-')}", text]
+    words += ["--drop-missing"] * settings.drop_missing + ["--stream"] * settings.stream
+    return shlex.join([*words, "--out", "rule.json"])
