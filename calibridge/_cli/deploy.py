@@ -38,13 +38,7 @@ class _RatioOrNone(options.Ratio):
     help="A model's held-out scores. Repeat it for each --class.",
 )
 @options.classes
-@heading("Costs")
-@click.option("--cost-fp", type=options.Cost(), help="The cost of acting on a non-event.")
-@click.option("--cost-fn", type=options.Cost(), help="The cost of missing an event.")
-@click.option("--cost-tp", type=options.Cost(), default="0", help="The cost of acting on an event.")
-@click.option(
-    "--cost-tn", type=options.Cost(), default="0", help="The cost of sparing a non-event."
-)
+@options.costs
 @click.option(
     "--costs",
     metavar="FILE",
@@ -139,12 +133,25 @@ def apply(rule: str, file: str, out: str | None, **given: Any) -> None:
         raise click.UsageError(f"The rule comes first: give {file}, then {rule}.")
     if out:
         check_writable(out)
-        calibridge.apply_rule(rule, file, out=out, **given)
+        _say_decisions(calibridge.apply_rule(rule, file, out=out, **given))
         console.say(f"Wrote {out}.")
         return
     # Through a file, so that a bad row late in the table leaves no partial output.
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder) / "table.txt"
-        calibridge.apply_rule(rule, file, out=table, **given)
+        counts = calibridge.apply_rule(rule, file, out=table, **given)
         with table.open("rb") as written, click.open_file("-", "wb") as output:
             shutil.copyfileobj(written, output)
+            output.flush()
+    _say_decisions(counts)
+
+
+def _say_decisions(counts: dict[Any, int]) -> None:
+    rows = sum(counts.values())
+    taken = {f"Took {action!r}": count for action, count in counts.items()}
+    if counts and counts.keys() <= {0, 1}:
+        taken = {"Acted": counts.get(1, 0)}
+    for action, count in taken.items():
+        console.say(
+            f"{action} on {count:,} of {rows:,} row{'s' * (rows > 1)} ({count / rows:.1%})."
+        )

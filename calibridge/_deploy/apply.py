@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import pyarrow as pa
 from calibridge._decisions.costs import ROLES, as_row_costs
 from calibridge._deploy.rule import Rule
 from calibridge._deploy.rule_file import load_rule
+from calibridge._deploy.workload import Workload
 from calibridge._errors import InputError, errors_about
 from calibridge._files import FilePath, check_not_input
 from calibridge._rules.far_scores import FarScores
@@ -44,13 +46,15 @@ def apply_rule(
     decimal: str | None = None,
     header_row: int | None = None,
     separator: str | None = None,
-) -> None:
+) -> dict[Any, int]:
     """Copy a file's table to `out`, adding ``probability`` and ``decision`` (1 to act, else 0).
 
     With a table of costs the decision is the action's name, and a map alone adds none.
     With classes, each has its own column, such as ``probability_cat``.
     Every other cell stays as it was written, and text keeps its separator and encoding. `out`
     appears whole or not at all. For arrays, use the rule's ``predict`` and ``decide``.
+
+    It returns how many rows got each decision, and warns if that breaks the rule's `max_rate`.
 
     Parameters
     ----------
@@ -73,6 +77,7 @@ def apply_rule(
     >>> rule = cb.fit_rule(table, outcome="y", score="p", cost_fp=3, cost_fn=1, method="isotonic")
     >>> _ = (folder / "new.csv").write_text("id,p\\n00007,0.30\\n")
     >>> cb.apply_rule(rule, folder / "new.csv", out=folder / "decided.csv")
+    {0: 1}
     >>> print((folder / "decided.csv").read_text(), end="")
     id,p,probability,decision
     00007,0.30,0.5,0
@@ -86,7 +91,7 @@ def apply_rule(
     if wrong := [role for role, name in costs.items() if not isinstance(name, str | None)]:
         raise InputError(f"{wrong[0]} takes the name of a column, not its values.")
     wanted = rule._columns({"score": score or None, "group": group or None} | costs)
-    added = rule._added(prefix)
+    added, workload = rule._added(prefix), Workload(rule)
     with errors_about(path), located(path) as file:
         reading = Reading(table, encoding, decimal, header_row, separator)
         source = open_source(file, list(wanted.values()), reading)
@@ -95,8 +100,10 @@ def apply_rule(
             raise InputError(
                 f"It has a column {taken[0]!r} already. Rename the new ones with prefix (--prefix)."
             )
-        batches = _decided(rule, source, positions, decimal, drop_missing, unseen_group)
+        batches = _decided(rule, source, positions, decimal, drop_missing, unseen_group, workload)
         write_table(Path(out), source.names + added, batches, _dialect(source, Path(out), decimal))
+    workload.mention()
+    return workload.totals()
 
 
 def _decided(
@@ -106,6 +113,7 @@ def _decided(
     decimal: str | None,
     drop_missing: bool,
     unseen_group: str,
+    workload: Workload,
 ) -> Iterator[pa.Table]:
     missing: Counter[str] = Counter()
     rows = complete = 0
@@ -122,7 +130,7 @@ def _decided(
             with errors_about(f"In rows {rows + 1:,} to {rows + len(batch):,}"):
                 whole = {role: column[kept] for role, column in columns.items()}
                 cells = batch if kept.all() else batch.filter(kept)
-                yield _with_decisions(rule, cells, whole, unseen_group, far)
+                yield _with_decisions(rule, cells, whole, unseen_group, far, workload)
         rows, complete = rows + len(batch), complete + int(kept.sum())
     if not rows:
         raise InputError("The table has no rows.")
@@ -132,7 +140,12 @@ def _decided(
 
 
 def _with_decisions(
-    rule: Rule, batch: pa.Table, columns: dict[str, pd.Series], unseen_group: str, far: FarScores
+    rule: Rule,
+    batch: pa.Table,
+    columns: dict[str, pd.Series],
+    unseen_group: str,
+    far: FarScores,
+    workload: Workload,
 ) -> pa.Table:
     scores = [columns.pop(role) for role in rule._score_columns(None)]
     name = describe(scores[0]) if len(scores) == 1 else "The table of scores"
@@ -143,6 +156,8 @@ def _with_decisions(
         matrix, groups, name, unseen_group, costs if decides else None, far
     )
     written = decisions.view(np.int8) if decisions.dtype == bool else decisions
+    if decides:
+        workload.add(written, groups)
     added = [*probabilities.reshape(len(batch), -1).T, *[written] * decides]
     return pa.table([*batch.columns, *added], names=[*batch.column_names, *rule._added("")])
 

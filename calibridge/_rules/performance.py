@@ -18,6 +18,7 @@ from calibridge._rows.splits import FOLDS
 from calibridge._rows.units import product
 from calibridge._rules.basis import Estimate
 from calibridge._rules.part import RulePart
+from calibridge._rules.policy import cheapest_policy
 from calibridge._rules.procedure import CostedRows, Procedure
 
 _TAIL = 0.025
@@ -55,7 +56,24 @@ def cross_validate(
         if name in found:
             value, *limits = found[name]
             found[name] = Estimate(value, min(lower, limits[0]), max(upper, limits[1]))
-    return found
+    return found | ({} if decided.costs is None else _of_rivals(known, decided.costs))
+
+
+def _of_rivals(rows: Rows, costs: Costs | CostTable) -> dict[str, Estimate]:
+    """The costs of what needs no fit: raw scores that are probabilities, at face value; and never
+    and always acting, or else the cheapest single action.
+    """
+    rivals: dict[str, NDArray[Any]] = {}
+    if are_probabilities(rows.scores.min(), rows.scores.max()):
+        rivals["cost_raw"] = cheapest_policy(costs).acts(rows.scores, rows.scores, costs)
+    if isinstance(costs, CostTable):
+        shares = np.bincount(rows.outcomes, rows.weights, len(costs.labels))
+        action = min(costs.by_action, key=lambda action: shares @ costs.by_action[action])
+        rivals[f"cost of always {action}"] = np.full(len(rows), action, dtype=object)
+    else:
+        rivals |= {"cost_never": np.zeros(len(rows), bool), "cost_always": np.ones(len(rows), bool)}
+    found = {name: _mean_cost(rows, acts, costs) for name, acts in rivals.items()}
+    return {name: estimate for name, estimate in found.items() if np.isfinite(estimate).all()}
 
 
 def _outputs(given: CostedRows, chosen: Flags, parts: Mapping[int, RulePart]) -> NDArray[Any]:

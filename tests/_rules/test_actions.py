@@ -25,7 +25,8 @@ def test_the_summary_gives_ranges_shares_and_the_cost():
     # Of ten rows, six are reviewed at 1 each, and one non-event is declined at 4.
     measured = rule.frames()["performance"].set_index("measure").value.to_dict()
     shares = {"share approve": 0.1, "share review": 0.6, "share decline": 0.3}
-    assert measured == pytest.approx(shares | {"cost": 1.0})
+    rivals = {"cost_raw": 1.0, "cost of always review": 1.0}
+    assert measured == pytest.approx(shares | {"cost": 1.0} | rivals)
     assert (rule.threshold, rule.raw_threshold, rule.cost_fp) == (None, None, None)
 
 

@@ -106,3 +106,18 @@ def test_a_rule_that_made_no_error_may_still_make_a_dear_one():
     cost = rule.frames()["performance"].set_index("measure").loc["cost"]
     # Poisson's upper limit for a count of 0, at the cost of a miss.
     assert_allclose(cost, [0, 0, -np.log(0.025) * 7 / 50])
+
+
+def test_a_rules_cost_stands_beside_those_that_need_no_fit():
+    """Break-even is 0.2. At face value, 1 in 10 rows is a miss and 1 in 10 a false alarm."""
+    table = {"p": [0.1] * 60 + [0.6] * 40, "y": [1] * 10 + [0] * 60 + [1] * 30}
+    named = {"outcome": "y", "score": "p", "cost_fp": 1000, "cost_fn": 4000}
+    lines = [" ".join(line.split()) for line in str(cb.fit_rule(table, **named)).splitlines()]
+    for said in ("the raw scores 500", "never acting 1,600", "always acting 600"):
+        assert any(line.startswith(f"cost of {said}") for line in lines)
+    of_margins = cb.fit_rule(table | {"p": [-2] * 60 + [3] * 40}, **named, method="isotonic")
+    assert of_margins.frames()["performance"].measure.tolist()[-3:] == [
+        "cost",
+        "cost_never",
+        "cost_always",
+    ]
