@@ -42,7 +42,7 @@ runpy.run_module("calibridge", run_name="__main__")
 PREPARATION = """
 import sys, calibridge
 calibridge.run_contest(
-    "seeds.parquet", outcome="y", seeds=int(sys.argv[1]), score=sys.argv[2] or (),
+    "seeds.parquet", outcome="y", seeds=int(sys.argv[1]), score=sys.argv[2] or (), cost_ratio=2,
     progress=lambda items, total, desc: items if desc == "Splits" else sys.exit(),
 )
 """
@@ -114,6 +114,7 @@ def contest(folder: Path) -> None:
 
 def scored_contest(folder: Path) -> None:
     line = "contest scored.csv --out scored --outcome y --score p --jobs 1"
+    line += "".join(f" --cost-ratio {ratio}" for ratio in (10, 1, 2, 5, 20))
     for kind in ("continuous", "rare events", "tied"):
         y, s, _ = draw(250_000, kind)
         pd.DataFrame({"y": y, "p": s}).to_csv(folder / "scored.csv", index=False)

@@ -14,7 +14,7 @@ from scipy import signal, special
 import calibridge as cb
 
 CONTESTS = 200
-DESIGNS = ("plain", "clustered", "weighted", "rare", "dated")
+DESIGNS = ("plain", "clustered", "weighted", "rare", "dated", "priced")
 
 
 def tied_contest(design: str, seed: int, seeds: int = 15) -> cb.ContestResult:
@@ -37,6 +37,10 @@ def tied_contest(design: str, seed: int, seeds: int = 15) -> cb.ContestResult:
         frame = frame.assign(w=1 / chance)[draw.random(rows) < chance]
         options["sampling_weight"] = "w"
     options |= {"cost_ratio": rate / (1 - rate), "size": len(frame) * 2 // 5, "seeds": seeds}
+    if design == "priced":  # each row breaks even at the event rate, whatever its size
+        amounts = draw.lognormal(5, 1.5, rows)
+        frame = frame.assign(fp=options.pop("cost_ratio") * amounts, fn=amounts)
+        options |= {"cost_fp": "fp", "cost_fn": "fn"}
     with warnings.catch_warnings(action="ignore", category=cb.CalibrationWarning):
         return cb.run_contest(frame, outcome="y", score="p", n_jobs=1, **options)
 

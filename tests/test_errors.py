@@ -11,7 +11,7 @@ from tests.helpers.results import NAMED
     [
         "metrics table.csv --outcome y --score good --report r.html",
         "fit table.csv --outcome y --score good --group site --cost-fp 1 --cost-fn 1 --out r.json",
-        "contest table.csv --outcome y --score good --seeds 2 --jobs 1",
+        "contest table.csv --outcome y --score good --cost-ratio 2 --seeds 2 --jobs 1",
     ],
 )
 def test_a_bug_is_not_taken_for_bad_input(line, run, table, monkeypatch):

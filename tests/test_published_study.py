@@ -44,16 +44,18 @@ def test_costs_and_tests_are_equal(result, family):
     contrasts = result.contrasts[result.contrasts.family == family].set_index(["rule_a", "rule_b"])
     names = {
         "mean_diff": "mean_diff",
-        "lower": "ci95_low",
-        "upper": "ci95_high",
-        "t_stat": "t_stat",
+        "study_lower": "ci95_low",
+        "study_upper": "ci95_high",
+        "study_t_stat": "t_stat",
     }
-    names |= {"p_value": "p_two_sided", "cohens_dz": "cohens_dz", "tost_p": "tost_p_equivalent"}
+    names |= {"study_p_value": "p_two_sided", "study_tost_p": "tost_p_equivalent"}
+    names |= {"cohens_dz": "cohens_dz"}
     for pair, published in theirs["contrasts"].items():
         row = contrasts.loc[tuple(pair.split("_vs_"))]
         assert row[list(names)].tolist() == approx([published[name] for name in names.values()])
         assert row.n_higher == published["seeds_a_worse"]
-        assert row.wilcoxon_p == approx(published["wilcoxon_p"], abs=0.03)  # the study splits ties
+        # The study splits ties.
+        assert row.study_wilcoxon_p == approx(published["wilcoxon_p"], abs=0.03)
 
 
 @pytest.mark.parametrize("family", ["logreg", "hist_gbdt"])

@@ -23,6 +23,10 @@ CHANGED_DEFAULTS = {
     ("confidence", "None"): "0.95",
     ("censoring", "'independent'"): "'auto'",
 }
+_TESTS = ["lower", "upper", "p_value", "tost_p", "smallest_margin"]
+#: The only columns that have new names, all in a contest's `contrasts`.
+RENAMED = {name: f"study_{name}" for name in (*_TESTS, "t_stat", "wilcoxon_p")}
+RENAMED |= {f"corrected_{name}": name for name in _TESTS}
 #: The columns that name a row of each stored table, and those whose values are estimates.
 STORED = {
     "diagnosis/metrics": (["group", "score", "metric"], ["value"]),
@@ -39,7 +43,7 @@ STORED = {
     "contest/summary": (["family", "size", "cost_ratio", "rule"], ["cost", "regret"]),
     "contest/contrasts": (
         ["family", "size", "cost_ratio", "rule_a", "rule_b"],
-        ["mean_diff", "p_value", "holm_p"],
+        ["mean_diff", "study_p_value", "p_value", "study_tost_p", "tost_p", "holm_p"],
     ),
 }
 
@@ -61,6 +65,11 @@ def results():
 
 def read(release, name):
     return json.loads((release / name).read_text())
+
+
+def stored_table(path, **options):
+    table = pd.read_csv(path, **options)
+    return table.rename(columns=RENAMED) if "corrected_lower" in table else table
 
 
 def public(arguments):
@@ -87,7 +96,7 @@ def test_names_arguments_and_flags_remain(release):
 def test_result_fields_and_columns_remain(release, objects, results):
     def check(before, after):
         for name, inner in (before or {}).items():
-            check(inner, after[name])
+            check(inner, after[RENAMED.get(name, name) if "corrected_lower" in before else name])
 
     now = pin.interface(pin.described(objects, results))["fields"]
     check(read(release, "interface.json")["fields"], now)
@@ -119,7 +128,7 @@ def test_rule_files_open_whole(path, objects, tmp_path):
     # The performance of a censored rule is a corrected result.
     if "performance" in rule.frames() and "censored" not in name:
         then, now = (found.frames()["performance"] for found in (rule, objects[name]))
-        assert_allclose(now.value, then.value, atol=1e-9)
+        assert_allclose(now.value[: len(then)], then.value, atol=1e-9)
 
 
 @pytest.mark.parametrize("path", [p for r in RELEASES for p in r.glob("answers.json")])
@@ -146,8 +155,8 @@ def test_results_folders_keep_their_files_columns_and_estimates(
     for kind in (record.parent.name for record in release.glob("*/settings.json")):
         cb.save_results(results[kind.replace("-", " ")], tmp_path / kind)
         for old in (release / kind).glob("*.csv"):
-            columns = list(pd.read_csv(old))
-            assert list(pd.read_csv(tmp_path / kind / old.name))[: len(columns)] == columns
+            then, now = list(stored_table(old)), list(pd.read_csv(tmp_path / kind / old.name))
+            assert set(then) <= set(now) if old.stem == "contrasts" else now[: len(then)] == then
         then, now = (read(folder, f"{kind}/settings.json") for folder in (release, tmp_path))
         assert then.keys() <= now.keys()
         assert (then["version"], then["kind"]) == (now["version"], now["kind"])
@@ -158,6 +167,6 @@ def test_results_folders_keep_their_files_columns_and_estimates(
         assert then["settings"].items() <= now["settings"].items()
     for name in (name for name in STORED if (release / f"{name}.csv").exists()):
         keys, columns = STORED[name]
-        then, now = (pd.read_csv(f / f"{name}.csv", index_col=keys) for f in (release, tmp_path))
+        then, now = (stored_table(f / f"{name}.csv", index_col=keys) for f in (release, tmp_path))
         assert_allclose(now.loc[then.index, columns], then[columns], atol=1e-9, err_msg=name)
     assert cb.load_rule(release / "contest/rule.json").decide([0.01, 0.99]).tolist() == [0, 1]

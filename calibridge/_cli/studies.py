@@ -16,7 +16,7 @@ _METHOD = click.Choice(list(METHODS))
 
 @command(
     "Advise a decision rule for unequal costs.",
-    "calibridge contest loans.csv --outcome y --ignore id --cost-ratio 1/5",
+    "calibridge contest loans.csv --outcome y --ignore id --cost-fp 200 --cost-fn amount",
     "calibridge contest scores.csv --outcome y --score p --cost-ratio 1/5",
 )
 @click.argument("file", required=False)
@@ -32,14 +32,15 @@ _METHOD = click.Choice(list(METHODS))
 @options.column("--group", "Keep rows that share this column's label in one split.")
 @options.sampling
 @options.column("--date", "Fit on earlier rows, and cost on later ones.")
-@heading("The contest")
+@options.costs
 @click.option(
     "--cost-ratio",
     type=options.Ratio(),
     multiple=True,
-    help="Cost of a false positive / cost of a miss. Repeatable; the recommendation is for the "
-    "first.  [default: 10, 1, 2, 5, 20]",
+    help="In their place, the first over the second. Repeatable; the recommendation is for the "
+    "first ratio.  [default: on Spambase, 10, 1, 2, 5, 20]",
 )
+@heading("The contest")
 @options.several("--size", type=int, help="Held-out rows.", otherwise="100, 250, 500, ..., all")
 @click.option("--seeds", default=15, show_default=True, help="How many splits, or test windows.")
 @options.number(
@@ -64,7 +65,7 @@ _METHOD = click.Choice(list(METHODS))
 @options.scheduler
 @options.reading
 def contest(file: str | None, out: str, scheduler: str | None, **given: Any) -> None:
-    """Compare decision rules on repeated splits of FILE, or else of Spambase.
+    """Compare decision rules on repeated splits of FILE, or else of Spambase. FILE needs costs.
 
     Fitted scores are kept in the results folder: an interrupted run resumes, and new ratios, sizes
     or calibrators need no training.

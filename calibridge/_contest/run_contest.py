@@ -16,6 +16,7 @@ from calibridge._files import FilePath
 from calibridge._findings.contest.arms import Arm, HeldOut, choose_arms
 from calibridge._findings.contest.contrasts import contrast_table, trend
 from calibridge._findings.contest.evidence import Evidence
+from calibridge._findings.contest.pricing import Pricing
 from calibridge._findings.contest.recommendation import recommend
 from calibridge._findings.contest.record import Recommendation
 from calibridge._findings.contest.scoring import Contest, Scorecard, score_split
@@ -25,10 +26,10 @@ from calibridge._findings.contest.standings import Failures, Standings
 from calibridge._numerics.arrays import Floats
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
-from calibridge._rows.rows import Rows
 from calibridge._rules.basis import Basis, Origin
+from calibridge._rules.cost_options import cost_columns, four_costs, row_costs
 from calibridge._rules.part import RulePart
-from calibridge._rules.policy import ByProbability
+from calibridge._rules.policy import ByProbability, cheapest_policy
 from calibridge._tables.columns import Columns, column_of, select_columns
 from calibridge._tables.dates import date_order
 from calibridge._tables.design_columns import DesignColumns
@@ -54,6 +55,10 @@ def run_contest(
     estimators: Any = None,
     calibrators: Any = (),
     cost_ratio: float | Iterable[float] | None = None,
+    cost_fp: float | str | None = None,
+    cost_fn: float | str | None = None,
+    cost_tp: float | str = 0,
+    cost_tn: float | str = 0,
     size: int | Iterable[int] | None = None,
     seeds: int = 15,
     relative_margin: float = 0.05,
@@ -83,9 +88,11 @@ def run_contest(
         by log loss. A pipeline gets the table as it is; any other gets it encoded and imputed.
     calibrators : list or dict
         Further arms, each cut at t*: method names, or estimators with ``fit`` and ``predict``.
+    cost_fp, cost_fn, cost_tp, cost_tn : float or str
+        As in `fit_rule`: numbers, or columns. Your own table needs these, or `cost_ratio`.
     cost_ratio : float or list of float, optional
-        The cost of a false positive over that of a false negative. The recommendation is for
-        the first. The default is 10, 1, 2, 5 and 20.
+        In their place, the cost of a false positive when a miss costs 1. The recommendation is for
+        the first. On Spambase, the default is the study's 10, 1, 2, 5 and 20.
     size : int or list of int, optional
         Held-out sizes. By default they adapt to the data.
     seeds : int
@@ -114,6 +121,9 @@ def run_contest(
     True
     """
     ratios, arms = as_ratios(cost_ratio), choose_arms(calibrators)
+    costs = four_costs(cost_fp, cost_fn, cost_tp, cost_tn)
+    if costs is not None and cost_ratio is not None:
+        raise InputError("cost_ratio and cost_fp (--cost-ratio, --cost-fp) cannot be combined.")
     seeds = checks.as_whole(seeds, "seeds", 2, MOST_SEEDS)
     relative_margin = checks.as_positive(relative_margin, "relative_margin")
     scores = checks.as_names(score, "score", may_be_empty=True)
@@ -132,8 +142,14 @@ def run_contest(
     _check_design(named, group, date)
     if data is None:
         data, outcome = load_spambase(), outcome or "spam"
-    if outcome is None:
+    elif outcome is None:
         raise InputError("Name the outcome column with outcome (--outcome).")
+    elif costs is None and cost_ratio is None:
+        raise InputError(
+            "The cheapest rule depends on your costs. Give cost_fp and cost_fn (--cost-fp, "
+            "--cost-fn): what acting on a non-event costs, and what missing an event costs. Or "
+            "give the first over the second as cost_ratio (--cost-ratio)."
+        )
     with recorded_cautions() as notes:
         columns = select_columns(
             data,
@@ -145,14 +161,18 @@ def run_contest(
             pos_label=pos_label,
             drop_missing=drop_missing,
             features_but=None if scores else checks.as_names(ignore, "ignore", may_be_empty=True),
+            amounts=cost_columns(costs),
         )
         kept = columns.sampling.counted()
         rows = columns.sampling.rows(np.zeros(len(columns.table)))
         outcomes, design = rows.outcomes, rows.design
-        groups = columns.group_codes
-        units = design if groups is None else replace(design, clusters=groups[kept])
+        filled = Costs(ratios[0], 1.0) if costs is None else row_costs(costs, columns).take(kept)
+        pricing, groups = Pricing.of(filled, design.weights), columns.group_codes
+        units = (
+            rows if groups is None else replace(rows, design=replace(design, clusters=groups[kept]))
+        )
         dates = None if date is None else date_order(column_of(columns.table, date))[kept]
-        splits = plan_splits(outcomes, units, dates, seeds, trains=not scores)
+        splits = plan_splits(outcomes, units.design, dates, seeds, trains=not scores)
         decision_rows, test_share = splits.measure(progress)
         settings = ContestSettings(
             outcome=outcome,
@@ -163,7 +183,7 @@ def run_contest(
             events=int(outcomes.sum()),
             families=tuple(scores or families),
             rules=tuple(arms),
-            cost_ratio=ratios,
+            cost_ratio=ratios if costs is None else (pricing.alarm / pricing.miss,),
             size=as_sizes(size, decision_rows),
             seeds=splits.count,
             relative_margin=relative_margin,
@@ -171,7 +191,9 @@ def run_contest(
             cluster=named.cluster,
             sampling_weight=sampling_weight,
             date=date,
-            freedom=max(round(Rows(rows.scores, outcomes, units).rarer_class(), 6) - 1, 1),
+            freedom=max(round(pricing.weighted(units).rarer_class(), 6) - 1, 1),
+            **costs.amounts if costs else {},
+            earnings=float(np.average(filled.earnings(outcomes), weights=design.weights)),
         )
         if scores:
             given = {name: values[kept] for name, values in columns.scores.items()}
@@ -181,14 +203,14 @@ def run_contest(
             used = [outcome, group, date, sampling_weight, *named.cluster]
             features = feature_table(columns.table.iloc[kept], used, ignore)
             held, failures = train(families, features, design, splits, cache, n_jobs, progress)
-        cards = _score_all(Contest(settings, arms, design, splits), held, n_jobs, progress)
+        cards = _score_all(Contest(settings, arms, design, pricing, splits), held, n_jobs, progress)
         standings = Standings(cards, failures, settings)
         problems, contrasts = standings.problems(), contrast_table(standings)
         _mention_failures(problems)
-        recommendation, rule = recommend(Evidence(standings, units, outcomes)), None
+        recommendation, rule = recommend(Evidence(standings, units, pricing)), None
         if scores:
             with recorded_cautions() as doubts:
-                rule = _final_rule(columns, named, arms[recommendation.rule], recommendation)
+                rule = _final_rule(columns, named, pricing, costs or filled, arms, recommendation)
             recommendation = replace(recommendation, warnings=texts(doubts))
     return ContestResult(
         settings,
@@ -201,7 +223,7 @@ def run_contest(
         contrasts=contrasts,
         ratio_curve=standings.ratio_curve(),
         diagnostics=standings.diagnostics(),
-        baselines=standings.baselines(design, outcomes),
+        baselines=standings.baselines(rows, pricing),
         problems=problems,
     )
 
@@ -238,10 +260,22 @@ def _mention_failures(problems: pd.DataFrame) -> None:
         caution("fit_failed", f"{rule} failed {times} on {family!r}. {rows['message'].iloc[0]}")
 
 
-def _final_rule(columns: Columns, named: DesignColumns, arm: Arm, chosen: Recommendation) -> Rule:
-    everything = HeldOut(columns.rows(chosen.family), seed=0)
-    threshold = float(everything.thresholds(arm, np.array([chosen.cost_ratio]))[0])
-    part = RulePart(everything.map(arm), ByProbability(threshold), Basis.of(everything.rows))
+def _final_rule(
+    columns: Columns,
+    named: DesignColumns,
+    pricing: Pricing,
+    costs: Costs,
+    arms: dict[str, Arm],
+    chosen: Recommendation,
+) -> Rule:
+    arm, everything = arms[chosen.rule], HeldOut(columns.rows(chosen.family), pricing, seed=0)
+    fitted, policy = everything.map(arm), cheapest_policy(costs)
+    cut = float(everything.thresholds(arm, np.array([chosen.cost_ratio]))[0])
+    if arm.cutoff == "half":
+        policy = ByProbability(cut)
+    elif arm.cutoff != "bayes":
+        fitted, policy = pricing.as_stored(fitted, cut)
+    part = RulePart(fitted, policy, Basis.of(everything.rows))
     part.mention_doubts()
-    costs, origin = Costs(chosen.cost_ratio, 1.0), Origin(design=named.to_record())
+    origin = Origin(design=named.to_record())
     return Rule(arm.method, chosen.family, None, columns.event, costs, {None: part}, origin)

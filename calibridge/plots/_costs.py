@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator, PercentFormatter
 
 from calibridge._findings.contest.record import ContestFindings
+from calibridge._findings.contest.settings import POOLED
 from calibridge.plots import _style as style
 
 _MAIN_RULES = (
@@ -80,7 +81,8 @@ def cost_by_ratio(
     style.check_kind(result, "contest")
     chosen = result.recommendation
     table = style.rows_where(result.ratio_curve, family=family or chosen.family)
-    table = table.assign(excess=table["cost"] / table["oracle"].where(table["oracle"] > 0) - 1)
+    outlay = table["oracle"] + result.settings.earnings
+    table = table.assign(excess=(table["cost"] - table["oracle"]) / outlay.where(outlay > 0))
     ax = _rule_lines(chosen.rule, table, "cost_ratio", "excess", rules, ax, marker="")
     is_wide = table["cost_ratio"].max() / table["cost_ratio"].min() > 1e3
     ticks = LogLocator(subs=[1], numticks=6) if is_wide else LogLocator(subs=[1, 3], numticks=9)
@@ -127,7 +129,7 @@ def paired_differences(
     """Each contrast's mean difference and 95% intervals, against its equivalence margin.
 
     Thick bars are the study's intervals, and thin ones are corrected for overlapping splits.
-    Arguments default to the recommendation's.
+    Arguments default to the recommendation's. Other sizes and ratios have only the pooled costs.
 
     Examples
     --------
@@ -136,12 +138,10 @@ def paired_differences(
     """
     style.check_kind(result, "contest")
     chosen = result.recommendation
-    table = style.rows_where(
-        result._shown_contrasts(),
-        family=family or chosen.family,
-        size=size or chosen.size,
-        cost_ratio=cost_ratio or chosen.cost_ratio,
-    )
+    size, ratio = size or chosen.size, cost_ratio or chosen.cost_ratio
+    is_advised = (size, ratio) == (chosen.size, chosen.cost_ratio)
+    family = family or (chosen.family if is_advised else POOLED)
+    table = style.rows_where(result._shown_contrasts(), family=family, size=size, cost_ratio=ratio)
     # The cut-off of 0.5 is usually so much dearer that it would hide the margins.
     table = table[(table["rule_a"] != "fixed_half") & (table["verdict"] != "failed")]
     ax, y = style.prepare(ax), np.arange(len(table))
@@ -151,8 +151,8 @@ def paired_differences(
     for verdict, (colour, marker) in _VERDICTS.items():
         if (has := (table["verdict"] == verdict).to_numpy()).any():
             rows = table[has]
-            ax.hlines(y[has], rows["corrected_lower"], rows["corrected_upper"], colour, linewidth=1)
-            ax.hlines(y[has], rows["lower"], rows["upper"], colour, linewidth=3)
+            ax.hlines(y[has], rows["lower"], rows["upper"], colour, linewidth=1)
+            ax.hlines(y[has], rows["study_lower"], rows["study_upper"], colour, linewidth=3)
             legend[verdict] = ax.plot(rows["mean_diff"], y[has], marker, color=colour)[0]
     labels = [style.as_text(f"{a} \u2212 {b}") for a, b in table[["rule_a", "rule_b"]].to_numpy()]
     ax.set_yticks(y, labels, fontsize="small")

@@ -51,7 +51,8 @@ def interrupt(line, is_busy, send, number):
 @pytest.mark.slow
 @pytest.mark.parametrize(("send", "number"), [("kill", signal.SIGTERM), ("killpg", signal.SIGINT)])
 def test_a_signal_ends_the_workers(send, number, input_files):
-    line = "contest t.csv --outcome y --estimator random_forest --seeds 50 --jobs 2 --out o"
+    line = "contest t.csv --outcome y --cost-ratio 2 --estimator random_forest --seeds 50 --jobs 2"
+    line += " --out o"
 
     def is_busy():
         return len(list(Path().glob("o/scores/*.npz"))) > 3

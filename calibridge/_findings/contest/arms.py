@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from calibridge._calibrators.fitting import as_calibrator, fit_map, fit_own_map
-from calibridge._decisions.costs import Costs
 from calibridge._errors import InputError
+from calibridge._findings.contest.pricing import Pricing
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.confusion import Cutoffs
 from calibridge._numerics.maps import AverageMap
@@ -79,23 +79,24 @@ def failure_text(error: Exception) -> str:
 class HeldOut:
     """One decision sample, which every arm gets whole and nothing more."""
 
-    def __init__(self, rows: Rows, seed: int) -> None:
-        self.rows, self.seed = rows, seed
+    def __init__(self, rows: Rows, pricing: Pricing, seed: int) -> None:
+        self.rows, self.seed, self._whole = rows, seed, (rows, pricing)
         self._maps: dict[str, ScoreMap] = {}
 
     @cached_property
-    def _remainders(self) -> list[Rows]:
+    def _remainders(self) -> list[tuple[Rows, Pricing]]:
         generator = np.random.default_rng([self.seed, len(self.rows)])
-        rows, folds, _ = self.rows.in_folds(generator)
+        (rows, folds, source), pricing = self.rows.in_folds(generator), self._whole[1]
+        kept = (np.flatnonzero(folds != fold) for fold in np.unique(folds))
+        remainders = [(rows.take(which), pricing.take(source[which])) for which in kept]
         # A fold that holds all of one class is never left out.
-        remainders = [rows.take(np.flatnonzero(folds != fold)) for fold in np.unique(folds)]
-        return [rest for rest in remainders if rest.has_both_classes] or [rows]
+        return [rest for rest in remainders if rest[0].has_both_classes] or [self._whole]
 
     def map(self, arm: Arm) -> ScoreMap:
         if arm.method not in self._maps:
-            samples = self._remainders if arm.averages_folds else [self.rows]
+            samples = self._remainders if arm.averages_folds else [self._whole]
             fit = fit_map if arm.is_users else fit_own_map
-            maps = tuple(fit(arm.calibrator, rows) for rows in samples)
+            maps = tuple(fit(arm.calibrator, rows) for rows, _ in samples)
             self._maps[arm.method] = AverageMap(maps) if arm.averages_folds else maps[0]
         return self._maps[arm.method]
 
@@ -103,8 +104,11 @@ class HeldOut:
         if arm.cutoff == "half":
             return np.full(len(ratios), 0.5)
         if arm.cutoff == "bayes":
-            return np.array([Costs(ratio, 1).bayes_threshold for ratio in ratios.tolist()])
-        samples = self._remainders if arm.cutoff == "crossfit" else [self.rows]
-        if arm.method != "none":
-            samples = [rows.rescored(self.map(arm)(rows.scores)) for rows in samples]
-        return np.mean([Cutoffs(rows.view).study_medians(ratios) for rows in samples], axis=0)
+            return self._whole[1].break_even(ratios)
+        found = []
+        for rows, pricing in self._remainders if arm.cutoff == "crossfit" else [self._whole]:
+            if arm.method != "none" or pricing.costs.varying:
+                scores = pricing.shifted(self.map(arm)(rows.scores))
+                rows = pricing.weighted(rows).rescored(scores)
+            found.append(Cutoffs(rows.view).study_medians(ratios))
+        return np.mean(found, axis=0)

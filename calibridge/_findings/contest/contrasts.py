@@ -22,7 +22,8 @@ _RIVALS = (
     ("platt_crossfit_tstar", "platt_tstar"),
     ("empirical_crossfit", "empirical_raw"),
 )
-_CORRECTED = ("lower", "upper", "p_value", "tost_p", "smallest_margin")
+#: The study's own tests take the splits as independent. Its Wilcoxon test has no correction.
+OF_THE_STUDY = ("lower", "upper", "t_stat", "p_value", "wilcoxon_p", "tost_p", "smallest_margin")
 
 
 def contrast_table(standings: Standings) -> pd.DataFrame:
@@ -45,24 +46,22 @@ def _compared(
     standings: Standings, pairs: list[tuple[str, str]], family: str, size: int, ratio: float
 ) -> list[dict[str, Any]]:
     costs, settings = standings.seed_costs(family, size, ratio), standings.settings
-    has_design = settings.cluster or settings.sampling_weight is not None
+    varies = settings._costs is not None and settings._costs.varying
+    has_design = settings.cluster or settings.sampling_weight is not None or varies
     df, in_order = settings.freedom if has_design else math.inf, settings.date is not None
     scenario: dict[str, Any] = {"family": family, "size": size, "cost_ratio": ratio}
     rows: list[dict[str, Any]] = []
     for a, b in pairs:
         row: dict[str, Any] = scenario | {"rule_a": a, "rule_b": b}
         if a in costs and b in costs:
-            margin = settings.relative_margin * float(costs[b].mean())
-            row |= asdict(compare(costs[a], costs[b], margin, 0))
-            row["study_verdict"] = row.pop("verdict")
-            corrected = compare(
-                costs[a], costs[b], margin, settings.test_share, in_order=in_order, df=df
-            )
-            row |= {f"corrected_{name}": getattr(corrected, name) for name in _CORRECTED}
+            pair = costs[a], costs[b], settings._margin(float(costs[b].mean()))
+            row |= asdict(compare(*pair, settings.test_share, in_order=in_order, df=df))
+            del row["wilcoxon_p"], row["verdict"]
+            study = compare(*pair, 0)
+            row |= {f"study_{name}": getattr(study, name) for name in (*OF_THE_STUDY, "verdict")}
         rows.append(row)
     differs, agrees = (
-        holm([row.get(f"corrected_{name}", np.nan) for row in rows])
-        for name in ("p_value", "tost_p")
+        holm([row.get(name, np.nan) for row in rows]) for name in ("p_value", "tost_p")
     )
     for row, p_value, tost_p in zip(rows, differs, agrees, strict=True):
         found = verdict(row["mean_diff"], p_value, tost_p) if "mean_diff" in row else "failed"

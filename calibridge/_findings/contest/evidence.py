@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from calibridge._findings.contest.pricing import Pricing
 from calibridge._findings.contest.record import Saving
 from calibridge._findings.contest.standings import Standings
 from calibridge._inference.paired import ALPHA, overlap_inflation
-from calibridge._rows.design import Design
+from calibridge._rows.rows import Rows
 from calibridge._rows.units import Spread
 
 
@@ -33,15 +34,19 @@ class Gap:
 class Evidence:
     """The rules' costs at the first cost ratio, beside those of never and always acting."""
 
-    def __init__(self, standings: Standings, design: Design, outcomes: np.ndarray) -> None:
+    def __init__(self, standings: Standings, rows: Rows, pricing: Pricing) -> None:
         self.standings, self.settings = standings, standings.settings
         self.ratio = self.settings.cost_ratio[0]
-        self._rate, rate_spread = design.mean(outcomes.astype(float))
+        self._rate, rate_spread = rows.mean(rows.outcomes.astype(float))
         # Stratified splits all have one event rate, so their spread hides that it is an estimate.
         self._rate_error = 0.0 if self.settings.date is not None else rate_spread.error
-        events, others = (design.effective_units(outcomes == value) for value in (1, 0))
+        weighted = pricing.weighted(rows)
+        misses, alarms = (
+            pricing.miss * stakes.sum() / rows.total / weighted.effective_units(stakes > 0)
+            for stakes in (weighted.events, weighted.non_events)
+        )
         # Nor does it show errors too rare to have been seen: allow for one more of each kind.
-        self._unseen = math.hypot(self._rate / events, self.ratio * (1 - self._rate) / others)
+        self._unseen = math.hypot(misses, self.ratio * alarms)
 
     def costs(self, scope: str, size: int) -> dict[str, np.ndarray]:
         return self.standings.seed_costs(scope, size, self.ratio)
@@ -56,7 +61,8 @@ class Evidence:
         2. ``(a - b)² var(π)``. With a saved per event and b per non-event, the saving is
            ``π a + (1 - π) b``, and stratified splits all repeat one estimate of the event rate π.
         3. ``(π / events)² + (R (1 - π) / non-events)²``, at the cost ratio R. That is what one more
-           error of each kind would cost, where errors are too rare to have been seen.
+           error of each kind would cost, where errors are too rare to have been seen. Under weights
+           or costs by row, the counts are Kish's.
         """
         costs, settings = self.costs(scope, size), self.settings
         saved = costs[rival] - costs[rule]

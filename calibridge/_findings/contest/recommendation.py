@@ -1,22 +1,22 @@
 """Which rule to use, and the answers to the planned questions."""
 
 from collections.abc import Callable
+from itertools import compress
 from typing import Literal
 
 from calibridge._findings.contest.evidence import Evidence
 from calibridge._findings.contest.record import Recommendation, Saving
-from calibridge._findings.contest.settings import POOLED, RAW_RULE, TUNED_RULE, UNFITTED
+from calibridge._findings.contest.settings import BLIND, RAW_RULE, TUNED_RULE, UNFITTED
 from calibridge._inference.paired import ALPHA, holm
 
 DEFAULT_RULE = "shrinkage_tstar"
-BLIND = ("never", "always")
 #: To a planned question. A rival that only looks cheaper is not so once the search is allowed for.
 Answer = Literal["yes", "no", "as_good", "looks_cheaper", "not_shown"]
 
 
 def recommend(evidence: Evidence) -> Recommendation:
     settings, size = evidence.settings, evidence.settings.size[-1]
-    scopes = settings.score or (POOLED,)
+    scopes = list(compress(settings.families, evidence.standings.complete))
     all_means = {
         scope: {rule: float(costs.mean()) for rule, costs in evidence.costs(scope, size).items()}
         for scope in scopes
@@ -29,7 +29,7 @@ def recommend(evidence: Evidence) -> Recommendation:
     means = all_means[scope]
     # Of equally cheap rules, the one that needs least comes first, and then the earlier.
     simplest = {"never": 0, "always": 0, RAW_RULE: 1}
-    by_cost = sorted(means, key=lambda rule: (round(means[rule], 12), simplest.get(rule, 2)))
+    by_cost = sorted(means, key=lambda rule: (float(f"{means[rule]:.12g}"), simplest.get(rule, 2)))
     ranked, default = [rule for rule in by_cost if rule not in BLIND], _default(means)
     shown_cheaper = tuple(rule for rule in ranked if (scope, rule) in shown)
     advised = shown_cheaper[0] if shown_cheaper else default
@@ -42,7 +42,7 @@ def recommend(evidence: Evidence) -> Recommendation:
         return evidence.gap(scope, rows, rule, rival).saving(picked_from)
 
     def is_as_good(rival: str, rule: str) -> bool:
-        return saving(rule, rival).upper < settings.relative_margin * means[rule]
+        return saving(rule, rival).upper < settings._margin(means[rule])
 
     def first_lasting(pays: Callable[[Saving], bool]) -> int | None:
         found = None
@@ -111,7 +111,7 @@ def _default(means: dict[str, float]) -> str:
 def _shown_cheaper(
     evidence: Evidence, means: dict[str, dict[str, float]], leader: str, searched: int
 ) -> list[tuple[str, str]]:
-    """The score columns and rules that beat their own default, and undercut the best default."""
+    """The families and rules that beat their own default, and undercut the best default."""
     size, to_beat = evidence.settings.size[-1], means[leader][_default(means[leader])]
     return [
         (scope, rule)

@@ -24,7 +24,7 @@ class Recommendation:
 
     #: The default, unless others are shown to be cheaper; then the cheapest of those.
     rule: str
-    #: The score column to use, or ``"(pooled)"`` when models were trained.
+    #: The score column to use, or the cheapest learner.
     family: str
     cost_ratio: float
     size: int

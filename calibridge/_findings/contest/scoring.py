@@ -8,13 +8,13 @@ import numpy as np
 from calibridge._cautions import collect_cautions
 from calibridge._errors import is_bug
 from calibridge._findings.contest.arms import Arm, HeldOut, failure_text
+from calibridge._findings.contest.bill import Bill, blind_costs
+from calibridge._findings.contest.pricing import Pricing
 from calibridge._findings.contest.settings import ContestSettings
 from calibridge._findings.contest.splits import Splits, decision_order
 from calibridge._metrics import formulas
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.arrays import Floats
-from calibridge._numerics.confusion import Cutoffs, cost_per_row
-from calibridge._numerics.crossings import mapped_for
 from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
 
@@ -32,9 +32,11 @@ class Scorecard:
     #: At the largest size, by curve ratio and rule; and the oracle there.
     curve: Floats
     curve_oracle: Floats
+    #: By ratio, of never and always acting; and what never acting costs in misses.
+    blind: Floats
+    all_misses: float = np.nan
     #: By name. A family that failed has none.
     diagnostics: dict[str, float] = field(default_factory=dict)
-    test_event_rate: float = np.nan
     #: Size, rule, whether it failed or only warned, and the message.
     problems: list[tuple[int, str, str, str]] = field(default_factory=list)
 
@@ -42,7 +44,7 @@ class Scorecard:
     def blank(cls, settings: ContestSettings) -> "Scorecard":
         costs = len(settings.size), len(settings.ratios), len(settings.rules)
         points = len(settings.curve_ratios)
-        shapes = costs, costs, costs, costs[1], (points, costs[2]), points
+        shapes = costs, costs, costs, costs[1], (points, costs[2]), points, (costs[1], 2)
         return cls(*(np.full(shape, np.nan) for shape in shapes))  # type: ignore[arg-type]
 
 
@@ -53,6 +55,7 @@ class Contest:
     settings: ContestSettings
     arms: dict[str, Arm]
     design: Design
+    pricing: Pricing
     splits: Splits
 
 
@@ -66,11 +69,14 @@ def score_split(contest: Contest, scores: Floats, seed: int) -> Scorecard:
         Rows(values, splits.outcomes[part], contest.design.take(part))
         for values, part in zip(held, parts, strict=True)
     )
-    return _score_arms(contest, decision, test, seed)
+    of_decision, of_test = map(contest.pricing.take, parts)
+    return _score_arms(contest, decision, of_decision, Bill(test, of_test), seed)
 
 
-def _score_arms(contest: Contest, decision: Rows, test: Rows, seed: int) -> Scorecard:
-    settings = contest.settings
+def _score_arms(
+    contest: Contest, decision: Rows, pricing: Pricing, bill: Bill, seed: int
+) -> Scorecard:
+    settings, test = contest.settings, bill.test
     card, asked = Scorecard.blank(settings), len(settings.ratios)
     all_ratios = np.append(settings.ratios, settings.curve_ratios)
     order = decision_order(decision.outcomes, seed, settings.size[0])
@@ -78,25 +84,24 @@ def _score_arms(contest: Contest, decision: Rows, test: Rows, seed: int) -> Scor
     for i, size in enumerate(settings.size):
         is_largest = size == settings.size[-1]
         ratios = all_ratios if is_largest else all_ratios[:asked]
-        held_out = HeldOut(decision.take(order[:size]), seed)
+        held_out = HeldOut(decision.take(order[:size]), pricing.take(order[:size]), seed)
         for j, (name, arm) in enumerate(contest.arms.items()):
             try:
                 with collect_cautions() as notes:
                     fitted, thresholds = held_out.map(arm), held_out.thresholds(arm, ratios)
-                    view = mapped_for(raw.view, fitted, thresholds)
+                    costs, misses = bill.of_arm(arm, fitted, thresholds, ratios)
             except Exception as error:
                 if is_bug(error):
                     raise
                 card.problems.append((size, name, "failed", failure_text(error)))
                 continue
             card.problems += [(size, name, "warned", note.text) for note in notes]
-            costs = cost_per_row(view, thresholds, ratios)
             card.costs[i, :, j], card.thresholds[i, :, j] = costs[:asked], thresholds[:asked]
-            card.misses[i, :, j] = cost_per_row(view, thresholds[:asked], np.zeros(asked))
+            card.misses[i, :, j] = misses[:asked]
             if is_largest:
                 card.curve[:, j] = costs[asked:]
-    card.oracle, card.curve_oracle = np.split(Cutoffs(raw.view).least_costs(all_ratios), [asked])
-    card.test_event_rate = float(test.events.sum() / test.total)
+    card.oracle, card.curve_oracle = np.split(bill.oracle(all_ratios), [asked])
+    card.blind, card.all_misses = blind_costs(test, bill.pricing, settings.ratios)
     isotonic, platt = (
         Sample(test.rescored(held_out.map(contest.arms[name])(test.scores)), raw.options)
         for name in ("isotonic_tstar", "platt_tstar")

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from calibridge._decisions.costs import Costs
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
 from calibridge._rows import checks
 
-#: The first is the one that the recommendation is for.
+#: For Spambase alone. The first is the one that the recommendation is for.
 STUDY_RATIOS = (10.0, 1.0, 2.0, 5.0, 20.0)
 #: The family label of costs averaged over the families within each seed.
 POOLED = "(pooled)"
@@ -18,6 +19,7 @@ RAW_RULE = "raw_tstar"
 TUNED_RULE = "empirical_raw"
 #: Arms that use no held-out rows.
 UNFITTED = ("fixed_half", RAW_RULE)
+BLIND = ("never", "always")
 _MOST_LEVELS = 50
 _CURVE_POINTS = 25
 
@@ -44,6 +46,22 @@ class ContestSettings:
     date: str | None
     #: Degrees of freedom: one less than the rarer class's independent rows or clusters.
     freedom: float
+    #: Numbers or the names of columns, if given in place of `cost_ratio`. That is then the ratio of
+    #: their means.
+    cost_fp: float | str | None = None
+    cost_fn: float | str | None = None
+    cost_tp: float | str = 0
+    cost_tn: float | str = 0
+    #: What right decisions earn per row. A share of a cost is taken after adding it.
+    earnings: float = 0
+
+    @property
+    def _costs(self) -> Costs | None:
+        given = self.cost_fp, self.cost_fn, self.cost_tp, self.cost_tn
+        return None if self.cost_fp is None else Costs(*given)
+
+    def _margin(self, cost: float) -> float:
+        return self.relative_margin * (cost + self.earnings)
 
     @property
     def ratios(self) -> Floats:

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 from calibridge._errors import InputError
+from calibridge._findings.contest.bill import blind_costs
+from calibridge._findings.contest.pricing import Pricing
 from calibridge._findings.contest.scoring import Scorecard
-from calibridge._findings.contest.settings import POOLED, ContestSettings
-from calibridge._numerics.arrays import Counts, Floats
+from calibridge._findings.contest.settings import BLIND, POOLED, ContestSettings
+from calibridge._numerics.arrays import Floats
 from calibridge._report.tidy import Axes, tidy
-from calibridge._rows.design import Design
+from calibridge._rows.rows import Rows
 
 #: The seed and the family of each model that could not be trained, and the cause.
 Failures = list[tuple[int, str, str]]
@@ -31,7 +33,8 @@ class Standings:
             raise InputError(f"No model could be trained on every split. {failures[0][2]}")
         self._costs = self._by_scope("costs")
         self._mean_misses = self._by_scope("misses").mean(axis=0)
-        self._event_rates = self._by_scope("test_event_rate")[:, 0]
+        self._blind = self._by_scope("blind")[:, 0]
+        self._all_misses = float(self._by_scope("all_misses")[:, 0].mean())
         self.scopes = (POOLED, *settings.families)
         self._splits: Axes = {"seed": range(settings.seeds), "family": settings.families}
         self._cost_axes: Axes = {
@@ -55,16 +58,16 @@ class Standings:
         return self.scopes.index(scope), self.settings.size.index(size), at_ratio
 
     def mean_misses(self, scope: str, size: int, ratio: float) -> dict[str, float]:
-        """Missed events per row, by rule and for never and always acting."""
+        """The cost per row of missed events, by rule and for never and always acting."""
         misses = self._mean_misses[self._place(scope, size, ratio)]
-        blind = {"never": float(self._event_rates.mean()), "always": 0.0}
+        blind = {"never": self._all_misses, "always": 0.0}
         return dict(zip(self.settings.rules, misses.tolist(), strict=True)) | blind
 
     def seed_costs(self, scope: str, size: int, ratio: float) -> dict[str, Floats]:
         """Each seed's cost, by rule unless it ever failed here, and for never and always acting."""
-        by_seed = self._costs[:, *self._place(scope, size, ratio)]
-        by_rule = zip(self.settings.rules, by_seed.T, strict=True)
-        blind = {"never": self._event_rates, "always": ratio * (1 - self._event_rates)}
+        place = self._place(scope, size, ratio)
+        by_rule = zip(self.settings.rules, self._costs[:, *place].T, strict=True)
+        blind = dict(zip(BLIND, self._blind[:, place[-1]].T, strict=True))
         return {rule: costs for rule, costs in by_rule if np.isfinite(costs).all()} | blind
 
     def costs(self) -> pd.DataFrame:
@@ -76,6 +79,7 @@ class Standings:
         oracle = self._by_scope("oracle")[:, :, None, :, None]
         regret, thresholds = self._costs - oracle, self._by_scope("thresholds")
         least = oracle.mean(axis=0)
+        outlay = least + self.settings.earnings
         return tidy(
             {"family": self.scopes} | self._cost_axes,
             cost=self._costs.mean(axis=0),
@@ -83,7 +87,7 @@ class Standings:
             regret=regret.mean(axis=0),
             regret_sd=regret.std(axis=0, ddof=1),
             oracle=least,
-            regret_ratio=regret.mean(axis=0) / np.where(least > 0, least, np.nan),
+            regret_ratio=regret.mean(axis=0) / np.where(outlay > 0, outlay, np.nan),
             threshold=thresholds.mean(axis=0),
             threshold_sd=thresholds.std(axis=0, ddof=1),
         )
@@ -100,12 +104,11 @@ class Standings:
         values = pd.DataFrame([card.diagnostics for row in self.cards for card in row])
         return tidy(self._splits).join(values)
 
-    def baselines(self, design: Design, outcomes: Counts) -> pd.DataFrame:
+    def baselines(self, rows: Rows, pricing: Pricing) -> pd.DataFrame:
         """On all rows; with dates, on the test windows, since the event rate can drift."""
-        ratios, rate = self.settings.ratios, np.average(outcomes, weights=design.weights)
-        if self.settings.date is not None:
-            rate = self._event_rates.mean()
-        return tidy({"cost_ratio": ratios}, never_act=rate, always_act=ratios * (1 - rate))
+        ratios, is_dated = self.settings.ratios, self.settings.date is not None
+        costs = self._blind.mean(axis=0) if is_dated else blind_costs(rows, pricing, ratios)[0]
+        return tidy({"cost_ratio": ratios}, never_act=costs[:, 0], always_act=costs[:, 1])
 
     def problems(self) -> pd.DataFrame:
         rows: list[tuple[object, ...]] = [

@@ -5,7 +5,8 @@ import math
 from calibridge._findings.contest.recommendation import fitting_answer, tuning_answer
 from calibridge._findings.contest.record import Recommendation, Saving
 from calibridge._findings.contest.settings import RAW_RULE, TUNED_RULE, ContestSettings
-from calibridge._report.document import Section, listing
+from calibridge._report.document import Section, cost_text, listing
+from calibridge._words.rule import costs_text
 
 _HOW = {
     "fixed_half": "act when the raw score is at least 0.5",
@@ -35,14 +36,6 @@ _TUNING = _ANSWERS | {
 }
 
 
-def cost_text(value: float, beside: float) -> str:
-    """With as many decimals as give the cost `beside` it four digits."""
-    if math.isnan(value):
-        return "-"
-    decimals = 3 - math.floor(math.log10(beside)) if beside > 0 else 4
-    return f"{value:z.{min(max(decimals, 4), 16)}f}"
-
-
 def advice(chosen: Recommendation, settings: ContestSettings) -> Section:
     paragraphs = [
         _headline(chosen, settings),
@@ -58,6 +51,9 @@ def advice(chosen: Recommendation, settings: ContestSettings) -> Section:
 def _headline(chosen: Recommendation, settings: ContestSettings) -> str:
     ratio, blind = chosen.cost_ratio, _UNFITTED[chosen.blind_rule]
     cut = f"t* = {ratio / (ratio + 1):.{4 + max(0, int(math.log10(ratio)))}g}"
+    costs, prices = settings._costs, f"a false positive costs {ratio:g} and a miss costs 1"
+    if costs is not None:
+        cut, prices = "each row's own t*" if costs.varying else cut, costs_text(costs)
     calibrated = f"calibrate with {chosen.rule.removesuffix('_tstar')}, then act at {cut} or above"
     how = _HOW[chosen.rule].format(cut=cut) if chosen.rule in _HOW else calibrated
     opening = "Use"
@@ -68,15 +64,17 @@ def _headline(chosen: Recommendation, settings: ContestSettings) -> str:
             f"{cost_text(chosen.cost + chosen.saving_on_blind.mean, chosen.cost)} per row. "
             "If you do act on the scores, use"
         )
-    column = f" on {chosen.family}" if settings.score else ""
+    column = f" on {chosen.family}"
+    if not settings.score and len(settings.families) > 1:
+        column += f", the learner with the least mean cost of {len(settings.families)}"
     caveat = ""
     if chosen.rule in _UNCALIBRATED:
-        caveat = " It leaves the scores as they are, so do not read them as calibrated risks."
+        caveat = " It does not calibrate the scores, so do not read them as risks."
     elif chosen.rule.startswith("locfit") and not settings.score:
         caveat = " Its map can fall, so it may act on a score and not on a higher one."
     return (
-        f"{opening} {chosen.rule}{column}: {how}. When a false positive costs {ratio:g} and a miss "
-        f"costs 1, it costs {cost_text(chosen.cost, chosen.cost)} per row, with {chosen.size:,} "
+        f"{opening} {chosen.rule}{column}: {how}. When {prices}, it costs "
+        f"{cost_text(chosen.cost, chosen.cost)} per row, with {chosen.size:,} "
         f"held-out rows.{caveat}"
     )
 

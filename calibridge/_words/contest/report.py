@@ -9,9 +9,9 @@ import pandas as pd
 from calibridge._findings.contest.contrasts import PRIMARY, primary_rows
 from calibridge._findings.contest.record import ContestFindings
 from calibridge._findings.contest.settings import POOLED
-from calibridge._report.document import Figure, Grid, Section, intervals, p_text
+from calibridge._report.document import Figure, Grid, Section, cost_text, intervals, p_text
 from calibridge._report.tidy import where
-from calibridge._words.contest.advice import advice, cost_text
+from calibridge._words.contest.advice import advice
 from calibridge._words.figures import drawn
 
 _lines = partial(Figure, inches=(5.2, 3.4), margins=(0.75, 1.75, 0.55, 0.1))
@@ -48,20 +48,23 @@ def full(result: ContestFindings) -> list[Section]:
 
 def _study(result: ContestFindings) -> Section:
     chosen = result.recommendation
-    row = primary_rows(result.contrasts, chosen.size, chosen.family).loc[chosen.cost_ratio]
+    is_pooled = not result.settings.score and len(result.settings.families) > 1
+    family = POOLED if is_pooled else chosen.family
+    row = primary_rows(result.contrasts, chosen.size, family).loc[chosen.cost_ratio]
     margin = f"{100 * result.settings.relative_margin:.3g}%"
     words = (
         f"The study's own pair leaves out the default. Tuning the cut-off ({PRIMARY[0]}) "
         f"{_VERDICTS[row['verdict']]} isotonic regression ({PRIMARY[1]}), at a margin of {margin} "
-        f"of the cost. The difference is {cost_text(row['mean_diff'], chosen.cost)}."
+        f"of the cost. The difference is {cost_text(row['mean_diff'], chosen.cost)}"
+        f"{', on average over the learners' * is_pooled}."
     )
     # Each heading's column in the study's tests, and in the corrected ones.
     columns = {
-        "lower": ["lower", "corrected_lower"],
-        "upper": ["upper", "corrected_upper"],
-        "p": ["p_value", "holm_p"],
-        "TOST p": ["tost_p", "holm_tost_p"],
-        "smallest margin": ["smallest_margin", "corrected_smallest_margin"],
+        "lower": ["study_lower", "lower"],
+        "upper": ["study_upper", "upper"],
+        "p": ["study_p_value", "holm_p"],
+        "TOST p": ["study_tost_p", "holm_tost_p"],
+        "smallest margin": ["study_smallest_margin", "smallest_margin"],
     }
     table = pd.DataFrame({heading: row[names].tolist() for heading, names in columns.items()})
     table[["p", "TOST p"]] = table[["p", "TOST p"]].map(p_text)
@@ -131,9 +134,9 @@ def _differences(result: ContestFindings) -> Section:
     columns = {
         "A less B": rows["rule_a"] + " \u2212 " + rows["rule_b"],
         "difference": rows["mean_diff"].map(partial(cost_text, beside=chosen.cost)),
-        "corrected interval": intervals(rows, "corrected_"),
+        "corrected interval": intervals(rows),
         "Holm p": rows["holm_p"].map(p_text),
-        "smallest margin": rows["corrected_smallest_margin"],
+        "smallest margin": rows["smallest_margin"],
         "verdict": rows["verdict"],
     }
     draw = drawn("paired_differences", result)

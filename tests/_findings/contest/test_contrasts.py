@@ -8,10 +8,13 @@ from calibridge._findings.contest.contrasts import trend
 
 def test_verdicts_rest_on_the_corrected_tests(contest):
     rows = contest.contrasts.query("sd_diff > 0")
-    widening = (rows.corrected_upper - rows.mean_diff) / (rows.upper - rows.mean_diff)
+    widening = (rows.upper - rows.mean_diff) / (rows.study_upper - rows.mean_diff)
     assert widening.to_numpy() == pytest.approx(2)  # sqrt(1 + 3 seeds * 1/2 / (1/2))
     assert ((rows.verdict == "equivalent") == (rows.holm_tost_p < 0.05)).all()
-    assert (rows.holm_p >= rows.corrected_p_value).all()
+    assert (rows.holm_p >= rows.p_value).all()
+    assert (rows.p_value >= rows.study_p_value).all()
+    assert (rows.smallest_margin > rows.study_smallest_margin).all()
+    assert ((rows.tost_p < 0.05) == (rows.smallest_margin < rows.margin)).all()
     assert ((rows.verdict == "inconclusive") & (rows.study_verdict != "inconclusive")).any()
 
 

@@ -42,7 +42,8 @@ def test_kept_scores_are_used_only_when_whole_and_current(table, tmp_path):
 @pytest.mark.slow
 def test_a_killed_run_resumes(table, run, tmp_path):
     table.to_csv("table.csv", index=False)
-    line = "contest table.csv --outcome y --estimator random_forest --seeds 2 --jobs 2 --out"
+    line = "contest table.csv --outcome y --cost-ratio 2 --estimator random_forest --seeds 2"
+    line += " --jobs 2 --out"
     command = [sys.executable, "-m", "calibridge", *line.split(), "killed"]
     with subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None and len(list(tmp_path.glob("killed/scores/*.npz"))) < 8:

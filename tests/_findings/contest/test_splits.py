@@ -14,7 +14,9 @@ def test_slow_splitting_shows_progress(table, monkeypatch):
     monkeypatch.setattr("calibridge._findings.contest.splits._ROWS_WORTH_PROGRESS", 1800)
     for seeds, first in [(2, "Rules 2"), (3, "Splits 3")]:
         with pytest.raises(LookupError, match=first):
-            cb.run_contest(table, outcome="y", score="good", seeds=seeds, progress=stop)
+            cb.run_contest(
+                table, outcome="y", score="good", cost_ratio=1, seeds=seeds, progress=stop
+            )
 
 
 @pytest.mark.parametrize("trains", [False, True])

@@ -77,7 +77,9 @@ def test_huge_margins_keep_their_order_and_ordinary_ones_their_sigmoid():
             return expit(np.outer(self.decision_function(X), [-1, 1]))
 
     models = {"plain": Margins(), "huge": Margins(1e6), "sigmoid": Probabilities()}
-    found = cb.run_contest(rows, outcome="y", estimators=models, seeds=2, size=300, n_jobs=1)
+    found = cb.run_contest(
+        rows, outcome="y", estimators=models, cost_ratio=10, seeds=2, size=300, n_jobs=1
+    )
     means = found.diagnostics.groupby("family").mean(numeric_only=True)
     assert means.loc["huge", "auc"] == pytest.approx(means.loc["plain", "auc"], abs=1e-12)
     assert means.loc["plain", "brier"] == pytest.approx(means.loc["sigmoid", "brier"], abs=1e-12)
