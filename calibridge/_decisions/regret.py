@@ -2,7 +2,7 @@
 
 Moving the cut-off from the break-even probability t to c reverses the decision for a band of rows.
 That removes the cost G of the band's errors, and adds the cost B of its right decisions. Regret is
-the largest ``G - B`` over c (Rossellini et al., 2025). Its limits are calibridge's own: see
+the largest ``G - B`` over c (Rossellini and others, 2025). Its limits are calibridge's own: see
 ``docs/derivations.md``.
 """
 

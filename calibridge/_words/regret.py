@@ -50,8 +50,8 @@ def _sentences(result: Findings, score: str) -> list[str]:
     else:
         most = f", or {percent(row.share_upper, up=True)}% of {cost}" * (row.share_upper < 1)
         words.append(
-            "No other cut-off is shown to be cheaper. With 95% confidence, the best would save at "
-            f"most {amount(row.upper)} per row{most}."
+            "No other cut-off is shown to be cheaper. The best might save about "
+            f"{amount(row.regret)} per row, and with 95% confidence at most {amount(row.upper)}{most}."
         )
     return words + _of_parts(result, score)
 
@@ -77,7 +77,7 @@ def _of_parts(result: Findings, score: str) -> list[str]:
     if _commands(result, score):
         is_recent = worst is not None and _by_kind(result, [worst.part])[1]
         rows = "the latest rows" if is_recent else "your table"
-        words.append(f"To collect the saving, fit a rule, with {rows} as FILE:")
+        words.append(f"To collect any saving, fit a rule, with {rows} as FILE:")
     return words
 
 
@@ -112,7 +112,8 @@ def _reason(result: Findings, objections: list[Objection]) -> str:
 
 def _commands(result: Findings, score: str) -> list[str]:
     worst, settings = _worst(result, score), result.settings
-    if worst is None and not of_model(overall(result.regret), score)["lower"].item() > 0:
+    whole = of_model(overall(result.regret), score).iloc[0]
+    if worst is None and not (whole["lower"] > 0 or whole["share"] > (settings.max_regret or 1)):
         return []
     return [fit_command(settings, score, None if worst is None else settings.group)]
 

@@ -183,7 +183,11 @@ say_origin <- function(record) {
   if (length(record[["performance"]]) > 0) {
     measured <- vapply(record[["performance"]], figures, "")
     say("Cross-validated, with 95% intervals:")
-    say("  ", format(sub("^rate$", "share acted on", names(measured))), "  ", measured)
+    labels <- c(
+      rate = "share acted on", cost_raw = "cost of the raw scores",
+      cost_never = "cost of never acting", cost_always = "cost of always acting"
+    )[names(measured)]
+    say("  ", format(ifelse(is.na(labels), names(measured), labels)), "  ", measured)
   }
   if (!is.null(record[["unmeasured"]])) say("Not cross-validated: ", record[["unmeasured"]])
   if (length(record[["performance"]]) > 0 || "confidence" %in% names(asked)) {

@@ -54,6 +54,10 @@ diagnose(data, outcome, score, ...)
       such as 0.02.}
     \item{\code{relative_margin}}{That gap as a share of each part's own event rate, such as 0.2. The
       tighter margin holds. Beside \code{margin} it is 0.5 unless given, and \code{Inf} turns it off.}
+    \item{\code{cost_fp}, \code{cost_fn}, \code{cost_tp}, \code{cost_tn}}{Numbers or columns, as in
+      \code{\link{fit_rule}}. The table \code{regret} then says what acting on the scores at face
+      value costs, and what the best other cut-off would save.}
+    \item{\code{max_regret}}{The largest such saving that would not matter, as a share of the cost.}
     \item{\code{date}, \code{period}}{A column of \code{Date}, \code{POSIXct} or text, and one of
       \code{"day"}, \code{"week"}, \code{"month"}, \code{"quarter"} and \code{"year"}, to follow
       calibration over time. A \code{POSIXct} falls on the day that it has in its own time zone.}
@@ -77,7 +81,8 @@ diagnose(data, outcome, score, ...)
   values have \code{grades}, and groups have \code{heterogeneity}. With \code{classes}, \code{tests} and
   \code{metrics} have a \code{label}, and \code{top_label} has the tests of the likeliest class.
   \code{objections} lists what stops a pass, such as a grade, a group or the latest periods that are
-  beyond their own margin. \code{passed} is \code{TRUE} if there is a margin and nothing objects.
+  beyond their own margin. \code{passed} is \code{TRUE} if there is a margin or a \code{max_regret},
+  and nothing objects.
 }
 \seealso{\code{\link{tidy.calibridge_result}}, \code{\link{plot.calibridge_result}}, \code{\link{write_report}}.}
 \examples{

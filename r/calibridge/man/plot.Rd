@@ -17,10 +17,11 @@
 \section{A diagnosis}{
   \describe{
     \item{\code{type}}{\code{"calibration"}, the default, has the smooth curve, the quantile bins or
-      grades, and for one model a histogram of its scores. The others are \code{"net_benefit"} and
-      \code{"feature"}.}
+      grades, and for one model a histogram of its scores. The others are \code{"net_benefit"},
+      \code{"feature"} and \code{"regret"}, whose band is of one-sided limits and whose point is for
+      your own costs.}
     \item{\code{score}}{The models to draw. The default is all; with classes, the top label.}
-    \item{\code{horizon}}{In its place, the models for this time. Net benefit defaults to the first.}
+    \item{\code{horizon}}{In its place, the models for this time. Net benefit and regret default to the first.}
     \item{\code{group}}{For the calibration curve, the groups to draw. The default is \code{"(all)"}.}
     \item{\code{scale}}{For the calibration curve, \code{"linear"} or \code{"log"}. The default,
       \code{"auto"}, is logarithmic if the scores crowd near 0. A bin with no events then has a bar

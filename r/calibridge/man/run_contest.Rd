@@ -21,8 +21,10 @@ run_simulation(...)
       the other columns.}
     \item{\code{ignore}, \code{estimators}}{Columns not to train on, and which models to train.}
     \item{\code{calibrators}}{The names of further methods to enter.}
-    \item{\code{cost_ratio}}{The cost of a false positive when a miss costs 1. The advice is for the
-      first.}
+    \item{\code{cost_fp}, \code{cost_fn}, \code{cost_tp}, \code{cost_tn}}{Numbers or columns, as in
+      \code{\link{fit_rule}}. Your own data needs these, or \code{cost_ratio}.}
+    \item{\code{cost_ratio}}{In their place, the cost of a false positive when a miss costs 1. The
+      advice is for the first.}
     \item{\code{size}}{Numbers of held-out rows to fit the rules on.}
     \item{\code{seeds}}{How many splits; with \code{date}, how many test windows.}
     \item{\code{relative_margin}}{The share of the cost that would not matter; 0.05 by default.}

@@ -44,7 +44,7 @@ test_that("the contest runs on scores, and on features with factors and missing 
   expect_s3_class(result$rule, "calibridge_rule")
   rows$weight[1:5] <- NA
   trained <- run_contest(rows[c("p", "y", "site", "weight", "label")],
-    outcome = "y", ignore = "label", estimators = "logreg", seeds = 2, n_jobs = 2
+    outcome = "y", ignore = "label", estimators = "logreg", cost_ratio = 2, seeds = 2, n_jobs = 2
   )
   expect_false(anyNA(trained$costs$cost))
   expect_null(trained$rule)

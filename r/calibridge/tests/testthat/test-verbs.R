@@ -111,3 +111,15 @@ test_that("plot draws in data units, and not an image", {
   }
   expect_no_match(text, "/Subtype /Image", useBytes = TRUE)
 })
+
+test_that("regret takes bare costs, and is drawn with or without them", {
+  priced <- diagnose(rows, y, q, cost_fp = 1, cost_fn = amount, max_regret = 0.01)
+  acts <- rows$q * rows$amount >= 1 - rows$q
+  expect_equal(priced$regret$cost, mean(ifelse(rows$y == 1, rows$amount * !acts, acts)))
+  expect_false(priced$passed)
+  skip_if_not_installed("ggplot2")
+  point <- drawn(ggplot2::autoplot(priced, type = "regret"), "GeomPoint")
+  expect_equal(c(10^point$x, point$y), c(mean(rows$amount), priced$regret$share))
+  line <- drawn(ggplot2::autoplot(found, type = "regret", score = "p"), "GeomPath")
+  expect_equal(range(10^line$x), c(0.01, 100))
+})
