@@ -30,11 +30,12 @@ MAPS = {
 }
 COSTS = {"cost_fp": 3, "cost_fn": 7, "cost_tp": 0, "cost_tn": 0}
 BY_ROW = {"cost_fp": "fee", "cost_fn": "amount", "cost_tp": 0.5, "cost_tn": -0.25}
-POLICIES = ["probability", "score", "gain", "never", "always", "actions", "none"]
+POLICIES = ["probability", "score", "gain", "markup", "never", "always", "actions", "none"]
 #: In the comparisons with R and SQL, an action's place here stands for it.
 NAMES = ["it's fine", "NA", "=1); DROP TABLE t; -- é"]
 ENTRIES = {
     "gain": BY_ROW,
+    "markup": BY_ROW | {"version": 4},
     "none": dict.fromkeys(COSTS) | {"version": 3},
     "actions": dict.fromkeys(COSTS)
     | {"version": 3, "costs": {name: {"0": i, "1": -(i**0.5)} for i, name in enumerate(NAMES)}},
@@ -48,6 +49,8 @@ def part(record, policy="probability", group=None):
     thresholds = {"probability": p, "score": 0.55, "gain": p * (8 - 0.5) - (1 - p) * (2 + 0.25)}
     kind = policy if policy in thresholds else "probability"
     rule = {"kind": kind, "threshold": thresholds.get(policy, policy)}
+    if policy == "markup":
+        rule = {"kind": "gain", "threshold": 0, "markup": 2.7}
     if policy in ("actions", "none"):
         rule = {"kind": policy, "actions": NAMES, "cuts": [p / 2.1 if p else 0, p]}
     return {"group": group, "policy": rule, "map": record}

@@ -16,7 +16,6 @@ from calibridge._files import FilePath
 from calibridge._findings.contest.arms import Arm, HeldOut, choose_arms
 from calibridge._findings.contest.contrasts import contrast_table, trend
 from calibridge._findings.contest.evidence import Evidence
-from calibridge._findings.contest.pricing import Pricing
 from calibridge._findings.contest.recommendation import recommend
 from calibridge._findings.contest.record import Recommendation
 from calibridge._findings.contest.scoring import Contest, Scorecard, score_split
@@ -30,6 +29,7 @@ from calibridge._rules.basis import Basis, Origin
 from calibridge._rules.cost_options import cost_columns, four_costs, row_costs
 from calibridge._rules.part import RulePart
 from calibridge._rules.policy import ByProbability, cheapest_policy
+from calibridge._rules.pricing import Pricing
 from calibridge._tables.columns import Columns, column_of, select_columns
 from calibridge._tables.dates import date_order
 from calibridge._tables.design_columns import DesignColumns
@@ -269,13 +269,10 @@ def _final_rule(
     chosen: Recommendation,
 ) -> Rule:
     arm, everything = arms[chosen.rule], HeldOut(columns.rows(chosen.family), pricing, seed=0)
-    fitted, policy = everything.map(arm), cheapest_policy(costs)
     cut = float(everything.thresholds(arm, np.array([chosen.cost_ratio]))[0])
-    if arm.cutoff == "half":
-        policy = ByProbability(cut)
-    elif arm.cutoff != "bayes":
-        fitted, policy = pricing.as_stored(fitted, cut)
-    part = RulePart(fitted, policy, Basis.of(everything.rows))
+    untuned = {"half": ByProbability(cut), "bayes": cheapest_policy(costs)}
+    policy = untuned.get(arm.cutoff) or pricing.policy(cut)
+    part = RulePart(everything.map(arm), policy, Basis.of(everything.rows))
     part.mention_doubts()
     origin = Origin(design=named.to_record())
     return Rule(arm.method, chosen.family, None, columns.event, costs, {None: part}, origin)

@@ -128,9 +128,10 @@ class Costs:
         thresholds = np.where(miss < 0, np.inf, 0.0)
         return np.divide(alarm, alarm + miss, out=thresholds, where=(alarm > 0) & (miss >= 0))
 
-    def gain(self, probabilities: Floats | Counts) -> Floats:
+    def gain(self, probabilities: Floats | Counts, markup: float = 1.0) -> Floats:
         """What acting is expected to save. R and SQL do the same steps in the same order."""
-        return probabilities * (self.fn - self.tp) - (1 - probabilities) * (self.fp - self.tn)
+        alarm, miss = self.prices
+        return probabilities * miss - (1 - probabilities) * (alarm * markup)
 
     @property
     def dearest(self) -> float:

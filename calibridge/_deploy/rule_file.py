@@ -18,7 +18,7 @@ from calibridge._rules.basis import Basis, Origin
 from calibridge._rules.part import ClassPart, RulePart
 from calibridge._rules.policy import policy_from_record
 
-_FORMAT, _VERSION = "calibridge-rule", 3
+_FORMAT, _VERSION = "calibridge-rule", 4
 _MOST_BYTES = 64 * MIB
 
 
@@ -37,9 +37,11 @@ def save_rule(rule: Rule, path: FilePath) -> None:
 
 
 def rule_text(rule: Rule) -> str:
+    # The oldest version that can hold it, so that as many releases as possible can read it.
+    has_markup = any("markup" in part.policy.to_record() for part in rule._parts.values())
     content = {
         "format": _FORMAT,
-        "version": _VERSION,
+        "version": 4 if has_markup else 3,
         "method": rule.method,
         "score": rule.score,
         "group": rule.group,
@@ -87,7 +89,7 @@ def load_rule(path: FilePath) -> Rule:
 
 
 def _decode_rule(content: dict[str, Any]) -> Rule:
-    if checks.as_choice(number(content, "version"), "version", [1, 2, _VERSION]) == 1:
+    if checks.as_choice(number(content, "version"), "version", [1, 2, 3, _VERSION]) == 1:
         content = _from_version_1(content)
     group, entries = entry(content, "group", str, type(None)), entry(content, "parts", list)
     classes = _texts(content, "classes") if "classes" in content else ()

@@ -44,10 +44,7 @@ def cross_validate(
     for fold in filter(lambda fold: fold in folds, range(needed)):
         parts, is_held_out = procedure.fit_groups(pieces.take(folds != fold)), folds[used] == fold
         unseen[is_held_out] = _outputs(decided, is_held_out, parts)[is_held_out]
-    drawn = procedure.in_use(decided.rows)
-    # Groups may be lost at different rates, so each stands for its own, as it does in its fit.
-    groups = np.zeros(len(drawn), dtype=np.intp) if decided.groups is None else decided.groups
-    known = drawn.weighted_within(groups)
+    drawn, known = _known(procedure, decided)
     if unseen.dtype == float:
         return _of_map(known, unseen)
     found = _of_decisions(drawn, known, decided.costs, unseen)
@@ -56,7 +53,24 @@ def cross_validate(
         if name in found:
             value, *limits = found[name]
             found[name] = Estimate(value, min(lower, limits[0]), max(upper, limits[1]))
-    return found | ({} if decided.costs is None else _of_rivals(known, decided.costs))
+    if "cost" not in found or pieces.costs is None or decided.costs is None:
+        return found
+    if not used.all():
+        # The rule's own decisions are a control variate, which carries its cost over to all rows.
+        some = _mean_cost(known, own, decided.costs).value
+        known, own = _known(procedure, pieces)[1], _outputs(pieces, np.ones_like(used), fitted)
+        shift = _mean_cost(known, own, pieces.costs).value - some
+        found["cost"] = Estimate(*(figure + shift for figure in found["cost"]))
+    return found | _of_rivals(known, pieces.costs)
+
+
+def _known(procedure: Procedure, given: CostedRows) -> tuple[Rows, Rows]:
+    """The rows as drawn; and with those of each group standing for its own censored ones, as they
+    do in its fit.
+    """
+    drawn = procedure.in_use(given.rows)
+    groups = np.zeros(len(drawn), dtype=np.intp) if given.groups is None else given.groups
+    return drawn, drawn.weighted_within(groups)
 
 
 def _of_rivals(rows: Rows, costs: Costs | CostTable) -> dict[str, Estimate]:
@@ -72,7 +86,7 @@ def _of_rivals(rows: Rows, costs: Costs | CostTable) -> dict[str, Estimate]:
         rivals[f"cost of always {action}"] = np.full(len(rows), action, dtype=object)
     else:
         rivals |= {"cost_never": np.zeros(len(rows), bool), "cost_always": np.ones(len(rows), bool)}
-    found = {name: _mean_cost(rows, acts, costs) for name, acts in rivals.items()}
+    found = {name: _mean_cost(rows, a, costs, name != "cost_raw") for name, a in rivals.items()}
     return {name: estimate for name, estimate in found.items() if np.isfinite(estimate).all()}
 
 
@@ -130,7 +144,9 @@ def _of_decisions(
     return {name: estimate for name, estimate in found.items() if np.isfinite(estimate).all()}
 
 
-def _mean_cost(rows: Rows, acts: NDArray[Any], costs: Costs | CostTable) -> Estimate:
+def _mean_cost(
+    rows: Rows, acts: NDArray[Any], costs: Costs | CostTable, is_blind: bool = False
+) -> Estimate:
     """Fay and Feuer's (1997) limits, as costs are skewed: quantiles of a gamma with the estimate's
     mean m and variance v, whose shape is ``m² / v`` and scale ``v / m``.
 
@@ -141,7 +157,8 @@ def _mean_cost(rows: Rows, acts: NDArray[Any], costs: Costs | CostTable) -> Esti
     mean, spread = rows.mean(incurred)
     floor, variance = min(float(incurred.min()), 0), (spread.half_width() / 1.96) ** 2
     # The size-biased mean of what deciding a case wrongly would add, in the dearest class.
-    at_stake = costs.at_stake(rows.outcomes) / rows.total
+    # One action for all can make only the errors that it is seen to.
+    at_stake = (incurred - floor if is_blind else costs.at_stake(rows.outcomes)) / rows.total
     stakes, per_case = (product(at_stake, w) for w in (rows.weights, rows.design.case_weights))
     totals, sums = (np.bincount(rows.outcomes, of) for of in (stakes, stakes * per_case))
     extra = float((sums[totals > 0] / totals[totals > 0]).max(initial=0))

@@ -1,7 +1,7 @@
 """How a rule acts. Most act when the probability, raw score or expected gain reaches a cut-off."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
@@ -92,8 +92,12 @@ class ByScore(Cutoff):
         return scores
 
 
+@dataclass(frozen=True)
 class ByGain(Cutoff):
     """Of acting: ``p (cost_fn - cost_tp) - (1 - p) (cost_fp - cost_tn)``, as in Elkan (2001)."""
+
+    #: A factor of the second term, which moves every row's break-even log-odds by its logarithm.
+    markup: float = 1.0
 
     kind = "gain"
     noun = "expected gain"
@@ -102,6 +106,17 @@ class ByGain(Cutoff):
     @staticmethod
     def measure(scores: Floats, probabilities: Floats, costs: Costs) -> Floats:
         return costs.gain(probabilities)
+
+    def acts(self, scores: Floats, probabilities: Floats, costs: Any = None) -> Flags:
+        return costs.gain(probabilities, self.markup) >= self.threshold
+
+    def to_record(self) -> dict[str, Any]:
+        return super().to_record() | ({} if self.markup == 1 else {"markup": self.markup})
+
+    @classmethod
+    def from_record(cls, record: Any) -> Self:
+        markup = entry({"markup": 1.0} | record, "markup", int, float)
+        return replace(super().from_record(record), markup=checks.as_positive(markup, "markup"))
 
 
 class ByProbability(Cutoff):

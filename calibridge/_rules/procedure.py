@@ -16,6 +16,7 @@ from calibridge._decisions.costs import Costs
 from calibridge._decisions.ranking import Ranking
 from calibridge._errors import InputError, errors_about
 from calibridge._numerics.arrays import Flags, Floats, Indices, running_total
+from calibridge._numerics.confusion import Cutoffs
 from calibridge._numerics.maps import OddsRatioMap
 from calibridge._rows.labels import members_of
 from calibridge._rows.rows import Rows
@@ -30,6 +31,7 @@ from calibridge._rules.policy import (
     Policy,
     cheapest_policy,
 )
+from calibridge._rules.pricing import Pricing
 
 #: Of the five folds, those that fit the map when the others must test the cut-off.
 _FOLDS_FOR_THE_MAP = 2
@@ -75,10 +77,11 @@ class Procedure:
         if not self.constraints.limits:
             if not (self.is_empirical and isinstance(costs, Costs)):
                 return replace(part, policy=cheapest_policy(costs))
-            if not costs.varying:
-                calibrated = self.in_use(given.rows).rescored(part.map(given.rows.scores))
-                threshold = costs.best_threshold(calibrated.view)
-                return replace(part, policy=ByProbability(threshold))
+            rows = self.in_use(given.rows)
+            pricing = Pricing.of(costs, rows.design.weights)
+            priced = pricing.weighted(rows).rescored(pricing.shifted(part.map(rows.scores)))
+            cut = Cutoffs(priced.view).best(pricing.alarm / pricing.miss)
+            return replace(part, policy=pricing.policy(cut))
         # The raw score orders the rows as a rising map does, and within its flat stretches too.
         policy = ByGain if costs and costs.varying else ByProbability if part.fall() else ByScore
         if self.constraints.confidence is None or policy is ByScore:
@@ -139,9 +142,7 @@ class Procedure:
         assert not isinstance(costs, CostTable)
         known = rows if given.groups is None else rows.weighted_within(given.groups)
         ranking = Ranking(rows, policy.measure(rows.scores, probabilities, costs), known)
-        allowed = np.arange(len(ranking.sizes))
-        if self.constraints.limits:
-            allowed = allowed[self.constraints.met(ranking, self.parts)]
+        allowed = np.flatnonzero(self.constraints.met(ranking, self.parts))
         if costs is None:
             # The least work that finds enough events, or else as many events as the limits allow.
             worth = np.arange(len(ranking.sizes)) * (-1.0 if self.constraints.min_recall else 1.0)

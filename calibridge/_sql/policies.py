@@ -20,9 +20,10 @@ def policy_sql(policy: Policy, score: Sql, probability: Sql, costs: Costs) -> Sq
             measure = score
         case ByProbability(threshold):
             measure = probability
-        case ByGain(threshold):
-            saved = costs.fn - costs.tp
-            measure = reusing(probability, lambda p: p * saved - (ONE - p) * (costs.fp - costs.tn))
+        case ByGain(threshold, markup):
+            alarm, miss = costs.prices
+            alarm = alarm if markup == 1 else alarm * as_sql(markup)
+            measure = reusing(probability, lambda p: p * miss - (ONE - p) * alarm)
         case _:
             raise NotImplementedError(policy)
     return case([(f"{measure} >= {as_sql(threshold)}", Sql("1"))], Sql("0"))

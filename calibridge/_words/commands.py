@@ -15,6 +15,8 @@ def fit_command(settings: DiagnosisSettings, score: str, group: str | None) -> s
         "positive": settings.pos_label,
         "score": score,
         **{role: cost for role, cost in costs.items() if cost or role in ("cost_fp", "cost_fn")},
+        # A map of the score alone cannot mend errors that go with the size of the costs.
+        "cutoff": "empirical" if settings._costs and settings._costs.varying else None,
         "group": group,
         **{name: getattr(settings, name) for name in ("trials", "weight", "sampling_weight")},
         **{name: getattr(settings, name) for name in ("cluster", "follow_up", "competing")},

@@ -7,7 +7,15 @@ from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import Costs
 from calibridge._report.document import Figure, Grid, Section, cost_text, listing, number
 from calibridge._rules.part import RulePart
-from calibridge._rules.policy import ByProbability, ByRange, Cutoff, LeastCost, MapAlone, Stretch
+from calibridge._rules.policy import (
+    ByGain,
+    ByProbability,
+    ByRange,
+    Cutoff,
+    LeastCost,
+    MapAlone,
+    Stretch,
+)
 from calibridge._rules.record import RuleRecord
 
 _MOST_LISTED = 12
@@ -76,6 +84,9 @@ def _policy(part: RulePart, where: str) -> list[str]:
             return [f"Act {'never' if cut > 0 else 'always'}{where}."]
         case ByProbability(cut) if not 0 <= cut <= 1:
             return [f"Act {'never' if cut > 1 else 'always'}{where}."]
+        case ByGain(cut, markup) if markup != 1:
+            priced = f"if a false alarm is counted at {markup:.4g} times its cost"
+            return [f"Act when the expected gain is at least {cut:.6g}{where}, {priced}."]
         case Cutoff(cut, noun=noun):
             raw = _raw_scores(part, cut) if isinstance(part.policy, ByProbability) else ""
             return [f"Act when the {noun} is at least {cut:.6g}{where}{raw}."]

@@ -54,7 +54,7 @@ def test_never_and_always_survive_the_file(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 4', "format version 4, which is newer"),
+        ('"version": 1', '"version": 5', "format version 5, which is newer"),
         ('"version": 1', '"version": true', "damaged"),
         ("calibridge-rule", "other", "not a calibridge rule file"),
         ('"parts": [', '"parts": ', "damaged"),

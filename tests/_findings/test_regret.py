@@ -170,6 +170,20 @@ def test_the_command_in_the_finding_collects_the_saving(run):
     assert "of the cost, with earnings forgone" in words(found)
 
 
+def test_the_command_collects_a_saving_that_goes_with_the_amounts(run):
+    """Large loans are riskier than their scores say, and small ones safer."""
+    table = loans(80_000, lambda rows: 1.5 * (np.log(rows.amount) - 2) - 0.3)
+    table[:40_000].to_csv("FILE", index=False)
+    found, new = gate("FILE", cost_fn="amount"), table[40_000:]
+    (line,) = (line for line in str(found).splitlines() if line.startswith("calibridge fit"))
+    assert "times its cost" in " ".join(run(line.removeprefix("calibridge")).stdout.split())
+    rule = cb.load_rule("rule.json")
+    gains = np.where(new.y, new.amount, -1)
+    saved = gains @ (1.0 * rule.decide(new.p, cost_fn=new.amount) - (new.p * (new.amount + 1) >= 1))
+    assert saved / len(new) > 0.7 * gate(new, cost_fn="amount").regret.regret[0] > 0.01
+    assert rule.predict(new.p).mean() == approx(new.y.mean(), rel=0.03)
+
+
 def test_each_horizon_has_its_own_regret_and_command():
     draw = np.random.default_rng(0)
     p = expit(draw.normal(-1.5, 1, 6000))

@@ -121,3 +121,15 @@ def test_a_rules_cost_stands_beside_those_that_need_no_fit():
         "cost_never",
         "cost_always",
     ]
+
+
+def test_a_large_table_has_its_costs_on_all_rows():
+    draw = np.random.default_rng(0)
+    p, amount = draw.random(60_000), draw.lognormal(0, 2.5, 60_000)
+    table = {"y": (y := draw.random(60_000) < p), "p": p, "amount": amount}
+    rule = fit(table, cost_fp=1, cost_fn="amount", method="none")
+    found = rule.frames()["performance"].set_index("measure")
+    raw = np.where(p * amount >= 1 - p, ~y, y * amount).mean()
+    costs = found.value[["cost", "cost_raw", "cost_never", "cost_always"]].tolist()
+    assert costs == pytest.approx([raw, raw, np.mean(y * amount), np.mean(~y)])
+    assert found.upper["cost_always"] == pytest.approx(np.mean(~y) + 0.004, abs=2e-4)

@@ -9,13 +9,13 @@ import numpy as np
 
 from calibridge._calibrators.fitting import as_calibrator, fit_map, fit_own_map
 from calibridge._errors import InputError
-from calibridge._findings.contest.pricing import Pricing
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.confusion import Cutoffs
 from calibridge._numerics.maps import AverageMap
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
+from calibridge._rules.pricing import Pricing
 
 #: The Holm adjustment counts these, so a new method joins only when it is asked for.
 _CALIBRATED = ("platt", "isotonic", "beta", "locfit_0", "locfit_1", "locfit_2", "shrinkage")

@@ -3,13 +3,13 @@
 import numpy as np
 
 from calibridge._findings.contest.arms import Arm
-from calibridge._findings.contest.pricing import Pricing
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.confusion import Cutoffs, cost_per_row
 from calibridge._numerics.crossings import mapped_for
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._rows.rows import Rows
+from calibridge._rules.pricing import Pricing
 
 
 class Bill:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from calibridge._findings.contest.pricing import Pricing
 from calibridge._findings.contest.record import Saving
 from calibridge._findings.contest.standings import Standings
 from calibridge._inference.paired import ALPHA, overlap_inflation
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import Spread
+from calibridge._rules.pricing import Pricing
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from calibridge._cautions import collect_cautions
 from calibridge._errors import is_bug
 from calibridge._findings.contest.arms import Arm, HeldOut, failure_text
 from calibridge._findings.contest.bill import Bill, blind_costs
-from calibridge._findings.contest.pricing import Pricing
 from calibridge._findings.contest.settings import ContestSettings
 from calibridge._findings.contest.splits import Splits, decision_order
 from calibridge._metrics import formulas
@@ -17,6 +16,7 @@ from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
+from calibridge._rules.pricing import Pricing
 
 
 @dataclass

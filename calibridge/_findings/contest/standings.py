@@ -5,12 +5,12 @@ import pandas as pd
 
 from calibridge._errors import InputError
 from calibridge._findings.contest.bill import blind_costs
-from calibridge._findings.contest.pricing import Pricing
 from calibridge._findings.contest.scoring import Scorecard
 from calibridge._findings.contest.settings import BLIND, POOLED, ContestSettings
 from calibridge._numerics.arrays import Floats
 from calibridge._report.tidy import Axes, tidy
 from calibridge._rows.rows import Rows
+from calibridge._rules.pricing import Pricing
 
 #: The seed and the family of each model that could not be trained, and the cause.
 Failures = list[tuple[int, str, str]]

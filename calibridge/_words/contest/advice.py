@@ -69,7 +69,7 @@ def _headline(chosen: Recommendation, settings: ContestSettings) -> str:
         column += f", the learner with the least mean cost of {len(settings.families)}"
     caveat = ""
     if chosen.rule in _UNCALIBRATED:
-        caveat = " It does not calibrate the scores, so do not read them as risks."
+        caveat = " It leaves the scores as they are, so do not read them as calibrated risks."
     elif chosen.rule.startswith("locfit") and not settings.score:
         caveat = " Its map can fall, so it may act on a score and not on a higher one."
     return (

@@ -2,8 +2,8 @@
 
 cost_names <- c("cost_fp", "cost_fn", "cost_tp", "cost_tn")
 
-gain <- function(p, costs) {
-  p * (costs$cost_fn - costs$cost_tp) - (1 - p) * (costs$cost_fp - costs$cost_tn)
+gain <- function(p, costs, markup) {
+  p * (costs$cost_fn - costs$cost_tp) - (1 - p) * ((costs$cost_fp - costs$cost_tn) * markup)
 }
 
 # A right decision may earn, which is a negative cost. An error may not.

@@ -45,7 +45,7 @@ predict.calibridge_rule <- function(object, newdata, type = c("probability", "de
       switch(policy_of(part),
         probability = p,
         score = scores[rows],
-        gain = gain(p, lapply(costs, `[`, rows))
+        gain = gain(p, lapply(costs, `[`, rows), markup_of(part))
       ) >= part$threshold
     }
   }
@@ -162,12 +162,17 @@ say_actions <- function(x) {
   if (length(idle) > 0) say("Never best, at any probability: ", toString(sQuote(idle, FALSE)), ".")
 }
 
+markup_of <- function(part) c(part[["markup"]], 1)[1]
+
 say_cutoffs <- function(x) {
   cuts <- vapply(x$parts, function(part) part$threshold, 0)
   policies <- vapply(x$parts, policy_of, "")
   when <- paste("from", sub("gain", "expected gain", policies), signif(cuts, 6))
   when[cuts > ifelse(policies == "probability", 1, .Machine$double.xmax)] <- "never"
   when[cuts < ifelse(policies == "probability", 0, -.Machine$double.xmax)] <- "always"
+  markups <- vapply(x$parts, markup_of, 0)
+  priced <- paste0(", with false alarms at ", signif(markups, 4), " times their cost")
+  when <- paste0(when, ifelse(markups == 1, "", priced))
   say("Act ", when, if (!is.null(x$group)) paste0(" where ", x$group, " is ", names(cuts)), ".")
 }
 

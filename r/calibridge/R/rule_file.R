@@ -16,10 +16,10 @@ load_rule <- function(path) {
   if (!is.list(content) || !identical(content[["format"]], "calibridge-rule")) {
     refuse("It is not a calibridge rule file.")
   }
-  if (is_number(content[["version"]]) && content[["version"]] > 3) {
+  if (is_number(content[["version"]]) && content[["version"]] > 4) {
     refuse(
       "It has format version ", content[["version"]],
-      ", which is newer than the 3 that this release reads. Upgrade calibridge."
+      ", which is newer than the 4 that this release reads. Upgrade calibridge."
     )
   }
   rule <- tryCatch(decode_rule(content), error = function(e) {
@@ -62,7 +62,7 @@ is_number <- function(x) is.numeric(x) && is.finite(x)
 is_filled_list <- function(x) is.list(x) && length(x) > 0
 
 decode_rule <- function(content) {
-  version <- entry(content, "version", function(x) is_number(x) && x %in% 1:3)
+  version <- entry(content, "version", function(x) is_number(x) && x %in% 1:4)
   if (!is.null(content[["classes"]])) {
     return(decode_class_rule(content))
   }
@@ -124,7 +124,11 @@ decode_cutoff <- function(policy, kind) {
   threshold <- entry(policy, "threshold", function(x) {
     if (is.character(x)) x %in% names(endless) else is_number(x) && abs(x - 0.5) <= reach
   })
-  list(threshold = if (is.character(threshold)) endless[[threshold]] else threshold)
+  decoded <- list(threshold = if (is.character(threshold)) endless[[threshold]] else threshold)
+  if (identical(kind, "gain") && "markup" %in% names(policy)) {
+    decoded$markup <- entry(policy, "markup", function(x) is_number(x) && x > 0)
+  }
+  decoded
 }
 
 decode_actions <- function(policy) {

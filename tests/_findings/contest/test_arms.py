@@ -4,8 +4,8 @@ from sklearn.isotonic import IsotonicRegression
 
 from calibridge._decisions.costs import Costs
 from calibridge._findings.contest.arms import HeldOut, choose_arms
-from calibridge._findings.contest.pricing import Pricing
 from calibridge._rows.rows import Rows
+from calibridge._rules.pricing import Pricing
 
 
 def test_a_crossfitted_map_is_the_mean_of_five(table):

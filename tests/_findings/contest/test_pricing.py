@@ -15,9 +15,9 @@ import calibridge as cb
 from calibridge._contest import run_contest
 from calibridge._decisions.costs import Costs
 from calibridge._findings.contest.arms import choose_arms
-from calibridge._findings.contest.pricing import Pricing
 from calibridge._findings.contest.splits import plan_splits
 from calibridge._rows.design import Design
+from calibridge._rules.pricing import Pricing
 from calibridge._tables.columns import select_columns
 from calibridge._tables.design_columns import DesignColumns
 from tests.helpers.contests import words

@@ -1,4 +1,4 @@
-"""The user's four costs in the study's terms, in which a miss costs 1 and a false alarm a ratio."""
+"""Four costs, which may vary by row, as one ratio and weights. One cut-off then serves all rows."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,8 +8,6 @@ import numpy as np
 
 from calibridge._decisions.costs import Costs
 from calibridge._numerics.arrays import Floats, Indices
-from calibridge._numerics.maps import OddsRatioMap
-from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows.rows import Rows
 from calibridge._rules.policy import ByGain, ByProbability, Policy
 
@@ -30,7 +28,7 @@ class Pricing:
         if not costs.varying:
             return cls(costs, *costs.prices)
         means = (np.average(price * costs.is_open, weights=weights) for price in costs.prices)
-        return cls(costs, *map(float, means))
+        return cls(costs, *(float(mean) or 1.0 for mean in means))
 
     def take(self, which: Indices) -> "Pricing":
         return replace(self, costs=self.costs.take(which))
@@ -66,10 +64,9 @@ class Pricing:
     def break_even(self, ratios: Floats) -> Floats:
         return ratios * self.miss / (ratios * self.miss + self.miss)
 
-    def as_stored(self, fitted: ScoreMap, cut: float) -> tuple[ScoreMap, Policy]:
-        """A rule file holds a cut-off on `shifted` probabilities as a shift of the map."""
+    def policy(self, cut: float) -> Policy:
+        """For a cut-off on `shifted` probabilities."""
         if not self.costs.varying:
-            return fitted, ByProbability(cut)
-        if not 0 < cut < 1:
-            return fitted, ByGain(np.inf if cut > 0 else -np.inf)
-        return OddsRatioMap(self.alarm / self.miss * (1 - cut) / cut, fitted), ByGain(0.0)
+            return ByProbability(cut)
+        cut = min(max(cut, 1e-30), 1 - 1e-16)
+        return ByGain(0.0, cut / (1 - cut) * self.miss / self.alarm)
