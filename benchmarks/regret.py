@@ -54,7 +54,9 @@ def _costs(draw, rows, miss, spread):
 
 @cache
 def true_regret(case, truth, miss, spread):
-    """And the cost at face value, by trying every cut-off on a population's expected costs."""
+    """By trying every cut-off on a population's expected costs. With it come the cost at face
+    value, and what acting on the true rates would save.
+    """
     p = normal_scores(LOW) if case in SIZES else population(case)
     p = np.resize(p, len(p) * (2_000_000 // len(p))) if spread else p
     alarm, missed = _costs(np.random.default_rng(1), len(p), miss, spread)
@@ -63,7 +65,8 @@ def true_regret(case, truth, miss, spread):
     by_value = np.bincount(np.unique(-edge, return_inverse=True)[1], gain)
     at_face_value = gain[edge >= 1 - 1e-12].sum()
     cost = np.sum(risk * missed) - at_face_value
-    return max(max(by_value.cumsum().max(), 0) - at_face_value, 0) / len(p), cost / len(p)
+    regret = max(max(by_value.cumsum().max(), 0) - at_face_value, 0)
+    return np.array([regret, cost, gain.clip(0).sum() - at_face_value]) / len(p)
 
 
 def priced(case, truth, miss, spread, seed):
@@ -81,7 +84,7 @@ def measured(case, truth, miss, spread, seed):
 
 def coverage(case, truth, miss, spread, sets, jobs=1):
     """How often each limit holds; and the mean estimate and the truth, as shares of the cost."""
-    regret, cost = true_regret(case, truth, miss, spread)
+    regret, cost, ideal = true_regret(case, truth, miss, spread)
     work = (delayed(measured)(case, truth, miss, spread, seed) for seed in range(sets))
     found, slack = pd.DataFrame(Parallel(jobs)(work)), 1e-9 * cost
     return {
@@ -89,6 +92,8 @@ def coverage(case, truth, miss, spread, sets, jobs=1):
         "upper": np.mean(found["upper"] >= regret - slack),
         "share_lower": np.mean(found["share_lower"] <= regret / cost + 1e-9),
         "share_upper": np.mean(found["share_upper"] >= regret / cost - 1e-9),
+        "recalibrating_lower": np.mean(found["recalibrating_lower"] <= ideal + slack),
+        "recalibrating_upper": np.mean(found["recalibrating_upper"] >= ideal - slack),
         "estimate": found["regret"].mean() / cost,
         "truth": regret / cost,
     }
@@ -109,7 +114,7 @@ def objects_to_a_part(case, seed):
     draw, rows = np.random.default_rng([53, seed]), len(table["p"])
     table["g"] = draw.integers(3, size=rows)
     table["d"] = np.datetime64("2024-01") + draw.integers(12, size=rows).astype("timedelta64[M]")
-    regret, cost = true_regret(case, "low", 4, 0)
+    regret, cost, _ = true_regret(case, "low", 4, 0)
     options |= {"group": "g", "date": None if "t" in table else "d"}
     found = diagnosis(table, options | {"max_regret": max(regret / cost, 1e-6)})
     return (found.objections["part"] != "(all)").any()
@@ -132,9 +137,12 @@ def main():
     for case in cases:
         settings = [(t, miss, spread) for t in TRUTHS for miss in MISSES for spread in SPREADS]
         found = pd.DataFrame([coverage(case, *setting, **given) for setting in settings])
-        least = (100 * found.iloc[:, :4].min()).round(1).to_dict()
+        found.index = pd.MultiIndex.from_tuples(settings)
+        least = (100 * found.iloc[:, :6].min()).round(1).to_dict()
+        smooth = 100 * found.drop("step")["recalibrating_upper"].min()
         objected = rate(objects_to_a_part, case, **given)
-        print(f"{case:14} {least}; false objections to a part {objected:.1%}", flush=True)
+        print(f"{case:14} {least} ({smooth:.1f} with no step)")
+        print(f"{'':14} false objections to a part: {objected:.1%}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,110 +1,120 @@
-"""Acting on the scores at face value: what that costs, and where each row stands."""
+"""Acting on the scores at face value: what that costs, and what is at stake in acting otherwise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from calibridge._decisions.costs import Costs
 from calibridge._decisions.stakes import Stakes
 from calibridge._metrics.coarse_rows import coarse_rows
-from calibridge._numerics.arrays import Flags, Floats, Indices, blocks
+from calibridge._metrics.sample import Sample
+from calibridge._metrics.smooth_curve import SmoothCurve
+from calibridge._numerics.arrays import Flags, Floats, blocks
+from calibridge._numerics.bit_grid import BitGrid
 from calibridge._rows.rows import Rows
-from calibridge._rows.units import product
+from calibridge._rows.units import or_ones, product
 
-_CELLS, _GRID_BITS = 4096, 14
+_CELLS = 4096
 
 
 @dataclass(frozen=True)
 class FaceValue:
     #: The break-even probability. With costs by row, it is that of the mean costs.
     threshold: float
+    #: Of all rows, along the scores.
     stakes: Stakes
-    #: Of a false alarm and of a miss, for a stake of 1.
-    prices: Floats
-    #: By decision and outcome, the stake of an error that the sample might have missed.
-    unseen: Floats
+    #: Of the rows whose decision would be reversed by recalibrating, on a smooth curve.
+    reversed: Stakes
     #: Per row: at face value, and of acting never and always.
     costs: Floats
     #: The first of those, were there no earnings; and its variance.
     outlay: tuple[float, float]
 
     @classmethod
-    def of(cls, rows: Rows, costs: Costs) -> "FaceValue":
+    def of(cls, sample: Sample, costs: Costs) -> "FaceValue":
         if costs.varying:
-            return _by_row(rows, costs)
-        threshold = np.array([costs.bayes_threshold])
-        rows = coarse_rows(rows, threshold)
-        stakes, means = (
-            Stakes.of(rows, threshold, _CELLS),
-            _means(rows, costs, rows.scores >= threshold),
-        )
-        return cls(costs.bayes_threshold, stakes, np.array(costs.prices), np.ones((2, 2)), *means)
+            return _by_row(sample.cohort, sample.smooth, costs)
+        threshold, prices = costs.bayes_threshold, np.array(costs.prices)
+        rows = coarse_rows(sample.cohort, np.array([threshold]))
+        stakes = replace(Stakes.of(rows, np.array([threshold]), _CELLS), prices=prices)
+        acts, each = rows.scores >= threshold, np.ones(len(rows))
+        is_reversed = acts != (sample.smooth.at(rows.scores) >= threshold)
+        moved = _reversed(rows, stakes, each, acts, is_reversed)
+        (ledger := _Ledger(rows)).add(slice(None), costs, acts)
+        return cls(threshold, stakes, moved, *ledger.close())
 
 
-def _means(rows: Rows, costs: Costs, acts: Flags) -> tuple[Floats, tuple[float, float]]:
-    sums, outlays, earns = np.zeros(3), np.empty(len(rows)), costs.has_earnings
-    for part in blocks(len(rows)):
-        own, events = costs.take(part), rows.outcomes[part].astype(float)
-        others, acted = 1 - events, acts[part].astype(float)
-        never, always = events * own.fn + others * own.tn, events * own.tp + others * own.fp
-        incurred = acted * always + (1 - acted) * never
-        weights = None if rows.weights is None else rows.weights[part]
-        sums += [product(each, weights).sum() for each in (incurred, never, always)]
-        outlays[part] = incurred + own.earnings(events) if earns else incurred
-    outlay = float(np.average(outlays, weights=rows.weights))
-    outlays -= outlay
-    return sums / rows.total, (outlay, rows.weighted_design.sum_of_squares(outlays) / rows.total**2)
+def _reversed(rows: Rows, whole: Stakes, stakes: Floats, acts: Flags, is_reversed: Flags) -> Stakes:
+    """In two cells: the spared rows have a score of 0, and the others of 1."""
+    # Independent rows that keep their decision add nothing, so only a first one is looked at.
+    kept = np.append(0, np.flatnonzero(is_reversed[1:]) + 1)
+    some = rows.take(which := kept if rows.variance.is_binomial else slice(None))
+    cells = acts[which].astype(np.intp)
+    found = Stakes.in_cells(some, cells, np.arange(2.0), stakes[which] * is_reversed[which])
+    prices = whole.prices * some.total / rows.total
+    return replace(found, prices=prices, typical=whole.typical, units=whole.units)
 
 
-def _by_row(rows: Rows, costs: Costs) -> FaceValue:
+class _Ledger:
+    """Each row's cost is that of its right decision, and the price of any error."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._rows, self._sums, self._outlays = rows, np.zeros(3), np.empty(len(rows))
+
+    def add(self, part: slice, costs: Costs, acts: Flags) -> Floats:
+        """For some rows, whose prices it returns."""
+        events, weights = self._rows.outcomes[part].astype(float), self._rows.weights
+        weights, others = None if weights is None else weights[part], 1 - events
+        on_events, on_others = events * costs.tp, others * costs.tn
+        missed, alarmed = events * costs.fn - on_events, others * costs.fp - on_others
+        prices, right = missed + alarmed, on_events + on_others
+        errors = prices * (acts != self._rows.outcomes[part])
+        self._sums += [product(of, weights).sum() for of in (errors, missed, alarmed)]
+        self._sums += product(right, weights).sum()
+        np.add(errors, np.maximum(right, 0), out=self._outlays[part])
+        return prices
+
+    def close(self) -> tuple[Floats, tuple[float, float]]:
+        rows, outlay = self._rows, float(np.average(self._outlays, weights=self._rows.weights))
+        self._outlays -= outlay
+        squares = rows.weighted_design.sum_of_squares(self._outlays)
+        return self._sums / rows.total, (outlay, squares / rows.total**2)
+
+
+def _by_row(rows: Rows, smooth: SmoothCurve, costs: Costs) -> FaceValue:
     """Costs become weights (Zadrozny, Langford and Abe, 2003), and a row's score becomes its odds
     over its break-even odds. A shift of the scores' level is then a cut-off on that ratio.
     """
-    ratios, stakes, acts = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows), bool)
-    #: Σ price and Σ price², by outcome and decision.
-    moments = np.zeros((2, 2, 2))
+    ratios, stakes = np.empty((2, len(rows)))
+    acts, is_reversed = np.empty((2, len(rows)), bool)
+    of_odds, ledger = BitGrid(1e-9, 1e9, _CELLS), _Ledger(rows)
+    curve = smooth.at(of_odds.middles / (1 + of_odds.middles))
+    drawn = or_ones(rows.design.weights, len(rows))
+    #: Of each price and of 1: weighted by the expected misses, by the false alarms, and by neither.
+    sums = np.zeros((3, 3))
     for part in blocks(len(rows)):
-        own, scores, events = costs.take(part), rows.scores[part], rows.outcomes[part]
-        alarm, miss = own.prices
-        gained, lost = scores * miss, (1 - scores) * alarm
-        acts[part] = gained >= lost
+        own, scores = costs.take(part), rows.scores[part]
+        (alarm, miss), rest = own.prices, 1 - scores
+        lost, gained = rest * alarm, scores * miss
         with np.errstate(all="ignore"):
             np.divide(gained, lost, out=ratios[part])
-        prices = np.array(np.broadcast_arrays(alarm, miss))
-        if prices.min() <= 0:
-            prices *= own.is_open  # no shift moves a row in which one action is always best
-        stakes[part] = prices[0] * (1 - events) + prices[1] * events
-        drawn = None if rows.design.weights is None else rows.design.weights[part]
-        sides = product(np.array([~acts[part], acts[part]], float), drawn).T
-        moments += prices @ sides, prices**2 @ sides
-    alarm, miss = moments[0].sum(axis=1) + 1e-300
-    # A side that has no rows takes the size-biased mean of all.
-    moments = np.where(moments > 0, moments, moments.sum(axis=2, keepdims=True))
-    cells, lowest = _grid(ratios)
-    scores = alarm * lowest / (alarm * lowest + miss)
-    return FaceValue(
-        alarm / (alarm + miss),
-        Stakes.in_cells(rows, cells, scores, stakes),
-        np.ones(2),
-        (moments[1] / (moments[0] + 1e-300)).T,
-        *_means(rows, costs, acts),
-    )
-
-
-def _grid(ratios: Floats) -> tuple[Indices, Floats]:
-    """Each ratio's cell, and the lowest ratio that each cell can hold. 1 is an edge.
-
-    A double's bits rise with its logarithm, so dropping the last of them takes the place of a sort.
-    Ratios of 0 and of infinity get a cell at each end, where they stretch no other.
-    """
-    ends = ratios.min(), ratios.max()
-    if not 0 < ends[0] <= ends[1] < np.inf:
-        inner = ratios[(ratios > 0) & (ratios < np.inf)]
-        ends = inner.min(initial=1.0), inner.max(initial=1.0)
-    low, high = np.clip(ends, 1e-100, 1e100).view(np.int64).tolist()
-    dropped = max((high - low).bit_length() - _GRID_BITS, 12)
-    first, last = (low >> dropped) - 1, (high >> dropped) + 1
-    cells = ratios.view(np.int64) >> dropped
-    cells.clip(first, last, out=cells)
-    cells -= first
-    return cells, (np.arange(first, last + 1) << dropped).view(float)
+            risks = curve.take(of_odds.cells(scores / rest))
+        acts[part] = acted = gained >= lost
+        lost, gained = (1 - risks) * alarm, risks * miss
+        is_reversed[part] = acted != (gained >= lost)
+        stakes[part], counted = ledger.add(part, own, acted), drawn[part]
+        if np.minimum(alarm, miss).min() <= 0:
+            # No shift moves a row in which one action is always best.
+            stakes[part] *= (is_open := (alarm > 0) & (miss > 0))
+            counted = counted * is_open
+        on_acted, prices = counted * acted, np.broadcast_arrays(alarm, miss)
+        for line, by in enumerate([gained * (counted - on_acted), lost * on_acted, counted]):
+            sums[line] += by @ prices[0], by @ prices[1], by.sum()
+    # A side that has no rows takes the other's.
+    by_side = np.where(sums[:2, 2:] > 0, sums[:2], sums[:2].sum(axis=0))
+    (alarm, miss), grid = sums[2, :2] + 1e-300, BitGrid.around(ratios, 4 * _CELLS)
+    scores = alarm * grid.lowest / (alarm * grid.lowest + miss)
+    found = Stakes.in_cells(rows, grid.cells(ratios), scores, stakes)
+    found = replace(found, typical=by_side[:, :2] / (by_side[:, 2:] + 1e-300))
+    moved = _reversed(rows, found, stakes, acts, is_reversed)
+    return FaceValue(alarm / (alarm + miss), found, moved, *ledger.close())

@@ -1,7 +1,6 @@
 """What is at stake along the scores, in few enough cells that every cut-off can be tried."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -29,12 +28,19 @@ class Stakes:
     squares: Floats
     #: By outcome: the weight of a case that the sample might have missed.
     unseen: Floats
+    #: That of the lightest case.
+    lightest: float
     #: By cell: the share of all rows for which no known outcome stands.
     unreached: Floats
     #: Kish's count of the independent rows or clusters.
     units: float
     #: Of the totals by outcome and block, with the same again; None if it is the binomial's.
     covariance: Floats | None
+    #: Of a false alarm and of a miss, for a stake of 1.
+    prices: Floats = field(default_factory=lambda: np.ones(2))
+    #: By decision and outcome: the mean stake, if rows are drawn in proportion to what their
+    #: errors are expected to cost.
+    typical: Floats = field(default_factory=lambda: np.ones((2, 2)))
 
     @classmethod
     def of(cls, rows: Rows, thresholds: Floats, most: int) -> "Stakes":
@@ -53,12 +59,14 @@ class Stakes:
         design, total, codes = rows.weighted_design, rows.total, 2 * cells
         codes += rows.outcomes
         terms, unreached, covariance = product(stakes, design.weights), np.zeros(len(scores)), None
+        each = design.case_weights
         totals, squares = (
             np.bincount(codes, values, 2 * len(scores)).reshape(-1, 2).T
-            for values in (terms, terms * product(stakes, design.case_weights))
+            for values in (terms, terms * product(stakes, each))
         )
         if (shares := rows.follow_up.unreached_rows()) is not None:
-            unreached = np.bincount(cells, product(shares, rows.design.weights), len(scores))
+            shares = product(shares * (stakes > 0), rows.design.weights)
+            unreached = np.bincount(cells, shares, len(scores))
         is_held = totals.any(axis=0) | (unreached > 0)
         if not rows.variance.is_binomial:
             blocks = _blocks(int(is_held.sum()) or 1)[(is_held.cumsum() - 1).clip(0)]
@@ -69,18 +77,24 @@ class Stakes:
             totals[:, is_held] / total,
             squares[:, is_held] / total**2,
             np.array(rows.unseen_weights()) / total,
+            (1 if each is None else each.min(where=each > 0, initial=np.inf)) / total,
             unreached[is_held] / total,
             total if covariance is None else rows.effective_units(),
             covariance,
         )
 
-    def design_effects(self, gains: Floats, cells: Indices) -> Floats:
-        """Of the sum from the first of these neighbouring cells to each one, where each outcome's
-        stakes count for its gain. None is less than that within single blocks, or than 1.
+    def side(self, threshold: float, acts: int) -> Indices:
+        """The cells of the rows that are acted on, or else spared, outward from the threshold."""
+        first = self.scores.searchsorted(threshold)
+        return np.arange(first, len(self.scores)) if acts else np.arange(first)[::-1]
+
+    def design_effects(self, cells: Indices) -> Floats:
+        """Of what acting gains, from the first of these neighbouring cells to each one. None is
+        less than that within single blocks, or than 1.
         """
         if self.covariance is None or not len(cells):
             return np.ones(len(cells))
-        blocks = _blocks(len(self.scores))
+        blocks, gains = _blocks(len(self.scores)), self.prices * [-1, 1]
         clustered = np.einsum("a,aibj,b->ij", gains, self.covariance, gains)
         apart = np.bincount(blocks, gains**2 @ self.squares, _BLOCKS) + 1e-300
         first, last = blocks[cells[0]], np.arange(_BLOCKS)[:, None]
@@ -88,7 +102,6 @@ class Stakes:
         effects = (spanned * (spanned @ clustered)).sum(axis=1) / (spanned @ apart)
         return effects.clip(max(clustered.trace() / apart.sum(), 1))[blocks[cells]]
 
-    @cached_property
     def smoothed(self) -> Floats:
         """The totals, with the events' share of each cell taken from a smooth curve."""
         classes = self.totals.sum(axis=1, keepdims=True)

@@ -16,6 +16,7 @@ from calibridge._deploy.rule_file import load_rule
 from calibridge._deploy.workload import Workload
 from calibridge._errors import InputError, errors_about
 from calibridge._files import FilePath, check_not_input
+from calibridge._numerics.arrays import Floats
 from calibridge._rules.far_scores import FarScores
 from calibridge._tables.columns import describe, find_missing, missing_faults, numbers_of
 from calibridge._tables.delimited import DelimitedSource
@@ -130,7 +131,11 @@ def _decided(
             with errors_about(f"In rows {rows + 1:,} to {rows + len(batch):,}"):
                 whole = {role: column[kept] for role, column in columns.items()}
                 cells = batch if kept.all() else batch.filter(kept)
-                yield _with_decisions(rule, cells, whole, unseen_group, far, workload)
+                decided = _with_decisions(rule, cells, whole, unseen_group, far)
+            if rule._decision_type is not None:
+                cases = _cases(source, cells, workload.weight_columns(source.names), decimal)
+                workload.add(decided.columns[-1].to_numpy(), whole.get("group"), cases)
+            yield decided
         rows, complete = rows + len(batch), complete + int(kept.sum())
     if not rows:
         raise InputError("The table has no rows.")
@@ -140,13 +145,9 @@ def _decided(
 
 
 def _with_decisions(
-    rule: Rule,
-    batch: pa.Table,
-    columns: dict[str, pd.Series],
-    unseen_group: str,
-    far: FarScores,
-    workload: Workload,
+    rule: Rule, batch: pa.Table, columns: dict[str, pd.Series], unseen_group: str, far: FarScores
 ) -> pa.Table:
+    columns = dict(columns)
     scores = [columns.pop(role) for role in rule._score_columns(None)]
     name = describe(scores[0]) if len(scores) == 1 else "The table of scores"
     matrix, groups = np.column_stack([*map(numbers_of, scores)]), columns.pop("group", None)
@@ -156,17 +157,28 @@ def _with_decisions(
         matrix, groups, name, unseen_group, costs if decides else None, far
     )
     written = decisions.view(np.int8) if decisions.dtype == bool else decisions
-    if decides:
-        workload.add(written, groups)
     added = [*probabilities.reshape(len(batch), -1).T, *[written] * decides]
     return pa.table([*batch.columns, *added], names=[*batch.column_names, *rule._added("")])
+
+
+def _cases(source: Source, batch: pa.Table, weights: list[int], decimal: str | None) -> Floats:
+    """What each row counts for. Deciding needs no weight, so one that is no number counts for 0."""
+    cases = np.ones(len(batch))
+    for place in weights:
+        column = interpret(source, place, batch.column(place), _mark(source, decimal), None)
+        cases *= pd.to_numeric(column, errors="coerce").fillna(0).to_numpy(float)
+    return cases
+
+
+def _mark(source: Source, decimal: str | None) -> str:
+    return decimal or ("," if source.marks == {","} else ".")
 
 
 def _dialect(source: Source, out: Path, decimal: str | None) -> Dialect:
     wants_tabs = out.suffix.lower() in (".tsv", ".tab")
     if not isinstance(source, DelimitedSource):
         return Dialect("\t" if wants_tabs else ",")
-    mark = decimal or ("," if source.marks == {","} else ".")
+    mark = _mark(source, decimal)
     separator = source.separator if len(source.names) > 1 else ";" if mark == "," else ","
     if out.suffix.lower() == ".csv" and separator in "\t " and source.path.suffix.lower() != ".csv":
         separator = ";" if mark == "," else ","

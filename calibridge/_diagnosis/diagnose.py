@@ -27,7 +27,7 @@ from calibridge._parallel import Progress
 from calibridge._rows import checks
 from calibridge._rows.class_checks import class_labels, refuse_with_classes
 from calibridge._rules.cost_options import four_costs
-from calibridge._tables.loading import Table, is_dask_frame
+from calibridge._tables.loading import Table, TableFile, is_dask_frame
 from calibridge._tables.names import Names
 from calibridge._words.training_rows import training_sentences
 
@@ -158,8 +158,8 @@ def diagnose(
         With `follow_up`, a table of that name: counts, and the observed and expected risks.
         ``net_benefit`` of each model, ``less`` that of a rival, on all rows.
         With costs, ``regret``: per row, the ``cost`` of acting from the break-even ``threshold``
-        on, the ``regret`` and its one-sided limits, those as a ``share`` of the cost, and the cost
-        of acting ``never`` and ``always``.
+        on, the ``regret`` and its one-sided limits, those as a ``share`` of the cost, the cost of
+        acting ``never`` and ``always``, and what ``recalibrating`` would save.
         With `date`, ``periods``: each one's ``observed_expected``, its limits, and the ``alarm``.
         ``curves`` for `plots`. ``calibrators`` and their ``coefficients``, or None. ``notes``:
         the warnings raised.
@@ -218,6 +218,7 @@ def diagnose(
         max_regret=max_regret,
         stream=bool(stream) or is_dask_frame(data),
         drop_missing=bool(drop_missing),
+        reading=data.options if isinstance(data, TableFile) else (),
     )
     target = target_of(replace(asked, pos_label=pos_label))
     analyses = [topic.analysis for topic in TOPICS]

@@ -16,7 +16,6 @@ from calibridge._findings.settings import DiagnosisSettings
 from calibridge._findings.study import Study
 from calibridge._inference.paired import ALPHA, holm
 from calibridge._inference.scan import most_deviant, rates
-from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Flags
 from calibridge._rows.strata import Strata, Tally
 from calibridge._tables.segments import Cells, cells_of
@@ -29,7 +28,7 @@ _COLUMNS = [
 
 def _measure(study: Study, found: Findings) -> Findings:
     strata = {
-        score: Strata(own.cohort, SmoothCurve(own.rows, own.buckets).at(own.cohort.scores))
+        score: Strata(own.cohort, own.smooth.at(own.cohort.scores))
         for score, own in study.overall.items()
     }
     design = next(iter(study.overall.values())).cohort.design

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from calibridge._decisions.regret import SHARES, Regret, regret_curve
+from calibridge._decisions.regret import Regret, regret_curve
 from calibridge._decisions.stakes import Stakes
 from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings, Objection, overall
@@ -17,6 +17,7 @@ from calibridge._findings.settings import ALL_ROWS
 from calibridge._findings.study import Study
 from calibridge._inference.paired import ALPHA
 from calibridge._metrics.coarse_rows import coarse_rows
+from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.arrays import Floats
 
 _CURVE_CELLS = 512
@@ -27,8 +28,8 @@ def _measure(study: Study, found: Findings) -> Findings:
     for group, samples in study.groups.items():
         alpha = ALPHA if group == ALL_ROWS else level(settings) / (len(study.groups) - 1)
         for score, sample in samples.items():
-            regret = Regret(sample.cohort, study.costs[group])
-            table.append({"score": score, "group": group, **regret.figures})
+            regret = Regret(sample, study.costs[group])
+            table.append({"score": score, "group": group, **_figures(regret)})
             parts += [_part(score, group, regret, alpha)] if settings.max_regret else []
     frame = pd.DataFrame(table)
     found = found._with_drawn(own_costs=overall(frame))
@@ -41,24 +42,32 @@ def _measure(study: Study, found: Findings) -> Findings:
     return found._with(regret=frame)
 
 
+def _figures(regret: Regret) -> dict[str, float]:
+    cost, never, always = regret.face_value.costs
+    found = {"threshold": regret.face_value.threshold, "cost": cost, **regret.of_cutoff._asdict()}
+    names = ["recalibrating", "recalibrating_lower", "recalibrating_upper"]
+    return (
+        found
+        | {"never": never, "always": always}
+        | dict(zip(names, regret.of_recalibrating, strict=False))
+    )
+
+
 def _part(score: str, name: str, regret: Regret, alpha: float) -> Objection:
     """Only the lower limit can object, so only that allows for the number of parts."""
-    limits = regret.least_share(alpha), regret.most_share
-    return Objection("regret", score, name, regret.rows, regret.figures["share"], math.nan, *limits)
+    share, *limits = regret.shares(alpha)
+    return Objection("regret", score, name, regret.rows, share, math.nan, *limits)
 
 
 def _latest(study: Study, allowed: float) -> Iterator[Objection]:
     """One window stands for each run: the furthest beyond, or else the longest that is open."""
     for group, score, rows, ages, names, alpha in latest_windows(study):
-        members = {name: np.flatnonzero(ages <= age) for age, name in names.items()}
-        costs = study.costs[group]
-        windows = {name: Regret(rows.take(own), costs.take(own)) for name, own in members.items()}
-        ranks = {
-            name: (np.fmax(own.least_share(alpha), allowed), not own.most_share < allowed, own.rows)
-            for name, own in windows.items()
-        }
-        worst = max(ranks, key=ranks.__getitem__)
-        yield _part(score, worst, windows[worst], alpha)
+        windows = []
+        for age, name in names.items():
+            own = np.flatnonzero(ages <= age)
+            regret = Regret(Sample(rows.take(own), MetricOptions()), study.costs[group].take(own))
+            windows.append(_part(score, name, regret, alpha))
+        yield max(windows, key=lambda w: (np.fmax(w.lower, allowed), not w.upper < allowed, w.rows))
 
 
 def _objections(found: Findings) -> Iterator[Objection]:
@@ -94,8 +103,8 @@ def regret_curves(found: Findings) -> pd.DataFrame:
     """By score and threshold, the regret and its limits as shares of what the errors cost."""
     curves = []
     for score, (stakes, thresholds) in (found._stakes or {}).items():
-        shares = dict(zip(SHARES, regret_curve(stakes, thresholds).T, strict=True))
-        curves.append(pd.DataFrame({"score": score, "threshold": thresholds, **shares}))
+        shares = pd.DataFrame(regret_curve(stakes, thresholds)).filter(like="share")
+        curves.append(shares.assign(score=score, threshold=thresholds))
     return pd.concat(curves, ignore_index=True)
 
 

@@ -43,6 +43,8 @@ class DiagnosisSettings(DesignColumns):
     #: Whether the table was reduced to counts, a part at a time.
     stream: bool
     drop_missing: bool
+    #: The options that said how to read a file, with their names.
+    reading: tuple[tuple[str, Any], ...] = ()
 
     # The table shows the rest.
     event: Any = None

@@ -43,9 +43,9 @@ class MetricIntervals:
     def has_events(self) -> bool:
         return self.coarse.cohort.has_enough_of_each_class
 
-    @cached_property
+    @property
     def curve(self) -> SmoothCurve:
-        return SmoothCurve(self.sample.rows, self.sample.buckets)
+        return self.sample.smooth
 
     def of_smooth(self, name: str, value: float, influence: Influence) -> Interval:
         """A t interval from the influence function, by the delta method on the metric's scale."""

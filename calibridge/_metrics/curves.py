@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from calibridge._cautions import collect_cautions
 from calibridge._errors import InputError
 from calibridge._metrics.sample import GRID, MetricOptions, Sample, local_fit
-from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.binomial import INTERVALS, binomial_interval
 from calibridge._numerics.bins import Bins
@@ -90,7 +89,7 @@ def calibration_curve(
         raise InputError(f"The {method} curve takes no cluster; use quantile, uniform or smooth.")
     sample = Sample(rows, MetricOptions.checked(n_bins=n_bins, seed=seed))
     if method == "smooth":
-        return _frame(*SmoothCurve(sample.rows, sample.buckets).band(level), np.nan)
+        return _frame(*sample.smooth.band(level), np.nan)
     if method == "local":
         curve = _local_curve(sample, level, n_resamples, np.random.default_rng(random_state))
         curve.attrs["random_state"] = random_state

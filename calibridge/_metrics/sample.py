@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from calibridge._cautions import caution
+from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.bins import Bins, quantile_bins, uniform_bins
 from calibridge._numerics.buckets import Buckets, bucket_scores
@@ -183,6 +184,10 @@ class Sample:
     def buckets(self) -> Buckets:
         """Few enough for thousands of bootstrap draws. Graded scores have one for each value."""
         return bucket_scores(self.view, MOST_GRADES if self.is_graded else 160, self.bin_edges)
+
+    @cached_property
+    def smooth(self) -> SmoothCurve:
+        return SmoothCurve(self.rows, self.buckets)
 
     @cached_property
     def by_bucket(self) -> Rows:

@@ -22,6 +22,10 @@ class TableFile:
     path: FilePath
     reading: Reading = field(default_factory=Reading)
 
+    @property
+    def options(self) -> tuple[tuple[str, Any], ...]:
+        return tuple(given for given in self.reading._asdict().items() if given[1] is not None)
+
 
 class ArrowTable(Protocol):
     """A polars frame, an Arrow table or another that narwhals knows."""

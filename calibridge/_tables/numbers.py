@@ -111,7 +111,7 @@ def _mark_for_doubtful(
 
 def split_units(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[str]]:
     """Amounts such as ($1,200) or 260 kg as -1,200 and 260, and their units. Other cells stay."""
-    found = pc.extract_regex(cells, _AMOUNT)
+    found = pc.extract_regex(cells := cells.cast(pa.string()), _AMOUNT)
     sign, before, inner, digits, after, end = found.flatten()
     signs, units = (
         pc.binary_join_element_wise(*two, "") for two in [(sign, inner), (before, after)]
@@ -134,7 +134,11 @@ def parse_amounts(
         raise InputError(f"Column {name!r} has amounts in both {units[0]} and {units[1]}.")
     # Any other unit may be a factor, as in 12k.
     bare = bare if all(map(_is_currency, units)) else written
-    if not is_text(numbers := parse_cells(bare, name, decimal, file_marks or EITHER_MARK)):
+    # Money seldom has three decimals, so the file's other columns cannot vouch that 1.234 € does.
+    pattern = rf"\d[{''.join(file_marks)}]\d{{3}}$"
+    if not file_marks or (units and pc.any(pc.match_substring_regex(bare, pattern)).as_py()):
+        file_marks = EITHER_MARK
+    if not is_text(numbers := parse_cells(bare, name, decimal, file_marks)):
         return numbers
     wrong = written.filter(pc.invert(_are_numbers(bare, decimal)[0]))
     raise InputError(

@@ -7,7 +7,7 @@ from calibridge._findings.settings import DiagnosisSettings
 from calibridge._tables.design_columns import of_score
 
 
-def fit_command(settings: DiagnosisSettings, score: str, group: str | None) -> str:
+def fit_command(settings: DiagnosisSettings, score: str, options: dict[str, Any]) -> str:
     """For the same rows, design and costs, and for a POSIX shell."""
     costs = {} if settings._costs is None else settings._costs.amounts
     given: dict[str, Any] = {
@@ -15,13 +15,12 @@ def fit_command(settings: DiagnosisSettings, score: str, group: str | None) -> s
         "positive": settings.pos_label,
         "score": score,
         **{role: cost for role, cost in costs.items() if cost or role in ("cost_fp", "cost_fn")},
-        # A map of the score alone cannot mend errors that go with the size of the costs.
-        "cutoff": "empirical" if settings._costs and settings._costs.varying else None,
-        "group": group,
+        **options,
         **{name: getattr(settings, name) for name in ("trials", "weight", "sampling_weight")},
         **{name: getattr(settings, name) for name in ("cluster", "follow_up", "competing")},
         "horizon": of_score(settings.horizon, score),
         "censoring": None if settings.censoring == "auto" else settings.censoring,
+        **dict(settings.reading),
     }
     words = ["calibridge", "fit", "FILE"]
     for name, values in given.items():

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from calibridge._decisions.regret import beats_cutoffs
 from calibridge._findings.findings import Findings, Objection, of_model, overall
 from calibridge._findings.regret import ANALYSIS, CURVES
 from calibridge._findings.settings import ALL_ROWS
@@ -50,8 +51,14 @@ def _sentences(result: Findings, score: str) -> list[str]:
     else:
         most = f", or {percent(row.share_upper, up=True)}% of {cost}" * (row.share_upper < 1)
         words.append(
-            "No other cut-off is shown to be cheaper. The best might save about "
-            f"{amount(row.regret)} per row, and with 95% confidence at most {amount(row.upper)}{most}."
+            f"No other cut-off is shown to be cheaper. The best might save {amount(row.regret)} "
+            f"per row, and with 95% confidence at most {amount(row.upper)}{most}."
+        )
+    if beats_cutoffs(row.recalibrating_upper, row.upper):
+        limits = f"{amount(row.recalibrating_lower)} to {amount(row.recalibrating_upper)}"
+        words.append(
+            "Recalibrating can do what no one cut-off can, and would save about "
+            f"{amount(row.recalibrating)} per row ({limits})."
         )
     return words + _of_parts(result, score)
 
@@ -113,9 +120,19 @@ def _reason(result: Findings, objections: list[Objection]) -> str:
 def _commands(result: Findings, score: str) -> list[str]:
     worst, settings = _worst(result, score), result.settings
     whole = of_model(overall(result.regret), score).iloc[0]
-    if worst is None and not (whole["lower"] > 0 or whole["share"] > (settings.max_regret or 1)):
+    objected = of_model(result.objections, score).query(
+        "reason == 'regret' and observed > expected"
+    )
+    is_shown = whole["lower"] > 0 or whole["recalibrating_lower"] > 0
+    if math.isnan(whole["upper"]) or not (is_shown or len(objected)):
         return []
-    return [fit_command(settings, score, None if worst is None else settings.group)]
+    options = {"group": None if worst is None else settings.group}
+    if math.isnan(whole["threshold"]):
+        # A map of the score cannot mend errors that go with the size of the costs.
+        options["cutoff"] = "empirical"
+    elif whole["recalibrating_lower"] > whole["upper"]:
+        options["method"] = "locfit_1"  # only a map that falls can beat every cut-off
+    return [fit_command(settings, score, options)]
 
 
 def _sections(result: Findings, on_page: bool) -> list[Section]:
@@ -160,7 +177,8 @@ def _methods(result: Findings) -> list[str]:
         nor = f", and no {listing(parts, 'or')} was shown to lose more" if parts else ""
         words.append(
             "Predictions counted as fit to act on if its one-sided 95% upper limit was below "
-            f"{exact_percent(allowed)} of the cost{nor}."
+            f"{exact_percent(allowed)} of the cost, as was that of the saving from recalibrating"
+            f"{nor}."
         )
     return words
 

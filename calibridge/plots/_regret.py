@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullFormatter, PercentFormatter
+from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
 from calibridge._errors import InputError
 from calibridge._findings.findings import Findings
@@ -56,13 +56,15 @@ def regret(
         marks["Most allowed"] = ax.axhline(allowed, color=style.BLACK, linestyle="--", linewidth=1)
         top = max(top, 1.25 * allowed)
     ax.set(xscale="log", xlim=(at.min(), at.max()), ylim=(-0.02 * min(top, 1), min(top, 1.02)))
-    ax.xaxis.set(major_formatter=_ratio_text, minor_formatter=NullFormatter())
+    ax.xaxis.set(major_locator=LogLocator(numticks=7), minor_locator=NullLocator())
+    ax.xaxis.set_major_formatter(_ratio_text)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set(xlabel="Cost of a miss, in false alarms", ylabel="Regret, as a share of the cost")
-    ax.set_title(title)
+    has_parts = result.settings.group or result.settings.date
+    ax.set_title(title or ("All rows together" if has_parts else ""))
     style.legend_beside(ax, [*handles.values(), *marks.values()], [*handles, *marks])
     return ax
 
 
-def _ratio_text(ratio: float, position: int) -> str:
+def _ratio_text(ratio: float, position: float) -> str:
     return f"{ratio:,.0f}" if ratio > 0.99 else f"1/{1 / ratio:,.0f}"

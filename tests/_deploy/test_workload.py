@@ -27,7 +27,7 @@ def test_apply_counts_and_warns_only_beyond_the_limit(run):
     assert applied(ROWS.tail(1)) == ({1: 1}, [])
     counts, (warning,) = applied(ROWS.query("p > 0.6"))
     assert counts == {0: 300, 1: 100}
-    assert "acted on 100 of 400 rows (25.0%), which breaks its max_rate of 0.1" in warning
+    assert "acted on 25.0% of the rows, which breaks its max_rate of 0.1" in warning
     said = run("apply rule.json new.csv")
     assert "Acted on 100 of 400 rows (25.0%)." in said.stderr
     assert ("max_rate" in said.stderr, "Acted" in said.stdout) == (True, False)
@@ -37,7 +37,19 @@ def test_apply_counts_and_warns_only_beyond_the_limit(run):
 def test_a_limit_in_each_group_is_checked_in_each(limits, warnings_raised):
     table = ROWS.query("(site == 'a' and p < 0.9) or (site == 'b' and p > 0.6)")
     _, caught = applied(table, group="site", limits=limits)
-    assert ["(25.0%) in group 'b', which" in text for text in caught] == [True] * warnings_raised
+    assert ["25.0% of the rows in group 'b', which" in text for text in caught] == [
+        True
+    ] * warnings_raised
+
+
+def test_a_limit_on_cases_is_checked_on_cases():
+    grades = pd.DataFrame({"p": [0.01, 0.2, 0.4], "n": [9500, 300, 200], "y": [95, 60, 80]})
+    rule = cb.fit_rule(grades, outcome="y", score="p", trials="n", max_rate=0.0501, confidence=None)
+    for sizes, said in [([9500, 300, 200], []), ([500, None, 500], ["50.0% of the cases"])]:
+        grades.assign(n=sizes).to_csv("new.csv", index=False)
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            assert cb.apply_rule(rule, "new.csv", out="out.csv") == {0: 1, 1: 2}
+        assert [str(w.message)[18:36] for w in caught] == said
 
 
 def test_actions_are_counted_by_name_and_a_map_has_none(run):

@@ -172,7 +172,7 @@ def test_the_command_in_the_finding_collects_the_saving(run):
 
 def test_the_command_collects_a_saving_that_goes_with_the_amounts(run):
     """Large loans are riskier than their scores say, and small ones safer."""
-    table = loans(80_000, lambda rows: 1.5 * (np.log(rows.amount) - 2) - 0.3)
+    table = loans(80_000, lambda rows: 3 * (np.log(rows.amount) - 2))
     table[:40_000].to_csv("FILE", index=False)
     found, new = gate("FILE", cost_fn="amount"), table[40_000:]
     (line,) = (line for line in str(found).splitlines() if line.startswith("calibridge fit"))
@@ -182,6 +182,33 @@ def test_the_command_collects_a_saving_that_goes_with_the_amounts(run):
     saved = gains @ (1.0 * rule.decide(new.p, cost_fn=new.amount) - (new.p * (new.amount + 1) >= 1))
     assert saved / len(new) > 0.7 * gate(new, cost_fn="amount").regret.regret[0] > 0.01
     assert rule.predict(new.p).mean() == approx(new.y.mean(), rel=0.03)
+
+
+def test_scores_that_no_shift_mends_do_not_pass():
+    """Too extreme, with costs by row; and a default score of 0 for risky rows."""
+    table = loans(60_000).assign(p=lambda rows: expit(4 * (logit(rows.p) + 2)))
+    table["amount"] = np.random.default_rng(0).lognormal(2, 2, len(table))
+    found = gate(table, cost_fn="amount")
+    row, rule = (
+        found.regret.iloc[0],
+        cb.fit_rule(table, outcome="y", score="p", cost_fp=1, cost_fn="amount"),
+    )
+    saved = row.cost - rule.frames()["performance"].set_index("measure").value["cost"]
+    assert max(row.upper, row.recalibrating_lower) < saved < row.recalibrating_upper
+    assert not gate(table, cost_fn="amount", max_regret=1.1 * row.share_upper).passed
+    assert "Recalibrating can do what no one cut-off can" in words(found)
+    assert "--cost-fn amount --cutoff empirical --out" in words(found)
+    found = gate(loans(60_000).assign(p=lambda rows: rows.p.mask(rows.p > 0.3, 0)), cost_fn=4)
+    assert (found.regret.share_upper[0] < 0.05, found.passed) == (True, False)
+    assert "--method locfit_1" in words(found)
+    assert "Recalibrating can" not in words(gate(loans(shift=lambda _: 1)))
+
+
+def test_the_command_reads_the_file_as_the_diagnosis_did(run):
+    loans(3000, lambda _: 2).to_csv("t.csv", index=False, sep="|", decimal=",")
+    reading = "--decimal , --separator |"
+    said = run(f"metrics t.csv --outcome y --score p --cost-fp 1 --cost-fn 5 {reading}").stdout
+    assert "--decimal , --separator '|' --out rule.json" in said
 
 
 def test_each_horizon_has_its_own_regret_and_command():

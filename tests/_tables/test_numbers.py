@@ -1,5 +1,9 @@
+import warnings
+
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import calibridge as cb
 
@@ -90,3 +94,25 @@ def test_whole_dollars_are_read_by_the_files_marks(table, tmp_path):
 def test_costs_that_are_not_plain_money(table, cells, words):
     with pytest.raises(cb.InputError, match=words):
         fitted(table.assign(loss=cells * 300), cost_fp=1, cost_fn="loss")
+
+
+def never_cost(path, **options):
+    named = {"outcome": "y", "score": "p", "cost_fp": 1, "cost_fn": "due", "metrics": "brier"}
+    with warnings.catch_warnings(action="ignore", category=cb.CalibrationWarning):
+        return cb.diagnose(path, **named, **options).regret.never[0]
+
+
+def test_money_with_three_decimals_is_in_doubt_whatever_the_other_columns(tmp_path):
+    (path := tmp_path / "t.csv").write_text('y,p,due\n1,0.5,"$1,234"\n0,0.25,$850\n')
+    assert never_cost(path) == 617
+    path.write_text("y,p,due\n1,0.5,1.234 €\n0,0.25,850 €\n", encoding="utf-8")
+    with pytest.raises(cb.InputError, match="may set off decimals or thousands"):
+        never_cost(path)
+
+
+def test_money_as_long_text_in_parquet(tmp_path):
+    due = pa.array(["$1,200.00", "$3.50"], pa.large_string())
+    parquet.write_table(
+        pa.table({"y": [1, 0], "p": [0.5, 0.25], "due": due}), tmp_path / "t.parquet"
+    )
+    assert never_cost(tmp_path / "t.parquet") == 600
