@@ -68,7 +68,7 @@ def added_by_costs(kind: str) -> dict[str, float]:
         "two columns": partial(gated, cost_fp="fp", cost_fn="fn"),
         "four columns": partial(gated, cost_fp="fp", cost_fn="fn", cost_tp="tp", cost_tn="tn"),
     }
-    turns = [{name: cpu_seconds(work, 0) for name, work in works.items()} for _ in range(15)]
+    turns = [{name: cpu_seconds(work, 0) for name, work in works.items()} for _ in range(25)]
     least = pd.DataFrame(turns).min()
     added = (least - least["plain"]) / least["argsort"]
     return added.iloc[2:].add_prefix("argsorts added by costs: ").to_dict()

@@ -12,7 +12,6 @@ from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Flags, Floats, blocks
 from calibridge._numerics.bit_grid import BitGrid
 from calibridge._rows.rows import Rows
-from calibridge._rows.units import or_ones, product
 
 _CELLS = 4096
 
@@ -64,13 +63,12 @@ class _Ledger:
     def add(self, part: slice, costs: Costs, acts: Flags) -> Floats:
         """For some rows, whose prices it returns."""
         events, weights = self._rows.outcomes[part].astype(float), self._rows.weights
-        weights, others = None if weights is None else weights[part], 1 - events
+        weights, others = np.ones(len(events)) if weights is None else weights[part], 1 - events
         on_events, on_others = events * costs.tp, others * costs.tn
         missed, alarmed = events * costs.fn - on_events, others * costs.fp - on_others
         prices, right = missed + alarmed, on_events + on_others
         errors = prices * (acts != self._rows.outcomes[part])
-        self._sums += [product(of, weights).sum() for of in (errors, missed, alarmed)]
-        self._sums += product(right, weights).sum()
+        self._sums += [weights @ of for of in (errors, missed, alarmed)] + weights @ right
         np.add(errors, np.maximum(right, 0), out=self._outlays[part])
         return prices
 
@@ -89,7 +87,6 @@ def _by_row(rows: Rows, smooth: SmoothCurve, costs: Costs) -> FaceValue:
     acts, is_reversed = np.empty((2, len(rows)), bool)
     of_odds, ledger = BitGrid(1e-9, 1e9, _CELLS), _Ledger(rows)
     curve = smooth.at(of_odds.middles / (1 + of_odds.middles))
-    drawn = or_ones(rows.design.weights, len(rows))
     #: Of each price and of 1: weighted by the expected misses, by the false alarms, and by neither.
     sums = np.zeros((3, 3))
     for part in blocks(len(rows)):
@@ -102,7 +99,8 @@ def _by_row(rows: Rows, smooth: SmoothCurve, costs: Costs) -> FaceValue:
         acts[part] = acted = gained >= lost
         lost, gained = (1 - risks) * alarm, risks * miss
         is_reversed[part] = acted != (gained >= lost)
-        stakes[part], counted = ledger.add(part, own, acted), drawn[part]
+        stakes[part] = ledger.add(part, own, acted)
+        counted = np.ones(len(rest)) if rows.design.weights is None else rows.design.weights[part]
         if np.minimum(alarm, miss).min() <= 0:
             # No shift moves a row in which one action is always best.
             stakes[part] *= (is_open := (alarm > 0) & (miss > 0))

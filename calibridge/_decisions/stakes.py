@@ -56,7 +56,8 @@ class Stakes:
 
     @classmethod
     def in_cells(cls, rows: Rows, cells: Indices, scores: Floats, stakes: Floats) -> "Stakes":
-        design, total, codes = rows.weighted_design, rows.total, 2 * cells
+        """It overwrites `cells`, which are places among the `scores`."""
+        design, total, codes = rows.weighted_design, rows.total, np.add(cells, cells, out=cells)
         codes += rows.outcomes
         terms, unreached, covariance = product(stakes, design.weights), np.zeros(len(scores)), None
         each = design.case_weights
@@ -66,7 +67,7 @@ class Stakes:
         )
         if (shares := rows.follow_up.unreached_rows()) is not None:
             shares = product(shares * (stakes > 0), rows.design.weights)
-            unreached = np.bincount(cells, shares, len(scores))
+            unreached = np.bincount(codes // 2, shares, len(scores))
         is_held = totals.any(axis=0) | (unreached > 0)
         if not rows.variance.is_binomial:
             blocks = _blocks(int(is_held.sum()) or 1)[(is_held.cumsum() - 1).clip(0)]

@@ -29,6 +29,8 @@ class BitGrid:
         return cls(low, high, most)
 
     def cells(self, values: Floats) -> Indices:
-        cells = values.view(np.int64) >> self._dropped
+        """They take the values' place in memory, which is dearer to get than to work on."""
+        cells = values.view(np.int64)
+        cells >>= self._dropped
         cells -= self._first
         return cells.clip(0, self._last - self._first, out=cells)

@@ -153,7 +153,7 @@ def test_a_hospital_that_stops_short_could_hide_any_loss():
 )
 def test_each_limit_holds(case, setting):
     held = simulated.coverage(case, *setting, sets=400)
-    assert min(held[name] for name in ("lower", "upper", "share_lower", "share_upper")) >= 0.93
+    assert min(held[name] for name in simulated.LIMITS) >= 0.93
     assert held["recalibrating_lower"] >= 0.93
     assert held["recalibrating_upper"] >= 0.93 or setting[0] == "step"
 
