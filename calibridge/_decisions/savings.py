@@ -87,18 +87,21 @@ class Savings:
         if np.isnan(df):
             return df, df
         reach = np.hypot(self.removed.distances(tail, df)[1], self.added.distances(tail, df)[0])
-        fall = cost.distances(tail, df)[0]
-        room = cost.total**2 - fall**2
-        shares = saved * cost.total + np.sqrt((saved * fall) ** 2 + reach**2 * room)
-        share = (shares.max() / room).item() if room > 1e-9 * cost.total**2 else 1.0
-        return float((saved + reach).max(initial=0)), min(max(share, 0), 1)
+        most, share = float((saved + reach).max(initial=0)), 1.0
+        if (fall := cost.distances(tail, df)[0]) < cost.total * (1 - 1e-9):
+            saved, reach, fall = (of / cost.total for of in (saved, reach, fall))
+            room = 1 - fall**2
+            share = ((saved + np.hypot(saved * fall, reach * np.sqrt(room))) / room).max(initial=0)
+        return most, min(float(share), 1)
 
     def lower(self, cost: Sum, tail: float) -> tuple[float, float]:
         saved, df = self.saved - self._doubt, self._df
         if np.isnan(df):
             return df, df
         reach = np.hypot(self.removed.distances(tail, df)[0], self.added.distances(tail, df)[1])
-        saved, reach, rise = saved[saved > reach], reach[saved > reach], cost.distances(tail, df)[1]
+        if not (is_shown := saved > reach).any():
+            return 0.0, 0.0
+        least, rise = float((saved - reach).max()), cost.distances(tail, df)[1]
+        saved, reach, rise = (of / cost.total for of in (saved[is_shown], reach[is_shown], rise))
         room = saved**2 - reach**2
-        shares = room / (saved * cost.total + np.sqrt(rise**2 * room + (reach * cost.total) ** 2))
-        return float((saved - reach).max(initial=0)), float(shares.max(initial=0))
+        return least, float((room / (saved + np.sqrt(rise**2 * room + reach**2))).max())

@@ -45,12 +45,9 @@ def _measure(study: Study, found: Findings) -> Findings:
 def _figures(regret: Regret) -> dict[str, float]:
     cost, never, always = regret.face_value.costs
     found = {"threshold": regret.face_value.threshold, "cost": cost, **regret.of_cutoff._asdict()}
-    names = ["recalibrating", "recalibrating_lower", "recalibrating_upper"]
-    return (
-        found
-        | {"never": never, "always": always}
-        | dict(zip(names, regret.of_recalibrating, strict=False))
-    )
+    saved, lower, upper = regret.of_recalibrating[:3]
+    found |= {"never": never, "always": always, "recalibrating": saved}
+    return found | {"recalibrating_lower": lower, "recalibrating_upper": upper}
 
 
 def _part(score: str, name: str, regret: Regret, alpha: float) -> Objection:

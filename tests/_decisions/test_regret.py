@@ -100,9 +100,10 @@ def test_what_must_not_matter(miss):
     assert regret(table, **costs, cluster="each")[FIGURES].tolist() == approx(plain, rel=0.15)
     repeated = regret(table.loc[table.index.repeat(table.n)], **costs)[FIGURES].tolist()
     assert regret(table, **costs, weight="n")[FIGURES].tolist() == approx(repeated)
-    cents = table.assign(amount=100 * table.amount)
-    in_cents = regret(cents, cost_fp=100, cost_fn=800 if miss == 8 else miss)[FIGURES]
-    assert (in_cents / ([100] * 4 + [1] * 3)).tolist() == approx(plain)
+    for unit in (100, 1e100, 1e-100):
+        costs = {"cost_fp": unit, "cost_fn": 8 * unit if miss == 8 else miss}
+        found = regret(table.assign(amount=unit * table.amount), **costs)[FIGURES]
+        assert (found / ([unit] * 4 + [1] * 3)).tolist() == approx(plain)
 
 
 def test_a_column_of_one_value_is_that_number():

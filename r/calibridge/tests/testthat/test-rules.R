@@ -27,7 +27,7 @@ test_that("a rule survives saveRDS and save_rule, and an edited one is not saved
 
 test_that("damaged and newer files are refused by name", {
   newer <- edited('"version": 1', '"version": 5')
-  expect_error(load_rule(newer), paste0(basename(newer), ": It has format version 4"))
+  expect_error(load_rule(newer), paste0(basename(newer), ": It has format version 5"))
   expect_error(load_rule(edited('"knots"', '"nots"')), "'knots' is missing")
   expect_error(load_rule(edited("0.4", "0.05")), "do not rise")
   expect_error(load_rule(edited("^}", "")), "damaged")
