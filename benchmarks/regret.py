@@ -10,6 +10,13 @@ from scipy import special
 
 from benchmarks.designs import COMMON, DESIGNS, LOW, followed_up, normal_scores, population
 from benchmarks.gate import diagnosis, rate
+from calibridge._cautions import collect_cautions
+from calibridge._decisions.costs import Costs
+from calibridge._decisions.regret import Regret
+from calibridge._findings.regret import figures
+from calibridge._metrics.sample import MetricOptions, Sample
+from calibridge._tables.columns import select_columns
+from calibridge._tables.design_columns import DesignColumns
 
 #: The true event rate at each score.
 TRUTHS = {
@@ -80,7 +87,16 @@ def priced(case, truth, miss, spread, seed):
 
 
 def measured(case, truth, miss, spread, seed):
-    return diagnosis(*priced(case, truth, miss, spread, seed)).regret.iloc[0]
+    """The first row of a diagnosis's `regret`, without the time that its other tables take."""
+    table, options = priced(case, truth, miss, spread, seed)
+    costs = Costs(*(table.get(cost, cost) for cost in map(options.pop, ("cost_fp", "cost_fn"))))
+    group = options.pop("group", None)
+    with collect_cautions():
+        design = DesignColumns.checked(**options)
+        rows = select_columns(table, outcome="y", scores=["p"], design=design, group=group).rows(
+            "p"
+        )
+        return figures(Regret(Sample(rows, MetricOptions()), costs))
 
 
 def coverage(case, truth, miss, spread, sets, jobs=1, first=0):
@@ -103,7 +119,8 @@ def coverage(case, truth, miss, spread, sets, jobs=1, first=0):
 def settled_coverage(*setting, sets, jobs):
     """The least of many noisy rates is low by luck, so a low one is measured afresh, and finely."""
     found = coverage(*setting, sets, jobs)
-    is_low = min(found[name] for name in LIMITS) < 0.945
+    held = LIMITS + ["recalibrating_upper"] * (setting[1] != "step")
+    is_low = min(found[name] for name in held) < 0.935
     return coverage(*setting, 6 * sets, jobs, sets) if is_low else found
 
 
@@ -135,7 +152,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=-1)
     given = vars(parser.parse_args())
     cases = given.pop("case")
-    for rows in (5000, 10_000, 20_000):
+    for rows in (5000, 10_000, 20_000) * (len(cases) == len(CASES)):
         for miss, spread in [(1, 0), (10, 0), (10, 1)]:
             passes = rate(right_model_passes, rows, miss, spread, **given)
             print(
@@ -145,9 +162,8 @@ def main():
     for case in cases:
         settings = [(t, miss, spread) for t in TRUTHS for miss in MISSES for spread in SPREADS]
         found = pd.DataFrame([settled_coverage(case, *setting, **given) for setting in settings])
-        found.index = pd.MultiIndex.from_tuples(settings)
         least = (100 * found.iloc[:, :6].min()).round(1).to_dict()
-        smooth = 100 * found.drop("step")["recalibrating_upper"].min()
+        smooth = 100 * found["recalibrating_upper"][[t != "step" for t, *_ in settings]].min()
         objected = rate(objects_to_a_part, case, **given)
         print(f"{case:14} {least} ({smooth:.1f} with no step)")
         print(f"{'':14} false objections to a part: {objected:.1%}", flush=True)

@@ -29,7 +29,7 @@ def _measure(study: Study, found: Findings) -> Findings:
         alpha = ALPHA if group == ALL_ROWS else level(settings) / (len(study.groups) - 1)
         for score, sample in samples.items():
             regret = Regret(sample, study.costs[group])
-            table.append({"score": score, "group": group, **_figures(regret)})
+            table.append({"score": score, "group": group, **figures(regret)})
             parts += [_part(score, group, regret, alpha)] if settings.max_regret else []
     frame = pd.DataFrame(table)
     found = found._with_drawn(own_costs=overall(frame))
@@ -42,7 +42,7 @@ def _measure(study: Study, found: Findings) -> Findings:
     return found._with(regret=frame)
 
 
-def _figures(regret: Regret) -> dict[str, float]:
+def figures(regret: Regret) -> dict[str, float]:
     cost, never, always = regret.face_value.costs
     found = {"threshold": regret.face_value.threshold, "cost": cost, **regret.of_cutoff._asdict()}
     saved, lower, upper = regret.of_recalibrating[:3]

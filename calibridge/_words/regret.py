@@ -45,8 +45,8 @@ def _sentences(result: Findings, score: str) -> list[str]:
     if row.lower > 0:
         words.append(
             f"The best other cut-off would save about {amount(row.regret)} per row "
-            f"({amount(row.lower)} to {amount(row.upper)}), which is {percent(row.share)}% of "
-            f"{cost} ({_shares(row.share_lower, row.share_upper)})."
+            f"(one-sided 95% limits {amount(row.lower)} to {amount(row.upper)}), which is "
+            f"{percent(row.share)}% of {cost} ({_shares(row.share_lower, row.share_upper)})."
         )
     else:
         most = f", or {percent(row.share_upper, up=True)}% of {cost}" * (row.share_upper < 1)

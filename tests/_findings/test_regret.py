@@ -59,7 +59,8 @@ def test_the_same_error_passes_or_fails_by_the_decision():
         "The check fails: p loses more than 5% of its cost.",
         f"at least 0.02439, costs {row.cost:.3f} per row.",
         f"Never acting costs {40 * table.y.mean():.3f}, and always acting {1 - table.y.mean():.3f}",
-        f"save about {row.regret:.3f} per row ({row.lower:.3f} to {row.upper:.3f})",
+        f"save about {row.regret:.3f} per row",
+        f"limits {row.lower:.3f} to {row.upper:.3f})",
     ):
         assert said in words(dear)
 
