@@ -30,6 +30,8 @@ TRUTHS = {
 MISSES = (0.01, 0.1, 1, 10, 100)
 #: The sd of the log of each row's cost of a miss; that of a false alarm is half as large.
 SPREADS = (0, 1, 2)
+#: Where the limits are weakest, or the costs most skewed.
+HARD = [("extreme", 100, 0), ("step", 0.1, 0), ("right", 10, 1), ("high", 0.01, 2), ("low", 10, 2)]
 LIMITS = ["lower", "upper", "share_lower", "share_upper"]
 
 
@@ -60,21 +62,28 @@ def _costs(draw, rows, miss, spread):
     return draw.lognormal(0, spread / 2, rows), miss * draw.lognormal(0, spread, rows)
 
 
-@cache
-def true_regret(case, truth, miss, spread):
-    """By trying every cut-off on a population's expected costs. With it come the cost at face
-    value, and what acting on the true rates would save.
-    """
+def _population(case, truth, miss, spread, rows):
+    """Its scores, each row's prices, and what acting on it is expected to gain."""
     p = normal_scores(LOW) if case in SIZES else population(case)
-    p = np.resize(p, len(p) * (2_000_000 // len(p))) if spread else p
+    p = np.resize(p, len(p) * (rows // len(p))) if spread else p
     alarm, missed = _costs(np.random.default_rng(1), len(p), miss, spread)
-    risk, edge = TRUTHS[truth](p), p * missed / ((1 - p) * alarm)
-    gain = risk * missed - (1 - risk) * alarm
+    risk = TRUTHS[truth](p)
+    return p, alarm, missed, risk, risk * missed - (1 - risk) * alarm
+
+
+def _edge(p, alarm, missed):
+    return p * missed / ((1 - p) * alarm + 1e-300) * (1 + 1e-12)
+
+
+@cache
+def true_regret(*setting):
+    """And the cost at face value, by trying every cut-off on a population's expected costs."""
+    p, alarm, missed, risk, gain = _population(*setting, 2_000_000)
+    edge = _edge(p, alarm, missed)
     by_value = np.bincount(np.unique(-edge, return_inverse=True)[1], gain)
-    at_face_value = gain[edge >= 1 - 1e-12].sum()
-    cost = np.sum(risk * missed) - at_face_value
+    at_face_value = gain[edge >= 1].sum()
     regret = max(max(by_value.cumsum().max(), 0) - at_face_value, 0)
-    return np.array([regret, cost, gain.clip(0).sum() - at_face_value]) / len(p)
+    return regret / len(p), (np.sum(risk * missed) - at_face_value) / len(p)
 
 
 def priced(case, truth, miss, spread, seed):
@@ -87,7 +96,9 @@ def priced(case, truth, miss, spread, seed):
 
 
 def measured(case, truth, miss, spread, seed):
-    """The first row of a diagnosis's `regret`, without the time that its other tables take."""
+    """The first row of a diagnosis's `regret`, without the time that its other tables take; and
+    the smooth curve.
+    """
     table, options = priced(case, truth, miss, spread, seed)
     costs = Costs(*(table.get(cost, cost) for cost in map(options.pop, ("cost_fp", "cost_fn"))))
     group = options.pop("group", None)
@@ -96,21 +107,34 @@ def measured(case, truth, miss, spread, seed):
         rows = select_columns(table, outcome="y", scores=["p"], design=design, group=group).rows(
             "p"
         )
-        return figures(Regret(Sample(rows, MetricOptions()), costs))
+        sample = Sample(rows, MetricOptions())
+        return figures(Regret(sample, costs)), sample.smooth
+
+
+def recalibrating_holds(*setting, sets):
+    """How often each limit holds for what that set's own curve would save in the population."""
+    p, *prices, _, gain = _population(*setting, 200_000)
+    held, at_face_value = [], np.mean(gain * (_edge(p, *prices) >= 1))
+    for found, curve in (measured(*setting, seed) for seed in range(sets)):
+        saved = max(np.mean(gain * (_edge(curve.at(p), *prices) >= 1)) - at_face_value, 0)
+        held.append([found["recalibrating_lower"] <= saved, saved <= found["recalibrating_upper"]])
+    return np.mean(held, axis=0)
+
+
+def _figures(*setting):
+    return measured(*setting)[0]
 
 
 def coverage(case, truth, miss, spread, sets, jobs=1, first=0):
     """How often each limit holds; and the mean estimate and the truth, as shares of the cost."""
-    regret, cost, ideal = true_regret(case, truth, miss, spread)
-    work = (delayed(measured)(case, truth, miss, spread, first + i) for i in range(sets))
+    regret, cost = true_regret(case, truth, miss, spread)
+    work = (delayed(_figures)(case, truth, miss, spread, first + i) for i in range(sets))
     found, slack = pd.DataFrame(Parallel(jobs)(work)), 1e-9 * cost
     return {
         "lower": np.mean(found["lower"] <= regret + slack),
         "upper": np.mean(found["upper"] >= regret - slack),
         "share_lower": np.mean(found["share_lower"] <= regret / cost + 1e-9),
         "share_upper": np.mean(found["share_upper"] >= regret / cost - 1e-9),
-        "recalibrating_lower": np.mean(found["recalibrating_lower"] <= ideal + slack),
-        "recalibrating_upper": np.mean(found["recalibrating_upper"] >= ideal - slack),
         "estimate": found["regret"].mean() / cost,
         "truth": regret / cost,
     }
@@ -119,8 +143,7 @@ def coverage(case, truth, miss, spread, sets, jobs=1, first=0):
 def settled_coverage(*setting, sets, jobs):
     """The least of many noisy rates is low by luck, so a low one is measured afresh, and finely."""
     found = coverage(*setting, sets, jobs)
-    held = LIMITS + ["recalibrating_upper"] * (setting[1] != "step")
-    is_low = min(found[name] for name in held) < 0.935
+    is_low = min(found[name] for name in LIMITS) < 0.935
     return coverage(*setting, 6 * sets, jobs, sets) if is_low else found
 
 
@@ -139,7 +162,7 @@ def objects_to_a_part(case, seed):
     draw, rows = np.random.default_rng([53, seed]), len(table["p"])
     table["g"] = draw.integers(3, size=rows)
     table["d"] = np.datetime64("2024-01") + draw.integers(12, size=rows).astype("timedelta64[M]")
-    regret, cost, _ = true_regret(case, "low", 4, 0)
+    regret, cost = true_regret(case, "low", 4, 0)
     options |= {"group": "g", "date": None if "t" in table else "d"}
     found = diagnosis(table, options | {"max_regret": max(regret / cost, 1e-6)})
     return (found.objections["part"] != "(all)").any()
@@ -162,10 +185,10 @@ def main():
     for case in cases:
         settings = [(t, miss, spread) for t in TRUTHS for miss in MISSES for spread in SPREADS]
         found = pd.DataFrame([settled_coverage(case, *setting, **given) for setting in settings])
-        least = (100 * found.iloc[:, :6].min()).round(1).to_dict()
-        smooth = 100 * found["recalibrating_upper"][[t != "step" for t, *_ in settings]].min()
+        least = (100 * found[LIMITS].min()).round(1).to_dict()
+        of_curves = np.min([recalibrating_holds(case, *hard, sets=100) for hard in HARD], axis=0)
         objected = rate(objects_to_a_part, case, **given)
-        print(f"{case:14} {least} ({smooth:.1f} with no step)")
+        print(f"{case:14} {least} and of recalibrating {100 * of_curves}")
         print(f"{'':14} false objections to a part: {objected:.1%}", flush=True)
 
 

@@ -51,7 +51,10 @@ def _reversed(rows: Rows, whole: Stakes, stakes: Floats, acts: Flags, is_reverse
     cells = acts[which].astype(np.intp)
     found = Stakes.in_cells(some, cells, np.arange(2.0), stakes[which] * is_reversed[which])
     prices = whole.prices * some.total / rows.total
-    return replace(found, prices=prices, typical=whole.typical, units=whole.units)
+    (effect,) = whole.design_effects(cells[:0])
+    return replace(
+        found, prices=prices, typical=whole.typical, units=whole.units, least_effect=effect
+    )
 
 
 class _Ledger:

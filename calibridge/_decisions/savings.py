@@ -54,7 +54,6 @@ class Savings:
         """Outward from the threshold: from the empty band to all the rows with this decision."""
         cells, bands = stakes.side(threshold, acts), []
         effects = stakes.design_effects(cells)
-        effects = np.append(effects[:1] if len(cells) else 1, effects)
         for outcome in (1 - acts, acts):
             price, typical = stakes.prices[outcome], stakes.typical[acts, outcome]
             total, squares = (

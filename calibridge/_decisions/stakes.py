@@ -41,6 +41,8 @@ class Stakes:
     #: By decision and outcome: the mean stake, if rows are drawn in proportion to what their
     #: errors are expected to cost.
     typical: Floats = field(default_factory=lambda: np.ones((2, 2)))
+    #: Of the design, where these rows are too few to show it.
+    least_effect: float = 1.0
 
     @classmethod
     def of(cls, rows: Rows, thresholds: Floats, most: int) -> "Stakes":
@@ -90,18 +92,21 @@ class Stakes:
         return np.arange(first, len(self.scores)) if acts else np.arange(first)[::-1]
 
     def design_effects(self, cells: Indices) -> Floats:
-        """Of what acting gains, from the first of these neighbouring cells to each one. None is
-        less than that within single blocks, or than 1.
+        """Of what acting gains in none of these neighbouring cells, in the first, the first two and
+        so on. None is less than that within single blocks.
         """
-        if self.covariance is None or not len(cells):
-            return np.ones(len(cells))
+        if self.covariance is None:
+            return np.ones(len(cells) + 1)
         blocks, gains = _blocks(len(self.scores)), self.prices * [-1, 1]
         clustered = np.einsum("a,aibj,b->ij", gains, self.covariance, gains)
         apart = np.bincount(blocks, gains**2 @ self.squares, _BLOCKS) + 1e-300
+        least = max(clustered.trace() / apart.sum(), self.least_effect)
+        if not len(cells):
+            return np.array([least])
         first, last = blocks[cells[0]], np.arange(_BLOCKS)[:, None]
         spanned = (last.T - first) * (last.T - last) <= 0
         effects = (spanned * (spanned @ clustered)).sum(axis=1) / (spanned @ apart)
-        return effects.clip(max(clustered.trace() / apart.sum(), 1))[blocks[cells]]
+        return effects.clip(least)[blocks[np.append(cells[0], cells)]]
 
     def smoothed(self) -> Floats:
         """The totals, with the events' share of each cell taken from a smooth curve."""

@@ -65,11 +65,18 @@ class _Censored(FollowUp):
         return followed(self._censoring.take(which).checked(), drawn)
 
     def unreached_rows(self) -> Floats:
-        """What the known rows fall short by is put down to those least likely to be known."""
-        found = self._censoring.is_unreached.astype(float)
-        if self.censoring_survival is not None and (short := 1 - self.represented) > 0:
-            least = self.censoring_survival <= np.quantile(self.censoring_survival, short)
-            found += least * short / np.average(least, weights=self._drawn)
+        """What the known rows fall short by is put down to those least likely to be known. So are
+        any among which not even one would be expected to reach the horizon uncensored.
+        """
+        found, survival = self._censoring.is_unreached.astype(float), self.censoring_survival
+        if survival is None:
+            return found
+        order = survival.argsort()
+        enough = product(survival, self._drawn)[order].cumsum().searchsorted(1)
+        found[survival < survival[order.take(enough, mode="clip")]] = 1
+        if (short := 1 - self.represented) > 0:
+            least = survival <= np.quantile(survival, short)
+            found = np.maximum(found, least * short / np.average(least, weights=self._drawn))
         return found
 
     def events_among(self, chosen: Flags, outcomes: Floats) -> Floats:

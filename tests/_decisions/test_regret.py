@@ -122,6 +122,16 @@ def test_copies_of_a_row_in_one_cluster_add_nothing():
     assert few[["lower", "upper", "share_upper"]].isna().all()
 
 
+def test_an_unseen_error_is_a_whole_cluster():
+    table = drawn(300, lambda p: p).assign(
+        person=np.arange(300), p=lambda rows: rows.p.clip(0, 0.5)
+    )
+    once = regret(table, cost_fp=50, cost_fn=1)
+    copied = regret(table.loc[table.index.repeat(9)], cost_fp=50, cost_fn=1, cluster="person")
+    assert copied.upper == approx(once.upper, rel=0.1)
+    assert copied.recalibrating_upper == approx(once.recalibrating_upper, rel=0.1)
+
+
 def test_earnings_forgone_count_as_a_cost():
     table = drawn(3000)
     lost = regret(table, cost_fp=2, cost_fn="amount")
@@ -146,17 +156,17 @@ def test_a_hospital_that_stops_short_could_hide_any_loss():
     assert regret(table, **options, **costs).upper > 2 * regret(others, **options, **costs).upper
 
 
+def test_acted_rows_that_are_nearly_all_lost_could_be_false_alarms():
+    assert simulated.coverage("lost_by_score", "step", 0.1, 0, sets=30)["upper"] >= 0.93
+
+
 @pytest.mark.simulation
 @pytest.mark.parametrize("case", sorted(set(simulated.CASES) - {"200000"}))
-@pytest.mark.parametrize(
-    "setting",
-    [("extreme", 100, 0), ("step", 1, 0), ("right", 10, 1), ("high", 0.01, 2), ("low", 10, 2)],
-)
+@pytest.mark.parametrize("setting", simulated.HARD)
 def test_each_limit_holds(case, setting):
-    held = simulated.coverage(case, *setting, sets=400)
+    held = simulated.settled_coverage(case, *setting, sets=200, jobs=1)
     assert min(held[name] for name in simulated.LIMITS) >= 0.93
-    assert held["recalibrating_lower"] >= 0.93
-    assert held["recalibrating_upper"] >= 0.93 or setting[0] == "step"
+    assert simulated.recalibrating_holds(case, *setting, sets=200).min() >= 0.92
 
 
 @pytest.mark.simulation
