@@ -114,6 +114,7 @@ def measure(design: str, limits: dict[str, float], fits: int, /, **given: Any) -
             | {
                 row.measure: row.lower <= found[row.measure] <= row.upper
                 for row in stated.itertuples()
+                if row.measure in found
             }
         )
     return {"rules": len(results), **pd.DataFrame(results, dtype=float).mean()}
@@ -146,7 +147,8 @@ def other_intervals(design: str, fits: int) -> dict[str, float]:
             true[f"share {action}"] = np.mean(taken := decisions == action)
             true["cost"] += np.mean(taken * (cost[0] + new.risk * (cost[1] - cost[0])))
         stated = pd.concat(of.frames()["performance"] for of in (alone, rule)).itertuples()
-        results.append({row.measure: row.lower <= true[row.measure] <= row.upper for row in stated})
+        own = [row for row in stated if row.measure in true]
+        results.append({row.measure: row.lower <= true[row.measure] <= row.upper for row in own})
     return pd.DataFrame(results, dtype=float).mean().to_dict()
 
 

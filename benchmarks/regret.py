@@ -62,7 +62,7 @@ def _costs(draw, rows, miss, spread):
     return draw.lognormal(0, spread / 2, rows), miss * draw.lognormal(0, spread, rows)
 
 
-def _population(case, truth, miss, spread, rows):
+def expected_costs(case, truth, miss, spread, rows):
     """Its scores, each row's prices, and what acting on it is expected to gain."""
     p = normal_scores(LOW) if case in SIZES else population(case)
     p = np.resize(p, len(p) * (rows // len(p))) if spread else p
@@ -78,7 +78,7 @@ def _edge(p, alarm, missed):
 @cache
 def true_regret(*setting):
     """And the cost at face value, by trying every cut-off on a population's expected costs."""
-    p, alarm, missed, risk, gain = _population(*setting, 2_000_000)
+    p, alarm, missed, risk, gain = expected_costs(*setting, 2_000_000)
     edge = _edge(p, alarm, missed)
     by_value = np.bincount(np.unique(-edge, return_inverse=True)[1], gain)
     at_face_value = gain[edge >= 1].sum()
@@ -113,7 +113,7 @@ def measured(case, truth, miss, spread, seed):
 
 def recalibrating_holds(*setting, sets):
     """How often each limit holds for what that set's own curve would save in the population."""
-    p, *prices, _, gain = _population(*setting, 200_000)
+    p, *prices, _, gain = expected_costs(*setting, 200_000)
     held, at_face_value = [], np.mean(gain * (_edge(p, *prices) >= 1))
     for found, curve in (measured(*setting, seed) for seed in range(sets)):
         saved = max(np.mean(gain * (_edge(curve.at(p), *prices) >= 1)) - at_face_value, 0)

@@ -8,6 +8,7 @@ from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 
 import calibridge as cb
+from benchmarks import regret
 from calibridge._rules import performance
 from tests.helpers.constraints import TEN, fit
 
@@ -133,3 +134,18 @@ def test_a_large_table_has_its_costs_on_all_rows():
     costs = found.value[["cost", "cost_raw", "cost_never", "cost_always"]].tolist()
     assert costs == pytest.approx([raw, raw, np.mean(y * amount), np.mean(~y)])
     assert found.upper["cost_always"] == pytest.approx(np.mean(~y) + 0.004, abs=2e-4)
+
+
+@pytest.mark.simulation
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.parametrize("case", ["200", "centres", "downsampled", "censored"])
+@pytest.mark.parametrize("spread", [0, 1])
+def test_the_rivals_intervals_hold(case, spread):
+    p, alarm, miss, risk, _ = regret.expected_costs(case, "low", 10, spread, 2_000_000)
+    truth = [regret.true_regret(case, "low", 10, spread)[1], np.mean(risk * miss)]
+    truth, held = [*truth, np.mean((1 - risk) * alarm)], []
+    for seed in range(300):
+        table, options = regret.priced(case, "low", 10, spread, seed)
+        found = fit(table, method="none", **options).frames()["performance"].tail(3)
+        held.append((found.lower <= truth) & (found.upper >= truth))
+    assert np.mean(held, axis=0).min() >= 0.92
