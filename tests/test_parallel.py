@@ -29,7 +29,7 @@ def test_a_late_dask_worker_with_one_thread_does_the_work(caplog):
 
 def both_studies(table, n_jobs):
     contest = cb.run_contest(
-        table, outcome="y", estimators=["logreg", "hist_gbdt"], seeds=2, n_jobs=n_jobs
+        table, outcome="y", estimators=["logreg", "hist_gbdt"], cost_ratio=2, seeds=2, n_jobs=n_jobs
     )
     return contest.costs, cb.simulate(replications=4, gamma=3, n_jobs=n_jobs).metrics
 

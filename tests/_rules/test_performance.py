@@ -141,7 +141,7 @@ def test_a_large_table_has_its_costs_on_all_rows():
 @pytest.mark.parametrize("case", ["200", "centres", "downsampled", "censored"])
 @pytest.mark.parametrize("spread", [0, 1])
 def test_the_rivals_intervals_hold(case, spread):
-    p, alarm, miss, risk, _ = regret.expected_costs(case, "low", 10, spread, 2_000_000)
+    _, alarm, miss, risk, _ = regret.expected_costs(case, "low", 10, spread, 2_000_000)
     truth = [regret.true_regret(case, "low", 10, spread)[1], np.mean(risk * miss)]
     truth, held = [*truth, np.mean((1 - risk) * alarm)], []
     for seed in range(300):
