@@ -106,7 +106,7 @@ def _by_row(rows: Rows, smooth: SmoothCurve, costs: Costs) -> FaceValue:
         counted = np.ones(len(rest)) if rows.design.weights is None else rows.design.weights[part]
         if np.minimum(alarm, miss).min() <= 0:
             # No shift moves a row in which one action is always best.
-            stakes[part] *= (is_open := (alarm > 0) & (miss > 0))
+            stakes[part] *= (is_open := own.is_open)
             counted = counted * is_open
         on_acted, prices = counted * acted, np.broadcast_arrays(alarm, miss)
         for line, by in enumerate([gained * (counted - on_acted), lost * on_acted, counted]):

@@ -18,11 +18,11 @@ class Ranking:
         changes = np.flatnonzero(self._ranked[1:] != self._ranked[:-1]) + 1
         self.sizes = np.concatenate([[0], changes, [len(rows)]])
         self._events = rows.outcomes[self.order] > 0
-        self._clusters = rows.design.clusters
+        self._clusters, self._known = rows.design.clusters, known or rows
         self._shares = RunningShares(rows.design.take(self.order), len(rows))
         # A censored row is acted on like any other, so the rate takes the weights as drawn.
         self.weights, self._drawn = (
-            or_ones(of.weights, len(rows))[self.order] for of in (known or rows, rows.design)
+            or_ones(of.weights, len(rows))[self.order] for of in (self._known, rows.design)
         )
 
     def threshold(self, cut: int) -> float:
@@ -54,17 +54,14 @@ class Ranking:
     def share(self, name: str, cuts: Indices) -> Share:
         """The same measure at some cuts, with what its limits need."""
         sizes, events = self.sizes[cuts], self._events
-        of_events, of_others = (self._heavy(self.weights, rows) for rows in (events, ~events))
         if name == "precision":
+            of_events, of_others = (self._heavy(self.weights, rows) for rows in (events, ~events))
             good, bad = self.weights * events, self.weights * ~events
             return self._shares.at(good, bad, np.zeros(len(good)), sizes, (of_events, of_others))
         if name == "rate":
             weights, heavy = self._drawn, self._heavy(self._drawn, self._drawn > 0)
         else:
-            # If non-events differ in weight, an event may hide among the heavy ones.
-            weights, others = self.weights * events, (self.weights / self._shares.cases)[~events]
-            lightest = others[others > 0].min(initial=np.inf)
-            heavy = max(of_events, of_others * min(1, of_events / lightest))
+            weights, heavy = self.weights * events, self._known.unseen_weights()[1]
         return self._shares.at(weights, -weights, weights, sizes, (heavy, heavy))
 
     def _heavy(self, weights: Floats, chosen: Flags) -> float:

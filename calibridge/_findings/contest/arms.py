@@ -80,15 +80,16 @@ class HeldOut:
     """One decision sample, which every arm gets whole and nothing more."""
 
     def __init__(self, rows: Rows, pricing: Pricing, seed: int) -> None:
-        self.rows, self.seed, self._whole = rows, seed, (rows, pricing)
+        self.rows, self.pricing, self.seed = rows, pricing, seed
+        self._whole = rows, pricing
         self._maps: dict[str, ScoreMap] = {}
 
     @cached_property
     def _remainders(self) -> list[tuple[Rows, Pricing]]:
         generator = np.random.default_rng([self.seed, len(self.rows)])
-        (rows, folds, source), pricing = self.rows.in_folds(generator), self._whole[1]
+        rows, folds, source = self.rows.in_folds(generator)
         kept = (np.flatnonzero(folds != fold) for fold in np.unique(folds))
-        remainders = [(rows.take(which), pricing.take(source[which])) for which in kept]
+        remainders = [(rows.take(which), self.pricing.take(source[which])) for which in kept]
         # A fold that holds all of one class is never left out.
         return [rest for rest in remainders if rest[0].has_both_classes] or [self._whole]
 
@@ -104,7 +105,7 @@ class HeldOut:
         if arm.cutoff == "half":
             return np.full(len(ratios), 0.5)
         if arm.cutoff == "bayes":
-            return self._whole[1].break_even(ratios)
+            return self.pricing.break_even(ratios)
         found = []
         for rows, pricing in self._remainders if arm.cutoff == "crossfit" else [self._whole]:
             if arm.method != "none" or pricing.costs.varying:
