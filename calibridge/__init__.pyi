@@ -41,6 +41,7 @@ from ._simulation.simulation_result import SimulationResult as SimulationResult
 from ._tables.reader import read_table as read_table
 from ._tables.spambase import load_spambase as load_spambase
 from ._validation.pairs import Pair as Pair
+from ._validation.r_random import RRandom as RRandom
 from ._validation.validate import validate as validate
 from ._validation.validation_result import ValidationResult as ValidationResult
 
