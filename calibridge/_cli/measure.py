@@ -178,12 +178,19 @@ def metrics(
     help="An R expression of obs and scores, or of data, and what it should equal: a metric, a "
     "method, or file.py:name for a function or a cb.Pair.",
 )
+@options.several(
+    "--input",
+    "inputs",
+    metavar="NAME=VALUE",
+    help="A further table's file, or a constant, that both sides of a pair can use by name.",
+)
 @heading("The comparison")
 @click.option("--cases", default=0, help="Also seek a difference on this many generated inputs.")
 @click.option("--tolerance", type=float, help="The largest gap that passes, unless a Pair sets it.")
 @click.option("--timeout", default=60.0, show_default=True, help="Seconds allowed for each R call.")
 @click.option("--record", metavar="FILE", help="Store R's answers in this file.")
 @click.option("--replay", metavar="FILE", help="Take R's answers from this file, without R.")
+@click.option("--record-rows", is_flag=True, help="Let the record and the output show your rows.")
 @heading("Output")
 @options.output_format
 @options.report
@@ -194,11 +201,13 @@ def validate(file: str | None, style: str, report: str | None, **given: Any) -> 
     Exits with 1 if any of them disagree or Python raises, and with 3 if a comparison could not be
     completed. Unless it replays, it needs R, and calibridge's extra "r".
     """
+    from calibridge._validation.named_inputs import files_of
     from calibridge._validation.session import RUnavailableError
 
+    given["inputs"] = pair_option.as_inputs(given["inputs"])
     if report:
         code = *given["r_source"], *pair_option.python_files(given["pairs"])
-        check_not_input(report, file, *code, given["replay"])
+        check_not_input(report, file, *files_of(given["inputs"]), *code, given["replay"])
         if given["record"] and os.path.realpath(given["record"]) == os.path.realpath(report):
             raise InputError("--record and --report name the same file.")
     data = options.read(file, given)
@@ -208,11 +217,13 @@ def validate(file: str | None, style: str, report: str | None, **given: Any) -> 
             result = calibridge.validate(data, **given, progress=console.progress)
     except RUnavailableError as error:
         raise console.Refusal(str(error)) from None
+    if report:
+        check_not_input(report, *result.settings.r_files)
     _write(result, report)
     if style == "json":
         click.echo(result.to_json())
     else:
-        _show(result, result.checks, style)
+        _show(result, result.frames()["checks"], style)
     if status := _EXIT_STATUS[result.verdict]:
         raise SystemExit(status)
 

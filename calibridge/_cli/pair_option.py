@@ -1,5 +1,6 @@
-"""``--pair R_EXPRESSION PYTHON``, where PYTHON may name a function in a file."""
+"""``--pair R_EXPRESSION PYTHON``, where PYTHON may name a function in a file; and ``--input``."""
 
+import json
 import sys
 from collections.abc import Iterable
 from importlib.util import module_from_spec, spec_from_file_location
@@ -27,6 +28,19 @@ def as_mapping(given: Iterable[tuple[str, str]]) -> dict[str, Any] | None:
         if colon and not (callable(pairs[expression]) or isinstance(pairs[expression], Pair)):
             raise InputError(f"{file} defines no function {name!r}.")
     return pairs or None
+
+
+def as_inputs(given: Iterable[str]) -> dict[str, Any]:
+    """A value is JSON, such as 28, true or [1, 2], or else text or a file's name."""
+    inputs: dict[str, Any] = {}
+    for name, equals, text in (item.partition("=") for item in given):
+        if not equals or name in inputs:
+            raise InputError(f"--input takes NAME=VALUE, with each name once; got {name!r}.")
+        try:
+            inputs[name] = json.loads(text.lower() if text.lower() in ("true", "false") else text)
+        except ValueError:
+            inputs[name] = text
+    return inputs
 
 
 def _load(path: Path) -> ModuleType:

@@ -24,6 +24,12 @@ _NOT_READ = re.compile(
 )
 
 
+def names_a_table(text: str) -> bool:
+    """Whether it ends as a table's file does."""
+    endings = (".csv", ".tsv", ".tab", ".txt", ".dat", *_BINARY, *_R_DATA, *_JSON)
+    return re.sub(r"\.(gz|bz2|xz)$", "", text.lower()).endswith(endings)
+
+
 def open_source(
     path: Path, wanted: Sequence[str], reading: Reading, *, streamed: bool = False
 ) -> Source:

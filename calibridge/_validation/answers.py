@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from calibridge._numerics.arrays import Floats, Indices
-from calibridge._tables.loading import load_table
-from calibridge._validation.crossing import NA, label_text
+from calibridge._validation.whole_results import InR
 
 
 @dataclass
@@ -21,12 +17,23 @@ class Answer:
     #: An array, or a list.
     content: Any
     names: Sequence[Any] = ()
-    #: Whether the names may be no more than row numbers, or have another spelling in R.
+    #: Whether the names may be no more than row numbers.
     is_loose: bool = False
     #: The names of a matrix's columns.
     columns: Sequence[str] = ()
     #: Whether the names are the groups of an R table, and so no row numbers.
     is_table: bool = False
+    #: A factor's levels, and whether it is an ordered one.
+    levels: Sequence[str] = ()
+    is_ordered: bool = False
+    #: Whether it is R's NULL, or Python's None.
+    is_null: bool = False
+    #: In R, which test or model it is. In Python, the one that an adapter took its fields from.
+    whole: Any = None
+    #: In R, the fields that a pair did not ask for. In Python, the columns that were an index.
+    others: Sequence[str] = ()
+    #: In a test or a model of R's: for each value, the least size that its gap is a share of.
+    least_size: Any = None
     #: For an array, the absolute tolerance of each value for round-off.
     round_off_tolerance: Any = None
 
@@ -38,11 +45,27 @@ class Answer:
     def is_list(self) -> bool:
         return isinstance(self.content, list)
 
+    @property
+    def fields(self) -> "dict[str, Answer]":
+        return dict(zip(self.names, self.content, strict=False)) if self.is_list else {}
+
+    @property
+    def rows(self) -> int | None:
+        """If it has the form of a data frame."""
+        columns = [None if part.is_list else part.content.shape for part in self.fields.values()]
+        shape, *others = set(columns) or [None]
+        return shape[0] if shape and len(shape) == 1 and not others else None
+
     def take(self, order: Indices) -> "Answer":
+        names = tuple(self.names[i] for i in order) if self.names else ()
         if self.is_list:
-            return replace(self, content=[self.content[i] for i in order])
-        tolerances = self.round_off_tolerance[order]
-        return replace(self, content=self.content[order], round_off_tolerance=tolerances)
+            return replace(self, content=[self.content[i] for i in order], names=names)
+        arrays = {
+            name: getattr(self, name) for name in ("content", "round_off_tolerance", "least_size")
+        }
+        return replace(
+            self, names=names, **{k: v[order] for k, v in arrays.items() if v is not None}
+        )
 
     def parts(self) -> "list[Answer]":
         if self.is_list:
@@ -54,7 +77,7 @@ class Answer:
         """A matrix, in the form of a data frame."""
         turned = Answer(self.content.T, round_off_tolerance=self.round_off_tolerance.T)
         parts = [replace(part, names=self.names, is_table=self.is_table) for part in turned.parts()]
-        return Answer(parts, self.columns)
+        return Answer(parts, self.columns, is_table=self.is_table)
 
     def arrays(self) -> "Iterator[Answer]":
         """Those that hold numbers, at any depth."""
@@ -81,56 +104,23 @@ class Answer:
 
 
 def from_r(described: dict[str, Any], row_names: Sequence[str] = ()) -> Answer:
-    """From what ``describe`` in ``bridge.R`` gives, or a record holds."""
+    """From what ``describe`` in ``bridge_values.R`` gives, or a record holds."""
     names = tuple(described.get("names", ()))
     if "items" in described:
         rows = tuple(described.get("row_names", ()))
-        return Answer([from_r(item, rows) for item in described["items"]], names)
+        about = [described.get(key, [""])[0] for key in ("result", "method", "level")]
+        items = [from_r(item, rows) for item in described["items"]]
+        whole = InR(*about) if about[0] else None
+        return Answer(items, names, whole=whole, others=tuple(described.get("others", ())))
     kind = "text" if "text" in described else "numbers"
     values = np.array(described[kind], dtype=str if kind == "text" else float)
-    values = values.reshape(np.array(described.get("shape", [-1]), dtype=int), order="F")
-    columns = tuple(described.get("columns", ()))
-    return Answer(values, names or row_names, not names, columns, "table" in described)
-
-
-def from_python(value: Any) -> Answer:
-    is_frame = hasattr(value, "__arrow_c_stream__") and hasattr(value, "columns")
-    if is_frame and not isinstance(value, pd.DataFrame | pd.Series):  # such as polars
-        value = load_table(value, [], [], keep_others=True)
-    if isinstance(value, Mapping | pd.DataFrame):
-        items = list(value.items())
-        return Answer([from_python(x) for _, x in items], tuple(label_text(n) for n, _ in items))
-    if isinstance(value, list | tuple):
-        names = tuple(getattr(value, "_fields", ()))
-        if all(pd.api.types.is_scalar(item) for item in value):
-            return Answer(_as_array(value), names)
-        return Answer([from_python(item) for item in value], names)
-    if not isinstance(value, pd.Series):
-        return Answer(_as_array([] if value is None else value))
-    if value.index.equals(pd.RangeIndex(len(value))):
-        return Answer(_as_array(value), range(len(value)), is_loose=True)
-    labels = value.index.tolist()
-    is_loose = pd.api.types.infer_dtype(labels) != "string"
-    return Answer(_as_array(value), tuple(map(label_text, labels)), is_loose)
-
-
-def _as_array(value: Any) -> NDArray[Any]:
-    if isinstance(value, np.ma.MaskedArray):
-        value = np.ma.filled(value.astype(float), np.nan)
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "mM":
-        value = value.astype(f"{value.dtype.kind}8[us]")  # or nanoseconds would become numbers
-    values = np.array(value, dtype=object, ndmin=1)
-    missing = pd.isna(values)
-    if any(isinstance(item, str | date | pd.Interval) for item in values[~missing]):
-        return np.where(missing, NA, np.vectorize(_text, [object])(values)).astype(str)
-    try:
-        return np.where(missing, np.nan, values).astype(float)
-    except (TypeError, ValueError):
-        kind = type(values[~missing][0]).__name__
-        raise TypeError(f"it holds a {kind}, which is neither numbers, text nor dates.") from None
-
-
-def _text(value: Any) -> str:
-    """A time in a zone ends in its offset from UTC, as in ``bridge.R``."""
-    has_zone = isinstance(value, datetime) and value.tzinfo is not None
-    return label_text(value) + (value.strftime(" %z") if has_zone else "")
+    return Answer(
+        values.reshape(np.array(described.get("shape", [-1]), dtype=int), order="F"),
+        names or row_names,
+        is_loose=not names,
+        columns=tuple(described.get("columns", ())),
+        is_table="table" in described,
+        levels=tuple(described.get("levels", ())),
+        is_ordered="ordered" in described,
+        is_null="null" in described,
+    )

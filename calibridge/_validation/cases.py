@@ -1,116 +1,151 @@
-"""Seeded, awkward inputs; and simpler forms of one.
+"""Seeded, awkward inputs.
 
-A record holds the hash of each generated case, so a change to them needs a new record format.
+A record holds the hash of each generated case, so a change to them needs a new record format. They
+are drawn by ``RandomState``, whose stream NumPy promises to keep.
 """
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator, RandomState
 from scipy.special import expit
 
-from calibridge._numerics.arrays import Floats, Indices
-from calibridge._validation.inputs import Inputs
+from calibridge._numerics.arrays import Indices
+from calibridge._validation.crossing import rounded
+from calibridge._validation.inputs import Frame, Inputs
 
 _SCORE_KINDS = ("tied", "ends", "rare", "few", "smooth", "rounded", "extreme", "sorted", "mixed")
 _TABLE_KINDS = ("missing", "ties", "few", "one level", "reordered", "rounded", "mixed")
 _MOST_ROWS = 400
+#: Of a further table: the most rows that join to a case's, and how many others go with them.
+_MOST_JOINED, _STRAYS = 1000, 5
+#: A column that tables may be joined on, by its table's name and its own.
+Column = tuple[str, Hashable]
 
 
-def awkward_case(inputs: Inputs, seed: int) -> Inputs:
-    if inputs.data is not None:
-        return _awkward_table(inputs, seed).keyed()
-    # The last bit of a drawn score can depend on the machine, so the key leaves it out.
-    return _awkward_scores(seed).keyed("<f4")
+def awkward_cases(
+    given: Inputs, number: int, min_rows: int = 0, *, as_in_version_1: bool = False
+) -> Iterator[Inputs]:
+    """Records of version 1 drew their scores from NumPy's ``default_rng``."""
+    links = _links(given)
+    for seed in range(number):
+        random, kind = RandomState(seed), _TABLE_KINDS[seed % len(_TABLE_KINDS)]
+        if given.lead:
+            case = _awkward_lead(given, random, kind, min_rows)
+        else:
+            drawn = np.random.default_rng(seed) if as_in_version_1 else random
+            case = replace(given, vectors=_awkward_scores(drawn, seed, min_rows))
+        for name in (name for name in given.frames if name != given.lead):
+            rows = _joining_rows(case, name, links.get(name), random)
+            case = case.with_frames({name: _awkward_further(case.frames[name], rows, random, kind)})
+        # The last bit of a drawn score can depend on the machine, so the key leaves it out.
+        yield case.keyed("<f8" if given.lead else "<f4")
 
 
-def _awkward_scores(seed: int) -> Inputs:
+def _awkward_scores(
+    random: Generator | RandomState, seed: int, min_rows: int
+) -> dict[str, np.ndarray]:
     """Outcomes of both classes, and their scores. The kinds take turns."""
-    random, kind = np.random.default_rng(seed), _SCORE_KINDS[seed % len(_SCORE_KINDS)]
+    kind = _SCORE_KINDS[seed % len(_SCORE_KINDS)]
+    integers = random.integers if isinstance(random, Generator) else random.randint
     low, high = {"few": (2, 8), "rare": (60, 400)}.get(kind, (8, 150))
-    rows = int(random.integers(low, high))
+    rows = max(int(integers(low, high)), min_rows)
     centre, spread = {"rare": (-5, 1), "extreme": (0, 5)}.get(kind, (0, 1.5))
     scores = expit(random.normal(centre, spread, rows))
     if kind == "tied":
-        scores = random.choice(scores[: random.integers(1, 7)], rows)
+        scores = random.choice(scores[: integers(1, 7)], rows)
     if kind in ("rounded", "mixed"):  # onto the edges of bins, and common cut-offs
-        scores = scores.round(int(random.integers(1, 3)))
+        scores = scores.round(int(integers(1, 3)))
     if kind == "sorted":
         scores = np.sort(scores)[:: random.choice([-1, 1])].copy()
     obs = (random.random(rows) < scores ** random.uniform(0.6, 1.6)).astype(float)
     if kind in ("ends", "mixed"):
-        ends = random.choice(rows, random.integers(2, rows // 2), replace=False)
+        ends = random.choice(rows, integers(2, rows // 2), replace=False)
         # Certainty is right in some sets, and wrong by chance in the others.
-        scores[ends] = obs[ends] if random.random() < 0.5 else random.integers(0, 2, len(ends))
+        scores[ends] = obs[ends] if random.random() < 0.5 else integers(0, 2, len(ends))
     if obs.min() == obs.max():
-        obs[random.integers(rows)] = 1 - obs[0]
-    return Inputs({"obs": obs, "scores": scores})
+        obs[integers(rows)] = 1 - obs[0]
+    return {"obs": obs, "scores": scores}
 
 
-def _awkward_table(inputs: Inputs, seed: int) -> Inputs:
+def _awkward_lead(given: Inputs, random: RandomState, kind: str, min_rows: int) -> Inputs:
     """Some of the user's rows, with some of the columns made awkward in one way."""
-    # NumPy promises that this generator's draws never change.
-    random, kind = np.random.RandomState(seed), _TABLE_KINDS[seed % len(_TABLE_KINDS)]
+    assert given.lead
     low, high = {"few": (1, 7), "reordered": (_MOST_ROWS, _MOST_ROWS)}.get(kind, (20, 150))
-    rows = random.permutation(len(inputs))[: random.randint(low, high + 1)]
+    rows = random.permutation(len(given))[: max(random.randint(low, high + 1), min_rows)]
     if kind in ("ties", "mixed"):
         rows = random.choice(rows, len(rows))
-    if not inputs.take(rows).has_both_classes:
-        obs = inputs.vectors["obs"]
+    if not given.take(rows).has_both_classes:
+        obs = given.vectors["obs"]
         rows = np.append(rows, np.flatnonzero(obs != obs[rows[0]])[:1])
-    case = inputs.take(rows if kind == "reordered" else np.sort(rows))
-    assert case.data is not None
-    free = [name for name in case.data if name not in case.behind_vectors]
+    case = given.take(rows if kind == "reordered" else np.sort(rows))
+    frame = _awkward_columns(case.frames[given.lead], random, kind, case.behind_vectors)
+    return case.with_frames({given.lead: frame})
+
+
+def _awkward_further(frame: Frame, rows: Indices, random: RandomState, kind: str) -> Frame:
+    """In half of the cases it has rows lost, repeated or reordered, and awkward columns too."""
+    if random.random() < 0.5 or not len(rows):
+        return frame.take(rows)
+    repeats = kind in ("ties", "mixed")
+    kept = random.choice(rows, len(rows) if repeats else max(len(rows) * 4 // 5, 1), repeats)
+    return _awkward_columns(
+        frame.take(kept if kind == "reordered" else np.sort(kept)), random, kind
+    )
+
+
+def _awkward_columns(
+    frame: Frame, random: RandomState, kind: str, fixed: tuple[Hashable, ...] = ()
+) -> Frame:
+    free = [name for name in frame.table if name not in fixed]
     columns: dict[Hashable, pd.Series] = {}
     for i in random.permutation(len(free))[: random.randint(1, len(free) + 1) if free else 0]:
-        column, size = case.data[free[i]], len(case)
+        column, size = frame.table[free[i]], len(frame)
         if kind in ("ties", "one level"):
             pool = random.randint(size, size=1 if kind == "one level" else random.randint(2, 6))
             column = column.iloc[random.choice(pool, size)]
         if kind in ("rounded", "mixed") and column.dtype.kind == "f":
-            rounded = _rounded(column.to_numpy(float, na_value=np.nan), random.randint(1, 3))
-            column = pd.Series(rounded, dtype=column.dtype)
+            shorter = rounded(column.to_numpy(float, na_value=np.nan), random.randint(1, 3))
+            column = pd.Series(shorter, dtype=column.dtype)
         if kind in ("missing", "mixed"):
             gaps = random.randint(size, size=random.randint(1, 2 + size // 5))
             column = column.mask(np.isin(np.arange(size), gaps))
         columns[free[i]] = column
-    return case.with_columns(columns)
+    return frame.with_columns(columns)
 
 
-def _rounded(values: Floats, digits: int) -> Floats:
-    return np.array([float(f"{value:.{digits}g}") for value in values])
+def _links(given: Inputs) -> dict[str, tuple[Hashable, Column]]:
+    """For each long further table: its column that best joins it to an earlier one, and that.
+
+    Samples of two long tables, drawn apart, would seldom have a row to join.
+    """
+    links, earlier = {}, dict[Column, set[Hashable]]()
+    for name, frame in given.frames.items() if len(given.frames) > 1 else ():
+        own = {
+            column: set(values.dropna())
+            for column, values in frame.table.items()
+            if values.dtype.kind != "f" or not (values > np.floor(values)).any()
+        }
+        shared = {
+            (column, other): len(values & others) * (1 + (column == other[1]))
+            for column, values in own.items()
+            for other, others in earlier.items()
+        }
+        if any(shared.values()):
+            links[name] = max(shared, key=shared.__getitem__)
+        earlier |= {(name, column): values for column, values in own.items()}
+    return links
 
 
-def _without_some(size: int) -> Iterator[Indices]:
-    """What is left of the positions without a half of them, then a quarter, and so on."""
-    step = size
-    while step > 1:
-        step = (step + 1) // 2
-        for start in range(0, size, step):
-            yield np.delete(np.arange(size), slice(start, start + step))
-
-
-def narrower(case: Inputs) -> Iterator[Inputs]:
-    if case.data is not None:
-        for kept in _without_some(case.data.shape[1]):
-            yield replace(case, data=case.data.iloc[:, kept], precision="")
-
-
-def simpler(case: Inputs) -> Iterator[Inputs]:
-    """Fewer rows, and then fewer digits. Both classes stay, lest another fault take over."""
-    fewer = map(case.take, _without_some(len(case)))
-    yield from (candidate for candidate in fewer if candidate.has_both_classes)
-    columns = case.for_r.get("data", {}).get("columns", [])
-    numbers = [*case.vectors.values(), *(c["values"] for c in columns if c["class"] == "numeric")]
-    fractions = np.unique([x for values in numbers for x in values if abs(np.modf(x)[0]) > 0])
-    # All the fractions at once, and then each distinct one, so that ties stay ties.
-    for chosen in (fractions, *fractions[:, None]):
-        for digits in (1, 2, 3, 6):
-            if (_rounded(chosen, digits) != chosen).any():
-                yield case.with_numbers(partial(_shortened, chosen, digits))
-
-
-def _shortened(chosen: Floats, digits: int, values: Floats) -> Floats:
-    return np.where(np.isin(values, chosen), _rounded(values, digits), values)
+def _joining_rows(
+    case: Inputs, name: str, link: tuple[Hashable, Column] | None, random: RandomState
+) -> Indices:
+    table = case.frames[name].table
+    rows = random.permutation(len(table))
+    if link is None or len(table) <= _MOST_ROWS:
+        return np.sort(rows[:_MOST_ROWS])
+    column, (other, its_column) = link
+    joins = table[column].isin(case.frames[other].table[its_column].dropna()).to_numpy()[rows]
+    return np.sort(np.append(rows[joins][:_MOST_JOINED], rows[~joins][:_STRAYS]))

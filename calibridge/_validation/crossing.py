@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from calibridge._errors import InputError
+from calibridge._numerics.arrays import Floats
 from calibridge._tables.columns import describe
 
-#: Missing text, as ``bridge.R`` writes it.
+#: Missing text, as ``bridge_values.R`` writes it.
 NA = "<NA>"
 #: R's class for what pandas finds in a column.
 _CLASSES = {
@@ -37,6 +38,8 @@ def label_text(label: Any) -> str:
         return str(label).upper()
     if isinstance(label, float | np.floating):
         return f"{label:z.15g}"
+    if isinstance(label, tuple):  # as interaction() has it
+        return ".".join(map(label_text, label))
     if isinstance(label, pd.Interval):  # as cut() has it
         start, end = "(["[label.closed_left], ")]"[label.closed_right]
         return f"{start}{label_text(label.left)},{label_text(label.right)}{end}"
@@ -44,6 +47,17 @@ def label_text(label: Any) -> str:
         text = label.replace(tzinfo=None).isoformat(" ", "microseconds")
         return text.rstrip("0").rstrip(".").removesuffix(" 00:00:00")
     return label.isoformat() if isinstance(label, date) else str(label)
+
+
+def rounded(values: Floats, digits: int) -> Floats:
+    """As R's ``signif``."""
+    return np.array([float(f"{value:.{digits}g}") for value in values])
+
+
+def roughly(values: Floats) -> Floats:
+    """To about seven digits, except that a whole number, which may be an ID, keeps them all."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.where(values == np.floor(values), values, values.astype(np.float32)) + 0.0
 
 
 def classes_in_r(table: pd.DataFrame) -> dict[Hashable, str]:

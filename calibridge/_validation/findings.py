@@ -1,7 +1,7 @@
 """The settings and tables of a cross-check, and the verdict that follows from them."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import pandas as pd
 
@@ -27,11 +27,11 @@ class ValidationSettings:
     tolerance: float | None = None
     #: Of the whole table as R gets it, if a pair uses it.
     table_sha256: str | None = None
-    #: The hash of the table's file, if it is one.
+    #: The hash of each file that a table was read from.
     data_file: dict[str, str] = field(default_factory=dict)
     #: The hash of each file of the user's Python code.
     python_source: dict[str, str] = field(default_factory=dict)
-    #: By R expression: the pair's name, tolerance, is_relative and may_refuse.
+    #: By R expression: the pair's name and options, and whether its gaps are relative.
     pair_terms: dict[str, dict[str, Any]] = field(default_factory=dict)
     record: str | None = None
     replay: str | None = None
@@ -39,6 +39,11 @@ class ValidationSettings:
     record_sha256: str | None = None
     #: The R expressions of the pairs that a replayed record has, and this run does not.
     not_replayed: tuple[str, ...] = ()
+    #: The hash of each further table and constant, as R gets it.
+    inputs: dict[str, str] = field(default_factory=dict)
+    #: The hash of each file that the R code sourced or read by itself.
+    r_files: dict[str, str] = field(default_factory=dict)
+    record_rows: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +54,12 @@ class Findings:
     cases: pd.DataFrame | None = field(default=None, repr=False)
     #: The functions in the user's sources that no comparison called directly.
     unchecked: tuple[str, ...] = ()
+    #: The two tables as they are printed and saved. None if they may show the user's rows.
+    without_rows: tuple[pd.DataFrame, pd.DataFrame | None] | None = field(default=None, repr=False)
+
+    def _shared(self) -> Self:
+        checks, cases = self.without_rows or (self.checks, self.cases)
+        return replace(self, checks=checks, cases=cases)
 
     @property
     def counts(self) -> dict[str, int]:

@@ -1,7 +1,8 @@
 """The user's table, as the inputs of the comparisons."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,8 @@ from calibridge._report.ownership import checksum
 from calibridge._tables.columns import column_of, select_columns
 from calibridge._tables.loading import Table, file_of, load_table
 from calibridge._tables.spambase import load_spambase
-from calibridge._validation.crossing import classes_in_r
-from calibridge._validation.inputs import Inputs
+from calibridge._validation.inputs import Constant, Frame, Inputs
+from calibridge._validation.named_inputs import as_frame
 
 NAME_THE_COLUMNS = "Name the columns with outcome and score (--outcome, --score)."
 
@@ -29,6 +30,8 @@ class Given:
     #: The outcomes with each score column. Empty if none was named.
     by_score: dict[str, Inputs]
     file: FilePath | None
+    #: What the option ``inputs`` gives.
+    further: dict[str, Frame | Constant] = field(default_factory=dict)
 
     @classmethod
     def read(
@@ -70,35 +73,40 @@ class Given:
 
     @cached_property
     def whole(self) -> Inputs:
-        """The table alone. Its rows are numbered afresh, and an index with a name is a column."""
-        named = [name for name in self.table.index.names if name not in (None, *self.table)]
-        table = (self.table.reset_index(named) if named else self.table).reset_index(drop=True)
-        if "X" not in table:  # R's row names, in a file. No formula can use a nameless column.
-            table = table.rename(columns={"": "X"})
-        classes = classes_in_r(table)
-        if self.file is not None:  # as pandas reads them, since many libraries refuse its Int64
-            gappy = [name for name, column in table.items() if column.dtype == "Int64"]
-            table = table.astype(dict.fromkeys(gappy, float))
-        return Inputs({}, table, classes).keyed()
+        """The table alone."""
+        if self.table.empty:
+            raise InputError("A pair uses data, but only inputs were given. Give a table as data.")
+        frame = as_frame(self.table, is_from_file=self.file is not None)
+        return Inputs(frames={"data": frame}).keyed()
+
+    def with_further(self, inputs: Inputs, names: Iterable[str]) -> Inputs:
+        """In the order of their names, so that a record does not depend on that of ``inputs``."""
+        chosen = {name: self.further[name] for name in sorted(names)}
+        frames = {name: one for name, one in chosen.items() if isinstance(one, Frame)}
+        constants = {name: one for name, one in chosen.items() if isinstance(one, Constant)}
+        return (
+            replace(inputs.with_frames(frames), constants=constants).keyed() if chosen else inputs
+        )
 
     def with_table(self, score: str) -> Inputs:
-        assert self.whole.data is not None
-        behind = tuple(column_of(self.whole.data, name).name for name in (self.outcome, score))
+        table = self.whole.frames["data"].table
+        behind = tuple(column_of(table, name).name for name in (self.outcome, score))
         vectors = self.by_score[score].vectors
         return replace(self.whole, vectors=vectors, behind_vectors=behind).keyed()
-
-    @property
-    def file_hash(self) -> dict[str, str]:
-        if self.file is None or not Path(self.file).is_file():
-            return {}
-        with Path(self.file).open("rb") as opened:
-            return {str(self.file): hashlib.file_digest(opened, "sha256").hexdigest()}
 
     @property
     def vectors_sha256(self) -> str:
         columns = [inputs.vectors for inputs in self.by_score.values()]
         both = [columns[0]["obs"], *(vectors["scores"] for vectors in columns)]
         return checksum(np.array(both, dtype="<f8").tobytes())
+
+
+def file_hashes(files: Iterable[FilePath | None]) -> dict[str, str]:
+    hashes = {}
+    for file in (file for file in files if file is not None and Path(file).is_file()):
+        with Path(file).open("rb") as opened:
+            hashes[str(file)] = hashlib.file_digest(opened, "sha256").hexdigest()
+    return hashes
 
 
 def _spambase_scores() -> pd.DataFrame:

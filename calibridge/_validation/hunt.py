@@ -1,22 +1,21 @@
-"""Look for an input on which the two sides differ, and make it as small as it will go."""
+"""Look for an input on which the two sides differ."""
 
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from calibridge._rows.checks import count
 from calibridge._validation import pasting
-from calibridge._validation.cases import narrower, simpler
 from calibridge._validation.inputs import Inputs
 from calibridge._validation.outcome import FAILED, Outcome
+from calibridge._validation.privacy import shows_rows
 from calibridge._validation.session import RSession
+from calibridge._validation.shrinking import shrink
+from calibridge._validation.tasks import Task
 
 #: Stands in the place of a score column's name.
 GENERATED = "generated cases"
-Comparison = Callable[[Inputs], Outcome]
-Found = tuple[Inputs, Outcome]
-_SHRINK_SECONDS, _SHRINK_TRIES = 10, 500
 #: Each crash or time-out costs a new R, so the hunt gives up after this many.
 _MOST_LOST = 3
 _TALLIED_AS = {
@@ -25,16 +24,22 @@ _TALLIED_AS = {
     "r_error": "r_refused",
     **dict.fromkeys(["crash", "timeout", "not_recorded"], "lost"),
 }
+_MOSTLY_REFUSED = (
+    "Python refused most of the cases that R answers. If it is meant to, name the exception, as in "
+    "may_refuse=ValueError."
+)
 TALLIES = ("agreed", "differed", "python_refused", "r_refused", "undefined", "lost")
 
 
 def hunt(
-    compare: Comparison, cases: Iterable[Inputs], session: RSession | None
+    task: Task, cases: Iterable[Inputs], session: RSession | None, *, may_show_rows: bool
 ) -> tuple[Outcome, dict[str, Any]]:
     """One outcome for all the cases; and their tallies, with the smallest that fails.
 
     Only with a session can that one be shrunk.
     """
+    compare = task.on_other_rows
+    assert compare
     tally: Counter[str] = Counter()
     reasons: Counter[str] = Counter()
     passes: list[Outcome] = []
@@ -56,45 +61,34 @@ def hunt(
                 break
         else:
             reasons[outcome.detail] += 1
+            tally["allowed"] += outcome.excuse == "may_refuse"
     tallies = {name: tally[name] for name in TALLIES}
     record: dict[str, Any] = {"cases": sum(tallies.values())} | tallies
     record["commonest_refusal"] = max(reasons, key=reasons.__getitem__, default="")
     record |= {"rows": 0, "r_input": "", "python_input": ""}
     record |= {name: tally[name] for name in ("python_failed", "both_refused")}
     record["by_round_off"] = sum(outcome.round_off > 0 for outcome in passes)
-    if shown := (shrink(compare, *smallest) if smallest and session else smallest or lost):
+    # What a pass shows may be from a case of one row.
+    record["shows_rows"] = bool(task.inputs.frames)
+    is_private = partial(shows_rows, task.inputs)
+    if smallest and session:
+        smallest = shrink(compare, smallest, task.min_rows, None if may_show_rows else is_private)
+    if shown := smallest or lost:
         case, outcome = shown
         if outcome.status != "not_recorded":
             code = {
                 "r_input": pasting.for_r(case, session),
                 "python_input": pasting.for_python(case),
             }
-            record |= {"rows": len(case)} | code
+            record |= {"rows": len(case), "shows_rows": is_private(case)} | code
         return outcome, record
     if not passes:
         detail = f"None of {count(record['cases'], 'generated case')} could be compared."
         return Outcome("not_compared", detail), record
+    if task.may_refuse_half and tally["allowed"] > len(passes):
+        return Outcome("not_compared", _MOSTLY_REFUSED), record
     return Outcome.worst_of(passes), record
 
 
 def _fails(outcome: Outcome) -> bool:
     return outcome.status in FAILED and not outcome.excuse
-
-
-def shrink(compare: Comparison, case: Inputs, outcome: Outcome) -> Found:
-    """Drop the columns that play no part, and then simplify the rest while it fails alike."""
-    deadline, tries = time.monotonic() + _SHRINK_SECONDS, iter(range(_SHRINK_TRIES))
-
-    def reduce(
-        found: Found, options: Callable[[Inputs], Iterator[Inputs]], mark: Callable[[Outcome], Any]
-    ) -> Found:
-        candidates = options(found[0])
-        while (candidate := next(candidates, None)) is not None:
-            if next(tries, None) is None or time.monotonic() > deadline:
-                break
-            if mark(tried := compare(candidate)) == mark(found[1]):
-                found, candidates = (candidate, tried), options(candidate)
-        return found
-
-    narrow = reduce((case, outcome), narrower, repr)
-    return reduce(narrow, simpler, lambda tried: (tried.status, tried.raised, tried.excuse))

@@ -30,6 +30,10 @@ class Outcome:
     #: The type of any exception from Python, and why it fails no generated case.
     raised: str = ""
     excuse: str = ""
+    #: The tolerance at the largest gap; and of that array's values, how many differ.
+    tolerance: float = np.nan
+    differing: int = 0
+    values: int = 0
 
     @staticmethod
     def worst_of(outcomes: "Sequence[Outcome]") -> "Outcome":
@@ -41,14 +45,16 @@ class Outcome:
 def judge_numbers(
     ours: Floats,
     theirs: Floats,
-    tolerance: float,
+    tolerance: float | Floats,
     place: Callable[[int], str],
     round_off_tolerance: Floats | None = None,
+    least_size: float | Floats = 0,
 ) -> Outcome | None:
     """The outcome at the largest gap, whose position `place` names. None if all are missing.
 
     A gap is relative for values beyond 1, and infinite where only one side is missing. Given a
-    `round_off_tolerance`, every gap is relative, and a difference within it is none.
+    `round_off_tolerance`, every gap is relative to the larger value or to `least_size`, and a
+    difference within that tolerance is none.
     """
     if (blank := np.isnan(ours) & np.isnan(theirs)).all():
         return None
@@ -57,15 +63,23 @@ def judge_numbers(
         if round_off_tolerance is None:
             gaps = apart / np.maximum(abs(ours), 1)
         else:
-            gaps = np.where(size < _UNDERFLOW, 0, apart / size)
+            gaps = np.where(size < _UNDERFLOW, 0, apart / np.fmax(size, least_size))
         gaps = np.where(ours == theirs, 0.0, np.where(np.isnan(gaps), np.inf, gaps))
         is_round_off = round_off_tolerance is not None and apart <= round_off_tolerance
         excused = (gaps > tolerance) & is_round_off
     gaps[excused], gaps[blank] = 0, -1
-    row = int(gaps.argmax())
-    status = "pass" if gaps[row] <= tolerance else "mismatch"
+    fails = gaps > tolerance
+    row = int(np.where(fails | ~fails.any(), gaps, -1).argmax())
     found = float(gaps[row]), place(row), float(ours[row]), float(theirs[row])
-    return Outcome(status, "", *found, round_off=float(apart[excused].max(initial=0)))
+    return Outcome(
+        "mismatch" if fails.any() else "pass",
+        "",
+        *found,
+        round_off=float(apart[excused].max(initial=0)),
+        tolerance=float(np.broadcast_to(tolerance, len(gaps))[row]),
+        differing=int(fails.sum()),
+        values=len(gaps),
+    )
 
 
 def raised(error: BaseException, excuse: str = "") -> Outcome:

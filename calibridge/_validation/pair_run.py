@@ -3,22 +3,26 @@
 import random
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from calibridge._cautions import collect_cautions
 from calibridge._errors import InputError
-from calibridge._validation import answers, round_off
-from calibridge._validation.answers import Answer
+from calibridge._validation import round_off
+from calibridge._validation.answers import Answer, from_r
 from calibridge._validation.inputs import Inputs
 from calibridge._validation.judging import SEED, doubt_of_r
 from calibridge._validation.matching import compare
 from calibridge._validation.outcome import Outcome, raised
 from calibridge._validation.pairs import Port
+from calibridge._validation.python_answers import from_python
 from calibridge._validation.r_side import NAMES_USED, Reply, RSide, without_answer
+from calibridge._validation.whole_results import NothingToEstimateError, picked
 from calibridge.chapter._data import borrowed_stream
 
 #: The warnings which say that the quantity does not exist on these rows.
@@ -31,24 +35,24 @@ class PairRun:
     r: RSide
     #: The names that the expression calls or passes on.
     used_in_r: list[str]
-    #: The inputs that the Python function is given, and whether by name.
-    arguments: tuple[str, ...]
-    by_name: bool
+    #: The inputs that the Python function is given in order, and by name.
+    in_order: tuple[str, ...]
+    by_name: tuple[str, ...]
 
     @classmethod
-    def of(cls, port: Port, r: RSide) -> "PairRun":
-        """Refuses an expression that R cannot parse."""
+    def of(cls, port: Port, r: RSide, further: Collection[str]) -> "PairRun":
+        """Refuses an expression that R cannot parse. `further` are the names in ``inputs``."""
         reply = r.ask(port.expression, NAMES_USED, "names_used", port.expression, is_timed=False)
         if (failure := without_answer(reply)) and failure.status != "not_recorded":
             raise InputError(f"{port.expression} is not an R expression: {failure.detail}")
         used = re.findall(r"[\w.]+", port.expression) if failure else list(reply["values"])
-        if reply.get("global") and "data" not in port.arguments(used)[0]:
+        if reply.get("global") and "data" not in chain(*port.arguments(used, further)):
             # The sources have an object of their own called data, and Python has no use for ours.
             used = [name for name in used if name != "data"]
-        return cls(port, r, used, *port.arguments(used))
+        return cls(port, r, used, *port.arguments(used, further))
 
     def uses(self, *names: str) -> bool:
-        return any(name in self.arguments or name in self.used_in_r for name in names)
+        return not {*self.in_order, *self.by_name, *self.used_in_r}.isdisjoint(names)
 
     def __call__(self, inputs: Inputs) -> Outcome:
         ours = self._in_python(inputs)
@@ -58,13 +62,16 @@ class PairRun:
         if failure := without_answer(reply):
             if isinstance(ours, Outcome) and failure.status == "r_error":
                 said = f"{ours.detail} R failed too: {failure.detail}"
-                status = failure.status if self.port.may_refuse else ours.status
+                status = failure.status if ours.excuse else ours.status
                 return replace(ours, status=status, detail=said, excuse="both_refused")
             return failure
-        theirs = answers.from_r(reply["values"])
+        theirs = from_r(reply["values"])
         if inputs.key and self.r.is_recording:  # a later port may need the tolerances
             self._measure_in_r(theirs, reply, inputs)
-        outcome = ours if isinstance(ours, Outcome) else self._judged(ours, theirs, reply, inputs)
+        found = _as_answer(ours, theirs)
+        outcome = (
+            found if isinstance(found, Outcome) else self._judged(found, theirs, reply, inputs)
+        )
         if outcome.excuse:
             return replace(outcome, status="not_compared")
         if outcome.status in ("mismatch", "python_error") and (doubt := doubt_of_r(reply)):
@@ -74,23 +81,24 @@ class PairRun:
         return outcome
 
     def _judged(self, ours: Answer, theirs: Answer, reply: Reply, inputs: Inputs) -> Outcome:
-        tolerance, is_relative = self.port.tolerance, self.port.is_own
-        outcome = compare(ours, theirs, tolerance, is_relative)
+        criteria = self.port.criteria
+        outcome = compare(ours, theirs, criteria)
         is_tiny = abs(outcome.python) < round_off.TINY and abs(outcome.r) < round_off.TINY
-        if outcome.status != "mismatch" or not (is_relative and is_tiny):
+        if outcome.status != "mismatch" or not (criteria.is_relative and is_tiny):
             return outcome
 
         def in_python(nudged: Inputs) -> Answer | None:
             with warnings.catch_warnings(action="ignore"):  # they are not about the user's data
-                return found if isinstance(found := self._in_python(nudged), Answer) else None
+                found = _as_answer(self._in_python(nudged), theirs)
+            return found if isinstance(found, Answer) else None
 
         self._measure_in_r(theirs, reply, inputs)
-        outcome = compare(ours, theirs, tolerance, is_relative)
+        outcome = compare(ours, theirs, criteria)
         most_in_r = max(reply.get("round_off", {}).values(), default=0)
         if outcome.status == "pass" or abs(outcome.r) > most_in_r:
             return outcome
         ours.set_round_off(round_off.measure(ours, inputs, in_python))
-        return compare(ours, theirs, tolerance, is_relative)
+        return compare(ours, theirs, criteria)
 
     def _measure_in_r(self, theirs: Answer, reply: Reply, inputs: Inputs) -> None:
         """The round-off tolerances go into the reply too, which is what a record keeps."""
@@ -101,32 +109,44 @@ class PairRun:
             nonlocal is_lost  # a loop may never end on nudged numbers, and one time-out is enough
             said = {} if is_lost else self._in_r(nudged)
             is_lost |= "status" in said
-            return answers.from_r(said["values"]) if "values" in said else None
+            return from_r(said["values"]) if "values" in said else None
 
         if self.r.session and "round_off" not in reply:
             reply["round_off"] = round_off.measure(theirs, inputs, in_r)
         theirs.set_round_off(reply.get("round_off", {}))
 
     def _in_r(self, inputs: Inputs) -> Reply:
-        code = self.port.expression
-        return self.r.ask(code, inputs.key, "evaluate", code, inputs.for_r, SEED)
+        port = self.port
+        request = "evaluate", port.expression, inputs.for_r, SEED, list(port.pair.fields or ())
+        return self.r.ask(port.topic, inputs.key, *request)
 
-    def _in_python(self, inputs: Inputs) -> Answer | Outcome:
-        """The answer, or why there is none."""
-        port, named = self.port, inputs.for_python(self.arguments)
+    def _in_python(self, inputs: Inputs) -> Any:
+        """What the function returns, or the outcome that says why there is nothing."""
+        port = self.port
+        in_order, by_name = inputs.for_python(self.in_order), inputs.for_python(self.by_name)
         with collect_cautions() as notes, _seeded(), np.errstate(all="ignore"):
             try:
-                value = port.function(**named) if self.by_name else port.function(*named.values())
+                value = port.function(*in_order.values(), **by_name)
+                value = picked(value, port.pair.fields) if port.pair.fields else value
             except (Exception, SystemExit) as error:
                 if isinstance(error, InputError) and not port.is_own:
                     return replace(raised(error, "documented"), status="not_compared")
-                return raised(error, "may_refuse" if port.may_refuse else "")
+                return raised(error, "may_refuse" if port.allows(error) else "")
         if doubt := " ".join(note.text for note in notes if note.code in _NO_ANSWER):
             return Outcome("not_compared" if port.is_function else "no_reference", doubt)
-        try:
-            return answers.from_python(value)
-        except (TypeError, ValueError) as error:
-            return replace(raised(error), detail=f"Python's answer cannot be compared: {error}")
+        return value
+
+
+def _as_answer(value: Any, theirs: Answer) -> Answer | Outcome:
+    if isinstance(value, Outcome):
+        return value
+    try:
+        with np.errstate(all="ignore"):
+            return from_python(value, theirs)
+    except NothingToEstimateError as error:
+        return Outcome("not_compared", f"There is nothing to estimate: {error}.")
+    except Exception as error:  # a result works out some of its fields only when it is asked
+        return replace(raised(error), detail=f"Python's answer cannot be compared: {error}")
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """What a user sets against an R expression: a metric, a calibrator or a function."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
@@ -14,12 +14,15 @@ from calibridge._errors import InputError
 from calibridge._metrics.functions import calibration_metrics
 from calibridge._metrics.metric_table import METRICS
 from calibridge._numerics.arrays import Floats
+from calibridge._report.document import listing
 from calibridge._rows import checks
 from calibridge._validation.catalogue import EXACT, SOLVED
+from calibridge._validation.matching import Criteria
 
 #: For the user's own functions, which may or may not iterate. R's all.equal asks about as much.
 _OWN = 1e-8
 _SOLVED_METRICS = ("calibration_intercept", "calibration_slope", "ici", "e50", "e90")
+_OF_TYPOS = (AttributeError, ImportError, KeyError, NameError, SyntaxError, TypeError)
 VECTORS = ("obs", "scores")
 
 
@@ -31,12 +34,23 @@ class Pair:
     ----------
     python
         A function, a metric's name, a method's name or a calibrator.
-    tolerance : float, optional
-        The largest gap that passes. It wins over the `tolerance` of `validate`.
+    tolerance : float or dict, optional
+        The largest gap that passes, for the pair or by the name of a column or field. It wins over
+        the `tolerance` of `validate`.
     name : str, optional
         What the results call the pair, in place of its R expression.
-    may_refuse : bool
-        Whether the function may raise an exception on inputs that R answers.
+    fields : dict, optional
+        Compare only these parts of R's answer, each with an attribute, a key, a position or a
+        function of Python's.
+    keys : str or list of str
+        Columns that match the rows of two tables, whatever their order.
+    ordered : bool
+        Whether names, columns and a factor's levels must also be in the same order.
+    min_rows : int
+        The fewest rows that a generated case has.
+    may_refuse : bool, or one or more classes of exception
+        What the function may raise on generated cases that R answers. True allows all but those
+        that a typing error gives, in up to half of the cases.
 
     Examples
     --------
@@ -49,17 +63,47 @@ class Pair:
 
     python: Callable[..., Any] | Calibrator | str
     _: KW_ONLY
-    tolerance: float | None = None
+    tolerance: float | Mapping[str, float] | None = None
     name: str | None = None
-    may_refuse: bool = False
+    fields: Mapping[str, str | int | Callable[[Any], Any]] | None = None
+    keys: str | Sequence[str] = ()
+    ordered: bool = False
+    min_rows: int = 0
+    may_refuse: bool | type[Exception] | tuple[type[Exception], ...] = False
 
     def __post_init__(self) -> None:
-        if self.tolerance is not None:
-            checks.as_real(self.tolerance, "tolerance", 0, 1)
-        if self.name is not None and not (isinstance(self.name, str) and self.name.strip()):
-            raise InputError(f"A pair's name must be text; got {self.name!r}.")
-        if not isinstance(self.may_refuse, bool):
-            raise InputError(f"may_refuse must be True or False; got {self.may_refuse!r}.")
+        def require(is_right: Any, option: str, what: str) -> None:
+            if not is_right:
+                raise InputError(f"{option} must be {what}; got {getattr(self, option)!r}.")
+
+        def are_names(names: Iterable[Any]) -> bool:
+            return all(isinstance(name, str) and name.strip() for name in names)
+
+        sizes = self.tolerance if isinstance(self.tolerance, Mapping) else {"all": self.tolerance}
+        require(sizes and are_names(sizes), "tolerance", "a number, or numbers by name")
+        for size in sizes.values() if self.tolerance is not None else ():
+            checks.as_real(size, "tolerance", 0, 1)
+        require(self.name is None or are_names([self.name]), "name", "text")
+        if (fields := self.fields) is not None:
+            is_right = isinstance(fields, Mapping) and fields and are_names(fields)
+            is_right = is_right and all(
+                isinstance(v, str | int) or callable(v) for v in fields.values()
+            )
+            require(is_right, "fields", 'a dict such as {"p.value": "pvalue"}')
+        require(
+            are_names(checks.as_list(self.keys, "keys", may_be_empty=True)),
+            "keys",
+            "names of columns",
+        )
+        require(isinstance(self.ordered, bool), "ordered", "True or False")
+        checks.as_whole(self.min_rows, "min_rows", 0, 10**6)
+        kinds = self.may_refuse if isinstance(self.may_refuse, tuple) else (self.may_refuse,)
+        are_errors = all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds)
+        require(
+            isinstance(self.may_refuse, bool) or are_errors,
+            "may_refuse",
+            "True, False or a class of exception",
+        )
 
 
 @dataclass(frozen=True)
@@ -67,27 +111,61 @@ class Port:
     """A pair, with all its terms settled."""
 
     expression: str
-    name: str
+    pair: Pair
     function: Callable[..., Any]
     #: What the report calls the Python side.
     python_name: str
-    tolerance: float
-    may_refuse: bool
-    #: Whether the function was given as such. It may return more than a warning is about.
-    is_function: bool
+    criteria: Criteria
+
+    @property
+    def name(self) -> str:
+        return self.pair.name or self.expression
+
+    @property
+    def topic(self) -> str:
+        """What a record knows R's answers by."""
+        return " $ ".join([self.expression, *(self.pair.fields or ())])
+
+    @property
+    def is_function(self) -> bool:
+        """Whether the function was given as such. It may return more than a warning is about."""
+        return self.function is self.pair.python
 
     @property
     def is_own(self) -> bool:
         """Whether it is the user's code, and not calibridge's."""
-        module = getattr(self.function, "__module__", None) or ""
-        return self.is_function and not module.startswith("calibridge.")
+        return self.criteria.is_relative
+
+    def allows(self, error: BaseException) -> bool:
+        """Whether it is a refusal, and not a fault."""
+        if isinstance(allowed := self.pair.may_refuse, bool):
+            # A formula's library wraps the error that a misspelt column gives.
+            return allowed and not any(isinstance(e, _OF_TYPOS) for e in (error, error.__cause__))
+        return isinstance(error, allowed)
 
     def terms(self) -> dict[str, Any]:
-        found = {"name": self.name, "tolerance": self.tolerance, "is_relative": self.is_own}
-        return found | {"may_refuse": self.may_refuse}
+        pair, criteria = self.pair, self.criteria
+        kinds: Any = pair.may_refuse
+        if not isinstance(kinds, bool):
+            kinds = ", ".join(
+                kind.__name__ for kind in (kinds if isinstance(kinds, tuple) else [kinds])
+            )
+        return {
+            "name": self.name,
+            "tolerance": criteria.tolerance,
+            "is_relative": self.is_own,
+            "may_refuse": kinds,
+            "tolerance_by_column": dict(criteria.by_column),
+            "fields": {k: getattr(v, "__name__", str(v)) for k, v in (pair.fields or {}).items()},
+            "keys": list(criteria.keys),
+            "ordered": pair.ordered,
+            "min_rows": int(pair.min_rows),
+        }
 
-    def arguments(self, used_in_r: Collection[str]) -> tuple[tuple[str, ...], bool]:
-        """The inputs that the function is given, and whether by name."""
+    def arguments(
+        self, used_in_r: Collection[str], inputs: Collection[str]
+    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """What the function is given in order, and what by name. `inputs` are the further names."""
         try:
             signature = inspect.signature(self.function)
         except (TypeError, ValueError):  # some built-in functions have none
@@ -99,13 +177,23 @@ class Port:
             ways.insert(0, (("data",), False))
         if named in [("scores",), ("data",)] or (named and "data" in used_in_r):
             ways.insert(0, (named, True))
+        further = tuple(name for name in inputs if name in signature.parameters)
         for names, by_name in ways:
+            in_order, named = ((), names + further) if by_name else (names, further)
             try:
-                signature.bind(**dict.fromkeys(names)) if by_name else signature.bind(*names)
+                signature.bind(*in_order, **dict.fromkeys(named))
             except TypeError:
                 continue
-            return names, by_name
-        return VECTORS, False
+            return in_order, named
+        needed = [
+            n
+            for n, p in signature.parameters.items()
+            if p.default is p.empty and p.kind == p.POSITIONAL_OR_KEYWORD
+        ]
+        raise InputError(
+            f"The Python side of {self.name} takes {', '.join(needed)}. Name its parameters after "
+            f"what it is to be given: {listing([*VECTORS, 'data', *inputs], 'or')}."
+        )
 
 
 def as_ports(pairs: Any, tolerance: float | None) -> list[Port]:
@@ -143,9 +231,23 @@ def _as_port(expression: Any, pair: Pair, of_call: float | None) -> Port:
             f"The Python side of {expression} must be a function of obs and scores or of data, a "
             f"metric ({', '.join(METRICS)}) or a method ({', '.join(METHODS)}); got {side!r}."
         )
-    tolerance = next(float(size) for size in (pair.tolerance, of_call, usual) if size is not None)
-    name = pair.name or expression
-    return Port(expression, name, function, called, tolerance, pair.may_refuse, function is side)
+    module = getattr(function, "__module__", None) or ""
+    by_column = pair.tolerance if isinstance(pair.tolerance, Mapping) else {}
+    sizes: dict[str, Any] = {
+        "pair": None if by_column else pair.tolerance,
+        "call": of_call,
+        "default": usual,
+    }
+    set_by = next(whose for whose, size in sizes.items() if size is not None)
+    criteria = Criteria(
+        float(sizes[set_by]),
+        is_relative=function is side and not module.startswith("calibridge."),
+        set_by=set_by,
+        by_column={name: float(size) for name, size in by_column.items()},
+        keys=tuple(checks.as_list(pair.keys, "keys", may_be_empty=True)),
+        ordered=pair.ordered,
+    )
+    return Port(expression, pair, function, called, criteria)
 
 
 def _metric(name: str, obs: Floats, scores: Floats) -> float:

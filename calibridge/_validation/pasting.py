@@ -27,9 +27,9 @@ _MAKERS = {
 
 def for_r(case: Inputs, session: RSession | None) -> str:
     lines = [f"{name} <- {_numbers(values, session)}" for name, values in case.vectors.items()]
-    if case.data is not None:
-        columns = [_r_column(column, session) for column in case.for_r["data"]["columns"]]
-        lines += ["data <- list2DF(list(", ",\n".join(columns), "))"]
+    for name, frame in case.frames.items():
+        columns = [_r_column(column, session) for column in frame.for_r["columns"]]
+        lines += [f"{name} <- list2DF(list(", ",\n".join(columns), "))"]
     return "\n".join(lines)
 
 
@@ -68,9 +68,11 @@ def _numbers(values: Floats, session: RSession | None) -> str:
 
 def for_python(case: Inputs) -> str:
     lines = [f"{name} = np.array({values.tolist()})" for name, values in case.vectors.items()]
-    if case.data is not None:
-        columns = [f"    {name!r}: {_python_column(column)}," for name, column in case.data.items()]
-        lines += ["data = pd.DataFrame({", *columns, "})"]
+    for name, frame in case.frames.items():
+        columns = [
+            f"    {label!r}: {_python_column(cells)}," for label, cells in frame.table.items()
+        ]
+        lines += [f"{name} = pd.DataFrame({{", *columns, "})"]
     return "\n".join(lines)
 
 

@@ -39,7 +39,7 @@ def port_hashes(functions: Iterable[Callable[..., Any]]) -> dict[str, str]:
                 hashes[getattr(function, "__name__", repr(function))] = "none: it has no source"
         if file is None or not _is_installed(file):
             _follow_imports(names, files)
-    return {_shown(file): checksum(file.read_bytes()) for file in files} | hashes
+    return {shown(file): checksum(file.read_bytes()) for file in files} | hashes
 
 
 def _innermost(function: Any) -> Any:
@@ -67,6 +67,6 @@ def _is_installed(file: Path) -> bool:
     return any(file.is_relative_to(Path(folder).resolve()) for folder in _INSTALLED)
 
 
-def _shown(file: Path) -> str:
+def shown(file: Path) -> str:
     here = Path.cwd().resolve()
     return str(file.relative_to(here) if file.is_relative_to(here) else file)

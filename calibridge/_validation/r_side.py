@@ -1,6 +1,7 @@
 """Where R's answers come from: a session, whose answers may be kept, or a record of one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from calibridge._validation.outcome import Outcome
@@ -15,7 +16,9 @@ _OTHER_DATA = "The record's answers are for other data. Give the same data, or r
 
 @dataclass
 class RSide:
+    #: Of R, and of the packages that it has used.
     versions: dict[str, str]
+    installed: list[str]
     #: The arguments of each function that the sources define.
     functions: dict[str, list[str]]
     is_bundled: bool
@@ -25,15 +28,28 @@ class RSide:
     replies: dict[str, dict[str, Reply]] | None = None
     #: Why none of them holds for this run.
     objection: str = ""
+    #: In a replay: the version of the record's format, and the files that R had read by itself.
+    format_version: int | None = None
+    files: list[Path] = field(default_factory=list)
 
     @classmethod
     def live(cls, session: RSession, *, keeps: bool = False) -> "RSide":
         replies: Any = {} if keeps else None
-        return cls(session.versions, session.functions, session.is_bundled, session, replies)
+        return cls(
+            session.versions,
+            session.installed,
+            session.functions,
+            session.is_bundled,
+            session,
+            replies,
+        )
 
     @property
     def is_recording(self) -> bool:
         return self.session is not None and self.replies is not None
+
+    def files_read(self) -> list[Path]:
+        return self.session.files_read() if self.session else self.files
 
     @property
     def recorded_pairs(self) -> list[str]:

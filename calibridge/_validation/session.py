@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Sequence
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -23,7 +24,6 @@ REFERENCE = next(
     (path for path in [_PACKAGE / "data" / "r_reference"] if path.is_dir()),
     _PACKAGE.parent / "r" / "reference",
 )
-_BRIDGE = REFERENCE / "bridge.R"
 _START_SECONDS = 120
 _NO_PROFILES = ("--no-site-file", "--no-init-file")
 _INSTALL = (
@@ -45,7 +45,7 @@ class WorkerLostError(Exception):
 
 
 def reference_sources() -> list[Path]:
-    return sorted(set(REFERENCE.glob("*.R")) - {_BRIDGE})
+    return sorted(set(REFERENCE.glob("*.R")) - set(REFERENCE.glob("bridge*.R")))
 
 
 def package_advice(package: str) -> str:
@@ -84,7 +84,11 @@ class RSession:
         self.is_bundled = bool(sources) and all(path.parent == REFERENCE for path in sources)
         self._library_paths = ""
         self._process: subprocess.Popen[bytes] | None = None
+        #: Of R, rpy2, and each package that has been loaded so far.
         self.versions: dict[str, str] = {}
+        #: Those that are there, of the packages which the reference can call.
+        self.installed: list[str] = []
+        self._opened: set[Path] = set()
         #: The arguments of each function that the sources define.
         self.functions: dict[str, list[str]] = {}
 
@@ -92,6 +96,7 @@ class RSession:
         # R's scratch files go here too, since a crash leaves them behind.
         self._scratch = tempfile.TemporaryDirectory(prefix="calibridge-")
         self._log = Path(self._scratch.name) / "log"
+        self._started = time.time()
         try:
             self._start()
         except BaseException:
@@ -109,6 +114,12 @@ class RSession:
             self._start()
         return self._exchange((name, arguments), self._timeout if is_timed else _START_SECONDS)
 
+    def files_read(self) -> list[Path]:
+        """Those that the sources and pairs have read by themselves, and not written."""
+        given = {whole.resolve() for whole in self._sources.values()}
+        found = (path for path in self._opened - given if path.is_file())
+        return sorted(p for p in found if not self._started < p.stat().st_mtime <= time.time())
+
     def _start(self) -> None:
         # A conda environment's R lies beside its Python, whether or not it is activated.
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
@@ -122,7 +133,7 @@ class RSession:
             settings["R_DEFAULT_PACKAGES"] = "datasets,utils,grDevices,graphics,stats,methods"
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", f"{__package__}.worker", str(_BRIDGE), *options],
+                [sys.executable, "-P", "-m", f"{__package__}.worker", str(REFERENCE), *options],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -133,7 +144,7 @@ class RSession:
             found = self._exchange(None)
             if self.is_bundled:
                 self._use_profile_libraries()
-            found = self._exchange(("versions", ())) | found
+            found = self._exchange(("installation", ())) | found
         except WorkerLostError:
             last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
             raise RUnavailableError(
@@ -141,7 +152,8 @@ class RSession:
                 'for R 4.2 or 4.3, pip install "rpy2==3.5.17"; for R 4.5, "rpy2>=3.6". '
                 "If R_HOME is set, it must be that R's."
             ) from None
-        self.versions = {name: text for name, (text,) in found.items()}
+        self.installed = found.pop("installed")
+        self.versions |= {name: text for name, (text,) in found.items()}
         for package in self._packages:
             self._load("attach_package", package, f"r_library {package} could not be attached")
         for source, whole in self._sources.items():
@@ -176,7 +188,7 @@ class RSession:
             if request is not None:
                 pickle.dump(request, process.stdin)
                 process.stdin.flush()
-            return pickle.load(process.stdout)
+            reply = pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             self._stop()
             if late.is_set():
@@ -185,6 +197,11 @@ class RSession:
             raise WorkerLostError("crash", detail) from None
         finally:
             timer.cancel()
+        if "what was used" in reply:
+            used = reply.pop("what was used")
+            self._opened.update(Path(file).resolve() for file in used["files"])
+            self.versions |= {name: text for name, (text,) in used["packages"].items()}
+        return reply
 
     def _stop(self) -> None:
         if (process := self._process) is not None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,15 +11,16 @@ from calibridge._errors import InputError
 from calibridge._validation import catalogue, peers
 from calibridge._validation.catalogue import Check
 from calibridge._validation.given import NAME_THE_COLUMNS, Given
-from calibridge._validation.hunt import Comparison
 from calibridge._validation.inputs import Inputs
 from calibridge._validation.judging import run_check, second_opinion
-from calibridge._validation.outcome import Outcome
+from calibridge._validation.outcome import COMPARED, Outcome
 from calibridge._validation.pair_run import PairRun
 from calibridge._validation.pairs import VECTORS, Port
 from calibridge._validation.r_side import RSide
+from calibridge._validation.shrinking import Comparison
 
 NO_INPUTS = Inputs().keyed()
+_SHOWN = ("status", "detail", "worst", "python", "r", "round_off")
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,15 @@ class Task:
     inputs: Inputs
     run: Callable[[], Outcome]
     on_other_rows: Comparison | None = None
+    min_rows: int = 0
+    #: Whether Python may raise almost anything, but only in up to half of the generated cases.
+    may_refuse_half: bool = False
 
     def row(self, outcome: Outcome) -> dict[str, Any]:
-        found = {k: v for k, v in asdict(outcome).items() if k not in ("raised", "excuse")}
-        first = {"score": self.score, "quantity": self.quantity, "gap": found.pop("gap")}
-        return first | {"tolerance": self.tolerance} | found
+        is_own = outcome.status in COMPARED and not math.isnan(outcome.tolerance)
+        tolerance = outcome.tolerance if is_own else self.tolerance
+        first = {"score": self.score, "quantity": self.quantity, "gap": outcome.gap}
+        return first | {"tolerance": tolerance} | {name: getattr(outcome, name) for name in _SHOWN}
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,8 @@ class TaskMaker:
     tolerance: float | None
 
     def tasks(self, ports: list[Port], is_bundled: bool) -> list[Task]:
-        paired = [task for port in ports for task in self._of_pair(PairRun.of(port, self.r))]
+        runs = (PairRun.of(port, self.r, self.given.further) for port in ports)
+        paired = [task for run in runs for task in self._of_pair(run)]
         listed = [self._task("", NO_INPUTS, check) for check in catalogue.generator_checks()]
         for name, inputs in self.given.by_score.items():
             for check in catalogue.chapter_checks(**inputs.vectors, density=self.density):
@@ -76,7 +82,10 @@ class TaskMaker:
 
     def _of_pair(self, pair: PairRun) -> Iterator[Task]:
         given, port = self.given, pair.port
-        if not pair.uses("data"):
+        further = [name for name in given.further if pair.uses(name)]
+        if further and not pair.uses("data", *VECTORS):
+            each = {"": NO_INPUTS}
+        elif not pair.uses("data"):
             each = given.by_score
         elif pair.uses(*VECTORS):
             each = {name: given.with_table(name) for name in given.by_score}
@@ -87,10 +96,19 @@ class TaskMaker:
                 f"The pair {port.name} uses obs and scores. {NAME_THE_COLUMNS} For the table "
                 "alone, give its Python function one parameter, called data."
             )
-        for name, inputs in each.items():
-            run = partial(pair, inputs)
+        for name, own in each.items():
+            inputs = given.with_further(own, further)
             yield Task(
-                name, port.name, port.expression, port.tolerance, pair.used_in_r, inputs, run, pair
+                name,
+                port.name,
+                port.topic,
+                port.criteria.tolerance,
+                pair.used_in_r,
+                inputs,
+                partial(pair, inputs),
+                on_other_rows=pair if len(inputs) else None,
+                min_rows=int(port.pair.min_rows),
+                may_refuse_half=port.pair.may_refuse is True,
             )
 
     def _task(self, score: Hashable, inputs: Inputs, check: Check) -> Task:
@@ -113,10 +131,10 @@ class TaskMaker:
         )
 
 
-def to_hunt(tasks: list[Task], rows: list[dict[str, Any]]) -> list[tuple[Task, Comparison]]:
+def to_hunt(tasks: list[Task], rows: list[dict[str, Any]]) -> list[Task]:
     """Each comparison that applies to the user's code, once, however many scores there are."""
     found = {
-        task.quantity: (task, task.on_other_rows)
+        task.quantity: task
         for task, row in zip(tasks, rows, strict=True)
         if task.on_other_rows and row["status"] not in ("skipped", "not_recorded")
     }

@@ -4,11 +4,11 @@ import os
 import platform
 import re
 import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,21 +22,24 @@ from calibridge._report.ownership import checksum
 from calibridge._rows import checks
 from calibridge._tables.loading import Table, file_of
 from calibridge._tables.names import Names
-from calibridge._validation.cases import awkward_case
+from calibridge._validation.cases import awkward_cases
 from calibridge._validation.findings import ValidationSettings
-from calibridge._validation.given import Given
+from calibridge._validation.given import Given, file_hashes
 from calibridge._validation.hunt import GENERATED, hunt
 from calibridge._validation.judging import UNDEFINED
+from calibridge._validation.named_inputs import as_named, files_of, is_table, read_input
 from calibridge._validation.outcome import COMPARED
 from calibridge._validation.pairs import Port, as_ports
-from calibridge._validation.port_files import port_hashes
+from calibridge._validation.port_files import port_hashes, shown
+from calibridge._validation.privacy import RareValues
 from calibridge._validation.r_side import RSide
-from calibridge._validation.record_file import load_record, mention_rows, save_record
+from calibridge._validation.record_file import RCode, Record, save_record
 from calibridge._validation.session import RSession, reference_sources
-from calibridge._validation.tasks import Task, TaskMaker, to_hunt
+from calibridge._validation.tasks import NO_INPUTS, Task, TaskMaker, to_hunt
 from calibridge._validation.validation_result import ValidationResult
 
 Rows = list[dict[str, Any]]
+_LIBRARIES = ("calibridge", "numpy", "scipy", "pandas", "statsmodels")
 
 
 def validate(
@@ -49,11 +52,13 @@ def validate(
     r_source: FilePath | Iterable[FilePath] = (),
     r_library: str | Iterable[str] = (),
     pairs: Mapping[str, Any] | None = None,
+    inputs: Mapping[str, Any] | None = None,
     cases: int = 0,
     tolerance: float | None = None,
     timeout: float = 60,
     record: FilePath | None = None,
     replay: FilePath | None = None,
+    record_rows: bool = False,
     progress: Progress | None = None,
 ) -> ValidationResult:
     """Compute each quantity in Python and in R, and compare them.
@@ -76,6 +81,8 @@ def validate(
         From an R expression of ``obs``, ``scores`` or ``data``, the whole table, to its Python
         side: a function with parameters of those names, a metric's name, a method's name, a
         calibrator, or a `Pair`.
+    inputs : dict, optional
+        Further tables, files of tables and constants, which both sides of a pair can use by name.
     cases : int
         Also run your pairs and functions on this many seeded, awkward score sets or tables,
         and shrink one on which they fail. A replay runs all those recorded, unless this is set.
@@ -87,6 +94,9 @@ def validate(
         Store R's answers in this file. Only a run that passes replaces an earlier one.
     replay : path, optional
         Take R's answers from such a file, without R. Give the same data and R code as then.
+    record_rows : bool
+        Let a record and a report show your rows. Otherwise only the same data can open a record's
+        answers, and values that few rows share are withheld from what is printed or saved.
     progress
         As in `simulate`.
 
@@ -125,34 +135,52 @@ def validate(
     if is_bundled and (packages or cases):
         option = "r_library" if packages else "cases"
         raise InputError(f"{option} is for your own R code: give r_source or pairs as well.")
-    scores = checks.as_names(score, "score", may_be_empty=True)
+    scores, named = checks.as_names(score, "score", may_be_empty=True), as_named(inputs)
+    if named and not ports:
+        raise InputError("inputs is for pairs, and there are none.")
+    if not isinstance(record_rows, bool):
+        raise InputError(f"record_rows must be True or False; got {record_rows!r}.")
+    code, data_files = RCode(sources, packages), [file_of(data), *files_of(named)]
     python_source = port_hashes(port.function for port in ports if port.is_own)
     if record is not None:
         if replay is not None:
             raise InputError("record and replay cannot be combined: a replay does not ask R.")
         check_writable(record)
-        check_not_input(record, file_of(data), *sources, *python_source)
+        check_not_input(record, *data_files, *sources, *python_source)
     with recorded_cautions() as notes, ExitStack() as running:
         reading = {"pos_label": pos_label, "drop_missing": drop_missing}
-        given = Given.read(data, outcome, scores, any(map(_may_use_table, ports)), **reading)
+        further = {name: read_input(name, value) for name, value in named.items()}
+        if data is None and not (outcome or scores) and any(map(is_table, named.values())):
+            given = Given(pd.DataFrame(), None, {}, None, further)
+        else:
+            is_whole = any(_may_use_table(port, named) for port in ports) or bool(
+                named and not scores
+            )
+            given = replace(Given.read(data, outcome, scores, is_whole, **reading), further=further)
         if replay is None:
             session = RSession(reference_sources() if is_bundled else sources, timeout, packages)
             r = RSide.live(running.enter_context(session), keeps=record is not None)
         else:
-            r, cases = load_record(replay, sources, packages, cases)
+            stored = Record.load(replay, code, cases)
+            r, cases = stored.r, stored.cases
         density = density_form(r.versions["R"])
         tasks = TaskMaker(r, given, density, tolerance).tasks(ports, is_bundled)
-        rows, tallies = _run(tasks, cases, r, progress or _quietly)
-        if r.is_recording:
-            mention_rows(tasks, r)
-    libraries = {name: version(name) for name in ("calibridge", "numpy", "scipy", "pandas")}
-    uses_table = any(task.inputs.data is not None for task in tasks)
+        if replay is not None:
+            stored.unlock(tasks)
+        rows, tallies = _run(tasks, cases, r, progress or _quietly, record_rows)
+    r_files = r.files_read()
+    libraries = {name: version(name) for name in _LIBRARIES}
+    uses_table = any("data" in task.inputs.frames for task in tasks)
     python_names = {port.expression: port.python_name for port in ports}
     settings = ValidationSettings(
         outcome=given.outcome,
         score=tuple(given.by_score),
         rows=len(given.table),
-        data_sha256=given.vectors_sha256 if given.by_score else given.whole.key,
+        data_sha256=given.vectors_sha256
+        if given.by_score
+        else given.whole.key
+        if len(given.table)
+        else "",
         r_source={str(path): checksum(path.read_bytes()) for path in sources},
         density=density,
         timeout=timeout,
@@ -162,47 +190,65 @@ def validate(
         cases=cases,
         tolerance=tolerance,
         table_sha256=given.whole.key if uses_table else None,
-        data_file=given.file_hash,
+        data_file=file_hashes(data_files),
         python_source=python_source,
         pair_terms={port.expression: port.terms() for port in ports},
         record=None if record is None else os.fspath(record),
         replay=None if replay is None else os.fspath(replay),
-        not_replayed=tuple(code for code in r.recorded_pairs if code not in python_names),
+        not_replayed=tuple(known for known in r.recorded_pairs if known not in python_names),
+        inputs={name: given.with_further(NO_INPUTS, [name]).key for name in further},
+        r_files=file_hashes(map(shown, r_files)),
+        record_rows=record_rows,
     )
     made = {row["quantity"] for row in rows if row["status"] in COMPARED}
     compared = {name for task in tasks if task.quantity in made for name in task.r_functions}
     unchecked = () if is_bundled else tuple(name for name in r.functions if name not in compared)
     hunted = pd.DataFrame(tallies) if tallies else None
     result = ValidationResult(settings, texts(notes), pd.DataFrame(rows), hunted, unchecked)
+    if not record_rows:
+        tables = {id(frame): frame.table for task in tasks for frame in task.inputs.frames.values()}
+        reads_rows = any(
+            file.suffix.lower() != ".r" and file.name != ".Rprofile" for file in r_files
+        )
+        private = RareValues(tables.values(), quotes_too=reads_rows)
+        result = replace(result, without_rows=private.withheld_from(result.checks, hunted))
     if record is not None:
         if not result.passed and Path(record).exists():
             return result
-        save_record(record, r, sources, packages, cases)
+        check_not_input(record, *r_files)
+        save_record(record, r, code, tasks, cases, in_the_open=record_rows)
     if (path := record or replay) is not None:
         settings = replace(settings, record_sha256=checksum(Path(path).read_bytes()))
     return replace(result, settings=settings)
 
 
-def _may_use_table(port: Port) -> bool:
+def _may_use_table(port: Port, further: Collection[str]) -> bool:
     """Only R can tell for sure, and the table's faults should be told without waiting for it."""
     is_in_r = re.search(r"\bdata\b(?!\.|\s*=[^=])", port.expression)
-    return bool(is_in_r) or "data" in port.arguments(())[0]
+    return bool(is_in_r) or "data" in chain(*port.arguments((), further))
 
 
-def _run(tasks: list[Task], cases: int, r: RSide, shown: Progress) -> tuple[Rows, Rows]:
+def _run(
+    tasks: list[Task], cases: int, r: RSide, progress: Progress, may_show_rows: bool
+) -> tuple[Rows, Rows]:
     """The rows of the table of checks, and of the table of generated cases."""
-    rows = [task.row(task.run()) for task in shown(tasks, total=len(tasks), desc="Checks")]
+    rows = [task.row(task.run()) for task in progress(tasks, total=len(tasks), desc="Checks")]
     if all(row["status"] == "skipped" for row in rows):
         raise InputError(f"Nothing was compared. {r.objection or _why_nothing(rows, r)}")
     tallies = []
-    for task, compare in to_hunt(tasks, rows) if cases else ():
-        seeds = shown(range(cases), total=cases, desc="Cases")
+    for task in to_hunt(tasks, rows) if cases else ():
+        drawn = awkward_cases(
+            task.inputs, cases, task.min_rows, as_in_version_1=r.format_version == 1
+        )
+        counted = progress(drawn, total=cases, desc="Cases")
         with warnings.catch_warnings(action="ignore"):  # a port has much to say of such inputs
-            found, tally = hunt(compare, map(partial(awkward_case, task.inputs), seeds), r.session)
+            found, tally = hunt(task, counted, r.session, may_show_rows=may_show_rows)
         rows.append(task.row(found) | {"score": GENERATED})
         tallies.append({"quantity": task.quantity} | tally)
     if cases and not tallies and r.session:
-        raise InputError("cases needs a pair, or a chapter function of outcomes and scores.")
+        raise InputError(
+            "cases needs a pair of rows, or a chapter function of outcomes and scores."
+        )
     return rows, tallies
 
 

@@ -11,7 +11,8 @@ from calibridge._rows.checks import count
 from calibridge._validation.findings import Findings, ValidationSettings
 from calibridge._validation.hunt import GENERATED, TALLIES
 from calibridge._validation.judging import UNDEFINED
-from calibridge._validation.outcome import COMPARED, INCOMPLETE
+from calibridge._validation.outcome import COMPARED, FAILED, INCOMPLETE
+from calibridge._validation.privacy import WITHHELD
 
 _HEADLINES = {"passed": "Passed.", "failed": "FAILED.", "incomplete": "INCOMPLETE."}
 _UNMADE = {
@@ -25,16 +26,42 @@ _SHOWN = {
     "mismatch": "Smallest difference found",
     "python_error": "Smallest input that Python fails on",
 }
+_CASE_WITHHELD = (
+    "The case has values of your rows, so it is only in result.cases. "
+    "record_rows=True (--record-rows) shows it here."
+)
+_VALUES_WITHHELD = (
+    "Values that may point to one of your rows are only in result.checks. "
+    "record_rows=True (--record-rows) shows them here."
+)
 _EXCUSED = {"no_reference": "where R has no trustworthy answer", "skipped": "skipped"}
 
 
 def brief(result: Findings) -> list[Section]:
+    result = result._shared()
     return [_checks(result), *_details(result), *_cases(result), _finding(result)]
 
 
 def full(result: Findings) -> list[Section]:
+    result = result._shared()
     evidence = [*_details(result), *_cases(result), _checks(result)]
     return [_finding(result), *evidence, *_pairs(result), _record(result)]
+
+
+def in_one_line(result: Findings) -> str:
+    """What a failed ``assert`` shows. pytest cuts it short, so the first fault comes first."""
+    rows = result._shared().checks
+    rows = rows.assign(label=_labels(result, rows))
+    faults = pd.concat([rows[rows["status"].isin(kind)] for kind in (FAILED, INCOMPLETE)])
+    said = [f"{row.label}: {_what_happened(row)}" for row in faults.head(3).itertuples()]
+    said += [f"And {len(faults) - 3:,} more."] * (len(faults) > 3)
+    agreed = [f"{count(result.counts['pass'], 'comparison')} agreed."]
+    return f"<{_HEADLINES[result.verdict]} {' '.join(said or agreed)}>"
+
+
+def _what_happened(row: Any) -> str:
+    has_values = row.worst and row.status == "mismatch"
+    return f"{_both_values(row)} {row.detail}".strip() if has_values else row.detail
 
 
 def _finding(result: Findings) -> Section:
@@ -101,8 +128,8 @@ def _of_record(settings: ValidationSettings) -> list[str]:
     if settings.record_sha256 is None:
         return [f"{settings.record} is left as it was, since this run did not pass."]
     said = [f"R's answers are recorded in {settings.record}."]
-    if settings.cases and settings.table_sha256:
-        said += ["Some generated tables are a few of your rows, so answers can show their values."]
+    if settings.record_rows:
+        said += ["They can show your rows, so guard it as you do the data."]
     return said
 
 
@@ -128,13 +155,14 @@ def _cases(result: Findings) -> list[Section]:
     hunted = result.checks[result.checks["score"] == GENERATED].set_index("quantity")
     for row in cases[cases["rows"] > 0].to_dict("records"):
         found = hunted.loc[row["quantity"]]
-        said = _both_values(found) if found.worst else found.detail
         what = _SHOWN.get(found.status, "An input on which R was lost")
         blocks: list[Any] = [
-            f"On {count(row['rows'], 'row')}: {said}",
+            f"On {count(row['rows'], 'row')}: {_what_happened(found)}",
             Code(["# In R", *row["r_input"].split("\n")]),
             Code(["# In Python, with np and pd imported", *row["python_input"].split("\n")]),
         ]
+        if not row["r_input"]:
+            blocks[1:] = [_CASE_WITHHELD]
         if result.settings.replay is not None:
             blocks.insert(1, "A run with R, in place of this replay, would shrink the case.")
         sections.append(Section(f"{what}: {row['quantity']}", blocks))
@@ -156,6 +184,8 @@ def _checks(result: Findings) -> Section:
 
 def _both_values(row: Any) -> str:
     place = row.worst + "," * ("," in row.worst)
+    if pd.isna(row.python) and pd.isna(row.r):
+        return f"{place} has a gap of {row.gap:.1e}. Its values are withheld."
     return f"{place} is {float(row.python)!r} in Python and {float(row.r)!r} in R."
 
 
@@ -172,6 +202,8 @@ def _details(result: Findings) -> list[Section]:
         "since nudging the inputs in their last digits moves them about as much."
         for row in _excused(rows).itertuples()
     ]
+    if any(WITHHELD in block or "are withheld" in block for block in blocks):
+        blocks.append(_VALUES_WITHHELD)
     return [Section("Details", blocks)] if blocks else []
 
 
@@ -188,9 +220,10 @@ def _pairs(result: Findings) -> list[Section]:
             "name": "" if terms["name"] == code else terms["name"],
             "R": code,
             "Python": settings.pairs[code],
-            "tolerance": f"{terms['tolerance']:g}",
+            "tolerance": _tolerances(terms, result.checks),
             "gaps": "relative" if terms["is_relative"] else "absolute up to 1",
-            "may refuse": "yes" if terms["may_refuse"] else "no",
+            "may refuse": {True: "yes", False: "no"}.get(terms["may_refuse"], terms["may_refuse"]),
+            "options": _options(terms),
         }
         for code, terms in settings.pair_terms.items()
     ]
@@ -198,18 +231,40 @@ def _pairs(result: Findings) -> list[Section]:
     return [Section("Pairs", [Grid.of(table, list(table))])] if rows else []
 
 
+def _tolerances(terms: dict[str, Any], checks: pd.DataFrame) -> str:
+    """A fit that iterates has its own default, which only its check shows."""
+    by_column = terms["tolerance_by_column"]
+    met = set(checks["tolerance"][checks["quantity"] == terms["name"]]) - {0, *by_column.values()}
+    named = [f"{size:g} for {name}" for name, size in by_column.items()]
+    return ", ".join([f"{max(met, default=terms['tolerance']):g}", *named])
+
+
+def _options(terms: dict[str, Any]) -> str:
+    options = {
+        "fields": ", ".join(f"{theirs} = {ours}" for theirs, ours in terms["fields"].items()),
+        "keys": ", ".join(terms["keys"]),
+        "ordered": terms["ordered"] and "yes",
+        "min_rows": terms["min_rows"],
+    }
+    return "; ".join(f"{name}: {value}" for name, value in options.items() if value)
+
+
 def _record(result: Findings) -> Section:
     settings = result.settings
     without_sources = "the pairs alone" if settings.pairs else "the bundled reference"
     named = [] if settings.outcome is None else [settings.outcome, *settings.score]
     facts = {
-        "Data": count(settings.rows, "row") + (f" of {listing(named)}" if named else ""),
+        "Data": settings.rows
+        and count(settings.rows, "row") + (f" of {listing(named)}" if named else ""),
         **{f"SHA-256 of {path}": digest for path, digest in settings.data_file.items()},
         "SHA-256 of the outcomes and scores, as read": named and settings.data_sha256,
         "SHA-256 of the whole table, as read": settings.table_sha256,
+        **{f"SHA-256 of the input {name}, as read": key for name, key in settings.inputs.items()},
         "Generated cases": settings.cases and f"{settings.cases:,}",
         "R code": ", ".join(settings.r_source) or without_sources,
         **{f"SHA-256 of {path}": digest for path, digest in settings.r_source.items()},
+        "Files that the R code read": ", ".join(settings.r_files),
+        **{f"SHA-256 of {path}": digest for path, digest in settings.r_files.items()},
         "R packages attached": ", ".join(settings.r_library),
         "Python code": ", ".join(settings.python_source),
         **{f"SHA-256 of {path}": digest for path, digest in settings.python_source.items()},

@@ -4,13 +4,15 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import pandas as pd
+
 from calibridge._report.result import Result
 from calibridge._report.tidy import as_records
 from calibridge._validation import validation_report
 from calibridge._validation.findings import Findings, ValidationSettings
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ValidationResult(Findings, Result):
     """What `validate` describes.
 
@@ -29,13 +31,18 @@ class ValidationResult(Findings, Result):
     _report = validation_report.full
     _main_figure = validation_report.main_figure
 
+    def __repr__(self) -> str:
+        return validation_report.in_one_line(self)
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        """The tables by name, as they are saved: without your rows, unless `record_rows`."""
+        return Result.frames(self._shared())
+
     def to_json(self) -> str:
         """Settings, counts and checks, with null for what is not a finite number."""
         summary = self._conclusions() | {"counts": self.counts, "notes": self.notes}
-        tables = {
-            "checks": as_records(self.checks),
-            "case_counts": [] if self.cases is None else as_records(self.cases),
-        }
+        found = {name: as_records(table) for name, table in self.frames().items()}
+        tables = {"checks": found["checks"], "case_counts": found.get("cases", [])}
         return json.dumps(summary | asdict(self.settings) | tables, indent=1)
 
     def _conclusions(self) -> dict[str, Any]:

@@ -10,15 +10,16 @@ import signal
 import sys
 import threading
 from importlib.metadata import version
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 
 class Bridge:
-    """Calls the functions of ``bridge.R``."""
+    """Calls the functions of ``bridge.R``, and of the files named after it."""
 
-    def __init__(self, path: str, options: list[str]) -> None:
+    def __init__(self, folder: str, options: list[str]) -> None:
         from rpy2 import rinterface
         from rpy2.rinterface_lib import embedded
 
@@ -29,7 +30,8 @@ class Bridge:
         signal.signal(signal.SIGSEGV, signal.SIG_DFL)
         self.r = rinterface
         self._functions = rinterface.baseenv["new.env"](parent=rinterface.baseenv)
-        rinterface.baseenv["sys.source"](self._to_r(path), envir=self._functions)
+        for path in sorted(Path(folder).glob("bridge*.R")):
+            rinterface.baseenv["sys.source"](self._to_r(str(path)), envir=self._functions)
 
     def call(self, name: str, *arguments: Any) -> Any:
         return self._from_r(self._functions[name](*map(self._to_r, arguments)))
@@ -81,7 +83,7 @@ def _listen(requests: IO[bytes], inbox: queue.Queue[Any]) -> None:
         os._exit(1)
 
 
-def serve(bridge_path: str, *options: str) -> None:
+def serve(folder: str, *options: str) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -92,7 +94,7 @@ def serve(bridge_path: str, *options: str) -> None:
         pickle.dump(message, replies)
         replies.flush()
 
-    bridge = Bridge(bridge_path, [*options])
+    bridge = Bridge(folder, [*options])
     reply({"rpy2": [version("rpy2")]})
     while True:
         name, arguments = inbox.get()

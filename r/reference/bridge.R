@@ -14,7 +14,7 @@ guarded <- function(action) {
       list(error = said, exporters = exporters(said))
     }
   )
-  c(outcome, list(warnings = warned))
+  c(outcome, list(warnings = warned, "what was used" = newly_used()))
 }
 
 # The installed packages that export the function which an error could not find.
@@ -103,60 +103,13 @@ names_used <- function(code) {
 read_numbers <- function(text) list(values = as.double(strsplit(text, " ")[[1]]))
 
 # A pair's expression is the user's own code. Its inputs are bound to names as values.
-evaluate <- function(code, inputs, seed) {
+evaluate <- function(code, inputs, seed, fields = character()) {
   guarded(function() {
-    if (!is.null(inputs$data)) inputs$data <- as_table(inputs$data)
+    given <- list2env(lapply(inputs, as_input), parent = globalenv())
     set.seed(seed)
-    describe(eval(str2expression(code), list2env(inputs, parent = globalenv())))
+    value <- eval(str2expression(code), given)
+    if (length(fields)) describe_fields(value, fields) else describe(value)
   })
-}
-
-# Every column arrives as doubles, with its class and whatever else that needs.
-as_table <- function(table) {
-  as_column <- function(column) {
-    values <- replace(column$values, is.na(column$values), NA)
-    as_factor <- function(class) structure(as.integer(values), levels = column$levels, class = class)
-    switch(column$class,
-      character = column$levels[as.integer(values)],
-      factor = as_factor("factor"),
-      ordered = as_factor(c("ordered", "factor")),
-      Date = .Date(values),
-      POSIXct = .POSIXct(values, column$zone),
-      difftime = .difftime(values, "secs"),
-      as.vector(values, column$class)
-    )
-  }
-  names <- vapply(table$columns, function(column) column$name, "")
-  list2DF(structure(lapply(table$columns, as_column), names = names), table$rows)
-}
-
-# A value with its names and shape, down to vectors of doubles or of text.
-describe <- function(value) {
-  as_text <- function(x) replace(as.character(x), is.na(x), "<NA>")
-  labelled <- function(...) Filter(length, lapply(list(...), as_text))
-  if (is.list(value) && !inherits(value, "POSIXlt")) {
-    rows <- if (is.character(attr(value, "row.names"))) row.names(value)
-    items <- unname(lapply(unclass(value), describe))
-    return(c(labelled(names = names(value), row_names = rows), list(items = items)))
-  }
-  if (!is.atomic(value) && !is.null(value) && !inherits(value, "POSIXlt")) {
-    stop(
-      "the answer holds a ", class(value)[1], ", which is neither numbers nor text. ",
-      "Write a call that gives values, such as f(obs, scores)."
-    )
-  }
-  if (inherits(value, "POSIXt")) {
-    times <- as.POSIXct(value)
-    value <- replace(paste(as.character(times), format(times, "%z")), is.na(times), NA)
-    names(value) <- names(times)
-  }
-  is_number <- is.numeric(value) || is.logical(value) || is.null(value)
-  c(
-    if (is.table(value) || length(dim(value)) == 1) list(table = 1),
-    if (is.matrix(value)) labelled(names = rownames(value), columns = colnames(value)),
-    if (length(dim(value)) > 1) list(shape = as.double(dim(value))) else labelled(names = names(value)),
-    if (is_number) list(numbers = as.double(value)) else list(text = as_text(value))
-  )
 }
 
 call_function <- function(name, arguments, seed) {
@@ -180,12 +133,12 @@ flatten <- function(value, path = "") {
   structure(list(suppressWarnings(as.double(value))), names = path)
 }
 
-versions <- function() {
+# R's version, and which of the packages that the reference can call are there.
+installation <- function() {
   packages <- c(
     "locfit", "binom", "pROC", "betacal", "rms", "yardstick", "survey", "sandwich", "survival",
     "riskRegression"
   )
-  installed <- packages[nzchar(vapply(packages, function(p) system.file(package = p), ""))]
-  found <- lapply(installed, function(p) utils::packageDescription(p)$Version)
-  c(list(R = as.character(getRversion())), structure(found, names = installed))
+  is_there <- nzchar(vapply(packages, function(p) system.file(package = p), ""))
+  list(R = as.character(getRversion()), installed = packages[is_there])
 }

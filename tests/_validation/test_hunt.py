@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata
 
-from calibridge._validation import hunt
-from calibridge._validation.cases import awkward_case
+from calibridge._validation import shrinking
+from calibridge._validation.cases import awkward_cases
 from calibridge._validation.inputs import Inputs
 from calibridge._validation.outcome import Outcome
 from tests.helpers.validation import BRIER, source, validate
@@ -16,14 +16,14 @@ STRICT_AUC = 'mean(outer(scores[obs == 1], scores[obs == 0], ">"))'
 
 def test_shrinking_stops_when_time_is_up(monkeypatch):
     clock, tried = iter(range(0, 1000, 4)), []
-    monkeypatch.setattr(hunt, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(shrinking, "time", SimpleNamespace(monotonic=lambda: next(clock)))
 
     def agrees(case):
         tried.append(case)
         return Outcome("pass")
 
-    case = awkward_case(Inputs(), 0)
-    assert hunt.shrink(agrees, case, Outcome("mismatch"))[0] is case
+    (case,) = awkward_cases(Inputs(), 1)
+    assert shrinking.shrink(agrees, (case, Outcome("mismatch")), 0, None)[0] is case
     assert len(tried) == 2  # at 4 and at 8 seconds, of the 10 allowed
 
 

@@ -35,7 +35,7 @@ def test_only_values_that_were_compared_pass(ours, theirs, status):
 
 def status_against_zeros(python, arguments=None, *, warnings=(), is_bundled=True, **options):
     reply = {"values": {"": [0, 0]}, "warnings": warnings}
-    r = RSide({}, {"f": ["..."]}, is_bundled, replies={"q": {"": reply}})
+    r = RSide({}, [], {"f": ["..."]}, is_bundled, replies={"q": {"": reply}})
     return run_check(Check("q", "f", arguments or {}, python, **options), r).status
 
 

@@ -2,13 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from calibridge._validation.answers import from_python, from_r
-from calibridge._validation.matching import compare
+from calibridge._validation.answers import from_r
+from calibridge._validation.matching import Criteria, compare
+from calibridge._validation.python_answers import from_python
 
 
 def status(ours, numbers, names=(), **described):
     theirs = from_r({"numbers": numbers, "names": names} | described)
-    return compare(from_python(ours), theirs, 1e-8, True).status
+    return compare(from_python(ours), theirs, Criteria(1e-8)).status
 
 
 @pytest.mark.parametrize(
@@ -30,13 +31,26 @@ def status(ours, numbers, names=(), **described):
             "mismatch",
             "pass",
         ),
-        # Numbers of rows, and labels that R spells in another way, go by position.
+        (
+            pd.cut([1, 2000], [0, 1234.5, np.inf])[::-1],
+            ["(0,1.23e+03]", "(1.23e+03,Inf]"],
+            "mismatch",
+            "pass",
+        ),
+        (pd.cut([10, 0], [0, 9, 10], include_lowest=True), ["[0,9]", "(9,10]"], "mismatch", "pass"),
+        ([2 / 3, 1 / 3], ["33.33333%", "66.66667%"], "mismatch", "pass"),
+        (pd.MultiIndex.from_tuples([("b", 1), ("a", 1)]), ["a.1", "b.1"], "mismatch", "pass"),
+        (["sex[T.M]", "Intercept"], ["(Intercept)", "sexM"], "mismatch", "pass"),
+        # Numbers of rows go by position.
         ([0, 1], ["1", "2"], "pass", "mismatch"),
         ([0, 1], ["a", "b"], "pass", "mismatch"),
         ([3, 7], ["4", "8"], "pass", "mismatch"),
         ([3, 7], ["1", "2"], "pass", "mismatch"),
-        (pd.interval_range(0, 2), ["low", "high"], "pass", "mismatch"),
         # These are other labels.
+        (pd.interval_range(0, 2), ["low", "high"], "mismatch", "mismatch"),
+        (pd.interval_range(0, 2), ["[0,1)", "[1,2)"], "mismatch", "mismatch"),
+        (pd.Index([0, 1], name="group"), ["2", "3"], "mismatch", "mismatch"),
+        ([5, 6], ["low", "high"], "mismatch", "mismatch"),
         (
             pd.date_range("2024-01-02", periods=2),
             ["2024-01-01", "2024-01-02"],
@@ -61,25 +75,25 @@ def test_a_frame_meets_a_matrix_by_both_kinds_of_label():
 
 
 @pytest.mark.parametrize(
-    ("index", "expected"), [(["u", "v"], "pass"), (["v", "u"], "mismatch"), (["x", "y"], "pass")]
+    ("index", "expected"),
+    [(["u", "v"], "pass"), (["v", "u"], "mismatch"), (["x", "y"], "mismatch")],
 )
 def test_a_data_frames_row_names_count_where_they_are_the_index(index, expected):
     theirs = from_r({"names": ["a"], "row_names": ["u", "v"], "items": [{"numbers": [1, 2]}]})
     ours = from_python(pd.DataFrame({"a": [1, 2]}, index))
-    assert compare(ours, theirs, 1e-8, True).status == expected
+    assert compare(ours, theirs, Criteria(1e-8)).status == expected
 
 
 def test_a_tables_names_are_no_row_numbers():
     assert status(pd.Series([10, 20], [3, 7]), [10, 20], ["1", "2"], table=[1]) == "mismatch"
-    assert status(pd.Series([10, 20]), [10, 20], ["1", "2"], table=[1]) == "pass"
+    assert status(pd.Series([10, 20]), [10, 20], ["1", "2"], table=[1]) == "mismatch"
+    assert status(np.array([10, 20]), [10, 20], ["1", "2"], table=[1]) == "pass"
 
 
-def test_labels_that_were_passed_over_are_named():
-    theirs = from_r({"numbers": [1], "names": ["low"]})
-    found = compare(from_python(pd.Series([1], [5])), theirs, 1e-8, True)
-    assert found.detail.endswith(
-        "5 in Python and the names low in R. They were matched by position."
-    )
+def test_labels_that_only_one_side_has_are_named():
+    theirs = from_r({"numbers": [1, 2], "names": ["low", "high"]})
+    found = compare(from_python({"low": 1, "top": 2}), theirs, Criteria(1e-8))
+    assert found.detail == 'result has "top" only in Python, and has "high" only in R.'
 
 
 @pytest.mark.parametrize(
@@ -100,7 +114,7 @@ def test_pythons_round_off_counts_only_where_r_has_zero(
     ours, theirs = from_python(1e-10), from_r({"numbers": [in_r]})
     ours.set_round_off({"1": round_off_in_python})
     theirs.set_round_off({"1": round_off_in_r})
-    assert compare(ours, theirs, 1e-8, True).status == expected
+    assert compare(ours, theirs, Criteria(1e-8)).status == expected
 
 
 @pytest.mark.parametrize(
@@ -117,7 +131,7 @@ def test_pythons_round_off_counts_only_where_r_has_zero(
     ],
 )
 def test_names_shapes_and_text_must_agree_too(ours, theirs, expected):
-    assert compare(from_python(ours), from_r(theirs), 1e-8, True).status == expected
+    assert compare(from_python(ours), from_r(theirs), Criteria(1e-8)).status == expected
 
 
 def test_a_polars_frame_has_names_too():

@@ -63,7 +63,19 @@ def test_the_command_takes_files_a_tolerance_and_tells_each_verdict(run):
     assert "not an R expression" in run(f"{line}mean --pair f( auc", status=2).stderr
 
 
-@pytest.mark.parametrize("option", [{"tolerance": -1}, {"name": ""}, {"may_refuse": "no"}])
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"tolerance": -1},
+        {"tolerance": {"a": 2}},
+        {"name": ""},
+        {"may_refuse": "no"},
+        {"fields": ["a"]},
+        {"keys": [1]},
+        {"ordered": 1},
+        {"min_rows": -1},
+    ],
+)
 def test_a_pair_checks_its_options(option):
     with pytest.raises(cb.InputError, match=next(iter(option))):
         cb.Pair("auc", **option)

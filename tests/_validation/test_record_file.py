@@ -28,8 +28,9 @@ def words(result):
 
 
 @pytest.mark.usefixtures("without_r")
-def test_a_stored_record_replays_whole():
-    result = replay()
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_record_replays_whole(version):
+    result = replay(path=FOLDER / f"version-{version}.json")
     assert result.passed, str(result)
     assert result.cases.agreed.tolist() == [9] * 5
     assert result.settings.versions["R"] == "4.5.3"
@@ -92,7 +93,7 @@ def test_files_may_move_and_be_reformatted():
         ("[31, 9]", "[30, 10]", "damaged or was edited"),
         ('"answers"', '"others"', "damaged or was edited"),
         ('"cases": ', '"cases', "damaged, or no record"),
-        ('"version": 1', '"version": 2', "newer than the 1"),
+        ('"version": 1', '"version": 3', "newer than the 2"),
         ("calibridge-r-answers", "calibridge-rule", "not a calibridge record of R's answers"),
     ],
 )
@@ -137,19 +138,63 @@ def test_a_first_record_serves_a_port_that_is_not_yet_right(run):
     run(line.replace("nrow", "NROW"), "--replay=r.json", status=3)
 
 
+@pytest.mark.usefixtures("without_r")
+def test_the_generated_cases_do_not_depend_on_numpys_generator(monkeypatch):
+    monkeypatch.setattr(np.random, "default_rng", None)
+    assert replay(path=FOLDER / "version-2.json").passed
+
+
+@pytest.mark.usefixtures("without_r")
+@pytest.mark.parametrize(
+    ("changed", "is_said"),
+    [({"x": np.nextafter(TABLE.x, 9)}, True), ({"x": TABLE.x * 1.00001}, False), ({"n": 0}, False)],
+)
+def test_data_that_differ_only_in_their_last_digits_are_told_apart(changed, is_said):
+    result = replay(path=FOLDER / "version-2.json", data=TABLE.assign(**changed))
+    assert result.verdict == "incomplete"
+    assert ("only in their last digits" in words(result)) == is_said
+
+
 @pytest.mark.r
-@pytest.mark.usefixtures("table_file")
-def test_an_answer_for_each_row_warns(table):
-    pairs = {"list(na.omit(data$x))": lambda data: [data.x.dropna()], "nrow(data)": len}
-    with pytest.warns(cb.CalibrationWarning, match=r"each row, from list\(na.omit\(data.x\)\)\. "):
-        cb.validate(table.assign(x=table.good.where(table.w > 0)), pairs=pairs, record="r.json")
+@pytest.mark.usefixtures("run")
+def test_the_proof_names_and_watches_what_r_used_and_nothing_else(monkeypatch):
+    Path("project/R").mkdir(parents=True)
+    monkeypatch.chdir("project")
+    files = {"R/helper.R": "k <- 2\n", "rates.csv": "rate\n3\n", "later.txt": "5\n"}
+    for name, text in (files | {"unread.csv": "x\n", "out.csv": "old\n"}).items():
+        source(text, name)
+    script = """source("R/helper.R"); rates <- read.csv("rates.csv"); file.exists("unread.csv")
+    write.csv(rates, "out.csv"); read.csv("out.csv"); invisible(jsonlite::toJSON(1))
+    f <- function() k * rates$rate * scan("later.txt", quiet = TRUE)"""
+    given = {"data": TABLE, "r_source": source(script, "R/a.R"), "pairs": {"f()": lambda data: 30}}
+    live = cb.validate(**given, record="r.json")
+    assert (live.passed, set(live.settings.r_files)) == (True, set(files))
+    in_r = set(live.settings.versions) - {
+        "Python",
+        "calibridge",
+        "numpy",
+        "scipy",
+        "pandas",
+        "statsmodels",
+    }
+    assert in_r == {"R", "rpy2", "jsonlite"}
+    monkeypatch.chdir(shutil.copytree(".", "../moved"))
+    assert cb.validate(**given, replay="r.json").settings.r_files == live.settings.r_files
+    for name, text in files.items():
+        source(f"{text}\n", name)
+        assert f"read {name}, which has changed" in words(cb.validate(**given, replay="r.json"))
+        Path(name).unlink()
+        assert cb.validate(**given, replay="r.json").verdict == "incomplete"
+        source(text, name)
+    assert cb.validate(**given, replay="r.json").passed
+    with pytest.raises(cb.InputError, match="also an input"):
+        cb.validate(**given, record="rates.csv")
 
 
 @pytest.mark.r
 @pytest.mark.usefixtures("table_file")
 def test_the_bundled_reference_replays_too():
-    with pytest.warns(cb.CalibrationWarning, match="each row"):
-        live = validate(record="r.json")
+    live = validate(record="r.json")
     again = validate(replay="r.json")
     assert again.checks.equals(live.checks)
     assert again.counts["pass"] > 30

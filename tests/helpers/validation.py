@@ -21,6 +21,10 @@ def statuses(code, **options):
     return result.checks.set_index("quantity")
 
 
+def checks_of(table, pairs, **options):
+    return cb.validate(table, pairs=pairs, **options).checks
+
+
 def statuses_of(table, pairs, **options):
-    found = cb.validate(table, pairs=pairs, **options).checks
+    found = checks_of(table, pairs, **options)
     return dict(zip(found.quantity, found.status, strict=True))
