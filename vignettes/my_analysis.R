@@ -1,21 +1,29 @@
-# Free light chains in serum, and death, in the Mayo Clinic's flchain study.
+# Albumin, bilirubin and death in the Mayo Clinic's trial in primary biliary cholangitis.
 library(dplyr, warn.conflicts = FALSE)
+library(survival)
 
-level_model <- function(people) {
-  coef(lm(log(kappa + lambda) ~ age + sex, people, singular.ok = FALSE))
+# Each patient, with the blood tests of the first visit.
+cohort <- function(patients, visits) {
+  first <- visits |> filter(day == 0) |> select(id, bili, albumin)
+  patients |>
+    transmute(id, age, sex, time, died = as.integer(status == 2)) |>
+    inner_join(first, by = "id", relationship = "many-to-many")
 }
 
-by_sex <- function(people) {
-  people |>
-    group_by(sex) |>
-    summarise(n = n(), creatinine = median(creatinine, na.rm = TRUE))
-}
+albumin_test <- function(...) t.test(albumin ~ died, cohort(...))
 
-# Does the share who died differ among the tenths of the level?
-death_test <- function(people) {
-  counts <- table(people$flc.grp, people$death)
-  stopifnot(dim(counts) > 1, rowSums(counts) > 0, colSums(counts) > 0)
-  chisq.test(counts, correct = FALSE)$p.value
+sex_test <- function(...) with(cohort(...), chisq.test(sex, died))
+
+logistic <- function(...) glm(died ~ age + sex + log(bili), binomial, cohort(...))
+
+cox <- function(...) coxph(Surv(time, died) ~ age + sex + log(bili), cohort(...))
+
+# An interval for the mean of bilirubin, which is skewed.
+bootstrap <- function(..., draws) {
+  bili <- na.omit(cohort(...)$bili)
+  set.seed(42)
+  means <- replicate(draws, mean(bili[sample(length(bili), replace = TRUE)]))
+  quantile(means, c(0.025, 0.975))
 }
 
 as_percent <- function(share) sprintf("%.1f%%", 100 * share)

@@ -8,24 +8,44 @@ from scipy import stats
 import calibridge as cb
 
 
-def level_model(data):
-    people = data.assign(level=np.log(data["kappa"] + data["lambda"]))
-    fit = smf.ols("level ~ age + sex", people).fit()
-    return fit.params.rename({"Intercept": "(Intercept)", "sex[T.M]": "sexM"})
+def cohort(data, visits):
+    first = visits.loc[visits.day == 0, ["id", "bili", "albumin"]]
+    died = data.status.eq(2).astype(float).where(data.status.notna())
+    return data[["id", "age", "sex", "time"]].assign(died=died).merge(first, on="id")
 
 
-def by_sex(data):
-    groups = data.groupby("sex", dropna=False, as_index=False)
-    return groups.agg(n=("age", "size"), creatinine=("creatinine", "median"))
+def albumin_test(data, visits):
+    people = cohort(data, visits)
+    lived, died = (people.albumin[people.died == end].dropna() for end in (0, 1))
+    return stats.ttest_ind(lived, died, equal_var=False)
 
 
-def death_test(data):
-    counts = pd.crosstab(data["flc.grp"], data["death"])
-    return stats.chi2_contingency(counts, correction=False).pvalue
+def sex_test(data, visits):
+    people = cohort(data, visits)
+    return stats.chi2_contingency(pd.crosstab(people.sex, people.died))
 
 
+def logistic(data, visits):
+    return smf.logit("died ~ age + sex + np.log(bili)", cohort(data, visits)).fit(disp=False)
+
+
+def cox(data, visits):
+    people = cohort(data, visits).dropna(subset=["time", "died", "age", "sex", "bili"])
+    return smf.phreg("time ~ age + sex + np.log(bili)", people, status="died", ties="efron").fit()
+
+
+def bootstrap(data, visits, draws):
+    bili, r = cohort(data, visits).bili.dropna(), cb.RRandom(42)
+    means = [r.sample(bili, replace=True).mean() for _ in range(draws)]
+    return np.quantile(means, [0.025, 0.975])
+
+
+INPUTS = {"visits": "visits.csv", "draws": 200}
 PAIRS = {
-    "level_model(data)": cb.Pair(level_model, name="model"),
-    "by_sex(data)": cb.Pair(by_sex, name="table"),
-    "death_test(data)": cb.Pair(death_test, name="p-value"),
+    "cohort(data, visits)": cb.Pair(cohort, keys="id"),
+    "albumin_test(data, visits)": albumin_test,
+    "sex_test(data, visits)": sex_test,
+    "logistic(data, visits)": logistic,
+    "cox(data, visits)": cox,
+    "bootstrap(data, visits, draws = draws)": bootstrap,
 }

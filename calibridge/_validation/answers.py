@@ -80,9 +80,9 @@ class Answer:
         return Answer(parts, self.columns, is_table=self.is_table)
 
     def arrays(self) -> "Iterator[Answer]":
-        """Those that hold numbers, at any depth."""
+        """Those that hold numbers, at any depth. A test or a model has no use for round-off."""
         if self.is_list:
-            for part in self.content:
+            for part in self.content if self.whole is None else ():
                 yield from part.arrays()
         elif self.content.dtype.kind == "f":
             yield self

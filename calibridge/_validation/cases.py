@@ -4,8 +4,11 @@ A record holds the hash of each generated case, so a change to them needs a new 
 are drawn by ``RandomState``, whose stream NumPy promises to keep.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,10 +22,10 @@ from calibridge._validation.inputs import Frame, Inputs
 _SCORE_KINDS = ("tied", "ends", "rare", "few", "smooth", "rounded", "extreme", "sorted", "mixed")
 _TABLE_KINDS = ("missing", "ties", "few", "one level", "reordered", "rounded", "mixed")
 _MOST_ROWS = 400
-#: Of a further table: the most rows that join to a case's, and how many others go with them.
-_MOST_JOINED, _STRAYS = 1000, 5
-#: A column that tables may be joined on, by its table's name and its own.
-Column = tuple[str, Hashable]
+#: How many ways of joining a further table are kept open, and how many rows join in none.
+_MOST_LINKS, _STRAYS = 3, 5
+#: A further table's column, and the earlier table and column that it may be joined to.
+Link = tuple[Hashable, str, Hashable]
 
 
 def awkward_cases(
@@ -38,7 +41,7 @@ def awkward_cases(
             drawn = np.random.default_rng(seed) if as_in_version_1 else random
             case = replace(given, vectors=_awkward_scores(drawn, seed, min_rows))
         for name in (name for name in given.frames if name != given.lead):
-            rows = _joining_rows(case, name, links.get(name), random)
+            rows = _joining_rows(case, name, links[name], random)
             case = case.with_frames({name: _awkward_further(case.frames[name], rows, random, kind)})
         # The last bit of a drawn score can depend on the machine, so the key leaves it out.
         yield case.keyed("<f8" if given.lead else "<f4")
@@ -116,36 +119,31 @@ def _awkward_columns(
     return frame.with_columns(columns)
 
 
-def _links(given: Inputs) -> dict[str, tuple[Hashable, Column]]:
-    """For each long further table: its column that best joins it to an earlier one, and that.
+def _links(given: Inputs) -> dict[str, list[Link]]:
+    """For each table, the columns that share the most values with one of an earlier table.
 
     Samples of two long tables, drawn apart, would seldom have a row to join.
     """
-    links, earlier = {}, dict[Column, set[Hashable]]()
+    links, earlier = defaultdict[str, list[Link]](list), dict[tuple[str, Hashable], set[Any]]()
     for name, frame in given.frames.items() if len(given.frames) > 1 else ():
         own = {
             column: set(values.dropna())
             for column, values in frame.table.items()
             if values.dtype.kind != "f" or not (values > np.floor(values)).any()
         }
-        shared = {
-            (column, other): len(values & others) * (1 + (column == other[1]))
-            for column, values in own.items()
-            for other, others in earlier.items()
-        }
-        if any(shared.values()):
-            links[name] = max(shared, key=shared.__getitem__)
+        shared = Counter[Link]()
+        for (column, values), (other, others) in product(own.items(), earlier.items()):
+            shared[column, *other] = len(values & others) * (3 if column == other[1] else 1)
+        links[name] = [link for link, _ in (+shared).most_common(_MOST_LINKS)]
         earlier |= {(name, column): values for column, values in own.items()}
     return links
 
 
-def _joining_rows(
-    case: Inputs, name: str, link: tuple[Hashable, Column] | None, random: RandomState
-) -> Indices:
+def _joining_rows(case: Inputs, name: str, links: list[Link], random: RandomState) -> Indices:
     table = case.frames[name].table
     rows = random.permutation(len(table))
-    if link is None or len(table) <= _MOST_ROWS:
-        return np.sort(rows[:_MOST_ROWS])
-    column, (other, its_column) = link
-    joins = table[column].isin(case.frames[other].table[its_column].dropna()).to_numpy()[rows]
-    return np.sort(np.append(rows[joins][:_MOST_JOINED], rows[~joins][:_STRAYS]))
+    chosen = [rows[: _STRAYS if links and len(table) > _MOST_ROWS else _MOST_ROWS]]
+    for column, other, its_column in links:
+        joins = table[column].isin(case.frames[other].table[its_column].dropna()).to_numpy()
+        chosen.append(rows[joins[rows]][:_MOST_ROWS])
+    return np.unique(np.concatenate(chosen))

@@ -75,7 +75,7 @@ class PairRun:
         if outcome.excuse:
             return replace(outcome, status="not_compared")
         if outcome.status in ("mismatch", "python_error") and (doubt := doubt_of_r(reply)):
-            return replace(outcome, status="not_compared", detail=doubt)
+            return replace(outcome, status="not_compared", detail=doubt, raised="")
         if outcome.raised:
             return replace(outcome, detail=f"R answers, but {outcome.detail}")
         return outcome

@@ -44,15 +44,17 @@ class RRandom:
     ) -> NDArray[Any]:
         """Items of `x`. A number stands for 1 to `x`, as in R, so subtract 1 to index rows."""
         items = None if isinstance(x, numbers.Real) else np.asarray(x)
-        if items is not None and (items.ndim != 1 or not len(items)):
+        if items is not None and items.ndim != 1:
             raise InputError(
                 f"x must be a number or a vector of items; its shape is {items.shape}."
             )
-        n = checks.as_whole(x, "x", 1, _MOST) if items is None else len(items)
+        n = checks.as_whole(x, "x", 0, _MOST) if items is None else len(items)
         size = n if size is None else checks.as_whole(size, "size", 0, _MOST)
         weights = None if prob is None else _parameter(prob, "prob", low=0)
         if weights is not None and (len(weights) != n or not weights.any()):
             raise InputError(f"prob must have {checks.count(n, 'value')}, and one above 0.")
+        if size and not n:
+            raise InputError("x is empty.")
         if not replace and size > (most := n if weights is None else np.count_nonzero(weights)):
             raise InputError(f"Without replace=True, size can be at most {most:,}; got {size:,}.")
         if weights is None:
