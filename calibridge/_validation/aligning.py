@@ -11,6 +11,7 @@ import pandas as pd
 from calibridge._numerics.arrays import Indices
 from calibridge._rows.checks import count
 from calibridge._validation.answers import Answer
+from calibridge._validation.criteria import Criteria
 from calibridge._validation.crossing import NA, label_text, roughly
 from calibridge._validation.labels import Texts, as_numbers, labels_alike, texts_alike
 from calibridge._validation.model_terms import in_rs_names, look_like_terms
@@ -22,10 +23,32 @@ class UnlikeError(Exception):
     """The answers differ in something other than their values."""
 
 
-def by_label(
-    ours: Answer, theirs: Answer, path: str, *, ordered: bool, are_terms: bool
-) -> tuple[Answer, Answer]:
+def unlike_forms(ours: Answer, theirs: Answer, path: str) -> UnlikeError:
+    def form(answer: Answer) -> str:
+        if answer.is_list:
+            names = f" with the names {_quoted(answer.names)}" * bool(answer.names)
+            return f"a list of {len(answer.content):,}{names}"
+        size = " by ".join(f"{length:,}" for length in answer.content.shape)
+        return {"0": "empty", "1": "one value"}.get(size, f"{size} values")
+
+    return UnlikeError(f"{path} is {form(ours)} in Python and {form(theirs)} in R.")
+
+
+def of_one_shape(ours: Answer, theirs: Answer) -> tuple[Answer, Answer]:
+    """A matrix meets a data frame by its columns, and with one column it is a vector."""
+    if theirs.columns and ours.names and ours.is_list:
+        return ours, theirs.by_column()
+    if not (ours.is_list or theirs.is_list):
+        if ours.content.shape[1:] == (1,) and theirs.content.ndim == 1:
+            return ours.by_column().content[0], theirs
+        if theirs.content.shape[1:] == (1,) and ours.content.ndim == 1:
+            return ours, theirs.by_column().content[0]
+    return ours, theirs
+
+
+def by_label(ours: Answer, theirs: Answer, at: Criteria) -> tuple[Answer, Answer]:
     """R's values in the order of Python's names. Mere row numbers are dropped."""
+    path, are_terms = at.path, theirs.least_size is not None
     if ours.names and theirs.names:
         names = tuple(map(str, ours.names))
         if not ours.is_loose and names != theirs.names and (are_terms or look_like_terms(names)):
@@ -36,7 +59,7 @@ def by_label(
         kept = np.flatnonzero(b.isin(a) | ~_are_empty_cells(theirs))
         if a.is_unique and b.is_unique and len(a) == len(kept) and a.isin(b).all():
             order = b.get_indexer(a)
-            if ordered and (np.diff(order) < 0).any():
+            if at.ordered and (np.diff(order) < 0).any():
                 raise UnlikeError(f"{path} has {in_both(names, theirs.names, 'the order')}.")
             theirs = theirs.take(order)
             return replace(ours, names=theirs.names), theirs
@@ -112,15 +135,15 @@ def in_one_form(ours: Texts, theirs: Texts, path: str) -> tuple[Any, Any]:
     raise UnlikeError(f"{path} is text in {sides[0]} and numbers in {sides[1]}.")
 
 
-def quoted(labels: Sequence[Any] | Texts) -> str:
+def _quoted(labels: Sequence[Any] | Texts) -> str:
     more = f" and {len(labels) - _MOST_NAMED:,} more" * (len(labels) > _MOST_NAMED)
     return ", ".join(f'"{label}"' for label in labels[:_MOST_NAMED]) + more
 
 
 def in_both(ours: Sequence[Any], theirs: Sequence[Any], what: str) -> str:
-    return f"{what} {quoted(ours)} in Python, and {quoted(theirs)} in R"
+    return f"{what} {_quoted(ours)} in Python, and {_quoted(theirs)} in R"
 
 
 def _only_in(ours: Sequence[Any] | Texts, theirs: Sequence[Any] | Texts) -> str:
     sides = {"Python": ours, "R": theirs}
-    return ", and ".join(f"has {quoted(own)} only in {s}" for s, own in sides.items() if len(own))
+    return ", and ".join(f"has {_quoted(own)} only in {s}" for s, own in sides.items() if len(own))

@@ -29,7 +29,7 @@ Link = tuple[Hashable, str, Hashable]
 
 
 def awkward_cases(
-    given: Inputs, number: int, min_rows: int = 0, *, as_in_version_1: bool = False
+    given: Inputs, number: int, min_rows: int = 0, record_version: int | None = None
 ) -> Iterator[Inputs]:
     """Records of version 1 drew their scores from NumPy's ``default_rng``."""
     links = _links(given)
@@ -38,7 +38,7 @@ def awkward_cases(
         if given.lead:
             case = _awkward_lead(given, random, kind, min_rows)
         else:
-            drawn = np.random.default_rng(seed) if as_in_version_1 else random
+            drawn = np.random.default_rng(seed) if record_version == 1 else random
             case = replace(given, vectors=_awkward_scores(drawn, seed, min_rows))
         for name in (name for name in given.frames if name != given.lead):
             rows = _joining_rows(case, name, links[name], random)

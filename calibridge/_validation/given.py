@@ -1,8 +1,8 @@
 """The user's table, as the inputs of the comparisons."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from calibridge._tables.columns import column_of, select_columns
 from calibridge._tables.loading import Table, file_of, load_table
 from calibridge._tables.spambase import load_spambase
 from calibridge._validation.inputs import Constant, Frame, Inputs
-from calibridge._validation.named_inputs import as_frame
+from calibridge._validation.named_inputs import as_frame, read_input
 
 NAME_THE_COLUMNS = "Name the columns with outcome and score (--outcome, --score)."
 
@@ -31,7 +31,7 @@ class Given:
     by_score: dict[str, Inputs]
     file: FilePath | None
     #: What the option ``inputs`` gives.
-    further: dict[str, Frame | Constant] = field(default_factory=dict)
+    further: dict[str, Frame | Constant]
 
     @classmethod
     def read(
@@ -40,15 +40,20 @@ class Given:
         outcome: str | None,
         scores: list[str],
         is_whole: bool,
+        inputs: Mapping[str, Any] | None = None,
         **reading: Any,
     ) -> "Given":
         """With `is_whole`, every column is read, and none need be named."""
+        further = {name: read_input(name, value) for name, value in (inputs or {}).items()}
         if data is None:
             if outcome or scores:
                 raise InputError(
                     "outcome and score name the columns of a table, but none was given."
                 )
+            if any(isinstance(one, Frame) for one in further.values()):
+                return cls(pd.DataFrame(), None, {}, None, further)
             data, outcome, scores = _spambase_scores(), "spam", ["logistic"]
+        is_whole |= bool(further and not scores)
         if (outcome is None) != (not scores) or not (scores or is_whole):
             raise InputError(NAME_THE_COLUMNS + " A pair that uses data needs neither." * is_whole)
         file = file_of(data)
@@ -62,14 +67,14 @@ class Given:
                 raise InputError(f"{option} is for outcome and score, and neither is named.")
             if data.empty:
                 raise InputError("The table has no rows.")
-            return cls(data, None, {}, file)
+            return cls(data, None, {}, file, further)
         columns = select_columns(data, outcome=outcome, scores=scores, **reading)
         obs = columns.sampling.events.astype(float)
         by_score = {
             name: Inputs({"obs": obs, "scores": values}).keyed()
             for name, values in columns.scores.items()
         }
-        return cls(columns.table, outcome, by_score, file)
+        return cls(columns.table, outcome, by_score, file, further)
 
     @cached_property
     def whole(self) -> Inputs:
@@ -95,7 +100,10 @@ class Given:
         return replace(self.whole, vectors=vectors, behind_vectors=behind).keyed()
 
     @property
-    def vectors_sha256(self) -> str:
+    def sha256(self) -> str:
+        """Of the outcomes and scores, or else of the table. Empty if there is none."""
+        if not self.by_score:
+            return "" if self.table.empty else self.whole.key
         columns = [inputs.vectors for inputs in self.by_score.values()]
         both = [columns[0]["obs"], *(vectors["scores"] for vectors in columns)]
         return checksum(np.array(both, dtype="<f8").tobytes())

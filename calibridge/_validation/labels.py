@@ -35,7 +35,7 @@ def labels_alike(ours: Sequence[Any], theirs: Sequence[Any]) -> tuple[pd.Index, 
     if first is None or second is None:
         a, b = texts_alike(a, b)
         return pd.Index(a), pd.Index(b)
-    if "%" in a[0] + b[0]:  # R keeps seven digits of a percentage
+    if "%" in "".join([*a[:1], *b[:1]]):  # R keeps seven digits of a percentage
         first, second = rounded(first, 7), rounded(second, 7)
     return pd.Index(first), pd.Index(second)
 

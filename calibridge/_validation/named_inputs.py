@@ -33,10 +33,10 @@ def as_named(inputs: Any) -> dict[str, Any]:
 
 
 def files_of(inputs: Mapping[str, Any]) -> list[FilePath]:
-    return [file for value in inputs.values() if is_table(value) and (file := file_of(value))]
+    return [file for value in inputs.values() if _is_table(value) and (file := file_of(value))]
 
 
-def is_table(value: Any) -> bool:
+def _is_table(value: Any) -> bool:
     if isinstance(value, str):
         return names_a_table(value)
     if isinstance(value, Mapping):
@@ -46,7 +46,7 @@ def is_table(value: Any) -> bool:
 
 def read_input(name: str, value: Any) -> Frame | Constant:
     with errors_about(f"The input {name}"):
-        if not is_table(value):
+        if not _is_table(value):
             return _as_constant(value)
         table = load_table(value, [], [], keep_others=True, keep_types=True)
         return as_frame(table, is_from_file=file_of(value) is not None)

@@ -17,7 +17,7 @@ from calibridge._numerics.arrays import Floats
 from calibridge._report.document import listing
 from calibridge._rows import checks
 from calibridge._validation.catalogue import EXACT, SOLVED
-from calibridge._validation.matching import Criteria
+from calibridge._validation.criteria import Criteria
 
 #: For the user's own functions, which may or may not iterate. R's all.equal asks about as much.
 _OWN = 1e-8

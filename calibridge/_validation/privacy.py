@@ -4,7 +4,10 @@ A value that many rows share, such as a sex or a site, points to nobody. The oth
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,7 +19,8 @@ FEWEST_SHARING = 5
 WITHHELD = "***"
 #: A name, an ID, a date, an address or a number.
 _WORD = re.compile(r"\w(?:[\w.@+-]*\w)?")
-#: Shorter words and whole numbers turn up in any sentence, as counts and positions.
+_CODE = (".r", ".rprofile")
+#: Unless they are labels, shorter words and smaller whole numbers are taken for prose and counts.
 _SHORTEST_WORD, _SMALLEST_NUMBER = 3, 1000
 #: Text of more words than this is prose, whose common words are nobody's.
 _LONGEST_LABEL = 4
@@ -47,25 +51,23 @@ def _rare(column: pd.Series) -> pd.Index:
 class RareValues:
     """Those of the user's tables."""
 
-    def __init__(self, tables: Iterable[pd.DataFrame], *, quotes_too: bool) -> None:
-        """With `quotes_too`, R has read rows of its own, so that any quoted text may be one's."""
-        self._quotes_too = quotes_too
+    def __init__(self, given: Iterable[Inputs], read_by_r: Iterable[Path]) -> None:
+        # If R has read rows of its own, any label or text may be from one of them.
+        self._quotes_too = any(not file.name.lower().endswith(_CODE) for file in read_by_r)
         self._words, public, numbers = set[str](), set[str](), [np.empty(0)]
-        for name, column in (item for table in tables for item in table.items()):
+        frames = {frame for inputs in given for frame in inputs.frames.values()}
+        for name, column in (item for frame in frames for item in frame.table.items()):
             public |= _words([str(name)])
             if pd.api.types.is_numeric_dtype(rare := _rare(column)):
                 numbers.append(abs(rare.to_numpy(float)))
                 continue
-            texts = pd.Series(map(label_text, rare.tolist()), dtype=object)
+            texts = [label_text(value) for value in rare.tolist()]
             self._words |= _words(texts)
-            prose = texts[texts.str.count(" ") >= _LONGEST_LABEL]
-            uses = pd.Series([word for text in prose for word in _words([text])]).value_counts()
-            public |= set(uses.index[uses >= FEWEST_SHARING])
-        self._words = {word for word in self._words - public if len(word) >= _SHORTEST_WORD}
-        found = np.concatenate(numbers)
-        self._numbers = pd.Index(
-            found[(found > np.floor(found)) | (found >= _SMALLEST_NUMBER)]
-        ).unique()
+            prose = (text for text in texts if text.count(" ") >= _LONGEST_LABEL)
+            uses = Counter(word for text in prose for word in _words([text]))
+            public |= {word for word, rows in uses.items() if rows >= FEWEST_SHARING}
+        self._words -= public
+        self._numbers = pd.Index(np.concatenate(numbers)).unique()
 
     def withheld_from(
         self, checks: pd.DataFrame, cases: pd.DataFrame | None
@@ -81,21 +83,26 @@ class RareValues:
         checks.loc[is_private, numbers] = np.nan
         return checks, cases
 
-    def _has(self, number: float) -> bool:
-        return abs(number) in self._numbers
+    def _has(self, number: float, *, is_label: bool = False) -> bool:
+        is_telling = is_label or number % 1 > 0 or abs(number) >= _SMALLEST_NUMBER
+        return is_telling and abs(number) in self._numbers
 
     def _taken_from(self, text: str) -> str:
-        def shown(found: re.Match[str]) -> str:
-            word = found[0]
-            parts = {word.casefold(), *re.split(r"[._]", word.casefold())}
-            is_number = re.fullmatch(r"\d+(\.\d+)?(e[-+]\d+)?", word)
-            return (
-                WITHHELD if parts & self._words or (is_number and self._has(float(word))) else word
-            )
+        """Every second piece between quotation marks is a label or a value."""
+        pieces = text.split('"')
+        for i, piece in enumerate(pieces):
+            is_label = i % 2 == 1
+            shown = _WORD.sub(partial(self._shown, is_label), piece)
+            pieces[i] = WITHHELD if is_label and self._quotes_too else shown
+        return '"'.join(pieces)
 
-        return _WORD.sub(
-            shown, re.sub('"[^"]*"', f'"{WITHHELD}"', text) if self._quotes_too else text
-        )
+    def _shown(self, is_label: bool, found: re.Match[str]) -> str:
+        word = found[0].casefold()
+        parts = {word, *re.split(r"[._]", word)} & self._words
+        if any(is_label or len(part) >= _SHORTEST_WORD for part in parts):
+            return WITHHELD
+        is_number = re.fullmatch(r"[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?", word)
+        return WITHHELD if is_number and self._has(float(word), is_label=is_label) else found[0]
 
 
 def _words(texts: Iterable[str]) -> set[str]:

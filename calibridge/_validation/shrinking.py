@@ -89,21 +89,18 @@ def _stand_ins(case: Inputs) -> dict[Any, Any]:
     numbers = sorted(value for value in real if isinstance(value, int | float))
     texts = sorted(value for value in real if isinstance(value, str))
     times = sorted((value for value in real if isinstance(value, pd.Timestamp)), key=str)
-    width = len(str(len(texts)))
-    return {
-        **{number: rank for rank, number in enumerate(numbers, 1)},
-        **{text: f"v{rank:0{width}}" for rank, text in enumerate(texts, 1)},
-        **{
-            t: pd.Timestamp(2001, 1, 1, tzinfo=t.tz) + pd.Timedelta(i, "D")
-            for i, t in enumerate(times)
-        },
-    }
+    stand_ins: dict[Any, Any] = {number: rank for rank, number in enumerate(numbers, 1)}
+    for rank, text in enumerate(texts, 1):
+        stand_ins[text] = "v" + str(rank).zfill(len(str(len(texts))))
+    for rank, moment in enumerate(times):
+        stand_ins[moment] = pd.Timestamp("2001-01-01", tz=moment.tz) + pd.Timedelta(days=rank)
+    return stand_ins
 
 
 def _values_of(column: pd.Series) -> list[Any]:
     is_factor = isinstance(column.dtype, pd.CategoricalDtype)
     values = (column.cat.categories if is_factor else column.dropna()).tolist()
-    return [] if values and isinstance(values[0], bool) else values
+    return [(value,) if isinstance(value, bool) else value for value in values]  # True is not 1
 
 
 def _disguised(stand_ins: dict[Any, Any], case: Inputs) -> Iterator[Inputs]:
@@ -113,14 +110,10 @@ def _disguised(stand_ins: dict[Any, Any], case: Inputs) -> Iterator[Inputs]:
         columns = {name: frame.table[name] for name in names if name in frame.table}
         return frame.with_columns({name: _made_up(c, stand_ins) for name, c in columns.items()})
 
-    can_be: dict[Hashable, bool] = {}
-    for name, column in (item for frame in case.frames.values() for item in frame.table.items()):
-        values = _values_of(column)
-        if name not in (*case.made_up, *case.behind_vectors) and (values or column.isna().all()):
-            can_be[name] = can_be.get(name, True) and all(value in stand_ins for value in values)
-        else:
-            can_be[name] = False
-    left = [name for name in can_be if can_be[name]]
+    columns = [item for frame in case.frames.values() for item in frame.table.items()]
+    fixed = {name for name, cells in columns if not stand_ins.keys() >= set(_values_of(cells))}
+    fixed |= {*case.made_up, *case.behind_vectors}
+    left = list(dict.fromkeys(name for name, _ in columns if name not in fixed))
     for names in [left] * (len(left) > 1) + [[name] for name in left]:
         frames = {name: in_frame(frame, names) for name, frame in case.frames.items()}
         yield replace(case.with_frames(frames), made_up=case.made_up | set(names))

@@ -27,7 +27,7 @@ from calibridge._validation.findings import ValidationSettings
 from calibridge._validation.given import Given, file_hashes
 from calibridge._validation.hunt import GENERATED, hunt
 from calibridge._validation.judging import UNDEFINED
-from calibridge._validation.named_inputs import as_named, files_of, is_table, read_input
+from calibridge._validation.named_inputs import as_named, files_of
 from calibridge._validation.outcome import COMPARED
 from calibridge._validation.pairs import Port, as_ports
 from calibridge._validation.port_files import port_hashes, shown
@@ -149,14 +149,8 @@ def validate(
         check_not_input(record, *data_files, *sources, *python_source)
     with recorded_cautions() as notes, ExitStack() as running:
         reading = {"pos_label": pos_label, "drop_missing": drop_missing}
-        further = {name: read_input(name, value) for name, value in named.items()}
-        if data is None and not (outcome or scores) and any(map(is_table, named.values())):
-            given = Given(pd.DataFrame(), None, {}, None, further)
-        else:
-            is_whole = any(_may_use_table(port, named) for port in ports) or bool(
-                named and not scores
-            )
-            given = replace(Given.read(data, outcome, scores, is_whole, **reading), further=further)
+        is_whole = any(_may_use_table(port, named) for port in ports)
+        given = Given.read(data, outcome, scores, is_whole, named, **reading)
         if replay is None:
             session = RSession(reference_sources() if is_bundled else sources, timeout, packages)
             r = RSide.live(running.enter_context(session), keeps=record is not None)
@@ -176,11 +170,7 @@ def validate(
         outcome=given.outcome,
         score=tuple(given.by_score),
         rows=len(given.table),
-        data_sha256=given.vectors_sha256
-        if given.by_score
-        else given.whole.key
-        if len(given.table)
-        else "",
+        data_sha256=given.sha256,
         r_source={str(path): checksum(path.read_bytes()) for path in sources},
         density=density,
         timeout=timeout,
@@ -196,7 +186,7 @@ def validate(
         record=None if record is None else os.fspath(record),
         replay=None if replay is None else os.fspath(replay),
         not_replayed=tuple(known for known in r.recorded_pairs if known not in python_names),
-        inputs={name: given.with_further(NO_INPUTS, [name]).key for name in further},
+        inputs={name: given.with_further(NO_INPUTS, [name]).key for name in named},
         r_files=file_hashes(map(shown, r_files)),
         record_rows=record_rows,
     )
@@ -206,11 +196,7 @@ def validate(
     hunted = pd.DataFrame(tallies) if tallies else None
     result = ValidationResult(settings, texts(notes), pd.DataFrame(rows), hunted, unchecked)
     if not record_rows:
-        tables = {id(frame): frame.table for task in tasks for frame in task.inputs.frames.values()}
-        reads_rows = any(
-            file.suffix.lower() != ".r" and file.name != ".Rprofile" for file in r_files
-        )
-        private = RareValues(tables.values(), quotes_too=reads_rows)
+        private = RareValues((task.inputs for task in tasks), r_files)
         result = replace(result, without_rows=private.withheld_from(result.checks, hunted))
     if record is not None:
         if not result.passed and Path(record).exists():
@@ -237,18 +223,14 @@ def _run(
         raise InputError(f"Nothing was compared. {r.objection or _why_nothing(rows, r)}")
     tallies = []
     for task in to_hunt(tasks, rows) if cases else ():
-        drawn = awkward_cases(
-            task.inputs, cases, task.min_rows, as_in_version_1=r.format_version == 1
-        )
+        drawn = awkward_cases(task.inputs, cases, task.min_rows, r.format_version)
         counted = progress(drawn, total=cases, desc="Cases")
         with warnings.catch_warnings(action="ignore"):  # a port has much to say of such inputs
             found, tally = hunt(task, counted, r.session, may_show_rows=may_show_rows)
         rows.append(task.row(found) | {"score": GENERATED})
         tallies.append({"quantity": task.quantity} | tally)
     if cases and not tallies and r.session:
-        raise InputError(
-            "cases needs a pair of rows, or a chapter function of outcomes and scores."
-        )
+        raise InputError("cases needs a pair that takes rows, or a chapter function that does.")
     return rows, tallies
 
 

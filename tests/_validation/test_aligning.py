@@ -1,7 +1,6 @@
 """Tables as answers."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import calibridge as cb

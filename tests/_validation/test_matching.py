@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from calibridge._validation.answers import from_r
-from calibridge._validation.matching import Criteria, compare
+from calibridge._validation.criteria import Criteria
+from calibridge._validation.matching import compare
 from calibridge._validation.python_answers import from_python
 
 

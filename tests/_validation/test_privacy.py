@@ -72,6 +72,14 @@ def test_a_failure_shows_rows_only_with_consent(record_rows):
 
 
 @pytest.mark.r
+def test_a_short_id_is_withheld_where_it_labels_a_row():
+    table = pd.DataFrame({"id": range(1, 41), "ill": [0, 1] * 20})
+    wrong = cb.Pair(lambda data: data.assign(ill=data.ill.mask(data.id == 17, 1)), keys="id")
+    shown = repr(cb.validate(table, pairs={"data": wrong}))
+    assert 'result$ill["id = ***"] is 1.0 in Python and 0.0 in R.' in shown
+
+
+@pytest.mark.r
 def test_a_failing_case_is_shown_with_made_up_values():
     table = PATIENTS.astype({"name": "category"})
     pairs = {

@@ -10,7 +10,7 @@ WIDE = np.arange(1, 1001) % 13 + 0.5
 CALLS = {
     "sample(10)": lambda r: r.sample(10),
     "sample(1, 3, TRUE)": lambda r: r.sample(1, 3, True),
-    "sample(0, replace = TRUE)": lambda r: r.sample(0, replace=True),
+    "sample(numeric(), replace = TRUE)": lambda r: r.sample([], replace=True),
     "sample(5, 0)": lambda r: r.sample(5, 0),
     "sample(c(2.5, 7, 9), 2)": lambda r: r.sample([2.5, 7, 9], 2),
     "sample(65537, 5000, replace = TRUE)": lambda r: r.sample(65537, 5000, replace=True),
