@@ -30,7 +30,9 @@ class Answer:
     is_null: bool = False
     #: In R, which test or model it is. In Python, the one that an adapter took its fields from.
     whole: Any = None
-    #: In R, the fields that a pair did not ask for. In Python, the columns that were an index.
+    #: Why that test or model has nothing to estimate, if it has not.
+    doubt: str = ""
+    #: The fields of R's that a pair did not ask for.
     others: Sequence[str] = ()
     #: In a test or a model of R's: for each value, the least size that its gap is a share of.
     least_size: Any = None
@@ -87,6 +89,10 @@ class Answer:
         elif self.content.dtype.kind == "f":
             yield self
 
+    def doubts(self) -> list[str]:
+        inner = [doubt for part in self.content for doubt in part.doubts()] if self.is_list else []
+        return [self.doubt] if self.doubt else inner
+
     def shapes(self) -> list[tuple[int, ...]]:
         return [array.content.shape for array in self.arrays()]
 
@@ -108,10 +114,14 @@ def from_r(described: dict[str, Any], row_names: Sequence[str] = ()) -> Answer:
     names = tuple(described.get("names", ()))
     if "items" in described:
         rows = tuple(described.get("row_names", ()))
-        about = [described.get(key, [""])[0] for key in ("result", "method", "level")]
+        about = ("result", "method", "level", "doubt")
+        kind, method, level, doubt = (described.get(key, [""])[0] for key in about)
         items = [from_r(item, rows) for item in described["items"]]
-        whole = InR(*about) if about[0] else None
-        return Answer(items, names, whole=whole, others=tuple(described.get("others", ())))
+        found = Answer(items, names, doubt=doubt, others=tuple(described.get("others", ())))
+        if kind:
+            numbers = {name: part.numbers() for name, part in found.fields.items()}
+            found.whole = InR(kind, method, level, numbers)
+        return found
     kind = "text" if "text" in described else "numbers"
     values = np.array(described[kind], dtype=str if kind == "text" else float)
     return Answer(

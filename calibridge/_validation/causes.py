@@ -55,6 +55,8 @@ def _is_yates(found: _Evidence) -> bool:
 
 
 def _has_other_signs(found: _Evidence) -> bool:
+    if "Fisher's Exact" in found.method:
+        return "estimate" in found.differing
     ours, theirs = found.both("statistic")
     return (
         "statistic" in found.differing
@@ -84,12 +86,10 @@ def _has_other_sums(found: _Evidence) -> bool:
 
 _MODELS = ("lm", "glm", "coxph")
 #: R's kinds of result, the sign of a cause, and its words.
-_CAUSES: list[tuple[tuple[str, ...], Callable[[_Evidence], bool], str]] = [
+_CAUSES: list[tuple[tuple[str, ...], Callable[[_Evidence], Any], str]] = [
     (
-        ("test", "anova", "survdiff", *_MODELS),
-        lambda found: any(
-            np.isnan(a).all() > np.isnan(b).all() for a, b in map(found.both, found.differing)
-        ),
+        ("test", "survdiff"),
+        lambda found: any(np.isnan(found.both(name)[0]).all() for name in found.differing),
         "Python's result is missing, as when a row has a missing value: R leaves such rows out.",
     ),
     (
@@ -118,7 +118,7 @@ _CAUSES: list[tuple[tuple[str, ...], Callable[[_Evidence], bool], str]] = [
     (
         ("test", *_MODELS),
         _has_other_signs,
-        "The signs are opposite, as when the groups or the outcomes are in the other order.",
+        "The effects are opposite, as when the groups or the outcomes are in the other order.",
     ),
     (
         _MODELS,
@@ -142,9 +142,42 @@ _CAUSES: list[tuple[tuple[str, ...], Callable[[_Evidence], bool], str]] = [
         "R takes this family's p-values from Student's t: give statsmodels' fit use_t=True.",
     ),
     (
+        ("glm",),
+        lambda found: (
+            "df.residual" in found.differing
+            and found.differing.isdisjoint({"estimate"})
+            and np.any(getattr(found.model, "freq_weights", 1) != 1)
+        ),
+        "R's weights are statsmodels' var_weights, and not its freq_weights.",
+    ),
+    (
+        ("glm",),
+        lambda found: type(found.model).__name__ == "Probit" and "estimate" not in found.differing,
+        "Probit takes its errors from the observed information, and R and GLM from the expected.",
+    ),
+    (
+        ("lm",),
+        lambda found: (
+            "r.squared" in found.differing and found.differing.isdisjoint({"estimate", "sigma"})
+        ),
+        "With no intercept in the formula, R's R-squared is about 0 and not about the mean.",
+    ),
+    (
         ("coxph",),
-        lambda found: {found.method, found.model.ties} == {"efron", "breslow"},
-        "R's default for tied times is Efron's, and statsmodels' is Breslow's: set ties=\"efron\".",
+        lambda found: (found.method, found.model.ties) == ("efron", "breslow"),
+        "R's default for tied times is Efron's, and statsmodels' is Breslow's: set ties='efron'.",
+    ),
+    (
+        ("coxph",),
+        lambda found: (found.method, found.model.ties) == ("breslow", "efron"),
+        "R's model has Breslow's method for tied times, and Python's has Efron's.",
+    ),
+    (
+        ("coxph",),
+        lambda found: (
+            found.model.entry is not None and np.isin(found.model.entry, found.model.endog).any()
+        ),
+        "statsmodels counts a row as at risk at its entry time, and R only after it.",
     ),
     (
         ("anova",),

@@ -26,11 +26,6 @@ _OWN_NAMES = ". If its arguments have names of their own, give the call in pairs
 _FEWEST_SCORES = 10
 #: Warnings about what a definition gives, which R follows too.
 _OF_THE_DEFINITION = ("ends_counted", "grid_misses", "heavy_ties", "loess_strays")
-#: In R's warnings: its solver gave up, or what it was asked for does not exist.
-_SIGNS_OF_DOUBT = (
-    *("did not converge", "pseudoinverse", "may be infinite"),
-    *("essentially perfect fit", "There is nothing to estimate"),
-)
 Fields = dict[str, Floats]
 
 
@@ -128,8 +123,9 @@ def python_side(check: Check) -> tuple[Fields, str]:
 
 
 def doubt_of_r(reply: dict[str, Any]) -> str:
-    warned = reply.get("warnings", ())
-    said = [text for text in warned if any(sign in text for sign in _SIGNS_OF_DOUBT)]
+    """R's own word that its solver gave up."""
+    signs = ("did not converge", "pseudoinverse")
+    said = [text for text in reply.get("warnings", ()) if any(sign in text for sign in signs)]
     return f"R warned: {said[0]}" if said else ""
 
 

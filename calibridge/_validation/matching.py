@@ -13,12 +13,13 @@ from calibridge._validation.answers import Answer
 from calibridge._validation.causes import known_causes
 from calibridge._validation.criteria import Criteria
 from calibridge._validation.matching_values import are_whole, compare_values
-from calibridge._validation.outcome import NO_VALUES, Outcome
+from calibridge._validation.outcome import NO_VALUES, Outcome, nothing_to_estimate
 from calibridge._validation.whole_results import ITERATED, least_sizes
 
 #: Each array's name in R and its outcome, which is None if neither side holds a value there.
 Parts = Iterator[tuple[str, Outcome | None]]
 _MOST_EXPLAINED, _MOST_LISTED = 3, 100
+_REORDERED = "The rows are the same, in another order. If that is no fault, give cb.Pair(keys=)."
 _NO_ADAPTER = " To compare parts of a test or a model, name them with cb.Pair(fields=)."
 #: A test's fields that only say what was asked for.
 _NO_RESULTS = ("alternative", "method", "data.name", "null.value", "exact", "data")
@@ -29,7 +30,10 @@ def compare(ours: Answer, theirs: Answer, criteria: Criteria) -> Outcome:
         criteria = replace(criteria, set_by="own")  # there is nothing else that it could be for
     walk = _Walk()
     found = list(walk.through(ours, theirs, criteria))
-    if wrong := [(path, one) for path, one in found if one and one.status == "mismatch"]:
+    if wrong := [(path, one) for path, one in found if one and _differs(one)]:
+        if (ours.rows or 0) > 1 and not criteria.keys:
+            by_first = compare(ours, theirs, replace(criteria, keys=(ours.names[0],)))
+            walk.causes += [_REORDERED] * (by_first.status == "pass")
         return _failure(wrong, list(dict.fromkeys(walk.causes)))
     if not (outcomes := [outcome for _, outcome in found if outcome]):
         return Outcome("not_compared", NO_VALUES)
@@ -42,6 +46,10 @@ def compare(ours: Answer, theirs: Answer, criteria: Criteria) -> Outcome:
     if blank := [path for path, outcome in found if not outcome]:
         walk.notes.append(f"Empty or missing on both sides: {', '.join(blank)}.")
     return replace(Outcome.worst_of(outcomes), detail=" ".join(dict.fromkeys(walk.notes)))
+
+
+def _differs(outcome: Outcome | None) -> bool:
+    return outcome is not None and outcome.status == "mismatch"
 
 
 def _failure(wrong: list[tuple[str, Outcome]], causes: list[str]) -> Outcome:
@@ -59,7 +67,8 @@ def _failure(wrong: list[tuple[str, Outcome]], causes: list[str]) -> Outcome:
         said += [f"What differs: {listing(parts)}."]
     of_numbers = [outcome for _, outcome in wrong if outcome.worst]
     worst = max(of_numbers, key=lambda of: of.gap / (of.tolerance or 1e-16), default=wrong[0][1])
-    return replace(worst, detail=" ".join(causes + said))
+    longest = max(outcome.values for _, outcome in wrong)
+    return replace(worst, detail=" ".join(causes + said), values=longest)
 
 
 @dataclass
@@ -79,11 +88,18 @@ class _Walk:
             self.notes.append(f"Not among the pair's fields: {', '.join(theirs.others)}.")
         if at.by_column:
             self.names |= at.by_column.keys() & [*(theirs.names or ours.names), *theirs.columns]
+        causes = len(self.causes)
         try:
-            yield from (self._of_plain if ours.whole is None else self._of_whole)(ours, theirs, at)
+            found = list(
+                (self._of_plain if ours.whole is None else self._of_whole)(ours, theirs, at)
+            )
         except UnlikeError as error:
             advice = _NO_ADAPTER * bool(theirs.whole and ours.whole is None and not theirs.others)
-            yield at.path, Outcome("mismatch", f"{error}{advice}", np.inf)
+            found = [(at.path, Outcome("mismatch", f"{error}{advice}", np.inf))]
+        if (doubt := ours.doubt or theirs.doubt) and any(_differs(one) for _, one in found):
+            del self.causes[causes:]
+            found = [(at.path, nothing_to_estimate(doubt))]
+        yield from found
 
     def _of_whole(self, ours: Answer, theirs: Answer, at: Criteria) -> Parts:
         """A test or a model, by the fields that both sides have."""
@@ -91,14 +107,14 @@ class _Walk:
         second = {name: part for name, part in theirs.fields.items() if not part.is_null}
         if not (shared := [name for name in second if name in first]):
             raise aligning.unlike_forms(ours, theirs, at.path)
-        least = least_sizes({name: part.numbers() for name, part in second.items()})
+        least = least_sizes(theirs.whole.numbers)
         for name in shared:
             sizes = np.resize(least.get(name, 0), len(second[name].content))
             inner = replace(at.inside(name), ordered=False)  # patsy has its own order of terms
             for path, found in self.through(
                 first[name], replace(second[name], least_size=sizes), inner
             ):
-                differing |= {name} if found and found.status == "mismatch" else set()
+                differing |= {name} if _differs(found) else set()
                 yield path, found
         self.causes += known_causes(ours, theirs, differing) if differing else []
         for side, names in {"R": second, "Python": first}.items():
@@ -108,9 +124,8 @@ class _Walk:
     def _of_plain(self, ours: Answer, theirs: Answer, at: Criteria) -> Parts:
         ours, theirs = aligning.of_one_shape(ours, theirs)
         if (rows := ours.rows) is not None and theirs.rows is not None:
-            keys = at.keys or (() if at.ordered else ours.others)
-            if keys and all(key in ours.names and key in theirs.names for key in keys):
-                ours, theirs, row_name = aligning.by_key(ours, theirs, keys, at.path)
+            if at.keys and all(key in ours.names and key in theirs.names for key in at.keys):
+                ours, theirs, row_name = aligning.by_key(ours, theirs, at.keys, at.path)
                 at, self.has_keys = replace(at, row_name=row_name), True
             elif rows != theirs.rows and not theirs.is_table:
                 sizes = f"{count(rows, 'row')} in Python and {theirs.rows:,} in R"

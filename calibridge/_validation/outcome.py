@@ -82,6 +82,10 @@ def judge_numbers(
     )
 
 
+def nothing_to_estimate(why: str) -> Outcome:
+    return Outcome("not_compared", f"There is nothing to estimate: {why}.")
+
+
 def raised(error: BaseException, excuse: str = "") -> Outcome:
     kind = type(error).__name__
     return Outcome("python_error", f"Python raised {kind}: {error}", raised=kind, excuse=excuse)

@@ -18,11 +18,11 @@ from calibridge._validation.answers import Answer, from_r
 from calibridge._validation.inputs import Inputs
 from calibridge._validation.judging import SEED, doubt_of_r
 from calibridge._validation.matching import compare
-from calibridge._validation.outcome import Outcome, raised
+from calibridge._validation.outcome import Outcome, nothing_to_estimate, raised
 from calibridge._validation.pairs import Port
 from calibridge._validation.python_answers import from_python
 from calibridge._validation.r_side import NAMES_USED, Reply, RSide, without_answer
-from calibridge._validation.whole_results import NothingToEstimateError, picked
+from calibridge._validation.whole_results import picked
 from calibridge.chapter._data import borrowed_stream
 
 #: The warnings which say that the quantity does not exist on these rows.
@@ -76,6 +76,8 @@ class PairRun:
             return replace(outcome, status="not_compared")
         if outcome.status in ("mismatch", "python_error") and (doubt := doubt_of_r(reply)):
             return replace(outcome, status="not_compared", detail=doubt, raised="")
+        if outcome.raised and theirs.doubts():
+            return nothing_to_estimate(theirs.doubts()[0])
         if outcome.raised:
             return replace(outcome, detail=f"R answers, but {outcome.detail}")
         return outcome
@@ -143,8 +145,6 @@ def _as_answer(value: Any, theirs: Answer) -> Answer | Outcome:
     try:
         with np.errstate(all="ignore"):
             return from_python(value, theirs)
-    except NothingToEstimateError as error:
-        return Outcome("not_compared", f"There is nothing to estimate: {error}.")
     except Exception as error:  # a result works out some of its fields only when it is asked
         return replace(raised(error), detail=f"Python's answer cannot be compared: {error}")
 

@@ -13,7 +13,7 @@ from calibridge._tables.loading import load_table
 from calibridge._validation.answers import Answer
 from calibridge._validation.crossing import NA, label_text
 from calibridge._validation.labels import labels_alike
-from calibridge._validation.whole_results import fields_of
+from calibridge._validation.whole_results import NothingToEstimateError, fields_of
 
 _NOTHING = Answer([])
 
@@ -42,7 +42,10 @@ def from_python(value: Any, like: Answer = _NOTHING) -> Answer:
 def _as_whole(value: Any, like: Answer) -> Answer | None:
     if isinstance(value, Mapping | pd.Series) and len(value) == 1 and like.whole.kind == "survfit":
         (value,) = dict(value).values()  # R's curves for one group have no strata
-    fields = fields_of(value, like.whole)
+    try:
+        fields = fields_of(value, like.whole)
+    except NothingToEstimateError as error:
+        return Answer([], doubt=str(error))
     return None if fields is None else replace(from_python(fields), whole=value)
 
 
@@ -55,7 +58,7 @@ def _of_items(
     if names and like.fields and len(like.fields) == len(likes):
         ours, theirs = labels_alike(names, like.names)
         by_name = dict(zip(theirs, likes, strict=True))
-        likes = [by_name.get(name, _NOTHING) for name in ours]
+        likes = [by_name.get(name, likes[0]) for name in ours]  # the labels are judged later
     likes = [*likes, *[_NOTHING] * (len(items) - len(likes))]
     return Answer([from_python(*both) for both in zip(items, likes, strict=False)], names)
 
@@ -67,11 +70,14 @@ def _of_pandas(value: pd.Series | pd.DataFrame, like: Answer) -> Answer:
         if isinstance(value, pd.Series):
             value = value.to_frame(left[0] if value.name is None and left else value.name)
         moved = [level for level in value.index.names if level not in value]
-        return replace(from_python(value.reset_index(moved).reset_index(drop=True)), others=index)
+        return from_python(value.reset_index(moved).reset_index(drop=True))
     if isinstance(value, pd.Series) and like.columns and value.index.nlevels == 2:
         value = value.unstack()
     if isinstance(value, pd.DataFrame):
         columns = [column for _, column in value.items()]
+        is_bare = isinstance(value.columns, pd.RangeIndex) and value.columns.name is None
+        if is_bare and len(columns) == len(like.columns) and not like.is_table:  # as conf_int()
+            return _of_items(columns, tuple(like.columns), like)
         return _of_items(columns, tuple(map(label_text, value.columns)), like)
     has_no_labels = value.index.name is None and value.index.dtype.kind in "iu"
     is_counted = has_no_labels and value.index.equals(pd.RangeIndex(len(value)))

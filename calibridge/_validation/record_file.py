@@ -164,7 +164,7 @@ def _objection(content: dict[str, Any], code: RCode, files: list[Path], cases: i
         if source["sha256"] != _hash(path):
             return f"The R source {path} has changed since the record was made. Record again."
     for file, path in zip(content["r_files"], files, strict=True):
-        if not path.is_file():
+        if not (path.is_file() or path.name.startswith("*")):
             return (
                 f"The R code read {shown(path)}, which is not there. Put it back, or record again."
             )
@@ -176,7 +176,9 @@ def _objection(content: dict[str, Any], code: RCode, files: list[Path], cases: i
 
 
 def _hash(path: Path, prefix: bytes = b"") -> str:
-    """A checkout on Windows may have other line endings."""
+    """A checkout on Windows may have other line endings. A pattern stands for its files' names."""
+    if path.name.startswith("*"):
+        return checksum(prefix + repr(sorted(p.name for p in path.parent.glob(path.name))).encode())
     return checksum(prefix + path.read_bytes().replace(b"\r\n", b"\n"))
 
 

@@ -89,6 +89,7 @@ class RSession:
         #: Those that are there, of the packages which the reference can call.
         self.installed: list[str] = []
         self._opened: set[Path] = set()
+        self._listed: set[Path] = set()
         #: The arguments of each function that the sources define.
         self.functions: dict[str, list[str]] = {}
 
@@ -115,10 +116,15 @@ class RSession:
         return self._exchange((name, arguments), self._timeout if is_timed else _START_SECONDS)
 
     def files_read(self) -> list[Path]:
-        """Those that the sources and pairs have read by themselves, and not written."""
+        """Those that the sources and pairs have read by themselves, and not written.
+
+        If R found them by listing their folder, a pattern such as ``R/*.R`` comes with them.
+        """
         given = {whole.resolve() for whole in self._sources.values()}
         found = (path for path in self._opened - given if path.is_file())
-        return sorted(p for p in found if not self._started < p.stat().st_mtime <= time.time())
+        read = {path for path in found if not self._started < path.stat().st_mtime <= time.time()}
+        listed = (path for path in read if not self._listed.isdisjoint(path.parents))
+        return sorted(read | {path.with_name(f"*{path.suffix}") for path in listed})
 
     def _start(self) -> None:
         # A conda environment's R lies beside its Python, whether or not it is activated.
@@ -200,6 +206,7 @@ class RSession:
         if "what was used" in reply:
             used = reply.pop("what was used")
             self._opened.update(Path(file).resolve() for file in used["files"])
+            self._listed.update(Path(folder).resolve() for folder in used["folders"])
             self.versions |= {name: text for name, (text,) in used["packages"].items()}
         return reply
 

@@ -20,7 +20,7 @@ from calibridge._validation.r_side import RSide
 from calibridge._validation.shrinking import Comparison
 
 NO_INPUTS = Inputs().keyed()
-_SHOWN = ("status", "detail", "worst", "python", "r", "round_off")
+_SHOWN = ("status", "detail", "worst", "python", "r", "round_off", "values")
 
 
 @dataclass(frozen=True)

@@ -194,10 +194,11 @@ def validate(
     compared = {name for task in tasks if task.quantity in made for name in task.r_functions}
     unchecked = () if is_bundled else tuple(name for name in r.functions if name not in compared)
     hunted = pd.DataFrame(tallies) if tallies else None
+    sizes = [row.pop("values") for row in rows]
     result = ValidationResult(settings, texts(notes), pd.DataFrame(rows), hunted, unchecked)
     if not record_rows:
         private = RareValues((task.inputs for task in tasks), r_files)
-        result = replace(result, without_rows=private.withheld_from(result.checks, hunted))
+        result = replace(result, without_rows=private.withheld_from(result.checks, sizes, hunted))
     if record is not None:
         if not result.passed and Path(record).exists():
             return result

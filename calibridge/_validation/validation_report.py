@@ -191,9 +191,9 @@ def _both_values(row: Any) -> str:
 
 def _details(result: Findings) -> list[Section]:
     rows = result.checks.assign(label=_labels(result, result.checks))
-    wrong = rows[(rows["status"] == "mismatch") & (rows["worst"] != "")]
-    blocks: list[Any] = [f"{row.label}: {_both_values(row)}" for row in wrong.itertuples()]
-    explained = rows[(rows["detail"] != "") & (rows["status"] != "opinion")]
+    has_values = (rows["status"] == "mismatch") & (rows["worst"] != "")
+    blocks: list[Any] = [f"{r.label}: {_what_happened(r)}" for r in rows[has_values].itertuples()]
+    explained = rows[~has_values & (rows["detail"] != "") & (rows["status"] != "opinion")]
     for detail, same in explained.groupby("detail", sort=False):
         names = same["label"] if len(same) < 4 else _without_variants(result, same)
         blocks.append(f"{', '.join(names)}: {detail}")

@@ -26,9 +26,10 @@ class InR:
     """What an adapter is told of R's result."""
 
     kind: str
-    method: str = ""
+    method: str
     #: Of a test's interval.
-    level: float | None = None
+    level: float | None
+    numbers: Mapping[str, Floats]
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,11 @@ def _is_fit_of(model: str) -> Callable[[Any], bool]:
     return lambda fit: model in (cls.__name__ for cls in type(getattr(fit, "model", 0)).__mro__)
 
 
+_ODDS_RATIO = "the sample odds ratio"
 #: By a pattern in the name of R's test: what SciPy's ``statistic`` is, where it is not R's.
 _STATISTIC_IS = {
     "rank correlation|product-moment|Exact binomial": "estimate",
-    "Fisher's Exact": "the sample odds ratio",
+    "Fisher's Exact": _ODDS_RATIO,
     "signed rank": "SciPy's rank sum",
 }
 
@@ -79,6 +81,12 @@ _STATISTIC_IS = {
 def _of_test(test: Any, in_r: InR) -> Fields:
     names = (name for pattern, name in _STATISTIC_IS.items() if re.search(pattern, in_r.method))
     fields = {next(names, "statistic"): test.statistic, "p.value": test.pvalue}
+    if _ODDS_RATIO in fields and "estimate" in in_r.numbers:
+        # R's is the conditional estimate. The two differ, but never lie on either side of 1.
+        ratios = np.append(in_r.numbers["estimate"], test.statistic)
+        fields |= (
+            {"estimate": test.statistic} if ratios.min() < 0.999 < 1.001 < ratios.max() else {}
+        )
     if getattr(test, "dof", None) == 0:  # R turns to a test of equal shares
         raise NothingToEstimateError("a table of one row or column has no test of independence")
     for ours, theirs in {
@@ -176,27 +184,23 @@ ADAPTERS = (
 )
 
 
+_WITHOUT_UNITS = (
+    *("statistic", "fstatistic", "F", "F value", "chisq"),
+    *("r.squared", "adj.r.squared", "logLik", "deviance", "null.deviance"),
+)
+
+
 def least_sizes(in_r: Mapping[str, Floats]) -> dict[str, Any]:
     """By field, the size that a smaller value's gap is taken against.
 
     An estimate near 0 is known no better than its standard error allows. A p-value far in the tail
     is about exp(-z^2 / 2), so its relative error is z^2 times that of its statistic.
     """
-    unit = (
-        "statistic",
-        "fstatistic",
-        "F",
-        "F value",
-        "chisq",
-        "r.squared",
-        "adj.r.squared",
-        "logLik",
-    )
-    sizes: dict[str, Any] = dict.fromkeys(unit, 1.0)
+    sizes: dict[str, Any] = dict.fromkeys(_WITHOUT_UNITS, 1.0)
     for name in in_r.keys() & {"p.value", "pvalue", "Pr(>F)"}:
         sizes[name] = np.fmax(-2 * xlogy(in_r[name], in_r[name]), 0)
-    for name in in_r.keys() & {"Sum Sq", "Mean Sq", "Sum of Sq", "conf.int", "deviance"}:
-        values = np.append(in_r[name], in_r.get("RSS", in_r.get("null.deviance", [])))
+    for name in in_r.keys() & {"Sum Sq", "Mean Sq", "Sum of Sq", "conf.int"}:
+        values = np.append(in_r[name], in_r.get("RSS", []))
         sizes[name] = abs(values[np.isfinite(values)]).max(initial=0) * 1e-4
     if "std.error" in in_r:
         return sizes | dict.fromkeys(["estimate", "conf.low", "conf.high"], in_r["std.error"])

@@ -1,11 +1,14 @@
 # How the worker process calls R functions. Names and data arrive as values, never as code.
 
+# What has come up in the request that is being served.
+request <- new.env()
+
 # Runs `action`, and returns what happened as plain vectors.
 guarded <- function(action) {
-  warned <- character()
+  rm(list = ls(request), envir = request)
   outcome <- tryCatch(
     withCallingHandlers(list(values = action()), warning = function(w) {
-      warned <<- union(warned, conditionMessage(w))
+      request$warnings <- union(request$warnings, conditionMessage(w))
       tryInvokeRestart("muffleWarning")
     }),
     packageNotFoundError = function(e) list(missing_package = e$package),
@@ -14,7 +17,7 @@ guarded <- function(action) {
       list(error = said, exporters = exporters(said))
     }
   )
-  c(outcome, list(warnings = warned, "what was used" = newly_used()))
+  c(outcome, list(warnings = as.character(request$warnings), "what was used" = newly_used()))
 }
 
 # The installed packages that export the function which an error could not find.
@@ -105,7 +108,16 @@ read_numbers <- function(text) list(values = as.double(strsplit(text, " ")[[1]])
 # A pair's expression is the user's own code. Its inputs are bound to names as values.
 evaluate <- function(code, inputs, seed, fields = character()) {
   guarded(function() {
-    given <- list2env(lapply(inputs, as_input), parent = globalenv())
+    inputs <- lapply(inputs, as_input)
+    given <- list2env(inputs, parent = globalenv())
+    # The sources' functions may read the further inputs as globals, for the time of this call.
+    further <- setdiff(as.character(names(inputs)), c("data", "obs", "scores"))
+    hidden <- mget(intersect(further, ls(globalenv())), globalenv())
+    list2env(inputs[further], globalenv())
+    on.exit({
+      rm(list = further, envir = globalenv())
+      list2env(hidden, globalenv())
+    })
     set.seed(seed)
     value <- eval(str2expression(code), given)
     if (length(fields)) describe_fields(value, fields) else describe(value)

@@ -12,10 +12,11 @@ adapters <- list(
   glm = function(fit) of_glm(stats::summary.glm(run_on(checked(fit))), c(stats::logLik(fit))),
   summary.glm = function(found) of_glm(found),
   anova = function(table) {
+    if (length(request$doubt_of_anova)) no_estimate(request$doubt_of_anova)
     terms <- if (is.character(attr(table, "row.names"))) trimws(row.names(table))
     whole("anova", data.frame(table, row.names = terms, check.names = FALSE))
   },
-  aov = function(fit) adapters$anova(stats::anova(fit)),
+  aov = function(fit) adapters$anova(stats::anova(checked(fit))),
   coxph = function(fit) of_cox(summary(fit), fit$method),
   summary.coxph = function(found) of_cox(found),
   survfit = function(fit) {
@@ -39,15 +40,21 @@ adapters <- list(
 # NULL if there is no adapter. A class that only builds on a model, as svyglm does, has none.
 as_whole <- function(value) {
   kind <- if (inherits(value, "htest")) "htest" else class(value)[1]
-  if (kind %in% names(adapters)) adapters[[kind]](value)
+  if (!kind %in% names(adapters)) {
+    return(NULL)
+  }
+  doubt <- NULL
+  found <- withCallingHandlers(adapters[[kind]](value), no_estimate = function(c) doubt <<- c$why)
+  found$about$doubt <- doubt
+  found
 }
 
 whole <- function(result, fields, ...) {
   list(fields = fields, about = Filter(length, list(result = result, ...)))
 }
 
-# Python knows this warning, and then takes a difference for no fault of the port's.
-no_estimate <- function(why) warning("There is nothing to estimate: ", why, ".", call. = FALSE)
+# A difference in this result is then no fault of the port's.
+no_estimate <- function(why) signalCondition(structure(list(why = why), class = c("no_estimate", "condition")))
 
 check_rank <- function(is_aliased) {
   if (any(is_aliased)) no_estimate("the rows cannot tell the model's terms apart")
@@ -95,12 +102,20 @@ run_on <- function(fit) {
   if (!is_usual || !fit$converged || anyNA(fit$coefficients)) {
     return(fit)
   }
+  design <- stats::model.matrix(fit)
+  of_coefficients <- c(design %*% fit$coefficients) + if (is.null(fit$offset)) 0 else fit$offset
+  if (!isTRUE(all.equal(of_coefficients, unname(fit$linear.predictors), tolerance = 1e-10))) {
+    return(fit) # its coefficients were changed afterwards, as by shrinkage
+  }
   further <- suppressWarnings(stats::glm.fit(
-    stats::model.matrix(fit), fit$y, fit$prior.weights, fit$coefficients,
+    design, fit$y, fit$prior.weights, fit$coefficients,
     offset = fit$offset, family = fit$family, control = list(epsilon = 1e-15, maxit = 25)
   ))
   if (any(further$weights < fit$weights / 2)) { # each step shrinks a separated row's weight
     no_estimate("the terms separate the outcomes, so the estimates grow without limit")
+  }
+  if (any(abs(further$coefficients - fit$coefficients) > sqrt(diag(stats::vcov(fit))) / 10)) {
+    return(fit) # more than an early stop can explain
   }
   moved <- c("coefficients", "qr", "weights", "residuals", "deviance")
   replace(fit, moved, further[moved])
@@ -110,6 +125,7 @@ of_cox <- function(found, ties = NULL) {
   if (!inherits(found, "summary.coxph")) stop("the Cox model has no terms.")
   table <- found$coefficients
   check_rank(is.na(table[, "coef"]))
+  if (any(grepl("may be infinite", request$warnings))) no_estimate("an estimate grows without limit")
   # The last three columns are the standard error, a robust one if there is one, z and p.
   terms <- by_term(table[, c(1, ncol(table) - 2:0), drop = FALSE], Inf)
   whole("coxph", c(terms, logLik = found$loglik[2]), method = ties)
@@ -118,7 +134,11 @@ of_cox <- function(found, ties = NULL) {
 # A table of variance leaves out an aliased term without a word, and keeps no trace of it.
 watch_ranks <- function() {
   stats <- asNamespace("stats")
-  check_all <- function(fits) for (fit in fits) if (class(fit)[1] %in% c("lm", "aov")) checked(fit)
+  check_all <- function(fits) {
+    for (fit in Filter(function(fit) class(fit)[1] %in% c("lm", "aov"), fits)) {
+      tryCatch(checked(fit), no_estimate = function(c) request$doubt_of_anova <- c$why)
+    }
+  }
   call_first("anova.lm", stats, check_all, quote(list(object, ...)))
   call_first("summary.aov", stats, check_all, quote(list(object)))
   registerS3method("anova", "lm", stats$anova.lm, stats)

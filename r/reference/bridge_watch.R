@@ -11,11 +11,11 @@ call_first <- function(name, namespace, hook, ...) {
   lockBinding(name, namespace)
 }
 
-note_files <- function(paths) {
+note_files <- function(paths, kind = "files") {
   if (is.character(paths)) {
     paths <- paths[!is.na(paths)]
     is_relative <- !grepl("^([/\\\\~]|[A-Za-z]:)", paths, useBytes = TRUE)
-    used$files <- union(used$files, ifelse(is_relative, paste0(getwd(), "/", paths), paths))
+    used[[kind]] <- union(used[[kind]], ifelse(is_relative, paste0(getwd(), "/", paths), paths))
   }
 }
 
@@ -27,6 +27,8 @@ watch_files <- function() {
   }
   for (name in c("normalizePath", "path.expand")) call_first(name, baseenv(), note_files, quote(path))
   call_first("file.info", baseenv(), note_files, quote(c(...)))
+  for (name in c("list.files", "dir")) call_first(name, baseenv(), note_files, quote(path), "folders")
+  call_first("Sys.glob", baseenv(), note_files, quote(sub("[^/]*[*?[].*", ".", paths)), "folders")
   setHook(packageEvent("foreign", "onLoad"), function(...) {
     for (name in c("read.dbf", "read.dta", "read.spss", "read.xport")) {
       call_first(name, asNamespace("foreign"), note_files, quote(file))
@@ -50,8 +52,9 @@ newly_used <- function() {
     is_own <- Reduce(`|`, lapply(paste0(own, "/"), startsWith, x = files))
     files <- files[!is_own & !grepl("/zoneinfo/", files, fixed = TRUE)]
   }
-  used$files <- NULL
-  list(files = files, packages = structure(versions, names = loaded))
+  folders <- normalizePath(as.character(used$folders), "/", FALSE)
+  used$files <- used$folders <- NULL
+  list(files = files, folders = folders, packages = structure(versions, names = loaded))
 }
 
 watch_files()

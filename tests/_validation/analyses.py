@@ -85,7 +85,7 @@ ANALYSES = {
         "t.test(data$later, data$bmi, paired = TRUE, alternative = 'greater')",
         lambda data: stats.ttest_rel(*both(data, "later", "bmi"), alternative="greater"),
         lambda data: stats.ttest_rel(*both(data, "bmi", "later"), alternative="greater"),
-        "signs are opposite",
+        "effects are opposite",
     ),
     "chi-square": (
         "chisq.test(table(data$sex, data$died), correct = FALSE)",
@@ -96,8 +96,8 @@ ANALYSES = {
     "Fisher's test": (
         "fisher.test(data$sex, data$died)",
         lambda data: stats.fisher_exact(pd.crosstab(data.sex, data.died)),
-        lambda data: stats.fisher_exact(pd.crosstab(data.sex, data.died), "greater"),
-        "",
+        lambda data: stats.fisher_exact(pd.crosstab(data.sex, 1 - data.died)),
+        "effects are opposite",
     ),
     "McNemar's test": (
         "mcnemar.test(data$ill, data$died, correct = FALSE)",
@@ -175,7 +175,7 @@ ANALYSES = {
         "glm(died ~ age + sex, binomial, data)",
         lambda data: smf.logit("died ~ age + sex", data).fit(disp=0),
         lambda data: smf.logit("I(1 - died) ~ age + sex", data).fit(disp=0),
-        "signs are opposite",
+        "effects are opposite",
     ),
     "Poisson model": (
         "glm(visits ~ age + offset(log(months)), poisson, data)",

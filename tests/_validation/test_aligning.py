@@ -23,8 +23,8 @@ def test_rows_are_matched_by_keys_and_by_an_index():
     right = {
         "data[60:1, ]": keyed(lambda data: data),
         "data[order(-data$age), c('sex', 'age')]": keyed(lambda data: data[["age", "sex"]], "sex"),
-        grouped: means,
-        f"({grouped})": lambda data: means(data).to_frame(),
+        grouped: keyed(means, ["arm", "sex"]),
+        "aggregate(bmi ~ sex + arm, data, mean)": lambda data: means(data).to_frame(),
         "setNames(as.data.frame(table(data$arm)), c('arm', 'n'))": lambda data: data.groupby(
             "arm"
         ).size(),
@@ -41,12 +41,17 @@ def test_rows_are_matched_by_keys_and_by_an_index():
         "data[-1, ]": keyed(lambda data: data[:-1]),
         "data[c(1, 1, 2), ]": keyed(lambda data: data.iloc[[0, 1, 1]]),
         "data[2:1, ]": keyed(lambda data: data[:2].assign(id=data.id[1::-1].to_numpy())),
-        f"{{{grouped}}}": lambda data: means(data).rename({"low": "none", "none": "low"}),
+        f"({grouped})": keyed(
+            lambda data: means(data).rename({"low": "none", "none": "low"}), "arm"
+        ),
         "tapply(data$bmi, data[c('sex', 'arm')], mean)": means,
         "(tapply(data$bmi, data[c('arm', 'sex')], mean))": lambda data: means(data)[1:],
     }
     found = checks_of(TABLE, right | wrong | {"data": keyed(lambda data: data, "ID")})
     assert found.status.tolist() == ["pass"] * 10 + ["mismatch"] * 7 + ["not_compared"]
+    assert found.detail.str.contains("same, in another order").tolist() == [
+        i == 10 for i in range(18)
+    ]
     assert (
         '"id = 1000000000" only in Python, and has "id = 1000000059" only in R'
         in found.detail.iloc[11]
@@ -79,11 +84,10 @@ def test_ordered_holds_names_and_levels_to_their_order():
         "data[c('age', 'sex')]": lambda data: data[["sex", "age"]],
         "factor(data$sex, c('M', 'F'))": lambda data: data.sex.astype("category"),
         "factor(data$sex, c('F', 'M', 'X'))": lambda data: data.sex,
-        "aggregate(bmi ~ arm + sex, data, mean)": means,
         "factor(data$sex)": lambda data: data.sex,
     }
     strict = {f"({code})": cb.Pair(side, ordered=True) for code, side in sides.items()}
-    assert checks_of(TABLE, sides | strict).status.tolist() == ["pass"] * 6 + ["mismatch"] * 5 + [
+    assert checks_of(TABLE, sides | strict).status.tolist() == ["pass"] * 5 + ["mismatch"] * 4 + [
         "pass"
     ]
 

@@ -35,6 +35,10 @@ def test_constants_cross_as_r_would_have_them():
     inputs = {f"x{i}": value for i, value in enumerate(constants.values())}
     pairs = {f"identical(x{i}, {code})": lambda: True for i, code in enumerate(constants)}
     pairs |= {"x0 * sum(x7$a)": lambda x7, x0: x7.pop("a").sum() * x0, "x7": lambda x7: x7}
+    pairs |= {
+        "local(function() x0, globalenv())()": lambda x0: x0,
+        "exists('x0')": lambda x1: False,
+    }
     assert set(checks_of(None, pairs, inputs=inputs).status) == {"pass"}
 
 

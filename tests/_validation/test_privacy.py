@@ -19,7 +19,7 @@ PATIENTS = pd.DataFrame(
         "born": pd.date_range("1931-01-01", periods=200),
     }
 )
-OF_A_ROW = re.compile(r"zyx\d|qwv\d|987\d{3}\b|1931-", re.IGNORECASE)
+OF_A_ROW = re.compile(r"zyx\d|qwv\d|(987|1974)\d{3}\b|1931\b|\"x00", re.IGNORECASE)
 SPLIT = "split(data$name, data$band)"
 
 
@@ -59,6 +59,11 @@ def test_a_failure_shows_rows_only_with_consent(record_rows):
         "setNames(data$pay, data$name)": lambda data: data.set_index("name").pay + 1,
         "lapply(split(data$born, data$name), identity)": lambda data: dict.fromkeys(data.name, 1),
         "data[c('born', 'pay')]": cb.Pair(lambda data: data[["born", "pay"]][1:], keys="born"),
+        "coef(lm(pay ~ name, data))[1:3]": lambda data: {"a": 1},
+        "setNames(1:2, paste0('X', data$pay[1:2]))": lambda data: {"a": 1},
+        "format(data$born[1], '%d/%m/%Y')": lambda data: data.born[0].strftime("%d %B %Y"),
+        "substr(data$name, 3, 5)": lambda data: data.name.str[2:4],
+        "data$pay * 2": lambda data: data.pay * 2 + 1,
         "nrow(data)": lambda data: int(data.name[0]),
         "stop(data$name[1])": len,
         "sum(data$pay > 9e5, na.rm = TRUE)": lambda data: 0,
@@ -76,7 +81,7 @@ def test_a_short_id_is_withheld_where_it_labels_a_row():
     table = pd.DataFrame({"id": range(1, 41), "ill": [0, 1] * 20})
     wrong = cb.Pair(lambda data: data.assign(ill=data.ill.mask(data.id == 17, 1)), keys="id")
     shown = repr(cb.validate(table, pairs={"data": wrong}))
-    assert 'result$ill["id = ***"] is 1.0 in Python and 0.0 in R.' in shown
+    assert 'result$ill["***"] is 1.0 in Python and 0.0 in R.' in shown
 
 
 @pytest.mark.r

@@ -163,7 +163,8 @@ def test_the_proof_names_and_watches_what_r_used_and_nothing_else(monkeypatch):
     files = {"R/helper.R": "k <- 2\n", "rates.csv": "rate\n3\n", "later.txt": "5\n"}
     for name, text in (files | {"unread.csv": "x\n", "out.csv": "old\n"}).items():
         source(text, name)
-    script = """source("R/helper.R"); rates <- read.csv("rates.csv"); file.exists("unread.csv")
+    script = """source(dir("R", "^h", full.names = TRUE))
+    rates <- read.csv("rates.csv"); file.exists("unread.csv")
     write.csv(rates, "out.csv"); read.csv("out.csv"); invisible(jsonlite::toJSON(1))
     f <- function() k * rates$rate * scan("later.txt", quiet = TRUE)"""
     given = {"data": TABLE, "r_source": source(script, "R/a.R"), "pairs": {"f()": lambda data: 30}}
@@ -187,6 +188,9 @@ def test_the_proof_names_and_watches_what_r_used_and_nothing_else(monkeypatch):
         assert cb.validate(**given, replay="r.json").verdict == "incomplete"
         source(text, name)
     assert cb.validate(**given, replay="r.json").passed
+    source("k <- 3", "R/hotter.R")
+    assert "read R/*.R, which has changed" in words(cb.validate(**given, replay="r.json"))
+    Path("R/hotter.R").unlink()
     with pytest.raises(cb.InputError, match="also an input"):
         cb.validate(**given, record="rates.csv")
 

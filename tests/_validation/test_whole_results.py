@@ -98,12 +98,13 @@ def test_results_are_found_inside_lists_and_summaries():
         "survfit(Surv(months, died) ~ 1, data)": lambda data: sm.SurvfuncRight(
             data.months, data.died
         ),
+        "confint(lm(bmi ~ sex, data))": lambda data: smf.ols("bmi ~ sex", data).fit().conf_int(),
         "with(t.test(bmi ~ sex, data), c(statistic[[1]], p.value))": welch,
     }
     found = checks_of(TRIAL, pairs, r_library="survival")
     assert set(found.status) == {"pass"}
     assert found.detail.iloc[0] == "Only R gives estimate and stderr."
-    assert found.tolerance.tolist() == [1e-8, 1e-4, 1e-8, 1e-5, 1e-8, 1e-8]
+    assert found.tolerance.tolist() == [1e-8, 1e-4, 1e-8, 1e-5, 1e-8, 1e-8, 1e-8]
 
 
 def test_fields_serve_any_other_result():
@@ -160,3 +161,62 @@ def test_rs_early_stop_is_not_held_against_the_port_but_a_short_fit_is_no_pass()
         "glm(y ~ x, binomial, data, epsilon = 1e-4)": logit,
     }
     assert checks_of(table, pairs).status.tolist() == ["pass", "mismatch", "mismatch"]
+
+
+def test_coefficients_that_were_changed_in_r_are_compared_as_they_stand():
+    fit = "f <- glm(died ~ age, binomial, data); f$coefficients <- 0.999 * f$coefficients; "
+    both = f"{fit}f$linear.predictors <- f$linear.predictors * 0.999; "
+    codes = [f"{fit}f", both.replace("0.999", "0.8") + "f"]
+    pairs = dict.fromkeys(codes, lambda data: smf.logit("died ~ age", data).fit(disp=0))
+    assert checks_of(TRIAL, pairs).status.tolist() == ["mismatch"] * 2
+
+
+def test_a_model_with_no_estimate_excuses_only_itself():
+    def port(data):
+        with warnings.catch_warnings(action="ignore"):
+            return {"fit": smf.ols("bmi ~ age + I(2 * age)", data).fit(), "n": 1}
+
+    code = "list(fit = lm(bmi ~ age + I(2 * age), data), n = {})"
+    found = checks_of(TRIAL, {code.format(n): port for n in (1, 2)})
+    assert found.status.tolist() == ["not_compared", "mismatch"]
+    assert (found.worst[1], found.detail[1]) == ("result$n", "")
+
+
+def test_rarer_causes_are_named():
+    table = TRIAL.assign(start=TRIAL.months // 2, w=1 + TRIAL.ill)
+    causes = {
+        "var_weights": (
+            "glm(died ~ age, binomial, data, w)",
+            lambda data: smf.glm(
+                "died ~ age", data, family=sm.families.Binomial(), freq_weights=data.w
+            ).fit(),
+        ),
+        "observed information": (
+            "glm(died ~ age, binomial('probit'), data)",
+            lambda data: smf.probit("died ~ age", data).fit(disp=0),
+        ),
+        "no intercept": (
+            "lm(bmi ~ 0 + sex, data)",
+            lambda data: smf.ols("bmi ~ 0 + sex", data).fit(),
+        ),
+        "R's model has Breslow's": (
+            "coxph(Surv(months, died) ~ age + sex, data, ties = 'breslow')",
+            lambda data: cox(data, ties="efron"),
+        ),
+        "entry time": (
+            "coxph(Surv(start, months, died) ~ age + sex, data)",
+            lambda data: cox(data, ties="efron", entry=data.start),
+        ),
+        "missing value": (
+            "t.test(c(data$bmi, NA))",
+            lambda data: stats.ttest_1samp([*data.bmi, np.nan], 0),
+        ),
+        '"f" only in Python': (
+            "survfit(Surv(months, died) ~ sex, data)",
+            lambda data: dict.fromkeys("fM", sm.SurvfuncRight(data.months, data.died)),
+        ),
+    }
+    for detail, own in zip(
+        checks_of(table, dict(causes.values()), r_library="survival").detail, causes, strict=True
+    ):
+        assert [cause for cause in causes if cause in detail] == [own]
