@@ -36,17 +36,16 @@ def compare_values(ours: Answer, theirs: Answer, at: Criteria) -> Outcome | None
     tolerances, is_own = _tolerances(len(a), names, at)
     if not at.is_relative:
         return judge_numbers(a, b, tolerances, place)
-    if theirs.least_size is not None:
-        return judge_numbers(a, b, tolerances, place, np.zeros(len(a)), theirs.least_size)
+    least = 0 if theirs.least_size is None else theirs.least_size
     in_python, in_r = (side.round_off_tolerance.ravel("F") for side in (ours, theirs))
     # Python's own round-off excuses it only where R has 0, or as good as 0.
     round_off = in_r + np.where(abs(b) <= in_r, in_python, 0)
-    found = judge_numbers(a, b, tolerances, place, round_off)
+    found = judge_numbers(a, b, tolerances, place, round_off, least)
     # An ID or a count that is off by one can have a tiny gap.
-    is_off = are_whole(a) & are_whole(b) & (a != b) & ~is_own
+    is_off = are_whole(a) & are_whole(b) & (a != b) & ~is_own & (least == 0)
     if not found or not is_off.any():
         return found
-    exact = judge_numbers(a, b, np.where(is_off, 0, tolerances), place, round_off)
+    exact = judge_numbers(a, b, np.where(is_off, 0, tolerances), place, round_off, least)
     assert exact
     if found.status == "mismatch":
         return replace(found, differing=exact.differing)

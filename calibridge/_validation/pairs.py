@@ -72,38 +72,39 @@ class Pair:
     may_refuse: bool | type[Exception] | tuple[type[Exception], ...] = False
 
     def __post_init__(self) -> None:
-        def require(is_right: Any, option: str, what: str) -> None:
-            if not is_right:
-                raise InputError(f"{option} must be {what}; got {getattr(self, option)!r}.")
-
-        def are_names(names: Iterable[Any]) -> bool:
-            return all(isinstance(name, str) and name.strip() for name in names)
-
         sizes = self.tolerance if isinstance(self.tolerance, Mapping) else {"all": self.tolerance}
-        require(sizes and are_names(sizes), "tolerance", "a number, or numbers by name")
         for size in sizes.values() if self.tolerance is not None else ():
             checks.as_real(size, "tolerance", 0, 1)
-        require(self.name is None or are_names([self.name]), "name", "text")
-        if (fields := self.fields) is not None:
-            is_right = isinstance(fields, Mapping) and fields and are_names(fields)
-            is_right = is_right and all(
-                isinstance(v, str | int) or callable(v) for v in fields.values()
-            )
-            require(is_right, "fields", 'a dict such as {"p.value": "pvalue"}')
-        require(
-            are_names(checks.as_list(self.keys, "keys", may_be_empty=True)),
-            "keys",
-            "names of columns",
-        )
-        require(isinstance(self.ordered, bool), "ordered", "True or False")
         checks.as_whole(self.min_rows, "min_rows", 0, 10**6)
-        kinds = self.may_refuse if isinstance(self.may_refuse, tuple) else (self.may_refuse,)
-        are_errors = all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds)
-        require(
-            isinstance(self.may_refuse, bool) or are_errors,
-            "may_refuse",
-            "True, False or a class of exception",
-        )
+        keys = checks.as_list(self.keys, "keys", may_be_empty=True)
+        needs = {
+            "tolerance": ("a number, or numbers by name", sizes and _are_names(sizes)),
+            "name": ("text", self.name is None or _are_names([self.name])),
+            "fields": ('a dict such as {"p.value": "pvalue"}', _are_fields(self.fields)),
+            "keys": ("names of columns", _are_names(keys)),
+            "ordered": ("True or False", isinstance(self.ordered, bool)),
+            "may_refuse": ("True, False or a class of exception", _are_errors(self.may_refuse)),
+        }
+        for option, (what, is_met) in needs.items():
+            if not is_met:
+                raise InputError(f"{option} must be {what}; got {getattr(self, option)!r}.")
+
+
+def _are_names(names: Iterable[Any]) -> bool:
+    return all(isinstance(name, str) and name.strip() for name in names)
+
+
+def _are_fields(fields: Any) -> bool:
+    if not (isinstance(fields, Mapping) and fields):
+        return fields is None
+    parts = fields.values()
+    return _are_names(fields) and all(isinstance(one, str | int) or callable(one) for one in parts)
+
+
+def _are_errors(kinds: Any) -> bool:
+    if isinstance(kinds, tuple):
+        return all(isinstance(kind, type) and _are_errors(kind) for kind in kinds)
+    return isinstance(kinds, bool) or (isinstance(kinds, type) and issubclass(kinds, Exception))
 
 
 @dataclass(frozen=True)

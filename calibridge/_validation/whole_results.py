@@ -69,6 +69,7 @@ def _is_fit_of(model: str) -> Callable[[Any], bool]:
     return lambda fit: model in (cls.__name__ for cls in type(getattr(fit, "model", 0)).__mro__)
 
 
+_OF_TESTS = (("df", "parameter"), ("dof", "parameter"), ("n", "parameter"), ("k", "statistic"))
 _ODDS_RATIO = "the sample odds ratio"
 #: By a pattern in the name of R's test: what SciPy's ``statistic`` is, where it is not R's.
 _STATISTIC_IS = {
@@ -84,18 +85,11 @@ def _of_test(test: Any, in_r: InR) -> Fields:
     if _ODDS_RATIO in fields and "estimate" in in_r.numbers:
         # R's is the conditional estimate. The two differ, but never lie on either side of 1.
         ratios = np.append(in_r.numbers["estimate"], test.statistic)
-        fields |= (
-            {"estimate": test.statistic} if ratios.min() < 0.999 < 1.001 < ratios.max() else {}
-        )
+        if ratios.min() < 0.999 and ratios.max() > 1.001:
+            fields["estimate"] = test.statistic
     if getattr(test, "dof", None) == 0:  # R turns to a test of equal shares
         raise NothingToEstimateError("a table of one row or column has no test of independence")
-    for ours, theirs in {
-        "df": "parameter",
-        "dof": "parameter",
-        "n": "parameter",
-        "k": "statistic",
-    }.items():
-        fields |= {theirs: getattr(test, ours)} if hasattr(test, ours) else {}
+    fields |= {theirs: getattr(test, ours) for ours, theirs in _OF_TESTS if hasattr(test, ours)}
     for method in ("confidence_interval", "proportion_ci") if in_r.level else ():
         if hasattr(test, method):
             fields["conf.int"] = list(getattr(test, method)(in_r.level))
@@ -106,11 +100,9 @@ def _by_term(fit: Any) -> Fields:
     low, high = np.asarray(fit.conf_int(0.05)).T
     columns = {"estimate": fit.params, "std.error": fit.bse, "statistic": fit.tvalues}
     columns |= {"p.value": fit.pvalues, "conf.low": low, "conf.high": high}
-    has_rows = fit.model.exog.any(axis=0)  # R drops a level with no rows
-    names = np.array(fit.model.exog_names, dtype=object)[: len(has_rows)][has_rows]
-    return {
-        k: pd.Series(np.asarray(v)[: len(has_rows)][has_rows], names) for k, v in columns.items()
-    }
+    kept = np.flatnonzero(fit.model.exog.any(axis=0))  # R drops a level with no rows
+    terms = [fit.model.exog_names[i] for i in kept]
+    return {name: pd.Series(np.asarray(values)[kept], terms) for name, values in columns.items()}
 
 
 def _of_linear(fit: Any, _: InR) -> Fields:

@@ -23,7 +23,8 @@ adapters <- list(
     if (is.null(fit$strata)) {
       found <- unclass(summary(fit, censored = TRUE))
       fields <- c("time", "n.risk", "n.event", "surv", "std.err", "lower", "upper")
-      return(whole("survfit", sapply(fields, function(n) found[[n]][found$n.event > 0], simplify = FALSE)))
+      at_events <- function(name) found[[name]][found$n.event > 0]
+      return(whole("survfit", sapply(fields, at_events, simplify = FALSE)))
     }
     # "sex=F, arm=a" becomes "F.a", as in split().
     strata <- gsub(" *, [^=,]*=", ".", trimws(sub("^[^=]*=", "", names(fit$strata))))
@@ -54,7 +55,9 @@ whole <- function(result, fields, ...) {
 }
 
 # A difference in this result is then no fault of the port's.
-no_estimate <- function(why) signalCondition(structure(list(why = why), class = c("no_estimate", "condition")))
+no_estimate <- function(why) {
+  signalCondition(structure(list(why = why), class = c("no_estimate", "condition")))
+}
 
 check_rank <- function(is_aliased) {
   if (any(is_aliased)) no_estimate("the rows cannot tell the model's terms apart")
@@ -122,7 +125,6 @@ run_on <- function(fit) {
 }
 
 of_cox <- function(found, ties = NULL) {
-  if (!inherits(found, "summary.coxph")) stop("the Cox model has no terms.")
   table <- found$coefficients
   check_rank(is.na(table[, "coef"]))
   if (any(grepl("may be infinite", request$warnings))) no_estimate("an estimate grows without limit")

@@ -159,8 +159,12 @@ def test_rs_early_stop_is_not_held_against_the_port_but_a_short_fit_is_no_pass()
         fit: logit,
         f"sqrt(diag(vcov({fit})))": cb.Pair(lambda data: logit(data).bse, tolerance=1e-4),
         "glm(y ~ x, binomial, data, epsilon = 1e-4)": logit,
+        # A row of no weight changes nothing but the degrees of freedom.
+        "glm(y ~ x, binomial, data, as.numeric(seq_along(x) > 1))": lambda data: smf.glm(
+            "y ~ x", data, family=sm.families.Binomial(), var_weights=1e-9 ** (data.index == 0)
+        ).fit(),
     }
-    assert checks_of(table, pairs).status.tolist() == ["pass", "mismatch", "mismatch"]
+    assert checks_of(table, pairs).status.tolist() == ["pass"] + ["mismatch"] * 3
 
 
 def test_coefficients_that_were_changed_in_r_are_compared_as_they_stand():
