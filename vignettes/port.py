@@ -31,7 +31,9 @@ def logistic(data, visits):
 
 def cox(data, visits):
     people = cohort(data, visits).dropna(subset=["time", "died", "age", "sex", "bili"])
-    return smf.phreg("time ~ age + sex + np.log(bili)", people, status="died", ties="efron").fit()
+    model = smf.phreg("time ~ age + sex + np.log(bili)", people, status="died", ties="efron")
+    # From 0, Newton's steps can run away. R halves them, and statsmodels does not.
+    return model.fit(start_params=model.fit(method="bfgs", disp=False).params)
 
 
 def bootstrap(data, visits, draws):

@@ -164,6 +164,12 @@ _CAUSES: list[tuple[tuple[str, ...], Callable[[_Evidence], Any], str]] = [
     ),
     (
         ("coxph",),
+        lambda found: np.isnan(found.both("estimate")[0]).all(),
+        "statsmodels' Newton steps ran away, where R halves them: give its fit the start_params of "
+        "a fit with method='bfgs'.",
+    ),
+    (
+        ("coxph",),
         lambda found: (found.method, found.model.ties) == ("efron", "breslow"),
         "R's default for tied times is Efron's, and statsmodels' is Breslow's: set ties='efron'.",
     ),

@@ -23,27 +23,34 @@ def shrink(
     compare: Comparison, found: Found, min_rows: int, shows_rows: Callable[[Inputs], bool] | None
 ) -> Found:
     """Drop the columns that play no part, and then simplify the rest while it fails alike."""
-    deadline, tries = time.monotonic() + _SECONDS, iter(range(_TRIES))
-
-    def reduce(
-        found: Found, options: Callable[[Inputs], Iterator[Inputs]], mark: Callable[[Outcome], Any]
-    ) -> Found:
-        candidates = options(found[0])
-        while (candidate := next(candidates, None)) is not None:
-            if next(tries, None) is None or time.monotonic() > deadline:
-                break
-            if mark(tried := compare(candidate)) == mark(found[1]):
-                found, candidates = (candidate, tried), options(candidate)
-        return found
-
-    def kind_of(outcome: Outcome) -> tuple[str, ...]:
-        return outcome.status, outcome.raised, outcome.excuse
-
-    simple = reduce(reduce(found, _narrower, repr), partial(_simpler, min_rows), kind_of)
+    narrow = _reduced(compare, found, _narrower, repr)
+    simple = _reduced(compare, narrow, partial(_simpler, min_rows), _kind_of)
     if shows_rows is None:
         return simple
     disguises = partial(_disguised, _stand_ins(simple[0]))
-    return reduce(simple, lambda case: disguises(case) if shows_rows(case) else iter(()), kind_of)
+    return _reduced(
+        compare, simple, lambda c: disguises(c) if shows_rows(c) else iter(()), _kind_of
+    )
+
+
+def _reduced(
+    compare: Comparison,
+    found: Found,
+    options: Callable[[Inputs], Iterator[Inputs]],
+    mark: Callable[[Outcome], Any],
+) -> Found:
+    """Take each option that keeps the outcome's mark, until there is none or the time is up."""
+    deadline, candidates = time.monotonic() + _SECONDS, options(found[0])
+    for _ in range(_TRIES):
+        if (candidate := next(candidates, None)) is None or time.monotonic() > deadline:
+            break
+        if mark(tried := compare(candidate)) == mark(found[1]):
+            found, candidates = (candidate, tried), options(candidate)
+    return found
+
+
+def _kind_of(outcome: Outcome) -> tuple[str, ...]:
+    return outcome.status, outcome.raised, outcome.excuse
 
 
 def _without_some(size: int) -> Iterator[Indices]:

@@ -186,6 +186,20 @@ def test_a_model_with_no_estimate_excuses_only_itself():
     assert (found.worst[1], found.detail[1]) == ("result$n", "")
 
 
+def test_a_cox_fit_that_runs_away_is_named_and_the_advice_mends_it():
+    table = pd.DataFrame({"months": range(2000), "died": np.arange(2000) < 9})
+    table["rare"] = table.months == 1
+    model = smf.phreg("months ~ rare", table, status="died", ties="efron")
+    with warnings.catch_warnings(action="ignore"):
+        lost = model.fit()
+    mended = model.fit(start_params=model.fit(method="bfgs", disp=False).params)
+    code = "survival::coxph(survival::Surv(months, died) ~ rare, data)"
+    pairs = {code: lambda data: lost, f"({code})": lambda data: mended}
+    found = checks_of(table, pairs)
+    assert found.status.tolist() == ["mismatch", "pass"]
+    assert "Newton steps ran away" in found.detail[0]
+
+
 def test_rarer_causes_are_named():
     table = TRIAL.assign(start=TRIAL.months // 2, w=1 + TRIAL.ill)
     causes = {
