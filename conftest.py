@@ -43,11 +43,20 @@ def simulation():
     return cb.simulate(replications=3, alpha=[1, 3], n_jobs=1)
 
 
+@pytest.fixture(scope="session")
+def internal():
+    from sklearn.linear_model import LogisticRegression
+
+    rows = cb.chapter.sim_data(seed=1)[:300]
+    return cb.internal_validation(LogisticRegression(), rows[["p"]], rows.d, n_resamples=10)
+
+
 @pytest.fixture(autouse=True)
 def _example_names(request, doctest_namespace):
     if isinstance(request.node, pytest.DoctestItem):
         source = request.node.dtest.docstring
         fixtures = {"folder": "tmp_path", "contest": "contest", "simulation": "simulation"}
+        fixtures |= {"internal": "internal"} if "(internal)" in source else {}
         used = {k: request.getfixturevalue(v) for k, v in fixtures.items() if k in source}
         doctest_namespace.update(cb=cb, **used)
     yield

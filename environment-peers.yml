@@ -4,6 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - r-mice
   - r-riskregression
   - r-rms
   - r-sandwich

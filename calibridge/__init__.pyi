@@ -24,6 +24,8 @@ from ._diagnosis.diagnose import diagnose as diagnose
 from ._diagnosis.diagnosis import Diagnosis as Diagnosis
 from ._errors import InputError as InputError
 from ._inference.paired import paired_comparison as paired_comparison
+from ._internal.internal_validation import internal_validation as internal_validation
+from ._internal.result import InternalValidation as InternalValidation
 from ._metrics.curves import calibration_curve as calibration_curve
 from ._metrics.functions import brier_score as brier_score
 from ._metrics.functions import calibration_metrics as calibration_metrics
@@ -34,6 +36,8 @@ from ._metrics.functions import qmse as qmse
 from ._metrics.functions import threshold_metrics as threshold_metrics
 from ._metrics.functions import wmse as wmse
 from ._metrics.scorer import metric_scorer as metric_scorer
+from ._planning.sample_size import StudyPlan as StudyPlan
+from ._planning.sample_size import sample_size as sample_size
 from ._report.folder import save_results as save_results
 from ._report.report_file import write_report as write_report
 from ._simulation.simulate import simulate as simulate

@@ -55,3 +55,7 @@ def parsing(kind: str, advice: str = "") -> Iterator[None]:
         raise InputError(
             f"It cannot be read as {kind} ({reason.rstrip('.')}). {advice}".strip()
         ) from None
+
+
+def failure_text(error: Exception) -> str:
+    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"

@@ -43,6 +43,14 @@ def fit_fold(
     return Fold(fitted if keep else None, test, respond(fitted, _take(X, test)))
 
 
+def seeded(template: Any, seed: int) -> Any:
+    """A clone, with this seed wherever the user has set none."""
+    estimator = clone(template)
+    options = estimator.get_params().items()
+    unset = [name for name, value in options if name.endswith("random_state") and value is None]
+    return estimator.set_params(**dict.fromkeys(unset, seed)) if unset else estimator
+
+
 def weight_argument(estimator: Any) -> tuple[str, Any]:
     """The name that takes weights through any pipelines and searches; and the model at the end."""
     if isinstance(estimator, Pipeline):

@@ -23,6 +23,7 @@ METHODS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "locfit_2": ("local", "LocalCalibrator", {"degree": 2}),
     "shrinkage": ("shrinkage", "ShrinkageCalibrator", {}),
     "intercept": ("intercept", "InterceptCalibrator", {}),
+    "logistic": ("platt", "PlattCalibrator", {"smooth_targets": False}),
 }
 DEFAULT_METHOD = "shrinkage"
 #: This one takes a column for each class, and so is not in the table.

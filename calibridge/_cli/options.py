@@ -149,12 +149,17 @@ sampling = together(
         multiple=True,
         help="Rows that share this label are not independent. Repeat it to combine columns.",
     ),
+    click.option(
+        "--independent", is_flag=True, help="Take the rows as independent, however alike they look."
+    ),
 )
 design = together(
     heading("How the rows were collected"),
     column("--trials", "A number of cases, among which --outcome counts the events."),
     column("--weight", "How many cases each row stands for."),
     sampling,
+    column("--strata", "The strata of a survey."),
+    column("--imputation", "The number of each imputed copy of the rows."),
     heading("Time to the event"),
     column("--follow-up", "The time to the event or to censoring."),
     several(
@@ -231,8 +236,15 @@ reading = together(
 
 
 def read(file: str | None, options: dict[str, Any]) -> Any:
-    """The file, with the options that say how to read it, which are taken out of `options`."""
+    """The file, with the options that say how to read it, which are taken out of `options`.
+
+    So is ``--independent``, which Python spells ``cluster=False``.
+    """
     from calibridge._tables.loading import Reading, TableFile
 
+    if options.pop("independent", False):
+        if options["cluster"]:
+            raise click.UsageError("--independent and --cluster cannot be combined.")
+        options["cluster"] = False
     how = Reading(*map(options.pop, Reading._fields))
     return None if file is None else TableFile(file, how)

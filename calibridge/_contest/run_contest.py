@@ -32,7 +32,7 @@ from calibridge._rules.policy import ByProbability, cheapest_policy
 from calibridge._rules.pricing import Pricing
 from calibridge._tables.columns import Columns, column_of, select_columns
 from calibridge._tables.dates import date_order
-from calibridge._tables.design_columns import DesignColumns
+from calibridge._tables.design_columns import Clusters, DesignColumns
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
 from calibridge._tables.spambase import load_spambase
@@ -47,7 +47,7 @@ def run_contest(
     score: Names = (),
     pos_label: Hashable | None = None,
     group: str | None = None,
-    cluster: Names | None = None,
+    cluster: Clusters = None,
     sampling_weight: str | None = None,
     date: str | None = None,
     ignore: Names = (),
@@ -155,7 +155,7 @@ def run_contest(
             data,
             outcome=outcome,
             scores=scores,
-            design=named,
+            design=named if group is None else replace(named, independent=True),
             group=group,
             date=date,
             pos_label=pos_label,

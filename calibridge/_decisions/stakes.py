@@ -131,11 +131,10 @@ def _covariance(design: Design, terms: Floats, parts: Indices) -> Floats:
     """``Σ (T - W t)(T - W t)'``, for a unit's totals T and its share W of the weight, and all
     units' totals t (Binder, 1983).
     """
-    weights = or_ones(design.weights, len(terms))
-    shares = design.totals(np.ones(len(terms))) / weights.sum()
-    shares = shares if design.cluster_codes is None else shares[design.cluster_codes]  # by row
-    whole, shared = (np.bincount(parts, terms * weights * by) for by in (1, shares))
-    evenness = np.average(shares, weights=weights)  # ΣW²
+    total = float(or_ones(design.weights, len(terms)).sum())
+    products, crossed, of_weights = design.paired_products([terms, np.ones(len(terms))], parts)
+    whole, shared = np.bincount(parts, product(terms, design.weights)), crossed.sum(axis=1) / total
+    evenness = of_weights.sum() / total**2  # ΣW²
     mixed = np.outer(whole, shared - whole * evenness / 2)
-    found = (design.products(terms, parts) - mixed - mixed.T) / max(1 - evenness, 1e-9)
+    found = (products - mixed - mixed.T) / max(1 - evenness, 1e-9)
     return np.pad(found, (0, 2 * _BLOCKS - len(found))).reshape(2, _BLOCKS, 2, _BLOCKS)

@@ -22,7 +22,7 @@ from calibridge._rules.procedure import Procedure
 from calibridge._streaming.table import StreamedTable, refuse_unstreamable
 from calibridge._streaming.tally import Request
 from calibridge._tables.columns import Columns, column_of, select_columns
-from calibridge._tables.design_columns import DesignColumns
+from calibridge._tables.design_columns import Clusters, DesignColumns
 from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.names import Names
 
@@ -50,7 +50,9 @@ def fit_rule(
     trials: str | None = None,
     weight: str | None = None,
     sampling_weight: str | None = None,
-    cluster: Names | None = None,
+    cluster: Clusters = None,
+    strata: str | None = None,
+    imputation: str | None = None,
     follow_up: str | None = None,
     horizon: float | Mapping[str, float] | None = None,
     competing: Hashable | Iterable[Hashable] | None = None,
@@ -137,6 +139,8 @@ def fit_rule(
         weight=weight,
         sampling_weight=sampling_weight,
         cluster=cluster,
+        strata=strata,
+        imputation=imputation,
         follow_up=follow_up,
         horizon=horizon,
         trials=trials,

@@ -1,6 +1,5 @@
 """The diagnosis of a table of scores."""
 
-import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 
@@ -27,6 +26,7 @@ from calibridge._parallel import Progress
 from calibridge._rows import checks
 from calibridge._rows.class_checks import class_labels, refuse_with_classes
 from calibridge._rules.cost_options import four_costs
+from calibridge._tables.design_columns import Clusters
 from calibridge._tables.loading import Table, TableFile, is_dask_frame
 from calibridge._tables.names import Names
 from calibridge._words.training_rows import training_sentences
@@ -42,7 +42,9 @@ def diagnose(
     trials: str | None = None,
     weight: str | None = None,
     sampling_weight: str | None = None,
-    cluster: Names | None = None,
+    cluster: Clusters = None,
+    strata: str | None = None,
+    imputation: str | None = None,
     follow_up: str | None = None,
     horizon: float | Mapping[str, float] | None = None,
     competing: Hashable | Iterable[Hashable] | None = None,
@@ -89,8 +91,15 @@ def diagnose(
         below 1, it holds shares, and is rescaled to a mean of 1.
     sampling_weight : str, optional
         A column of the inverse of each row's chance of being sampled. Its scale does not matter.
-    cluster : str or list of str, optional
+    cluster : str, list of str or False, optional
         Rows that share this column's label, or all these columns' labels, are not independent.
+        With none, a table that repeats its rows is refused, and weights that cannot be counts are
+        taken as sampling weights. False says that the rows are independent, however they look.
+    strata : str, optional
+        A column of a survey's strata. The labels in `cluster` may start afresh in each.
+    imputation : str, optional
+        A column that numbers imputed copies of the rows, which are pooled by Rubin's rules. See
+        ``docs/missing-values.md``.
     follow_up, horizon : str and float, optional
         A column of times to the event or to censoring, and the time that the scores are for. With
         ``{score: time}``, each has its own, and only those for the same time are compared. If
@@ -171,13 +180,7 @@ def diagnose(
     >>> (found.tests.p_value < 0.05).tolist()
     [False, True]
     """
-    if margin is not None:
-        margin = checks.as_positive(margin, "margin, a difference in probability,", below=1)
-    name = "relative_margin, a share of the event rate,"
-    if relative_margin is not None and checks.as_real(relative_margin, name) != math.inf:
-        relative_margin = checks.as_positive(relative_margin, name, below=1)
-    elif relative_margin is not None and margin is None:
-        raise InputError("An infinite relative_margin bounds nothing: give margin (--margin) too.")
+    margin, relative_margin = checks.as_margins(margin, relative_margin)
     labels, scores = class_labels(classes, score)
     costs = four_costs(cost_fp, cost_fn, cost_tp, cost_tn)
     if labels:
@@ -192,6 +195,8 @@ def diagnose(
         weight=weight,
         sampling_weight=sampling_weight,
         cluster=cluster,
+        strata=strata,
+        imputation=imputation,
         follow_up=follow_up,
         horizon=horizon,
         trials=trials,

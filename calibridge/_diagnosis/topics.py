@@ -7,6 +7,7 @@ sections, and the folder its files.
 from types import SimpleNamespace
 from typing import Any, cast
 
+from calibridge._findings import rows_needed
 from calibridge._findings.settings import DiagnosisSettings
 from calibridge._words import (
     benefit,
@@ -23,12 +24,14 @@ from calibridge._words import (
     regret,
     training_rows,
 )
+from calibridge._words.topic import Topic
 
 TOPICS = [
     regret.TOPIC,
     curves.TOPIC,
     follow_up.TOPIC,
     metrics.TOPIC,
+    Topic(analysis=rows_needed.ANALYSIS),
     training_rows.TOPIC,
     grades.TOPIC,
     parts.TOPIC,

@@ -15,11 +15,12 @@ from calibridge._findings.findings import Findings, of_model
 from calibridge._findings.gate import is_shown
 from calibridge._findings.settings import ALL_ROWS, TOP_LABEL
 from calibridge._findings.target import Groups, Samples, Target
-from calibridge._inference.metric_intervals import Interval, MetricIntervals, on_scale
+from calibridge._inference.metric_intervals import Interval, MetricIntervals
 from calibridge._inference.paired import ALPHA
 from calibridge._metrics.class_metrics import CLASS_METRICS
 from calibridge._metrics.metric_table import METRICS
 from calibridge._metrics.sample import MetricOptions, Sample
+from calibridge._numerics.scales import SCALES
 from calibridge._rows.checks import count
 from calibridge._rows.class_checks import refuse_with_classes
 from calibridge._rows.classes import ClassRows
@@ -123,7 +124,9 @@ def _means(rows: ClassRows) -> Iterator[tuple[str, float, Interval]]:
             if name == "accuracy":
                 limits = of_top.of_risk()
             elif of_top.has_events and spread.error > 0:
-                limits = Interval(*on_scale(metric.scale, value, spread.half_width()), spread.error)
+                limits = Interval(
+                    *SCALES[metric.scale].limits(value, spread.half_width()), spread.error
+                )
             yield name, value, limits
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from calibridge._decisions.stakes import Stakes
 from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
+from calibridge._inference.power import Population
 from calibridge._numerics.arrays import Floats
 
 #: Any stands for None, so that a caller who knows that the topic applies need not check.
@@ -71,6 +72,8 @@ class Findings:
     _drawn: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
     #: By score, what the curve of regret is worked out from, and its thresholds.
     _stakes: dict[str, tuple[Stakes, Floats]] | None = field(default=None, repr=False)
+    #: By score, what the size of a further study is worked out from.
+    _populations: dict[str, Population] | None = field(default=None, repr=False)
     #: With classes, the findings of the top label and of each class, as so many scores.
     _parts: "Findings | None" = field(default=None, repr=False)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from calibridge._cautions import Note, collect_cautions, recorded_cautions
+from calibridge._findings.imputed_panel import panel_of
 from calibridge._findings.panel import CURVE_COLUMNS, Columns, Panel, Plan
 from calibridge._findings.settings import ALL_ROWS
 from calibridge._inference.metric_intervals import Interval, combined_interval, paired_interval
@@ -48,7 +49,7 @@ def measure_group(label: str, samples: dict[str, Sample], plan: Plan) -> GroupTa
         for score, sample in samples.items():
             subject = repr(score) if label == ALL_ROWS else f"{score!r} in group {label!r}"
             with recorded_cautions(subject):
-                panels[score] = Panel(sample, plan)
+                panels[score] = panel_of(sample, plan)
         if plan.tests:
             with recorded_cautions("" if label == ALL_ROWS else f"Group {label!r}"):
                 next(iter(panels.values())).mention_thin_data()
@@ -70,25 +71,21 @@ def measure_group(label: str, samples: dict[str, Sample], plan: Plan) -> GroupTa
 def _add_metric(
     tables: GroupTables, label: str, panels: dict[str, Panel], name: str, *, pairs: bool
 ) -> None:
-    influences = {score: panel.influence(name) for score, panel in panels.items()}
-    intervals = {score: panel.interval(name, influences[score]) for score, panel in panels.items()}
+    intervals = {score: panel.interval(name) for score, panel in panels.items()}
     for score, panel in panels.items():
         lower, upper, error = intervals[score]
         null = panel.if_calibrated(name)
         tables.metrics.append((score, name, panel.values[name], lower, upper, *null, label, error))
-        # Two models can differ by less than a bucket's width, so pairs are compared row by row.
-        is_paired = pairs and len(panels) > 1 and name != "discrimination"
-        if is_paired and panel.intervals.coarse is not panel.sample:
-            influences[score] = panel.influence(name, by_row=True)
     for a, b in combinations(panels, 2):
-        first, second = panels[a].values[name], panels[b].values[name]
-        of_a, of_b, gap = influences[a], influences[b], Interval()
-        if pairs and of_a and of_b and name != "discrimination":
-            if panels[a].intervals.has_events:
-                gap = paired_interval(panels[a].sample.cohort, name, first - second, of_a, of_b)
+        first, second, gap = panels[a], panels[b], Interval()
+        difference, is_paired = first.less(second, name), pairs and name != "discrimination"
+        if is_paired and (spread := first.paired_spread(second, name)):
+            if first.intervals.has_events:
+                gap = paired_interval(name, difference, spread)
         elif pairs:
-            gap = combined_interval(first, intervals[a], second, intervals[b])
-        tables.differences.append((a, b, name, first - second, *gap[:2], label, gap[2]))
+            values = first.values[name], second.values[name]
+            gap = combined_interval(values[0], intervals[a], values[1], intervals[b])
+        tables.differences.append((a, b, name, difference, *gap[:2], label, gap[2]))
 
 
 def as_frames(groups: list[GroupTables]) -> dict[str, pd.DataFrame]:

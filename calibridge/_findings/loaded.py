@@ -70,7 +70,8 @@ def load_study(data: Table, target: Target) -> Study:
         time_unit=columns.time_unit,
         period=period,
         clusters=overall[target.parts[0]].cohort.design.cluster_count,
-        has_fractions=columns.sampling.weight_kind != "cases",
+        has_fractions=asked.weight is not None and not columns.sampling.has_counts,
+        imputations=columns.sampling.layers.imputations,
         groups_are_clusters=is_same,
         groups_left_out=left_out,
         has_earnings=bool(costs and costs.has_earnings),
@@ -102,7 +103,7 @@ def _by_group(
         with recorded_cautions(at and f"All rows{at}"):
             add(ALL_ROWS, slice(None), scores, sampling)
         # What a centre's rows share is then the very thing to be measured.
-        within = replace(sampling, clusters=None) if groups_are_clusters else sampling
+        within = sampling.unclustered() if groups_are_clusters else sampling
         for label, which in members.items():
             try:
                 with recorded_cautions(f"Group {label!r}{at}"):

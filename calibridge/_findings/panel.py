@@ -24,7 +24,7 @@ from calibridge._numerics.bins import histogram
 from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.percentiles import percentile_interval, percentiles, upper_tail_p
-from calibridge._rows.units import FEWEST_UNITS
+from calibridge._rows.units import FEWEST_UNITS, Spread
 
 #: These have intervals even with no resamples, since the finding and its figures need them.
 _ALWAYS = ("observed_expected", "calibration_intercept", "calibration_slope", "auc", "brier")
@@ -54,18 +54,39 @@ class Plan:
 class Panel:
     def __init__(self, sample: Sample, plan: Plan) -> None:
         self.sample, self.plan = sample, plan
-        values, self._doubted = measure(sample, plan.names)
-        self.values = dict(zip(plan.names, values, strict=True))
+        self.values, self._doubted = self._measured()
         self.intervals = MetricIntervals(sample)
+        #: Only the last influence is kept, since each has a term for every row.
+        self._last: tuple[tuple[str, Sample], Influence] | None = None
 
-    def influence(self, name: str, *, by_row: bool = False) -> Influence | None:
-        sample = self.sample if by_row else self.intervals.coarse
+    def _measured(self) -> tuple[dict[str, float], set[str]]:
+        values, doubted = measure(self.sample, self.plan.names)
+        return dict(zip(self.plan.names, values, strict=True)), doubted
+
+    def _influence(self, name: str, sample: Sample) -> Influence | None:
         of, wanted = METRICS[name].influence, self.plan.n_resamples or name in _ALWAYS
-        return of(sample) if of and wanted and not math.isnan(self.values[name]) else None
+        if not (of and wanted) or math.isnan(self.values[name]):
+            return None
+        if self._last is None or self._last[0] != (name, sample):
+            self._last = (name, sample), of(sample)
+        return self._last[1]
 
-    def interval(self, name: str, influence: Influence | None) -> Interval:
-        if influence is not None:
-            return self.intervals.of_smooth(name, self.values[name], influence)
+    def spread(self, name: str) -> Spread | None:
+        """Of a smooth metric that is to have an interval."""
+        influence = self._influence(name, self.intervals.coarse)
+        return influence and influence.spread(self.intervals.coarse.cohort)
+
+    def less(self, other: "Panel", name: str) -> float:
+        return self.values[name] - other.values[name]
+
+    def paired_spread(self, other: "Panel", name: str) -> Spread | None:
+        """Two models can differ by less than a bucket's width, so they are compared row by row."""
+        ours, theirs = (panel._influence(name, panel.sample) for panel in (self, other))
+        return ours and theirs and self.sample.cohort.design.spread(ours.terms - theirs.terms)
+
+    def interval(self, name: str) -> Interval:
+        if (spread := self.spread(name)) is not None:
+            return self.intervals.of_smooth(name, self.values[name], spread)
         if not self.plan.n_resamples:
             return Interval()
         return self.intervals.of_error(name, self.values[name])

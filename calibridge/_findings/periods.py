@@ -54,7 +54,7 @@ def _measure(study: Study, found: Findings) -> Findings:
 def _ratio(rows: Rows) -> tuple[float, float, float]:
     with collect_cautions():  # a period with no ratio shows none
         panel = Panel(Sample(rows, MetricOptions()), Plan([_RATIO], 0, 0, tests=False))
-        lower, upper, _ = panel.interval(_RATIO, panel.influence(_RATIO))
+        lower, upper, _ = panel.interval(_RATIO)
     return panel.values[_RATIO], lower, upper
 
 

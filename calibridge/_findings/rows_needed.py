@@ -1,36 +1,41 @@
-"""How many rows would settle what these rows leave open."""
+"""How many more rows of the same kind would settle what these rows leave open."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings, of_model
-
-#: So near the margin, the answer would rest on noise.
-_LEAST_NARROWING = 0.3
-
-
-def rows_to_reach(found: Findings, test: Any, aim: float) -> int | None:
-    """For a calibrated model's upper limit to fall to `aim`."""
-    table = found.follow_up
-    # More rows would not narrow the part that is due to a violation of positivity.
-    fixed = 0 if table is None else of_model(table, test.score)["unreached"].item()
-    return _rows(test, (aim - fixed) / (test.smallest_margin - fixed or 1))
+from calibridge._findings.study import Study
+from calibridge._inference.power import Population
+from calibridge._metrics.sample import Sample
+from calibridge._numerics.margin import Margin
 
 
-def rows_to_settle(test: Any, margin: float) -> int | None:
-    """For both limits to fall on one side of the margin, if the true gap lies midway."""
-    middle = (test.gap_lower + test.smallest_margin) / 2
-    narrowing = abs(margin - middle) / (test.smallest_margin - middle)
-    return _rows(test, narrowing) if narrowing > _LEAST_NARROWING else None
+def _keep_populations(study: Study, found: Findings) -> Findings:
+    """A size is worked out from these when it is told, which it seldom is."""
+    kept = {score: _population(sample) for score, sample in study.overall.items()}
+    return replace(found, _populations=kept)
 
 
-def _rows(test: Any, narrowing: float) -> int | None:
-    """``2 n / narrowing²``, rounded up to two digits, since noise falls with the root of the rows.
+def _population(sample: Sample) -> Population:
+    curve, weight = sample.smooth, sample.buckets.rows.sum()
+    (effect,) = curve.bootstrap.design_effects(np.ones((1, len(curve.fitted))), curve.fitted)
+    return replace(Population.of(sample), effect=effect * sample.cohort.headcount()[0] / weight)
 
-    Without the 2, the chance would be even. With it, a single mean has nine chances in ten.
-    """
-    if not narrowing > 1e-6:
+
+def rows_to_pass(found: Findings, test: Any, margin: Margin, gap: float = 0) -> int | None:
+    """As `sample_size` finds them, in this design. None if no more than these rows would do."""
+    population, table = (found._populations or {}).get(test.score), found.follow_up
+    if population is None or not 0 < (mean := population.shares @ population.scores) + gap < 1:
         return None
-    rows = 2 * test.rows / narrowing**2
-    unit = 10 ** math.floor(math.log10(rows) - 1)
-    return math.ceil(rows / unit) * unit
+    if table is not None and (fixed := of_model(table, test.score)["unreached"].item()):
+        # More rows would not narrow the part that is due to a violation of positivity.
+        margin = Margin(float(margin.at(mean + gap)) - fixed, math.inf)
+    rows = population.rows_needed(margin, gap)
+    return rows if rows is not None and rows > test.rows else None
+
+
+ANALYSIS = Analysis(measure=_keep_populations)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from calibridge._decisions.costs import Costs
-from calibridge._numerics.margin import DEFAULT_SHARE, Margin
+from calibridge._numerics.margin import Margin
 from calibridge._tables.design_columns import DesignColumns, of_score
 
 ALL_ROWS = "(all)"
@@ -50,9 +50,10 @@ class DiagnosisSettings(DesignColumns):
     event: Any = None
     #: With every weight applied. It is by score if there are several horizons, or classes.
     event_rate: float | dict[str, float] = math.nan
-    #: How many clusters there are, and whether `weight` holds any fraction.
+    #: How many clusters there are, and whether `weight` is taken as a sampling weight.
     clusters: int | None = None
     has_fractions: bool = False
+    imputations: int = 1
     groups_are_clusters: bool = False
     #: Whether any right decision has a cost below 0.
     has_earnings: bool = False
@@ -81,9 +82,7 @@ class DiagnosisSettings(DesignColumns):
 
     @property
     def _margin(self) -> Margin:
-        """It is 0 if there is none."""
-        absolute = self.margin or (math.inf if self._has_margin else 0)
-        return Margin(absolute, self.relative_margin or DEFAULT_SHARE)
+        return Margin.of(self.margin, self.relative_margin)
 
     def _by_when(self, score: str) -> str:
         """A label to follow a score's name, if the horizons differ."""

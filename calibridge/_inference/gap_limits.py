@@ -31,27 +31,28 @@ class GapLimits:
         """Bins start at these buckets. `of_scores` is the sd that another sample's scores add."""
         buckets, self._bootstrap = curve.buckets, curve.bootstrap
         self._power, self._of_scores = power, of_scores
-        self._shares = shares = np.add.reduceat(buckets.shares, starts)
-        self._scores, rates, fitted = (
+        self.shares = shares = np.add.reduceat(buckets.shares, starts)
+        self.scores, rates, fitted = (
             (np.add.reduceat(buckets.shares * of, starts) / shares).clip(0, 1)
             for of in (buckets.scores, buckets.rates, curve.fitted)
         )
-        self._cases = cases = self._bootstrap.cases(starts).round().clip(1)
-        self._observed = float(shares @ abs(rates - self._scores) ** power)
+        self.cases = cases = self._bootstrap.cases(starts).round().clip(1)
+        self.rates = rates
+        self._observed = float(shares @ abs(rates - self.scores) ** power)
         angles = np.arcsin(np.sqrt(rates))[:, None] + np.outer(0.5 / np.sqrt(cases), _TRIED)
         tried = np.sin(angles.clip(0, np.pi / 2)) ** 2
-        self._tried = self._terms(np.column_stack([tried, self._scores.clip(*tried.T[[0, -1]])]))
+        self._tried = self._terms(np.column_stack([tried, self.scores.clip(*tried.T[[0, -1]])]))
         # Clusters make the bins err together.
-        signs = np.array([np.ones(len(starts)), np.where(rates < self._scores, -1, 1)])
+        signs = np.array([np.ones(len(starts)), np.where(rates < self.scores, -1, 1)])
         features = signs.repeat(np.diff(starts, append=len(buckets)), axis=1) / buckets.rows.sum()
         together = self._bootstrap.covariance(features, curve.fitted).diagonal().max()
         self._dependence = max(together / (shares**2 @ (fitted * (1 - fitted) / cases) + 1e-300), 1)
         whole = buckets.shares @ abs(curve.fitted - buckets.scores) ** power
         #: What the smooth curve adds within the bins, where T cannot see.
-        self.hidden = float(whole - shares @ abs(fitted - self._scores) ** power)
+        self.hidden = float(whole - shares @ abs(fitted - self.scores) ** power)
 
     def _terms(self, rates: Floats) -> _Terms:
-        shares, scores, cases = (of[:, None] for of in (self._shares, self._scores, self._cases))
+        shares, scores, cases = (of[:, None] for of in (self.shares, self.scores, self.cases))
         gaps, variances = abs(rates - scores), rates * (1 - rates) / cases
         if self._power == 1:
             excess = 2 * _crossing(rates, scores, cases)
@@ -63,10 +64,18 @@ class GapLimits:
             variances = variances * (4 * gaps + 4 * skew + 2 * variances + kurtosis)
         return _Terms(shares * gaps, shares * (gaps + excess), shares**2 * variances)
 
-    def upper(self, tail: float) -> float:
+    def upper(self, tail: float, observed: float | None = None) -> float:
         """Luck earns nothing: T counts as no less than a calibrated model's mean."""
-        calibrated = float(self._terms(self._scores[:, None]).means.sum())
-        return self._limit(max(self._observed, calibrated), tail, 1)
+        calibrated = float(self._terms(self.scores[:, None]).means.sum())
+        return self._limit(
+            max(self._observed if observed is None else observed, calibrated), tail, 1
+        )
+
+    def uppers(self, rates: Floats, tail: float) -> Floats:
+        """Of other samples like this one, from their rates by sample and bin; by interpolation."""
+        observed = abs(rates - self.scores) ** self._power @ self.shares
+        knots = np.quantile(observed, [0, 0.3, 0.55, 0.8, 1])
+        return np.asarray(np.interp(observed, knots, [self.upper(tail, knot) for knot in knots]))
 
     def lower(self, tail: float) -> float:
         return self._limit(self._observed, tail, -1)

@@ -5,18 +5,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from calibridge._inference.gap_limits import GapLimits, mean_gap_limits
 from calibridge._metrics import formulas
 from calibridge._metrics.coarse_rows import coarse_sample
-from calibridge._metrics.influence import Influence, risk
+from calibridge._metrics.influence import risk
 from calibridge._metrics.metric_table import METRICS
 from calibridge._metrics.sample import Sample
 from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Indices
 from calibridge._numerics.binomial import binomial_interval
-from calibridge._rows.rows import Rows
+from calibridge._numerics.scales import SCALES
+from calibridge._rows.units import Spread
 
 #: The power of the gaps that each error is a mean of. No interval of the other errors held.
 _POWERS = {"ece": 1, "ici": 1, "miscalibration": 2, "qmse": 2}
@@ -32,7 +32,7 @@ class Interval(NamedTuple):
 class MetricIntervals:
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
-        #: The rows whose influences `of_smooth` takes.
+        #: The rows whose influences give the standard errors.
         self.coarse = coarse_sample(sample)
 
     @property
@@ -47,16 +47,15 @@ class MetricIntervals:
     def curve(self) -> SmoothCurve:
         return self.sample.smooth
 
-    def of_smooth(self, name: str, value: float, influence: Influence) -> Interval:
-        """A t interval from the influence function, by the delta method on the metric's scale."""
-        spread = influence.spread(self.coarse.cohort)
+    def of_smooth(self, name: str, value: float, spread: Spread) -> Interval:
+        """A t interval, by the delta method on the metric's scale."""
         if name == "uncertainty" or (name == "observed_expected" and not self.has_events):
             if not self.has_units:
                 return Interval()
             return Interval(*self._from_event_rate(name), spread.error)
         if not (self.has_events or spread.df == math.inf) or not spread.error > 0:
             return Interval()
-        lower, upper = on_scale(METRICS[name].scale, value, spread.half_width())
+        lower, upper = SCALES[METRICS[name].scale].limits(value, spread.half_width())
         if name == "discrimination":
             # The isotonic fit flatters itself; the smooth one hardly does.
             smooth = self.coarse.rows.rescored(self.curve.fitted[self._bucket_of_row])
@@ -72,7 +71,7 @@ class MetricIntervals:
         """Of the share of rows with the event: a t interval of its log-odds, or the exact one."""
         spread = risk(self.coarse).spread(self.coarse.cohort)
         if self.has_events:
-            limits = on_scale("logit", self.sample.cohort.risk, spread.half_width())
+            limits = SCALES["logit"].limits(self.sample.cohort.risk, spread.half_width())
             return Interval(*limits, spread.error)
         return Interval(*self._exact_risks(), spread.error) if self.has_units else Interval()
 
@@ -112,7 +111,7 @@ class MetricIntervals:
         Three lower limits split their tail, by Bonferroni's inequality. The upper ones need not, as
         the greatest is taken: an intersection-union test (Berger, 1982).
         """
-        limits = self._gap_limits(self._stretches, 1)
+        limits = self.mean_gap
         low, high = mean_gap_limits(self.curve, lower_tail / 4)
         lower = max(low, -high, limits.lower(lower_tail / 2))
         low, high = mean_gap_limits(self.curve, upper_tail)
@@ -122,6 +121,10 @@ class MetricIntervals:
         # Censored rows for which no known row stands could have any gap.
         unseen = self.sample.cohort.follow_up.positivity_violation
         return lower * (1 - unseen), min(upper, most) * (1 - unseen) + unseen
+
+    @property
+    def mean_gap(self) -> GapLimits:
+        return self._gap_limits(self._stretches, 1)
 
     @cached_property
     def _stretches(self) -> Indices:
@@ -144,11 +147,7 @@ class MetricIntervals:
         return self.sample.buckets.holding(self.coarse.rows.scores)
 
 
-def paired_interval(
-    rows: Rows, name: str, difference: float, of_a: Influence, of_b: Influence
-) -> Interval:
-    """A t interval from the difference of the two influences."""
-    spread = rows.design.spread(of_a.terms - of_b.terms)
+def paired_interval(name: str, difference: float, spread: Spread) -> Interval:
     most = np.ptp(METRICS[name].bounds)
     lower, upper = np.clip(spread.limits(difference), -most, most)
     return Interval(lower, upper, spread.error)
@@ -162,17 +161,3 @@ def combined_interval(a: float, of_a: Interval, b: float, of_b: Interval) -> Int
         a - b - math.hypot(a - of_a.lower, of_b.upper - b),
         a - b + math.hypot(of_a.upper - a, b - of_b.lower),
     )
-
-
-def on_scale(scale: str, value: float, half_width: float) -> tuple[float, float]:
-    """The delta method: ``g⁻¹(g(value) ± half_width g'(value))``, for the scale's function g."""
-    ends = np.array([-half_width, half_width])
-    if scale == "log":
-        ends = value * np.exp((ends / value).clip(-50, 50))
-    elif scale == "log_below_1":
-        ends = 1 - (1 - value) * np.exp((-ends / (1 - value)).clip(-50, 50))
-    elif scale == "logit":
-        ends = expit(logit(value) + ends / (value * (1 - value) or np.nan))
-    else:
-        ends += value
-    return float(ends[0]), float(ends[1])

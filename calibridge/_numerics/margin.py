@@ -16,6 +16,11 @@ class Margin(NamedTuple):
     absolute: float
     share: float
 
+    @classmethod
+    def of(cls, margin: float | None, relative_margin: float | None) -> "Margin":
+        """From a user's options. It is 0 if there is neither."""
+        return cls(margin or (math.inf if relative_margin else 0), relative_margin or DEFAULT_SHARE)
+
     def at(self, rate: Any) -> Any:
         if self.share == math.inf:
             return np.full(np.shape(rate), self.absolute)

@@ -57,7 +57,7 @@ def _check_free(folder: FilePath, names: Iterable[str]) -> None:
 def save_results(result: Any, folder: FilePath) -> None:
     """Write a result's tables, ``settings.json`` and ``report.html`` and any ``rule.json``.
 
-    `result` comes from `diagnose`, `run_contest`, `simulate` or `validate`. ``docs/formats.md``
+    `result` comes from an analysis, such as `diagnose` or `run_contest`. ``docs/formats.md``
     lists the files. They replace all those of an earlier run, or on a failure none. A file that
     no run wrote is never replaced: a folder that has one in the way is refused.
 

@@ -9,7 +9,7 @@ from calibridge._report.result import as_result
 
 
 def write_report(result: Any, path: FilePath) -> None:
-    """Write a result of `diagnose`, `run_contest`, `simulate` or `validate` as one HTML page.
+    """Write the result of an analysis, such as `diagnose` or `run_contest`, as one HTML page.
 
     Examples
     --------

@@ -71,7 +71,7 @@ class Result(Summarised):
 def as_result(result: Any) -> Result:
     if not isinstance(result, Result):
         raise InputError(
-            "result must come from diagnose, run_contest, simulate or validate; "
-            f"got {type(result).__name__}."
+            "result must come from diagnose, internal_validation, run_contest, simulate or "
+            f"validate; got {type(result).__name__}."
         )
     return result

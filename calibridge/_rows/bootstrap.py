@@ -1,7 +1,7 @@
 """Outcomes drawn anew for buckets of rows, as if given probabilities were true."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
@@ -9,6 +9,8 @@ from scipy.sparse import csr_array, diags_array
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.log_odds import log_odds
+from calibridge._rows.complex_design import ComplexDesign
+from calibridge._rows.rubin import barnard_rubin
 from calibridge._rows.units import effective_cases, korn_graubard, or_ones, product
 from calibridge._rows.weighted_rows import WeightedRows
 
@@ -86,8 +88,8 @@ class WildBootstrap(Bootstrap):
         residuals = rows.outcomes - (buckets.scores if fitted is None else fitted)[bucket]
         weighted = product(residuals, design.weights)
         unit = np.arange(len(rows)) if design.cluster_codes is None else design.cluster_codes
-        terms = weighted if design.repeats is None else weighted / np.sqrt(design.repeats)
-        self._totals = csr_array((terms, (unit, bucket)), shape=(unit.max() + 1, len(buckets)))
+        self._totals = csr_array((weighted, (unit, bucket)), shape=(unit.max() + 1, len(buckets)))
+        self._design = design
         self._squared_residuals = float(weighted @ residuals)
         self._row_squares = np.bincount(bucket, weighted * product(residuals, design.case_weights))
         self._weight_products = np.bincount(bucket, weight_products(rows, bucket, len(buckets)))
@@ -97,13 +99,13 @@ class WildBootstrap(Bootstrap):
     @cached_property
     def _root(self) -> Any:
         """A matrix with few rows whose cross-product is that of the units' totals."""
-        totals = self._totals
+        totals, repeats = self._totals, self._design.repeats
+        totals = totals if repeats is None else diags_array(repeats**-0.5) @ totals
         if totals.nnz == totals.shape[0] and not self._flips_signs:
             return diags_array(np.sqrt(totals.power(2).sum(axis=0)))
         if totals.shape[0] <= max(totals.shape[1], _MOST_FLIPPED):
             return totals.toarray()
-        variances, directions = np.linalg.eigh((totals.T @ totals).toarray())
-        return (directions * np.sqrt(variances.clip(0))) @ directions.T
+        return _matrix_root((totals.T @ totals).toarray())
 
     def _inflation(self, probabilities: Floats) -> float:
         implied = float(self.buckets.rows @ (probabilities * (1 - probabilities)))
@@ -113,13 +115,17 @@ class WildBootstrap(Bootstrap):
         # Flipped signs make a sound test as they are. Shrunk, their few sums would be too alike.
         return max(ratio, 1) if self._flips_signs else ratio
 
-    def rates(self, probabilities: Floats, count: int, generator: np.random.Generator) -> Floats:
+    def _multipliers(self, count: int, generator: np.random.Generator) -> Floats:
         multipliers = generator.standard_normal((count, self._root.shape[0]))
         if self._flips_signs:
             multipliers = np.sign(multipliers)
         if self.df is not None:
-            multipliers *= np.sqrt(self.df / generator.chisquare(self.df, (count, 1)))
-        noise = multipliers @ self._root * np.sqrt(self._inflation(probabilities))
+            multipliers *= _studentising(self.df, count, generator)
+        return multipliers
+
+    def rates(self, probabilities: Floats, count: int, generator: np.random.Generator) -> Floats:
+        noise = self._multipliers(count, generator) @ self._root
+        noise *= np.sqrt(self._inflation(probabilities))
         if (unseen := self._unseen(probabilities)).any():
             noise += generator.standard_normal(noise.shape) * np.sqrt(unseen)
         return probabilities + noise / self.buckets.rows
@@ -158,6 +164,44 @@ class WildBootstrap(Bootstrap):
         else:
             together = np.add.reduceat(self._root.diagonal() ** 2, starts)
         return effective_cases(rows**2 / products, together, apart)
+
+
+class ComplexBootstrap(WildBootstrap):
+    """Normal draws with a `ComplexDesign`'s covariance. Its parts within and between the copies are
+    each estimated, so each is drawn as Student's t on its own degrees of freedom.
+    """
+
+    def __init__(self, rows: WeightedRows, buckets: Buckets, fitted: Floats | None) -> None:
+        super().__init__(rows, buckets, fitted)
+        design = cast(ComplexDesign, rows.design)
+        within, between = design.within(self._totals, self._totals), design.between(self._totals)
+        self._root, self._flips_signs = np.vstack([_matrix_root(within), between]), False
+        self._dfs = design.df, max(len(between) - 1, 1)
+        if self.df is not None:
+            self.df = min(self.df, design.df)
+            if design.imputations > 1:
+                # Pooled over the buckets, as in the test of Li, Raghunathan and Rubin (1991).
+                share = np.square(between).sum() / (np.square(self._root).sum() or 1)
+                self.df = max(barnard_rubin(design.imputations, share, self.df), 1)
+
+    def _inflation(self, probabilities: Floats) -> float:
+        """The covariance allows for its own degrees of freedom already."""
+        return super()._inflation(probabilities) / (1 + 1 / (self.df or np.inf))
+
+    def _multipliers(self, count: int, generator: np.random.Generator) -> Floats:
+        multipliers = generator.standard_normal((count, len(self._root)))
+        for part, df in zip(np.hsplit(multipliers, [len(self.buckets)]), self._dfs, strict=True):
+            part *= _studentising(df, count, generator)
+        return multipliers
+
+
+def _studentising(df: float, count: int, generator: np.random.Generator) -> Floats:
+    return np.sqrt(df / generator.chisquare(df, (count, 1)))
+
+
+def _matrix_root(covariance: Floats) -> Floats:
+    variances, directions = np.linalg.eigh(covariance)
+    return (directions * np.sqrt(variances.clip(0))) @ directions.T
 
 
 def weight_products(rows: WeightedRows, bucket: Indices, buckets: int) -> Floats:

@@ -1,7 +1,6 @@
 """How censoring follows the scores within each group: a test of that, and a model."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -39,7 +38,7 @@ def dependence(censoring: Censoring, design: Design) -> float:
     alone = _modelled_together(censoring, weights)[1:]
     if not alone or len(alone[0]) == len(weights):
         return pooled
-    within = replace(design, clusters=None)
+    within = design.unclustered()
     apart = min(
         _least_p_value(
             [column[own] for column in columns],

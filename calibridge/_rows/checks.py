@@ -205,3 +205,14 @@ def as_names(values: Any, role: str, *, may_be_empty: bool = False) -> list[Any]
     ):
         raise InputError(f"{role} takes the name of a column, not its values.")
     return as_list(values, role, may_be_empty=may_be_empty)
+
+
+def as_margins(margin: float | None, relative: float | None) -> tuple[float | None, float | None]:
+    if margin is not None:
+        margin = as_positive(margin, "margin, a difference in probability,", below=1)
+    name = "relative_margin, a share of the event rate,"
+    if relative is not None and as_real(relative, name) != np.inf:
+        relative = as_positive(relative, name, below=1)
+    elif relative is not None and margin is None:
+        raise InputError("An infinite relative_margin bounds nothing: give margin (--margin) too.")
+    return margin, relative

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -30,6 +30,16 @@ class Design(Units):
     sampling_weights: Floats | None = None
     clusters: Indices | None = None
     kind: WeightKind = "cases"
+    #: Whether there are strata or imputed copies: see `ComplexDesign`.
+    is_complex = False
+
+    @property
+    def copies(self) -> Indices | None:
+        return None
+
+    @property
+    def imputations(self) -> int:
+        return 1
 
     @property
     def cases(self) -> Floats | None:
@@ -47,14 +57,20 @@ class Design(Units):
 
     @cached_property
     def cluster_codes(self) -> Indices | None:
-        """Numbered afresh, since a part of the rows lacks some clusters."""
-        if self.clusters is None:
-            return None
-        return ((np.bincount(self.clusters) > 0).cumsum() - 1)[self.clusters]
+        return None if self.clusters is None else renumbered(self.clusters)
 
     @property
+    def kept_together(self) -> Indices | None:
+        """What no split may part."""
+        return None if self.clusters is None else renumbered(self.clusters)
+
+    @cached_property
     def cluster_count(self) -> int | None:
-        return None if self.cluster_codes is None else int(self.cluster_codes.max()) + 1
+        return None if self.clusters is None else int(np.count_nonzero(np.bincount(self.clusters)))
+
+    @property
+    def has_independent_rows(self) -> bool:
+        return self.clusters is None and not self.is_complex
 
     @property
     def repeats(self) -> Floats | None:
@@ -66,39 +82,47 @@ class Design(Units):
         return np.bincount(self.cluster_codes, product(terms, self.weights)).astype(float)
 
     def products(self, terms: Floats, parts: Indices) -> Floats:
-        """By part and part of the rows, the sum over units of the products of their totals."""
+        """By part and part of the rows, the covariance of the weighted sums of the terms."""
         return self.paired_products([terms], parts)[0]
 
     def paired_products(self, columns: list[Floats], parts: Indices) -> list[Floats]:
         """As `products`, of each column of terms with itself and with each later one."""
-        if self.cluster_codes is None:
+        if self.has_independent_rows:
             pairs = combinations_with_replacement(columns, 2)
             terms = (product(a, self.weights) * self.totals(b) for a, b in pairs)
             return [np.diag(np.bincount(parts, own)) for own in terms]
-        totals = [self.cluster_totals(terms, parts) for terms in columns]
-        return [cross_products(*pair) for pair in combinations_with_replacement(totals, 2)]
+        totals = [self.unit_totals(terms, parts) for terms in columns]
+        return [self.cross_products(*pair) for pair in combinations_with_replacement(totals, 2)]
+
+    def cross_products(self, totals: Any, others: Any) -> Floats:
+        """As `products`, of two results of `unit_totals`."""
+        return dense(totals.T @ others)
+
+    def count_products(self, parts: Indices) -> Floats:
+        """By part and part, the sum over units of the products of their weights."""
+        return self.products(np.ones(len(parts)), parts)
 
     def units_in(self, parts: Indices, totals: Counts) -> Floats:
         """As `effective_units`, in each part of the rows, whose weights have these totals."""
-        return totals**2 / self.products(np.ones(len(parts)), parts).diagonal()
+        return totals**2 / self.count_products(parts).diagonal()
 
-    def cluster_totals(self, terms: Floats, parts: Indices) -> Any:
-        """By cluster and part of the rows. It is sparse, unless much of it can be filled."""
+    def unit_totals(self, terms: Floats, parts: Indices) -> Any:
+        """By unit and part of the rows. It is sparse, unless much of it can be filled."""
         from scipy.sparse import csr_array
 
         weighted, codes = product(terms, self.weights), self.cluster_codes
-        assert codes is not None
+        codes = np.arange(len(parts)) if codes is None else codes
         shape = int(codes.max()) + 1, int(parts.max()) + 1
         if shape[0] * shape[1] > _SPARSE_BEYOND * len(parts):
             return csr_array((weighted, (codes, parts)))
         return np.bincount(codes * shape[1] + parts, weighted, shape[0] * shape[1]).reshape(shape)
 
-    def take(self, which: Selection) -> "Design":
-        frequencies, sampling_weights, clusters = (
-            None if column is None else column[which]
-            for column in (self.frequencies, self.sampling_weights, self.clusters)
-        )
-        return Design(frequencies, sampling_weights, clusters, self.kind)  # type: ignore[arg-type]
+    def take(self, which: Selection) -> Self:
+        by_row = {n: getattr(self, n) for n in ("frequencies", "sampling_weights", "clusters")}
+        return replace(self, **{name: of[which] for name, of in by_row.items() if of is not None})
+
+    def unclustered(self) -> "Design":
+        return replace(self, clusters=None)
 
     def reweighted(self, factors: Floats | None) -> "Design":
         if factors is None:
@@ -118,7 +142,7 @@ class Design(Units):
             squares = np.bincount(codes, self.totals(weights))
             each = squares[kept] / totals[kept]
             return row_of_code[kept], Design(totals[kept] / each, each)
-        by_cluster = self.cluster_totals(np.ones(len(codes)), (kept.cumsum() - 1)[codes])
+        by_cluster = self.unit_totals(np.ones(len(codes)), (kept.cumsum() - 1)[codes])
         return row_of_code[kept], _MergedClusters(by_cluster)
 
 
@@ -138,7 +162,10 @@ class _MergedClusters(Units):
         return self.by_cluster @ terms
 
 
-def cross_products(totals: Any, others: Any) -> Floats:
-    """Of two results of `Design.cluster_totals`, by part and part, summed over the clusters."""
-    found = totals.T @ others
-    return found if isinstance(found, np.ndarray) else found.toarray()
+def dense(matrix: Any) -> Floats:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def renumbered(codes: Indices) -> Indices:
+    """From 0 with no gaps, since a part of the rows lacks some codes."""
+    return ((np.bincount(codes) > 0).cumsum() - 1)[codes]

@@ -30,9 +30,10 @@ class UnitTotals:
         self._excess = np.bincount(cells, product(residuals, design.weights))
         products = design.paired_products([np.ones(len(cells)), residuals], cells)
         self._of_ones, self._of_both, self.of_residuals = products
+        self._counts = design.count_products(cells) if design.is_complex else self._of_ones
 
     def units(self, members: Any) -> Floats:
-        return (members @ self._weights) ** 2 / (quadratic(members, self._of_ones) + 1e-300)
+        return (members @ self._weights) ** 2 / (quadratic(members, self._counts) + 1e-300)
 
     def cases(self, members: Any, rates: Floats, kish: Floats, tail: float) -> Floats:
         """``r (1 - r) / se²`` up to Kish's count, over ``(t / z)²`` (Korn and Graubard, 1998)."""

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Floats, Indices
 from calibridge._rows import checks
+from calibridge._rows.complex_design import ComplexDesign
 from calibridge._rows.design import Design
 from calibridge._rows.labels import members_of
 from calibridge._rows.outcomes import encode_outcomes
@@ -44,6 +45,14 @@ class Rows(WeightedRows):
 
     def rescored(self, scores: Floats) -> Self:
         return replace(self, scores=scores)
+
+    def imputed_copies(self) -> list["Rows"]:
+        """Each as a table of its own. A group that was imputed may have no rows in some."""
+        if not isinstance(design := self.design, ComplexDesign) or design.copies is None:
+            return []
+        return [
+            self._taken(own, design.of_copy(own)) for own in members_of(design.copies) if len(own)
+        ]
 
     def weighted_within(self, groups: Indices) -> "Rows":
         """With fixed weights, by which each group's known rows stand for its own censored ones."""
@@ -84,7 +93,7 @@ class Rows(WeightedRows):
         from calibridge._rows import variance  # it loads SciPy, which applying a rule must not
 
         design = self.weighted_design
-        is_binomial = design.case_weights is None and design.clusters is None
+        is_binomial = design.case_weights is None and design.has_independent_rows
         return variance.ModelBased() if is_binomial else variance.Sandwich(self)
 
     def mean(self, values: Floats) -> tuple[float, Spread]:
@@ -126,7 +135,9 @@ class Rows(WeightedRows):
     def headcount(self) -> tuple[float, float]:
         """The rows and the events that were seen, each counted as often as its frequency."""
         seen = Rows(self.scores, self.outcomes, Design(self.design.frequencies))
-        return seen.total, float(seen.events.sum())
+        counts = seen.total, float(seen.events.sum())
+        # The fractions of imputed copies sum to whole rows but for round-off.
+        return counts if self.design.copies is None else (round(counts[0], 6), round(counts[1], 6))
 
     @cached_property
     def fitting_weights(self) -> Floats | None:

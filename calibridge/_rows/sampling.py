@@ -15,6 +15,7 @@ from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.censoring import Censoring
 from calibridge._rows.censoring_model import dependence
 from calibridge._rows.classes import ClassRows
+from calibridge._rows.complex_design import ComplexDesign, Layers
 from calibridge._rows.design import Design, WeightKind
 from calibridge._rows.follow_up import followed
 from calibridge._rows.rows import Rows
@@ -26,6 +27,8 @@ DEPENDENT_CENSORING = 0.001
 _LEAST_WORTH = 0.1
 #: So does a censoring survival G below this, in more than this share of the rows.
 _SELDOM = 0.05
+#: Whole weights that are no counts and have a larger mean are amounts, whose scale means nothing.
+_MOST_AS_GIVEN = 10
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,13 @@ class Sampling:
     censoring_p_value: float = math.nan
     #: Censoring is estimated within each.
     groups: Indices | None = None
+    layers: Layers = Layers()  # noqa: RUF009
+    #: False if the weights are whole, and yet cannot count independent cases.
+    may_be_counts: bool = True
+
+    def unclustered(self) -> "Sampling":
+        layers = self.layers._replace(strata=None, stratum_sizes=None)
+        return replace(self, clusters=None, layers=layers)
 
     def __post_init__(self) -> None:
         if self.clusters is not None and not self.clusters.any():
@@ -129,6 +139,7 @@ class Sampling:
         design = design.take(which)
         if design.frequencies is not None and design.kind == "shares":
             design = replace(design, frequencies=design.frequencies / design.frequencies.mean())
+        design = ComplexDesign.over(design, self.layers.take(which))
         if design.sampling_weights is None:
             return design
         # They are scaled to sum to the cases, which windows of rows are counted in.
@@ -137,17 +148,23 @@ class Sampling:
         scaled *= cases / product(scaled, design.frequencies).sum()
         return replace(design, sampling_weights=scaled)
 
+    @property
+    def has_counts(self) -> bool:
+        return self.weight is not None and self.weight_kind == "cases"
+
     @cached_property
     def weight_kind(self) -> WeightKind:
-        if self.weight is None or not (self.weight % 1).any():
+        if self.weight is None or (self.may_be_counts and not (self.weight % 1).any()):
             return "cases"
-        return "shares" if self.weight.sum() < np.count_nonzero(self.weight) else "fractions"
+        mean = self.weight.sum() / np.count_nonzero(self.weight)
+        is_amount = mean > _MOST_AS_GIVEN and not self.may_be_counts
+        return "shares" if mean < 1 or is_amount else "fractions"
 
 
 def _mention_heavy_rows(rows: Rows) -> None:
     if rows.follow_up.weights is None:
         return
-    drawn, everyone = replace(rows.design, clusters=None), np.ones(len(rows), dtype=bool)
+    drawn, everyone = rows.design.unclustered(), np.ones(len(rows), dtype=bool)
     worth = drawn.reweighted(rows.follow_up.weights).effective_units(everyone)
     survival = or_ones(rows.follow_up.censoring_survival, len(rows))
     seldom = np.average(survival < _SELDOM, weights=drawn.weights)

@@ -22,16 +22,15 @@ class Share:
     good: Floats
     bad: Floats
     #: Over the units: the sums of good², of bad² and of good * bad.
-    products: tuple[Floats, Floats, Floats]
+    products: Floats
     #: The first two of those, were no rows clustered.
     unclustered: tuple[Floats, Floats] | None
     #: The weight of a good row and of a bad row that the sample might have missed.
     unseen: tuple[float, float]
 
     def opposite(self) -> "Share":
-        good, bad, both = self.products
         apart = None if self.unclustered is None else self.unclustered[::-1]
-        return Share(self.bad, self.good, (bad, good, both), apart, self.unseen[::-1])
+        return Share(self.bad, self.good, self.products[[1, 0, 2]], apart, self.unseen[::-1])
 
     def lower(self, tail: float) -> Floats:
         """The limit that the true share falls below with a chance of `tail`.
@@ -65,7 +64,8 @@ class RunningShares:
     """Of rows that are acted on one after another, in the order of their design."""
 
     def __init__(self, design: Design, rows: int) -> None:
-        self._clusters, self.cases = design.clusters, or_ones(design.cases, rows)
+        self._clusters, self.cases = design.cluster_codes, or_ones(design.cases, rows)
+        self._copies, self._imputations = design.copies, design.imputations
 
     def at(
         self, good: Floats, bad: Floats, start: Floats, sizes: Indices, unseen: tuple[float, float]
@@ -79,16 +79,20 @@ class RunningShares:
         falls = bool(start.any())
         squares = total(good**2 / self.cases), total(bad * abs(bad) / self.cases, falls)
         totals = total(good), total(bad, falls)
-        if (codes := self._clusters) is None:
-            return Share(*totals, (*squares, np.zeros(len(sizes))), None, unseen)
-        good_after = self._within_clusters(good)
-        bad_after = self._within_clusters(bad) + np.bincount(codes, start)[codes]
-        products = (
-            total(good * (2 * good_after - good)),
-            total(bad * (2 * bad_after - bad), falls),
-            total(good_after * bad_after - (good_after - good) * (bad_after - bad)),
-        )
-        return Share(*totals, products, squares, unseen)
+        products, m = np.array([*squares, np.zeros(len(sizes))]), self._imputations
+        if (codes := self._clusters) is not None:
+            good_after = self._within_clusters(good)
+            bad_after = self._within_clusters(bad) + np.bincount(codes, start)[codes]
+            products[0] = m * total(good * (2 * good_after - good))
+            products[1] = m * total(bad * (2 * bad_after - bad), falls)
+            products[2] = m * total(
+                good_after * bad_after - (good_after - good) * (bad_after - bad)
+            )
+        for copy in range(m) if m > 1 else ():  # Rubin's (1987) variance between the copies
+            own = m * (self._copies == copy) - 1
+            a, b = total(good * own), total(bad * own, falls)
+            products += np.array([a * a, b * b, a * b]) * (1 + 1 / m) / (m - 1)
+        return Share(*totals, products, None if codes is None and m == 1 else squares, unseen)
 
     @cached_property
     def _by_cluster(self) -> tuple[Indices, Indices]:

@@ -21,21 +21,24 @@ def draw_folds(
     A piece is a row, or those of its independent cases that fell in one fold.
     """
     rows = np.arange(len(outcomes))
-    if (codes := design.cluster_codes) is not None:
-        return rows, design, _stratified(np.bincount(codes, outcomes) > 0, generator)[codes]
-    folds = _stratified(outcomes, generator)
-    if design.cases is None:
+    folds = deal_rows(design, outcomes, generator, FOLDS)
+    if design.cases is None or design.kept_together is not None:
         return rows, design, folds
     cases = generator.multinomial(design.cases.astype(np.int64), [1 / FOLDS] * FOLDS).T
     folds, rows = cases.nonzero()
     return rows, replace(design.take(rows), frequencies=cases[folds, rows].astype(float)), folds
 
 
-def _stratified(strata: Counts, generator: np.random.Generator) -> Indices:
+def deal_rows(
+    design: Design, outcomes: Counts, generator: np.random.Generator, count: int
+) -> Indices:
+    """Each row's fold, of so many."""
+    codes = design.kept_together
+    strata = outcomes if codes is None else np.bincount(codes, outcomes) > 0
     shuffled = generator.permutation(len(strata))
     folds = np.empty(len(strata), dtype=np.intp)
-    folds[shuffled[strata[shuffled].argsort(kind="stable")]] = np.arange(len(strata)) % FOLDS
-    return folds
+    folds[shuffled[strata[shuffled].argsort(kind="stable")]] = np.arange(len(strata)) % count
+    return folds if codes is None else folds[codes]
 
 
 def draw_split(

@@ -15,7 +15,6 @@ from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.saddlepoint import binomial_deviates
 from calibridge._rows.bootstrap import weight_products
-from calibridge._rows.design import cross_products
 from calibridge._rows.part_rates import UnitTotals, quadratic
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import FEWEST_UNITS, product
@@ -63,8 +62,8 @@ class Strata:
     @cached_property
     def by_cluster(self) -> tuple[Any, Floats]:
         """The residuals' totals by cluster and stratum, and their products."""
-        totals = self.rows.design.cluster_totals(self.residuals, self.codes)
-        return totals, cross_products(totals, totals)
+        totals = self.rows.design.unit_totals(self.residuals, self.codes)
+        return totals, self.rows.design.cross_products(totals, totals)
 
 
 class Tally:
@@ -174,10 +173,12 @@ class _ResidualTally(Tally):
         squares = product(product(strata.residuals**2, design.weights), design.case_weights)
         apart = (contrast**2 * _sides(flags, self._table(squares))).sum(axis=0)
         variances = np.maximum(modelled, apart @ strata.correction)
-        if design.clusters is None:
+        if design.has_independent_rows:
             return variances
         (by_stratum, of_strata), shares = strata.by_cluster, -contrast[1]
-        between = cross_products(design.cluster_totals(strata.residuals, self._cells), by_stratum)
+        between = design.cross_products(
+            design.unit_totals(strata.residuals, self._cells), by_stratum
+        )
         together = quadratic(flags, self._units.of_residuals) + quadratic(shares, of_strata)
         together -= 2 * (flags @ between * shares).sum(axis=1)
         return variances * (together / (apart.sum(axis=1) + _TINY)).clip(1)

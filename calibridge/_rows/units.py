@@ -48,19 +48,14 @@ class Units(ABC):
     def spread(self, terms: Floats) -> Spread:
         """Of an estimate whose error is the weighted sum of these terms, which sum to zero.
 
-        The sandwich variance of k units' totals T is ``k / (k - 1) * ΣT²`` (Binder, 1983). Its
-        degrees of freedom match two moments (Satterthwaite, 1946): ``2 / (ΣT⁴ / (ΣT²)² - 1 / k)``,
-        and at most k - 1.
+        The sandwich variance of k units' totals T is ``k / (k - 1) * ΣT²`` (Binder, 1983).
         """
         squares = np.square(self.totals(terms))
         units = len(squares) if self.repeats is None else float(self.repeats.sum())
-        repeated = product(squares, self.repeats)
-        total = float(repeated.sum())
+        total = float(product(squares, self.repeats).sum())
         if units < 2 or math.isnan(total):
             return Spread(math.nan, math.nan)
-        unevenness = float(repeated @ (squares / total)) / total - 1 / units if total else 0
-        df = min(units - 1, 2 / max(unevenness, 1e-300))
-        return Spread(math.sqrt(total * units / (units - 1)), df)
+        return Spread(math.sqrt(total * units / (units - 1)), satterthwaite(squares, self.repeats))
 
     def mean(self, values: Floats) -> tuple[float, Spread]:
         total = len(values) if self.weights is None else self.weights.sum()
@@ -76,6 +71,17 @@ class Units(ABC):
         totals = self.totals(chosen.astype(float))
         repeated = product(totals, self.repeats)
         return float(repeated.sum() ** 2 / (repeated @ totals)) if totals.any() else 0.0
+
+
+def satterthwaite(squares: Floats, repeats: Floats | None) -> float:
+    """The degrees of freedom of a sum of k squares T², which match two moments (Satterthwaite,
+    1946): ``2 / (ΣT⁴ / (ΣT²)² - 1 / k)``, and at most k - 1.
+    """
+    units = len(squares) if repeats is None else float(repeats.sum())
+    repeated = product(squares, repeats)
+    total = float(repeated.sum())
+    unevenness = float(repeated @ (squares / total)) / total - 1 / units if total else 0
+    return min(units - 1, 2 / max(unevenness, 1e-300))
 
 
 def effective_cases(cases: Floats, variance: Floats, if_independent: Floats) -> Floats:

@@ -11,7 +11,7 @@ from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.isotonic import fit_isotonic
 from calibridge._rows import e_process
-from calibridge._rows.bootstrap import Bootstrap, WildBootstrap
+from calibridge._rows.bootstrap import Bootstrap, ComplexBootstrap, WildBootstrap
 from calibridge._rows.units import Units, effective_cases, korn_graubard, product
 from calibridge._rows.weighted_rows import WeightedRows
 
@@ -58,7 +58,8 @@ class Sandwich:
     log_e_process = staticmethod(e_process.self_normalised)
 
     def bootstrap(self, buckets: Buckets, fitted: Floats | None = None) -> Bootstrap:
-        return WildBootstrap(self.rows.counted, buckets, fitted)
+        kind = ComplexBootstrap if self.rows.design.is_complex else WildBootstrap
+        return kind(self.rows.counted, buckets, fitted)
 
     def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
         """``r (1 - r) / se²`` for a rate r, over ``(t / z)²`` (Korn and Graubard, 1998).
@@ -102,7 +103,7 @@ class Sandwich:
         """``Σ(cluster's Σwr)² / Σwr²`` for isotonic residuals r, and no less than unclustered."""
         rows = self.rows.counted
         design = rows.design
-        if design.sampling_weights is None and design.clusters is None:
+        if design.sampling_weights is None and design.has_independent_rows:
             return rows.total / len(rows) if design.kind == "shares" else 1.0
         # A trace of the event rate leaves residuals where the scores separate the classes.
         fitted = 0.999 * fit_isotonic(rows.view).linear_map()(rows.scores)

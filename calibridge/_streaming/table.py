@@ -34,6 +34,8 @@ def refuse_unstreamable(design: DesignColumns, **others: Any) -> None:
     given = {
         "sampling_weight": design.sampling_weight,
         "cluster": design.cluster or None,
+        "strata": design.strata,
+        "imputation": design.imputation,
         "follow_up": design.follow_up,
     } | others
     if named := [f"{n} (--{n.replace('_', '-')})" for n in given if given[n] is not None]:

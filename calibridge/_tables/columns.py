@@ -20,6 +20,7 @@ from calibridge._rows.class_checks import (
     code_classes,
     mention_disorder,
 )
+from calibridge._rows.complex_design import Layers
 from calibridge._rows.labels import code_clusters, code_groups, members_of
 from calibridge._rows.outcomes import encode_endings
 from calibridge._rows.rows import Rows
@@ -27,6 +28,9 @@ from calibridge._rows.sampling import Sampling
 from calibridge._rows.sampling_options import as_times, in_days
 from calibridge._rows.trials import count_faults, split_trials
 from calibridge._tables.design_columns import DesignColumns
+from calibridge._tables.ids import FirstCells, id_places, names_imputation
+from calibridge._tables.independence import checked_independence
+from calibridge._tables.layers import imputed_copies, with_strata
 from calibridge._tables.loading import Table, load_table
 from calibridge._tables.names import find_name
 from calibridge._tables.numbers import MISSING, parse_amounts
@@ -133,7 +137,7 @@ def select_columns(
     any_range: bool = False,
     features_but: Iterable[str] | None = None,
     amounts: Mapping[str, tuple[str, Callable[[pd.Series, str], Floats]]] | None = None,
-    also: Callable[[str], bool] = lambda name: False,
+    also: Callable[[Hashable], bool] = lambda name: False,
 ) -> Columns:
     """Check every named column, and report all their faults in one error.
 
@@ -152,18 +156,25 @@ def select_columns(
         **(amounts or {}),
     }
     roles = {role: name for role, (name, _) in measures.items()}
-    for role, name in ({"outcome": outcome, "group": group, "date": date} | roles).items():
+    single = {"outcome": outcome, "group": group, "date": date}
+    single |= {"strata": design.strata, "imputation": design.imputation}
+    for role, name in (single | roles).items():
         if not isinstance(name, Hashable):
             raise InputError(f"{role} takes the name of a column, not its values.")
     numbers = [name for name in (outcome, *scores, *roles.values()) if name is not None]
-    labels = [name for name in (group, date, *design.cluster) if name is not None]
+    labels = [name for name in (group, date, *design.labels) if name is not None]
+
+    def further(names: Sequence[Hashable], first_cells: FirstCells) -> list[int]:
+        by_name = [i for i, name in enumerate(names) if also(name) or names_imputation(name)]
+        return by_name + (id_places(names, first_cells) if design.needs_ids else [])
+
     table = load_table(
         data,
         [*numbers, *features],
         [*labels, *(features_but or ()), *[outcome] * bool(classes)],
         keep_others=features_but is not None,
         amounts=[name for name, _ in (amounts or {}).values()],
-        also=also,
+        also=further,
     )
     named = {name: column_of(table, name) for name in (*numbers, *labels)}
     check_roles(named, outcome, scores, design)
@@ -177,11 +188,17 @@ def select_columns(
             raise InputError(f"{describe(column)} tells the outcome, so it cannot be a feature.")
     if not len(table):
         raise InputError("The table has no rows.")
+    layers = Layers()
+    if design.imputation is not None:
+        kept, layers = imputed_copies(table, named[design.imputation], list(named.values()))
+        if not kept.all():
+            table, named = table[kept], {name: column[kept] for name, column in named.items()}
     missing, kept = find_missing(named.values())
     if faults := missing_faults(missing, len(table), int(np.count_nonzero(kept)), drop_missing):
         named = {name: column.dropna() for name, column in named.items()}
     elif missing.total():
         table, named = table[kept], {name: column[kept] for name, column in named.items()}
+        layers = layers.take(kept)
 
     def checked(name: str, check: Callable[[pd.Series, str], Any]) -> Any:
         column = named[name]
@@ -232,9 +249,12 @@ def select_columns(
     clusters = code_clusters([named[name] for name in design.cluster]) if design.cluster else None
     weight, sampling_weight, times = map(found.get, ("weight", "sampling_weight", "follow_up"))
     codes, labels = (None, []) if group is None else code_groups(named[group])
-    sampling = Sampling(
-        events, weight, sampling_weight, clusters, times, competing=competes, groups=codes
-    )
+    drawn = weight, sampling_weight, clusters, times
+    sampling = Sampling(events, *drawn, competing=competes, groups=codes, layers=layers)
+    used, first = [named[name].name for name in numbers], next(iter(values.values()), None)
+    sampling = checked_independence(table, sampling, first, design, used)
+    if design.strata is not None:
+        sampling = with_strata(sampling, named[design.strata])
     rivals = {
         own: replace(sampling, horizon=time).for_rivals([values[s] for s in own], design.censoring)
         for time, own in design.by_horizon(values).items()
@@ -262,7 +282,9 @@ def check_roles(
         ("sampling_weight", design.sampling_weight),
         ("follow_up", design.follow_up),
         ("trials", design.trials),
-        *(("cluster", name) for name in design.cluster),
+        *(("cluster", name) for name in design.cluster if name != design.strata),
+        ("strata", design.strata),
+        ("imputation", design.imputation),
     ]:
         if name is not None and (other := taken.setdefault(named[name].name, role)) != role:
             raise InputError(f"{describe(named[name])} cannot be both {other} and {role}.")
@@ -270,7 +292,14 @@ def check_roles(
 
 def _mention_doubts(sampling: Sampling, scores: dict[str, Floats]) -> None:
     outcomes = sampling.events
-    if sampling.weight is not None and sampling.weight_kind != "cases":
+    if not sampling.may_be_counts and sampling.weight_kind == "shares":
+        caution(
+            "not_counts",
+            "The weights cannot count independent cases, since all the cases of a row would have "
+            "one outcome. So each row is one unit, and the weights are rescaled to a mean of 1. If "
+            "they are such counts after all, pass cluster=False (--independent).",
+        )
+    elif sampling.weight is not None and sampling.may_be_counts and not sampling.has_counts:
         scale = (
             "Their mean is below 1, so they are taken as shares and rescaled to a mean of 1."
             if sampling.weight_kind == "shares"

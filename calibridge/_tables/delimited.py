@@ -18,6 +18,7 @@ from calibridge._cautions import caution
 from calibridge._errors import InputError, parsing
 from calibridge._rows.checks import count
 from calibridge._tables.header import LEADING_ROWS, find_header, mention_header
+from calibridge._tables.ids import FIRST_ROWS
 from calibridge._tables.numbers import EITHER_MARK, is_data, marks_in
 from calibridge._tables.source import Reading, Source, count_matches
 from calibridge._tables.unpacking import (
@@ -107,6 +108,10 @@ class DelimitedSource(Source):
                 self._check_rows(self._layout.skipped, has_failed=True)
                 raise InputError(f"It cannot be read: {error}") from None
         self._check_quotes(rows)
+
+    def first_cells(self, positions: list[int]) -> list[list[Any]]:
+        rows = [row for row in self._body[:FIRST_ROWS] if len(row) == len(self.names)]
+        return [[row[i] for row in rows] for i in positions]
 
     def read(self, positions: Sequence[int]) -> pa.Table:
         if batches := list(self.filled_batches(positions)):

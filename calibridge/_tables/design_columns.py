@@ -2,12 +2,15 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 from calibridge._errors import InputError
 from calibridge._rows import checks
 from calibridge._rows.sampling_options import as_horizon, checked_timing, unit_of
 from calibridge._tables.names import Names, find_name
+
+#: False says that the rows are independent, whatever they look like.
+Clusters: TypeAlias = Names | Literal[False] | None
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,10 @@ class DesignColumns:
     censoring: str | None = None
     #: "days", if the times are durations.
     time_unit: str | None = None
+    strata: str | None = None
+    imputation: str | None = None
+    #: Whether the rows are to be taken as independent, whatever they look like.
+    independent: bool = False
 
     @classmethod
     def checked(
@@ -30,7 +37,9 @@ class DesignColumns:
         *,
         weight: str | None = None,
         sampling_weight: str | None = None,
-        cluster: Names | None = None,
+        cluster: Clusters = None,
+        strata: str | None = None,
+        imputation: str | None = None,
         follow_up: str | None = None,
         horizon: float | Mapping[str, float] | None = None,
         trials: str | None = None,
@@ -44,12 +53,25 @@ class DesignColumns:
         for name, given in [("follow_up", follow_up), ("pos_label (--positive)", pos_label)]:
             if trials is not None and given is not None:
                 raise InputError(f"trials and {name} cannot be combined: the outcome is a count.")
-        clusters = checks.as_names(() if cluster is None else cluster, "cluster", may_be_empty=True)
+        if trials is not None and imputation is not None:
+            raise InputError("trials and imputation cannot be combined: give a row for each case.")
+        further |= {"strata": strata, "imputation": imputation, "independent": cluster is False}
+        names = () if cluster is None or cluster is False else cluster
+        clusters = checks.as_names(names, "cluster", may_be_empty=True)
         timing = checked_timing(follow_up, horizon, competing, censoring, "auto")
         horizons = None if horizon is None else _as_horizons(horizon, list(scores))
         times = horizon.values() if isinstance(horizon, Mapping) else [horizon]
         columns = weight, sampling_weight, tuple(clusters), follow_up
         return cls(*columns, horizons, trials, *timing, unit_of(*times), **further)
+
+    @property
+    def labels(self) -> tuple[str | None, ...]:
+        return *self.cluster, self.strata, self.imputation
+
+    @property
+    def needs_ids(self) -> bool:
+        """To look for repeated rows, or to match those of imputed copies."""
+        return not self.cluster and (self.imputation is not None or not self.independent)
 
     def by_horizon(self, scores: Iterable[str]) -> dict[float | None, tuple[str, ...]]:
         """Only scores for the same time are rivals."""
@@ -64,7 +86,7 @@ class DesignColumns:
         return {
             role: given if role == "horizon" else _as_text(given)
             for role, given in vars(self).items()
-            if given not in (None, ())
+            if given not in (None, ()) and role != "independent"
         }
 
 

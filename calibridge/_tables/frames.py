@@ -1,6 +1,6 @@
 """Other libraries' frames as Arrow tables, and their columns as those of pandas."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,13 +8,12 @@ import pyarrow as pa
 
 from calibridge._errors import InputError
 from calibridge._tables.cells import without_views
+from calibridge._tables.ids import FIRST_ROWS, Further
 from calibridge._tables.names import find_name
 
 
-def as_arrow(
-    data: Any, wanted: Sequence[str], also: Callable[[str], bool] = lambda name: False
-) -> pa.Table:
-    """These columns of any frame and those whose names pass `also`; or all of them."""
+def as_arrow(data: Any, wanted: Sequence[str], also: Further | None = None) -> pa.Table:
+    """These columns of any frame and those that `also` chooses; or all of them."""
     import narwhals as nw  # slow, and files do not need it
 
     frame = nw.from_native(data, pass_through=True)
@@ -27,7 +26,13 @@ def as_arrow(
     names = frame.collect_schema().names()
     if wanted:
         found = {find_name(name, names) for name in wanted}
-        frame = frame.select([name for i, name in enumerate(names) if i in found or also(name)])
+
+        def cells_of(places: list[int]) -> list[list[Any]]:
+            head = frame.select([names[i] for i in places]).head(FIRST_ROWS).lazy().collect()
+            return [head[name].to_list() for name in head.columns]
+
+        found |= set(also(names, cells_of) if also else ())
+        frame = frame.select([names[i] for i in sorted(found)])
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
     # Arrow has no such numbers, and text keeps every digit.
     long = [name for name, kind in frame.schema.items() if kind in (nw.Int128, nw.UInt128)]

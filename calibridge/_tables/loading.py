@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from calibridge._errors import InputError, errors_about, parsing
 from calibridge._files import FilePath
 from calibridge._tables.frames import as_arrow, as_pandas_column, from_arrow
+from calibridge._tables.ids import Further
 from calibridge._tables.names import find_name, folded
 from calibridge._tables.reader import AMOUNTS, LABELS, read_columns
 from calibridge._tables.source import Reading
@@ -56,9 +57,9 @@ def load_table(
     keep_others: bool,
     amounts: Sequence[str] = (),
     keep_types: bool = False,
-    also: Callable[[str], bool] = lambda name: False,
+    also: Further | None = None,
 ) -> pd.DataFrame:
-    """Of a file, only the columns named or passed by `also` are read, unless `keep_others`."""
+    """Of a file, only the columns named or chosen by `also` are read, unless `keep_others`."""
     if isinstance(data, str | os.PathLike):
         data = TableFile(data)
     if isinstance(data, TableFile):

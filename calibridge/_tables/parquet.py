@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,8 @@ from calibridge._errors import parsing
 from calibridge._files import check_size
 from calibridge._tables import limits
 from calibridge._tables.cells import without_views
-from calibridge._tables.source import Source
+from calibridge._tables.ids import FIRST_ROWS
+from calibridge._tables.source import Source, first_cells
 
 #: Dask saves row numbers that have no name under this one.
 DASK_INDEX = "__null_dask_index__"
@@ -25,13 +27,16 @@ class ParquetSource(Source):
             self._ranges = named_ranges(file.schema_arrow, file.metadata.num_rows)
         self.names = [name for name in (*self._stored, *self._ranges) if name != DASK_INDEX]
 
-    def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
+    def first_cells(self, positions: list[int]) -> list[list[Any]]:
+        return first_cells(next(self.batches(positions, FIRST_ROWS), None), len(positions))
+
+    def batches(self, positions: Sequence[int], rows: int = 2**16) -> Iterator[pa.Table]:
         with (
             parsing("Parquet"),
             ParquetFile(self._path, pre_buffer=False, buffer_size=2**20) as file,
         ):
             start = 0
-            for batch in file.iter_batches(columns=self._to_read(positions)):
+            for batch in file.iter_batches(rows, columns=self._to_read(positions)):
                 yield self._selected(pa.table(batch), positions, start)
                 start += len(batch)
 

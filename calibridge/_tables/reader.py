@@ -1,6 +1,6 @@
 """Any supported file as a data frame."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from calibridge._rows import checks
 from calibridge._tables.cells import decoded
 from calibridge._tables.formats import open_source
 from calibridge._tables.frames import from_arrow
+from calibridge._tables.ids import Further
 from calibridge._tables.names import Names, find_name
 from calibridge._tables.numbers import parse_amounts, parse_cells, without_missing
 from calibridge._tables.source import Reading, Source, is_text
@@ -82,16 +83,17 @@ def read_columns(
     keep_others: bool,
     keep_types: bool,
     reading: Reading,
-    also: Callable[[str], bool] = lambda name: False,
+    also: Further | None = None,
 ) -> pd.DataFrame:
-    """`kinds` says which columns hold `LABELS`, and which `AMOUNTS`. Any others whose names pass
-    `also` are read as labels.
+    """`kinds` says which columns hold `LABELS`, and which `AMOUNTS`. Any others that `also`
+    chooses are read as labels.
     """
     with errors_about(path), located(path) as file:
         source = open_source(file, [*wanted, *kinds], reading)
         known = {find_name(name, source.names): kind for name, kind in kinds.items()}
         positions = sorted({find_name(name, source.names) for name in wanted} | set(known))
-        known |= {i: LABELS for i, n in enumerate(source.names) if also(n) and i not in positions}
+        further = also(source.names, source.first_cells) if also and not keep_others else ()
+        known |= {i: LABELS for i in further if i not in positions}
         positions = sorted({*positions, *known})
         if keep_others or not wanted:
             positions = list(range(len(source.names)))

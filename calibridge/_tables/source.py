@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibridge._errors import InputError
+from calibridge._tables.ids import FIRST_ROWS
 from calibridge._tables.names import find_name, folded
 
 
@@ -38,6 +39,9 @@ class Source:
         """These columns, a bounded number of rows at a time if the format can be read so."""
         yield self.read(positions)
 
+    def first_cells(self, positions: list[int]) -> list[list[Any]]:
+        return first_cells(next(self.batches(positions), None), len(positions))
+
     def filled_batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         """Without the empty rows. The other columns are read only when that is in doubt."""
         whole = enumerate(self.batches(range(len(self.names))))
@@ -63,6 +67,17 @@ class LoadedSource(Source):
 
     def read(self, positions: Sequence[int]) -> pa.Table:
         return self._table.select(positions)
+
+
+def first_cells(cells: pa.Table | None, columns: int) -> list[list[Any]]:
+    """A few of each column of numbers or text, and none of any other."""
+    if cells is None:
+        return [[]] * columns
+    kinds = pa.types.is_integer, pa.types.is_floating, pa.types.is_dictionary
+    return [
+        own.to_pylist() if is_text(own) or any(is_kind(own.type) for is_kind in kinds) else []
+        for own in cells.slice(0, FIRST_ROWS).columns
+    ]
 
 
 def is_text(column: pa.ChunkedArray) -> bool:

@@ -15,6 +15,7 @@ from calibridge._errors import InputError
 from calibridge._files import FilePath
 from calibridge._report.ownership import checksum
 from calibridge._tables.columns import column_of, select_columns
+from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table, file_of, load_table
 from calibridge._tables.spambase import load_spambase
 from calibridge._validation.inputs import Constant, Frame, Inputs
@@ -68,7 +69,8 @@ class Given:
             if data.empty:
                 raise InputError("The table has no rows.")
             return cls(data, None, {}, file, further)
-        columns = select_columns(data, outcome=outcome, scores=scores, **reading)
+        as_given = DesignColumns(independent=True)  # R is to compute the same, repeats and all
+        columns = select_columns(data, outcome=outcome, scores=scores, design=as_given, **reading)
         obs = columns.sampling.events.astype(float)
         by_score = {
             name: Inputs({"obs": obs, "scores": values}).keyed()

@@ -128,6 +128,6 @@ def _under_design(
         found[name] = value = metric.compute(sample)
         if part == "standard_error":
             assert metric.influence is not None
-            influence = metric.influence(intervals.coarse)
-            found[name] = intervals.of_smooth(name, value, influence).standard_error
+            spread = metric.influence(intervals.coarse).spread(intervals.coarse.cohort)
+            found[name] = intervals.of_smooth(name, value, spread).standard_error
     return {part: found}

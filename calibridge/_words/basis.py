@@ -41,8 +41,8 @@ def basis_sentences(result: Findings) -> list[str]:
     words += follow_up_sentences(result)
     if settings.weight and settings.has_fractions:
         words.append(
-            f"Since {settings.weight} holds fractions, tests and intervals take it as a sampling "
-            "weight."
+            f"Since {settings.weight} holds fractions, or other numbers that cannot count "
+            "independent cases, tests and intervals take it as a sampling weight."
         )
     elif settings.weight:
         words.append(
@@ -54,6 +54,13 @@ def basis_sentences(result: Findings) -> list[str]:
         words.append(f"Rows are weighted by the sampling weight {settings.sampling_weight}.")
         if is_binary and settings.follow_up is None:
             words.append(f"So weighted, the event rate is {share}.")
+    if settings.imputation:
+        words.append(
+            f"Counts are of one copy. The {settings.imputations:,} imputed copies in "
+            f"{settings.imputation} are pooled by Rubin's rules."
+        )
+    if settings.strata:
+        words.append(f"Rows were drawn within the strata of {settings.strata}.")
     if settings.cluster:
         words.append(
             f"Tests and intervals allow for dependence within the {settings.clusters:,} "

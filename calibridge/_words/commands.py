@@ -17,7 +17,8 @@ def fit_command(settings: DiagnosisSettings, score: str, options: dict[str, Any]
         **{role: cost for role, cost in costs.items() if cost or role in ("cost_fp", "cost_fn")},
         **options,
         **{name: getattr(settings, name) for name in ("trials", "weight", "sampling_weight")},
-        **{name: getattr(settings, name) for name in ("cluster", "follow_up", "competing")},
+        **{name: getattr(settings, name) for name in ("cluster", "strata", "imputation")},
+        **{name: getattr(settings, name) for name in ("follow_up", "competing")},
         "horizon": of_score(settings.horizon, score),
         "censoring": None if settings.censoring == "auto" else settings.censoring,
         **dict(settings.reading),
@@ -28,4 +29,5 @@ def fit_command(settings: DiagnosisSettings, score: str, options: dict[str, Any]
             text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
             words += [f"--{name.replace('_', '-')}", text]
     words += ["--drop-missing"] * settings.drop_missing + ["--stream"] * settings.stream
+    words += ["--independent"] * settings.independent
     return shlex.join([*words, "--out", "rule.json"])

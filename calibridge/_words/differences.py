@@ -1,18 +1,20 @@
 """The differences between models."""
 
 from calibridge._findings.differences import best_models
-from calibridge._findings.findings import Findings, overall
+from calibridge._findings.findings import Findings, of_model, overall
 from calibridge._report.document import Grid, Section, intervals
 from calibridge._words.groups import estimates_by_group
 from calibridge._words.metrics import leading_and_other, leading_metrics
 from calibridge._words.phrases import model_name, some_of
 from calibridge._words.topic import Topic
 
+_MOST_PAIRS = 6
+
 
 def _sections(result: Findings, on_page: bool) -> list[Section]:
     settings, sections = result.settings, []
     if not settings.n_resamples:
-        return []
+        return _of_auc(result)
     for (first, second), rows in result.differences.groupby(["score", "less"], sort=False):
         title = f"{first} less {second}"
         leading, other = leading_and_other(result, overall(rows))
@@ -26,6 +28,16 @@ def _sections(result: Findings, on_page: bool) -> list[Section]:
             grids = estimates_by_group(result, shown, narrow=not on_page)
             sections.append(Section(f"{title}, by {settings.group}", grids, folded=True))
     return sections
+
+
+def _of_auc(result: Findings) -> list[Section]:
+    """Of many models, only those from the first."""
+    rows = overall(result.differences).query("metric == 'auc'")
+    if not len(rows := rows if len(rows) <= _MOST_PAIRS else of_model(rows, rows["score"].iloc[0])):
+        return []
+    table = rows.assign(models=rows["score"] + " less " + rows["less"])[["models", "value"]]
+    table = table.assign(**{"95% paired interval": intervals(rows)})
+    return [Section("Difference in AUC", [Grid.of(table)])]
 
 
 def better_sentences(result: Findings) -> dict[str, str]:

@@ -3,18 +3,18 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from calibridge._findings.findings import Findings, of_model, overall
-from calibridge._findings.rows_needed import rows_to_reach, rows_to_settle
+from calibridge._findings.rows_needed import rows_to_pass
 from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._inference.paired import ALPHA
+from calibridge._inference.power import POWER
+from calibridge._numerics.margin import Margin
 from calibridge._report.document import Code, Section
 from calibridge._words.basis import basis_sentences
 from calibridge._words.differences import better_sentences
 from calibridge._words.gate import check_sentences
 from calibridge._words.grades import grade_faults
-from calibridge._words.phrases import model_name, p_phrase, percent
+from calibridge._words.phrases import model_name, p_phrase, percent, points
 from calibridge._words.topic import Topic
 from calibridge._words.training_rows import training_sentences
 
@@ -123,8 +123,8 @@ def size_sentences(result: Findings, test: Any) -> list[str]:
             return [gap, f"{least}."]
         if test.verdict == "miscalibrated" or limit <= aim:
             return [gap]
-        effect = f"would narrow it to {percent(aim)} points"
-        more = _more_rows(rows_to_reach(result, test, aim), effect)
+        rows = rows_to_pass(result, test, Margin(aim, math.inf))
+        more = _more_rows(rows, f"narrow it to {percent(aim)} points", "it is calibrated")
         return [gap, "That limit is too wide to mean much.", *more]
     yours = _margin_text(settings, margin, rate)
     if test.verdict == "equivalent":
@@ -139,15 +139,19 @@ def size_sentences(result: Findings, test: Any) -> list[str]:
     if any(p.excess > 1 and p.objection.score == test.score for p in result._of_parts._judged):
         return [gap, f"That average is not shown to be within {yours}."]  # more rows are no cure
     if test.verdict == "inconclusive":
-        more = _more_rows(rows_to_reach(result, test, margin), "would show it, if it is calibrated")
+        more = _more_rows(
+            rows_to_pass(result, test, settings._margin), "show it", "it is calibrated"
+        )
         return [gap, f"That limit is too wide to show that it is within {yours}.", *more]
-    more = _more_rows(rows_to_settle(test, margin), "might settle it")
+    middle, level = (test.gap_lower + limit) / 2, overall_metrics(result, test.score)
+    is_high = "observed_expected" in level and level["observed_expected"].value < 1
+    rows = rows_to_pass(result, test, settings._margin, -middle if is_high else middle)
+    more = _more_rows(rows, "show that it is within", f"the true gap is {percent(middle)} points")
     return [gap, f"So it is not shown to be within {yours}, nor beyond it.", *more]
 
 
 def _margin_text(settings: DiagnosisSettings, margin: float, rate: float) -> str:
-    points = np.format_float_positional(100 * margin, 3, fractional=False, trim="-")
-    size = f"margin of {points} percentage point{'s' * (points != '1')}"
+    size = f"margin of {points(margin)}"
     if margin == settings.margin:
         return f"your {size}"
     share = f"{100 * settings._margin.share:g}% of the {'non-' * (rate > 0.5)}event rate"
@@ -156,5 +160,7 @@ def _margin_text(settings: DiagnosisSettings, margin: float, rate: float) -> str
     return f"your {size} ({share})"
 
 
-def _more_rows(rows: int | None, effect: str) -> list[str]:
-    return [] if rows is None else [f"About {rows:,.0f} such rows {effect}."]
+def _more_rows(rows: int | None, effect: str, truth: str) -> list[str]:
+    if rows is None:
+        return []
+    return [f"About {rows:,} such rows would {effect}, with {POWER:.0%} power, if {truth}."]

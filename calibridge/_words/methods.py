@@ -40,6 +40,13 @@ def _rows(result: Findings) -> list[str]:
             "Observations were weighted by the inverse of their probability of being sampled "
             f"({settings.sampling_weight})."
         )
+    if settings.strata:
+        words.append(f"Variances allowed for the survey's strata ({settings.strata}).")
+    if settings.imputation:
+        words.append(
+            f"Results were pooled over {settings.imputations:,} imputed data sets by Rubin's "
+            "rules, with Barnard and Rubin's degrees of freedom."
+        )
     if settings.stream:
         words.append("Predictions within 0.004 of each other in log-odds were pooled.")
     return words

@@ -78,3 +78,8 @@ def in_groups(column: object, labels: Iterable[str]) -> str:
 def told_first(flagged: Iterable[str]) -> list[str]:
     """The first few of these parts, or else the top label."""
     return list(dict.fromkeys(flagged))[:MOST_PARTS_TOLD] or [TOP_LABEL]
+
+
+def points(gap: float) -> str:
+    size = np.format_float_positional(100 * gap, 3, fractional=False, trim="-")
+    return f"{size} percentage point{'s' * (size != '1')}"

@@ -2,10 +2,12 @@
 
 import math
 from functools import partial
+from typing import Any
 
 from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import Costs
-from calibridge._report.document import Figure, Grid, Section, cost_text, listing, number
+from calibridge._numerics.maps import BetaMap, LogisticMap, OddsRatioMap
+from calibridge._report.document import Code, Figure, Grid, Section, cost_text, listing, number
 from calibridge._rules.part import RulePart
 from calibridge._rules.policy import (
     ByGain,
@@ -45,7 +47,9 @@ def summary(rule: RuleRecord) -> list[Section]:
         each = f", for each of {len(rule._own_parts):,} groups of {rule.group!r}" * bool(rule.group)
         shown = listing(pairs[:_MOST_LISTED] + ["so on"] * (len(pairs) > _MOST_LISTED))
         fitted = f"Calibrated {len(pairs):,} classes with {rule.method}{each}: {shown}."
-    about = Section("Rule", [fitted, *_actions(rule), *_aims(rule), *_grounds(rule)])
+    about = Section(
+        "Rule", [fitted, *_equations(rule), *_actions(rule), *_aims(rule), *_grounds(rule)]
+    )
     return [about, *_performance(rule)]
 
 
@@ -53,6 +57,35 @@ def main_figure(rule: RuleRecord) -> Figure:
     from calibridge.plots._rule import rule_maps
 
     return Figure("The rule's map", [partial(rule_maps, rule)], (4.6, 3.4))
+
+
+def _equations(rule: RuleRecord) -> list[Code]:
+    lines = [
+        equation + ("" if label is None else f", in group {label!r}")
+        for label, part in rule._own_parts.items()
+        if (equation := _equation(part.map, str(rule.score)))
+    ]
+    return [Code(lines)] if lines else []
+
+
+def _equation(fitted: Any, score: str, shift: float = 0) -> str | None:
+    """Of a map that is a logistic regression."""
+    match fitted:
+        case OddsRatioMap(ratio=ratio, map=inner):
+            return _equation(inner, score, shift + math.log(ratio))
+        case LogisticMap(intercept=constant, slope=slope):
+            terms = {score: slope}
+        case BetaMap(a=a, b=b, c=constant):
+            terms = (
+                {f"logit({score})": a} if a == b else {f"ln({score})": a, f"ln(1 - {score})": -b}
+            )
+        case _:
+            return None
+    written = (
+        f" {'-' if factor < 0 else '+'} {f'{abs(factor):.6g} * ' * (abs(factor) != 1)}{term}"
+        for term, factor in terms.items()
+    )
+    return f"logit(probability) = {constant + shift:.6g}{''.join(written)}"
 
 
 def _actions(rule: RuleRecord) -> list[str]:

@@ -5,6 +5,7 @@ from calibridge.plots._calibration import calibration
 from calibridge.plots._costs import cost_by_ratio, cost_by_size, paired_differences
 from calibridge.plots._feature import feature
 from calibridge.plots._forest import forest
+from calibridge.plots._optimism import corrected_curve, instability
 from calibridge.plots._regret import regret
 from calibridge.plots._reliability import calibration_curve, reliability
 from calibridge.plots._simulation import (
@@ -19,11 +20,13 @@ from calibridge.plots._trend import trend
 __all__ = [
     "calibration",
     "calibration_curve",
+    "corrected_curve",
     "cost_by_ratio",
     "cost_by_size",
     "feature",
     "fitted_maps",
     "forest",
+    "instability",
     "metric_boxes",
     "net_benefit",
     "paired_differences",

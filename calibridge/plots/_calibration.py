@@ -1,6 +1,6 @@
 """The main figure of a diagnosis."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,14 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from calibridge._errors import InputError
 from calibridge._findings.findings import Findings
 from calibridge._numerics.log_odds import log_odds, sigmoid
+from calibridge._rows import checks
+from calibridge._tables.names import Names
 from calibridge.plots import _style as style
 
 #: The height of the histograms, as a share of the curve's.
 _STRIP = 0.2
 _MOST_GRADES = 50
+_COLOURS = *style.MODEL_COLOURS, style.ORANGE, style.BLACK
 _STATISTICS = {"observed_expected": "O/E", "calibration_slope": "Slope", "auc": "AUC", "ici": "ICI"}
 
 
@@ -51,7 +54,7 @@ class _Range:
 
 
 def calibration(
-    result: Findings, *, score: str | None = None, group: str = "(all)", ax: Axes | None = None
+    result: Findings, *, score: Names | None = None, group: str = "(all)", ax: Axes | None = None
 ) -> Axes:
     """A model's smooth calibration curve, quantile bins, scores by outcome and main statistics.
 
@@ -60,19 +63,19 @@ def calibration(
     bar. If the scores crowd one end, as with rare events, both axes follow them on the log-odds
     scale, and a bin whose rate is 0 or 1 is a triangle at the edge. `score` defaults to the first.
 
+    A list of scores gives those models' curves alone, each in its own colour.
+
     Examples
     --------
     >>> found = cb.diagnose(cb.chapter.sim_data(seed=1, alpha=3), outcome="d", score="p_u")
     >>> cb.plots.calibration(found).get_xlabel()
     'Predicted probability'
     """
-    result, score = style.as_diagnosis(result, score)
-    curves = dict(iter(style.rows_where(result.curves, group=group, score=score).groupby("curve")))
-    if "smooth" not in curves:
-        raise InputError(
-            f"Group {group!r} has no smooth curve: with so many groups, diagnose fits one only if "
-            "n_resamples or margin is given. plots.reliability needs none."
-        )
+    first, *others = [None] if score is None else checks.as_names(score, "score")
+    result, score = style.as_diagnosis(result, first)
+    if others:
+        return _several(result, [score, *filter(None, others)], group, ax)
+    curves = _curves(result, score, group)
     points = "Quantile bins"
     if result.grades is not None and group == "(all)":
         grades = result.grades[result.grades["score"] == score]
@@ -103,6 +106,34 @@ def calibration(
     )
     title = f"{score}{result.settings._by_when(score)}"
     ax.set_title(style.as_text(title if group == "(all)" else f"{title}: {group}"), wrap=True)
+    return ax
+
+
+def _curves(result: Findings, score: str, group: str) -> dict[Any, pd.DataFrame]:
+    curves = dict(iter(style.rows_where(result.curves, group=group, score=score).groupby("curve")))
+    if "smooth" not in curves:
+        raise InputError(
+            f"Group {group!r} has no smooth curve: with so many groups, diagnose fits one only if "
+            "n_resamples or margin is given. plots.reliability needs none."
+        )
+    return curves
+
+
+def _several(result: Findings, scores: list[str], group: str, ax: Axes | None) -> Axes:
+    if len(scores) > len(_COLOURS):
+        raise InputError(f"One plot can tell {len(_COLOURS)} models apart; got {len(scores):,}.")
+    curves = [_curves(result, score, group) for score in scores]
+    lows, highs, in_log_odds = zip(*map(astuple, map(_range_of, curves)), strict=True)
+    ax, span = style.prepare(ax), _Range(min(lows), max(highs), all(in_log_odds))
+    _frame(ax, span)
+    ax.set_ylim(*ax.get_xlim())
+    drawn = [
+        _curve(ax, c["smooth"], span, colour) for c, colour in zip(curves, _COLOURS, strict=False)
+    ]
+    labels = [style.as_text(f"{score}{result.settings._by_when(score)}") for score in scores]
+    handles = [handle for legend in drawn for handle in legend.values()]
+    ax.legend(handles, labels, loc="upper left", fontsize="small", edgecolor="none", framealpha=0.6)
+    ax.set_title(style.as_text("Smooth curves, 95%" + f": {group}" * (group != "(all)")))
     return ax
 
 
@@ -137,14 +168,17 @@ def _frame(ax: Axes, span: _Range) -> None:
     ax.spines["left"].set_bounds(*ends)
 
 
-def _curve(ax: Axes, curve: pd.DataFrame, span: _Range) -> dict[str, Any]:
+def _curve(
+    ax: Axes, curve: pd.DataFrame, span: _Range, colour: str | None = None
+) -> dict[str, Any]:
     x, fitted = span.clip(curve["at"]), curve["observed"]
     inside = fitted.where(fitted.between(span.low, span.high))
-    (line,) = ax.plot(x, inside, color=style.BLUE, linewidth=1.8, zorder=3)
+    (line,) = ax.plot(x, inside, color=colour or style.BLUE, linewidth=1.8, zorder=3)
     if curve["lower"].isna().all():
         return {"Smooth curve": line}
     limits = span.clip(curve["lower"]), span.clip(curve["upper"])
-    band = ax.fill_between(x, *limits, color=style.SKY, alpha=0.3, linewidth=0)
+    shade: dict[str, Any] = {"color": colour or style.SKY, "alpha": 0.15 if colour else 0.3}
+    band = ax.fill_between(x, *limits, **shade, linewidth=0)
     return {"Smooth curve, 95%": (band, line)}
 
 

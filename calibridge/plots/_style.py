@@ -33,7 +33,12 @@ _COLOURS = {
 _DASHES = {"0": ":", "2": "--", "crossfit": "--", "empirical": ":", "half": ":"}
 #: The share of the height that a histogram takes, above the curve.
 _STRIP = 0.18
-_MADE_BY = {"diagnosis": "diagnose", "contest": "run_contest", "simulation": "simulate"}
+_MADE_BY = {
+    "diagnosis": "diagnose",
+    "contest": "run_contest",
+    "simulation": "simulate",
+    "internal validation": "internal_validation",
+}
 
 
 def as_diagnosis(result: Any, score: str | None) -> tuple[Findings, str]:

@@ -98,8 +98,10 @@ def test_what_must_not_matter(miss):
     plain = regret(table, **costs)[FIGURES].tolist()
     assert regret(table[::-1], **costs)[FIGURES].tolist() == approx(plain)
     assert regret(table, **costs, cluster="each")[FIGURES].tolist() == approx(plain, rel=0.15)
-    repeated = regret(table.loc[table.index.repeat(table.n)], **costs)[FIGURES].tolist()
-    assert regret(table, **costs, weight="n")[FIGURES].tolist() == approx(repeated)
+    repeated = regret(table.loc[table.index.repeat(table.n)], **costs, cluster=False)[
+        FIGURES
+    ].tolist()
+    assert regret(table, **costs, weight="n", cluster=False)[FIGURES].tolist() == approx(repeated)
     for unit in (100, 1e100, 1e-100):
         costs = {"cost_fp": unit, "cost_fn": 8 * unit if miss == 8 else miss}
         found = regret(table.assign(amount=unit * table.amount), **costs)[FIGURES]
@@ -144,7 +146,7 @@ def test_rows_in_which_acting_cannot_pay_are_never_moved():
     table = drawn(2000).assign(amount=lambda rows: rows.amount + 1)
     small = table.assign(amount=0.5)
     costs = {"cost_fp": 1, "cost_tp": 1, "cost_fn": "amount"}
-    alone, both = regret(table, **costs), regret(pd.concat([table, small]), **costs)
+    alone, both = regret(table, **costs), regret(pd.concat([table, small]), **costs, cluster=False)
     assert (both.regret, both.lower) == approx((alone.regret / 2, alone.lower / 2), rel=0.1)
     assert both.cost == approx((alone.cost + 0.5 * table.y.mean()) / 2)
 

@@ -248,6 +248,6 @@ def test_a_lower_limit_allows_for_the_number_of_parts():
     found = diagnosed(table, metrics="brier").tests.set_index("label")["gap_lower"][PETS[0]]
     own = table.assign(y=table["pet"] == PETS[0])
     copies = pd.concat([own.assign(copy=copy) for copy in range(4)])
-    named = {"outcome": "y", "score": SCORES[0], "metrics": "brier"}
+    named = {"outcome": "y", "score": SCORES[0], "metrics": "brier", "cluster": False}
     assert found == pytest.approx(cb.diagnose(copies, **named, group="copy").tests["gap_lower"][1])
     assert 0 < found < cb.diagnose(own, **named).tests["gap_lower"][0] - 0.001

@@ -40,7 +40,7 @@ def test_repeated_outcomes_mislead_unless_their_clusters_are_named():
     table, options = DESIGNS["repeated"](np.random.default_rng(0), CURVES["calibrated"])
     verdicts = [
         cb.diagnose(table, outcome="y", score="p", **design).tests.verdict[0]
-        for design in ({}, options)
+        for design in ({"cluster": False}, options)
     ]
     assert verdicts == ["miscalibrated", "inconclusive"]
 

@@ -93,7 +93,7 @@ def test_a_gap_just_within_sight_is_seldom_called_smaller(case):
 @pytest.mark.simulation
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 @pytest.mark.parametrize("rows", [50, 400])
-def test_the_rows_that_a_finding_asks_for_mostly_suffice(rows):
+def test_the_rows_that_a_finding_asks_for_have_their_power(rows):
     def finding(rows, seed):
         draw = np.random.default_rng([rows, seed])
         p = draw.uniform(0.1, 0.8, rows)
@@ -102,7 +102,8 @@ def test_the_rows_that_a_finding_asks_for_mostly_suffice(rows):
 
     asked = [re.search(r"About (\S+) such rows would", words(finding(rows, s))) for s in range(200)]
     sizes = [int(match[1].replace(",", "")) for match in asked if match]
-    assert np.mean([finding(size, s).passed for s, size in enumerate(sizes)]) > 0.85
+    passed = [finding(size, s).passed for s, size in enumerate(sizes)]
+    assert np.mean(passed) == pytest.approx(0.8, abs=0.07)
 
 
 def test_the_margin_is_a_gap_that_these_scores_could_have():

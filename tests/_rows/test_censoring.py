@@ -125,11 +125,12 @@ def test_auto_keeps_kaplan_meiers_values_when_dependence_is_only_likely():
 
 def test_frequencies_are_repeated_rows_and_their_order_plays_no_part():
     repeated = ROWS.loc[ROWS.index.repeat(ROWS.cases)].sample(frac=1, random_state=0)
-    found, expected = diagnose(ROWS, weight="cases", **BY_SCORE), diagnose(repeated, **BY_SCORE)
+    given = BY_SCORE | {"cluster": False}
+    found, expected = diagnose(ROWS, weight="cases", **given), diagnose(repeated, **given)
     columns = ["value", "standard_error"]
     assert_allclose(found.metrics[columns], expected.metrics[columns], rtol=1e-8)
     pd.testing.assert_frame_equal(found.follow_up, expected.follow_up, rtol=1e-8)
-    assert_allclose(fitted(ROWS, weight="cases", **BY_SCORE), fitted(repeated, **BY_SCORE))
+    assert_allclose(fitted(ROWS, weight="cases", **given), fitted(repeated, **given))
 
 
 def test_each_group_has_its_own_model_of_loss():

@@ -30,7 +30,10 @@ def test_rescaling_sampling_weights_changes_nothing(design, factor):
 @each_design
 @pytest.mark.parametrize("weighting", [{}, {"sampling_weight": "chance"}], ids=["equal", "unequal"])
 def test_a_whole_weight_equals_repeated_rows(design, weighting):
-    repeated, given = ROWS.loc[ROWS.index.repeat(ROWS.cases)], design | weighting
+    repeated, given = (
+        ROWS.loc[ROWS.index.repeat(ROWS.cases)],
+        {"cluster": False} | design | weighting,
+    )
     a, b = diagnose(ROWS, weight="cases", **given), diagnose(repeated, **given)
     columns = ["value", "standard_error"]
     assert_allclose(a.metrics[columns], b.metrics[columns], rtol=1e-8)

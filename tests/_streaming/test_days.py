@@ -12,7 +12,7 @@ def test_periods_and_alarms_are_those_of_the_rows(small_parts):
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(9000) * 40, "min")
     for dates in (days.tz_localize("Asia/Tokyo"), days.strftime("%d/%m/%Y %H:%M")):
         asked = {"outcome": "y", "score": ["p", "q"], "date": "day", "weight": "w"}
-        whole = cb.diagnose(table.assign(day=dates), **asked).periods
+        whole = cb.diagnose(table.assign(day=dates), **asked, cluster=False).periods
         assert 0 < whole.alarm.mean() < 1
         streamed = cb.diagnose(table.assign(day=dates), **asked, stream=True).periods
         pd.testing.assert_frame_equal(streamed, whole, rtol=2e-3)

@@ -93,8 +93,12 @@ def test_the_margin(margin, said):
 @pytest.mark.parametrize(
     ("margin", "limit", "said"),
     [
-        (None, 0.1, "too wide to mean much. About 4,800 such rows would narrow it to 5.0 points."),
-        (0.02, 0.06, "2 percentage points. About 11,000 such rows would show it"),
+        (
+            None,
+            0.1,
+            "rows would narrow it to 5.0 points, with 80% power, if it is calibrated.",
+        ),
+        (0.02, 0.06, "such rows would show it, with 80% power, if it is calibrated."),
         (None, 0.04, "(smallest_margin). This rests"),
     ],
 )
@@ -166,7 +170,8 @@ def test_groups_that_were_not_tested_are_not_cleared(table):
     ("options", "said"),
     [
         ({}, ["as independent"]),
-        ({"weight": "w"}, ["as a frequency", "as independent"]),
+        ({"weight": "w", "cluster": False}, ["as a frequency", "as independent"]),
+        ({"weight": "w"}, ["holds fractions", "as independent"]),
         ({"weight": "half"}, ["holds fractions", "as independent"]),
         ({"sampling_weight": "w"}, ["the sampling weight w", "as independent"]),
         ({"cluster": "pair"}, ["300 clusters of pair"]),

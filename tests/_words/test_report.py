@@ -41,5 +41,7 @@ def test_the_terminal_shows_the_leading_metrics_or_those_named(table, n_resample
 @pytest.mark.slow
 def test_a_report_of_many_groups_has_few_figures(table, tmp_path):
     table = pd.concat([table] * 2, ignore_index=True)
-    found = diagnosis(table.assign(site=table.index % 12), score="bold", group="site")
+    found = diagnosis(
+        table.assign(site=table.index % 12), score="bold", group="site", cluster=False
+    )
     assert page(found, tmp_path).count("<img") == 1 + 1 + 8 + 2  # regret, and net benefit

@@ -52,3 +52,14 @@ def test_few_values_each_get_a_point():
     ax = cb.diagnose(rows, outcome="y", score="p", trials="n").plot()
     (points,) = (line for line in ax.lines if line.get_marker() == "o")
     assert points.get_xydata() == pytest.approx(np.column_stack([p, p - 0.05]))
+
+
+def test_several_models_share_one_plot(table):
+    found = cb.diagnose(table, outcome="y", score=["good", "bold"], metrics="brier")
+    ax = cb.plots.calibration(found, score=["bold", "good"])
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["bold", "good"]
+    for line, score in zip(ax.lines[1:], ["bold", "good"], strict=True):
+        curve = found.curves.query(f"curve == 'smooth' and score == '{score}'")
+        assert list(line.get_ydata()) == curve.observed.tolist()
+    with pytest.raises(cb.InputError, match="has no score 'other'"):
+        cb.plots.calibration(found, score=["bold", "other"])

@@ -72,10 +72,6 @@ def named(given: Any, argument: str) -> dict[str, Any]:
     return dict(zip(names, items, strict=True))
 
 
-def failure_text(error: Exception) -> str:
-    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-
-
 class HeldOut:
     """One decision sample, which every arm gets whole and nothing more."""
 

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from calibridge._cautions import collect_cautions
-from calibridge._errors import is_bug
-from calibridge._findings.contest.arms import Arm, HeldOut, failure_text
+from calibridge._errors import failure_text, is_bug
+from calibridge._findings.contest.arms import Arm, HeldOut
 from calibridge._findings.contest.bill import Bill, blind_costs
 from calibridge._findings.contest.settings import ContestSettings
 from calibridge._findings.contest.splits import Splits, decision_order

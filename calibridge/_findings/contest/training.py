@@ -12,11 +12,11 @@ from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from calibridge._calibrators.folds import weight_argument
+from calibridge._calibrators.folds import seeded, weight_argument
 from calibridge._calibrators.responses import TwoClasses, column_of_event, response_methods
-from calibridge._errors import InputError
+from calibridge._errors import InputError, failure_text
 from calibridge._files import FilePath
-from calibridge._findings.contest.arms import failure_text, named
+from calibridge._findings.contest.arms import named
 from calibridge._findings.contest.families import FAMILIES, as_matrix, draw_configurations
 from calibridge._findings.contest.score_cache import ScoreCache
 from calibridge._findings.contest.splits import Splits
@@ -111,7 +111,7 @@ def _candidates(
         for family, given in families.items():
             is_users = not isinstance(given, str)
             estimators = (
-                drawn[given] if isinstance(given, str) else [_seeded(e, seed) for e in given]
+                drawn[given] if isinstance(given, str) else [seeded(e, seed) for e in given]
             )
             for position, estimator in enumerate(estimators):
                 takes_table = is_users and _prepares_its_own(estimator)
@@ -121,13 +121,6 @@ def _candidates(
                 table = features if takes_table else matrix
                 candidates.append(_Candidate(seed, family, position, estimator, table, entry))
     return candidates
-
-
-def _seeded(template: Any, seed: int) -> Any:
-    estimator = clone(template)
-    options = estimator.get_params().items()
-    unset = [name for name, value in options if name.endswith("random_state") and value is None]
-    return estimator.set_params(**dict.fromkeys(unset, seed)) if unset else estimator
 
 
 def _prepares_its_own(estimator: Any) -> bool:

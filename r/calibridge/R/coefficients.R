@@ -10,6 +10,7 @@ coefficients_of <- function(map, method) {
     logistic = c(intercept = map$intercept, slope = map$slope),
     beta = switch(method,
       intercept = c(intercept = map$c),
+      logistic = ,
       platt = c(intercept = map$c, slope = map$a),
       c(a = map$a, b = map$b, c = map$c)
     )

@@ -1,8 +1,8 @@
 # Arguments that name columns: strings, bare names and tidy selections.
 
 column_options <- c(
-  "outcome", "score", "trials", "weight", "sampling_weight", "cluster", "follow_up", "group",
-  "feature", "date", "ignore"
+  "outcome", "score", "trials", "weight", "sampling_weight", "cluster", "strata",
+  "imputation", "follow_up", "group", "feature", "date", "ignore"
 )
 
 selectors <- c(
@@ -48,7 +48,7 @@ column_names <- function(quo, name, columns) {
   if (rlang::is_call(expr, c("$", "[[")) && identical(expr[[2]], quote(.data))) {
     return(as.character(expr[[3]]))
   }
-  if (is_cost) {
+  if (is_cost || (name == "cluster" && isFALSE(expr))) {
     return(rlang::eval_tidy(quo))
   }
   refuse <- function() {

@@ -37,7 +37,12 @@ diagnose(data, outcome, score, ...)
     \item{\code{trials}}{A column of numbers of cases. The outcome then counts the events among them.}
     \item{\code{weight}}{A column of frequencies: how many independent cases each row stands for.}
     \item{\code{sampling_weight}}{A column of the inverse of each row's chance of being sampled.}
-    \item{\code{cluster}}{A column, or several. Rows that share their labels are not independent.}
+    \item{\code{cluster}}{A column, or several. Rows that share their labels are not independent.
+      With none, a table that repeats its rows is refused. \code{FALSE} says that the rows are
+      independent, however they look.}
+    \item{\code{strata}}{A column of a survey's strata.}
+    \item{\code{imputation}}{A column that numbers imputed copies of the rows, as \code{.imp} does
+      in \code{mice::complete(x, "long")}. They are pooled by Rubin's rules.}
     \item{\code{follow_up}, \code{horizon}}{A column of times to the event or to censoring, and the
       time that the scores are for, as a number in the same units, or as a \code{difftime} if the
       column is one. With

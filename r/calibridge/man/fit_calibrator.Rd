@@ -31,7 +31,8 @@ fit_calibrator(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NUL
 \value{
   A calibrator, whose \code{predict} method returns probabilities.
 
-  \code{coef} gives \code{intercept} and \code{slope} for \code{"platt"} (on the log-odds) and
+  \code{coef} gives \code{intercept} and \code{slope} for \code{"platt"} and \code{"logistic"}
+  (on the log-odds) and
   \code{"platt_chapter"} (on the score), \code{intercept} for \code{"intercept"}, and \code{a},
   \code{b} and \code{c} for the beta methods. Other methods have none, and are refused.
   \code{as.data.frame} gives \code{term}, \code{estimate} and \code{standard_error}, which is

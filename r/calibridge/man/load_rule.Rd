@@ -60,7 +60,7 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
       Such a rule's \code{predict} needs Python, and takes and gives a column for each class.}
     \item{\code{group}}{A column of labels. Each group gets its own map.}
     \item{\code{pos_label}, \code{trials}, \code{weight}, \code{sampling_weight}, \code{cluster},
-      \code{follow_up},
+      \code{strata}, \code{imputation}, \code{follow_up},
       \code{horizon}, \code{competing}, \code{censoring},
       \code{drop_missing}, \code{stream}}{As in \code{\link{diagnose}}.}
   }

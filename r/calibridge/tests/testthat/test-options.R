@@ -145,3 +145,17 @@ test_that("a feature of dates is scanned as dates", {
   found <- diagnose(dated, "y", "p", feature = c("site", "day"), metrics = "brier")
   expect_equal(found$features$segment[1], "day = 2024-01-04")
 })
+
+test_that("imputed copies are refused, pooled or taken as they are", {
+  long <- rbind(cbind(rows, .imp = 1), cbind(rows, .imp = 2))
+  slope <- function(...) diagnose(outcome = y, score = p, metrics = "calibration_slope", ...)$metrics
+  expect_error(slope(long), "numbers imputed copies")
+  error <- slope(rows)$standard_error
+  expect_equal(slope(long, imputation = .imp)$standard_error, error)
+  expect_equal(slope(long, cluster = FALSE)$standard_error, error / sqrt(2))
+})
+
+test_that("a logistic update is glm's", {
+  fit <- glm(y ~ qlogis(p), binomial, rows, epsilon = 1e-12)
+  expect_equal(unname(coef(fit_calibrator(rows$y, rows$p, "logistic"))), unname(coef(fit)))
+})

@@ -1,0 +1,100 @@
+"""How many independent rows a study needs to pass the gate, from simulated counts in its bins."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import ndtri
+
+from calibridge._inference.metric_intervals import MetricIntervals
+from calibridge._inference.paired import ALPHA
+from calibridge._metrics.sample import (
+    GRADED_SHARE,
+    MOST_GRADES,
+    MetricOptions,
+    Sample,
+    counted_rows,
+)
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.binomial import binomial_interval
+from calibridge._numerics.buckets import Buckets, bucket_scores
+from calibridge._numerics.log_odds import log_odds, sigmoid
+from calibridge._numerics.margin import Margin
+
+POWER = 0.8
+_STUDIES, _NUMBERS_AT_ONCE = 3000, 600_000
+_FEWEST_ROWS, _MOST_ROWS = 10, 1e13
+#: The search for a size ends when a step changes it by under this share, or after so many steps.
+_SETTLED, _MOST_STEPS = 0.03, 12
+
+
+def shift_for(scores: Floats, shares: Floats, gap: float) -> Floats:
+    """The true rates, if the scores' log-odds are shifted until their mean has risen by `gap`."""
+    if not gap:
+        return scores
+    logits, mean = log_odds(scores, 1e-15), shares @ scores
+    return sigmoid(logits + brentq(lambda by: shares @ sigmoid(logits + by) - mean - gap, -80, 80))
+
+
+@dataclass(frozen=True)
+class Population:
+    """The scores that a new study would have."""
+
+    scores: Floats
+    shares: Floats
+    #: Whether it would have these very values, which are then judged one by one.
+    is_discrete: bool
+    #: The rows, in the design at hand, that are worth one independent case.
+    effect: float = 1.0
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Population":
+        """The share of new rows with a new value is that of the values seen once (Good, 1953)."""
+        buckets, is_discrete = sample.buckets, sample.is_graded
+        if not (is_discrete or sample.is_pooled or len(sample.view.tie_edges()) > MOST_GRADES):
+            values = bucket_scores(sample.view, MOST_GRADES)
+            if values.shares @ (sample.rows.variance.units_in(values) > 1.5) >= GRADED_SHARE:
+                buckets, is_discrete = values, True
+        return cls(buckets.scores, buckets.shares, is_discrete)
+
+    def rows_needed(self, margin: Margin, gap: float = 0, power: float = POWER) -> int | None:
+        """To two digits; or None if no study would pass so often."""
+        rates = shift_for(self.scores, self.shares, gap)
+        rate = float(self.shares @ rates)
+        if not (room := float(margin.at(rate)) - abs(gap)) > 0:
+            return None
+        # This many would pin the mean rate alone. Noise then falls with the root of the rows.
+        rows = 4 * (self.shares @ (rates * (1 - rates))) / room**2
+        floor = abs(gap) / margin.at(rate)
+        for _ in range(_MOST_STEPS):
+            rows = max(rows, _FEWEST_ROWS)
+            reached = np.quantile(self._limits(rows, rates, margin), power, method="lower")
+            step = (max(reached - floor, 1e-3) / (1 - floor)) ** 2
+            if (rows := rows * step) > _MOST_ROWS:
+                return None
+            if abs(step - 1) < _SETTLED:
+                break
+        rows = max(rows, _FEWEST_ROWS) * self.effect
+        return int(round(rows, 1 - math.floor(math.log10(rows))))
+
+    def _limits(self, rows: float, rates: Floats, margin: Margin) -> Floats:
+        """Each simulated study's upper limit, in margins; infinite if a part of it would fail."""
+        expected = Buckets(self.scores, self.scores, rows * self.shares, rows * self.shares * rates)
+        sample = Sample(counted_rows(expected), MetricOptions())
+        sample.is_pooled = not self.is_discrete
+        bins = MetricIntervals(sample).mean_gap
+        shape = min(_STUDIES, _NUMBERS_AT_ONCE // len(bins.cases)), len(bins.cases)
+        events = np.random.default_rng(0).binomial(bins.cases.astype(np.int64), bins.rates, shape)
+        seen = events / bins.cases
+        rate, mean = (seen @ bins.shares).clip(0, 1), bins.shares @ bins.scores
+        _, *ends = binomial_interval(rate * rows, np.full(len(rate), rows), 1 - 2 * ALPHA, "exact")
+        limits = np.maximum(
+            bins.uppers(seen, ALPHA) / (margin.at(rate) + 1e-300),
+            margin.multiples(np.array(ends), mean).max(axis=0),
+        )
+        reach = -ndtri(ALPHA / 2 / shape[1]) * np.sqrt(bins.rates * (1 - bins.rates) / bins.cases)
+        nearest = np.clip(bins.scores, seen - reach, seen + reach)
+        is_beyond = margin.multiples(bins.rates, bins.scores) > 1
+        fails = (is_beyond & (margin.multiples(nearest, bins.scores) > 1)).any(axis=1)
+        return np.where(fails, np.inf, limits.clip(max=1e3))

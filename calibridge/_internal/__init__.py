@@ -1,0 +1,1 @@
+"""The validation of a model on the rows that built it."""

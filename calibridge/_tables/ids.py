@@ -1,0 +1,61 @@
+"""The columns that may identify a person or a case, which are few however wide the table is."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import pandas as pd
+
+#: A few of the first cells in each of these columns.
+FirstCells = Callable[[list[int]], list[list[Any]]]
+#: Chooses, from a table's names and first cells, further columns to read.
+Further = Callable[[Sequence[Hashable], FirstCells], Iterable[int]]
+FIRST_ROWS = 60
+_ID = re.compile(r"(\b|_)(id|row|rowindex|patient|subject|person)(\b|_)|[a-z](?-i:I[dD])$", re.I)
+#: What mice, SPSS, SAS and Stata call the number of a copy. In all of them, 0 is the original.
+_IMPUTATION = re.compile(r"\.imp|_?imputation_|_mi_m", re.I)
+#: So many columns, from either end, are looked at beside those with an ID's name; and then tested.
+_LOOKED_AT, _TESTED = 200, 6
+#: A column with no ID's name must be this fresh. One that begins with a single value just is.
+_FRESH = 0.6
+
+
+def names_id(name: Hashable) -> bool:
+    return bool(_ID.search(str(name)))
+
+
+def names_imputation(name: Hashable) -> bool:
+    return bool(_IMPUTATION.fullmatch(str(name).strip()))
+
+
+def id_places(names: Sequence[Hashable], first_cells: FirstCells) -> list[int]:
+    """The likeliest first: by name, then those whose values recur least."""
+    by_distance = sorted(range(len(names)), key=lambda i: min(i, len(names) - 1 - i))
+    named = [i for i in by_distance if names_id(names[i])][:_TESTED]
+    places = list(dict.fromkeys([*named, *by_distance[:_LOOKED_AT]]))
+    fresh = dict(zip(places, map(_freshness, first_cells(places)), strict=True))
+    likely = [i for i in places if fresh[i] >= (1e-9 if i in named else _FRESH)]
+    return sorted(likely, key=lambda i: (i not in named, -fresh[i]))[:_TESTED]
+
+
+def id_columns(table: pd.DataFrame, but: Sequence[Hashable] = ()) -> list[pd.Series]:
+    def first_cells(places: list[int]) -> list[list[Any]]:
+        return table.iloc[:FIRST_ROWS].take(places, axis=1).to_numpy(object).T.tolist()
+
+    found = [table.iloc[:, i] for i in id_places(list(table.columns), first_cells)]
+    return [column for column in found if column.name not in but]
+
+
+def _freshness(cells: list[Any]) -> float:
+    """The share of runs of equal cells whose value is new; 0 unless all are labels or whole."""
+    if not all(map(_is_label, cells)):
+        return 0
+    runs = 1 + sum(a != b for a, b in pairwise(cells))
+    return len(set(cells)) / runs if runs > 1 else _FRESH * bool(cells)
+
+
+def _is_label(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not re.fullmatch(r"\s*-?\d*[.,]\d*[1-9]\d*([eE]-?\d+)?\s*", cell)
+    return isinstance(cell, int) or (isinstance(cell, float) and cell.is_integer())

@@ -1,0 +1,122 @@
+"""A table whose rows are taken as independent, checked for rows and weights that are not."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calibridge._cautions import caution
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Counts, Floats, Indices
+from calibridge._rows.repeats import Drawn, can_be_counts
+from calibridge._rows.sampling import Sampling
+from calibridge._tables.design_columns import DesignColumns
+from calibridge._tables.ids import id_columns, names_id, names_imputation
+
+_OVERRULE = "If the rows are independent after all, pass cluster=False (--independent)."
+_A_PERSON = "the column that identifies a person or case"
+#: Rows with equal features are copies only if their outcomes differ this rarely, beside others'.
+_OF_TWINS = 0.05
+
+
+def checked_independence(
+    table: pd.DataFrame,
+    sampling: Sampling,
+    scores: Floats | None,
+    design: DesignColumns,
+    used: Sequence[Hashable],
+) -> Sampling:
+    """Refuse repeated rows, and mark weights that cannot be counts.
+
+    `used` are the columns that have a role, and so are no IDs.
+    """
+    if design.independent or design.trials is not None:
+        return sampling
+    if design.imputation is None:
+        _check_unnamed_copies(table, design)
+    if design.cluster:
+        return sampling
+    rows, copies = np.arange(len(table))[sampling.counted()], sampling.layers.copies
+    if not len(rows := rows if copies is None else rows[copies[rows] == 0]):
+        return sampling
+    outcomes, scores = sampling.events[rows], None if scores is None else scores[rows]
+    if scores is not None and scores.ndim > 1:  # several classes are judged by their top label
+        outcomes, scores = outcomes == scores.argmax(axis=1), scores.max(axis=1)
+    weight, has_times = sampling.weight, design.follow_up is not None
+    refuse_repeats(table, rows, outcomes, scores, used)
+    if weight is None or scores is None or not sampling.has_counts:
+        return sampling
+    are_counts = can_be_counts(weight[rows], outcomes, scores, has_times=has_times)
+    return replace(sampling, may_be_counts=are_counts)
+
+
+def _check_unnamed_copies(table: pd.DataFrame, design: DesignColumns) -> None:
+    for name, column in table.loc[:, list(map(names_imputation, table.columns))].items():
+        if column.nunique() > 1:
+            said = f"Column {name!r} numbers imputed copies of the same rows."
+            advice = f"To pool them, pass imputation={name!r} (--imputation)."
+            if not design.cluster:
+                raise InputError(f"{said} Tests and intervals would be far too sure. {advice}")
+            caution("unpooled", f"{said} cluster leaves out the imputation's own error. {advice}")
+
+
+def refuse_repeats(
+    table: pd.DataFrame,
+    rows: Indices,
+    outcomes: Counts,
+    scores: Floats | None,
+    used: Sequence[Hashable] = (),
+) -> None:
+    """Among these rows of the table. With no scores, a column must have an ID's name."""
+    drawn, columns = Drawn(outcomes, scores), id_columns(table, used)
+    if not isinstance(table.index, pd.RangeIndex | pd.MultiIndex) and not table.index.is_unique:
+        columns.append(pd.Series(table.index, name=table.index.name or ""))
+    for column in columns:
+        if scores is None and not names_id(column.name):
+            continue
+        codes, keys = pd.factorize(_cells(column, rows[drawn.rows]), use_na_sentinel=False)
+        if drawn.share_outcomes(codes) and (
+            scores is None or drawn.share_scores(codes, _order(keys))
+        ):
+            where = "The table's index" if column.name == "" else f"Column {column.name!r}"
+            which = "that column" if column.name == "" else repr(column.name)
+            alike = "outcome" if scores is None else "outcome and nearly the same score"
+            raise _refusal(f"{where} repeats, each time with the same {alike}", which)
+    if drawn.share_outcomes(drawn.ranks):
+        sign = "Rows with the same score share their outcome far beyond chance"
+        raise _refusal(sign, _A_PERSON)
+
+
+def refuse_repeated_features(features: Any, outcomes: Counts, risks: Floats) -> None:
+    """As `refuse_repeats`, of a model's own rows, whose risks it may have learnt by heart."""
+    is_table = isinstance(features, pd.DataFrame | np.ndarray) and features.ndim == 2
+    table, drawn = pd.DataFrame(features if is_table else None), Drawn(outcomes, None)
+    if is_table:
+        hashes = pd.util.hash_pandas_object(table.iloc[drawn.rows].astype(str), index=False)
+        if drawn.share_outcomes(pd.factorize(hashes)[0], _OF_TWINS):
+            raise _refusal("Rows of X recur with the same outcome", _A_PERSON)
+    refuse_repeats(table, np.arange(len(outcomes)), outcomes, risks)
+
+
+def _cells(column: pd.Series, rows: Indices) -> pd.Series:
+    """As text, if some are lists or the like."""
+    cells = column.iloc[rows]
+    return cells.astype(str) if cells.dtype == object else cells
+
+
+def _order(keys: pd.Index) -> Indices:
+    """By size, also of whole numbers that are written as text."""
+    if keys.dtype.kind in "iuf":
+        return keys.argsort()
+    texts = np.array(keys.astype(str).fillna(""), dtype=str)
+    return np.lexsort([texts, np.strings.str_len(texts)])
+
+
+def _refusal(sign: str, column: str) -> InputError:
+    return InputError(
+        f"{sign}. So the table seems to hold the same cases several times, and tests and intervals "
+        f"would be far too sure. Name {column} as cluster (--cluster); or, if these are imputed "
+        f"copies, the column that numbers them as imputation (--imputation). {_OVERRULE}"
+    )

@@ -1,0 +1,106 @@
+"""What an internal validation shows, in sentences."""
+
+from typing import Any
+
+from calibridge._findings.internal.record import InternalFindings
+from calibridge._findings.internal.refits import FOLDS
+from calibridge._report.document import Figure, Grid, Section, intervals, p_text
+from calibridge._version import __version__
+from calibridge._words.figures import drawn
+from calibridge._words.phrases import percent
+
+_HOW = {
+    "bootstrap": "the bootstrap's correction for optimism",
+    "cross_validation": f"repeated {FOLDS}-fold cross-validation",
+    "centres": "leaving out each centre in turn",
+}
+
+
+def _estimate(row: Any) -> str:
+    limits = f" (95% interval {row.lower:z.2f} to {row.upper:z.2f})" * (row.lower <= row.upper)
+    return f"{row.value:z.2f}{limits}"
+
+
+def _finding(result: InternalFindings) -> Section:
+    settings, rows = result.settings, {row.metric: row for row in result.metrics.itertuples()}
+    auc, slope = rows["auc"], rows["calibration_slope"]
+    where = "In the average centre that it was not fitted to" if settings.centres else "On new rows"
+    words = [f"{where}, expect an AUC of {_estimate(auc)}, against {auc.apparent:.2f} on its own."]
+    if slope.value == slope.value:
+        words.append(f"Expect a calibration slope of {_estimate(slope)}.")
+    if slope.upper < 1:
+        words.append(
+            "So its risks are too extreme. A penalty, fewer terms or more rows would help."
+        )
+    elif slope.lower > 1:
+        words.append("So its risks are too cautious.")
+    mape = result.stability["mape"]
+    moves = (
+        f"Between refits, a person's risk moves by {percent(mape.mean())} percentage points "
+        f"on average, and for one person in twenty by {percent(mape.quantile(0.95))} or more."
+    )
+    return Section("Finding", [" ".join(words), moves, " ".join(_basis(result))])
+
+
+def _basis(result: InternalFindings) -> list[str]:
+    settings, ratio = result.settings, result.settings.optimism_ratio
+    words = [
+        f"This rests on {settings.rows:,} rows with {settings.events:,} events, and on "
+        f"{_HOW[settings.method]}."
+    ]
+    if ratio is not None and settings.method != "centres":
+        words.append(
+            f"The bootstrap {'flatters' if ratio < 1 else 'is too hard on'} this learner: it finds "
+            f"{ratio:z.0%} of the optimism that cross-validation does."
+        )
+    if settings.clusters:
+        words.append(f"The {settings.clusters:,} clusters were kept whole.")
+    return [*words, "Any step that learnt from these rows outside the model is not allowed for."]
+
+
+def _tables(result: InternalFindings) -> list[Section]:
+    table = result.metrics[["metric", "apparent", "optimism", "value"]]
+    table = table.rename(columns={"value": "corrected"})
+    sections = [
+        Section("Metrics", [Grid.of(table.assign(**{"95% interval": intervals(result.metrics)}))])
+    ]
+    if (spread := result.heterogeneity) is not None and len(spread):
+        columns = {"in a new centre": intervals(spread, "prediction_")}
+        table = spread[["metric"]].assign(
+            mean=spread["value"], **columns, p=spread["p_value"].map(p_text)
+        )
+        note = (
+            "These metrics are means over the centres; the others are of all held-out rows. 'In a "
+            "new centre' is a 95% prediction interval, and a small p shows that the centres differ."
+        )
+        sections.append(
+            Section(f"Spread over {result.settings.centres:,} centres", [Grid.of(table), note])
+        )
+    return sections
+
+
+def summary(result: InternalFindings) -> list[Section]:
+    return [_finding(result), *_tables(result)]
+
+
+def main_figure(result: InternalFindings) -> Figure:
+    panels = [drawn("corrected_curve", result), drawn("instability", result)]
+    return Figure(
+        "The corrected curve, and the risks' stability", panels, (8.8, 4.4), shares_axis=False
+    )
+
+
+def report(result: InternalFindings) -> list[Section]:
+    settings, figures = result.settings, [main_figure(result)]
+    if result.held_out is not None:
+        names = "observed_expected", "calibration_slope", "auc"
+        panels = [drawn("forest", result.held_out, metric=name) for name in names]
+        height = 1.4 + 0.22 * min(settings.centres or 0, 30)
+        figures.append(Figure("Each centre, when it was left out", panels, (12, height)))
+    methods = (
+        f"We validated the model, {settings.model}, in the {settings.rows:,} observations that it "
+        f"was fitted to, by {_HOW[settings.method]}. The stability of its risks was assessed in "
+        f"{settings.n_resamples:,} bootstrap samples. The analysis used calibridge {__version__}."
+    )
+    paper = Section("Methods, to paste into a paper", [methods])
+    return [_finding(result), Section("Figures", figures), *_tables(result), paper]
