@@ -59,4 +59,5 @@ if __name__ == "__main__":
     sets = int([*sys.argv, 200][1])
     for case in CASES:
         print(case, rates(case, sets).round(3).to_dict(), flush=True)
-    print("forest, by the bootstrap", rates("forest", 20, method="bootstrap").round(3).to_dict())
+    for case in ("tree", "forest"):
+        print(case, "by the bootstrap", rates(case, 20, method="bootstrap").round(3).to_dict())

@@ -64,8 +64,8 @@ def internal_validation(
     by : array or str, optional
         Labels of centres. Each is predicted by a fit to the others, and their metrics are pooled.
     method : {"auto", "bootstrap", "cross_validation"}
-        ``"auto"`` is the bootstrap, unless ten-fold cross-validation shows that it misjudges this
-        learner, as it does a forest. See ``docs/internal-validation.md``.
+        ``"auto"`` is the bootstrap for a linear model, and cross-validation for a learner that the
+        bootstrap would flatter, such as a forest. See ``docs/internal-validation.md``.
     pos_label, random_state, n_jobs, progress
         As in `diagnose`.
 
@@ -107,19 +107,14 @@ def internal_validation(
             refuse_repeated_features(X, outcomes, risks)
         refits, diagnosis = Refits(learner, n_jobs, progress), None
         samples = refits.bootstrapped(count)
-        held_out = refits.cross_validated(int(np.clip(count // _SAMPLES_A_REPEAT, 3, 10)))
-        ratio = optimism.misjudged_by(learner, risks, samples, held_out)
-        if centres is not None:
-            method = "centres"
+        if centres is None:
+            method, memorises, corrected = _corrected(refits, risks, samples, method)
+            metrics, curve = optimism.tables(learner.rows(risks), corrected)
+        else:
+            method, memorises = "centres", not learner.is_linear
             held_out = refits.held_out([centres], [[*map(repr, labels)]], "centre")
-        elif method == "auto":
-            method = "bootstrap" if ratio is None else "cross_validation"
-        at = optimism.curve_points(risks if method == "bootstrap" else held_out)
-        corrected = optimism.by_held_out(learner, held_out, at)
-        if method == "bootstrap":
-            corrected = optimism.by_bootstrap(learner, risks, samples, at).spanning(corrected)
-        metrics, curve = optimism.tables(learner.rows(risks), corrected)
-        if centres is not None:
+            corrected = optimism.by_held_out(learner, held_out, optimism.curve_points(held_out))
+            metrics, curve = optimism.tables(learner.rows(risks), corrected)
             named = np.array(labels)[centres]
             metrics, diagnosis = _pooled(metrics, learner, named, risks, held_out[0])
     settings = InternalSettings(
@@ -132,12 +127,26 @@ def internal_validation(
         n_resamples=count,
         random_state=seed,
         method=method,
-        optimism_ratio=ratio,
+        memorises=memorises,
     )
-    stability = optimism.stability(
-        learner, risks, samples, memorises=ratio is not None and ratio < 1
-    )
+    stability = optimism.stability(learner, risks, samples, memorises=memorises)
     return InternalValidation(settings, texts(notes), metrics, curve, stability, diagnosis)
+
+
+def _corrected(
+    refits: Refits, risks: Floats, samples: dict[int, Floats], method: str
+) -> tuple[str, bool, optimism.Corrected]:
+    """The method that is used, whether the bootstrap would flatter, and what that method finds."""
+    learner = refits.learner
+    held_out = refits.cross_validated(int(np.clip(len(samples) // _SAMPLES_A_REPEAT, 3, 10)))
+    at = optimism.curve_points(held_out)
+    crossed, memorises = optimism.by_held_out(learner, held_out, at), not learner.is_linear
+    if method == "bootstrap" or (method == "auto" and not memorises):
+        drawn = optimism.by_bootstrap(learner, risks, samples, at)
+        memorises |= optimism.flatters(drawn, crossed)
+        if method == "bootstrap" or not memorises:
+            return "bootstrap", memorises, drawn.spanning(crossed)
+    return "cross_validation", memorises, crossed
 
 
 def _apart(X: Any, roles: dict[str, Any]) -> tuple[Any, dict[str, Any]]:

@@ -43,16 +43,13 @@ def _finding(result: InternalFindings) -> Section:
 
 
 def _basis(result: InternalFindings) -> list[str]:
-    settings, ratio = result.settings, result.settings.optimism_ratio
+    settings = result.settings
     words = [
         f"This rests on {settings.rows:,} rows with {settings.events:,} events, and on "
         f"{_HOW[settings.method]}."
     ]
-    if ratio is not None and settings.method != "centres":
-        words.append(
-            f"The bootstrap {'flatters' if ratio < 1 else 'is too hard on'} this learner: it finds "
-            f"{ratio:z.0%} of the optimism that cross-validation does."
-        )
+    if settings.memorises and settings.method != "centres":
+        words.append("The bootstrap's correction is apt to flatter this learner.")
     if settings.clusters:
         words.append(f"The {settings.clusters:,} clusters were kept whole.")
     return [*words, "Any step that learnt from these rows outside the model is not allowed for."]

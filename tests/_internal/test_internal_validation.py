@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import calibridge as cb
@@ -44,8 +46,7 @@ def test_a_learner_that_memorises_is_cross_validated():
     auc, of_bootstrap = (r.metrics.set_index("metric").loc["auc"] for r in (found, flattered))
     assert auc.apparent == 1
     assert auc.lower < 0.5 < auc.upper < of_bootstrap.value
-    assert found.settings.optimism_ratio == pytest.approx(np.exp(-1), abs=0.05)
-    assert "The bootstrap flatters this learner" in words(found)
+    assert "is apt to flatter this learner" in words(found)
     assert "too extreme" in words(found)
     # Its own rows' risks would be their outcomes.
     assert abs(found.stability.risk.corr(pd.Series(noise))) < 0.15
@@ -61,6 +62,16 @@ def test_a_risks_spread_is_the_delta_methods():
     widths = found.stability.upper - found.stability.lower
     assert widths.mean() == pytest.approx(2 * 1.96 * errors.mean(), rel=0.25)
     assert "too extreme" not in words(found)
+    assert "flatter" not in words(found)
+
+
+def test_so_is_a_linear_model_that_picks_from_noise():
+    noise = np.random.default_rng(0).normal(size=(100, 300))
+    model = make_pipeline(SelectKBest(k=10), LOGISTIC)
+    found = cb.internal_validation(model, noise, Y[:100], n_resamples=10)
+    auc = found.metrics.set_index("metric").loc["auc"]
+    assert found.settings.method == "cross_validation"
+    assert auc.lower < 0.5 < auc.upper < auc.apparent
 
 
 def test_clusters_are_kept_whole_and_repeats_without_them_are_refused():

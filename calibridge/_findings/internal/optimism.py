@@ -23,8 +23,8 @@ NAMES = [
     *("auc", "brier", "scaled_brier", "log_loss"),
 ]
 _POINTS, _CLIP = 50, 1e-9
-#: The bootstrap is kept while its optimism is within this factor of cross-validation's.
-_AGREEING = 4 / 3
+#: Cross-validation puts a logistic model's AUC up to this much lower, as it fits fewer rows.
+_FLATTERY = 0.035
 
 
 class Corrected(NamedTuple):
@@ -98,27 +98,9 @@ def by_held_out(learner: Learner, held_out: Floats, at: Floats) -> Corrected:
     return Corrected(at, np.mean(values, axis=0), np.array([half_widths, half_widths]))
 
 
-def misjudged_by(
-    learner: Learner, risks: Floats, refits: dict[int, Floats], held_out: Floats
-) -> float | None:
-    """The bootstrap's optimism in the Brier score over cross-validation's, if they disagree.
-
-    A sample holds 63% of the rows, so a learner that memorises them shows 37% of its optimism. Each
-    refit's losses are taken less the first fit's, a control variate that removes most of the noise.
-    """
-    losses = learner.rows(risks).squared_errors()
-    drawn = [
-        np.mean(
-            (1 - (times := learner.times_drawn(number)) / times.mean())
-            * (learner.rows(own).squared_errors() - losses)
-        )
-        for number, own in refits.items()
-    ]
-    held = np.nanmean((held_out - learner.outcomes) ** 2 - losses, axis=1)
-    ours, theirs = float(np.mean(drawn)), float(np.mean(held))
-    noise = 2 * math.sqrt(np.var(drawn, ddof=1) / len(drawn) + np.var(held, ddof=1) / len(held))
-    is_near = theirs / _AGREEING - noise <= ours <= theirs * _AGREEING + noise
-    return None if is_near or not theirs > 0 else ours / theirs
+def flatters(bootstrap: Corrected, cross_validation: Corrected) -> bool:
+    place = NAMES.index("auc")
+    return bool(bootstrap.values[place] - cross_validation.values[place] > _FLATTERY)
 
 
 def tables(rows: Rows, found: Corrected) -> tuple[pd.DataFrame, pd.DataFrame]:

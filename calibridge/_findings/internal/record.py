@@ -21,8 +21,8 @@ class InternalSettings:
     random_state: int
     #: "bootstrap", "cross_validation" or "centres".
     method: str
-    #: The bootstrap's optimism in the Brier score over cross-validation's, if the two disagree.
-    optimism_ratio: float | None = None
+    #: Whether the bootstrap would flatter this learner.
+    memorises: bool
 
 
 @dataclass(frozen=True, eq=False)

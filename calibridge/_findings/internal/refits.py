@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calibridge._calibrators.folds import fit_fold, seeded
+from calibridge._calibrators.folds import fit_fold, seeded, weight_argument
 from calibridge._cautions import caution
 from calibridge._errors import InputError, failure_text
 from calibridge._numerics.arrays import Counts, Floats, Indices
@@ -28,6 +28,14 @@ class Learner:
     outcomes: Counts
     design: Design
     seed: int
+
+    @property
+    def is_linear(self) -> bool:
+        """A sample holds 63% of the rows. So a learner that memorises them, as trees and neighbours
+        do, shows the bootstrap as little as 37% of its optimism.
+        """
+        kinds = type(weight_argument(self.model)[1]).__mro__
+        return any(kind.__module__.startswith("sklearn.linear_model") for kind in kinds)
 
     def rows(self, risks: Floats) -> Rows:
         return Rows(risks.astype(float), self.outcomes, self.design)
