@@ -127,7 +127,7 @@ def main(sets):
     found["usual, by cluster"] = rates("usual", sets, cluster=".id")
     found["outcome, by cluster"] = rates("outcome missing", sets, cluster=".id")
     print(f"Per cent of {sets:,} sets\n{(100 * pd.DataFrame(found).T).round(1).to_string()}")
-    # A shift of 0.48 in log-odds is a mean gap of 0.0513.
+    # A shift of 0.48 in log-odds is a mean gap of 0.0502.
     for options in ({"rows": 2000}, {"rows": 2000, "of_outcome": True, "copies": 5}):
         shares = [100 * passes(sets, off, 0.05, **options) for off in (0, 0.48)]
         print(options, "pass a margin of 0.05, if right and if just beyond it:", *shares)

@@ -13,9 +13,12 @@ import numpy as np
 
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats, Indices
-from calibridge._rows.design import Design, Selection, dense, renumbered
+from calibridge._rows.design import MANY_ROWS, Design, MergedClusters, Selection, dense, renumbered
 from calibridge._rows.rubin import barnard_rubin
 from calibridge._rows.units import Spread, Units, or_ones, satterthwaite
+
+#: A covariance of more merged rows than this would be slower than the rows themselves.
+_MOST_MERGED = 2000
 
 
 class Layers(NamedTuple):
@@ -40,13 +43,8 @@ class _Cells(NamedTuple):
     #: By cell: the units that are here, and those that were drawn.
     present: Floats
     drawn: Floats
-
-    def sums(self, totals: Any) -> Any:
-        from scipy.sparse import csr_array
-
-        units = np.arange(len(self.codes))
-        shape = len(self.drawn), len(units)
-        return csr_array((np.ones(len(units)), (self.codes, units)), shape) @ totals
+    #: Its product with the units' totals is the cells'.
+    summing: Any
 
 
 @dataclass(frozen=True)
@@ -133,13 +131,17 @@ class ComplexDesign(Design):
 
     @cached_property
     def _cells(self) -> _Cells:
+        from scipy.sparse import csr_array
+
         m, sizes = self.imputations, self.layers.stratum_sizes
         codes = by_row = self._or_zeros(self.layers.strata) * m + self._or_zeros(self.copies)
         if self.cluster_codes is not None:
             codes = np.empty(len(self.repeats), np.intp)
             codes[self.cluster_codes] = by_row
         present = m * np.bincount(codes, self.repeats, m * (1 if sizes is None else len(sizes)))
-        return _Cells(codes, present, present if sizes is None else sizes.repeat(m))
+        shape = len(present), len(codes)
+        summing = csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))), shape)
+        return _Cells(codes, present, present if sizes is None else sizes.repeat(m), summing)
 
     def within(self, totals: Any, others: Any) -> Floats:
         """``Σ n / (n - 1) Σ (T - mean T)²`` over each stratum's n units (Binder, 1983), as in R's
@@ -147,14 +149,15 @@ class ComplexDesign(Design):
         """
         cells = self._cells
         spare = np.where(cells.drawn > 1.5, cells.drawn - 1, np.inf)
+        scales = self.imputations / spare
         squares = totals.T @ (others * ((1 + 1 / spare)[cells.codes] / self.repeats)[:, None])
-        means = cells.sums(totals).T @ (cells.sums(others) * (self.imputations / spare)[:, None])
+        means = (cells.summing @ totals).T @ ((cells.summing @ others) * scales[:, None])
         return dense(squares) - dense(means)
 
     def between(self, totals: Any) -> Floats:
         """A row for each copy, whose cross-product is Rubin's (1987) ``(1 + 1 / m) B``."""
-        m, cells = self.imputations, self._cells
-        sums = m * dense(cells._replace(codes=cells.codes % m, drawn=np.empty(m)).sums(totals))
+        m = self.imputations
+        sums = m * dense(self._cells.summing @ totals).reshape(-1, m, totals.shape[1]).sum(axis=0)
         return (sums - sums.mean(axis=0)) * math.sqrt((1 + 1 / m) / max(m - 1, 1))
 
     def cross_products(self, totals: Any, others: Any) -> Floats:
@@ -174,19 +177,42 @@ class ComplexDesign(Design):
     def spread(self, terms: Floats) -> Spread:
         cells, repeats, totals = self._cells, self.repeats, self.totals(terms)
         weighted = (totals * repeats)[:, None]
-        within, between = self.within(weighted, weighted).item(), self.between(weighted).ravel()
-        if (units := float(repeats.sum())) < 1.5 or math.isnan(within):
+        if (units := float(repeats.sum())) < 1.5 or np.isnan(totals).any():
             return Spread(math.nan, math.nan)
-        means = self.imputations * cells.sums(weighted).ravel() / cells.drawn.clip(1)
+        means = self.imputations * (cells.summing @ weighted).ravel() / cells.drawn.clip(1)
         df = satterthwaite(np.square(totals - means[cells.codes]), repeats) * self.df / (units - 1)
-        variance = max(within, 0) + (added := float(between @ between))
-        if self.imputations > 1 and variance:
-            df = barnard_rubin(self.imputations, added / variance, df)
-        return Spread(math.sqrt(variance), df)
+        return _spread(self.within(weighted, weighted).item(), self.between(weighted).ravel(), df)
 
     def sum_of_squares(self, terms: Floats) -> float:
         weighted = (self.totals(terms) * self.repeats)[:, None]
         return max(self.cross_products(weighted, weighted).item(), 0)
 
     def merged(self, codes: Indices) -> tuple[Indices | slice, Units]:
-        return slice(None), self
+        parts = renumbered(codes)
+        if len(codes) <= MANY_ROWS or parts.max() >= _MOST_MERGED:
+            return slice(None), self
+        row_of_part = np.empty(parts.max() + 1, np.intp)
+        row_of_part[parts] = np.arange(len(parts))
+        totals = self.unit_totals(np.ones(len(parts)), parts)
+        return row_of_part, _Merged(
+            totals, self.within(totals, totals), self.between(totals), self.df
+        )
+
+
+@dataclass(frozen=True)
+class _Merged(MergedClusters):
+    """With the two parts of the covariance of its rows' weights."""
+
+    within: Floats
+    between: Floats
+    df: float
+
+    def spread(self, terms: Floats) -> Spread:
+        return _spread(terms @ self.within @ terms, self.between @ terms, self.df)
+
+
+def _spread(within: float, between: Floats, df: float) -> Spread:
+    variance = max(within, 0) + (added := float(between @ between))
+    if len(between) > 1 and variance:
+        df = barnard_rubin(len(between), added / variance, df)
+    return Spread(math.sqrt(variance), df)

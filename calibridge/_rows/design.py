@@ -143,11 +143,11 @@ class Design(Units):
             each = squares[kept] / totals[kept]
             return row_of_code[kept], Design(totals[kept] / each, each)
         by_cluster = self.unit_totals(np.ones(len(codes)), (kept.cumsum() - 1)[codes])
-        return row_of_code[kept], _MergedClusters(by_cluster)
+        return row_of_code[kept], MergedClusters(by_cluster)
 
 
 @dataclass(frozen=True)
-class _MergedClusters(Units):
+class MergedClusters(Units):
     """Each row stands for alike rows in many clusters."""
 
     #: The weight that each cluster has in each row.

@@ -6,6 +6,7 @@ from scipy.special import expit
 
 import calibridge as cb
 from calibridge._rows.complex_design import Layers
+from calibridge._rows.design import MANY_ROWS
 from calibridge._rows.sampling import Sampling
 from calibridge._rows.shares import RunningShares
 from tests.helpers.rates import at_least, at_most
@@ -82,7 +83,7 @@ def test_a_shares_limits_have_the_variance_between_copies():
 
 @pytest.mark.simulation
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
-@pytest.mark.parametrize(("strata", "each"), [(6, 2), (15, 2), (4, 10)])
+@pytest.mark.parametrize(("strata", "each"), [(6, 2), (16, 2), (4, 10)])
 def test_a_stratified_surveys_alarms_and_intervals(strata, each):
     """The strata are off in opposite ways, and the clusters by chance. All together are right."""
     sets, alarms, held = 1000, 0, 0
@@ -98,3 +99,15 @@ def test_a_stratified_surveys_alarms_and_intervals(strata, each):
     print(strata, each, alarms / sets, held / sets)
     assert alarms / sets <= at_most(0.05, sets)
     assert held / sets >= at_least(0.95, sets)
+
+
+def test_merged_rows_keep_their_standard_errors():
+    draw, size = np.random.default_rng(0), MANY_ROWS + 10
+    layers = Layers(np.arange(size) // 2 % 3, np.full(3, size / 6), np.arange(size) % 2, 2)
+    codes, weights = draw.integers(40, size=size), draw.uniform(1, 3, size)
+    sampling = Sampling(np.zeros(size, np.int8), sampling_weight=weights, layers=layers)
+    design = sampling.rows(np.zeros(size)).design
+    which, merged = design.merged(codes)
+    (mean, spread), (expected, theirs) = merged.mean(codes[which] * 1.0), design.mean(codes * 1.0)
+    assert len(which) == 40
+    assert (mean, spread.error) == pytest.approx((expected, theirs.error))
