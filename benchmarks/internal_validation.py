@@ -21,6 +21,7 @@ CASES = {
     "logistic": (LOGISTIC, 1000, 5, 1),
     "logistic, 6 events a term": (LOGISTIC, 400, 15, 1),
     "logistic, 2 events a term": (LOGISTIC, 200, 20, 1),
+    "logistic, 15 events": (LOGISTIC, 70, 10, 1),
     "logistic, clustered": (LOGISTIC, 300, 10, 3),
     "tree": (DecisionTreeClassifier(min_samples_leaf=25, random_state=0), 600, 8, 1),
     "neighbours": (KNeighborsClassifier(15), 500, 5, 1),

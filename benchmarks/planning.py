@@ -16,12 +16,15 @@ SCORES = {
     "rare": lambda draw, rows: expit(draw.normal(-5, 1.2, rows)),
     "grades": lambda draw, rows: draw.choice([0.01, 0.03, 0.06, 0.1, 0.2, 0.4], rows),
     "hundredths": lambda draw, rows: expit(draw.normal(-1, 1, rows)).round(2),
+    "thousandths": lambda draw, rows: expit(draw.normal(-1.5, 1, rows)).round(3),
 }
 PLANS = [
     *(("usual", {"margin": 0.03, "power": power}) for power in (0.5, 0.8, 0.95)),
     ("usual", {"margin": 0.1}),
     *(("usual", {"margin": 0.03, "true_gap": gap}) for gap in (-0.01, 0.015, 0.02)),
     *((name, {"margin": 0.04}) for name in ("weak", "strong", "grades", "hundredths")),
+    ("thousandths", {"margin": 0.03, "pilot": 300}),
+    ("usual", {"margin": 0.03, "pilot": 300}),
     ("rare", {"margin": 0.02}),
     ("rare", {"relative_margin": 0.3, "true_gap": 0.001}),
     ("grades", {"relative_margin": 0.25, "true_gap": -0.01, "power": 0.9}),
@@ -30,7 +33,7 @@ PLANS = [
 
 def power_of(name, options, sets):
     """The planned rows, and the share of such studies that pass."""
-    pilot = SCORES[name](np.random.default_rng(48), 20_000)
+    pilot = SCORES[name](np.random.default_rng(48), (options := dict(options)).pop("pilot", 20_000))
     rows, passed = cb.sample_size(pilot, **options).rows, 0
     mean = pilot.mean() + options.get("true_gap", 0)
     shift = brentq(lambda by: expit(logit(pilot) + by).mean() - mean, -5, 5)

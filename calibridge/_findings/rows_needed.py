@@ -26,10 +26,12 @@ def _population(sample: Sample) -> Population:
     return replace(Population.of(sample), effect=effect * sample.cohort.headcount()[0] / weight)
 
 
-def rows_to_pass(found: Findings, test: Any, margin: Margin, gap: float = 0) -> int | None:
+def rows_to_pass(
+    found: Findings, population: Population, test: Any, margin: Margin, gap: float
+) -> int | None:
     """As `sample_size` finds them, in this design. None if no more than these rows would do."""
-    population, table = (found._populations or {}).get(test.score), found.follow_up
-    if population is None or not 0 < (mean := population.shares @ population.scores) + gap < 1:
+    table, mean = found.follow_up, population.shares @ population.scores
+    if not 0 < mean + gap < 1:
         return None
     if table is not None and (fixed := of_model(table, test.score)["unreached"].item()):
         # More rows would not narrow the part that is due to a violation of positivity.

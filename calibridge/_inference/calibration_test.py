@@ -36,6 +36,9 @@ def calibration_p_value(
     if by_bucket:
         variances = np.square(residuals).mean(axis=0) + 1e-300
         statistics.append(np.square(residuals) @ (1 / variances))
+        # A value with too few events has residuals, and so wild draws, that are far too small.
+        variances = np.maximum(variances, bootstrap.least_variances() / buckets.rows.sum() ** 2)
+        statistics[-1][0] = np.square(residuals[0]) @ (1 / variances)
         directions.append((residuals[0] / variances, len(buckets)))
     p_value = _least_p(np.sqrt(statistics))
     if p_value > _SMALL:

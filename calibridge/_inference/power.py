@@ -12,6 +12,7 @@ from calibridge._inference.paired import ALPHA
 from calibridge._metrics.sample import (
     GRADED_SHARE,
     MOST_GRADES,
+    MOST_ON_A_SCALE,
     MetricOptions,
     Sample,
     counted_rows,
@@ -24,6 +25,8 @@ from calibridge._numerics.margin import Margin
 
 POWER = 0.8
 _STUDIES, _NUMBERS_AT_ONCE = 3000, 600_000
+#: With a larger share of values that are yet to be seen, those of rounded scores are filled in.
+_FEW_UNSEEN = 0.05
 _FEWEST_ROWS, _MOST_ROWS = 10, 1e13
 #: The search for a size ends when a step changes it by under this share, or after so many steps.
 _SETTLED, _MOST_STEPS = 0.03, 12
@@ -35,6 +38,21 @@ def shift_for(scores: Floats, shares: Floats, gap: float) -> Floats:
         return scores
     logits, mean = log_odds(scores, 1e-15), shares @ scores
     return sigmoid(logits + brentq(lambda by: shares @ sigmoid(logits + by) - mean - gap, -80, 80))
+
+
+def _on_their_grid(values: Buckets) -> tuple[Floats, Floats] | None:
+    """If the scores were rounded, every value that a large study would have, and its share."""
+    if len(values) <= MOST_ON_A_SCALE:
+        return None
+    step = np.diff(values.scores).min()
+    steps = (values.scores - values.scores[0]) / step
+    if steps[-1] > 10 * MOST_GRADES or abs(steps - steps.round()).max() > 0.05:
+        return None
+    middles = values.shares.cumsum() - values.shares / 2
+    spread = np.interp(np.linspace(middles[0], middles[-1], 50_000), middles, steps).round()
+    filled, counts = np.unique(spread, return_counts=True)
+    scores = (values.scores[0] + filled * step).clip(0, 1)
+    return (scores, counts / counts.sum()) if len(filled) <= MOST_GRADES else None
 
 
 @dataclass(frozen=True)
@@ -51,12 +69,19 @@ class Population:
     @classmethod
     def of(cls, sample: Sample) -> "Population":
         """The share of new rows with a new value is that of the values seen once (Good, 1953)."""
-        buckets, is_discrete = sample.buckets, sample.is_graded
-        if not (is_discrete or sample.is_pooled or len(sample.view.tie_edges()) > MOST_GRADES):
-            values = bucket_scores(sample.view, MOST_GRADES)
-            if values.shares @ (sample.rows.variance.units_in(values) > 1.5) >= GRADED_SHARE:
-                buckets, is_discrete = values, True
-        return cls(buckets.scores, buckets.shares, is_discrete)
+        buckets = sample.buckets
+        if sample.is_pooled or len(sample.view.tie_edges()) > MOST_GRADES:
+            return cls(buckets.scores, buckets.shares, is_discrete=False)
+        values = bucket_scores(sample.view, MOST_GRADES)
+        unseen = values.shares @ (sample.rows.variance.units_in(values) < 1.5)
+        if unseen > _FEW_UNSEEN and (rounded := _on_their_grid(values)):
+            return cls(*rounded, is_discrete=True)
+        own = values if (is_discrete := bool(1 - unseen >= GRADED_SHARE)) else buckets
+        return cls(own.scores, own.shares, is_discrete)
+
+    @property
+    def is_rounded(self) -> bool:
+        return self.is_discrete and len(self.scores) > MOST_ON_A_SCALE
 
     def rows_needed(self, margin: Margin, gap: float = 0, power: float = POWER) -> int | None:
         """To two digits; or None if no study would pass so often."""

@@ -11,7 +11,7 @@ from sklearn.utils import indexable
 from calibridge._cautions import collect_cautions, recorded_cautions, texts
 from calibridge._diagnosis.diagnose import diagnose
 from calibridge._diagnosis.diagnosis import Diagnosis
-from calibridge._errors import InputError, running
+from calibridge._errors import InputError
 from calibridge._findings.internal import optimism
 from calibridge._findings.internal.record import InternalSettings
 from calibridge._findings.internal.refits import Learner, Refits
@@ -74,7 +74,7 @@ def internal_validation(
     InternalValidation
         ``metrics``: each one's ``apparent`` value, its ``optimism``, and the corrected ``value``
         with its 95% ``lower`` and ``upper``. ``curve``: those of the event rate ``at`` each risk.
-        ``stability``: for each row in turn, its ``risk``, the middle 95% of the refits' risks, and
+        ``stability``: for each row in turn, a ``risk``, the middle 95% of the refits' risks, and
         their mean absolute difference from it, ``mape``. With `by`, the diagnosis ``held_out``, its
         metrics as ``centres``, and their ``heterogeneity``.
 
@@ -89,10 +89,11 @@ def internal_validation(
     count = checks.as_whole(n_resamples, "n_resamples", 2, _MOST_REFITS)
     if checks.as_choice(method, "method", _METHODS) != "auto" and by is not None:
         raise InputError("method and by cannot be combined: by leaves out each centre in turn.")
-    if not all(hasattr(model, name) for name in ("get_params", "fit", "predict_proba")):
+    methods = "get_params", "fit", "predict_proba"
+    if isinstance(model, type) or not all(hasattr(model, name) for name in methods):
         raise InputError(
-            "model must be a scikit-learn classifier with predict_proba. For one that has only "
-            "margins, validate CalibratedClassifier(model)."
+            "model must be a scikit-learn classifier with predict_proba, as LogisticRegression() "
+            "is. For one that has only margins, validate CalibratedClassifier(model)."
         )
     X, given = _apart(X, {"y": y, "cluster": None if cluster is False else cluster, "by": by})
     outcomes, event = encode_outcomes(given["y"], pos_label, "y")
@@ -101,8 +102,8 @@ def internal_validation(
     learner = Learner(model, X, np.asarray(given["y"]).ravel(), outcomes, design, seed)
     centres, labels = code_groups(given["by"]) if "by" in given else (None, [])
     _check_sizes(learner, count, centres)
-    with recorded_cautions() as notes, running(model):
-        risks = learner.risks(everyone := np.arange(len(outcomes)), everyone)
+    with recorded_cautions() as notes:
+        risks = learner.own_risks()
         if cluster is None:
             refuse_repeated_features(X, outcomes, risks)
         refits, diagnosis = Refits(learner, n_jobs, progress), None
@@ -160,6 +161,8 @@ def _apart(X: Any, roles: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     (X,) = indexable(X)
     rows = X.shape[0] if hasattr(X, "shape") else len(X)
     columns = {role: checks.as_column(column, role) for role, column in given.items()}
+    if "by" in columns and (missing := int(pd.isna(columns["by"]).sum())):
+        raise checks.missing_values("by", missing)
     checks.check_same_length({"X": np.empty(rows)} | columns)
     return X, given
 

@@ -44,6 +44,10 @@ class Bootstrap:
         """For bins that start at these buckets, the independent cases that are as precise."""
         return np.add.reduceat(self.buckets.rows, starts)
 
+    def least_variances(self) -> Floats:
+        """Of each bucket's events if its score is true, where the draws could understate it."""
+        return np.zeros(len(self.buckets))
+
     def deviance(self, feature: Floats) -> float:
         """The likelihood ratio statistic for log-odds shifted by a multiple of `feature`. It is on
         the scale of a chi-square (Wilks, 1938), and holds far out with few events too.
@@ -78,7 +82,7 @@ class WildBootstrap(Bootstrap):
     """Each unit's residuals times one random number (Wu, 1986; Cameron, Gelbach and Miller, 2008).
 
     The residuals are scaled to the variance that the probabilities imply, and variance is added for
-    heavy rows that the sample lacks. Those two steps are calibridge's own: see
+    heavy rows that the sample lacks. Those steps are calibridge's own: see
     ``docs/derivations.md``.
     """
 
@@ -144,6 +148,9 @@ class WildBootstrap(Bootstrap):
         unseen = (features * self._unseen(probabilities)) @ features.T
         return self._inflation(probabilities) * (sums.T @ sums) + unseen
 
+    def least_variances(self) -> Floats:
+        return self._weight_products * self.buckets.scores * (1 - self.buckets.scores)
+
     def deviance(self, feature: Floats) -> float:
         """Few events have a long upper tail, so it is at most the likelihood ratio over the
         design effect (Rao and Scott, 1981).
@@ -151,7 +158,7 @@ class WildBootstrap(Bootstrap):
         binomial = Bootstrap(self.buckets)
         excess, variance = self._excess_and_variance(feature)
         scaled = binomial.deviance(feature) * binomial._excess_and_variance(feature)[1]
-        return min(excess**2, scaled) / variance
+        return min(excess**2, scaled) / max(variance, feature**2 @ self.least_variances())
 
     def cases(self, starts: Indices) -> Floats:
         """``(Σw)² / Σw²`` (Kish, 1965), over the design effect of any clusters."""

@@ -14,7 +14,7 @@ from calibridge._numerics.arrays import Counts, Floats, Indices
 from calibridge._numerics.isotonic import fit_isotonic
 from calibridge._numerics.sorted_scores import SortedScores
 
-#: In standard errors, the evidence that rows are alike.
+#: In standard errors, the evidence that rows are alike. Half will do if they never differ.
 _SHOWN = 4
 #: Of the variance between neighbouring keys, the most that copies have within one.
 _OF_OUTCOMES, _OF_SCORES = 0.5, 0.8
@@ -50,7 +50,8 @@ class _Keys(NamedTuple):
         between = (np.diff(means) ** 2 + variances[1:] + variances[:-1])[cases[:-1] > 1] / 2
         within = (variances * cases / (cases - 1).clip(1))[:-1][cases[:-1] > 1]
         gains = between - within
-        is_shown = gains.sum() > _SHOWN * math.sqrt(gains @ gains)
+        is_exact = len(gains) > _SHOWN**2 and not within.any()
+        is_shown = gains.sum() > _SHOWN / (1 + is_exact) * math.sqrt(gains @ gains)
         return bool(is_shown and within.sum() < share * between.sum())
 
 

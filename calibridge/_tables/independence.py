@@ -15,7 +15,14 @@ from calibridge._rows.sampling import Sampling
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.ids import id_columns, names_id, names_imputation
 
-_OVERRULE = "If the rows are independent after all, pass cluster=False (--independent)."
+_IN_A_TABLE = (
+    " (--cluster); or, if these are imputed copies, the column that numbers them as imputation "
+    "(--imputation). If the rows are independent after all, pass cluster=False (--independent)."
+)
+_IN_A_MODEL = (
+    "; or give each case once, and impute or oversample inside the model. If the rows are "
+    "independent after all, pass cluster=False."
+)
 _A_PERSON = "the column that identifies a person or case"
 #: Rows with equal features are copies only if their outcomes differ this rarely, beside others'.
 _OF_TWINS = 0.05
@@ -34,8 +41,12 @@ def checked_independence(
     """
     if design.independent or design.trials is not None:
         return sampling
-    if design.imputation is None:
-        _check_unnamed_copies(table, design)
+    if design.imputation is None and (name := _copies_column(table)):
+        said = f"Column {name!r} numbers imputed copies of the same rows."
+        advice = f"To pool them, pass imputation={name!r} (--imputation)."
+        if not design.cluster:
+            raise InputError(f"{said} Tests and intervals would be far too sure. {advice}")
+        caution("unpooled", f"{said} cluster leaves out the imputation's own error. {advice}")
     if design.cluster:
         return sampling
     rows, copies = np.arange(len(table))[sampling.counted()], sampling.layers.copies
@@ -52,14 +63,9 @@ def checked_independence(
     return replace(sampling, may_be_counts=are_counts)
 
 
-def _check_unnamed_copies(table: pd.DataFrame, design: DesignColumns) -> None:
-    for name, column in table.loc[:, list(map(names_imputation, table.columns))].items():
-        if column.nunique() > 1:
-            said = f"Column {name!r} numbers imputed copies of the same rows."
-            advice = f"To pool them, pass imputation={name!r} (--imputation)."
-            if not design.cluster:
-                raise InputError(f"{said} Tests and intervals would be far too sure. {advice}")
-            caution("unpooled", f"{said} cluster leaves out the imputation's own error. {advice}")
+def _copies_column(table: pd.DataFrame) -> Hashable | None:
+    named = table.loc[:, list(map(names_imputation, table.columns))]
+    return next((name for name, column in named.items() if column.nunique() > 1), None)
 
 
 def refuse_repeats(
@@ -68,6 +74,7 @@ def refuse_repeats(
     outcomes: Counts,
     scores: Floats | None,
     used: Sequence[Hashable] = (),
+    advice: str = _IN_A_TABLE,
 ) -> None:
     """Among these rows of the table. With no scores, a column must have an ID's name."""
     drawn, columns = Drawn(outcomes, scores), id_columns(table, used)
@@ -83,21 +90,26 @@ def refuse_repeats(
             where = "The table's index" if column.name == "" else f"Column {column.name!r}"
             which = "that column" if column.name == "" else repr(column.name)
             alike = "outcome" if scores is None else "outcome and nearly the same score"
-            raise _refusal(f"{where} repeats, each time with the same {alike}", which)
+            raise _refusal(f"{where} repeats, each time with the same {alike}", which, advice)
     if drawn.share_outcomes(drawn.ranks):
         sign = "Rows with the same score share their outcome far beyond chance"
-        raise _refusal(sign, _A_PERSON)
+        raise _refusal(sign, _A_PERSON, advice)
 
 
 def refuse_repeated_features(features: Any, outcomes: Counts, risks: Floats) -> None:
-    """As `refuse_repeats`, of a model's own rows, whose risks it may have learnt by heart."""
+    """As `refuse_repeats`, of a model's own rows. It may have learnt their risks by heart, so they
+    are also looked at without those.
+    """
     is_table = isinstance(features, pd.DataFrame | np.ndarray) and features.ndim == 2
     table, drawn = pd.DataFrame(features if is_table else None), Drawn(outcomes, None)
-    if is_table:
+    if name := _copies_column(table):
+        raise _refusal(f"Column {name!r} numbers imputed copies", _A_PERSON, _IN_A_MODEL)
+    for scores in (None, risks):
+        refuse_repeats(table, np.arange(len(outcomes)), outcomes, scores, advice=_IN_A_MODEL)
+    if not (table := table.loc[:, [not names_id(name) for name in table.columns]]).empty:
         hashes = pd.util.hash_pandas_object(table.iloc[drawn.rows].astype(str), index=False)
         if drawn.share_outcomes(pd.factorize(hashes)[0], _OF_TWINS):
-            raise _refusal("Rows of X recur with the same outcome", _A_PERSON)
-    refuse_repeats(table, np.arange(len(outcomes)), outcomes, risks)
+            raise _refusal("Rows of X recur with the same outcome", _A_PERSON, _IN_A_MODEL)
 
 
 def _cells(column: pd.Series, rows: Indices) -> pd.Series:
@@ -114,9 +126,8 @@ def _order(keys: pd.Index) -> Indices:
     return np.lexsort([texts, np.strings.str_len(texts)])
 
 
-def _refusal(sign: str, column: str) -> InputError:
+def _refusal(sign: str, column: str, advice: str) -> InputError:
     return InputError(
-        f"{sign}. So the table seems to hold the same cases several times, and tests and intervals "
-        f"would be far too sure. Name {column} as cluster (--cluster); or, if these are imputed "
-        f"copies, the column that numbers them as imputation (--imputation). {_OVERRULE}"
+        f"{sign}. So the table seems to hold the same cases several times, and the results would "
+        f"be far too sure. Name {column} as cluster{advice}"
     )

@@ -14,7 +14,7 @@ from calibridge._words.basis import basis_sentences
 from calibridge._words.differences import better_sentences
 from calibridge._words.gate import check_sentences
 from calibridge._words.grades import grade_faults
-from calibridge._words.phrases import model_name, p_phrase, percent, points
+from calibridge._words.phrases import model_name, p_phrase, percent, points, rounding_sentences
 from calibridge._words.topic import Topic
 from calibridge._words.training_rows import training_sentences
 
@@ -123,8 +123,9 @@ def size_sentences(result: Findings, test: Any) -> list[str]:
             return [gap, f"{least}."]
         if test.verdict == "miscalibrated" or limit <= aim:
             return [gap]
-        rows = rows_to_pass(result, test, Margin(aim, math.inf))
-        more = _more_rows(rows, f"narrow it to {percent(aim)} points", "it is calibrated")
+        more = _more_rows(
+            result, test, Margin(aim, math.inf), f"narrow it to {percent(aim)} points"
+        )
         return [gap, "That limit is too wide to mean much.", *more]
     yours = _margin_text(settings, margin, rate)
     if test.verdict == "equivalent":
@@ -139,14 +140,12 @@ def size_sentences(result: Findings, test: Any) -> list[str]:
     if any(p.excess > 1 and p.objection.score == test.score for p in result._of_parts._judged):
         return [gap, f"That average is not shown to be within {yours}."]  # more rows are no cure
     if test.verdict == "inconclusive":
-        more = _more_rows(
-            rows_to_pass(result, test, settings._margin), "show it", "it is calibrated"
-        )
+        more = _more_rows(result, test, settings._margin, "show it")
         return [gap, f"That limit is too wide to show that it is within {yours}.", *more]
     middle, level = (test.gap_lower + limit) / 2, overall_metrics(result, test.score)
     is_high = "observed_expected" in level and level["observed_expected"].value < 1
-    rows = rows_to_pass(result, test, settings._margin, -middle if is_high else middle)
-    more = _more_rows(rows, "show that it is within", f"the true gap is {percent(middle)} points")
+    signed = -middle if is_high else middle
+    more = _more_rows(result, test, settings._margin, "show that it is within", signed)
     return [gap, f"So it is not shown to be within {yours}, nor beyond it.", *more]
 
 
@@ -160,7 +159,10 @@ def _margin_text(settings: DiagnosisSettings, margin: float, rate: float) -> str
     return f"your {size} ({share})"
 
 
-def _more_rows(rows: int | None, effect: str, truth: str) -> list[str]:
-    if rows is None:
+def _more_rows(result: Findings, test: Any, aim: Margin, effect: str, gap: float = 0) -> list[str]:
+    population = (result._populations or {}).get(test.score)
+    if population is None or (rows := rows_to_pass(result, population, test, aim, gap)) is None:
         return []
-    return [f"About {rows:,} such rows would {effect}, with {POWER:.0%} power, if {truth}."]
+    truth = f"the true gap is {percent(abs(gap))} points" if gap else "it is calibrated"
+    asked = f"About {rows:,} such rows would {effect}, with {POWER:.0%} power, if {truth}."
+    return [asked, *rounding_sentences(population.is_rounded)]

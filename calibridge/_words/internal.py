@@ -14,6 +14,12 @@ _HOW = {
     "cross_validation": f"repeated {FOLDS}-fold cross-validation",
     "centres": "leaving out each centre in turn",
 }
+_INTERVALS = {
+    "bootstrap": "Intervals of 95% came from the spread of the optimism over the bootstrap "
+    "samples, widened to hold those of cross-validation.",
+    "cross_validation": "Intervals of 95% came from the held-out predictions' standard errors.",
+    "centres": "Metrics of calibration and the AUC were pooled by a random-effects model.",
+}
 
 
 def _estimate(row: Any) -> str:
@@ -34,6 +40,11 @@ def _finding(result: InternalFindings) -> Section:
         )
     elif slope.lower > 1:
         words.append("So its risks are too cautious.")
+    if (level := rows["observed_expected"]).lower > 1 or level.upper < 1:
+        words.append(
+            f"Its risks are too {'low' if level.lower > 1 else 'high'} on average: expect a ratio "
+            f"of observed to expected events of {_estimate(level)}."
+        )
     mape = result.stability["mape"]
     moves = (
         f"Between refits, a person's risk moves by {percent(mape.mean())} percentage points "
@@ -96,7 +107,8 @@ def report(result: InternalFindings) -> list[Section]:
         figures.append(Figure("Each centre, when it was left out", panels, (12, height)))
     methods = (
         f"We validated the model, {settings.model}, in the {settings.rows:,} observations that it "
-        f"was fitted to, by {_HOW[settings.method]}. The stability of its risks was assessed in "
+        f"was fitted to, by {_HOW[settings.method]}. {_INTERVALS[settings.method]} "
+        "The stability of its risks was assessed in "
         f"{settings.n_resamples:,} bootstrap samples. The analysis used calibridge {__version__}."
     )
     paper = Section("Methods, to paste into a paper", [methods])

@@ -85,3 +85,46 @@ def test_far_out_a_design_is_no_surer_of_few_events_than_the_binomial():
     table = {"y": np.arange(1000) < 9, "p": 0.001, "c": np.arange(1000)}
     found = cb.diagnose(table, outcome="y", score="p", cluster="c", metrics="brier")
     assert binom.sf(8, 1000, 0.001) <= found.tests["p_value"][0] < 1e-4
+
+
+GRADED = {
+    "thousandths": lambda draw: expit(draw.normal(-1.5, 1, 5000)).round(3),
+    "hundredths": lambda draw: expit(draw.normal(-1.5, 1, 1000)).round(2),
+    "rare grades": lambda draw: draw.choice([0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.2], 3000),
+}
+GRADED_DESIGNS = {
+    "weights": {"sampling_weight": "w"},
+    "pairs": {"cluster": "pair"},
+    "centres": {"cluster": "centre"},
+    "strata": {"strata": "centre"},
+    "censored": {"outcome": "seen", "follow_up": "t", "horizon": 1},
+}
+
+
+def graded_p_value(scores, design, seed, jagged=0):
+    draw = np.random.default_rng([53, seed])
+    p = GRADED[scores](draw)
+    rows, lost = np.arange(len(p)), draw.uniform(0, 3, len(p))
+    y = draw.random(len(p)) < p * (1 + jagged * (-1) ** np.unique(p, return_inverse=True)[1])
+    ends = np.where(y, draw.random(len(p)), 2)
+    table = {"y": y, "p": p, "w": draw.lognormal(0, 0.7, len(p)), "pair": rows // 2}
+    table |= {"centre": rows % 20, "seen": y & (ends < lost), "t": np.minimum(ends, lost)}
+    named = {"outcome": "y", "score": "p", "metrics": "brier"} | GRADED_DESIGNS[design]
+    return cb.diagnose(table, **named).tests.p_value[0]
+
+
+@pytest.mark.parametrize("design", GRADED_DESIGNS)
+def test_values_with_no_events_raise_no_alarm_under_a_design(design):
+    assert graded_p_value("rare grades", design, 0) > 0.01
+    assert graded_p_value("hundredths", design, 0) > 0.01
+    assert graded_p_value("rare grades", design, 0, jagged=0.9) < 0.01
+
+
+@pytest.mark.simulation
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.parametrize("design", GRADED_DESIGNS)
+@pytest.mark.parametrize("scores", GRADED)
+def test_false_alarms_of_graded_scores_under_a_design(scores, design):
+    alarms = np.mean([graded_p_value(scores, design, seed) < 0.05 for seed in range(200)])
+    print(scores, design, alarms)
+    assert alarms <= at_most(0.05, 200)

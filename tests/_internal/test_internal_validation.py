@@ -63,9 +63,15 @@ def test_a_risks_spread_is_the_delta_methods():
     assert widths.mean() == pytest.approx(2 * 1.96 * errors.mean(), rel=0.25)
     assert "too extreme" not in words(found)
     assert "flatter" not in words(found)
+    assert "on average: expect" not in words(found)
 
 
-def test_so_is_a_linear_model_that_picks_from_noise():
+def test_risks_that_are_too_high_are_said_to_be():
+    weighted = LogisticRegression(class_weight="balanced")
+    assert "too high on average" in words(cb.internal_validation(weighted, X, Y, n_resamples=5))
+
+
+def test_a_linear_model_that_picks_from_noise_is_cross_validated():
     noise = np.random.default_rng(0).normal(size=(100, 300))
     model = make_pipeline(SelectKBest(k=10), LOGISTIC)
     found = cb.internal_validation(model, noise, Y[:100], n_resamples=10)
@@ -79,6 +85,11 @@ def test_clusters_are_kept_whole_and_repeats_without_them_are_refused():
     nearest = KNeighborsClassifier(1)
     with pytest.raises(cb.InputError, match="Rows of X recur with the same outcome"):
         cb.internal_validation(nearest, table.drop(columns="person"), "y")
+    moved = table.assign(x1=table.x1 + np.arange(900) / 1e4)
+    with pytest.raises(cb.InputError, match=r"Column 'person' repeats.*inside the model"):
+        cb.internal_validation(nearest, moved, "y")
+    with pytest.raises(cb.InputError, match=r"Column '\.imp' numbers imputed copies"):
+        cb.internal_validation(nearest, moved.assign(**{".imp": table.index // 300}), "y")
     aucs = [
         cb.internal_validation(nearest, table, "y", cluster=cluster, n_resamples=5).metrics.value[3]
         for cluster in ("person", False)
@@ -144,6 +155,12 @@ def test_workers_change_nothing_and_progress_is_shown():
     ("options", "cause"),
     [
         ({"model": LinearSVC()}, "with predict_proba"),
+        ({"model": LogisticRegression}, "with predict_proba"),
+        (
+            {"X": X * np.nan},
+            "could not be fitted to all the rows. ValueError: Input X contains NaN",
+        ),
+        ({"by": np.where(Y, np.nan, 1)}, "by has"),
         ({"y": Y[1:]}, "lengths"),
         ({"y": np.arange(300) < 3}, "at least 5 independent rows"),
         ({"by": "site"}, "only if X is a pandas frame"),

@@ -67,3 +67,10 @@ def test_refusals(scores, options, cause):
 def test_a_planned_study_has_its_power(name, options):
     _, power = planning.power_of(name, options, 1000)
     assert power == pytest.approx(options.get("power", 0.8), abs=0.07)
+
+
+def test_a_few_rounded_scores_stand_for_all_the_values_that_a_study_would_have():
+    few, many = (cb.sample_size(p.round(3), margin=0.02) for p in (SCORES[50::100], SCORES))
+    assert few.rows == pytest.approx(many.rows, rel=0.1)
+    assert "rounded score" in str(few)
+    assert "rounded score" not in str(cb.sample_size(SCORES[50::100], margin=0.02))

@@ -23,8 +23,6 @@ NAMES = [
     *("auc", "brier", "scaled_brier", "log_loss"),
 ]
 _POINTS, _CLIP = 50, 1e-9
-#: Cross-validation puts a logistic model's AUC up to this much lower, as it fits fewer rows.
-_FLATTERY = 0.035
 
 
 class Corrected(NamedTuple):
@@ -81,6 +79,9 @@ def by_bootstrap(
 def by_held_out(learner: Learner, held_out: Floats, at: Floats) -> Corrected:
     """The mean over repeats of what `diagnose` finds of the held-out risks. The variance between
     the repeats is added to theirs.
+
+    Each row also helps to predict those that predict it. Where the model has learnt little, that
+    doubles the slope's variance, so it is doubled. This is our own precaution.
     """
     values, widths = [], []
     for risks in held_out:
@@ -95,12 +96,14 @@ def by_held_out(learner: Learner, held_out: Floats, at: Floats) -> Corrected:
         widths.append([*own, *(upper - lower) / 2])
     between = np.var(values, axis=0, ddof=len(values) > 1) * Spread(1, math.inf).half_width() ** 2
     half_widths = np.sqrt(np.square(widths).mean(axis=0) + between)
+    half_widths[NAMES.index("calibration_slope")] *= math.sqrt(2)
     return Corrected(at, np.mean(values, axis=0), np.array([half_widths, half_widths]))
 
 
-def flatters(bootstrap: Corrected, cross_validation: Corrected) -> bool:
+def flatters(bootstrap: Corrected, crossed: Corrected) -> bool:
+    """Whether its AUC is above cross-validation's by over a standard error."""
     place = NAMES.index("auc")
-    return bool(bootstrap.values[place] - cross_validation.values[place] > _FLATTERY)
+    return bool(bootstrap.values[place] - crossed.values[place] > crossed.half_widths[1, place] / 2)
 
 
 def tables(rows: Rows, found: Corrected) -> tuple[pd.DataFrame, pd.DataFrame]:

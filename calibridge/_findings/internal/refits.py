@@ -53,6 +53,12 @@ class Learner:
         fold = fit_fold(model, self.features, self.labels, split, {}, respond=respond, keep=False)
         return checks.as_scores(fold.responses["risks"], "predict_proba")
 
+    def own_risks(self) -> Floats:
+        everyone = np.arange(len(self.outcomes))
+        if isinstance(risks := _tried(self.risks, everyone, everyone), str):
+            raise InputError(f"The model could not be fitted to all the rows. {risks}")
+        return risks
+
     def times_drawn(self, number: int) -> Indices:
         """How often each row is in that bootstrap sample, which is of whole clusters."""
         codes = self.design.cluster_codes
