@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.utils import indexable
 
 from calibridge._cautions import collect_cautions, recorded_cautions, texts
@@ -95,6 +96,8 @@ def internal_validation(
             "model must be a scikit-learn classifier with predict_proba, as LogisticRegression() "
             "is. For one that has only margins, validate CalibratedClassifier(model)."
         )
+    if clone(model) is model:
+        raise InputError("model is frozen, so it cannot be refitted. Give the model itself.")
     X, given = _apart(X, {"y": y, "cluster": None if cluster is False else cluster, "by": by})
     outcomes, event = encode_outcomes(given["y"], pos_label, "y")
     clusters = code_clusters([given["cluster"]]) if "cluster" in given else None
@@ -199,7 +202,7 @@ def _pooled(
     )
     table = table.assign(apparent=risks, held_out=held_out).dropna(subset="held_out")
     options: dict[str, Any] = {"outcome": "y", "group": "centre", "metrics": optimism.NAMES}
-    options["cluster"] = learner.design.clusters is not None and "unit"
+    options["cluster"] = table["unit"].nunique() > table["centre"].nunique() and "unit"
     if not options["cluster"] and table["centre"].nunique() >= FEWEST_UNITS:
         options["cluster"] = "centre"
     with collect_cautions():

@@ -16,7 +16,7 @@ from calibridge._files import check_size
 from calibridge._tables import limits
 from calibridge._tables.cells import without_views
 from calibridge._tables.parquet import DASK_INDEX, named_ranges
-from calibridge._tables.source import Source
+from calibridge._tables.source import Source, first_cells
 
 
 class DatasetSource(Source):
@@ -33,6 +33,9 @@ class DatasetSource(Source):
     def files(self) -> list[tuple[str, dict[str, Any]]]:
         """Each file, and the columns that the names of its folders give."""
         return [(p.path, ds.get_partition_keys(p.partition_expression)) for p in self._parts]
+
+    def first_cells(self, positions: list[int]) -> list[list[Any]]:
+        return first_cells(next(self.batches(positions), None), len(positions))
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         names, start = [self.names[i] for i in positions], 0

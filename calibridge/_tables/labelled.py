@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow as pa
 from calibridge._cautions import caution
 from calibridge._errors import InputError, parsing
 from calibridge._rows.checks import count
+from calibridge._tables.ids import FIRST_ROWS
 from calibridge._tables.names import find_name
 from calibridge._tables.source import Source
 
@@ -61,6 +63,12 @@ class LabelledSource(Source):
                     # Where it is named, say how long each is. A contest's features need dates.
                     is_period = i in self._used and found[1] in "mq"
                     self._frame[name] = days.dt.to_period(found[1].upper()) if is_period else days
+
+    def first_cells(self, positions: list[int]) -> list[list[Any]]:
+        """A column of codes is no ID, and reading it would warn."""
+        coded = {*self._about.variable_value_labels, *self._about.missing_ranges}
+        names, head = (self.names[i] for i in positions), self._frame.head(FIRST_ROWS)
+        return [[] if name in coded else head[name].tolist() for name in names]
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         yield self._columns(positions, self._used)

@@ -2,9 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import rdata
@@ -29,13 +27,6 @@ class RSource(Source):
         if row_names is not None and row_names.info.type is RObjectType.STR:
             self.names.insert(0, "")  # the name that write.csv gives them
             self._vectors.insert(0, row_names)
-
-    def first_cells(self, positions: list[int]) -> list[list[Any]]:
-        found: list[list[Any]] = [[] for _ in positions]
-        for cells, position in zip(found, positions, strict=True):
-            with suppress(InputError):
-                cells += super().first_cells([position])[0]
-        return found
 
     def read(self, positions: Sequence[int]) -> pa.Table:
         columns = []

@@ -1,6 +1,7 @@
 """What every file format offers the reader."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -40,7 +41,12 @@ class Source:
         yield self.read(positions)
 
     def first_cells(self, positions: list[int]) -> list[list[Any]]:
-        return first_cells(next(self.batches(positions), None), len(positions))
+        """Of columns that nobody named, so one that cannot be read has none."""
+        found: list[list[Any]] = [[] for _ in positions]
+        for cells, position in zip(found, positions, strict=True):
+            with suppress(InputError):
+                cells += first_cells(next(self.batches([position]), None), 1)[0]
+        return found
 
     def filled_batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         """Without the empty rows. The other columns are read only when that is in doubt."""

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.feature_selection import SelectKBest
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -161,6 +162,7 @@ def test_workers_change_nothing_and_progress_is_shown():
             "could not be fitted to all the rows. ValueError: Input X contains NaN",
         ),
         ({"by": np.where(Y, np.nan, 1)}, "by has"),
+        ({"model": FrozenEstimator(LogisticRegression().fit(X, Y))}, "cannot be refitted"),
         ({"y": Y[1:]}, "lengths"),
         ({"y": np.arange(300) < 3}, "at least 5 independent rows"),
         ({"by": "site"}, "only if X is a pandas frame"),

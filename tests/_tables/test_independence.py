@@ -100,3 +100,9 @@ def test_how_often_tables_are_doubted(sets):
         else:
             few = min(sets, 200)
             assert repeats.rate(make, few) >= max(at_least(0.95, few), 0.6), name
+
+
+def test_an_array_that_cannot_be_read_is_passed_over(tmp_path):
+    np.savez(tmp_path / "t.npz", odd=REPEATED.p * 1j, **REPEATED)
+    with pytest.raises(cb.InputError, match="Column 'key' repeats"):
+        cb.diagnose(tmp_path / "t.npz", **NAMED)
