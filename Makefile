@@ -86,6 +86,7 @@ bench: $(TEST)/ready
 	$(IN_TEST) python -m benchmarks.commands
 	$(IN_TEST) python -m benchmarks.wide_tables
 	$(IN_TEST) python -m benchmarks.refusals
+	$(IN_TEST) python -m benchmarks.repeats time
 	$(IN_TEST) python -m benchmarks.streaming
 	$(IN_TEST) python -m benchmarks.reports
 	$(IN_TEST) python -m benchmarks.features time

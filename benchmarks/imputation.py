@@ -122,6 +122,15 @@ def passes(sets, off, margin, **options):
     return np.mean([cb.diagnose(table, **named, margin=margin).passed for table in tables])
 
 
+def keeps_recall(sets, **options):
+    """How often a rule with a recall of 0.8 and 95% confidence has that recall in truth."""
+    named = {"outcome": "y", "score": "p", "imputation": ".imp", "method": "none"}
+    rules = (cb.fit_rule(stacked(seed, **options), **named, min_recall=0.8) for seed in range(sets))
+    cuts = logit([rule.raw_threshold for rule in rules]) - logit(0.2)
+    distance = np.linalg.norm(SHIFTS)
+    return np.mean(ndtr(distance / 2 - cuts / distance) >= 0.8)
+
+
 def main(sets):
     found = {case: rates(case, sets) for case in CASES}
     found["usual, by cluster"] = rates("usual", sets, cluster=".id")
@@ -131,7 +140,8 @@ def main(sets):
     for options in ({"rows": 2000}, {"rows": 2000, "of_outcome": True, "copies": 5}):
         shares = [100 * passes(sets, off, 0.05, **options) for off in (0, 0.48)]
         print(options, "pass a margin of 0.05, if right and if just beyond it:", *shares)
+        print(options, "keep a limit on recall:", 100 * keeps_recall(sets, **options))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 300)

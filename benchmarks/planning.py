@@ -23,7 +23,7 @@ PLANS = [
     ("usual", {"margin": 0.1}),
     *(("usual", {"margin": 0.03, "true_gap": gap}) for gap in (-0.01, 0.015, 0.02)),
     *((name, {"margin": 0.04}) for name in ("weak", "strong", "grades", "hundredths")),
-    ("thousandths", {"margin": 0.03, "pilot": 300}),
+    ("thousandths", {"margin": 0.02, "pilot": 300}),
     ("usual", {"margin": 0.03, "pilot": 300}),
     ("rare", {"margin": 0.02}),
     ("rare", {"relative_margin": 0.3, "true_gap": 0.001}),

@@ -125,9 +125,10 @@ def rate(make, sets):
 
 
 def added_time(data):
-    """As a share of a diagnosis that does not look."""
+    """As a share of a diagnosis that does not look. They take turns, since speeds drift."""
     run = partial(cb.diagnose, data, outcome="y", score="p")
-    return cpu_seconds(run, 3) / cpu_seconds(partial(run, cluster=False), 3) - 1
+    pairs = [(cpu_seconds(run, 0), cpu_seconds(partial(run, cluster=False), 0)) for _ in range(9)]
+    return np.median(np.divide(*np.transpose(pairs))) - 1
 
 
 def times():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import ndtri
+from scipy.special import ndtri, pdtrc
 
 from calibridge._inference.metric_intervals import MetricIntervals
 from calibridge._inference.paired import ALPHA
@@ -22,6 +22,7 @@ from calibridge._numerics.binomial import binomial_interval
 from calibridge._numerics.buckets import Buckets, bucket_scores
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.margin import Margin
+from calibridge._rows.units import FEWEST_UNITS
 
 POWER = 0.8
 _STUDIES, _NUMBERS_AT_ONCE = 3000, 600_000
@@ -49,7 +50,8 @@ def _on_their_grid(values: Buckets) -> tuple[Floats, Floats] | None:
     if steps[-1] > 10 * MOST_GRADES or abs(steps - steps.round()).max() > 0.05:
         return None
     middles = values.shares.cumsum() - values.shares / 2
-    spread = np.interp(np.linspace(middles[0], middles[-1], 50_000), middles, steps).round()
+    knots, levels = (np.linspace(middles[0], middles[-1], count) for count in (16, 50_000))
+    spread = np.interp(levels, knots, np.interp(knots, middles, steps)).round()
     filled, counts = np.unique(spread, return_counts=True)
     scores = (values.scores[0] + filled * step).clip(0, 1)
     return (scores, counts / counts.sum()) if len(filled) <= MOST_GRADES else None
@@ -107,7 +109,11 @@ class Population:
         """Each simulated study's upper limit, in margins; infinite if a part of it would fail."""
         expected = Buckets(self.scores, self.scores, rows * self.shares, rows * self.shares * rates)
         sample = Sample(counted_rows(expected), MetricOptions())
-        sample.is_pooled = not self.is_discrete
+        # A row's value is judged alone if four others have it. Near the share of such rows that
+        # makes scores graded, a study could go either way, and graded ones are harder to pass.
+        filled = self.shares @ pdtrc(FEWEST_UNITS - 2, expected.rows)
+        is_graded = self.is_discrete and filled > GRADED_SHARE - 0.03
+        sample.filled_values = expected.rows > FEWEST_UNITS - 1 if is_graded else None
         bins = MetricIntervals(sample).mean_gap
         shape = min(_STUDIES, _NUMBERS_AT_ONCE // len(bins.cases)), len(bins.cases)
         events = np.random.default_rng(0).binomial(bins.cases.astype(np.int64), bins.rates, shape)

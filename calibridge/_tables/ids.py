@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import pairwise
+from operator import ne
 from typing import Any
 
 import pandas as pd
@@ -12,11 +12,14 @@ FirstCells = Callable[[list[int]], list[list[Any]]]
 #: Chooses, from a table's names and first cells, further columns to read.
 Further = Callable[[Sequence[Hashable], FirstCells], Iterable[int]]
 FIRST_ROWS = 60
-_ID = re.compile(r"(\b|_)(id|row|rowindex|patient|subject|person)(\b|_)|[a-z](?-i:I[dD])$", re.I)
+_NOUNS = "id|row|rowindex|key|case|patient|subject|person|mrn|customer|client|account|user|member"
+_ID = re.compile(rf"(?<![^\W_])({_NOUNS})(?![^\W_])|[a-z](?-i:I[dD])$", re.I)
 #: What mice, SPSS, SAS and Stata call the number of a copy. In all of them, 0 is the original.
 _IMPUTATION = re.compile(r"\.imp|_?imputation_|_mi_m", re.I)
 #: So many columns, from either end, are looked at beside those with an ID's name; and then tested.
 _LOOKED_AT, _TESTED = 200, 6
+#: Reading a column of a file costs up to a tenth of a diagnosis.
+_READ = 3
 #: A column with no ID's name must be this fresh. One that begins with a single value just is.
 _FRESH = 0.6
 
@@ -29,29 +32,38 @@ def names_imputation(name: Hashable) -> bool:
     return bool(_IMPUTATION.fullmatch(str(name).strip()))
 
 
-def id_places(names: Sequence[Hashable], first_cells: FirstCells) -> list[int]:
-    """The likeliest first: by name, then those whose values recur least."""
+def _likely(names: Sequence[Hashable], first_cells: FirstCells) -> dict[int, float]:
+    """With their freshness, the likeliest first: by name, then those whose values recur least."""
     by_distance = sorted(range(len(names)), key=lambda i: min(i, len(names) - 1 - i))
     named = [i for i in by_distance if names_id(names[i])][:_TESTED]
     places = list(dict.fromkeys([*named, *by_distance[:_LOOKED_AT]]))
     fresh = dict(zip(places, map(_freshness, first_cells(places)), strict=True))
     likely = [i for i in places if fresh[i] >= (1e-9 if i in named else _FRESH)]
-    return sorted(likely, key=lambda i: (i not in named, -fresh[i]))[:_TESTED]
+    return {i: fresh[i] for i in sorted(likely, key=lambda i: (i not in named, -fresh[i]))}
+
+
+def id_places(names: Sequence[Hashable], first_cells: FirstCells) -> list[int]:
+    """The few that are worth reading from a file."""
+    likely = _likely(names, first_cells)
+    named = [i for i, fresh in likely.items() if names_id(names[i]) and fresh > _FRESH]
+    return (named or list(likely))[:_READ]
 
 
 def id_columns(table: pd.DataFrame, but: Sequence[Hashable] = ()) -> list[pd.Series]:
     def first_cells(places: list[int]) -> list[list[Any]]:
         return table.iloc[:FIRST_ROWS].take(places, axis=1).to_numpy(object).T.tolist()
 
-    found = [table.iloc[:, i] for i in id_places(list(table.columns), first_cells)]
-    return [column for column in found if column.name not in but]
+    places = [
+        i for i in _likely(table.columns.tolist(), first_cells) if table.columns[i] not in but
+    ]
+    return [table.iloc[:, i] for i in places[:_TESTED]]
 
 
 def _freshness(cells: list[Any]) -> float:
     """The share of runs of equal cells whose value is new; 0 unless all are labels or whole."""
-    if not all(map(_is_label, cells)):
+    if set(map(type, cells)) != {int} and not all(map(_is_label, cells)):
         return 0
-    runs = 1 + sum(a != b for a, b in pairwise(cells))
+    runs = 1 + sum(map(ne, cells, cells[1:]))
     return len(set(cells)) / runs if runs > 1 else _FRESH * bool(cells)
 
 

@@ -64,8 +64,9 @@ def checked_independence(
 
 
 def _copies_column(table: pd.DataFrame) -> Hashable | None:
-    named = table.loc[:, list(map(names_imputation, table.columns))]
-    return next((name for name, column in named.items() if column.nunique() > 1), None)
+    names = table.columns.tolist()
+    places = (i for i, name in enumerate(names) if names_imputation(name))
+    return next((names[i] for i in places if table.iloc[:, i].nunique() > 1), None)
 
 
 def refuse_repeats(

@@ -54,6 +54,8 @@ def marks_in(cells: Iterable[str]) -> frozenset[str]:
 def without_missing(cells: pa.ChunkedArray, *, words: list[str] = MISSING) -> pa.ChunkedArray:
     """Trimmed text, with null for each of these words."""
     trimmed = pc.utf8_trim_whitespace(cells)
+    if not words:
+        return trimmed
     return pc.if_else(pc.is_in(pc.utf8_lower(trimmed), pa.array(words, pa.string())), None, trimmed)
 
 

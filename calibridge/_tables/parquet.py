@@ -17,23 +17,32 @@ from calibridge._tables.source import Source, first_cells
 
 #: Dask saves row numbers that have no name under this one.
 DASK_INDEX = "__null_dask_index__"
+_PEEKED = 8
 
 
 class ParquetSource(Source):
     def __init__(self, path: Path) -> None:
         self._path = path
         with parsing("Parquet"), ParquetFile(path) as file:
-            self._stored, self._metadata = file.schema_arrow.names, file.metadata
-            self._ranges = named_ranges(file.schema_arrow, file.metadata.num_rows)
+            schema, self._metadata = file.schema_arrow, file.metadata
+            self._stored, self._ranges = schema.names, named_ranges(schema, file.metadata.num_rows)
+        self._floats = {field.name for field in schema if pa.types.is_floating(field.type)}
         self.names = [name for name in (*self._stored, *self._ranges) if name != DASK_INDEX]
 
     def first_cells(self, positions: list[int]) -> list[list[Any]]:
-        return first_cells(next(self.batches(positions, FIRST_ROWS), None), len(positions))
+        """Each column costs a page, so only the first few whole numbers or labels are shown."""
+        kept = [i for i in positions[3:] if self.names[i] not in self._floats]
+        kept = [*positions[:3], *kept[:_PEEKED]]
+        cells = first_cells(next(self.batches(kept, FIRST_ROWS), None), len(kept))
+        found = dict(zip(kept, cells, strict=True))
+        return [found.get(i, []) for i in positions]
 
     def batches(self, positions: Sequence[int], rows: int = 2**16) -> Iterator[pa.Table]:
         with (
             parsing("Parquet"),
-            ParquetFile(self._path, pre_buffer=False, buffer_size=2**20) as file,
+            ParquetFile(
+                self._path, metadata=self._metadata, pre_buffer=False, buffer_size=2**20
+            ) as file,
         ):
             start = 0
             for batch in file.iter_batches(rows, columns=self._to_read(positions)):
@@ -48,7 +57,7 @@ class ParquetSource(Source):
         stored = sum(c.total_uncompressed_size for c in chunks if c.path_in_schema in names)
         unpacked = max(stored, 8 * len(positions) * self._metadata.num_rows)
         check_size(unpacked, limits.FILE_BYTES, "Its unpacked size")
-        with parsing("Parquet"), ParquetFile(self._path) as file:
+        with parsing("Parquet"), ParquetFile(self._path, metadata=self._metadata) as file:
             return self._selected(file.read(columns=self._to_read(positions)), positions, 0)
 
     def _to_read(self, positions: Sequence[int]) -> list[str] | None:

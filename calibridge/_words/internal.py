@@ -1,5 +1,6 @@
 """What an internal validation shows, in sentences."""
 
+import math
 from typing import Any
 
 from calibridge._findings.internal.record import InternalFindings
@@ -32,7 +33,7 @@ def _finding(result: InternalFindings) -> Section:
     auc, slope = rows["auc"], rows["calibration_slope"]
     where = "In the average centre that it was not fitted to" if settings.centres else "On new rows"
     words = [f"{where}, expect an AUC of {_estimate(auc)}, against {auc.apparent:.2f} on its own."]
-    if slope.value == slope.value:
+    if not math.isnan(slope.value):
         words.append(f"Expect a calibration slope of {_estimate(slope)}.")
     if slope.upper < 1:
         words.append(

@@ -113,3 +113,9 @@ def test_false_alarms_and_coverage(case):
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 def test_the_gate_stops_a_model_just_beyond_its_margin():
     assert imputation.passes(300, 0.48, 0.05, rows=2000) <= at_most(0.05, 300)
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("of_outcome", [False, True])
+def test_a_rule_keeps_its_limit(of_outcome):
+    assert imputation.keeps_recall(300, copies=5, of_outcome=of_outcome) >= at_least(0.95, 300)
