@@ -43,11 +43,11 @@ def shift_for(scores: Floats, shares: Floats, gap: float) -> Floats:
 
 def _on_their_grid(values: Buckets) -> tuple[Floats, Floats] | None:
     """If the scores were rounded, every value that a large study would have, and its share."""
-    if len(values) <= MOST_ON_A_SCALE:
+    step = np.diff(values.scores).min(initial=1)
+    if len(values) <= MOST_ON_A_SCALE or np.ptp(values.scores) > 10 * MOST_GRADES * step:
         return None
-    step = np.diff(values.scores).min()
     steps = (values.scores - values.scores[0]) / step
-    if steps[-1] > 10 * MOST_GRADES or abs(steps - steps.round()).max() > 0.05:
+    if abs(steps - steps.round()).max() > 0.05:
         return None
     middles = values.shares.cumsum() - values.shares / 2
     knots, levels = (np.linspace(middles[0], middles[-1], count) for count in (16, 50_000))
