@@ -11,7 +11,7 @@ from calibridge._findings.panel import Panel, Plan
 from calibridge._metrics.metric_table import METRICS, measure
 from calibridge._metrics.sample import Sample
 from calibridge._numerics.scales import LINEAR, SCALES, Scale
-from calibridge._rows.rubin import pooled_spread
+from calibridge._rows.rubin import between_copies, total_spread
 from calibridge._rows.units import Spread
 
 #: A mean of test statistics is no test. These take Rubin's variance from the stacked copies.
@@ -81,7 +81,8 @@ class ImputedPanel(Panel):
         df, rows = float(dfs.mean()), self._copies[0].sample.cohort
         if rows.variance.is_binomial:  # as in mice, the rows less the coefficients
             df = rows.total - (2 if name == "calibration_slope" else 1)
-        return pooled_spread(scale.to(estimates), errors / scale.slope(estimates), df)
+        within = float(np.mean((errors / scale.slope(estimates)) ** 2))
+        return total_spread(within, between_copies(scale.to(estimates)), df)
 
     def if_calibrated(self, name: str) -> tuple[float, float, float]:
         """The stack's error is tested. Each copy's is larger, by the noise of its own draws."""

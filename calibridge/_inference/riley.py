@@ -6,7 +6,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from calibridge._numerics.arrays import Floats
+from calibridge._numerics.confusion import area_under_roc
 from calibridge._numerics.log_odds import finite_log_odds
+from calibridge._numerics.sorted_scores import sort_scores
 
 #: The widths of the 95% intervals in their example, which are pmvalsampsize's defaults too.
 WIDTHS = {"observed_expected": 0.2, "calibration_slope": 0.2, "auc": 0.1}
@@ -33,16 +35,10 @@ def for_auc(scores: Floats, rates: Floats, width: float) -> float:
     """Newcombe's (2006) variance, ``C (1 - C) (1 + (n / 2 - 1) k) / (n² φ (1 - φ))`` with
     ``k = (1 - C) / (2 - C) + C / (1 + C)``, solved for n.
     """
-    rate, area = rates.mean(), expected_auc(scores, rates)
+    rate, area = rates.mean(), area_under_roc(sort_scores(scores, rates, np.ones(len(scores))))
     k = (1 - area) / (2 - area) + area / (1 + area)
     a = area * (1 - area) / (rate * (1 - rate) * (width / 2 / _Z) ** 2)
     return a * k / 4 + math.sqrt((a * k / 4) ** 2 + a * (1 - k))
-
-
-def expected_auc(scores: Floats, rates: Floats) -> float:
-    ties = np.unique(scores, return_inverse=True)[1]
-    events, others = np.bincount(ties, rates), np.bincount(ties, 1 - rates)
-    return float(events @ (others.cumsum() - others / 2) / events.sum() / others.sum())
 
 
 CRITERIA = {

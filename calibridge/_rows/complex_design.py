@@ -14,7 +14,7 @@ import numpy as np
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows.design import MANY_ROWS, Design, MergedClusters, Selection, dense, renumbered
-from calibridge._rows.rubin import barnard_rubin
+from calibridge._rows.rubin import between_copies, total_spread
 from calibridge._rows.units import Spread, Units, or_ones, satterthwaite
 
 #: A covariance of more merged rows than this would be slower than the rows themselves.
@@ -107,8 +107,10 @@ class ComplexDesign(Design):
 
     @property
     def kept_together(self) -> Indices | None:
-        if self.clusters is not None or self.copies is None:
+        if self.copies is None:
             return super().kept_together
+        if self.clusters is not None:
+            return renumbered(self.clusters)
         if self.layers.persons is None:
             raise InputError(
                 "The imputed copies list their rows in different orders, so a person cannot be "
@@ -155,10 +157,10 @@ class ComplexDesign(Design):
         return dense(squares) - dense(means)
 
     def between(self, totals: Any) -> Floats:
-        """A row for each copy, whose cross-product is Rubin's (1987) ``(1 + 1 / m) B``."""
+        """`between_copies` of each copy's sums."""
         m = self.imputations
         sums = m * dense(self._cells.summing @ totals).reshape(-1, m, totals.shape[1]).sum(axis=0)
-        return (sums - sums.mean(axis=0)) * math.sqrt((1 + 1 / m) / max(m - 1, 1))
+        return between_copies(sums)
 
     def cross_products(self, totals: Any, others: Any) -> Floats:
         return self.within(totals, others) + self.between(totals).T @ self.between(others)
@@ -181,7 +183,9 @@ class ComplexDesign(Design):
             return Spread(math.nan, math.nan)
         means = self.imputations * (cells.summing @ weighted).ravel() / cells.drawn.clip(1)
         df = satterthwaite(np.square(totals - means[cells.codes]), repeats) * self.df / (units - 1)
-        return _spread(self.within(weighted, weighted).item(), self.between(weighted).ravel(), df)
+        return total_spread(
+            self.within(weighted, weighted).item(), self.between(weighted).ravel(), df
+        )
 
     def sum_of_squares(self, terms: Floats) -> float:
         weighted = (self.totals(terms) * self.repeats)[:, None]
@@ -208,11 +212,4 @@ class _Merged(MergedClusters):
     df: float
 
     def spread(self, terms: Floats) -> Spread:
-        return _spread(terms @ self.within @ terms, self.between @ terms, self.df)
-
-
-def _spread(within: float, between: Floats, df: float) -> Spread:
-    variance = max(within, 0) + (added := float(between @ between))
-    if len(between) > 1 and variance:
-        df = barnard_rubin(len(between), added / variance, df)
-    return Spread(math.sqrt(variance), df)
+        return total_spread(terms @ self.within @ terms, self.between @ terms, self.df)

@@ -62,7 +62,7 @@ class Design(Units):
     @property
     def kept_together(self) -> Indices | None:
         """What no split may part."""
-        return None if self.clusters is None else renumbered(self.clusters)
+        return self.cluster_codes
 
     @cached_property
     def cluster_count(self) -> int | None:

@@ -2,20 +2,26 @@
 
 import math
 
-import numpy as np
-
 from calibridge._numerics.arrays import Floats
 from calibridge._rows.units import Spread
 
 
-def pooled_spread(estimates: Floats, errors: Floats, df: float) -> Spread:
-    """Of the estimates' mean: ``T = W + (1 + 1 / m) B``, for their mean squared error W and their
-    variance B. `df` is that of complete data.
+def between_copies(estimates: Floats) -> Floats:
+    """A row for each copy's estimates, whose cross-product is ``(1 + 1 / m) B`` for their
+    covariance B.
     """
     m = len(estimates)
-    between = (1 + 1 / m) * float(np.var(estimates, ddof=1))
-    total = float(np.mean(errors**2)) + between
-    return Spread(math.sqrt(total), barnard_rubin(m, between / (total or 1), df))
+    return (estimates - estimates.mean(axis=0)) * math.sqrt((1 + 1 / m) / max(m - 1, 1))
+
+
+def total_spread(within: float, between: Floats, df: float) -> Spread:
+    """``T = W + (1 + 1 / m) B``, for the copies' mean variance W and `between_copies` of one
+    estimate. `df` is that of complete data.
+    """
+    variance = max(within, 0) + (added := float(between @ between))
+    if len(between) > 1 and variance:
+        df = barnard_rubin(len(between), added / variance, df)
+    return Spread(math.sqrt(variance), df)
 
 
 def barnard_rubin(m: int, share: float, df: float) -> float:

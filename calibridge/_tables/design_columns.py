@@ -50,11 +50,10 @@ class DesignColumns:
         **further: Any,
     ) -> Self:
         """`further` holds the fields of a subclass, which are already checked."""
-        for name, given in [("follow_up", follow_up), ("pos_label (--positive)", pos_label)]:
+        others = {"follow_up": follow_up, "pos_label (--positive)": pos_label}
+        for name, given in (others | {"imputation": imputation}).items():
             if trials is not None and given is not None:
                 raise InputError(f"trials and {name} cannot be combined: the outcome is a count.")
-        if trials is not None and imputation is not None:
-            raise InputError("trials and imputation cannot be combined: give a row for each case.")
         further |= {"strata": strata, "imputation": imputation, "independent": cluster is False}
         names = () if cluster is None or cluster is False else cluster
         clusters = checks.as_names(names, "cluster", may_be_empty=True)
@@ -71,7 +70,8 @@ class DesignColumns:
     @property
     def needs_ids(self) -> bool:
         """To look for repeated rows, or to match those of imputed copies."""
-        return not self.cluster and (self.imputation is not None or not self.independent)
+        is_checked = not self.independent and self.trials is None
+        return not self.cluster and (is_checked or self.imputation is not None)
 
     def by_horizon(self, scores: Iterable[str]) -> dict[float | None, tuple[str, ...]]:
         """Only scores for the same time are rivals."""

@@ -9,7 +9,7 @@ import pandas as pd
 from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Indices
-from calibridge._rows.checks import count
+from calibridge._rows.checks import missing_values
 from calibridge._rows.complex_design import Layers
 from calibridge._rows.labels import code_clusters, code_groups
 from calibridge._rows.sampling import Sampling
@@ -22,10 +22,8 @@ def imputed_copies(
     table: pd.DataFrame, column: pd.Series, named: Sequence[pd.Series]
 ) -> tuple[Flags, Layers]:
     """The rows of the complete copies, and their layers. The outcome is the first of `named`."""
-    if column.isna().any():
-        raise InputError(
-            f"Column {column.name!r} has {count(column.isna().sum(), 'missing value')}."
-        )
+    if missing := int(column.isna().sum()):
+        raise missing_values(f"Column {column.name!r}", missing)
     codes, labels = code_groups(column)
     sizes, kept = np.bincount(codes), np.ones(len(codes), bool)
     if labels[0] == "0" and len(labels) > 1:

@@ -14,7 +14,14 @@ from calibridge._words.basis import basis_sentences
 from calibridge._words.differences import better_sentences
 from calibridge._words.gate import check_sentences
 from calibridge._words.grades import grade_faults
-from calibridge._words.phrases import model_name, p_phrase, percent, points, rounding_sentences
+from calibridge._words.phrases import (
+    estimate_text,
+    model_name,
+    p_phrase,
+    percent,
+    points,
+    rounding_sentences,
+)
 from calibridge._words.topic import Topic
 from calibridge._words.training_rows import training_sentences
 
@@ -62,15 +69,6 @@ def verdict_sentence(result: Findings, test: Any) -> str:
     return f"{name} is calibrated enough{inexact}."
 
 
-def _estimate(row: Any, ideal: int) -> str:
-    """With enough decimals to tell each limit from the ideal."""
-    decimals = 2
-    while decimals < 6 and ideal in (round(row.lower, decimals), round(row.upper, decimals)):
-        decimals += 1
-    value, lower, upper = (f"{x:z.{decimals}f}" for x in (row.value, row.lower, row.upper))
-    return f"{value} (95% interval {lower} to {upper})"
-
-
 def symptoms(result: Findings, test: Any) -> list[str]:
     """The ways in which the scores are off, where an interval leaves out the ideal."""
     found, metrics = [], overall_metrics(result, test.score)
@@ -80,7 +78,7 @@ def symptoms(result: Findings, test: Any) -> list[str]:
         level, ideal, name = metrics.get("calibration_intercept"), 0, "the calibration intercept"
     if level is not None and (level.lower > ideal or level.upper < ideal):
         way = "low" if level.lower > ideal else "high"
-        found.append((f"too {way} on average", f"{name} is {_estimate(level, ideal)}"))
+        found.append((f"too {way} on average", f"{name} is {estimate_text(level, ideal)}"))
     slope = metrics.get("calibration_slope")
     if slope is not None and (slope.lower > 1 or slope.upper < 1):
         way = "too cautious (too close together)"
@@ -88,7 +86,7 @@ def symptoms(result: Findings, test: Any) -> list[str]:
             way = "the wrong way round, falling as the event rate rises"
         elif slope.upper < 1:
             way = "too extreme (too far apart)"
-        found.append((way, f"the calibration slope is {_estimate(slope, 1)}"))
+        found.append((way, f"the calibration slope is {estimate_text(slope, 1)}"))
     by_value = grade_faults(result, test.score)
     if not test.holm_p < ALPHA:
         # Of several intervals, one leaves out its ideal by chance more often than the test fails.

@@ -1,14 +1,13 @@
 """What an internal validation shows, in sentences."""
 
 import math
-from typing import Any
 
 from calibridge._findings.internal.record import InternalFindings
 from calibridge._findings.internal.refits import FOLDS
 from calibridge._report.document import Figure, Grid, Section, intervals, p_text
 from calibridge._version import __version__
 from calibridge._words.figures import drawn
-from calibridge._words.phrases import percent
+from calibridge._words.phrases import estimate_text, percent
 
 _HOW = {
     "bootstrap": "the bootstrap's correction for optimism",
@@ -23,18 +22,15 @@ _INTERVALS = {
 }
 
 
-def _estimate(row: Any) -> str:
-    limits = f" (95% interval {row.lower:z.2f} to {row.upper:z.2f})" * (row.lower <= row.upper)
-    return f"{row.value:z.2f}{limits}"
-
-
 def _finding(result: InternalFindings) -> Section:
     settings, rows = result.settings, {row.metric: row for row in result.metrics.itertuples()}
     auc, slope = rows["auc"], rows["calibration_slope"]
     where = "In the average centre that it was not fitted to" if settings.centres else "On new rows"
-    words = [f"{where}, expect an AUC of {_estimate(auc)}, against {auc.apparent:.2f} on its own."]
+    words = [
+        f"{where}, expect an AUC of {estimate_text(auc)}, against {auc.apparent:.2f} on its own."
+    ]
     if not math.isnan(slope.value):
-        words.append(f"Expect a calibration slope of {_estimate(slope)}.")
+        words.append(f"Expect a calibration slope of {estimate_text(slope)}.")
     if slope.upper < 1:
         words.append(
             "So its risks are too extreme. A penalty, fewer terms or more rows would help."
@@ -44,7 +40,7 @@ def _finding(result: InternalFindings) -> Section:
     if (level := rows["observed_expected"]).lower > 1 or level.upper < 1:
         words.append(
             f"Its risks are too {'low' if level.lower > 1 else 'high'} on average: expect a ratio "
-            f"of observed to expected events of {_estimate(level)}."
+            f"of observed to expected events of {estimate_text(level)}."
         )
     mape = result.stability["mape"]
     moves = (

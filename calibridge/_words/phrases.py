@@ -89,3 +89,12 @@ def rounding_sentences(is_rounded: bool) -> list[str]:
 def points(gap: float) -> str:
     size = np.format_float_positional(100 * gap, 3, fractional=False, trim="-")
     return f"{size} percentage point{'s' * (size != '1')}"
+
+
+def estimate_text(row: Any, ideal: int | None = None) -> str:
+    """With any interval, and enough decimals to tell each limit from the ideal."""
+    decimals = 2
+    while decimals < 6 and ideal in (round(row.lower, decimals), round(row.upper, decimals)):
+        decimals += 1
+    value, lower, upper = (f"{x:z.{decimals}f}" for x in (row.value, row.lower, row.upper))
+    return f"{value} (95% interval {lower} to {upper})" if row.lower <= row.upper else value

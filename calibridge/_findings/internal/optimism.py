@@ -65,8 +65,7 @@ def by_bootstrap(
     optimisms = []
     for number, own in refits.items():
         rows = learner.rows(own)
-        drawn = rows.take(np.arange(len(rows)).repeat(learner.times_drawn(number)))
-        optimisms.append(_measured(drawn, at) - _measured(rows, at))
+        optimisms.append(_measured(rows.take(learner.sample(number)), at) - _measured(rows, at))
     table = pd.DataFrame(optimisms).replace([np.inf, -np.inf], np.nan)
     # The refits that have a slope are no fair sample, if most separate the outcomes.
     table.loc[:, table.count() < len(table) / 2] = np.nan
@@ -133,7 +132,8 @@ def stability(
     """
     matrix = np.array([*refits.values()])
     if memorises:
-        matrix[[learner.times_drawn(number) > 0 for number in refits]] = np.nan
+        for own, number in zip(matrix, refits, strict=True):
+            own[learner.sample(number)] = np.nan
     matrix.sort(axis=0)  # with NaN last
     counts = np.count_nonzero(~np.isnan(matrix), axis=0)
     places = (np.outer([0.025, 0.5, 0.975], counts + 1) - 1).round().clip(0, (counts - 1).clip(0))

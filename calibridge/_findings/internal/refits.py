@@ -59,13 +59,15 @@ class Learner:
             raise InputError(f"The model could not be fitted to all the rows. {risks}")
         return risks
 
-    def times_drawn(self, number: int) -> Indices:
-        """How often each row is in that bootstrap sample, which is of whole clusters."""
+    def sample(self, number: int) -> Indices:
+        """The rows of that bootstrap sample, which is of whole clusters. They are in order, so that
+        a model's own unshuffled folds keep the copies of a row together.
+        """
         codes = self.design.cluster_codes
         units = len(self.outcomes) if codes is None else codes.max() + 1
         drawn = np.random.default_rng([self.seed, 1, number]).integers(units, size=units)
         times = np.bincount(drawn, minlength=units)
-        return times if codes is None else times[codes]
+        return np.arange(len(self.outcomes)).repeat(times if codes is None else times[codes])
 
     def folds(self, repeat: int) -> Indices:
         generator = np.random.default_rng([self.seed, 2, repeat])
@@ -87,10 +89,8 @@ class Refits:
     def cross_validated(self, repeats: int) -> Floats:
         """By repeat and row."""
         splits = [self.learner.folds(repeat) for repeat in range(repeats)]
-        names = [f"{fold + 1} of repeat {r + 1}" for r in range(repeats) for fold in range(FOLDS)]
-        return self.held_out(
-            splits, [names[i : i + FOLDS] for i in range(0, len(names), FOLDS)], "fold"
-        )
+        names = [[f"{fold + 1} of repeat {r + 1}" for fold in range(FOLDS)] for r in range(repeats)]
+        return self.held_out(splits, names, "fold")
 
     def held_out(self, splits: list[Indices], names: list[list[str]], noun: str) -> Floats:
         """By split and row, the risk from a fit without that row's part; NaN if that fit failed."""
@@ -129,9 +129,7 @@ def _tried(fit: Any, *task: Any) -> Floats | str:
 
 
 def _on_sample(learner: Learner, number: int) -> Floats:
-    rows = np.arange(len(learner.outcomes))
-    # In order, so that a model's own unshuffled folds keep the copies of a row together.
-    return learner.risks(rows.repeat(learner.times_drawn(number)), rows, number)
+    return learner.risks(learner.sample(number), np.arange(len(learner.outcomes)), number)
 
 
 def _without_part(learner: Learner, parts: Indices, part: int) -> Floats:
