@@ -43,7 +43,10 @@ def checked_independence(
         return sampling
     if design.imputation is None and (name := _copies_column(table)):
         said = f"Column {name!r} numbers imputed copies of the same rows."
-        advice = f"To pool them, pass imputation={name!r} (--imputation)."
+        advice = (
+            f"To pool them, pass imputation={name!r} (--imputation). A contest cannot pool them, "
+            "so give it one copy."
+        )
         if not design.cluster:
             raise InputError(f"{said} Tests and intervals would be far too sure. {advice}")
         caution("unpooled", f"{said} cluster leaves out the imputation's own error. {advice}")

@@ -4,7 +4,8 @@ import math
 
 from calibridge._findings.internal.record import InternalFindings
 from calibridge._findings.internal.refits import FOLDS
-from calibridge._report.document import Figure, Grid, Section, intervals, p_text
+from calibridge._inference.paired import ALPHA
+from calibridge._report.document import Figure, Grid, Section, intervals, listing, p_text
 from calibridge._version import __version__
 from calibridge._words.figures import drawn
 from calibridge._words.phrases import estimate_text, percent
@@ -13,6 +14,11 @@ _HOW = {
     "bootstrap": "the bootstrap's correction for optimism",
     "cross_validation": f"repeated {FOLDS}-fold cross-validation",
     "centres": "leaving out each centre in turn",
+}
+_IN_A_CENTRE = {
+    "observed_expected": "the ratio of observed to expected events",
+    "calibration_slope": "the slope",
+    "auc": "the AUC",
 }
 _INTERVALS = {
     "bootstrap": "Intervals of 95% came from the spread of the optimism over the bootstrap "
@@ -42,12 +48,26 @@ def _finding(result: InternalFindings) -> Section:
             f"Its risks are too {'low' if level.lower > 1 else 'high'} on average: expect a ratio "
             f"of observed to expected events of {estimate_text(level)}."
         )
+    words += _differing_centres(result)
     mape = result.stability["mape"]
     moves = (
         f"Between refits, a person's risk moves by {percent(mape.mean())} percentage points "
         f"on average, and for one person in twenty by {percent(mape.quantile(0.95))} or more."
     )
     return Section("Finding", [" ".join(words), moves, " ".join(_basis(result))])
+
+
+def _differing_centres(result: InternalFindings) -> list[str]:
+    """The average centre can be right while most single ones are wrong."""
+    if (spread := result.heterogeneity) is None:
+        return []
+    rows = spread[spread["metric"].isin(_IN_A_CENTRE) & (spread["p_value"] < ALPHA)]
+    ranges = [
+        f"{_IN_A_CENTRE[str(row.metric)]} may be from {row.prediction_lower:z.2f} to "
+        f"{row.prediction_upper:z.2f}"
+        for row in rows.itertuples()
+    ]
+    return [f"But the centres differ: in a new one, {listing(ranges)}."] if ranges else []
 
 
 def _basis(result: InternalFindings) -> list[str]:

@@ -112,9 +112,18 @@ def test_each_centre_is_predicted_by_the_others_and_pooled_as_in_diagnose(tmp_pa
     assert ours.value["brier"] == pytest.approx(np.mean((risks - Y) ** 2), abs=1e-6)
     first = found.centres.query("group == '0' and metric == 'auc'").value.item()
     assert first == pytest.approx(roc_auc_score(Y[site == 0], risks[site == 0]))
+    assert "centres differ:" not in words(found)
     cb.save_results(found, tmp_path)
     assert {"heterogeneity.csv", "stability.csv"} < {path.name for path in tmp_path.iterdir()}
     assert (tmp_path / "report.html").read_text().count("<img") == 2
+
+
+def test_the_finding_says_that_centres_differ():
+    draw, site = np.random.default_rng(0), np.arange(1200) % 6
+    x = draw.normal(size=(1200, 1))
+    y = draw.logistic(size=1200) < x[:, 0] + (-1.0) ** site
+    said = "But the centres differ: in a new one, the ratio of observed to expected events may be"
+    assert said in words(cb.internal_validation(LOGISTIC, x, y, by=site, n_resamples=2))
 
 
 class Fussy(LogisticRegression):
