@@ -12,7 +12,8 @@ from sklearn.base import clone
 from sklearn.preprocessing import StandardScaler
 
 import calibridge as cb
-from benchmarks.shrinkage import LEARNERS, data_sets
+from benchmarks.real_data import data_set
+from benchmarks.shrinkage import LEARNERS, NAMES
 
 #: Each data set and learner gets a contest of each: its rows, and its cost ratio.
 CONTESTS = [(500, 0.2), (1000, 1), (2000, 0.1), (2000, 3)]
@@ -55,7 +56,8 @@ def one_contest(rows: pd.DataFrame, size: int, ratio: float) -> dict[str, object
 def main() -> None:
     warnings.simplefilter("ignore")
     found = []
-    for (data, table), (name, learner) in itertools.product(data_sets().items(), LEARNERS.items()):
+    sets = {name: data_set(name) for name in NAMES}
+    for (data, table), (name, learner) in itertools.product(sets.items(), LEARNERS.items()):
         rows = scored(table, learner)
         found += [
             {"data": data, "learner": name, "rows": size, "ratio": ratio}

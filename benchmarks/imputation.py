@@ -80,11 +80,11 @@ def truths(rate, threshold):
     }
 
 
-def outcomes(case, seed, **design):
+def outcomes(case, seed):
     """Whether each alarm rang, and whether each interval held."""
     rate = CASES[case].get("rate", 0.2)
     table, true = stacked(seed, **CASES[case]), truths(rate, rate)
-    design = design or {"imputation": ".imp", "cluster": ["site"] * ("clusters" in CASES[case])}
+    design = {"imputation": ".imp", "cluster": ["site"] * ("clusters" in CASES[case])}
     with warnings.catch_warnings(action="ignore", category=cb.CalibrationWarning):
         found = cb.diagnose(
             table,
@@ -111,8 +111,8 @@ def outcomes(case, seed, **design):
     }
 
 
-def rates(case, sets, **design):
-    return pd.DataFrame([outcomes(case, seed, **design) for seed in range(sets)]).mean()
+def rates(case, sets):
+    return pd.DataFrame([outcomes(case, seed) for seed in range(sets)]).mean()
 
 
 def passes(sets, off, margin, **options):
@@ -133,8 +133,6 @@ def keeps_recall(sets, **options):
 
 def main(sets):
     found = {case: rates(case, sets) for case in CASES}
-    found["usual, by cluster"] = rates("usual", sets, cluster=".id")
-    found["outcome, by cluster"] = rates("outcome missing", sets, cluster=".id")
     print(f"Per cent of {sets:,} sets\n{(100 * pd.DataFrame(found).T).round(1).to_string()}")
     # A shift of 0.48 in log-odds is a mean gap of 0.0502.
     for options in ({"rows": 2000}, {"rows": 2000, "of_outcome": True, "copies": 5}):

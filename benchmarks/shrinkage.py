@@ -5,8 +5,6 @@ The optional peers are the Python packages probmetrics, splinecalib and venn-abe
 """
 
 import argparse
-import io
-import subprocess
 import warnings
 
 import numpy as np
@@ -14,19 +12,13 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
-from statsmodels.datasets import randhie
 
 import calibridge as cb
 from benchmarks import shrinkage_peers
+from benchmarks.real_data import data_set
 
-#: Package, outcome and events. None of these was used in choosing the prior.
-FROM_R = {
-    "mlc_churn": ("modeldata", "churn", ["yes"]),
-    "stackoverflow": ("modeldata", "Remote", ["Remote"]),
-    "ticdata": ("kernlab", "CARAVAN", ["insurance"]),
-    "LetterRecognition": ("mlbench", "lettr", list("AEIOU")),
-    "Shuttle": ("mlbench", "Class", ["High"]),
-}
+#: None of these was used in choosing the prior.
+NAMES = ["mlc_churn", "stackoverflow", "ticdata", "LetterRecognition", "Shuttle", "randhie"]
 STUDY_RULES = [
     *("fixed_half", "raw_tstar", "isotonic_tstar"),
     *("platt_tstar", "empirical_raw", "isotonic_empirical"),
@@ -39,19 +31,6 @@ LEARNERS = {
     "forest": RandomForestClassifier(60, min_samples_leaf=2),
     "boosting": HistGradientBoostingClassifier(max_iter=60),
 }
-
-
-def data_sets() -> dict[str, pd.DataFrame]:
-    sets = {}
-    for name, (package, outcome, events) in FROM_R.items():
-        code = f"data({name}, package = '{package}'); write.csv({name}, row.names = FALSE)"
-        text = subprocess.run(["Rscript", "-e", code], capture_output=True, check=True).stdout
-        table = pd.read_csv(io.BytesIO(text))
-        table["event"] = table.pop(outcome).isin(events)
-        sets[name] = table
-    visits = randhie.load_pandas().data
-    visits["event"] = visits.pop("mdvis") == 0
-    return sets | {"randhie": visits}
 
 
 def geometric_means(cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -96,7 +75,7 @@ def main() -> None:
     if args.splits < 2:
         parser.error("a standard error needs --splits of at least 2")
     warnings.simplefilter("ignore")
-    sets = data_sets()
+    sets = {name: data_set(name) for name in NAMES}
     if args.only != "peers":
         against_the_study(sets)
     if args.only != "study":

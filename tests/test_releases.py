@@ -23,6 +23,8 @@ CHANGED_DEFAULTS = {
     ("confidence", "None"): "0.95",
     ("censoring", "'independent'"): "'auto'",
 }
+#: A new fit of these draws each group towards the pooled map. The stored ones stay as they were.
+BORROWING = {"rule by score", "rule of actions", "rule by shared limit"}
 _TESTS = ["lower", "upper", "p_value", "tost_p", "smallest_margin"]
 #: The only columns that have new names, all in a contest's `contrasts`.
 RENAMED = {name: f"study_{name}" for name in (*_TESTS, "t_stat", "wilcoxon_p")}
@@ -72,6 +74,12 @@ def stored_table(path, **options):
     return table.rename(columns=RENAMED) if "corrected_lower" in table else table
 
 
+def is_shrunken(fitted):
+    is_default = isinstance(fitted, cb.CalibratedClassifier) and fitted.calibrator is None
+    is_named = isinstance(fitted, cb.Rule) and fitted.method == "shrinkage"
+    return is_default or is_named or isinstance(fitted, cb.ShrinkageCalibrator)
+
+
 def public(arguments):
     return [argument for argument in arguments if not argument[0].startswith("_")]
 
@@ -108,7 +116,11 @@ def test_old_pickles_predict_as_they_did(release, objects):
         assert_allclose(pin.predictions(name, old[name]), expected, atol=1e-13, err_msg=name)
         again = pickle.loads(pickle.dumps(old[name]))
         assert pin.predictions(name, again) == pin.predictions(name, old[name])
-        assert_allclose(pin.predictions(name, objects[name]), expected, atol=1e-9, err_msg=name)
+        if name not in BORROWING:
+            # At scores of 0 and 1, the default calibrator now claims less than it did.
+            same = slice(1, -1) if is_shrunken(objects[name]) else slice(None)
+            refitted = pin.predictions(name, objects[name])
+            assert_allclose(refitted[same], expected[same], atol=1e-9, err_msg=name)
     assert old["platt"].slope_ == pytest.approx(objects["platt"].slope_)
     assert (old["rule"].cost_fp, old["rule"].threshold) == (3, 0.75)
 
@@ -126,7 +138,7 @@ def test_rule_files_open_whole(path, objects, tmp_path):
         then, now = json.loads(path.read_text()), read(tmp_path, "again.json")
         assert then.items() <= (now | {"version": then["version"]}).items()
     # The performance of a censored rule is a corrected result.
-    if "performance" in rule.frames() and "censored" not in name:
+    if "performance" in rule.frames() and "censored" not in name and name not in BORROWING:
         then, now = (found.frames()["performance"] for found in (rule, objects[name]))
         assert_allclose(now.value[: len(then)], then.value, atol=1e-9)
 

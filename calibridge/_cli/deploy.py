@@ -78,6 +78,11 @@ class _RatioOrNone(options.Ratio):
     help="Cut where the costs say, or at the cheapest point on these rows.",
 )
 @options.column("--group", "Fit a map for each of this column's labels.")
+@options.several(
+    "--feature",
+    metavar="COLUMN",
+    help="Correct the probabilities by this column, where that helps.",
+)
 @options.design
 @options.number(
     "--prevalence", "The event rate where the rule will be used, if FILE was sampled by outcome."

@@ -27,6 +27,9 @@ _METHOD = click.Choice(list(METHODS))
     metavar="COLUMN",
     help="Existing scores. Without any, models are trained on the other columns.",
 )
+@options.several(
+    "--feature", metavar="COLUMN", help="With --score, also try a rule corrected by this column."
+)
 @options.several("--ignore", metavar="COLUMN", help="Do not train on this, such as an ID.")
 @heading("How the rows were collected")
 @options.column("--group", "Keep rows that share this column's label in one split.")

@@ -26,8 +26,8 @@ from calibridge._numerics.arrays import Floats
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
 from calibridge._rules.basis import Basis, Origin
+from calibridge._rules.coded_features import CodedFeatures
 from calibridge._rules.cost_options import cost_columns, four_costs, row_costs
-from calibridge._rules.part import RulePart
 from calibridge._rules.policy import ByProbability, cheapest_policy
 from calibridge._rules.pricing import Pricing
 from calibridge._tables.columns import Columns, column_of, select_columns
@@ -45,6 +45,7 @@ def run_contest(
     *,
     outcome: str | None = None,
     score: Names = (),
+    feature: Names = (),
     pos_label: Hashable | None = None,
     group: str | None = None,
     cluster: Clusters = None,
@@ -75,6 +76,8 @@ def run_contest(
     score : str or list of str
         Columns of existing scores. With them nothing is trained; without, models are trained on
         all other columns but those in `ignore`. Features may have categories and missing values.
+    feature : str or list of str
+        With `score`, the arm ``corrected_tstar`` corrects the default by these, as in `fit_rule`.
     group : str, optional
         A column of labels. Rows that share one stay in one split.
     cluster, sampling_weight
@@ -120,7 +123,8 @@ def run_contest(
     >>> result.recommendation.saving_on_raw.lower > 0
     True
     """
-    ratios, arms = as_ratios(cost_ratio), choose_arms(calibrators)
+    asked = checks.as_names(feature, "feature", may_be_empty=True)
+    ratios, arms = as_ratios(cost_ratio), choose_arms(calibrators, has_features=bool(asked))
     costs = four_costs(cost_fp, cost_fn, cost_tp, cost_tn)
     if costs is not None and cost_ratio is not None:
         raise InputError("cost_ratio and cost_fp (--cost-ratio, --cost-fp) cannot be combined.")
@@ -129,6 +133,11 @@ def run_contest(
     scores = checks.as_names(score, "score", may_be_empty=True)
     if scores and (estimators is not None or ignore):
         raise InputError("With score nothing is trained, so estimators and ignore do not apply.")
+    if asked and not scores:
+        raise InputError(
+            "feature (--feature) corrects existing scores, so it needs score (--score). Without "
+            "that, models are trained on every column that you do not ignore."
+        )
     families = {}
     if not scores:
         # Importing scikit-learn's models takes a second, which existing scores need not pay.
@@ -158,6 +167,7 @@ def run_contest(
             design=named if group is None else replace(named, independent=True),
             group=group,
             date=date,
+            features=asked,
             pos_label=pos_label,
             drop_missing=drop_missing,
             features_but=None if scores else checks.as_names(ignore, "ignore", may_be_empty=True),
@@ -191,10 +201,12 @@ def run_contest(
             cluster=named.cluster,
             sampling_weight=sampling_weight,
             date=date,
+            feature=tuple(asked),
             freedom=max(round(pricing.weighted(units).rarer_class(), 6) - 1, 1),
             **costs.amounts if costs else {},
             earnings=float(np.average(filled.earnings(outcomes), weights=design.weights)),
         )
+        coded = {name: CodedFeatures.of(columns, name, asked) for name in scores if asked}
         if scores:
             given = {name: values[kept] for name, values in columns.scores.items()}
             held = {(seed, name): given[name] for seed in range(splits.count) for name in given}
@@ -203,14 +215,16 @@ def run_contest(
             used = [outcome, group, date, sampling_weight, *named.cluster]
             features = feature_table(columns.table.iloc[kept], used, ignore)
             held, failures = train(families, features, design, splits, cache, n_jobs, progress)
-        cards = _score_all(Contest(settings, arms, design, pricing, splits), held, n_jobs, progress)
+        contest = Contest(settings, arms, design, pricing, splits)
+        cards = _score_all(contest, held, coded, n_jobs, progress)
         standings = Standings(cards, failures, settings)
         problems, contrasts = standings.problems(), contrast_table(standings)
         _mention_failures(problems)
         recommendation, rule = recommend(Evidence(standings, units, pricing)), None
         if scores:
             with recorded_cautions() as doubts:
-                rule = _final_rule(columns, named, pricing, costs or filled, arms, recommendation)
+                chosen = arms, recommendation, coded.get(recommendation.family)
+                rule = _final_rule(columns, named, pricing, costs or filled, *chosen)
             recommendation = replace(recommendation, warnings=texts(doubts))
     return ContestResult(
         settings,
@@ -243,10 +257,11 @@ def _check_design(named: DesignColumns, group: str | None, date: str | None) -> 
 def _score_all(
     contest: Contest,
     held: dict[tuple[int, str], Floats],
+    coded: dict[str, CodedFeatures],
     n_jobs: int | None,
     progress: Progress | None,
 ) -> dict[tuple[int, str], Scorecard]:
-    tasks = [(contest, scores, seed) for (seed, _), scores in held.items()]
+    tasks = [(contest, scores, coded.get(name), seed) for (seed, name), scores in held.items()]
     if len(tasks) <= 50 and contest.settings.rows <= 10_000:
         n_jobs = 1  # starting workers would take longer than this work
     cards = gather(score_split, tasks, n_jobs=n_jobs, progress=progress, label="Rules")
@@ -267,12 +282,14 @@ def _final_rule(
     costs: Costs,
     arms: dict[str, Arm],
     chosen: Recommendation,
+    features: CodedFeatures | None = None,
 ) -> Rule:
-    arm, everything = arms[chosen.rule], HeldOut(columns.rows(chosen.family), pricing, seed=0)
+    arm = arms[chosen.rule]
+    everything = HeldOut(columns.rows(chosen.family), pricing, 0, features)
     cut = float(everything.thresholds(arm, np.array([chosen.cost_ratio]))[0])
     untuned = {"half": ByProbability(cut), "bayes": cheapest_policy(costs)}
     policy = untuned.get(arm.cutoff) or pricing.policy(cut)
-    part = RulePart(everything.map(arm), policy, Basis.of(everything.rows))
+    part = replace(everything.part(arm), policy=policy, basis=Basis.of(everything.rows))
     part.mention_doubts()
     origin = Origin(design=named.to_record())
     return Rule(arm.method, chosen.family, None, columns.event, costs, {None: part}, origin)

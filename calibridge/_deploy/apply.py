@@ -95,13 +95,16 @@ def apply_rule(
     added, workload = rule._added(prefix), Workload(rule)
     with errors_about(path), located(path) as file:
         reading = Reading(table, encoding, decimal, header_row, separator)
-        source = open_source(file, list(wanted.values()), reading)
+        source = open_source(file, [*wanted.values(), *rule.feature], reading)
         positions = {role: find_name(name, source.names) for role, name in wanted.items()}
+        features = {name: find_name(name, source.names) for name in rule.feature}
         if taken := [name for name in source.names if folded(name) in map(folded, added)]:
             raise InputError(
                 f"It has a column {taken[0]!r} already. Rename the new ones with prefix (--prefix)."
             )
-        batches = _decided(rule, source, positions, decimal, drop_missing, unseen_group, workload)
+        batches = _decided(
+            rule, source, positions, features, decimal, drop_missing, unseen_group, workload
+        )
         write_table(Path(out), source.names + added, batches, _dialect(source, Path(out), decimal))
     workload.mention()
     return workload.totals()
@@ -111,6 +114,7 @@ def _decided(
     rule: Rule,
     source: Source,
     positions: dict[str, int],
+    features: dict[str, int],
     decimal: str | None,
     drop_missing: bool,
     unseen_group: str,
@@ -131,7 +135,8 @@ def _decided(
             with errors_about(f"In rows {rows + 1:,} to {rows + len(batch):,}"):
                 whole = {role: column[kept] for role, column in columns.items()}
                 cells = batch if kept.all() else batch.filter(kept)
-                decided = _with_decisions(rule, cells, whole, unseen_group, far)
+                read = _features(rule, source, cells, features, decimal)
+                decided = _with_decisions(rule, cells, whole, read, unseen_group, far)
             if rule._decision_type is not None:
                 cases = _cases(source, cells, workload.weight_columns(source.names), decimal)
                 workload.add(decided.columns[-1].to_numpy(), whole.get("group"), cases)
@@ -144,8 +149,24 @@ def _decided(
     far.mention()
 
 
+def _features(
+    rule: Rule, source: Source, batch: pa.Table, positions: dict[str, int], decimal: str | None
+) -> dict[str, pd.Series] | None:
+    if not rule._correction:
+        return None
+    kinds = {name: {"label": LABELS}.get(of.kind) for name, of in rule._correction.features.items()}
+    return {
+        n: interpret(source, i, batch.column(i), decimal, kinds[n]) for n, i in positions.items()
+    }
+
+
 def _with_decisions(
-    rule: Rule, batch: pa.Table, columns: dict[str, pd.Series], unseen_group: str, far: FarScores
+    rule: Rule,
+    batch: pa.Table,
+    columns: dict[str, pd.Series],
+    features: dict[str, pd.Series] | None,
+    unseen_group: str,
+    far: FarScores,
 ) -> pa.Table:
     columns = dict(columns)
     scores = [columns.pop(role) for role in rule._score_columns(None)]
@@ -154,7 +175,7 @@ def _with_decisions(
     costs = {role: as_row_costs(numbers_of(c), describe(c), role) for role, c in columns.items()}
     decides = rule._decision_type is not None
     probabilities, decisions = rule._apply(
-        matrix, groups, name, unseen_group, costs if decides else None, far
+        matrix, groups, features, name, unseen_group, costs if decides else None, far
     )
     written = decisions.view(np.int8) if decisions.dtype == bool else decisions
     added = [*probabilities.reshape(len(batch), -1).T, *[written] * decides]

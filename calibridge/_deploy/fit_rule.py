@@ -58,6 +58,7 @@ def fit_rule(
     competing: Hashable | Iterable[Hashable] | None = None,
     censoring: str = "auto",
     group: str | None = None,
+    feature: Names = (),
     drop_missing: bool = False,
     stream: bool = False,
 ) -> Rule:
@@ -91,7 +92,11 @@ def fit_rule(
         `score` then names a column for each, and `method` may be ``"temperature"``. Decisions need
         `costs`. See ``docs/classes.md``.
     group : str, optional
-        A column of labels. Each group gets its own map.
+        A column of labels. Each group gets its own map, which the default method draws towards
+        the pooled one.
+    feature : str or list of str
+        Columns of numbers, labels or dates, by which the probabilities are corrected wherever
+        that is shown to help. See ``docs/corrections.md``.
 
     Other arguments are those of `diagnose`.
 
@@ -99,10 +104,10 @@ def fit_rule(
     -------
     Rule
         With ``predict(scores)``, ``decide(scores)``, ``threshold``, ``method``, ``score``,
-        ``group``, ``event``, ``classes``, ``raw_threshold``, ``costs`` and the four costs. Its
-        summary and ``frames()`` give its cross-validated performance. That and the limits hold on
-        new rows only if the model that made the scores was not trained on these rows, which
-        calibridge cannot see. See ``docs/rules.md``.
+        ``group``, ``feature``, ``event``, ``classes``, ``raw_threshold``, ``costs`` and the four
+        costs. Its summary and ``frames()`` give its cross-validated performance. That and the
+        limits hold on new rows only if the model that made the scores was not trained on these
+        rows, which calibridge cannot see. See ``docs/rules.md``.
 
     Examples
     --------
@@ -127,8 +132,10 @@ def fit_rule(
             "acting and not acting."
         )
     stream, (labels, scores) = bool(stream) or is_dask_frame(data), class_labels(classes, score)
+    features = checks.as_names(feature, "feature", may_be_empty=True)
     if labels:
         refuse_with_classes(cost_fp=cost_fp, **constraints.limits, prevalence=prevalence)
+        refuse_with_classes(feature=features or None)
         refuse_with_classes(pos_label=pos_label, trials=trials, follow_up=follow_up, stream=stream)
     elif not isinstance(score, str):
         raise InputError(
@@ -159,7 +166,7 @@ def fit_rule(
     calibrator = as_class_calibrator(method) if labels else as_calibrator(method)
     streamed = None
     if stream:
-        refuse_unstreamable(design, **priced.varying if priced else {})
+        refuse_unstreamable(design, feature=features or None, **priced.varying if priced else {})
         if not isinstance(calibrator, Calibrator):
             raise InputError("Only calibridge's own calibrators can be fitted to a streamed table.")
         request = Request(outcome, scores, weight, group, pos_label, trials=trials)
@@ -174,6 +181,7 @@ def fit_rule(
             classes=labels,
             design=design,
             group=group,
+            features=features,
             pos_label=pos_label,
             drop_missing=drop_missing,
             any_range=getattr(calibrator, "takes_any_score", True),
@@ -188,7 +196,7 @@ def fit_rule(
     sampled = design.to_record() | ({"scores": "pooled"} if streamed else {})
     procedure = Procedure(calibrator, is_empirical, constraints)
     fitted = fit_parts(
-        procedure, columns, priced, Origin(constraints, prevalence, sampled), streamed
+        procedure, columns, priced, Origin(constraints, prevalence, sampled), streamed, features
     )
     if labels:
         return ClassRule(method_name(calibrator), scores, group, None, priced, *fitted, labels)

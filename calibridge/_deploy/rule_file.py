@@ -1,6 +1,7 @@
 """The rule file: versioned JSON. ``docs/formats.md`` gives the format, which R reads too."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from calibridge._decisions.cost_table import CostTable
@@ -15,6 +16,7 @@ from calibridge._records import entry, number, read_versioned
 from calibridge._rows import checks
 from calibridge._rows.class_checks import as_classes
 from calibridge._rules.basis import Basis, Origin
+from calibridge._rules.correction import Correction
 from calibridge._rules.part import ClassPart, RulePart
 from calibridge._rules.policy import policy_from_record
 
@@ -41,7 +43,7 @@ def rule_text(rule: Rule) -> str:
     has_markup = any("markup" in part.policy.to_record() for part in rule._parts.values())
     content = {
         "format": _FORMAT,
-        "version": 4 if has_markup else 3,
+        "version": 4 if has_markup or rule._correction else 3,
         "method": rule.method,
         "score": rule.score,
         "group": rule.group,
@@ -59,6 +61,7 @@ def rule_text(rule: Rule) -> str:
             }
             for label, part in rule._parts.items()
         ],
+        **({"correction": rule._correction.to_record()} if rule._correction else {}),
     }
     text = json.dumps(content, indent=1, allow_nan=False) + "\n"
     check_size(len(text), _MOST_BYTES, "The rule file's size")
@@ -94,6 +97,11 @@ def _decode_rule(content: dict[str, Any]) -> Rule:
     group, entries = entry(content, "group", str, type(None)), entry(content, "parts", list)
     classes = _texts(content, "classes") if "classes" in content else ()
     parts = {entry(p, "group", type(group), type(None)): _decode_part(p, classes) for p in entries}
+    if "correction" in content:
+        correction = Correction.from_record(entry(content, "correction", dict))
+        if classes or (correction.trees and len({p.policy.kind for p in parts.values()}) > 1):
+            raise InputError("a correction needs two classes, and policies of one kind.")
+        parts = {label: replace(part, correction=correction) for label, part in parts.items()}
     if len(parts) < len(entries):
         raise InputError("two parts are for the same group.")
     if group is not None and list(parts) == [None]:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from calibridge._cautions import caution
 from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings, Part, overall
 from calibridge._findings.gate import is_shown
@@ -18,7 +17,7 @@ from calibridge._inference.paired import ALPHA, holm
 from calibridge._inference.scan import most_deviant, rates
 from calibridge._numerics.arrays import Flags
 from calibridge._rows.strata import Strata, Tally
-from calibridge._tables.segments import Cells, cells_of
+from calibridge._tables.segments import Cells, cells_of, distinct, mention_passed_over
 
 _COLUMNS = [
     *("score", "feature", "p_value", "holm_p", "segment", "rows", "observed", "expected"),
@@ -38,7 +37,7 @@ def _measure(study: Study, found: Findings) -> Findings:
     for name in found.settings.feature:
         if isinstance(cells := cells_of(study.column(name).rename(name), design.cases), str):
             passed_over[name] = cells
-            caution("left_out", f"The feature {name!r} is passed over, since {cells}.")
+            mention_passed_over(name, cells)
             continue
         sizes = np.bincount(cells.codes, design.frequencies, len(cells.sizes))
         for score, own in strata.items():
@@ -69,8 +68,7 @@ def _worst_first(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _searched(tally: Tally, cells: Cells) -> Flags:
-    searched = np.vstack([members for _, members in cells.families()])
-    searched = np.unique(np.vstack([searched, cells.opposite(searched)]), axis=0)
+    searched = distinct(np.vstack([segments := cells.segments(), cells.opposite(segments)]))
     return searched[tally.can_test(searched)]
 
 

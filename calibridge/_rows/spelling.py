@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+#: Missing in any column but a group's, where "NA" may be North America.
+MISSING = ["", "na", "n/a", "#n/a", "#nv", "<na>", "nan", "null"]
 _MOMENT = re.compile(
     r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?:(:\d\d)(\.\d+)?)? ?(Z|UTC|[-+]\d\d(?::?\d\d)?)?)?",
     re.ASCII,

@@ -35,6 +35,10 @@ class Estimate(NamedTuple):
     lower: float
     upper: float
 
+    @classmethod
+    def from_record(cls, record: Any) -> "Estimate":
+        return cls(*(number(record, end) for end in cls._fields))
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -74,7 +78,7 @@ class Origin:
             None if record["prevalence"] is None else number(record, "prevalence"),
             entry(record, "design", dict),
             {
-                name: Estimate(*(number(found, end) for end in Estimate._fields))
+                name: Estimate.from_record(found)
                 for name, found in entry(record, "performance", dict).items()
             },
             entry(record, "unmeasured", str, type(None)),

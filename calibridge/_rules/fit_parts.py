@@ -1,5 +1,6 @@
 """From checked columns, or a fitted calibrator, to the parts of a rule and what they rest on."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -12,14 +13,16 @@ from calibridge._calibrators.fitting import as_calibrator, map_of, method_name
 from calibridge._cautions import caution, collect_cautions, recorded_cautions
 from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import Costs
-from calibridge._errors import InputError, errors_about, is_bug
-from calibridge._numerics.arrays import Indices
+from calibridge._errors import InputError, is_bug
 from calibridge._numerics.score_map import ScoreMap
+from calibridge._rows.design import renumbered
 from calibridge._rules.basis import Basis, Origin
+from calibridge._rules.coded_features import CodedFeatures
 from calibridge._rules.cost_options import row_costs
+from calibridge._rules.costed_rows import CostedRows
 from calibridge._rules.part import RulePart
 from calibridge._rules.performance import cross_validate
-from calibridge._rules.procedure import CostedRows, Procedure, odds_ratio_for
+from calibridge._rules.procedure import Procedure, correction_of, odds_ratio_for
 from calibridge._rules.streamed import for_single_rows
 from calibridge._streaming.table import StreamedTable
 from calibridge._tables.columns import Columns
@@ -33,52 +36,64 @@ def fit_parts(
     costs: Costs | CostTable | None,
     origin: Origin,
     streamed: StreamedTable | None,
+    features: Sequence[str],
 ) -> tuple[dict[str | None, RulePart], Origin]:
     """By group, with the pooled part under None; and the origin, with what the fit showed."""
-    (score,), groups, labels = columns.scores, columns.groups(), columns.group_labels
-    limits, are_shared = procedure.constraints.limits, procedure.constraints.are_shared
-    parts: dict[str | None, RulePart] = {}
-    is_binary = columns.scores[score].ndim == 1
-    scarce = "of the rarer class" if is_binary else "rows with a wrong top label, or a right one"
-
+    (score,), groups, kept = columns.scores, columns.groups(), columns.sampling.counted()
     filled = row_costs(costs, columns) if isinstance(costs, Costs) else costs
+    given = CostedRows(columns.rows(score), filled and filled.take(kept))
+    if origin.prevalence is not None:
+        procedure = replace(procedure, odds_ratio=odds_ratio_for(origin.prevalence, given.rows))
+    if columns.group_codes is not None:
+        given = replace(given, groups=renumbered(columns.group_codes[kept]))
+        procedure = replace(procedure, labels=list(groups))
+    if features:
+        given = replace(given, features=CodedFeatures.of(columns, score, features)).ordered()
 
-    def costed(which: Indices | slice) -> CostedRows:
-        own = filled and filled.take(columns.sampling.counted(which))
-        return CostedRows(columns.rows(score, which), own)
-
-    def add(label: str | None, part: RulePart, given: CostedRows) -> None:
-        if (rarer := given.rows.rarer_class()) < _FEW:
-            caution("few_events", f"The rule rests on only {rarer:.3g} {scarce}, so it is rough.")
+    def finished(part: RulePart, label: str | None) -> RulePart:
+        if label is not None:  # shares are scaled within the group
+            part = replace(part, basis=Basis.of(columns.rows(score, groups[label])))
         part.mention_doubts()
         if streamed is not None:
-            part = for_single_rows(part, streamed, score, label, has_limits=bool(limits))
-        parts[label] = part
+            has_limits = bool(procedure.constraints.limits)
+            part = for_single_rows(part, streamed, score, label, has_limits=has_limits)
+        return replace(part, correction=correction)
 
-    grouped = pooled = costed(slice(None))
-    if origin.prevalence is not None:
-        procedure = replace(procedure, odds_ratio=odds_ratio_for(origin.prevalence, pooled.rows))
-    if columns.group_codes is not None:
-        grouped = replace(pooled, groups=columns.group_codes[columns.sampling.counted()])
-        procedure = replace(procedure, labels=labels, parts=1 if are_shared else len(groups))
+    parts: dict[str | None, RulePart] = {}
     with recorded_cautions() as notes:
-        shared = procedure.fit_groups(grouped) if are_shared else {}
-        for label, which in groups.items():
-            with errors_about(subject := f"Group {label!r}"), recorded_cautions(subject):
-                own = costed(which)
-                add(label, shared[labels.index(label)] if shared else procedure.fit(own), own)
-        if not groups:
-            add(None, procedure.fit(pooled), pooled)
+        fitted = procedure.fit(given)
+        correction = (found := correction_of(fitted)) and replace(found, twins=())
+        _mention_few(procedure, given)
+        for code, label in enumerate(procedure.labels or [None]):
+            with procedure.about(code):
+                parts[label] = finished(fitted[code], label)
     # Groups that can each keep to the constraints may be unable to with one cut-off.
     with suppress(InputError), collect_cautions():
-        if shared:
-            part = procedure.mapped(pooled.rows, Basis.of(pooled.rows))
-            add(None, replace(part, policy=next(iter(shared.values())).policy), pooled)
-        elif groups:
-            add(None, replace(procedure, parts=1).fit(pooled), pooled)
+        if groups:
+            alone = replace(procedure, labels=(), correction=correction)
+            parts[None] = finished(_pooled(alone, replace(given, groups=None), fitted[0]), None)
     unused = "\n".join(text for code, text in notes if code == "tied_scores") or None
-    by_code = {code: parts[label] for code, label in enumerate(labels or [None]) if label in parts}
-    return parts, _measured(replace(origin, unused=unused), procedure, grouped, by_code)
+    return parts, _measured(replace(origin, unused=unused), procedure, given, fitted)
+
+
+def _pooled(procedure: Procedure, given: CostedRows, part: RulePart) -> RulePart:
+    if procedure.constraints.are_shared:
+        return replace(procedure.mapped(given, {0: given})[0], policy=part.policy)
+    return procedure.fit(given)[0]
+
+
+def _mention_few(procedure: Procedure, given: CostedRows) -> None:
+    """A group that borrows its map rests on all the rows, unless it has a cut-off of its own."""
+    if procedure.borrows and not (procedure.is_empirical or procedure.constraints.limits):
+        procedure, given = replace(procedure, labels=()), replace(given, groups=None)
+    is_binary = given.rows.scores.ndim == 1
+    scarce = "of the rarer class" if is_binary else "rows with a wrong top label, or a right one"
+    for code, own in given.by_group().items():
+        if (rarer := own.rows.rarer_class()) < _FEW:
+            with procedure.about(code):
+                caution(
+                    "few_events", f"The rule rests on only {rarer:.3g} {scarce}, so it is rough."
+                )
 
 
 def _measured(

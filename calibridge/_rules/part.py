@@ -14,6 +14,7 @@ from calibridge._numerics.log_odds import sigmoid
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows.checks import END_ROUND_OFF, LARGEST_NUMBER, are_probabilities
 from calibridge._rules.basis import Basis
+from calibridge._rules.correction import Correction, Values
 from calibridge._rules.policy import CUTOFFS, ByProbability, ByRange, ByScore, Policy, Stretch
 
 #: A map that falls by less than this falls by round-off alone.
@@ -25,6 +26,8 @@ class RulePart:
     map: ScoreMap
     policy: Policy
     basis: Basis | None = None
+    #: None if it was fitted without features.
+    correction: Correction | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Older pickles have a threshold alone, or a bare `Policy` that holds its kind."""
@@ -33,6 +36,14 @@ class RulePart:
         if type(old := state["policy"]) is Policy:
             state["policy"] = CUTOFFS[old.kind](vars(old)["threshold"])
         vars(self).update(state)
+
+    @property
+    def is_corrected(self) -> bool:
+        return bool(self.correction and self.correction.trees)
+
+    def probabilities(self, scores: Floats, values: Values | None) -> Floats:
+        mapped = self.map(scores)
+        return mapped if self.correction is None else self.correction(mapped, scores, values)
 
     @property
     def span(self) -> Stretch:
@@ -87,6 +98,8 @@ class RulePart:
 
     def raw_threshold(self) -> float | None:
         """The lowest raw score that it acts on, if it acts on all the higher ones."""
+        if self.is_corrected:
+            return None
         if not isinstance(self.policy, ByProbability):
             return self.policy.threshold if isinstance(self.policy, ByScore) else None
         searched = [self.probes()]
@@ -108,16 +121,18 @@ class RulePart:
 
     def gaps(self) -> list[Stretch]:
         """The runs of raw scores that it always spares, though it always acts on lower ones."""
-        if not isinstance(self.policy, ByProbability):
+        if self.is_corrected or not isinstance(self.policy, ByProbability):
             return []
         runs = self.runs_from(self.policy.threshold, self.probes())
         starts = [start for start, _ in runs[1:]] + [self.span[1]]
         return [(end, to) for (_, end), to in zip(runs, starts, strict=False) if end < math.inf]
 
     def action_runs(self) -> dict[str, list[Stretch]]:
-        """The runs of raw scores, within its span, that get each action."""
+        """The runs of raw scores, within its span, that get each action, unless features count."""
         policy = self.policy
         assert isinstance(policy, ByRange)
+        if self.is_corrected:
+            return {}
         low, high = self.span
         probes = self.probes()
         # A narrow range could lie between two probes, so both sides of every cut are probed too.

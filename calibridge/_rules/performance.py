@@ -1,6 +1,7 @@
 """A rule's performance, by cross-validating its map and cut-off. The scores are taken as given."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,14 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats
 from calibridge._rows.checks import are_probabilities
 from calibridge._rows.rows import Rows
-from calibridge._rows.splits import FOLDS
 from calibridge._rows.units import product
 from calibridge._rules.basis import Estimate
+from calibridge._rules.costed_rows import CostedRows
 from calibridge._rules.part import RulePart
 from calibridge._rules.policy import cheapest_policy
-from calibridge._rules.procedure import CostedRows, Procedure
+from calibridge._rules.procedure import Procedure, correction_of, probabilities_of
 
 _TAIL = 0.025
-#: No further fold is decided once so many independent cases of each class have been.
-_ENOUGH = 5000
 
 
 def cross_validate(
@@ -34,15 +33,18 @@ def cross_validate(
 
     Widening each interval to span that of the rule's own decisions is our own precaution.
     """
-    pieces, folds, _ = given.in_folds(seed=0)
-    needed = min(FOLDS, int(np.ceil(FOLDS * _ENOUGH / max(pieces.rows.rarer_class(), 1))))
+    pieces, folds, needed = given.in_folds()
     decided, members = pieces.take(used := folds < needed), pieces.members().values()
     if any((folds[rows] == folds[rows[0]]).all() and used[rows[0]] for rows in members):
         raise InputError("A group, or the whole table, has only one row or cluster.")
     own = _outputs(decided, np.ones(len(decided.rows), dtype=bool), fitted)
     unseen = own.copy()
     for fold in filter(lambda fold: fold in folds, range(needed)):
-        parts, is_held_out = procedure.fit_groups(pieces.take(folds != fold)), folds[used] == fold
+        if (correction := correction_of(fitted)) and not procedure.tests_cutoff:
+            # Its own cross-validation has left out the same folds.
+            twin = correction.twins[fold] if correction.twins else correction
+            procedure = replace(procedure, correction=twin)
+        parts, is_held_out = procedure.fit(pieces.take(folds != fold)), folds[used] == fold
         unseen[is_held_out] = _outputs(decided, is_held_out, parts)[is_held_out]
     drawn, known = _known(procedure, decided)
     if unseen.dtype == float:
@@ -61,7 +63,12 @@ def cross_validate(
         known, own = _known(procedure, pieces)[1], _outputs(pieces, np.ones_like(used), fitted)
         shift = _mean_cost(known, own, pieces.costs).value - some
         found["cost"] = Estimate(*(figure + shift for figure in found["cost"]))
-    return found | _of_rivals(known, pieces.costs)
+    plain = None
+    if any(part.is_corrected for part in fitted.values()):
+        plain = probabilities_of(
+            {c: replace(p, correction=None) for c, p in fitted.items()}, pieces
+        )
+    return found | _of_rivals(known, pieces.costs, plain)
 
 
 def _known(procedure: Procedure, given: CostedRows) -> tuple[Rows, Rows]:
@@ -73,20 +80,24 @@ def _known(procedure: Procedure, given: CostedRows) -> tuple[Rows, Rows]:
     return drawn, drawn.weighted_within(groups)
 
 
-def _of_rivals(rows: Rows, costs: Costs | CostTable) -> dict[str, Estimate]:
+def _of_rivals(rows: Rows, costs: Costs | CostTable, plain: Floats | None) -> dict[str, Estimate]:
     """The costs of what needs no fit: raw scores that are probabilities, at face value; and never
-    and always acting, or else the cheapest single action.
+    and always acting, or else the cheapest single action. Before them, that of any `plain`
+    probabilities, which a rule gives without its correction.
     """
     rivals: dict[str, NDArray[Any]] = {}
+    if plain is not None:
+        rivals["cost_uncorrected"] = cheapest_policy(costs).acts(rows.scores, plain, costs)
     if are_probabilities(rows.scores.min(), rows.scores.max()):
         rivals["cost_raw"] = cheapest_policy(costs).acts(rows.scores, rows.scores, costs)
+    by_score = set(rivals)
     if isinstance(costs, CostTable):
         shares = np.bincount(rows.outcomes, rows.weights, len(costs.labels))
         action = min(costs.by_action, key=lambda action: shares @ costs.by_action[action])
         rivals[f"cost of always {action}"] = np.full(len(rows), action, dtype=object)
     else:
         rivals |= {"cost_never": np.zeros(len(rows), bool), "cost_always": np.ones(len(rows), bool)}
-    found = {name: _mean_cost(rows, a, costs, name != "cost_raw") for name, a in rivals.items()}
+    found = {name: _mean_cost(rows, a, costs, name not in by_score) for name, a in rivals.items()}
     return {name: estimate for name, estimate in found.items() if np.isfinite(estimate).all()}
 
 
@@ -97,7 +108,7 @@ def _outputs(given: CostedRows, chosen: Flags, parts: Mapping[int, RulePart]) ->
     for code, rows in given.members().items():
         if len(rows := rows[chosen[rows]]):
             scores, costs = given.rows.scores[rows], given.costs and given.costs.take(rows)
-            mapped = parts[code].map(scores)
+            mapped = parts[code].probabilities(scores, given.features and given.features.take(rows))
             found[rows] = parts[code].policy.acts(scores, mapped, costs) if kind else mapped
     return found
 

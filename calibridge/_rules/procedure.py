@@ -1,26 +1,29 @@
-"""The steps that turn rows into one part of a rule. Cross-validation repeats them all."""
+"""The steps that turn rows into the parts of a rule. Cross-validation repeats them all."""
 
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from calibridge._calibrators.fitting import fit_map
+from calibridge._calibrators.shrinkage import ShrinkageCalibrator, fit_together
 from calibridge._cautions import recorded_cautions
-from calibridge._decisions.constraints import WITHOUT_CONFIDENCE, Constraints
+from calibridge._decisions.constraints import Constraints
 from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import Costs
 from calibridge._decisions.ranking import Ranking
 from calibridge._errors import InputError, errors_about
-from calibridge._numerics.arrays import Flags, Floats, Indices, running_total
+from calibridge._numerics.arrays import Floats, running_total
 from calibridge._numerics.confusion import Cutoffs
 from calibridge._numerics.maps import OddsRatioMap
-from calibridge._rows.labels import members_of
 from calibridge._rows.rows import Rows
 from calibridge._rules.basis import Basis
+from calibridge._rules.correction import Correction
+from calibridge._rules.costed_rows import CostedRows
+from calibridge._rules.fit_correction import fit_correction
 from calibridge._rules.part import ClassPart, RulePart
 from calibridge._rules.policy import (
     ByGain,
@@ -33,32 +36,8 @@ from calibridge._rules.policy import (
 )
 from calibridge._rules.pricing import Pricing
 
-#: Of the five folds, those that fit the map when the others must test the cut-off.
-_FOLDS_FOR_THE_MAP = 2
-
-
-@dataclass(frozen=True)
-class CostedRows:
-    rows: Rows
-    costs: Costs | CostTable | None
-    #: Each row's place among the `Procedure`'s labels.
-    groups: Indices | None = None
-
-    def take(self, which: Indices | Flags) -> "CostedRows":
-        return self._with(self.rows.take(which), which)
-
-    def in_folds(self, seed: int) -> tuple["CostedRows", Indices, Indices]:
-        pieces, folds, source = self.rows.in_folds(np.random.default_rng(seed))
-        return self._with(pieces, source), folds, source
-
-    def _with(self, rows: Rows, source: Indices | Flags) -> "CostedRows":
-        groups = None if self.groups is None else self.groups[source]
-        return CostedRows(rows, self.costs and self.costs.take(source), groups)
-
-    def members(self) -> dict[int, Indices]:
-        if self.groups is None:
-            return {0: np.arange(len(self.rows))}
-        return {code: rows for code, rows in enumerate(members_of(self.groups)) if len(rows)}
+#: By each group's code, which is 0 where there are no groups.
+Parts = dict[int, RulePart]
 
 
 @dataclass(frozen=True)
@@ -69,63 +48,104 @@ class Procedure:
     #: The odds of the event where the rule will be used, over those in the rows.
     odds_ratio: float | None = None
     labels: Sequence[str] = ()
-    #: How many parts must each keep to the constraints.
-    parts: int = 1
+    #: One that is settled already. Otherwise it is fitted to any features that the rows have.
+    correction: Correction | None = None
 
-    def fit(self, given: CostedRows) -> RulePart:
-        part, costs = self.mapped(given.rows, Basis.of(given.rows)), given.costs
+    @property
+    def borrows(self) -> bool:
+        """Whether each group's map is drawn towards the pooled one."""
+        return type(self.calibrator) is ShrinkageCalibrator and len(self.labels) > 1
+
+    @property
+    def tests_cutoff(self) -> bool:
+        return bool(self.constraints.limits) and self.constraints.confidence is not None
+
+    def fit(self, given: CostedRows) -> Parts:
+        groups = given.by_group()
+        if self.tests_cutoff and given.features is not None and self.correction is None:
+            with given.set_aside() as (for_maps, tested):
+                parts = self.mapped(for_maps, groups)
+                if (found := correction_of(parts)) and found.trees:
+                    return self._limited(parts, tested)
+            return replace(self, correction=found).fit(given)
+        parts = self.mapped(given, groups)
         if not self.constraints.limits:
-            if not (self.is_empirical and isinstance(costs, Costs)):
-                return replace(part, policy=cheapest_policy(costs))
-            rows = self.in_use(given.rows)
-            pricing = Pricing.of(costs, rows.design.weights)
-            priced = pricing.weighted(rows).rescored(pricing.shifted(part.map(rows.scores)))
-            cut = Cutoffs(priced.view).best(pricing.alarm / pricing.miss)
-            return replace(part, policy=pricing.policy(cut))
-        # The raw score orders the rows as a rising map does, and within its flat stretches too.
-        policy = ByGain if costs and costs.varying else ByProbability if part.fall() else ByScore
-        if self.constraints.confidence is None or policy is ByScore:
-            return self._with_cutoff(part, policy, given)
-        with _set_aside(given) as (for_map, tested):
-            return self._with_cutoff(self.mapped(for_map.rows, part.basis), policy, tested)
+            return {code: self._cheapest(part, groups[code]) for code, part in parts.items()}
+        if not self.tests_cutoff:
+            return self._limited(parts, given)
+        # Only an order that was learnt from the rows needs others to test it.
+        learnt = [code for code in parts if self._ranked_by(parts[code], given) is not ByScore]
+        for code in parts.keys() - set(learnt):
+            parts |= self._limited({code: parts[code]}, groups[code])
+        if learnt:
+            some = given if given.groups is None else given.take(np.isin(given.groups, learnt))
+            with some.set_aside() as (for_maps, tested):
+                parts |= self._limited(
+                    self.mapped(for_maps, {c: groups[c] for c in learnt}), tested
+                )
+        return parts
 
-    def fit_groups(self, given: CostedRows) -> dict[int, RulePart]:
-        """Under shared limits each has its own map, and one cut-off serves all."""
-        if given.groups is None:
-            return {0: self.fit(given)}
-        if not self.constraints.are_shared:
-            members = given.members().items()
-            return {code: self.fit(replace(given.take(own), groups=None)) for code, own in members}
-        if self.constraints.confidence is None:
-            return self._shared(given, given, given)
-        with _set_aside(given) as (for_maps, tested):
-            return self._shared(given, for_maps, tested)
-
-    def _shared(
-        self, given: CostedRows, for_maps: CostedRows, tested: CostedRows
-    ) -> dict[int, RulePart]:
-        parts, fitted_to = {}, for_maps.members()
-        for code, own in given.members().items():
-            with (
-                errors_about(subject := f"Group {self.labels[code]!r}"),
-                recorded_cautions(subject),
-            ):
-                if code not in fitted_to:
-                    raise InputError("None of its rows was drawn to fit the map.")
-                basis = Basis.of(given.rows.take(own))
-                parts[code] = self.mapped(for_maps.rows.take(fitted_to[code]), basis)
-        probabilities = np.empty(len(tested.rows))
-        for code, own in tested.members().items():
-            probabilities[own] = parts[code].map(tested.rows.scores[own])
-        ranked_by = ByGain if given.costs and given.costs.varying else ByProbability
-        policy = self._searched(probabilities, ranked_by, tested)
-        return {code: replace(part, policy=policy) for code, part in parts.items()}
-
-    def mapped(self, rows: Rows, basis: Basis | None) -> RulePart:
-        fitted = fit_map(self.calibrator, rows)
+    def mapped(self, given: CostedRows, groups: Mapping[int, CostedRows]) -> Parts:
+        """Parts with no policy yet, for these `groups`, of which some or all rows are `given`."""
+        own = {code: rows.rows for code, rows in given.by_group().items()}
+        for code in groups.keys() - own.keys():
+            raise InputError(f"No row of the group {self.labels[code]!r} was drawn to fit the map.")
+        maps = {}
+        if self.borrows and given.rows.has_both_classes:
+            maps = dict(zip(own, fit_together([*own.values()]), strict=True))
+        for code in [code for code in own if code not in maps]:
+            with self.about(code):
+                maps[code] = fit_map(self.calibrator, own[code])
+        kind = RulePart if given.rows.scores.ndim == 1 else ClassPart
+        parts = {code: kind(maps[code], MapAlone(), Basis.of(groups[code].rows)) for code in own}
+        if (correction := self.correction) is None and given.features is not None:
+            correction = fit_correction(given, partial(probabilities_of, parts))
         if self.odds_ratio is not None:
-            fitted = OddsRatioMap(self.odds_ratio, fitted)
-        return (RulePart if rows.scores.ndim == 1 else ClassPart)(fitted, MapAlone(), basis)
+            maps = {code: OddsRatioMap(self.odds_ratio, fitted) for code, fitted in maps.items()}
+        return {code: replace(parts[code], map=maps[code], correction=correction) for code in own}
+
+    @contextmanager
+    def about(self, code: int) -> Iterator[None]:
+        """Errors and warnings name the group, if there are groups."""
+        if not self.labels:
+            yield
+            return
+        with errors_about(subject := f"Group {self.labels[code]!r}"), recorded_cautions(subject):
+            yield
+
+    def _cheapest(self, part: RulePart, given: CostedRows) -> RulePart:
+        if not (self.is_empirical and isinstance(given.costs, Costs)):
+            return replace(part, policy=cheapest_policy(given.costs))
+        rows = self.in_use(given.rows)
+        pricing = Pricing.of(given.costs, rows.design.weights)
+        shifted = pricing.shifted(part.probabilities(rows.scores, given.features))
+        cut = Cutoffs(pricing.weighted(rows).rescored(shifted).view).best(
+            pricing.alarm / pricing.miss
+        )
+        return replace(part, policy=pricing.policy(cut))
+
+    def _ranked_by(self, part: RulePart, given: CostedRows) -> type[Cutoff]:
+        """The raw score orders the rows as a rising map does, and within its flat stretches too."""
+        if given.costs and given.costs.varying:
+            return ByGain
+        is_reordered = self.constraints.are_shared or part.is_corrected or part.fall()
+        return ByProbability if is_reordered else ByScore
+
+    def _limited(self, parts: Parts, tested: CostedRows) -> Parts:
+        """With cut-offs that keep to the limits. Under shared limits, one serves all groups."""
+        if self.constraints.are_shared:
+            ranked_by = self._ranked_by(next(iter(parts.values())), tested)
+            policy = self._searched(probabilities_of(parts, tested), ranked_by, tested)
+            return {code: replace(part, policy=policy) for code, part in parts.items()}
+        groups, found = tested.by_group() if len(parts) > 1 else dict.fromkeys(parts, tested), {}
+        for code, part in parts.items():
+            with self.about(code):
+                if (own := groups.get(code)) is None:
+                    raise InputError("None of its rows was drawn to test the cut-off.")
+                probabilities = part.probabilities(own.rows.scores, own.features)
+                policy = self._searched(probabilities, self._ranked_by(part, own), own)
+            found[code] = replace(part, policy=policy)
+        return found
 
     def in_use(self, rows: Rows) -> Rows:
         """The rows, weighted to the event rate where the rule will be used."""
@@ -134,15 +154,13 @@ class Procedure:
         factors = np.where(rows.outcomes > 0, self.odds_ratio, 1.0)
         return Rows(rows.scores, rows.outcomes, rows.weighted_design.reweighted(factors))
 
-    def _with_cutoff(self, part: RulePart, policy: type[Cutoff], given: CostedRows) -> RulePart:
-        return replace(part, policy=self._searched(part.map(given.rows.scores), policy, given))
-
     def _searched(self, probabilities: Floats, policy: type[Cutoff], given: CostedRows) -> Policy:
         rows, costs = self.in_use(given.rows), given.costs
         assert not isinstance(costs, CostTable)
         known = rows if given.groups is None else rows.weighted_within(given.groups)
         ranking = Ranking(rows, policy.measure(rows.scores, probabilities, costs), known)
-        allowed = np.flatnonzero(self.constraints.met(ranking, self.parts))
+        kept_by = 1 if self.constraints.are_shared else len(self.labels) or 1
+        allowed = np.flatnonzero(self.constraints.met(ranking, kept_by))
         if costs is None:
             # The least work that finds enough events, or else as many events as the limits allow.
             worth = np.arange(len(ranking.sizes)) * (-1.0 if self.constraints.min_recall else 1.0)
@@ -158,29 +176,18 @@ class Procedure:
         return policy(ranking.threshold(cut))
 
 
-@contextmanager
-def _set_aside(given: CostedRows) -> Iterator[tuple[CostedRows, CostedRows]]:
-    """Rows to fit the map, and others to test the cut-off: a ranking flatters its own rows.
+def probabilities_of(parts: Mapping[int, RulePart], given: CostedRows) -> Floats:
+    scores = given.rows.scores
+    found = np.empty(scores.shape)
+    for code, own in given.members().items():
+        found[own] = parts[code].map(scores[own])
+    correction = correction_of(parts)
+    return found if correction is None else correction(found, scores, given.features)
 
-    Either share may fail where all rows would not, so any refusal says that they were split.
-    """
-    by_row = [*given.costs.varying.values()] if given.costs else []
-    by_row += [] if given.groups is None else [given.groups]
-    ordered = given.take(given.rows.order_by_content(*by_row))
-    # Counted cases are dealt out by rank, so one seed would skew every table's scores alike.
-    pattern = zlib.crc32((ordered.rows.outcomes > 0).tobytes())
-    try:
-        pieces, folds, _ = ordered.in_folds(1 if given.rows.design.cases is None else pattern)
-        fits = folds < _FOLDS_FOR_THE_MAP
-        for_map, for_test = pieces.take(fits), pieces.take(~fits)
-        if not (for_map.rows.has_both_classes and for_test.rows.has_both_classes):
-            raise InputError("The rows, or their clusters, are too few to split.")
-        yield for_map, for_test
-    except InputError as error:
-        raise InputError(
-            f"{str(error).removesuffix(WITHOUT_CONFIDENCE).rstrip()} For confidence, two fifths of "
-            f"the rows fit the map and the others test the cut-off. {WITHOUT_CONFIDENCE}"
-        ) from None
+
+def correction_of(parts: Mapping[Any, RulePart]) -> Correction | None:
+    """All of a rule's parts have the same one."""
+    return next(iter(parts.values())).correction
 
 
 def odds_ratio_for(prevalence: float, rows: Rows) -> float:

@@ -14,6 +14,7 @@ from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows import checks
 from calibridge._rows.labels import code_groups, members_of
 from calibridge._rules.basis import Estimate, Origin
+from calibridge._rules.correction import Correction, Segment, Values
 from calibridge._rules.far_scores import FarScores
 from calibridge._rules.part import RulePart
 
@@ -70,9 +71,19 @@ class RuleRecord:
     def raw_threshold(self) -> Any:
         """The rule acts on raw scores of at least this; with groups, one for each label.
 
-        It is None where no one cut-off says what the rule does: costs vary, or it has a gap.
+        It is None where no one cut-off says what the rule does: costs vary, features count, or it
+        has a gap.
         """
         return self._for_each(RulePart.raw_threshold)
+
+    @property
+    def feature(self) -> tuple[str, ...]:
+        """The columns that its correction reads."""
+        return tuple(self._correction.features) if self._correction else ()
+
+    @property
+    def _correction(self) -> Correction | None:
+        return next(iter(self._parts.values())).correction
 
     @property
     def _own_parts(self) -> dict[str | None, RulePart]:
@@ -106,21 +117,28 @@ class RuleRecord:
         return found[None] if self.group is None else found
 
     def predict(
-        self, scores: ArrayLike, *, group: ArrayLike | None = None, unseen_group: str = "refuse"
+        self,
+        scores: ArrayLike,
+        *,
+        group: ArrayLike | None = None,
+        features: Any = None,
+        unseen_group: str = "refuse",
     ) -> Floats:
         """Calibrated probabilities. A rule with groups needs each row's label.
 
-        A rule with classes takes and gives a column for each.
+        A rule with features finds their columns by name in the table `features`, which has a row
+        for each score. A rule with classes takes and gives a column for each.
 
         With ``unseen_group="pooled"``, a new label gets the part fitted to all groups' rows.
         """
-        return self._apply(scores, group, "scores", unseen_group)[0]
+        return self._apply(scores, group, features, "scores", unseen_group)[0]
 
     def decide(
         self,
         scores: ArrayLike,
         *,
         group: ArrayLike | None = None,
+        features: Any = None,
         unseen_group: str = "refuse",
         cost_fp: ArrayLike | None = None,
         cost_fn: ArrayLike | None = None,
@@ -133,11 +151,12 @@ class RuleRecord:
         """
         given = {"cost_fp": cost_fp, "cost_fn": cost_fn, "cost_tp": cost_tp, "cost_tn": cost_tn}
         costs = {role: values for role, values in given.items() if values is not None}
-        return self._apply(scores, group, "scores", unseen_group, costs)[1]
+        return self._apply(scores, group, features, "scores", unseen_group, costs)[1]
 
     def frames(self) -> dict[str, "pd.DataFrame"]:
         """``parts``: each group's cut-off and basis. ``performance``, if it was measured.
 
+        With features, the largest ``corrections``.
         With a table of costs, ``actions``: the probabilities and raw scores at which each is taken.
         """
         import pandas as pd
@@ -149,6 +168,8 @@ class RuleRecord:
             for label, part in self._own_parts.items()
         ]
         frames = {"parts": pd.DataFrame(parts)}
+        if self._correction:
+            frames["corrections"] = pd.DataFrame(self._correction.largest, columns=Segment._fields)
         if self.costs and not self.classes:
             frames["actions"] = pd.DataFrame(self._action_rows(self.costs))
         if measured := [(name, *found) for name, found in self._origin.performance.items()]:
@@ -170,6 +191,7 @@ class RuleRecord:
         self,
         scores: ArrayLike,
         group: ArrayLike | None,
+        features: Any,
         name: str,
         unseen_group: str = "refuse",
         row_costs: Mapping[str, ArrayLike] | None = None,
@@ -186,15 +208,34 @@ class RuleRecord:
         costs = None if row_costs is None else self._filled_costs(row_costs, values)
         probabilities = np.empty(values.shape)
         decisions: NDArray[Any] = np.empty(len(values), self._decision_type)
-        for part, rows in self._assign(values, group, self._part_for_unseen(unseen_group)):
+        read = self._feature_values(features, values, tally)
+        assigned = list(self._assign(values, group, self._part_for_unseen(unseen_group)))
+        for part, rows in assigned:
             tally.add(part, values[rows])
             probabilities[rows] = part.map(values[rows])
-            if row_costs is not None:
-                own = costs and costs.take(rows)
-                decisions[rows] = part.policy.acts(values[rows], probabilities[rows], own)
+        if self._correction:
+            probabilities = self._correction(probabilities, values, read)
+        for part, rows in assigned * (row_costs is not None):
+            own = costs and costs.take(rows)
+            decisions[rows] = part.policy.acts(values[rows], probabilities[rows], own)
         if far is None:
             tally.mention()
         return probabilities, decisions
+
+    def _feature_values(self, table: Any, scores: Floats, tally: FarScores) -> Values:
+        if table is not None and self._correction is None:
+            raise InputError("This rule was fitted without feature, so it takes no features.")
+        if not (self._correction and self.feature):
+            return {}
+        from calibridge._tables.feature_values import feature_columns, feature_values
+
+        features, found = self._correction.features, {}
+        labels = [name for name, feature in features.items() if feature.kind == "label"]
+        for name, column in feature_columns(table, self.feature, labels).items():
+            checks.check_same_length({"scores": scores, "features": column.to_numpy()})
+            found[name] = feature_values(column, *features[name][:3])
+            tally.add_feature(name, features[name], found[name])
+        return found
 
     def _columns(self, renamed: Mapping[str, Any]) -> dict[str, str]:
         """The columns that it reads, by role. Any in `renamed` replace those it was fitted on."""

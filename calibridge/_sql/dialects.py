@@ -23,8 +23,8 @@ class Dialect:
     text: str = "CAST(@ AS VARCHAR)"
     #: A number with an exponent, as a double.
     literal: str = "@"
-    #: A formula of x, where the value of x is worked out once; or None if that cannot be said.
-    named: str | None = "(SELECT {formula} FROM (SELECT {value} AS x) AS named)"
+    #: A formula of values that are each worked out once; or None if that cannot be said.
+    named: str | None = "(SELECT {formula} FROM (SELECT {values}) AS named)"
     #: Whether it is an error for a product to round to 0.
     refuses_underflow: bool = False
 
@@ -56,8 +56,8 @@ DIALECTS = {
         double="@::float8",
         text='CAST(@ AS TEXT) COLLATE "C"',
         literal="@::float8",
-        # Without OFFSET, it would copy the value to each x.
-        named="(SELECT {formula} FROM (SELECT {value} AS x OFFSET 0) AS named)",
+        # Without OFFSET, it would copy a value to each place that names it.
+        named="(SELECT {formula} FROM (SELECT {values} OFFSET 0) AS named)",
         refuses_underflow=True,
     ),
     "mysql": Dialect(
@@ -72,7 +72,7 @@ DIALECTS = {
         trimmed=f"REGEXP_REPLACE(@, r'{_AT_ENDS}', '')",
         double="CAST(@ AS FLOAT64)",
         text="CAST(@ AS STRING)",
-        named="(SELECT {formula} FROM UNNEST([{value}]) AS x)",
+        named="(SELECT {formula} FROM UNNEST([STRUCT({values})]) AS named)",
     ),
     "snowflake": Dialect(
         "snowflake",
@@ -86,7 +86,7 @@ DIALECTS = {
         is_number="TRY_CAST(@ AS DOUBLE) IS NOT NULL",
         trimmed=f"BTRIM(@, '{_ESCAPED}')",
         text="CAST(@ AS STRING)",
-        named="TRANSFORM(ARRAY({value}), x -> {formula})[0]",
+        named="TRANSFORM(ARRAY(STRUCT({values})), named -> {formula})[0]",
     ),
 }
 #: Each query sets it first, so that the formulas need know nothing of dialects.

@@ -14,7 +14,7 @@ _SUM, _PRODUCT, _ATOM = range(3)
 #: The branches of one CASE. Databases limit nesting, and try the branches one by one.
 _MOST_BRANCHES = 16
 #: In characters. A longer expression is named, so that nesting cannot multiply it.
-_LONGEST_REPEATED = 50_000
+_LONGEST_REPEATED = 20_000
 
 
 @dataclass(frozen=True)
@@ -102,18 +102,33 @@ def _first_of(tests: list[str], values: list[Sql]) -> Sql:
     return case(zip(tests, others, strict=False), last) if others else last
 
 
-def reusing(value: Sql, formula: Callable[[Sql], Sql]) -> Sql:
-    """A formula that mentions `value` more than once.
+def naming(values: Sequence[Sql], formula: Callable[..., Sql]) -> Sql:
+    """A formula of values that are written only once, where the dialect allows.
 
-    A database may work out a subquery even for rows that an outer CASE keeps from it, so `value`
+    A database may work out a subquery even for rows that an outer CASE keeps from it, so a value
     must not rely on one to keep it from an error.
     """
-    named = DIALECT.get().named
-    if named and len(value.text) > _LONGEST_REPEATED:
-        return Sql(named.format(formula=formula(Sql("x")), value=value))
-    if len(value.text) > 100 * _LONGEST_REPEATED:
-        raise InputError("The rule's formula is too long to be written out in this dialect.")
-    return formula(value)
+    if (named := DIALECT.get().named) is None:
+        if len((whole := formula(*values)).text) > 500 * _LONGEST_REPEATED:
+            raise InputError("The rule's formula is too long to be written out in this dialect.")
+        return whole
+    listed = f",{BREAK}".join(f"{value} AS x{i}" for i, value in enumerate(values))
+    names = (Sql(f"named.x{i}") for i in range(len(values)))
+    return Sql(named.format(formula=formula(*names), values=listed))
+
+
+def reusing(value: Sql, formula: Callable[[Sql], Sql]) -> Sql:
+    """A formula that mentions `value` more than once."""
+    return naming([value], formula) if len(value.text) > _LONGEST_REPEATED else formula(value)
+
+
+def double(column: str) -> Sql:
+    return Sql(written(DIALECT.get().double, column))
+
+
+def if_number(column: str) -> Sql:
+    """Its value, or NULL for one that is no number."""
+    return case([(written(DIALECT.get().is_number, column), double(column))])
 
 
 def clipped(x: Sql) -> Sql:

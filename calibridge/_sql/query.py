@@ -1,16 +1,20 @@
 """A rule as one SELECT."""
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import cast
 
 from calibridge._decisions.costs import ROLES, Costs
 from calibridge._errors import InputError
 from calibridge._rows import checks
+from calibridge._rules.correction import Correction
 from calibridge._rules.part import RulePart
+from calibridge._rules.policy import Cutoff
 from calibridge._rules.record import RuleRecord
-from calibridge._sql.dialects import COMMON, DIALECT, DIALECTS, written
-from calibridge._sql.expressions import BREAK, Sql, as_sql, case, clipped
+from calibridge._sql.corrections import corrected_sql, readable
+from calibridge._sql.dialects import COMMON, DIALECT, DIALECTS
+from calibridge._sql.expressions import BREAK, ONE, Sql, as_sql, case, clipped, double, if_number
 from calibridge._sql.maps import map_sql, value_at
-from calibridge._sql.policies import policy_sql
+from calibridge._sql.policies import Setting, policy_sql
 from calibridge._sql.text import by_label, identifier, table_name
 
 
@@ -29,48 +33,61 @@ def rule_sql(
     names = rule._columns(renamed)
     # Without the table's name, SQLite would take a misspelt column for a string.
     columns = {role: f"t.{identifier(name, role)}" for role, name in names.items()}
-    added = rule._added(prefix)
-    if taken := [name for name in names.values() if name.lower() in map(str.lower, added)]:
+    features = {name: f"t.{identifier(name, 'feature')}" for name in rule.feature}
+    added, lowered = rule._added(prefix), {n.lower(): n for n in (*names.values(), *features)}
+    if taken := [lowered[name.lower()] for name in added if name.lower() in lowered]:
         raise InputError(
             f"The table has a column {taken[0]!r} already. "
             "Rename the new ones with prefix (--prefix)."
         )
-    score = _double(columns["score"])
+    score = double(columns["score"])
     costs = [
-        _double(columns[role]) if role in columns else as_sql(getattr(rule, role) or 0)
+        double(columns[role]) if role in columns else as_sql(getattr(rule, role) or 0)
         for role in ROLES
     ]
-    any_range = rule._takes_any_score
-    is_usable = f"{BREAK}  AND ".join(_conditions(columns, any_range))
+    any_range, correction = rule._takes_any_score, rule._correction or Correction()
+    raw = score if any_range else clipped(score)
+    is_usable = f"{BREAK}  AND ".join(
+        [*_conditions(columns, any_range), *readable(correction, features)]
+    )
 
-    def probability(part: RulePart) -> Sql:
+    def mapped(part: RulePart) -> Sql:
         if any_range:
             return map_sql(part.map, score)
         ends = [(f"{score} < 0", value_at(part.map, 0)), (f"{score} > 1", value_at(part.map, 1))]
         return case(ends, map_sql(part.map, score))
 
-    def decision(part: RulePart) -> Sql:
-        raw = score if any_range else clipped(score)
-        return policy_sql(part.policy, raw, probability(part), Costs(*costs))
-
-    def for_each_row(value_of: Callable[[RulePart], Sql]) -> Sql:
+    def by_group(value_of: Callable[[RulePart], Sql]) -> Sql:
         if rule.group is None:
-            return case([(is_usable, value_of(rule._parts[None]))])
+            return value_of(rule._parts[None])
         values = {label: value_of(part) for label, part in rule._parts.items() if label is not None}
-        otherwise = value_of(pooled) if pooled else None
-        return case([(is_usable, case(by_label(columns["group"], values), otherwise))])
+        return case(by_label(columns["group"], values), value_of(pooled) if pooled else None)
+
+    def decided(part: RulePart, probability: Sql, setting: Setting | None = None) -> Sql:
+        own: Setting = setting or (lambda read: as_sql(read(cast(Cutoff, part.policy))))
+        return policy_sql(part.policy, own, raw, probability, Costs(*costs))
 
     # The decision repeats the probability's formula. Were it to use its name, a column of the
     # table that had the same name would silently take its place.
+    values = [by_group(mapped)]
+    if correction.trees:
+        # The trees are long, so they are written once for all groups.
+        p, raw = (case([(is_usable, value)]) for value in (values[0], raw))
+        values = [corrected_sql(correction, p, raw, features)]
+        if rule._decision_type:
+            decision = decided(
+                next(iter(rule._parts.values())),
+                values[0],
+                lambda read: by_group(lambda part: as_sql(read(cast(Cutoff, part.policy)))),
+            )
+            values.append(case([(f"{by_group(lambda part: ONE)} = 1", decision)]))
+    elif rule._decision_type:
+        values.append(by_group(lambda part: decided(part, mapped(part))))
     selected = "".join(
-        f",{BREAK}{for_each_row(value_of)} AS {identifier(name, 'prefix')}"
-        for value_of, name in zip([probability, decision], added, strict=False)
+        f",{BREAK}{case([(is_usable, value)])} AS {identifier(name, 'prefix')}"
+        for value, name in zip(values, added, strict=True)
     )
     return f"SELECT{BREAK}t.*{selected}\nFROM {table_name(table)} AS t".replace(BREAK, "\n  ")
-
-
-def _double(column: str) -> Sql:
-    return Sql(written(DIALECT.get().double, column))
 
 
 def _conditions(columns: Mapping[str, str], any_range: bool) -> Iterator[str]:
@@ -83,5 +100,4 @@ def _conditions(columns: Mapping[str, str], any_range: bool) -> Iterator[str]:
             yield f"{column} IS NOT NULL"
             continue
         low, high = map(as_sql, ranges.get(role, (-most, most)))
-        number = case([(written(DIALECT.get().is_number, column), _double(column))])
-        yield f"{number} BETWEEN {low} AND {high}"
+        yield f"{if_number(column)} BETWEEN {low} AND {high}"

@@ -48,9 +48,13 @@ def table_name(table: object) -> str:
     return ".".join(identifier(name, "table") for name in names)
 
 
+def trimmed(column: str) -> str:
+    return written(DIALECT.get().trimmed, _as_text(column))
+
+
 def by_label(column: str, values: Mapping[str, Sql]) -> Iterator[tuple[str, Sql]]:
     """Branches that find each label in a column of any type, as `code_groups` spells it."""
-    text = written(DIALECT.get().trimmed, _as_text(column))
+    text = trimmed(column)
     # SQLite has no booleans but 1 and 0, which are first tried as labels of their own.
     for label in sorted(values, key=lambda label: label in ("TRUE", "FALSE")):
         spelt = f"UPPER({text})" if label in ("TRUE", "FALSE") else text

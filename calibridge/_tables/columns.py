@@ -26,6 +26,7 @@ from calibridge._rows.outcomes import encode_endings
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import Sampling
 from calibridge._rows.sampling_options import as_times, in_days
+from calibridge._rows.spelling import MISSING
 from calibridge._rows.trials import count_faults, split_trials
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.ids import FirstCells, id_places, names_imputation
@@ -33,7 +34,7 @@ from calibridge._tables.independence import checked_independence
 from calibridge._tables.layers import imputed_copies, with_strata
 from calibridge._tables.loading import Table, load_table
 from calibridge._tables.names import find_name
-from calibridge._tables.numbers import MISSING, parse_amounts
+from calibridge._tables.numbers import parse_amounts
 
 MOST_GROUPS = 1000
 WHOLE_MODEL = "(all)"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from calibridge._cautions import caution
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Indices
+from calibridge._numerics.arrays import Floats, Indices
 
 #: From short to long, each period's name in pandas and the form of its label.
 PERIODS = {
@@ -103,6 +103,11 @@ def as_dates(values: pd.Series) -> tuple[pd.Series, str]:
     refuse_counts(text := day_texts(values))
     days, span = read_dates(text)
     return days.reset_index(drop=True), span
+
+
+def day_numbers(values: pd.Series) -> Floats:
+    """Whole days since 1970."""
+    return (as_dates(values)[0] - pd.Timestamp(0).as_unit("s")).dt.days.to_numpy(float)
 
 
 def day_texts(values: pd.Series) -> pd.Series:

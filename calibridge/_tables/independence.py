@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Floats, Indices
 from calibridge._rows.repeats import Drawn, can_be_counts
@@ -42,14 +41,11 @@ def checked_independence(
     if design.independent or design.trials is not None:
         return sampling
     if design.imputation is None and (name := _copies_column(table)):
-        said = f"Column {name!r} numbers imputed copies of the same rows."
-        advice = (
-            f"To pool them, pass imputation={name!r} (--imputation). A contest cannot pool them, "
-            "so give it one copy."
+        raise InputError(
+            f"Column {name!r} numbers imputed copies of the same rows. Tests and intervals would "
+            f"be far too sure, even with cluster. To pool them, pass imputation={name!r} "
+            "(--imputation). A contest cannot pool them, so give it one copy."
         )
-        if not design.cluster:
-            raise InputError(f"{said} Tests and intervals would be far too sure. {advice}")
-        caution("unpooled", f"{said} cluster leaves out the imputation's own error. {advice}")
     if design.cluster:
         return sampling
     rows, copies = np.arange(len(table))[sampling.counted()], sampling.layers.copies

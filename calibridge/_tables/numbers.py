@@ -8,13 +8,12 @@ import pyarrow.compute as pc
 
 from calibridge._errors import InputError
 from calibridge._rows.checks import count
+from calibridge._rows.spelling import MISSING
 from calibridge._tables.source import is_text
 
 DECIMAL_MARKS = (".", ",")
 #: As a file's marks, this leaves a cell like 1.234 to the rest of its column.
 EITHER_MARK = frozenset(DECIMAL_MARKS)
-#: Missing in any column but a group's, where "NA" may be North America.
-MISSING = ["", "na", "n/a", "#n/a", "#nv", "<na>", "nan", "null"]
 #: Missing among numbers, but a possible label among text.
 _MISSING_NUMBER = [*MISSING, "none", ".", "?", "-"]
 _SPACERS = "'\u2019 \u00a0\u202f"

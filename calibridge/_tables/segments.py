@@ -1,19 +1,20 @@
 """A feature's values in a few cells, and the segments of those in which to seek a fault."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from decimal import ROUND_CEILING, Context
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from calibridge._cautions import caution
 from calibridge._numerics.arrays import Flags, Floats, Indices, Locator, blocks
 from calibridge._numerics.log_odds import sigmoid
 from calibridge._rows.checks import LARGEST_NUMBER
 from calibridge._rows.labels import code_groups
 from calibridge._rows.spelling import spelling
-from calibridge._tables.dates import as_dates, looks_like_dates
+from calibridge._tables.dates import as_dates, day_numbers, looks_like_dates
 from calibridge._tables.text_features import retyped
 
 MOST_LEVELS = 1000
@@ -29,8 +30,12 @@ _MOST_SHOWN = 20
 class Cells(ABC):
     """A segment is a flag for each cell. The last cell holds the missing values, if any."""
 
-    is_ordered, noun = False, "value"
+    is_ordered, noun, kind = False, "value", "label"
     looks_like_id: bool
+    #: The highest value that each cell can hold, or else its place.
+    tops: Floats
+    #: Of the cells that hold one label each.
+    labels: Sequence[str] = ()
 
     def __init__(self, name: str, codes: Indices, count: int, cases: Floats | None) -> None:
         self.name, self.codes = name, codes
@@ -40,6 +45,9 @@ class Cells(ABC):
     @abstractmethod
     def families(self) -> list[tuple[float, Flags]]:
         """Segments of each kind, after the part of the chance of a false alarm that they get."""
+
+    def segments(self) -> Flags:
+        return np.vstack([members for _, members in self.families()])
 
     @abstractmethod
     def _bins(self, segment: Flags) -> list[tuple[str, Indices]]: ...
@@ -73,11 +81,13 @@ class Levels(Cells):
         own, labels = code_groups(values.astype(object))
         codes = np.append(own, len(labels))[codes]
         order = (-np.bincount(codes, cases)[: len(labels)]).argsort(kind="stable")
-        self._labels = [labels[i] for i in order[:MOST_LEVELS]]
+        self.labels = [labels[i] for i in order[:MOST_LEVELS]]
+        self._labels = [*self.labels]
         if rare := len(order[MOST_LEVELS:]):
             self._labels.append(f"one of the {rare:,} rarest")
         cells = np.append(order.argsort().clip(max=MOST_LEVELS), len(self._labels))
         super().__init__(name, cells[codes], len(self._labels), cases)
+        self.tops = np.arange(len(self._labels), dtype=float)
         self.looks_like_id = len(labels) > max(_MOST_SHOWN, self.sizes[:-1].sum() / 2)
 
     def families(self) -> list[tuple[float, Flags]]:
@@ -98,7 +108,7 @@ class Levels(Cells):
 class Ordered(Cells):
     """Numbers. If they repeat, each value has a cell, since it may be a code."""
 
-    is_ordered, _below, _above = True, "at or below", "above"
+    is_ordered, kind, _below, _above = True, "number", "at or below", "above"
 
     def __init__(
         self, name: str, values: Floats, cases: Floats | None, typed: Callable[[float], object]
@@ -114,23 +124,22 @@ class Ordered(Cells):
             running = cases[order][: len(ranked)].cumsum()
             places, total = running.searchsorted(_TAILS * running[-1], "right"), int(running[-1])
         is_first = np.append(True, ranked[1:] != ranked[:-1])
-        distinct = int(np.count_nonzero(is_first))
-        self._has_codes = distinct <= min(MOST_LEVELS, max(total // 2, 2))
+        count = int(np.count_nonzero(is_first))
+        self._has_codes = count <= min(MOST_LEVELS, max(total // 2, 2))
         marks = np.unique(ranked[places.astype(np.intp)])
         cuts = [*(_roundest(*pair) for pair in pairwise(marks)), ranked[-1]]
-        #: The highest value that each cell can hold.
-        self._tops = ranked[is_first] if self._has_codes else np.array(cuts)
-        locate, codes = Locator(np.nextafter(self._tops, np.inf)), np.empty(len(values), np.intp)
+        self.tops = ranked[is_first] if self._has_codes else np.array(cuts)
+        locate, codes = Locator(np.nextafter(self.tops, np.inf)), np.empty(len(values), np.intp)
         for part in blocks(len(values)):
             codes[part] = locate(np.fmin(values[part], 2 * LARGEST_NUMBER))  # NaN goes last
-        super().__init__(name, codes, len(self._tops), cases)
+        super().__init__(name, codes, len(self.tops), cases)
         # Whole numbers that never repeat, though they lie too close for that to be chance.
-        is_dense = max(total, _MOST_SHOWN) <= distinct and ranked[-1] - ranked[0] < distinct**2 / 20
+        is_dense = max(total, _MOST_SHOWN) <= count and ranked[-1] - ranked[0] < count**2 / 20
         self.looks_like_id = bool(is_dense and all(x.is_integer() for x in ranked))
 
     def _up_to(self, shares: Floats) -> Flags:
         """For each share of the rows, the lowest cells that come nearest to it."""
-        reached = self.sizes[:-1].cumsum()[: max(len(self._tops) - 1, 1)] / self.sizes[:-1].sum()
+        reached = self.sizes[:-1].cumsum()[: max(len(self.tops) - 1, 1)] / self.sizes[:-1].sum()
         last = abs(reached - shares[:, None]).argmin(axis=1)
         return np.arange(len(self.sizes)) <= last[:, None]
 
@@ -141,12 +150,12 @@ class Ordered(Cells):
         bands = [eighths[width:] & ~eighths[:-width] for width in (1, 2)]
         stretches = np.vstack([below, above, (below | above)[low < 0.3][::2], *bands])
         lesser = [self._each[:-1]] * self._has_codes + [self._each[-1:]] * bool(self.sizes[-1])
-        main = 1 - _LESSER * len(lesser), np.unique(stretches, axis=0)
+        main = 1 - _LESSER * len(lesser), distinct(stretches)
         return [main, *((_LESSER, segments) for segments in lesser)]
 
     def _bins(self, segment: Flags) -> list[tuple[str, Indices]]:
         """A few values; or else tenths of the rows, with each end halved."""
-        held = np.arange(len(self._tops))
+        held = np.arange(len(self.tops))
         starts = held
         if not (self._has_codes and len(held) <= _MOST_SHOWN):
             starts = self._up_to(np.array([0.05, *np.arange(1, 10) / 10, 0.95])).sum(axis=1)
@@ -154,14 +163,14 @@ class Ordered(Cells):
         return [(self._label(run), run) for run in np.split(held, starts) if len(run)]
 
     def _top(self, cell: int) -> str:
-        top = self._tops[cell]
+        top = self.tops[cell]
         return spelling(self._typed(top * np.inf if abs(top) == LARGEST_NUMBER else top))
 
     def _label(self, run: Indices) -> str:
         first, last = run[[0, -1]]
         if self._has_codes:
             return " to ".join(dict.fromkeys([self._top(first), self._top(last)]))
-        if last == len(self._tops) - 1:
+        if last == len(self.tops) - 1:
             return f"> {self._top(first - 1)}"
         return f"{self._top(first - 1)} to {self._top(last)}" if first else f"≤ {self._top(last)}"
 
@@ -172,7 +181,7 @@ class Ordered(Cells):
                 return f"= {self._top(last)}"
             if not first:
                 return f"{self._below} {self._top(last)}"
-            top = f", up to {self._top(last)}" * int(last < len(self._tops) - 1)
+            top = f", up to {self._top(last)}" * int(last < len(self.tops) - 1)
             return f"{self._above} {self._top(first - 1)}{top}"
 
         return " or ".join(map(words, np.split(held, np.flatnonzero(np.diff(held) > 1) + 1)))
@@ -181,16 +190,23 @@ class Ordered(Cells):
 class Dates(Ordered):
     """Whole days, each on its own clock."""
 
-    noun, _below, _above = "day", "on or before", "after"
+    noun, kind, _below, _above = "day", "date", "on or before", "after"
 
     def __init__(self, name: str, dates: pd.Series, cases: Floats | None) -> None:
-        days = (as_dates(dates)[0] - pd.Timestamp(0).as_unit("s")).dt.days.to_numpy(float)
-        super().__init__(name, days, cases, lambda day: np.datetime64(int(day // 1), "D"))
+        super().__init__(
+            name, day_numbers(dates), cases, lambda day: np.datetime64(int(day // 1), "D")
+        )
         self.looks_like_id = False
 
     def _label(self, run: Indices) -> str:
         is_one_day = self._has_codes and len(run) == 1
         return ("" if is_one_day else "to ") + self._top(run[-1])
+
+
+def distinct(segments: Flags) -> Flags:
+    """As `np.unique` by rows, which is slow with many cells."""
+    by_content = {segment.tobytes(): segment for segment in segments}
+    return np.array([by_content[key] for key in sorted(by_content)])
 
 
 def _roundest(low: float, high: float) -> float:
@@ -212,11 +228,15 @@ def cells_of(column: pd.Series, cases: Floats | None) -> Cells | str:
     return cells if np.count_nonzero(cells.sizes) > 1 else f"it has one {cells.noun}"
 
 
+def mention_passed_over(name: str, why: str) -> None:
+    caution("left_out", f"The feature {name!r} is passed over, since {why}.")
+
+
 def _typed_cells(column: pd.Series, cases: Floats | None) -> Cells | None:
     name = str(column.name)
     if column.dtype.kind not in "iufmM":
-        codes, distinct = pd.factorize(column)
-        values = pd.Series(distinct, name=name)
+        codes, uniques = pd.factorize(column)
+        values = pd.Series(uniques, name=name)
         # A blank is missing, as it is in a file.
         is_filled = (values.astype(str).str.strip() != "").to_numpy(bool)
         codes = np.append(np.where(is_filled, is_filled.cumsum() - 1, -1), -1)[codes]

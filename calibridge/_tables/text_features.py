@@ -46,12 +46,16 @@ def retyped(column: pd.Series, most_categories: int) -> pd.Series:
 
 def _values(text: pd.Series) -> pd.Series | None:
     try:
-        if looks_like_dates(text):
-            return read_dates(text)[0]
-        bare, units = split_units(pa.chunked_array([text.to_numpy(object)], pa.string()))
-        numbers = parse_cells(bare, "", None, EITHER_MARK)
+        return read_dates(text)[0] if looks_like_dates(text) else amounts_of(text)
     except InputError:  # it has two readings
         return None
+
+
+def amounts_of(text: pd.Series) -> pd.Series | None:
+    """If all are numbers, in at most one unit. A percentage is a share, as it is in a file."""
+    cells = pa.chunked_array([text.to_numpy(object)], pa.string())
+    bare, units = split_units(cells)
+    numbers = parse_cells(cells if units == ["%"] else bare, str(text.name), None, EITHER_MARK)
     if len(units) > 1 or is_text(numbers) or text.str.match(r"0\d").any():  # as in a code
         return None
     return pd.Series(numbers.to_numpy(), text.index, float)

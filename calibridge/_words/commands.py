@@ -3,12 +3,21 @@
 import shlex
 from typing import Any
 
-from calibridge._findings.settings import DiagnosisSettings
+from calibridge._findings.findings import Findings, of_model
+from calibridge._inference.paired import ALPHA
 from calibridge._tables.design_columns import of_score
 
 
-def fit_command(settings: DiagnosisSettings, score: str, options: dict[str, Any]) -> str:
+def flagged_features(result: Findings, score: str) -> tuple[str, ...]:
+    if result.features is None:
+        return ()
+    rows = of_model(result.features, score)
+    return tuple(rows["feature"][rows["holm_p"] < ALPHA])
+
+
+def fit_command(result: Findings, score: str, options: dict[str, Any]) -> str:
     """For the same rows, design and costs, and for a POSIX shell."""
+    settings = result.settings
     costs = {} if settings._costs is None else settings._costs.amounts
     given: dict[str, Any] = {
         "outcome": settings.outcome,
@@ -16,6 +25,7 @@ def fit_command(settings: DiagnosisSettings, score: str, options: dict[str, Any]
         "score": score,
         **{role: cost for role, cost in costs.items() if cost or role in ("cost_fp", "cost_fn")},
         **options,
+        "feature": flagged_features(result, score),
         **{name: getattr(settings, name) for name in ("trials", "weight", "sampling_weight")},
         **{name: getattr(settings, name) for name in ("cluster", "strata", "imputation")},
         **{name: getattr(settings, name) for name in ("follow_up", "competing")},

@@ -7,6 +7,7 @@ from calibridge._findings.features import ANALYSIS
 from calibridge._findings.findings import Findings, of_model
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Figure, Grid, Section, intervals, listing, p_text
+from calibridge._words.commands import fit_command, flagged_features
 from calibridge._words.figures import drawn
 from calibridge._words.phrases import (
     model_name,
@@ -40,7 +41,15 @@ def _sentences(result: Findings, score: str) -> list[str]:
         # These were not set against like scores, so the gap may be the whole model's.
         widest = rows[~is_tested & (rows["gap_lower"] > 0)].nlargest(1, "gap_lower")
         words += [f"Its widest gap there is with {_rates(row)}." for row in widest.itertuples()]
-    return words
+    return words + ["To mend that, fit a rule, with your table as FILE:"] * bool(
+        _commands(result, score)
+    )
+
+
+def _commands(result: Findings, score: str) -> list[str]:
+    """None for a class against the rest, which no rule corrects."""
+    is_column = score in result.settings.score and not result.settings.classes
+    return [fit_command(result, score, {})] if is_column and flagged_features(result, score) else []
 
 
 def _rates(row: Any) -> str:
@@ -106,6 +115,7 @@ TOPIC = Topic(
     analysis=ANALYSIS,
     places={"segment": _place},
     sentences=_sentences,
+    commands=_commands,
     remarks=_passed_over,
     sections=_sections,
     methods=_methods,

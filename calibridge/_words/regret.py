@@ -132,7 +132,7 @@ def _commands(result: Findings, score: str) -> list[str]:
         options["cutoff"] = "empirical"
     elif whole["recalibrating_lower"] > whole["upper"]:
         options["method"] = "locfit_1"  # only a map that falls can beat every cut-off
-    return [fit_command(settings, score, options)]
+    return [fit_command(result, score, options)]
 
 
 def _sections(result: Findings, on_page: bool) -> list[Section]:

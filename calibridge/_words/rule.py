@@ -1,6 +1,7 @@
 """What a rule says of itself."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -24,6 +25,7 @@ _MOST_LISTED = 12
 _MEASURES = {
     "rate": "share acted on",
     "cost": "cost per row",
+    "cost_uncorrected": "cost without the features",
     "cost_raw": "cost of the raw scores",
     "cost_never": "cost of never acting",
     "cost_always": "cost of always acting",
@@ -50,7 +52,7 @@ def summary(rule: RuleRecord) -> list[Section]:
     about = Section(
         "Rule", [fitted, *_equations(rule), *_actions(rule), *_aims(rule), *_grounds(rule)]
     )
-    return [about, *_performance(rule)]
+    return [about, *_corrections(rule), *_performance(rule)]
 
 
 def main_figure(rule: RuleRecord) -> Figure:
@@ -61,7 +63,9 @@ def main_figure(rule: RuleRecord) -> Figure:
 
 def _equations(rule: RuleRecord) -> list[Code]:
     lines = [
-        equation + ("" if label is None else f", in group {label!r}")
+        equation
+        + " + correction" * part.is_corrected
+        + ("" if label is None else f", in group {label!r}")
         for label, part in rule._own_parts.items()
         if (equation := _equation(part.map, str(rule.score)))
     ]
@@ -108,10 +112,13 @@ def _policy(part: RulePart, where: str) -> list[str]:
         case LeastCost():
             return ["Take the action with the least expected cost."]
         case ByRange(ranges=ranges):
-            return [
-                f"Take {action!r} at a probability {_spans(ranges[action])}{where}"
-                + (f": on raw scores {_spans(*runs)}." if runs else ", which no score gives.")
+            scores = {
+                action: f": on raw scores {_spans(*runs)}" if runs else ", which no score gives"
                 for action, runs in part.action_runs().items()
+            }
+            return [
+                f"Take {action!r} at a probability {_spans(span)}{where}{scores.get(action, '')}."
+                for action, span in ranges.items()
             ]
         case Cutoff(cut) if math.isinf(cut):
             return [f"Act {'never' if cut > 0 else 'always'}{where}."]
@@ -121,7 +128,8 @@ def _policy(part: RulePart, where: str) -> list[str]:
             priced = f"if a false alarm is counted at {markup:.4g} times its cost"
             return [f"Act when the expected gain is at least {cut:.6g}{where}, {priced}."]
         case Cutoff(cut, noun=noun):
-            raw = _raw_scores(part, cut) if isinstance(part.policy, ByProbability) else ""
+            by_map = isinstance(part.policy, ByProbability) and not part.is_corrected
+            raw = _raw_scores(part, cut) if by_map else ""
             return [f"Act when the {noun} is at least {cut:.6g}{where}{raw}."]
     raise NotImplementedError(part.policy)
 
@@ -192,6 +200,33 @@ def _grounds(rule: RuleRecord) -> list[str]:
     held += f" ({listing(design)})" if design else ""
     speaks_of_new_rows = bool(rule._origin.performance or rule._origin.constraints.confidence)
     return [f"It rests on {sum(rows):,} rows with {held}.", *[_IF_HELD_OUT] * speaks_of_new_rows]
+
+
+def _corrections(rule: RuleRecord) -> list[Section]:
+    title, correction = "Corrections by features", rule._correction
+    if correction is None:
+        return []
+    if not correction.trees:
+        return [Section(title, ["None is shown to help, so the rule has none."])]
+    unused = f", and has no use for {_names(correction.unused, 'or')}" * bool(correction.unused)
+    blocks: list[Any] = [f"It reads {_names(rule.feature, 'and')}{unused}."]
+    if listed := [
+        f"{where}: odds \u00d7 {odds:.3g} ({100 * share:.2g}% of the rows)"
+        for where, share, odds in correction.largest
+    ]:
+        blocks += ["The largest, on average and beside what the score alone gives:", Code(listed)]
+    if saving := correction.saving:
+        value, lower, upper = (f"{share:.2%}" for share in saving)
+        blocks.append(
+            f"On rows that they were not fitted to, the corrections saved {value} of the log loss "
+            f"(95% interval {lower} to {upper})."
+        )
+    return [Section(title, blocks)]
+
+
+def _names(names: Sequence[str], joint: str) -> str:
+    rest = len(names) - _MOST_LISTED
+    return listing([*map(repr, names[:_MOST_LISTED]), *[f"{rest:,} more"] * (rest > 0)], joint)
 
 
 def _performance(rule: RuleRecord) -> list[Section]:

@@ -15,15 +15,17 @@ _LOOKS = [(colour, dashes) for dashes in ("-", ":") for colour in _COLOURS]
 
 def rule_maps(rule: RuleRecord, *, ax: Axes | None = None) -> Axes:
     ax, parts = style.prepare(ax), rule._own_parts.values()
-    # Where costs vary, the score alone does not say whether the rule acts.
+    # Where costs vary or features count, the score alone does not say whether the rule acts.
     by_score = rule._decision_type is bool and not any(p.policy.needs_costs for p in parts)
+    by_score &= not rule.feature
     label = "Score (thick where the rule acts)" if by_score else "Score"
     ends = [end for part in parts for end in part.span]
     scores = np.linspace(min(ends), max(ends), 501)
+    height = "Probability, before any correction" if rule.feature else "Probability"
     if (min(ends), max(ends)) == (0, 1):
-        style.unit_square(ax, label, "Probability")
+        style.unit_square(ax, label, height)
     else:
-        ax.set(xlabel=label, ylabel="Probability")
+        ax.set(xlabel=label, ylabel=height)
     # Groups beyond those that can be told apart are grey, and share an entry of the legend.
     looks, lines = chain(_LOOKS, repeat((style.GREY, "-"))), []
     for part, (colour, dashes) in zip(parts, looks, strict=False):

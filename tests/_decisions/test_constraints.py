@@ -90,7 +90,7 @@ BY_GAIN = {"cost_fp": 1, "cost_fn": "amount"}
         (FEW[:20], {"max_rate": 0.5, "method": "locfit_1", **BY_GAIN}, "too few rows.* two fifths"),
         (
             FEW.assign(y=FEW.y.mask(FEW.few, FEW.index == 0)),
-            {"max_rate": 0.3, "group": "few", "limits": "shared"},
+            {"max_rate": 0.3, "group": "few", "limits": "shared", "method": "platt"},
             "Group 'TRUE': .* two fifths",
         ),
     ],

@@ -12,9 +12,13 @@ from tests.helpers.rules import COSTS, VERSION_1
 @pytest.mark.parametrize("method", METHODS)
 def test_a_loaded_rule_predicts_exactly_the_same(method, table, tmp_path):
     options = {"method": method, "weight": "w", "group": "site", "cutoff": "empirical"}
-    cb.save_rule(cb.fit_rule(table, outcome="y", score="good", **options, **COSTS), tmp_path / "r")
+    cb.save_rule(
+        rule := cb.fit_rule(table, outcome="y", score="good", **options, **COSTS), tmp_path / "r"
+    )
     loaded, rows = cb.load_rule(tmp_path / "r"), table[table.site == "NA"]
     expected = cb.make_calibrator(method).fit(rows.good, rows.y, rows.w).predict(rows.good)
+    if method == "shrinkage":  # which borrows from the other groups
+        expected = rule.predict(rows.good, group=rows.site)
     assert_array_equal(loaded.predict(table.good, group=table.site)[rows.index], expected)
     assert loaded.threshold["NA"] == cb.best_threshold(
         rows.y, expected, sample_weight=rows.w, **COSTS

@@ -36,7 +36,7 @@ def test_each_sign_is_named():
     table = stacked(0, 300, 3)
     with pytest.raises(cb.InputError, match=r"'\.imp' numbers imputed.*imputation='\.imp'"):
         cb.diagnose(table, **NAMED)
-    with pytest.warns(cb.CalibrationWarning, match="leaves out the imputation's own error"):
+    with pytest.raises(cb.InputError, match="far too sure, even with cluster"):
         cb.diagnose(table, **NAMED, cluster=".id")
     with pytest.raises(cb.InputError, match="Rows with the same score share their outcome"):
         cb.diagnose(table[["y", "p"]], **NAMED)

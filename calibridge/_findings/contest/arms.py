@@ -1,7 +1,7 @@
 """The rules that compete: each is a way to calibrate and a way to cut."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -9,12 +9,18 @@ import numpy as np
 
 from calibridge._calibrators.fitting import as_calibrator, fit_map, fit_own_map
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Floats
+from calibridge._findings.contest.settings import CORRECTED_RULE
+from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.confusion import Cutoffs
 from calibridge._numerics.maps import AverageMap
 from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
+from calibridge._rules.coded_features import CodedFeatures
+from calibridge._rules.costed_rows import CostedRows
+from calibridge._rules.fit_correction import fit_correction
+from calibridge._rules.part import RulePart
+from calibridge._rules.policy import MapAlone
 from calibridge._rules.pricing import Pricing
 
 #: The Holm adjustment counts these, so a new method joins only when it is asked for.
@@ -31,10 +37,11 @@ class Arm:
     averages_folds: bool = False
     #: Whether it is the user's own, and so must be fitted through its public methods.
     is_users: bool = False
+    is_corrected: bool = False
 
 
-def choose_arms(extra: Any) -> dict[str, Arm]:
-    """The standard rules, and any `extra` calibrators."""
+def choose_arms(extra: Any, *, has_features: bool = False) -> dict[str, Arm]:
+    """The standard rules, the default corrected by any features, and any `extra` calibrators."""
 
     def arm(method: str, cutoff: Any) -> Arm:
         return Arm(method, as_calibrator(method), cutoff)
@@ -50,6 +57,8 @@ def choose_arms(extra: Any) -> dict[str, Arm]:
         name = f"{method}_crossfit"
         arms[f"{name}_tstar"] = Arm(name, as_calibrator(method), "bayes", averages_folds=True)
     arms["empirical_crossfit"] = arm("none", "crossfit")
+    if has_features:
+        arms[CORRECTED_RULE] = replace(arms["shrinkage_tstar"], is_corrected=True)
     for name, calibrator in named(extra, "calibrators").items():
         is_standard = f"{name}_tstar" in arms or name == "none"
         if is_standard and calibrator != name:
@@ -75,10 +84,16 @@ def named(given: Any, argument: str) -> dict[str, Any]:
 class HeldOut:
     """One decision sample, which every arm gets whole and nothing more."""
 
-    def __init__(self, rows: Rows, pricing: Pricing, seed: int) -> None:
-        self.rows, self.pricing, self.seed = rows, pricing, seed
+    def __init__(
+        self, rows: Rows, pricing: Pricing, seed: int, features: CodedFeatures | None = None
+    ) -> None:
+        self.rows, self.pricing, self.seed, self.features = rows, pricing, seed, features
         self._whole = rows, pricing
         self._maps: dict[str, ScoreMap] = {}
+
+    def take(self, which: Indices) -> "HeldOut":
+        features = self.features and self.features.take(which)
+        return HeldOut(self.rows.take(which), self.pricing.take(which), self.seed, features)
 
     @cached_property
     def _remainders(self) -> list[tuple[Rows, Pricing]]:
@@ -96,6 +111,15 @@ class HeldOut:
             maps = tuple(fit(arm.calibrator, rows) for rows, _ in samples)
             self._maps[arm.method] = AverageMap(maps) if arm.averages_folds else maps[0]
         return self._maps[arm.method]
+
+    def part(self, arm: Arm) -> RulePart:
+        """With no policy yet."""
+        part = RulePart(self.map(arm), MapAlone())
+        if not arm.is_corrected:
+            return part
+        given = CostedRows(self.rows, None, features=self.features)
+        correction = fit_correction(given, lambda pieces: part.map(pieces.rows.scores))
+        return replace(part, correction=replace(correction, twins=()))
 
     def thresholds(self, arm: Arm, ratios: Floats) -> Floats:
         if arm.cutoff == "half":

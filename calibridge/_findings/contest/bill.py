@@ -6,14 +6,16 @@ from calibridge._findings.contest.arms import Arm
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.confusion import Cutoffs, cost_per_row
 from calibridge._numerics.crossings import mapped_for
-from calibridge._numerics.score_map import ScoreMap
 from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._rows.rows import Rows
+from calibridge._rules.correction import Values
+from calibridge._rules.part import RulePart
 from calibridge._rules.pricing import Pricing
 
 
 class Bill:
-    def __init__(self, test: Rows, pricing: Pricing) -> None:
+    def __init__(self, test: Rows, pricing: Pricing, features: Values | None = None) -> None:
+        self._features = features
         self.test, self.pricing, self._weighted = test, pricing, pricing.weighted(test)
         self._unit = pricing.miss * (self._weighted.total / test.total)
         self._beyond = pricing.beyond_errors(test)
@@ -21,16 +23,16 @@ class Bill:
     def _view(self, probabilities: Floats) -> SortedScores:
         return self._weighted.rescored(self.pricing.shifted(probabilities)).view
 
-    def of_arm(self, arm: Arm, fitted: ScoreMap, cuts: Floats, ratios: Floats) -> Floats:
+    def of_arm(self, arm: Arm, part: RulePart, cuts: Floats, ratios: Floats) -> Floats:
         """At each ratio: the whole cost, and that of the misses."""
         beyond = self._beyond
         if arm.cutoff == "half":
             view = self._weighted.view
             beyond = self.pricing.beyond_errors(self.test, self.test.scores >= cuts[0])
-        elif self.pricing.costs.varying:
-            view = self._view(fitted(self.test.scores))
+        elif self.pricing.costs.varying or part.is_corrected:
+            view = self._view(part.probabilities(self.test.scores, self._features))
         else:
-            view = mapped_for(self.test.view, fitted, cuts)
+            view = mapped_for(self.test.view, part.map, cuts)
         errors, misses = (self._unit * cost_per_row(view, cuts, of) for of in (ratios, 0 * ratios))
         return np.array([errors + beyond, misses])
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
-from calibridge._findings.contest.settings import POOLED, RAW_RULE
+from calibridge._findings.contest.settings import CORRECTED_RULE, POOLED, RAW_RULE
 from calibridge._findings.contest.standings import Standings
 from calibridge._inference.paired import compare, holm, verdict
 from calibridge._report.tidy import where
@@ -38,6 +38,7 @@ def contrast_table(standings: Standings) -> pd.DataFrame:
     scenarios = [(POOLED, size, ratio) for size in settings.size for ratio in settings.ratios]
     scenarios += [(name, settings.size[-1], settings.cost_ratio[0]) for name in settings.families]
     pairs = [PRIMARY, *((rule, RAW_RULE) for rule in settings.rules if rule != RAW_RULE), *_RIVALS]
+    pairs += [(CORRECTED_RULE, "shrinkage_tstar")] * bool(settings.feature)
     rows = [row for scenario in scenarios for row in _compared(standings, pairs, *scenario)]
     return pd.DataFrame(rows)
 

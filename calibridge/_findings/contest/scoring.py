@@ -16,6 +16,7 @@ from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
+from calibridge._rules.coded_features import CodedFeatures
 from calibridge._rules.pricing import Pricing
 
 
@@ -59,7 +60,9 @@ class Contest:
     splits: Splits
 
 
-def score_split(contest: Contest, scores: Floats, seed: int) -> Scorecard:
+def score_split(
+    contest: Contest, scores: Floats, features: CodedFeatures | None, seed: int
+) -> Scorecard:
     """Of every row's score; or, from a trained model, of the decision and then the test rows'."""
     splits = contest.splits
     split = splits.draw(seed)
@@ -70,25 +73,26 @@ def score_split(contest: Contest, scores: Floats, seed: int) -> Scorecard:
         for values, part in zip(held, parts, strict=True)
     )
     of_decision, of_test = map(contest.pricing.take, parts)
-    return _score_arms(contest, decision, of_decision, Bill(test, of_test), seed)
+    known, new = (features and features.take(part) for part in parts)
+    return _score_arms(
+        contest, HeldOut(decision, of_decision, seed, known), Bill(test, of_test, new)
+    )
 
 
-def _score_arms(
-    contest: Contest, decision: Rows, pricing: Pricing, bill: Bill, seed: int
-) -> Scorecard:
+def _score_arms(contest: Contest, decision: HeldOut, bill: Bill) -> Scorecard:
     settings, test = contest.settings, bill.test
     card, asked = Scorecard.blank(settings), len(settings.ratios)
     all_ratios = np.append(settings.ratios, settings.curve_ratios)
-    order = decision_order(decision.outcomes, seed, settings.size[0])
+    order = decision_order(decision.rows.outcomes, decision.seed, settings.size[0])
     raw = Sample(test, MetricOptions())
     for i, size in enumerate(settings.size):
         is_largest = size == settings.size[-1]
         ratios = all_ratios if is_largest else all_ratios[:asked]
-        held_out = HeldOut(decision.take(order[:size]), pricing.take(order[:size]), seed)
+        held_out = decision.take(order[:size])
         for j, (name, arm) in enumerate(contest.arms.items()):
             try:
                 with collect_cautions() as notes:
-                    fitted, thresholds = held_out.map(arm), held_out.thresholds(arm, ratios)
+                    fitted, thresholds = held_out.part(arm), held_out.thresholds(arm, ratios)
                     costs, misses = bill.of_arm(arm, fitted, thresholds, ratios)
             except Exception as error:
                 if is_bug(error):

@@ -17,6 +17,7 @@ STUDY_RATIOS = (10.0, 1.0, 2.0, 5.0, 20.0)
 POOLED = "(pooled)"
 RAW_RULE = "raw_tstar"
 TUNED_RULE = "empirical_raw"
+CORRECTED_RULE = "corrected_tstar"
 #: Arms that use no held-out rows.
 UNFITTED = ("fixed_half", RAW_RULE)
 BLIND = ("never", "always")
@@ -54,6 +55,7 @@ class ContestSettings:
     cost_tn: float | str = 0
     #: What right decisions earn per row. A share of a cost is taken after adding it.
     earnings: float = 0
+    feature: tuple[str, ...] = ()
 
     @property
     def _costs(self) -> Costs | None:

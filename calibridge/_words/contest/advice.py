@@ -14,6 +14,7 @@ _HOW = {
     "empirical_raw": "tune the cut-off on the raw scores",
     "empirical_crossfit": "average the cut-offs tuned with each fold left out",
     "isotonic_empirical": "calibrate with isotonic regression, then tune the cut-off",
+    "corrected_tstar": "calibrate with shrinkage, correct by the features, then act from {cut}",
 }
 _UNFITTED = {
     "never": "never acting",

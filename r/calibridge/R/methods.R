@@ -29,6 +29,8 @@ predict.calibridge_rule <- function(object, newdata, type = c("probability", "de
   } else if (any(lengths(given) > 0)) {
     fail('Costs play no part in a probability; they are for type = "decision".')
   }
+  correction <- object[["correction"]]
+  added <- added_by(correction, scores, feature_values(correction, table, length(scores)))
   decision <- if (is.null(object[["costs"]])) "logical" else "character"
   result <- vector(if (type == "decision") decision else "double", length(scores))
   far <- 0
@@ -37,6 +39,7 @@ predict.calibridge_rule <- function(object, newdata, type = c("probability", "de
     expected <- expected_scores(part$map, part[["basis"]])
     far <- far + sum(scores[rows] < expected[1] | scores[rows] > expected[2])
     p <- evaluate_map(part$map, scores[rows])
+    if (length(correction$trees) > 0) p <- p / (p + (1 - p) * exp(-added[rows]))
     result[rows] <- if (type == "probability") {
       p
     } else if (policy_of(part) == "actions") {
@@ -149,6 +152,7 @@ print.calibridge_rule <- function(x, ...) {
     actions = say_actions(x),
     say_cutoffs(x)
   )
+  if (!is.null(x[["correction"]])) say_correction(record_of(x)$correction)
   say_origin(record_of(x))
   invisible(x)
 }
@@ -190,6 +194,7 @@ say_origin <- function(record) {
     say("Cross-validated, with 95% intervals:")
     labels <- c(
       rate = "share acted on", cost_raw = "cost of the raw scores",
+      cost_uncorrected = "cost without the features",
       cost_never = "cost of never acting", cost_always = "cost of always acting"
     )[names(measured)]
     say("  ", format(ifelse(is.na(labels), names(measured), labels)), "  ", measured)

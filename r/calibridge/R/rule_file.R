@@ -89,7 +89,8 @@ decode_rule <- function(content) {
     ),
     costs,
     list(parts = stats::setNames(parts[!is_pooled], unlist(labels))),
-    if (any(is_pooled)) list(pooled = parts[is_pooled][[1]])
+    if (any(is_pooled)) list(pooled = parts[is_pooled][[1]]),
+    if ("correction" %in% names(content)) list(correction = decode_correction(content$correction))
   )
 }
 

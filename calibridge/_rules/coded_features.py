@@ -1,0 +1,124 @@
+"""A table's features as small codes, and the questions that a correction may ask of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from calibridge._numerics.arrays import Flags, Floats, Indices
+from calibridge._numerics.boosting import Codes, Splits
+from calibridge._rows.spelling import spelling
+from calibridge._rows.units import FEWEST_UNITS
+from calibridge._rules.correction import Feature, Question
+from calibridge._tables.columns import Columns, column_of
+from calibridge._tables.segments import Cells, Ordered, cells_of, mention_passed_over
+
+
+@dataclass(frozen=True)
+class CodedFeatures(Mapping[str, Floats]):
+    """As a mapping, it gives for each row a value that answers every question as its own does."""
+
+    #: The raw score is last, under None.
+    cells: dict[str | None, Cells]
+    features: dict[str, Feature]
+    #: All that were asked for, including those that were passed over.
+    asked: tuple[str, ...]
+    splits: Splits
+    codes: Codes
+
+    @classmethod
+    def of(cls, columns: Columns, score: str, names: Sequence[str]) -> "CodedFeatures":
+        kept = columns.sampling.counted()
+        scores, counts = columns.scores[score][kept], columns.rows(score).design.frequencies
+        given = {str(own.name): own for own in (column_of(columns.table, name) for name in names)}
+        cells, features, codes = dict[str | None, Cells](), {}, []
+        for name, column in (*given.items(), (None, pd.Series())):
+            if name is None:
+                own: Cells | str = Ordered(score, scores, counts, float)
+            else:
+                own = cells_of(column := column.iloc[kept], counts)
+            if isinstance(own, str):
+                mention_passed_over(str(name), own)
+                continue
+            if name is not None:
+                features[name] = _feature(own, column)
+            own.codes = own.codes.astype(np.uint16)
+            cells[name] = own
+            codes.append(own.codes)
+        runs = [_runs(own) for own in cells.values()]
+        first, last = np.concatenate(runs).T.astype(np.uint16)
+        splits = Splits(np.repeat(np.arange(len(runs)), [*map(len, runs)]), first, last)
+        return cls(cells, features, tuple(given), splits, np.array(codes))
+
+    def __getitem__(self, name: str) -> Floats:
+        return np.append(self.cells[name].tops, np.nan)[self.codes[[*self.cells].index(name)]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.features)
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def take(self, which: Indices | Flags) -> "CodedFeatures":
+        rows = np.flatnonzero(which) if which.dtype == bool else which
+        return replace(self, codes=self.codes.take(rows, axis=1))
+
+    def fingerprints(self) -> Floats:
+        """One number for each row, by which rows with other features can be put in order."""
+        found = np.zeros(self.codes.shape[1], np.uint64)
+        for own in self.codes:
+            found = found * np.uint64(0x9E3779B97F4A7C15) + own
+        return found.astype(float)
+
+    def question(self, split: int) -> Question:
+        column, first, last = (int(of[split]) for of in self.splits)
+        name = [*self.cells][column]
+        tops = self.cells[name].tops
+        if first == len(tops):
+            return Question(name)
+        if not self.cells[name].is_ordered:
+            return Question(name, first - 1.0, float(last))
+        above = _bound(tops, first - 1) if first else None
+        return Question(
+            name, above, _bound(tops, last) if last < len(tops) - 1 or not first else None
+        )
+
+
+def _bound(tops: Floats, cell: int) -> float:
+    """Just above a value with decimals, which then keeps its side if it is stored as a float32."""
+    top, following = float(tops[cell]), float(np.append(tops, np.inf)[cell + 1])
+    raised = float(f"{top + abs(top) * 2e-7:.8g}")
+    return raised if not top.is_integer() and raised < following else top
+
+
+def _feature(cells: Cells, column: pd.Series) -> Feature:
+    known = [
+        label
+        for label, size in zip(cells.labels, cells.sizes, strict=False)
+        if size >= FEWEST_UNITS
+    ]
+    usual = cells.sizes[: len(cells.tops) if cells.is_ordered else len(known)].sum()
+    words = column[cells.codes == len(cells.tops)].dropna().unique()
+    missing = tuple(sorted({*map(spelling, words)} - {""}))
+    return Feature(cells.kind, tuple(known), missing, float(1 - usual / cells.sizes.sum()))
+
+
+def _runs(cells: Cells) -> Indices:
+    """The first and last cell of each segment of the scan that is all of a piece.
+
+    Of two sides it asks about the smaller, so that an unseen value goes with the larger.
+    """
+    segments = cells.segments()
+    first, after = segments.argmax(axis=1), segments.shape[1] - segments[:, ::-1].argmax(axis=1)
+    running, is_missing = np.append(0, cells.sizes.cumsum()), first == len(cells.tops)
+    sizes, total = running[after] - running[first], running[-1]
+    has_many_labels = not cells.is_ordered and np.count_nonzero(cells.sizes) > 2
+    is_kept = (after - first == np.count_nonzero(segments, axis=1)) & (sizes >= FEWEST_UNITS)
+    is_kept &= (sizes <= total / 2) | is_missing | has_many_labels
+    is_kept &= cells.is_ordered | is_missing | (first < len(cells.labels))
+    first, after = np.divmod(np.unique((first * len(running) + after)[is_kept]), len(running))
+    return np.column_stack([first, after - 1])

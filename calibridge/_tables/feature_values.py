@@ -1,0 +1,62 @@
+"""A feature's column in new rows, read as the kind of value that a rule was fitted to."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Floats
+from calibridge._rows.spelling import MISSING, spelling
+from calibridge._tables.columns import column_of, describe, numbers_of
+from calibridge._tables.dates import day_numbers
+from calibridge._tables.loading import load_table
+from calibridge._tables.text_features import amounts_of
+
+
+def feature_columns(
+    table: Any, names: Sequence[str], labels: Sequence[str]
+) -> dict[str, pd.Series]:
+    """Those that hold `labels` are kept as they are written."""
+    if table is None or isinstance(table, np.ndarray | list | tuple | pd.Series):
+        raise InputError(
+            f"This rule needs each row's {', '.join(map(repr, names))}: pass a table with columns "
+            "of those names as features."
+        )
+    if isinstance(table, Mapping):
+        table = {name: [own] if pd.api.types.is_scalar(own) else own for name, own in table.items()}
+    loaded = load_table(table, names, labels, keep_others=False)
+    return {name: column_of(loaded, name) for name in names}
+
+
+def feature_values(
+    column: pd.Series, kind: str, labels: Sequence[str], missing: Sequence[str]
+) -> Floats:
+    """Numbers, days since 1970, or places among the `labels`, with -1 for any other label.
+
+    NaN stands for what is missing, and for the words that files use for it, and these `missing`.
+    """
+    if kind == "number" and column.dtype.kind in "biufm":
+        in_days = column / pd.Timedelta(days=1) if column.dtype.kind == "m" else column
+        return in_days.to_numpy(float, na_value=np.nan)
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:
+        raise InputError(f"{describe(column)} holds lists, which no feature can.") from None
+    texts = [spelling(value) for value in pd.Series(distinct).astype(object)]
+    places = {label: place for place, label in enumerate(labels)}
+    is_filled = [t in places or not (t.lower() in MISSING or t in missing) for t in texts]
+    values, filled = np.full(len(texts) + 1, np.nan), np.flatnonzero(is_filled)
+    if kind == "label":
+        values[filled] = [places.get(texts[i], -1) for i in filled]
+    elif len(filled):
+        read = day_numbers if kind == "date" else _numbers
+        values[filled] = read(pd.Series(distinct[filled], name=column.name))
+    return values[codes]
+
+
+def _numbers(written: pd.Series) -> Floats:
+    text = written.astype(str).str.strip()
+    amounts = amounts_of(text)
+    return (numbers_of(text) if amounts is None else amounts).to_numpy(float)
