@@ -24,6 +24,9 @@ from benchmarks.timing import run_python
 
 REAL = ["AdultUCI", "diamonds", "Fertility", "CPS1988", "flights", "randhie", "LetterRecognition"]
 NULL_DESIGNS = (*DESIGNS, "lost_by_feature", "centre_effects")
+POCKETS = [("independent", fault) for fault in scans.FAULTS | scans.OTHER_FAULTS]
+POCKETS += [(design, "tail") for design in scans.POWER_DESIGNS[1:]]
+PROMISES = [(1000, 0), (1000, 1.2), (5000, 0.5), (5000, 1.2)]
 _NEW_ROWS, _TRAINING_ROWS = 20_000, 2000
 _LARGE = """
 import numpy as np, pandas as pd, calibridge as cb
@@ -76,20 +79,25 @@ def useless(design, seed):
 
 
 def pocket(design, fault, seed):
-    """Whether a scan of fresh rows flags the faulty feature, before the mend and after it."""
+    """Whether a scan flags the faulty feature; and if so, whether one of fresh rows does once the
+    rule that it advises has mended them.
+    """
     draw, sets = np.random.default_rng([32, seed]), []
     for _ in range(2):
         table, options, x = scans.faulty(design, fault, draw, (-1) ** seed)
         others = {name: draw.normal(size=len(x)) for name in "abcd"}
         sets.append(pd.DataFrame(table | others | {"x": x}))
     names, (old, new) = [*others, "x"], sets
-    rule = fitted(old, feature=names, **options)
 
-    def is_flagged(table):
+    def flagged(table):
         found = scans.scan(dict(table), dict(table[names]), **options).features
-        return bool(found.set_index("feature")["holm_p"]["x"] < 0.05)
+        return list(found["feature"][found["holm_p"] < 0.05])
 
-    return {"before": is_flagged(new), "after": is_flagged(new.assign(p=predicted(rule, new)))}
+    if "x" not in (advised := flagged(old)):
+        return {"found": False, "found again": np.nan, "with all features": np.nan}
+    rules = (fitted(old, feature=of, **options) for of in (advised, names))
+    again, with_all = ("x" in flagged(new.assign(p=predicted(rule, new))) for rule in rules)
+    return {"found": True, "found again": float(again), "with all features": float(with_all)}
 
 
 def promise(rows, shift, seed):
@@ -182,12 +190,10 @@ def main():
     parser.add_argument("--sets", type=int, default=200)
     parser.add_argument("parts", nargs="*", default=["useless", "pocket", "promise", "groups"])
     asked = parser.parse_args()
-    faults = scans.FAULTS | scans.OTHER_FAULTS
     cases = {
         useless: [(design,) for design in NULL_DESIGNS],
-        pocket: [("independent", fault) for fault in faults]
-        + [(design, "tail") for design in scans.POWER_DESIGNS[1:]],
-        promise: [(1000, 0), (1000, 1.2), (5000, 0.5), (5000, 1.2)],
+        pocket: POCKETS,
+        promise: PROMISES,
         groups: [(20, 2000, 0), (5, 300, 0), (100, 2000, 0), (20, 2000, 0.5), (3, 3000, 2)],
     }
     for measure, own in cases.items():

@@ -16,6 +16,7 @@ from numpy.testing import assert_allclose
 
 import calibridge as cb
 from calibridge._calibrators.method_table import METHODS
+from tests.correction_cases import ODDS, ROWS, answers, corrected_rule, fitted_rules, planted
 from tests.generated import generate
 from tests.label_cases import DIFFERENT, OLDER, SAME, numbered_rule
 from tests.reference import FOLDER
@@ -55,6 +56,18 @@ for (path in Sys.glob("*.json")) {
   }
   writeBin(found, paste0(path, ".out"))
 }
+stopifnot(!"reticulate" %in% loadedNamespaces())
+"""
+CORRECT = """
+library(calibridge)
+rows <- transform(read.csv("rows.csv"), day = as.Date(day), shop = factor(shop))
+rows$insured <- as.logical(rows$insured)
+for (path in Sys.glob("*.json")) {
+  write.csv(generics::augment(print(load_rule(path)), rows), paste0(path, ".csv"))
+}
+cells <- lapply(jsonlite::read_json("awkward"), function(x) unlist(replace(x, !lengths(x), NA)))
+writeBin(predict(load_rule("by_hand"), data.frame(cells)), "by_hand.out")
+try(predict(load_rule("0.json"), rows[names(rows) != "shop"]))
 stopifnot(!"reticulate" %in% loadedNamespaces())
 """
 STORE = """
@@ -185,6 +198,22 @@ def test_r_decides_as_python_does_for_every_map_and_policy(tmp_path, r_library):
             in_python(rule, rows, unseen_group="pooled" if rule.group else "refuse")
         )
         assert_allclose(np.fromfile(f"{path}.out"), expected, rtol=0, atol=1e-12, err_msg=path.name)
+
+
+def test_r_corrects_as_python_does(tmp_path, r_library):
+    rows, rules = planted(1, 300), list(fitted_rules(planted(0, 4000)))
+    rows.to_csv(tmp_path / "rows.csv")
+    corrected_rule(tmp_path / "by_hand")
+    (tmp_path / "awkward").write_text(json.dumps(ROWS))
+    for i, rule in enumerate(rules):
+        cb.save_rule(rule, tmp_path / f"{i}.json")
+    said = r(tmp_path, "Rscript", "-e", CORRECT, R_LIBS=r_library)
+    assert all(words in said for words in ("shop = west: odds x 0.", "has a new label", "'shop'"))
+    assert_allclose(np.fromfile(tmp_path / "by_hand.out"), ODDS / (1 + ODDS), rtol=1e-13)
+    for i, rule in enumerate(rules):
+        found, (p, *decisions) = pd.read_csv(tmp_path / f"{i}.json.csv"), answers(rule, rows)
+        assert_allclose(found[".probability"], p, rtol=0, atol=1e-12)
+        assert found.filter([".decision"]).T.to_numpy().tolist() == np.array(decisions).tolist()
 
 
 @pytest.mark.parametrize(

@@ -14,17 +14,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
-from scipy.special import chdtri
+from scipy.special import chdtri, stdtr
 
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.log_odds import sigmoid
 
 #: First come patches, which mend at once a segment that is shown to be off (Hébert-Johnson, Kim,
 #: Reingold and Rothblum, 2018). The level is shared among all the segments.
-_MOST_PATCHES, _PATCH_LEVEL, _PATCH_RATE, _PATCH_RIDGE = 5, 0.1, 0.85, 1.0
+_MOST_PATCHES, _PATCH_LEVEL, _PATCH_RATE, _PATCH_RIDGE = 5, 0.25, 0.85, 1.0
 #: Then small steps, up to the best by cross-validation. They are kept if they help at this level.
-_MOST_STEPS, _STEP_LEVEL, _STEP_RATE, _STEP_RIDGE = 150, 5e-4, 0.4, 5.0
+_MOST_STEPS, _STEP_LEVEL, _STEP_RATE, _STEP_RIDGE = 150, 1e-3, 0.4, 5.0
 _PATIENCE = 8
+#: A needless tree costs a few units of log loss. Where all rows' is less than this, the levels fall
+#: in proportion, so that the expected cost stays a small share.
+_AMPLE_LOSS = 500
 #: Of a leaf. No sum of them then overflows when it is turned into odds.
 _LARGEST = 3.5
 _BLOCK = 8192
@@ -67,42 +70,48 @@ def boost(
     weights: Floats,
     folds: Indices,
     fits: int,
-    p_value: Callable[[Floats], float],
-    is_binomial: bool,
+    design_effect: Callable[[Floats], tuple[float, float]],
 ) -> Boosted:
     """`codes` are by column and row. Each fit but the last leaves out the fold of its own number.
 
-    `p_value` tests whether the rows' terms have a mean above 0, as the rows were sampled. A patch
-    needs that only if the binomial's variance does not hold.
+    `design_effect` says by how much the sampling multiplies the variance of the weighted sum of
+    some terms, and with how many degrees of freedom that is known.
     """
     fit = _Fit(codes, splits, logits, outcomes, weights, folds, fits)
     is_left_out, signs = folds < fits - 1, 2.0 * outcomes - 1
 
     def terms(before: Floats, after: Floats) -> Floats:
-        """Of the score test that the change goes the way of the residuals."""
-        return weights * signs * sigmoid(-signs * before) * (after - before)
+        """Of the score test that a change goes the way of the residuals."""
+        return signs * sigmoid(-signs * before) * (after - before)
 
-    rounds, level = list[Trees](), _PATCH_LEVEL / len(splits.column)
+    def p_value(chi_square: float, of: Floats) -> float:
+        effect, df = design_effect(of)
+        return float(2 * stdtr(df, -np.sqrt(chi_square / effect)))
+
+    worth = weights @ log_losses(logits, signs) / design_effect(terms(logits, logits + 1))[0]
+    strictness = min(worth / _AMPLE_LOSS, 1)
+    rounds, level = list[Trees](), strictness * _PATCH_LEVEL / len(splits.column)
     while len(rounds) < _MOST_PATCHES:
-        trees = fit.propose(_PATCH_RATE, _PATCH_RIDGE, float(chdtri(1, level)))
-        if not trees.leaves[-1].any():
+        trees, gain = fit.propose(_PATCH_RATE, _PATCH_RIDGE, float(chdtri(1, level)))
+        whole, step = (
+            fit.whole(),
+            _leaves_of(codes, splits, Trees(trees.splits[-1:], trees.leaves[-1:])),
+        )
+        if not (step.any() and p_value(gain, terms(whole, whole + step[0])) < level):
             break
-        if not is_binomial:
-            whole = np.concatenate([block.logits[-1] for block in fit.blocks])
-            step = _leaves_of(codes, splits, Trees(trees.splits[-1:], trees.leaves[-1:]))[0]
-            if not p_value(terms(whole, whole + step)) < level:
-                break
         fit.add(trees)
         rounds.append(trees)
     patched = best = fit.unseen()
     patches = kept = len(rounds)
     least = (weights * is_left_out) @ log_losses(best, signs)
     while len(rounds) < min(patches + _MOST_STEPS, kept + _PATIENCE):
-        rounds.append(fit.propose(_STEP_RATE, _STEP_RIDGE, 1e-6))
+        rounds.append(fit.propose(_STEP_RATE, _STEP_RIDGE, 1e-6)[0])
         fit.add(rounds[-1])
         if (loss := (weights * is_left_out) @ log_losses(now := fit.unseen(), signs)) < least:
             least, best, kept = loss, now, len(rounds)
-    if kept > patches and p_value(terms(patched, best) * is_left_out) < _STEP_LEVEL:
+    shown = terms(patched, best) * is_left_out
+    chi_square = (weights @ shown) ** 2 / (weights @ shown**2 or 1)
+    if chi_square and p_value(chi_square, shown) < strictness * _STEP_LEVEL:
         return Boosted(rounds[:kept], best - logits)
     return Boosted(rounds[:patches], patched - logits)
 
@@ -167,6 +176,9 @@ class _Fit:
         pairs = zip(self.blocks, self._places, strict=True)
         return np.concatenate([block.logits.take(places) for block, places in pairs])
 
+    def whole(self) -> Floats:
+        return np.concatenate([block.logits[-1] for block in self.blocks])
+
     def add(self, trees: Trees) -> None:
         for block in self.blocks:
             block.logits += _leaves_of(block.codes, self._splits, trees)
@@ -181,26 +193,32 @@ class _Fit:
         running = totals.reshape(2, -1, len(self._fits)).cumsum(axis=1)
         return running.take(self._last, 1) - running.take(self._before, 1), running[:, self._all]
 
-    def propose(self, rate: float, ridge: float, least_gain: float) -> Trees:
-        """The best trees. A split gains ``(a - b)² / ((a + b) / 2 + ridge)``, summed over its two
-        sides, less that of both together. Where nothing is wrong, that is nearly a chi-square.
+    def propose(self, rate: float, ridge: float, least_gain: float) -> tuple[Trees, float]:
+        """The best trees, and what the last one's root gains.
+
+        A split gains ``(a - b)² / ((a + b) / 2 + ridge)`` on its two sides, less that on both
+        together. Where nothing is wrong, that is nearly a chi-square.
         """
 
         def worth(sums: Floats) -> Floats:
             return (sums[0] - sums[1]) ** 2 / (sums[0] + sums[1] + 2 * ridge)
 
-        def best(inside: Floats, whole: Floats) -> tuple[Indices, Flags, Floats]:
+        def best(inside: Floats, whole: Floats) -> tuple[Indices, Floats, Floats]:
             gains = worth(inside) + worth(whole[:, None] - inside)
             chosen = gains.argmax(axis=0)
-            is_made = 2 * (gains[chosen, self._fits] - worth(whole)) > least_gain
-            sums = inside[:, chosen, self._fits]
-            return chosen, is_made, np.where(is_made, [sums, whole - sums], whole)
+            gain, sums = (
+                2 * (gains[chosen, self._fits] - worth(whole)),
+                inside[:, chosen, self._fits],
+            )
+            return chosen, gain, np.where(gain > least_gain, [sums, whole - sums], whole)
 
         inside, whole = self._sums(None)
-        root, is_made, _ = best(inside, whole)
+        root, gain, _ = best(inside, whole)
         within, of_root = self._sums(root)
         yes, _, of_yes = best(within, of_root)
         no, _, of_no = best(inside - within, whole - of_root)
         a, b = np.concatenate([of_yes, of_no]).clip(0).transpose(1, 2, 0) + ridge
         leaves = (rate * np.log(a / b)).clip(-_LARGEST, _LARGEST).round(4)
-        return Trees(np.column_stack([root, yes, no]), leaves * is_made[:, None])
+        return Trees(np.column_stack([root, yes, no]), leaves * (gain > least_gain)[:, None]), gain[
+            -1
+        ]

@@ -108,17 +108,21 @@ def _feature(cells: Cells, column: pd.Series) -> Feature:
 
 
 def _runs(cells: Cells) -> Indices:
-    """The first and last cell of each segment of the scan that is all of a piece.
+    """The first and last cell of each segment of the scan; or for both tails, of what is between.
 
     Of two sides it asks about the smaller, so that an unseen value goes with the larger.
     """
     segments = cells.segments()
-    first, after = segments.argmax(axis=1), segments.shape[1] - segments[:, ::-1].argmax(axis=1)
+    are_tails = np.count_nonzero(segments[:, 1:] > segments[:, :-1], axis=1) + segments[:, 0] > 1
+    segments[are_tails] = cells.opposite(segments[are_tails])
+    first = segments.argmax(axis=1)
+    after = first + np.count_nonzero(segments, axis=1)
     running, is_missing = np.append(0, cells.sizes.cumsum()), first == len(cells.tops)
     sizes, total = running[after] - running[first], running[-1]
     has_many_labels = not cells.is_ordered and np.count_nonzero(cells.sizes) > 2
-    is_kept = (after - first == np.count_nonzero(segments, axis=1)) & (sizes >= FEWEST_UNITS)
-    is_kept &= (sizes <= total / 2) | is_missing | has_many_labels
-    is_kept &= cells.is_ordered | is_missing | (first < len(cells.labels))
+    is_kept = (sizes <= total / 2) | is_missing | are_tails | has_many_labels
+    is_kept &= (sizes >= FEWEST_UNITS) & (
+        cells.is_ordered | is_missing | (first < len(cells.labels))
+    )
     first, after = np.divmod(np.unique((first * len(running) + after)[is_kept]), len(running))
     return np.column_stack([first, after - 1])

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from scipy.special import stdtr
 
 from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.boosting import Trees, boost, log_losses
 from calibridge._numerics.log_odds import log_odds
+from calibridge._rows.design import Design
 from calibridge._rows.exposure import with_exposure
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import or_ones
@@ -36,13 +36,14 @@ def fit_correction(given: CostedRows, mapped: Callable[[CostedRows], Floats]) ->
     alone = Rows(rows.scores, rows.outcomes, design.unclustered())
     drawn = or_ones(alone.fitting_weights, len(rows))
 
-    def p_value(terms: Floats) -> float:
-        mean, spread = design.mean(terms / drawn)
-        return float(2 * stdtr(spread.df, -mean / spread.error)) if spread.error > 0 else 1.0
+    def design_effect(terms: Floats) -> tuple[float, float]:
+        """It is each segment's own, since one may hold a single cluster, or the heaviest rows."""
+        error, df = design.mean(terms := terms * exposure)[1]
+        effect = (error * drawn.sum()) ** 2 / (drawn @ terms**2 or 1)
+        return max(effect, 1.0), np.inf if design.has_independent_rows else df
 
-    is_binomial = design.case_weights is None and design.has_independent_rows
     fitted = logits, outcomes, drawn * exposure, folds, left_out + 1
-    rounds, unseen = boost(coded.codes, coded.splits, *fitted, p_value, is_binomial)
+    rounds, unseen = boost(coded.codes, coded.splits, *fitted, design_effect)
     question = cache(coded.question)
 
     def tree(grown: Trees, fit: int) -> Tree:
@@ -59,38 +60,45 @@ def fit_correction(given: CostedRows, mapped: Callable[[CostedRows], Floats]) ->
     }
     if not asked - {None}:
         return Correction(unused=coded.asked)
-    before, after = (
-        exposure * log_losses(at, 2.0 * outcomes - 1) for at in (logits, logits + unseen)
+    added = whole.added(rows.scores, coded)
+    used, signs = folds < left_out, 2.0 * outcomes - 1
+    before, after, own = (
+        (exposure * log_losses(logits + x, signs))[used] for x in (0, unseen, added)
     )
     return replace(
         whole,
         features={name: feature for name, feature in coded.features.items() if name in asked},
         unused=tuple(name for name in coded.asked if name not in asked),
-        largest=tuple(_largest(whole, rounds, coded, rows, probabilities)),
-        saving=_saving(rows, before, after, folds < left_out),
+        largest=tuple(_largest(added, rounds, coded, rows, probabilities)),
+        saving=_saving(rows.design.take(used), before, after, own),
         twins=tuple(twins),
     )
 
 
-def _saving(rows: Rows, before: Floats, after: Floats, used: Flags) -> Estimate | None:
-    """The t interval of the mean fall in log loss, as a share of that loss."""
-    design = rows.design.take(used)
-    saved, spread = design.mean((before - after)[used] / design.mean(before[used])[0])
-    half_width = spread.half_width()
+def _saving(design: Design, before: Floats, unseen: Floats, own: Floats) -> Estimate | None:
+    """The mean fall in the rows' log loss when they were left out, as a share, with its t interval.
+
+    The fits to fewer rows may miss what the rule has found, so the interval also spans that of the
+    fall in its `own` loss. That is our own precaution.
+    """
+    means = [design.mean((before - after) / design.mean(before)[0]) for after in (unseen, own)]
+    limits = np.array([spread.limits(mean) for mean, spread in means])
     return (
-        Estimate(saved, saved - half_width, saved + half_width) if np.isfinite(half_width) else None
+        Estimate(means[0][0], float(limits.min()), float(limits.max()))
+        if np.isfinite(limits).all()
+        else None
     )
 
 
 def _largest(
-    correction: Correction, rounds: list[Trees], coded: CodedFeatures, rows: Rows, p: Floats
+    added: Floats, rounds: list[Trees], coded: CodedFeatures, rows: Rows, p: Floats
 ) -> Iterator[Segment]:
     """The trees overlap, so no leaf says what a row gets. These segments are picked one by one, as
     those that explain most of what is left of the sum.
     """
     some = np.arange(0, len(rows), len(rows) // _TELLING_ROWS + 1)
     coded, weights = coded.take(some), or_ones(rows.design.weights, len(rows))[some]
-    added, information = correction.added(rows.scores[some], coded), weights * (p * (1 - p))[some]
+    added, information = added[some], weights * (p * (1 - p))[some]
     segments = dict(_segments(rounds[:_TELLING_TREES], coded))
     members = np.array([*segments.values()])
     plainness = np.array(
@@ -116,8 +124,9 @@ def _segments(rounds: list[Trees], coded: CodedFeatures) -> Iterator[tuple[str, 
         column, first, last = (int(of[split]) for of in coded.splits)
         places = np.arange(len(cells[column].sizes))
         segment = (places >= first) & (places <= last)
-        # What lies on both sides of a band makes no plain segment.
+        # What lies on both sides of a narrow band makes no plain segment.
         is_band = cells[column].is_ordered and first > 0 and last < len(places) - 2
+        is_band &= bool(2 * cells[column].sizes[segment].sum() < cells[column].sizes.sum())
         return [(column, segment), (column, cells[column].opposite(segment) & (not is_band))]
 
     singles, pairs = [], []

@@ -19,6 +19,7 @@ from calibridge._errors import InputError, errors_about
 from calibridge._numerics.arrays import Floats, running_total
 from calibridge._numerics.confusion import Cutoffs
 from calibridge._numerics.maps import OddsRatioMap
+from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows.rows import Rows
 from calibridge._rules.basis import Basis
 from calibridge._rules.correction import Correction
@@ -95,7 +96,7 @@ class Procedure:
             maps = dict(zip(own, fit_together([*own.values()]), strict=True))
         for code in [code for code in own if code not in maps]:
             with self.about(code):
-                maps[code] = fit_map(self.calibrator, own[code])
+                maps[code] = self._own_map(own[code], given.rows)
         kind = RulePart if given.rows.scores.ndim == 1 else ClassPart
         parts = {code: kind(maps[code], MapAlone(), Basis.of(groups[code].rows)) for code in own}
         if (correction := self.correction) is None and given.features is not None:
@@ -103,6 +104,16 @@ class Procedure:
         if self.odds_ratio is not None:
             maps = {code: OddsRatioMap(self.odds_ratio, fitted) for code, fitted in maps.items()}
         return {code: replace(parts[code], map=maps[code], correction=correction) for code in own}
+
+    def _own_map(self, rows: Rows, among: Rows) -> ScoreMap:
+        try:
+            return fit_map(self.calibrator, rows)
+        except InputError as error:
+            if rows.scores.ndim > 1 or rows.has_both_classes or not among.has_both_classes:
+                raise
+            raise InputError(
+                f"{error} The default method would borrow from other groups."
+            ) from None
 
     @contextmanager
     def about(self, code: int) -> Iterator[None]:

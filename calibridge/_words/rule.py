@@ -208,7 +208,7 @@ def _corrections(rule: RuleRecord) -> list[Section]:
         return []
     if not correction.trees:
         return [Section(title, ["None is shown to help, so the rule has none."])]
-    unused = f", and has no use for {_names(correction.unused, 'or')}" * bool(correction.unused)
+    unused = f", and has no use for {_names(correction.unused, 'or')}" if correction.unused else ""
     blocks: list[Any] = [f"It reads {_names(rule.feature, 'and')}{unused}."]
     if listed := [
         f"{where}: odds \u00d7 {odds:.3g} ({100 * share:.2g}% of the rows)"

@@ -58,7 +58,10 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
       cheapest on these rows.}
     \item{\code{classes}}{The label of each column in \code{score}. Decisions then need \code{costs}.
       Such a rule's \code{predict} needs Python, and takes and gives a column for each class.}
-    \item{\code{group}}{A column of labels. Each group gets its own map.}
+    \item{\code{group}}{A column of labels. Each group gets its own map, which the default method
+      draws towards the pooled one.}
+    \item{\code{feature}}{Columns of numbers, labels or dates, by which the probabilities are
+      corrected where that is shown to help. \code{predict} finds them in \code{newdata}.}
     \item{\code{pos_label}, \code{trials}, \code{weight}, \code{sampling_weight}, \code{cluster},
       \code{strata}, \code{imputation}, \code{follow_up},
       \code{horizon}, \code{competing}, \code{censoring},

@@ -19,6 +19,7 @@ run_simulation(...)
   \describe{
     \item{\code{outcome}, \code{score}}{Column names. With no \code{score}, models are trained on
       the other columns.}
+    \item{\code{feature}}{With \code{score}, columns by which one more rule is corrected.}
     \item{\code{ignore}, \code{estimators}}{Columns not to train on, and which models to train.}
     \item{\code{calibrators}}{The names of further methods to enter.}
     \item{\code{cost_fp}, \code{cost_fn}, \code{cost_tp}, \code{cost_tn}}{Numbers or columns, as in
