@@ -91,6 +91,7 @@ bench: $(TEST)/ready
 	$(IN_TEST) python -m benchmarks.reports
 	$(IN_TEST) python -m benchmarks.features time
 	$(IN_TEST) python -m benchmarks.classes large
+	$(IN_TEST) python -m benchmarks.corrections large
 
 # Rewrites the outputs and figures in README.md and the vignettes.
 vignettes: $(TEST)/ready

@@ -147,7 +147,9 @@ def groups(count, rows, spread, seed):
 def scored(name):
     """By kind of model, the table's rows that it was not trained on, with its scores."""
     table = data_set(name).drop(columns=["tailnum", "time_hour", "year"], errors="ignore")
-    table = table.sample(frac=1, random_state=1)[: _TRAINING_ROWS + 2 * _NEW_ROWS]
+    table = table.rename(columns={"y": "width"}).sample(frac=1, random_state=1)[
+        : _TRAINING_ROWS + 2 * _NEW_ROWS
+    ]
     y, columns = table.pop("event").to_numpy(), pd.get_dummies(table, dtype=float, prefix_sep="@")
     strongest = columns.corrwith(pd.Series(y, table.index)).abs().idxmax().split("@")[0]
     lacking = columns.loc[:, [own.split("@")[0] != strongest for own in columns]]

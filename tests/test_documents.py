@@ -1,4 +1,4 @@
-"""Runs the README, the vignettes and the pages on features and follow-up.
+"""Runs the README, the vignettes and the pages that have examples.
 
 Blocks fenced as python, sh or r are run, in order and in one folder. A text block that follows
 one holds its output. `make vignettes` rewrites those outputs, and the figures.
@@ -26,6 +26,7 @@ DOCUMENTS = [
     for path in [
         ROOT / "README.md",
         ROOT / "docs/features.md",
+        ROOT / "docs/corrections.md",
         ROOT / "docs/follow-up.md",
         *sorted(ROOT.glob("vignettes/*.md")),
     ]

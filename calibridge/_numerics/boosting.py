@@ -21,7 +21,9 @@ from calibridge._numerics.log_odds import sigmoid
 
 #: First come patches, which mend at once a segment that is shown to be off (Hébert-Johnson, Kim,
 #: Reingold and Rothblum, 2018). The level is shared among all the segments.
-_MOST_PATCHES, _PATCH_LEVEL, _PATCH_RATE, _PATCH_RIDGE = 5, 0.25, 0.85, 1.0
+_MOST_PATCHES, _PATCH_LEVEL, _PATCH_RIDGE = 5, 0.25, 1.0
+#: The best of many segments looks worse than it is, so a patch loses this over its chi-square.
+_LUCK = 3.0
 #: Then small steps, up to the best by cross-validation. They are kept if they help at this level.
 _MOST_STEPS, _STEP_LEVEL, _STEP_RATE, _STEP_RIDGE = 150, 1e-3, 0.4, 5.0
 _PATIENCE = 8
@@ -92,7 +94,7 @@ def boost(
     strictness = min(worth / _AMPLE_LOSS, 1)
     rounds, level = list[Trees](), strictness * _PATCH_LEVEL / len(splits.column)
     while len(rounds) < _MOST_PATCHES:
-        trees, gain = fit.propose(_PATCH_RATE, _PATCH_RIDGE, float(chdtri(1, level)))
+        trees, gain = fit.propose(None, _PATCH_RIDGE, float(chdtri(1, level)))
         whole, step = (
             fit.whole(),
             _leaves_of(codes, splits, Trees(trees.splits[-1:], trees.leaves[-1:])),
@@ -193,8 +195,8 @@ class _Fit:
         running = totals.reshape(2, -1, len(self._fits)).cumsum(axis=1)
         return running.take(self._last, 1) - running.take(self._before, 1), running[:, self._all]
 
-    def propose(self, rate: float, ridge: float, least_gain: float) -> tuple[Trees, float]:
-        """The best trees, and what the last one's root gains.
+    def propose(self, rate: float | None, ridge: float, least_gain: float) -> tuple[Trees, float]:
+        """The best trees, and what the last one's root gains. Patches have no `rate`.
 
         A split gains ``(a - b)² / ((a + b) / 2 + ridge)`` on its two sides, less that on both
         together. Where nothing is wrong, that is nearly a chi-square.
@@ -218,7 +220,8 @@ class _Fit:
         yes, _, of_yes = best(within, of_root)
         no, _, of_no = best(inside - within, whole - of_root)
         a, b = np.concatenate([of_yes, of_no]).clip(0).transpose(1, 2, 0) + ridge
-        leaves = (rate * np.log(a / b)).clip(-_LARGEST, _LARGEST).round(4)
+        rates = 1 - _LUCK / gain.clip(_LUCK)[:, None] if rate is None else rate
+        leaves = (rates * np.log(a / b)).clip(-_LARGEST, _LARGEST).round(4)
         return Trees(np.column_stack([root, yes, no]), leaves * (gain > least_gain)[:, None]), gain[
             -1
         ]

@@ -120,6 +120,8 @@ def _runs(cells: Cells) -> Indices:
     running, is_missing = np.append(0, cells.sizes.cumsum()), first == len(cells.tops)
     sizes, total = running[after] - running[first], running[-1]
     has_many_labels = not cells.is_ordered and np.count_nonzero(cells.sizes) > 2
+    # Missing values would go with the tails, so they must be few beside them.
+    are_tails &= total - sizes > 4 * cells.sizes[-1]
     is_kept = (sizes <= total / 2) | is_missing | are_tails | has_many_labels
     is_kept &= (sizes >= FEWEST_UNITS) & (
         cells.is_ordered | is_missing | (first < len(cells.labels))

@@ -1,12 +1,12 @@
-"""Fit a correction to what a map leaves unexplained, and find what to say of it."""
+"""Fit a correction to what a map leaves unexplained."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from calibridge._numerics.arrays import Flags, Floats
+from calibridge._numerics.arrays import Floats
 from calibridge._numerics.boosting import Trees, boost, log_losses
 from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.design import Design
@@ -14,14 +14,9 @@ from calibridge._rows.exposure import with_exposure
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import or_ones
 from calibridge._rules.basis import Estimate
-from calibridge._rules.coded_features import CodedFeatures
-from calibridge._rules.correction import Correction, Fork, Question, Segment, Tree, nodes
+from calibridge._rules.correction import Correction, Fork, Question, Tree, nodes
 from calibridge._rules.costed_rows import CostedRows
-
-#: The segments that are told come from the first trees, and are judged on no more rows than this.
-_TELLING_TREES, _TELLING_ROWS = 12, 30_000
-#: Each must account for this share of the whole correction's sum of squares.
-_MOST_TOLD, _LEAST_TOLD = 5, 0.04
+from calibridge._rules.largest_corrections import largest
 
 
 def fit_correction(given: CostedRows, mapped: Callable[[CostedRows], Floats]) -> Correction:
@@ -69,7 +64,7 @@ def fit_correction(given: CostedRows, mapped: Callable[[CostedRows], Floats]) ->
         whole,
         features={name: feature for name, feature in coded.features.items() if name in asked},
         unused=tuple(name for name in coded.asked if name not in asked),
-        largest=tuple(_largest(added, rounds, coded, rows, probabilities)),
+        largest=tuple(largest(added, rounds, coded, design.weights, probabilities)),
         saving=_saving(rows.design.take(used), before, after, own),
         twins=tuple(twins),
     )
@@ -88,56 +83,3 @@ def _saving(design: Design, before: Floats, unseen: Floats, own: Floats) -> Esti
         if np.isfinite(limits).all()
         else None
     )
-
-
-def _largest(
-    added: Floats, rounds: list[Trees], coded: CodedFeatures, rows: Rows, p: Floats
-) -> Iterator[Segment]:
-    """The trees overlap, so no leaf says what a row gets. These segments are picked one by one, as
-    those that explain most of what is left of the sum.
-    """
-    some = np.arange(0, len(rows), len(rows) // _TELLING_ROWS + 1)
-    coded, weights = coded.take(some), or_ones(rows.design.weights, len(rows))[some]
-    added, information = added[some], weights * (p * (1 - p))[some]
-    segments = dict(_segments(rounds[:_TELLING_TREES], coded))
-    members = np.array([*segments.values()])
-    plainness = np.array(
-        [0.8 ** (words.count(" and ") + words.count(" other than ")) for words in segments]
-    )
-    sizes, left = members @ information + 1e-300, added.copy()
-    for _ in range(_MOST_TOLD):
-        means = members @ (information * left) / sizes
-        if (explained := means**2 * sizes).max() <= _LEAST_TOLD * information @ added**2:
-            return
-        own = members[best := (explained * plainness).argmax()]
-        odds = np.exp(np.average(added[own], weights=weights[own]))
-        yield Segment([*segments][best], float(weights @ own / weights.sum()), float(odds))
-        left[own] -= means[best]
-        members[best] = False
-
-
-def _segments(rounds: list[Trees], coded: CodedFeatures) -> Iterator[tuple[str, Flags]]:
-    """The words and the rows of each side of each split; and then, of each leaf."""
-    cells = [*coded.cells.values()]
-
-    def sides(split: int) -> list[tuple[int, Flags]]:
-        column, first, last = (int(of[split]) for of in coded.splits)
-        places = np.arange(len(cells[column].sizes))
-        segment = (places >= first) & (places <= last)
-        # What lies on both sides of a narrow band makes no plain segment.
-        is_band = cells[column].is_ordered and first > 0 and last < len(places) - 2
-        is_band &= bool(2 * cells[column].sizes[segment].sum() < cells[column].sizes.sum())
-        return [(column, segment), (column, cells[column].opposite(segment) & (not is_band))]
-
-    singles, pairs = [], []
-    for root, *children in (grown.splits[-1] for grown in rounds):
-        for outer, child in zip(sides(root), children, strict=True):
-            singles += [[outer], *([inner] for inner in sides(child))]
-            for inner in sides(child):
-                if inner[0] != outer[0]:
-                    pairs.append([outer, inner])
-                elif cells[outer[0]].is_ordered:
-                    singles.append([(outer[0], outer[1] & inner[1])])
-    for parts in singles + pairs:
-        if (rows := np.all([of[coded.codes[column]] for column, of in parts], axis=0)).any():
-            yield " and ".join(cells[column].words(of) for column, of in parts), rows

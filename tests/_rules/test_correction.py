@@ -45,9 +45,10 @@ def test_each_kind_of_pocket_is_mended(mended, where):
 def test_it_says_what_it_corrects_and_gains(mended):
     text = " ".join(str(mended).split())
     told = mended.frames()["corrections"].set_index("where")
-    assert told.odds["shop = west"] < 0.6 < 1.5 < told.odds["income missing"]
-    assert told.share["shop = west"] == pytest.approx((OLD.shop == "west").mean())
-    assert f"shop = west: odds \u00d7 {told.odds['shop = west']:.3g}" in text
+    pocket = told.loc["insured = FALSE and age above 71"]
+    assert told.odds.filter(like="shop = west").item() < 0.5 < 4 < pocket.odds < np.exp(2)
+    assert pocket.share == pytest.approx(((OLD.age > 71) & ~OLD.insured).mean())
+    assert f"age above 71: odds \u00d7 {pocket.odds:.3g}" in text
     plain = cb.fit_rule(OLD, **NAMED).predict(NEW.p)
     losses = [
         corrections.log_loss(NEW.risk, p) for p in (mended.predict(NEW.p, features=NEW), plain)
