@@ -27,7 +27,9 @@ def fork(feature, above, up_to, yes, no):
 
 
 def feature(kind, labels=(), missing=()):
-    return {"kind": kind, "labels": labels, "missing": missing, "unusual": 0}
+    places = {label: place for place, label in enumerate(labels)}
+    usual = {"unit": "", "unusual": 0, "lowest": 0, "highest": 30_000}
+    return {"kind": kind, "labels": places, "missing": missing} | usual
 
 
 BY_HAND = {

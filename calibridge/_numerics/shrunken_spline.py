@@ -44,8 +44,7 @@ def fit_shrunken_splines(
     """Fit `events` out of `weights`, with a map for each group of the rows. The cost beyond one
     pass does not grow with the rows.
     """
-    rate = events.sum() / (len(scores) if weights is None else weights.sum())
-    logits, low, high = placed_log_odds(scores, float(rate))
+    logits, low, high = placed_log_odds(scores, events, weights)
     knots = np.unique(np.concatenate([[low, 0, high], _RUNGS, -_RUNGS]).clip(low, high))
     bins = [_bin(logits, events, weights)]
     curves, evidence = _modes(bins[0], knots)

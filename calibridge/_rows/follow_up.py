@@ -8,7 +8,7 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows.censoring import Censoring
 from calibridge._rows.censoring_model import CENSORED_EACH, CensoringModel
-from calibridge._rows.design import Selection
+from calibridge._rows.design import Design, Selection
 from calibridge._rows.units import or_ones, product
 
 
@@ -41,6 +41,10 @@ class FollowUp:
         """Derived afresh, from these rows alone."""
         return self
 
+    def allowing_for(self, log_odds: Floats, design: Design) -> "FollowUp":
+        """With censoring modelled on these too."""
+        return self
+
     def completed(self, values: Floats) -> Floats:
         """A value for every row, as if none were censored. Any design can give their errors."""
         return values
@@ -63,6 +67,10 @@ class _Censored(FollowUp):
 
     def take(self, which: Selection, drawn: Floats | None) -> FollowUp:
         return followed(self._censoring.take(which).checked(), drawn)
+
+    def allowing_for(self, log_odds: Floats, design: Design) -> FollowUp:
+        predictors = np.vstack([self._censoring.predictors, log_odds])
+        return followed(replace(self._censoring, predictors=predictors), design.weights)
 
     def unreached_rows(self) -> Floats:
         """What the known rows fall short by is put down to those least likely to be known. So are

@@ -6,13 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from calibridge._numerics.arrays import Flags, Floats, Indices
+from calibridge._errors import InputError
+from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._numerics.boosting import Codes, Splits
 from calibridge._rows.spelling import spelling
 from calibridge._rows.units import FEWEST_UNITS
 from calibridge._rules.correction import Feature, Question
 from calibridge._tables.columns import Columns, column_of
 from calibridge._tables.segments import Cells, Ordered, cells_of, mention_passed_over
+from calibridge._tables.text_features import unit_of
+
+_TWO_WAYS = ("TRUE", "FALSE"), ("YES", "NO"), ("Y", "N"), ("T", "F"), ("1", "0")
+_CASES = str.upper, str.title, str.lower
+#: A value tells the outcome if all rows of one have it, and under this share of the others.
+_FEW_SHARE, _FEWEST_TO_TELL = 0.02, 20
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,8 @@ class CodedFeatures(Mapping[str, Floats]):
     @classmethod
     def of(cls, columns: Columns, score: str, names: Sequence[str]) -> "CodedFeatures":
         kept = columns.sampling.counted()
-        scores, counts = columns.scores[score][kept], columns.rows(score).design.frequencies
+        rows = columns.rows(score)
+        scores, counts = rows.scores, rows.design.frequencies
         given = {str(own.name): own for own in (column_of(columns.table, name) for name in names)}
         cells, features, codes = dict[str | None, Cells](), {}, []
         for name, column in (*given.items(), (None, pd.Series())):
@@ -43,6 +51,7 @@ class CodedFeatures(Mapping[str, Floats]):
                 continue
             if name is not None:
                 features[name] = _feature(own, column)
+                _refuse_hindsight(own, rows.outcomes)
             own.codes = own.codes.astype(np.uint16)
             cells[name] = own
             codes.append(own.codes)
@@ -96,15 +105,51 @@ def _bound(tops: Floats, cell: int) -> float:
 
 
 def _feature(cells: Cells, column: pd.Series) -> Feature:
-    known = [
-        label
-        for label, size in zip(cells.labels, cells.sizes, strict=False)
-        if size >= FEWEST_UNITS
-    ]
-    usual = cells.sizes[: len(cells.tops) if cells.is_ordered else len(known)].sum()
+    known = int((cells.sizes[: len(cells.labels)] >= FEWEST_UNITS).sum())
+    places = {label: place for place, label in enumerate(cells.labels[:known])}
+    # Databases and R read some of these as booleans, and programs write booleans as any of them.
+    for pair in _TWO_WAYS:
+        if {label.upper() for label in places} == set(pair):
+            own = [next(at for label, at in places.items() if label.upper() == of) for of in pair]
+            spelt = (
+                (spelling(case(w)), at)
+                for two in _TWO_WAYS
+                for w, at in zip(two, own, strict=True)
+                for case in _CASES
+            )
+            places = dict(spelt) | places
+            break
+    usual = cells.sizes[: len(cells.tops) if cells.is_ordered else known].sum()
     words = column[cells.codes == len(cells.tops)].dropna().unique()
     missing = tuple(sorted({*map(spelling, words)} - {""}))
-    return Feature(cells.kind, tuple(known), missing, float(1 - usual / cells.sizes.sum()))
+    unit = unit_of(column) if cells.kind == "number" else ""
+    # The very highest number would be one row's own.
+    top = cells.tops[
+        -2
+        if cells.kind == "number" and cells.sizes[-2] < FEWEST_UNITS and len(cells.tops) > 1
+        else -1
+    ]
+    ends = float(cells.tops[0]), float(top)
+    return Feature(cells.kind, places, missing, unit, float(1 - usual / cells.sizes.sum()), *ends)
+
+
+def _refuse_hindsight(cells: Cells, outcomes: Counts) -> None:
+    """Such as a loss that was booked later, or a date of death."""
+    by_outcome = np.bincount(2 * cells.codes + outcomes, minlength=2 * len(cells.sizes)).reshape(
+        -1, 2
+    )
+    totals = by_outcome.sum(axis=0)
+    for own, which in (0, "without"), (1, "with"):
+        commonest = by_outcome[by_outcome[:, own].argmax()]
+        is_telling = (
+            commonest[own] == totals[own] and commonest[1 - own] < _FEW_SHARE * totals[1 - own]
+        )
+        if is_telling and totals.min() >= _FEWEST_TO_TELL:
+            raise InputError(
+                f"The feature {cells.name!r} has one value in every row {which} the event, and in "
+                "hardly any other, so it tells the outcome. Give only what was known when the "
+                "decision was made."
+            )
 
 
 def _runs(cells: Cells) -> Indices:

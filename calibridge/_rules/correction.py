@@ -21,18 +21,29 @@ _MOST_ADDED = 600
 class Feature(NamedTuple):
     #: "number", "date" or "label".
     kind: str
-    #: Those that had enough rows to be told from the others.
-    labels: tuple[str, ...] = ()
+    #: The place of each label that had enough rows to be told from the others.
+    labels: dict[str, int]
     #: Words that stood for a missing number or date.
-    missing: tuple[str, ...] = ()
+    missing: tuple[str, ...]
+    #: Of numbers that were written with one.
+    unit: str
     #: The share of the fitted rows whose value was missing, or not among the labels.
-    unusual: float = 0
+    unusual: float
+    #: Nearly all the fitted values lay between these.
+    lowest: float
+    highest: float
 
     @classmethod
     def from_record(cls, record: Any) -> "Feature":
         kind = checks.as_choice(entry(record, "kind", str), "kind", ("number", "date", "label"))
-        labels, missing = (_listed(record, name, str) for name in ("labels", "missing"))
-        return cls(kind, labels, missing, number(record, "unusual"))
+        labels = {
+            text: entry(own, text, int) for own in [entry(record, "labels", dict)] for text in own
+        }
+        texts = _listed(record, "missing", str), entry(record, "unit", str)
+        unusual, *ends = (number(record, name) for name in cls._fields[4:])
+        if kind == "date" and max(map(abs, ends)) > 1e9:
+            raise InputError("a feature's dates are beyond any calendar.")
+        return cls(kind, labels, *texts, unusual, *ends)
 
 
 class Question(NamedTuple):

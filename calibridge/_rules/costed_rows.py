@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -49,11 +49,6 @@ class CostedRows:
         if self.groups is None:
             return {0: np.arange(len(self.rows))}
         return {code: rows for code, rows in enumerate(members_of(self.groups)) if len(rows)}
-
-    def by_group(self) -> dict[int, "CostedRows"]:
-        if self.groups is None:
-            return {0: self}
-        return {code: replace(self.take(own), groups=None) for code, own in self.members().items()}
 
     def ordered(self) -> "CostedRows":
         """So that what is drawn from them does not depend on the order of the table."""

@@ -14,6 +14,7 @@ from calibridge._rows.exposure import with_exposure
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import or_ones
 from calibridge._rules.basis import Estimate
+from calibridge._rules.coded_features import CodedFeatures
 from calibridge._rules.correction import Correction, Fork, Question, Tree, nodes
 from calibridge._rules.costed_rows import CostedRows
 from calibridge._rules.largest_corrections import largest
@@ -62,12 +63,57 @@ def fit_correction(given: CostedRows, mapped: Callable[[CostedRows], Floats]) ->
     )
     return replace(
         whole,
+        trees=tuple(_undated_beyond(own, coded) for own in whole.trees),
         features={name: feature for name, feature in coded.features.items() if name in asked},
         unused=tuple(name for name in coded.asked if name not in asked),
         largest=tuple(largest(added, rounds, coded, design.weights, probabilities)),
         saving=_saving(rows.design.take(used), before, after, own),
         twins=tuple(twins),
     )
+
+
+def censored_by_features(given: CostedRows) -> CostedRows:
+    """With weights for censoring that allow for any features that it is found to follow."""
+    if (known := (rows := given.rows).follow_up.weights) is None or given.features is None:
+        return given
+    lost = replace(given, rows=Rows(rows.scores, (known == 0).astype(np.int8), rows.design))
+    found = fit_correction(lost, lambda pieces: np.full(len(pieces.rows), lost.rows.risk))
+    if not found.trees:
+        return given
+    follow_up = rows.follow_up.allowing_for(found.added(rows.scores, given.features), rows.design)
+    return replace(given, rows=replace(rows, follow_up=follow_up))
+
+
+def _undated_beyond(tree: Tree, coded: CodedFeatures) -> Tree:
+    """Beyond a feature's last date, the tree gives its mean over the dates that it saw.
+
+    Folds that mix the dates cannot tell a lasting change from a stormy week.
+    """
+
+    def averaged(tree: Tree, name: str) -> Tree:
+        if not isinstance(tree, Fork):
+            return tree
+        question, yes, no = tree.question, averaged(tree.yes, name), averaged(tree.no, name)
+        if question.feature != name:
+            return Fork(question, yes, no)
+        cells = coded.cells[name]
+        share = np.average(question.holds(np.append(cells.tops, np.nan)), weights=cells.sizes)
+        return _mixed(yes, no, float(share))
+
+    for name, feature in coded.features.items():
+        if feature.kind == "date" and (later := averaged(tree, name)) != tree:
+            tree = Fork(Question(name, feature.highest), later, tree)
+    return tree
+
+
+def _mixed(first: Tree, second: Tree, share: float) -> Tree:
+    if isinstance(first, Fork):
+        return Fork(
+            first.question, *(_mixed(side, second, share) for side in (first.yes, first.no))
+        )
+    if isinstance(second, Fork):
+        return _mixed(second, first, 1 - share)
+    return round(share * first + (1 - share) * second, 4)
 
 
 def _saving(design: Design, before: Floats, unseen: Floats, own: Floats) -> Estimate | None:
@@ -79,7 +125,7 @@ def _saving(design: Design, before: Floats, unseen: Floats, own: Floats) -> Esti
     means = [design.mean((before - after) / design.mean(before)[0]) for after in (unseen, own)]
     limits = np.array([spread.limits(mean) for mean, spread in means])
     return (
-        Estimate(means[0][0], float(limits.min()), float(limits.max()))
+        Estimate(means[0][0], float(limits.min()), min(float(limits.max()), 1.0))
         if np.isfinite(limits).all()
         else None
     )

@@ -20,6 +20,7 @@ from calibridge._rules.basis import Basis, Origin
 from calibridge._rules.coded_features import CodedFeatures
 from calibridge._rules.cost_options import row_costs
 from calibridge._rules.costed_rows import CostedRows
+from calibridge._rules.fit_correction import censored_by_features
 from calibridge._rules.part import RulePart
 from calibridge._rules.performance import cross_validate
 from calibridge._rules.procedure import Procedure, correction_of, odds_ratio_for
@@ -49,14 +50,20 @@ def fit_parts(
         procedure = replace(procedure, labels=list(groups))
     if features:
         given = replace(given, features=CodedFeatures.of(columns, score, features)).ordered()
+        given = censored_by_features(given)
+
+    whole = Basis.of(given.rows)
 
     def finished(part: RulePart, label: str | None) -> RulePart:
+        # A map that borrows has seen every group's scores.
+        seen = None if procedure.borrows else label
         if label is not None:  # shares are scaled within the group
-            part = replace(part, basis=Basis.of(columns.rows(score, groups[label])))
+            own = Basis.of(columns.rows(score, groups[label]))
+            part = replace(part, basis=Basis(*own[:2], *(whole if seen is None else own)[2:]))
         part.mention_doubts()
         if streamed is not None:
             has_limits = bool(procedure.constraints.limits)
-            part = for_single_rows(part, streamed, score, label, has_limits=has_limits)
+            part = for_single_rows(part, streamed, score, seen, has_limits=has_limits)
         return replace(part, correction=correction)
 
     parts: dict[str | None, RulePart] = {}
@@ -84,12 +91,15 @@ def _pooled(procedure: Procedure, given: CostedRows, part: RulePart) -> RulePart
 
 def _mention_few(procedure: Procedure, given: CostedRows) -> None:
     """A group that borrows its map rests on all the rows, unless it has a cut-off of its own."""
-    if procedure.borrows and not (procedure.is_empirical or procedure.constraints.limits):
+    limits = procedure.constraints.limits and not procedure.constraints.are_shared
+    if procedure.borrows and not (procedure.is_empirical or limits):
         procedure, given = replace(procedure, labels=()), replace(given, groups=None)
     is_binary = given.rows.scores.ndim == 1
     scarce = "of the rarer class" if is_binary else "rows with a wrong top label, or a right one"
-    for code, own in given.by_group().items():
-        if (rarer := own.rows.rarer_class()) < _FEW:
+    for code, own in given.members().items():
+        if (
+            rarer := (given.rows if given.groups is None else given.rows.take(own)).rarer_class()
+        ) < _FEW:
             with procedure.about(code):
                 caution(
                     "few_events", f"The rule rests on only {rarer:.3g} {scarce}, so it is rough."

@@ -62,7 +62,7 @@ class Procedure:
         return bool(self.constraints.limits) and self.constraints.confidence is not None
 
     def fit(self, given: CostedRows) -> Parts:
-        groups = given.by_group()
+        groups = self._by_group(given)
         if self.tests_cutoff and given.features is not None and self.correction is None:
             with given.set_aside() as (for_maps, tested):
                 parts = self.mapped(for_maps, groups)
@@ -88,7 +88,7 @@ class Procedure:
 
     def mapped(self, given: CostedRows, groups: Mapping[int, CostedRows]) -> Parts:
         """Parts with no policy yet, for these `groups`, of which some or all rows are `given`."""
-        own = {code: rows.rows for code, rows in given.by_group().items()}
+        own = {code: rows.rows for code, rows in self._by_group(given).items()}
         for code in groups.keys() - own.keys():
             raise InputError(f"No row of the group {self.labels[code]!r} was drawn to fit the map.")
         maps = {}
@@ -104,6 +104,15 @@ class Procedure:
         if self.odds_ratio is not None:
             maps = {code: OddsRatioMap(self.odds_ratio, fitted) for code, fitted in maps.items()}
         return {code: replace(parts[code], map=maps[code], correction=correction) for code in own}
+
+    def _by_group(self, given: CostedRows) -> dict[int, CostedRows]:
+        if given.groups is None:
+            return {0: given}
+        found = {}
+        for code, own in given.members().items():
+            with self.about(code):
+                found[code] = replace(given.take(own), groups=None)
+        return found
 
     def _own_map(self, rows: Rows, among: Rows) -> ScoreMap:
         try:
@@ -148,7 +157,10 @@ class Procedure:
             ranked_by = self._ranked_by(next(iter(parts.values())), tested)
             policy = self._searched(probabilities_of(parts, tested), ranked_by, tested)
             return {code: replace(part, policy=policy) for code, part in parts.items()}
-        groups, found = tested.by_group() if len(parts) > 1 else dict.fromkeys(parts, tested), {}
+        groups, found = (
+            self._by_group(tested) if len(parts) > 1 else dict.fromkeys(parts, tested),
+            {},
+        )
         for code, part in parts.items():
             with self.about(code):
                 if (own := groups.get(code)) is None:

@@ -233,7 +233,7 @@ class RuleRecord:
         labels = [name for name, feature in features.items() if feature.kind == "label"]
         for name, column in feature_columns(table, self.feature, labels).items():
             checks.check_same_length({"scores": scores, "features": column.to_numpy()})
-            found[name] = feature_values(column, *features[name][:3])
+            found[name] = feature_values(column, *features[name][:4])
             tally.add_feature(name, features[name], found[name])
         return found
 

@@ -49,7 +49,7 @@ def _value(column: str, feature: Feature) -> Sql:
     """As in Python, but for a day, which is text in ISO form: that sorts alike everywhere."""
     missing = _is_missing(column, feature), Sql("NULL")
     if feature.kind == "label":
-        places = {label: Sql(str(place)) for place, label in enumerate(feature.labels)}
+        places = {label: Sql(str(place)) for label, place in feature.labels.items()}
         return case([*by_label(column, places), missing], Sql("-1"))
     if feature.kind == "number":
         return case([missing], if_number(column))

@@ -1,6 +1,7 @@
 """A feature's column in new rows, read as the kind of value that a rule was fitted to."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from calibridge._rows.spelling import MISSING, spelling
 from calibridge._tables.columns import column_of, describe, numbers_of
 from calibridge._tables.dates import day_numbers
 from calibridge._tables.loading import load_table
-from calibridge._tables.text_features import amounts_of
+from calibridge._tables.numbers import is_currency
+from calibridge._tables.text_features import amounts_of, unit_of
 
 
 def feature_columns(
@@ -31,9 +33,9 @@ def feature_columns(
 
 
 def feature_values(
-    column: pd.Series, kind: str, labels: Sequence[str], missing: Sequence[str]
+    column: pd.Series, kind: str, places: Mapping[str, int], missing: Sequence[str], unit: str
 ) -> Floats:
-    """Numbers, days since 1970, or places among the `labels`, with -1 for any other label.
+    """Numbers, days since 1970, or the `places` of labels, with -1 for any other.
 
     NaN stands for what is missing, and for the words that files use for it, and these `missing`.
     """
@@ -45,18 +47,20 @@ def feature_values(
     except TypeError:
         raise InputError(f"{describe(column)} holds lists, which no feature can.") from None
     texts = [spelling(value) for value in pd.Series(distinct).astype(object)]
-    places = {label: place for place, label in enumerate(labels)}
     is_filled = [t in places or not (t.lower() in MISSING or t in missing) for t in texts]
     values, filled = np.full(len(texts) + 1, np.nan), np.flatnonzero(is_filled)
     if kind == "label":
         values[filled] = [places.get(texts[i], -1) for i in filled]
     elif len(filled):
-        read = day_numbers if kind == "date" else _numbers
+        read = day_numbers if kind == "date" else partial(_numbers, unit=unit)
         values[filled] = read(pd.Series(distinct[filled], name=column.name))
     return values[codes]
 
 
-def _numbers(written: pd.Series) -> Floats:
+def _numbers(written: pd.Series, unit: str) -> Floats:
     text = written.astype(str).str.strip()
+    if (own := unit_of(text)) not in ("", unit) and (unit or not is_currency(own)):
+        fitted = repr(unit) if unit else "no unit"
+        raise InputError(f"{describe(written)} is in {own!r}, but was fitted with {fitted}.")
     amounts = amounts_of(text)
     return (numbers_of(text) if amounts is None else amounts).to_numpy(float)

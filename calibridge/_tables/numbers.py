@@ -131,10 +131,10 @@ def parse_amounts(
         return numbers
     written = without_missing(cells, words=_MISSING_NUMBER)
     bare, units = split_units(written)
-    if len(units := [unit for unit in units if unit]) > 1 and all(map(_is_currency, units)):
+    if len(units := [unit for unit in units if unit]) > 1 and all(map(is_currency, units)):
         raise InputError(f"Column {name!r} has amounts in both {units[0]} and {units[1]}.")
     # Any other unit may be a factor, as in 12k.
-    bare = bare if all(map(_is_currency, units)) else written
+    bare = bare if all(map(is_currency, units)) else written
     # Money seldom has three decimals, so the file's other columns cannot vouch that 1.234 € does.
     pattern = rf"\d[{''.join(file_marks)}]\d{{3}}$"
     if not file_marks or (units and pc.any(pc.match_substring_regex(bare, pattern)).as_py()):
@@ -148,5 +148,5 @@ def parse_amounts(
     )
 
 
-def _is_currency(unit: str) -> bool:
+def is_currency(unit: str) -> bool:
     return bool(pc.match_substring_regex(unit, f"^(?:{_CURRENCY})$").as_py())

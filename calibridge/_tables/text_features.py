@@ -51,6 +51,15 @@ def _values(text: pd.Series) -> pd.Series | None:
         return None
 
 
+def unit_of(column: pd.Series) -> str:
+    """Days for durations, or the first that its numbers are written with, other than per cent."""
+    if column.dtype.kind in "biufmM":
+        return "days" * (column.dtype.kind == "m")
+    text = column.dropna()[:1000].astype(str).str.strip().to_numpy(object)
+    units = split_units(pa.chunked_array([text], pa.string()))[1]
+    return next((unit.strip() for unit in units if unit not in ("", "%")), "")
+
+
 def amounts_of(text: pd.Series) -> pd.Series | None:
     """If all are numbers, in at most one unit. A percentage is a share, as it is in a file."""
     cells = pa.chunked_array([text.to_numpy(object)], pa.string())

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import Costs
 from calibridge._numerics.maps import BetaMap, LogisticMap, OddsRatioMap
@@ -211,10 +213,16 @@ def _corrections(rule: RuleRecord) -> list[Section]:
     unused = f", and has no use for {_names(correction.unused, 'or')}" if correction.unused else ""
     blocks: list[Any] = [f"It reads {_names(rule.feature, 'and')}{unused}."]
     if listed := [
-        f"{where}: odds \u00d7 {odds:.3g} ({100 * share:.2g}% of the rows)"
+        f"{where}: odds \u00d7 {odds:.3g} ({100 * share:.2g}% of the fitted rows)"
         for where, share, odds in correction.largest
     ]:
         blocks += ["The largest, on average and beside what the score alone gives:", Code(listed)]
+    for name, feature in correction.features.items():
+        if feature.kind == "date":
+            blocks.append(
+                f"Rows whose {name!r} is after {np.datetime64(int(feature.highest), 'D')} get no "
+                "correction by it, so the rule's figures and any limits may not hold for them."
+            )
     if saving := correction.saving:
         value, lower, upper = (f"{share:.2%}" for share in saving)
         blocks.append(

@@ -181,6 +181,51 @@ def test_what_cannot_be_fitted_is_refused(options, cause):
         cb.fit_rule(OLD, **NAMED | options)
 
 
+def test_later_dates_get_the_mean_of_the_dates_that_were_seen(mended):
+    with pytest.warns(cb.CalibrationWarning, match="no correction by date"):
+        later = mended.predict(NEW.p, features=NEW.assign(day=pd.Timestamp("2025-03-01")))
+    assert logit(later).mean() == pytest.approx(
+        logit(mended.predict(NEW.p, features=NEW)).mean(), abs=0.03
+    )
+    assert later[NEW.shop == "west"].mean() < 0.6 * later.mean()
+    assert "after 2024-12-31 get no correction" in " ".join(str(mended).split())
+
+
+def test_another_unit_is_noticed(mended):
+    with pytest.warns(cb.CalibrationWarning, match="'age' is outside its fitted range, 18 to 84"):
+        mended.predict(NEW.p, features=NEW.assign(age=12 * NEW.age))
+    rule = cb.fit_rule(OLD.assign(stay=pd.to_timedelta(OLD.age, "D")), **NAMED, feature="stay")
+    assert np.diff(rule.predict([0.2, 0.2], features={"stay": ["30 days", "80 days"]})) > 0.05
+    with pytest.raises(cb.InputError, match="in 'hours', but was fitted with 'days'"):
+        rule.predict(0.2, features={"stay": "80 hours"})
+
+
+def test_yes_and_no_are_also_true_and_false():
+    rule = cb.fit_rule(
+        OLD.assign(w=np.where(OLD.shop == "west", "Yes", "No")), **NAMED, feature="w"
+    )
+    spelt = ["Yes", "No"], [True, False], ["t", "f"], [1, 0]
+    (yes, no), *others = (rule.predict([0.2, 0.2], features={"w": own}).tolist() for own in spelt)
+    assert yes < no
+    assert others == [[yes, no]] * 3
+
+
+@pytest.mark.parametrize("leak", [OLD.y * OLD.age, OLD.day.where(OLD.y), np.where(OLD.y, 1, 10)])
+def test_a_feature_that_tells_the_outcome_is_refused(leak):
+    with pytest.raises(cb.InputError, match=r"'leak' has one value .* tells the outcome"):
+        cb.fit_rule(OLD.assign(leak=leak), **NAMED, feature=["age", "leak"])
+
+
+def test_figures_allow_for_censoring_that_follows_a_risky_feature():
+    rows = planted(6, 20_000)
+    truth = expit(logit(rows.p) + 1.5 * rows.insured).to_numpy()
+    loss = np.where(rows.insured, 1.5, 0.05)
+    table, options = followed_up(np.random.default_rng(0), rows.p.to_numpy(), truth, loss)
+    rule = cb.fit_rule(rows.assign(**table), **NAMED, **options, **COSTS, feature="insured")
+    never = rule.frames()["performance"].set_index("measure").loc["cost_never"]
+    assert never.lower < 3 * truth.mean() < never.upper
+
+
 def test_an_id_is_passed_over():
     with pytest.warns(cb.CalibrationWarning, match="'key' is passed over"):
         assert not cb.fit_rule(OLD.assign(key=OLD.index), **NAMED, feature="key").feature

@@ -7,9 +7,10 @@ decode_correction <- function(content) {
   features <- lapply(entry(content, "features", is.list), function(feature) {
     list(
       kind = entry(feature, "kind", function(x) x %in% c("number", "date", "label")),
-      labels = as.character(entry(feature, "labels", is_texts)),
+      labels = unlist(entry(feature, "labels", function(x) all(vapply(x, is_number, NA)))),
       missing = as.character(entry(feature, "missing", is_texts)),
-      unusual = entry(feature, "unusual", is_number)
+      unusual = entry(feature, "unusual", is_number),
+      span = vapply(c("lowest", "highest"), entry, 0, content = feature, is_number)
     )
   })
   # It gives the tree's largest leaf.
@@ -33,16 +34,30 @@ feature_values <- function(correction, table, rows) {
   columns <- lapply(names(features), column_of, data = table)
   Map(function(feature, name, column) {
     values <- read_feature(column, feature, name)
-    unusual <- sum(is.na(values) | (feature$kind == "label" & values < 0))
-    if (unusual > 2 * feature$unusual * rows + 5 * (feature$unusual > 0)) {
-      warning(
-        "The feature ", name, " is missing or has a new label in ", unusual, " of ", rows,
-        " rows, which is more than where the rule was fitted. Check how it is written.",
-        call. = FALSE
-      )
+    for (doubt in feature_doubts(feature, values, rows)) {
+      warning("The feature ", name, " ", doubt, call. = FALSE)
     }
     values
   }, features, names(features), columns)
+}
+
+# As in Python.
+feature_doubts <- function(feature, values, rows) {
+  said <- function(what, count, advice) sprintf("%s in %d of %d rows. %s", what, count, rows, advice)
+  unusual <- sum(is.na(values) | (feature$kind == "label" & values < 0))
+  later <- sum(values > feature$span[2], na.rm = TRUE)
+  beyond <- later + sum(values < feature$span[1], na.rm = TRUE)
+  c(
+    if (unusual > 2 * feature$unusual * rows + 5 * (feature$unusual > 0)) {
+      said("is missing or has a new label", unusual, "Check how it is written.")
+    },
+    if (feature$kind == "date" && later > 0.01 * rows) {
+      said("is later than any that was fitted", later, "They get no correction by date.")
+    },
+    if (feature$kind == "number" && beyond > 0.1 * rows + 5) {
+      said("is outside its fitted range", beyond, "Check its unit.")
+    }
+  )
 }
 
 read_feature <- function(x, feature, name) {
@@ -55,10 +70,11 @@ read_feature <- function(x, feature, name) {
   if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
   distinct <- x[!duplicated(x) & !is.na(x)]
   text <- if (length(distinct) > 0) spelling(distinct) else character()
-  is_missing <- !text %in% feature$labels & (tolower(text) %in% missing_words | text %in% feature$missing)
+  known <- match(text, names(feature$labels), 0)
+  is_missing <- known == 0 & (tolower(text) %in% missing_words | text %in% feature$missing)
   written <- trimws(as.character(distinct))
   values <- switch(feature$kind,
-    label = match(text, feature$labels, 0) - 1,
+    label = c(-1, feature$labels)[known + 1],
     number = suppressWarnings(as.double(written)),
     date = as.double(as.Date(sub("^(\\d{4}-\\d\\d-\\d\\d)?.*", "\\1", written), "%Y-%m-%d"))
   )
@@ -66,7 +82,7 @@ read_feature <- function(x, feature, name) {
     wanted <- if (feature$kind == "date") "dates, such as 2024-03-31" else "numbers"
     fail("The feature ", name, " must hold ", wanted, ", but has '", written[wrong][1], "'.")
   }
-  replace(values, is_missing, NA)[match(x, distinct)]
+  unname(replace(values, is_missing, NA))[match(x, distinct)]
 }
 
 # What the trees add to each row's log-odds.
@@ -92,6 +108,6 @@ say_correction <- function(record) {
   for (segment in record$largest) say("  ", segment$where, ": odds x ", signif(segment$odds, 3))
   if (!is.null(record$saving)) {
     saved <- sprintf("%.2f%%", 100 * unlist(record$saving[c("value", "lower", "upper")]))
-    say("On other rows, that saved ", saved[1], " of the log loss (", saved[2], " to ", saved[3], ").")
+    say("On other rows, it saved ", saved[1], " of the log loss (", saved[2], " to ", saved[3], ").")
   }
 }
