@@ -12,7 +12,7 @@ from hypothesis import settings
 
 import calibridge as cb
 from calibridge._cli import main
-from calibridge._streaming import partitions, tally
+from calibridge._streaming import partitions
 from calibridge._validation.session import RSession, reference_sources
 from tests.helpers import databases
 from tests.helpers.rules import COSTS
@@ -127,8 +127,7 @@ def rule_path(tmp_path):
 
 @pytest.fixture
 def small_parts(monkeypatch):
-    for module in (tally, partitions):
-        monkeypatch.setattr(module, "BATCH_ROWS", 1500)
+    monkeypatch.setattr(partitions, "BATCH_ROWS", 1500)
     monkeypatch.setattr(partitions, "_TASK_ROWS", 3000)
 
 

@@ -59,6 +59,15 @@ def _horizon(ctx: click.Context, param: click.Parameter, given: tuple[str, ...])
     return times.get("", times or None)
 
 
+def _where(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
+    found: dict[str, list[str]] = {}
+    for name, sign, value in (text.partition("=") for text in given):
+        if not (name and sign) or value.startswith("=") or name[-1] in "!<>":
+            raise click.BadParameter("give a column and its value, as in split=test.", ctx, param)
+        found.setdefault(name, []).append(value)
+    return found or None
+
+
 def numbers(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
     """Of an option that is repeated, or lists them with commas."""
     return [Ratio().convert(x, param, ctx) for text in given for x in text.split(",")] or None
@@ -139,6 +148,12 @@ classes = several(
     help="The outcome that each --score is for, in turn, if they are one model's.",
 )
 sampling = together(
+    several(
+        "--where",
+        metavar="COLUMN=VALUE",
+        callback=_where,
+        help="Use only the rows with this value, or with any that is given for the column.",
+    ),
     column(
         "--sampling-weight",
         "The inverse of each row's chance of being sampled. Its scale does not matter.",

@@ -1,6 +1,6 @@
 """The contest from end to end."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -52,6 +52,7 @@ def run_contest(
     sampling_weight: str | None = None,
     date: str | None = None,
     ignore: Names = (),
+    where: Mapping[str, Any] | None = None,
     drop_missing: bool = False,
     estimators: Any = None,
     calibrators: Any = (),
@@ -71,7 +72,7 @@ def run_contest(
 
     Parameters
     ----------
-    data, outcome, pos_label, drop_missing
+    data, outcome, pos_label, where, drop_missing
         As in `diagnose`. Without `data`, the contest runs on Spambase.
     score : str or list of str
         Columns of existing scores. With them nothing is trained; without, models are trained on
@@ -147,7 +148,7 @@ def run_contest(
         families = choose_families(estimators)
     if POOLED in (*scores, *families):
         raise InputError(f"The name {POOLED!r} stands for all families; choose another.")
-    named = DesignColumns.checked(sampling_weight=sampling_weight, cluster=cluster)
+    named = DesignColumns.checked(sampling_weight=sampling_weight, cluster=cluster, where=where)
     _check_design(named, group, date)
     if data is None:
         data, outcome = load_spambase(), outcome or "spam"
@@ -202,6 +203,7 @@ def run_contest(
             sampling_weight=sampling_weight,
             date=date,
             feature=tuple(asked),
+            where=named.where,
             freedom=max(round(pricing.weighted(units).rarer_class(), 6) - 1, 1),
             **costs.amounts if costs else {},
             earnings=float(np.average(filled.earnings(outcomes), weights=design.weights)),

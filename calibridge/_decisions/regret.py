@@ -69,10 +69,10 @@ class _Rivals(NamedTuple):
 class Regret:
     """Of some rows, in the user's own costs."""
 
-    def __init__(self, sample: Sample, costs: Costs) -> None:
+    def __init__(self, sample: Sample, costs: Costs | FaceValue) -> None:
         rows = sample.cohort
         self.rows = len(rows) if rows.design.frequencies is None else rows.headcount()[0]
-        self.face_value = at = FaceValue.of(sample, costs)
+        self.face_value = at = FaceValue.of(sample, costs) if isinstance(costs, Costs) else costs
         self._cutoffs = _Rivals.of_cutoffs(at.stakes, at.stakes.smoothed(), at.threshold)
         # The curve was fitted to these rows, so its lower limit is as strict as a searched one.
         moved = Savings.of_all(at.reversed, 0.5)

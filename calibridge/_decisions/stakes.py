@@ -1,5 +1,6 @@
 """What is at stake along the scores, in few enough cells that every cut-off can be tried."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,9 +10,8 @@ from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Floats, Indices, Locator, by_blocks
 from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.sorted_scores import SortedScores
-from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
-from calibridge._rows.units import or_ones, product
+from calibridge._rows.units import product
 
 #: Runs of cells, within and between which the design's effect is measured.
 _BLOCKS = 32
@@ -61,28 +61,67 @@ class Stakes:
         """It overwrites `cells`, which are places among the `scores`."""
         design, total, codes = rows.weighted_design, rows.total, np.add(cells, cells, out=cells)
         codes += rows.outcomes
-        terms, unreached, covariance = product(stakes, design.weights), np.zeros(len(scores)), None
-        each = design.case_weights
-        totals, squares = (
-            np.bincount(codes, values, 2 * len(scores)).reshape(-1, 2).T
-            for values in (terms, terms * product(stakes, each))
-        )
+        terms, unreached = product(stakes, design.weights), np.zeros(len(scores))
+
+        def sums(values: Floats) -> Floats:
+            return np.bincount(codes, values, 2 * len(scores)).reshape(-1, 2).T / total
+
+        totals, squares = sums(terms), sums(terms * product(stakes, design.case_weights)) / total
         if (shares := rows.follow_up.unreached_rows()) is not None:
-            shares = product(shares * (stakes > 0), rows.design.weights)
-            unreached = np.bincount(codes // 2, shares, len(scores))
-        is_held = totals.any(axis=0) | (unreached > 0)
+            unreached = sums(product(shares * (stakes > 0), rows.design.weights)).sum(axis=0)
+
+        def products(parts: Indices) -> list[Floats]:
+            own = parts.T.ravel()[codes]
+            of_stakes, crossed, of_weights = design.paired_products(
+                [stakes, np.ones(len(own))], own
+            )
+            return [
+                of / total**2 for of in (of_stakes, crossed.sum(axis=1), np.array(of_weights.sum()))
+            ]
+
+        return cls._held(rows, scores, totals, squares, unreached, products)
+
+    @classmethod
+    def of_sums(
+        cls, rows: Rows, scores: Floats, totals: Floats, squares: Floats, crossed: Floats
+    ) -> "Stakes":
+        """For independent rows. `crossed` is as `squares`, with each stake to the first power."""
+
+        def products(parts: Indices) -> list[Floats]:
+            of_stakes, shared = (
+                np.bincount(parts.ravel(), of.ravel()) for of in (squares, crossed)
+            )
+            return [np.diag(of_stakes), shared, np.array(1 / rows.effective_units())]
+
+        return cls._held(rows, scores, totals, squares, np.zeros(len(scores)), products)
+
+    @classmethod
+    def _held(
+        cls,
+        rows: Rows,
+        scores: Floats,
+        totals: Floats,
+        squares: Floats,
+        unreached: Floats,
+        products: Callable[[Indices], list[Floats]],
+    ) -> "Stakes":
+        """Without the empty cells. Given the part of each outcome and cell, `products` gives those
+        that `_covariance` takes.
+        """
+        is_held, each = totals.any(axis=0) | (unreached > 0), rows.weighted_design.case_weights
+        covariance = None
         if not rows.variance.is_binomial:
             blocks = _blocks(int(is_held.sum()) or 1)[(is_held.cumsum() - 1).clip(0)]
-            parts = np.add.outer(blocks, [0, _BLOCKS]).ravel()[codes]
-            covariance = _covariance(design, stakes, parts) / total**2
+            parts = np.add.outer([0, _BLOCKS], blocks)
+            covariance = _covariance(products(parts), np.bincount(parts.ravel(), totals.ravel()))
         return cls(
             scores[is_held],
-            totals[:, is_held] / total,
-            squares[:, is_held] / total**2,
-            np.array(rows.unseen_weights()) / total,
-            (1 if each is None else each.min(where=each > 0, initial=np.inf)) / total,
-            unreached[is_held] / total,
-            total if covariance is None else rows.effective_units(),
+            totals[:, is_held],
+            squares[:, is_held],
+            np.array(rows.unseen_weights()) / rows.total,
+            (1 if each is None else each.min(where=each > 0, initial=np.inf)) / rows.total,
+            unreached[is_held],
+            rows.total if covariance is None else rows.effective_units(),
             covariance,
         )
 
@@ -127,14 +166,11 @@ def _blocks(cells: int) -> Indices:
     return np.arange(cells) * _BLOCKS // cells
 
 
-def _covariance(design: Design, terms: Floats, parts: Indices) -> Floats:
+def _covariance(products: list[Floats], whole: Floats) -> Floats:
     """``Σ (T - W t)(T - W t)'``, for a unit's totals T and its share W of the weight, and all
-    units' totals t (Binder, 1983).
+    units' totals t (Binder, 1983). The `products` are ΣTT', ΣTW and ΣW².
     """
-    total = float(or_ones(design.weights, len(terms)).sum())
-    products, crossed, of_weights = design.paired_products([terms, np.ones(len(terms))], parts)
-    whole, shared = np.bincount(parts, product(terms, design.weights)), crossed.sum(axis=1) / total
-    evenness = of_weights.sum() / total**2  # ΣW²
-    mixed = np.outer(whole, shared - whole * evenness / 2)
-    found = (products - mixed - mixed.T) / max(1 - evenness, 1e-9)
+    of_stakes, shared, evenness = products
+    mixed = np.outer(whole := whole[: len(shared)], shared - whole * evenness / 2)
+    found = (of_stakes - mixed - mixed.T) / max(1 - float(evenness), 1e-9)
     return np.pad(found, (0, 2 * _BLOCKS - len(found))).reshape(2, _BLOCKS, 2, _BLOCKS)

@@ -19,8 +19,9 @@ from calibridge._rules.basis import Origin
 from calibridge._rules.cost_options import as_costs, cost_columns
 from calibridge._rules.fit_parts import fit_parts
 from calibridge._rules.procedure import Procedure
+from calibridge._streaming.partitions import opened
+from calibridge._streaming.request import Request
 from calibridge._streaming.table import StreamedTable, refuse_unstreamable
-from calibridge._streaming.tally import Request
 from calibridge._tables.columns import Columns, column_of, select_columns
 from calibridge._tables.design_columns import Clusters, DesignColumns
 from calibridge._tables.loading import Table, is_dask_frame
@@ -59,6 +60,7 @@ def fit_rule(
     censoring: str = "auto",
     group: str | None = None,
     feature: Names = (),
+    where: Mapping[str, Any] | None = None,
     drop_missing: bool = False,
     stream: bool = False,
 ) -> Rule:
@@ -153,6 +155,7 @@ def fit_rule(
         trials=trials,
         competing=competing,
         censoring=censoring,
+        where=where,
         pos_label=pos_label,
         scores=scores,
     )
@@ -169,9 +172,9 @@ def fit_rule(
         refuse_unstreamable(design, feature=features or None, **priced.varying if priced else {})
         if not isinstance(calibrator, Calibrator):
             raise InputError("Only calibridge's own calibrators can be fitted to a streamed table.")
-        request = Request(outcome, scores, weight, group, pos_label, trials=trials)
-        jobs = None if active_cluster() is None else -1
-        streamed = StreamedTable.read(data, request, drop_missing=drop_missing, n_jobs=jobs)
+        request = Request(outcome, scores, design, group, pos_label)
+        with opened(data, request, None if active_cluster() is None else -1, None) as walk:
+            streamed = StreamedTable.read(walk, request, drop_missing=drop_missing)
         columns = streamed.as_columns(scores[0])
     else:
         columns = select_columns(

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,6 +61,7 @@ def diagnose(
     max_regret: float | None = None,
     date: str | None = None,
     period: str | None = None,
+    where: Mapping[str, Any] | None = None,
     drop_missing: bool = False,
     stream: bool = False,
     metrics: Names | None = None,
@@ -131,6 +133,8 @@ def diagnose(
     date, period : str, optional
         A column of dates, to watch for drift by ``"day"``, ``"week"``, ``"month"`` (the
         default), ``"quarter"`` or ``"year"``. A period is no shorter than the dates can tell.
+    where : ``{column: a value, or several}``, optional
+        Use only the rows that have one of the values in each column, as if there were no others.
     drop_missing : bool
         Leave out rows with a missing value in a named column, with a warning. The default is
         to refuse them.
@@ -202,6 +206,7 @@ def diagnose(
         trials=trials,
         competing=competing,
         censoring=censoring,
+        where=where,
         pos_label=pos_label,
         scores=scores,
         outcome=outcome,

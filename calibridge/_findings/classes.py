@@ -17,13 +17,14 @@ from calibridge._findings.settings import ALL_ROWS, TOP_LABEL
 from calibridge._findings.target import Groups, Samples, Target
 from calibridge._inference.metric_intervals import Interval, MetricIntervals
 from calibridge._inference.paired import ALPHA
-from calibridge._metrics.class_metrics import CLASS_METRICS
+from calibridge._metrics.class_metrics import CLASS_MEANS, CLASS_METRICS
 from calibridge._metrics.metric_table import METRICS
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.scales import SCALES
 from calibridge._rows.checks import count
 from calibridge._rows.class_checks import refuse_with_classes
 from calibridge._rows.classes import ClassRows
+from calibridge._rows.units import Spread
 from calibridge._tables.columns import WHOLE_MODEL
 
 _MOST_PARTS = 10_000
@@ -33,7 +34,7 @@ _UNASKED = ("observed_expected", "calibration_intercept", "calibration_slope", "
 @dataclass(frozen=True)
 class Classes(Target):
     def __post_init__(self) -> None:
-        refused = "pos_label", "trials", "follow_up", "stream", "compare_calibrators"
+        refused = "pos_label", "trials", "follow_up", "compare_calibrators"
         refuse_with_classes(**{name: getattr(self.asked, name) for name in refused})
         if {ALL_ROWS, TOP_LABEL} & {*self.asked.score, *self.asked.classes}:
             raise InputError(f"No class or score may be called {ALL_ROWS!r} or {TOP_LABEL!r}.")
@@ -54,22 +55,23 @@ class Classes(Target):
 
     def split(self, groups: Groups) -> tuple[Groups, pd.DataFrame]:
         wholes = {label: own[WHOLE_MODEL] for label, own in groups.items() if own}
-        classes = len(self.asked.classes)
-        if len(wholes) * classes > _MOST_PARTS:
-            raise InputError(
-                f"There are {classes:,} classes in {count(len(wholes), 'set')} of rows "
-                f"(all, and each group). The limit of their product is {_MOST_PARTS:,}."
-            )
-        split, means = {}, []
+        self.check_size(len(wholes))
+        split, means = {}, {}
         for label, whole in wholes.items():
             rows = cast(ClassRows, whole.cohort)
-            parts = zip(
-                self.parts, [rows.top_label, *map(rows.against_rest, range(classes))], strict=True
-            )
+            each = map(rows.against_rest, range(len(self.asked.classes)))
+            parts = zip(self.parts, [rows.top_label, *each], strict=True)
             split[label] = {name: Sample(part, whole.options) for name, part in parts}
             with recorded_cautions("" if label == ALL_ROWS else f"Group {label!r}"):
-                means += [(name, value, *limits, label) for name, value, limits in _means(rows)]
-        return split, pd.DataFrame(means, columns=["metric", "value", *Interval._fields, "group"])
+                means[label] = {name: rows.mean(of(rows)) for name, of in CLASS_MEANS.items()}
+        return split, whole_metrics(split, means)
+
+    def check_size(self, sets: int) -> None:
+        if sets * (classes := len(self.asked.classes)) > _MOST_PARTS:
+            raise InputError(
+                f"There are {classes:,} classes in {count(sets, 'set')} of rows "
+                f"(all, and each group). The limit of their product is {_MOST_PARTS:,}."
+            )
 
     def rivals(self, samples: Samples) -> list[Samples]:
         return [{part: sample} for part, sample in samples.items()]
@@ -95,11 +97,14 @@ class Classes(Target):
         )
         tests = found.tests.assign(is_cleared=_is_cleared(found))
         whole_tests = [_whole_test(parts) for _, parts in tests.groupby("group", sort=False)]
+        whole = pd.concat([whole_metrics, *eces])
+        if self.asked.stream:  # each is a sum that is kept exactly
+            whole["pooled"] = False
         return replace(
             found,
             settings=replace(found.settings, score=self.asked.score),
             tests=self._joined(pd.DataFrame(whole_tests), found.tests),
-            metrics=self._joined(pd.concat([whole_metrics, *eces]), found.metrics),
+            metrics=self._joined(whole, found.metrics),
             top_label=of_model(found.tests, TOP_LABEL).reset_index(drop=True),
             _parts=found,
         )
@@ -115,19 +120,20 @@ class Classes(Target):
         return table.reset_index(drop=True)
 
 
-def _means(rows: ClassRows) -> Iterator[tuple[str, float, Interval]]:
-    of_top = MetricIntervals(Sample(rows.top_label, MetricOptions()))
-    for name, metric in CLASS_METRICS.items():
-        if metric.by_row is not None:
-            value, spread = rows.mean(metric.by_row(rows))
+def whole_metrics(parts: Groups, means: dict[str, dict[str, tuple[float, Spread]]]) -> pd.DataFrame:
+    """From each group's `CLASS_MEANS`."""
+    table = []
+    for label, own in means.items():
+        of_top = MetricIntervals(Sample(parts[label][TOP_LABEL].cohort, MetricOptions()))
+        for name, (value, spread) in own.items():
             limits = Interval()
             if name == "accuracy":
                 limits = of_top.of_risk()
             elif of_top.has_events and spread.error > 0:
-                limits = Interval(
-                    *SCALES[metric.scale].limits(value, spread.half_width()), spread.error
-                )
-            yield name, value, limits
+                scale = SCALES[CLASS_METRICS[name].scale]
+                limits = Interval(*scale.limits(value, spread.half_width()), spread.error)
+            table.append((name, value, *limits, label))
+    return pd.DataFrame(table, columns=["metric", "value", *Interval._fields, "group"])
 
 
 def part_weights(tests: pd.DataFrame) -> Any:

@@ -16,8 +16,8 @@ from calibridge._findings.study import Study
 from calibridge._inference.paired import ALPHA, holm
 from calibridge._inference.scan import most_deviant, rates
 from calibridge._numerics.arrays import Flags
-from calibridge._rows.strata import Strata, Tally
-from calibridge._tables.segments import Cells, cells_of, distinct, mention_passed_over
+from calibridge._rows.strata import Tally
+from calibridge._tables.segments import Cells, distinct, mention_passed_over
 
 _COLUMNS = [
     *("score", "feature", "p_value", "holm_p", "segment", "rows", "observed", "expected"),
@@ -26,22 +26,18 @@ _COLUMNS = [
 
 
 def _measure(study: Study, found: Findings) -> Findings:
-    strata = {
-        score: Strata(own.cohort, own.smooth.at(own.cohort.scores))
-        for score, own in study.overall.items()
-    }
-    design = next(iter(study.overall.values())).cohort.design
     # By Bonferroni's inequality, the limits of all features of all models hold together.
-    alpha = ALPHA / len(found.settings.feature) / len(strata)
+    alpha = ALPHA / len(found.settings.feature) / len(study.overall)
     rows, points, passed_over, parts = [], {}, {}, {}
-    for name in found.settings.feature:
-        if isinstance(cells := cells_of(study.column(name).rename(name), design.cases), str):
-            passed_over[name] = cells
-            mention_passed_over(name, cells)
+    for name, scanned in study.features():
+        if isinstance(scanned, str):
+            passed_over[name] = scanned
+            mention_passed_over(name, scanned)
             continue
-        sizes = np.bincount(cells.codes, design.frequencies, len(cells.sizes))
-        for score, own in strata.items():
-            tally = Tally.of(own, cells.codes)
+        cells = scanned.cells
+        for score, (strata, codes) in scanned.rows.items():
+            sizes = np.bincount(codes, strata.rows.design.frequencies, len(cells.sizes))
+            tally = Tally.of(strata, codes)
             searched = _searched(tally, cells)
             row, points[score, name] = _scanned(tally, cells, searched, sizes, alpha)
             rows.append({"score": score, "feature": name} | row)

@@ -30,10 +30,14 @@ class Windows(NamedTuple):
     alpha: float
 
 
+def period_ages(periods: int) -> Indices:
+    """Of each period: the first window that holds it."""
+    return _LENGTHS[periods > _LENGTHS].searchsorted(periods - np.arange(periods))
+
+
 def latest_windows(study: Study) -> Iterator[Windows]:
     settings, labels = study.settings, study.dated.labels
-    lengths = _LENGTHS[len(labels) > _LENGTHS]
-    age_of = lengths.searchsorted(len(labels) - np.arange(len(labels)))
+    lengths, age_of = _LENGTHS[len(labels) > _LENGTHS], period_ages(len(labels))
     spans = [" to ".join(dict.fromkeys([labels[-length], labels[-1]])) for length in lengths]
     for group, by_score in study.dated.rows.items():
         is_all = group == ALL_ROWS

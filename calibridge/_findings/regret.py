@@ -28,7 +28,7 @@ def _measure(study: Study, found: Findings) -> Findings:
     for group, samples in study.groups.items():
         alpha = ALPHA if group == ALL_ROWS else level(settings) / (len(study.groups) - 1)
         for score, sample in samples.items():
-            regret = Regret(sample, study.costs[group])
+            regret = Regret(sample, study.face_values.get((group, score, None), study.costs[group]))
             table.append({"score": score, "group": group, **figures(regret)})
             parts += [_part(score, group, regret, alpha)] if settings.max_regret else []
     frame = pd.DataFrame(table)
@@ -62,7 +62,8 @@ def _latest(study: Study, allowed: float) -> Iterator[Objection]:
         windows = []
         for age, name in names.items():
             own = np.flatnonzero(ages <= age)
-            regret = Regret(Sample(rows.take(own), MetricOptions()), study.costs[group].take(own))
+            costs = study.face_values.get((group, score, age)) or study.costs[group].take(own)
+            regret = Regret(Sample(rows.take(own), MetricOptions()), costs)
             windows.append(_part(score, name, regret, alpha))
         yield max(windows, key=lambda w: (np.fmax(w.lower, allowed), not w.upper < allowed, w.rows))
 

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 
 from calibridge._decisions.costs import Costs
+from calibridge._decisions.face_value import FaceValue
 from calibridge._errors import InputError
 from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._findings.target import Groups, Samples, Target
 from calibridge._numerics.arrays import Indices
 from calibridge._rows.rows import Rows
+from calibridge._rows.strata import Strata
 from calibridge._tables.columns import Columns, column_of
 from calibridge._tables.names import names_grades
+from calibridge._tables.segments import Cells, cells_of
 
 MOST_PERIODS = 4000
 
@@ -44,6 +47,12 @@ class Dated(NamedTuple):
         return cls([labels[code] for code in np.flatnonzero(is_present)], renumbered)
 
 
+class Scanned(NamedTuple):
+    cells: Cells
+    #: By score: its strata, and the cell of each of their rows.
+    rows: dict[str, tuple[Strata, Indices]]
+
+
 @dataclass(frozen=True)
 class Study:
     target: Target
@@ -63,6 +72,10 @@ class Study:
     unfinished: dict[tuple[str, str], Rows] = field(default_factory=dict)
     #: By group, for its own rows. Empty if none were given.
     costs: dict[str, Costs] = field(default_factory=dict)
+    #: Of a streamed table with costs by row: by group, score, and the age of a window or None.
+    face_values: dict[tuple[str, str, int | None], FaceValue] = field(default_factory=dict)
+    #: Of a streamed table, by feature.
+    merged_features: dict[str, Scanned | str] = field(default_factory=dict)
 
     @property
     def overall(self) -> Samples:
@@ -72,6 +85,21 @@ class Study:
         """Its values in the rows of `overall`."""
         assert self.columns is not None
         return column_of(self.columns.table, name).iloc[self.columns.sampling.counted()]
+
+    def features(self) -> Iterator[tuple[str, Scanned | str]]:
+        """Each one, or why it cannot be scanned."""
+        if self.columns is None:
+            yield from self.merged_features.items()
+            return
+        strata = {
+            s: Strata(of.cohort, of.smooth.at(of.cohort.scores)) for s, of in self.overall.items()
+        }
+        cases = next(iter(self.overall.values())).cohort.design.cases
+        for name in self.settings.feature:
+            if isinstance(cells := cells_of(self.column(name).rename(name), cases), str):
+                yield name, cells
+            else:
+                yield name, Scanned(cells, {s: (own, cells.codes) for s, own in strata.items()})
 
     def label_columns(self) -> Iterator[pd.Series]:
         """Those that may hold the names of grades. A streamed table keeps none."""

@@ -60,6 +60,8 @@ CLASS_METRICS = {
         "The mean of each class's ece against the rest. It shrinks as classes are added."
     ),
 }
+#: Those that are means over rows, with each row's value.
+CLASS_MEANS = {name: own.by_row for name, own in CLASS_METRICS.items() if own.by_row}
 
 
 def class_metric(name: str, rows: ClassRows, options: MetricOptions) -> float:

@@ -1,6 +1,6 @@
 """How rows were sampled. Any of frequencies, sampling weights and clusters combine."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any, Literal, Self
@@ -30,6 +30,8 @@ class Design(Units):
     sampling_weights: Floats | None = None
     clusters: Indices | None = None
     kind: WeightKind = "cases"
+    #: How many rows were merged in each, where their frequencies count no cases and were summed.
+    alike: Floats | None = field(default=None, kw_only=True)
     #: Whether there are strata or imputed copies: see `ComplexDesign`.
     is_complex = False
 
@@ -43,7 +45,7 @@ class Design(Units):
 
     @property
     def cases(self) -> Floats | None:
-        return self.frequencies if self.kind == "cases" else None
+        return self.frequencies if self.kind == "cases" else self.alike
 
     @cached_property
     def weights(self) -> Floats | None:
@@ -53,7 +55,17 @@ class Design(Units):
 
     @property
     def case_weights(self) -> Floats | None:
-        return self.sampling_weights if self.kind == "cases" else self.weights
+        if self.kind == "cases":
+            return self.sampling_weights
+        return (
+            self.weights
+            if self.alike is None or self.weights is None
+            else self.weights / self.alike
+        )
+
+    def count(self, rows: int) -> float:
+        """The cases among so many rows."""
+        return rows if self.cases is None else float(self.cases.sum())
 
     @cached_property
     def cluster_codes(self) -> Indices | None:
@@ -118,7 +130,8 @@ class Design(Units):
         return np.bincount(codes * shape[1] + parts, weighted, shape[0] * shape[1]).reshape(shape)
 
     def take(self, which: Selection) -> Self:
-        by_row = {n: getattr(self, n) for n in ("frequencies", "sampling_weights", "clusters")}
+        names = "frequencies", "sampling_weights", "clusters", "alike"
+        by_row = {name: getattr(self, name) for name in names}
         return replace(self, **{name: of[which] for name, of in by_row.items() if of is not None})
 
     def unclustered(self) -> "Design":

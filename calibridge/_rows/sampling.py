@@ -51,6 +51,9 @@ class Sampling:
     layers: Layers = Layers()  # noqa: RUF009
     #: False if the weights are whole, and yet cannot count independent cases.
     may_be_counts: bool = True
+    #: For merged rows: as in `Design`, and the kind of the weights before they were merged.
+    alike: Floats | None = None
+    kind: WeightKind | None = None
 
     def unclustered(self) -> "Sampling":
         layers = self.layers._replace(strata=None, stratum_sizes=None)
@@ -136,16 +139,16 @@ class Sampling:
 
     def _design(self, which: Indices | slice) -> Design:
         design = Design(self.weight, self.sampling_weight, self.clusters, self.weight_kind)
-        design = design.take(which)
+        design = replace(design, alike=self.alike).take(which)
         if design.frequencies is not None and design.kind == "shares":
-            design = replace(design, frequencies=design.frequencies / design.frequencies.mean())
+            mean = design.frequencies.sum() / design.count(len(design.frequencies))
+            design = replace(design, frequencies=design.frequencies / mean)
         design = ComplexDesign.over(design, self.layers.take(which))
         if design.sampling_weights is None:
             return design
         # They are scaled to sum to the cases, which windows of rows are counted in.
         scaled = design.sampling_weights / design.sampling_weights.max()
-        cases = len(scaled) if design.cases is None else design.cases.sum()
-        scaled *= cases / product(scaled, design.frequencies).sum()
+        scaled *= design.count(len(scaled)) / product(scaled, design.frequencies).sum()
         return replace(design, sampling_weights=scaled)
 
     @property
@@ -154,11 +157,16 @@ class Sampling:
 
     @cached_property
     def weight_kind(self) -> WeightKind:
-        if self.weight is None or (self.may_be_counts and not (self.weight % 1).any()):
-            return "cases"
+        if self.weight is None or self.kind:
+            return self.kind or "cases"
         mean = self.weight.sum() / np.count_nonzero(self.weight)
-        is_amount = mean > _MOST_AS_GIVEN and not self.may_be_counts
-        return "shares" if mean < 1 or is_amount else "fractions"
+        return kind_of_weights(mean, not (self.weight % 1).any(), self.may_be_counts)
+
+
+def kind_of_weights(mean: float, are_whole: bool, may_be_counts: bool) -> WeightKind:
+    if are_whole and may_be_counts:
+        return "cases"
+    return "shares" if mean < 1 or (mean > _MOST_AS_GIVEN and not may_be_counts) else "fractions"
 
 
 def _mention_heavy_rows(rows: Rows) -> None:

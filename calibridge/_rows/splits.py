@@ -26,7 +26,14 @@ def draw_folds(
         return rows, design, folds
     cases = generator.multinomial(design.cases.astype(np.int64), [1 / FOLDS] * FOLDS).T
     folds, rows = cases.nonzero()
-    return rows, replace(design.take(rows), frequencies=cases[folds, rows].astype(float)), folds
+    pieces, counts = design.take(rows), cases[folds, rows].astype(float)
+    if pieces.alike is None:
+        return rows, replace(pieces, frequencies=counts), folds
+    return (
+        rows,
+        replace(pieces, frequencies=counts / pieces.alike * pieces.frequencies, alike=counts),
+        folds,
+    )
 
 
 def deal_rows(

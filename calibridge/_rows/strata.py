@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri, stdtr
 
 from calibridge._numerics.arrays import Flags, Floats, Indices
-from calibridge._numerics.buckets import bucket_scores
+from calibridge._numerics.buckets import Buckets, bucket_scores
 from calibridge._numerics.saddlepoint import binomial_deviates
 from calibridge._rows.bootstrap import weight_products
 from calibridge._rows.part_rates import UnitTotals, quadratic
@@ -31,19 +31,25 @@ _TINY = 1e-300
 class Strata:
     """As many as the root of the cases, so that they grow both narrow and well filled."""
 
-    def __init__(self, rows: Rows, trend: Floats) -> None:
-        """`trend` is a smooth estimate of each row's risk, for its differences within a stratum."""
-        self.rows, design = rows, rows.design
-        cases = len(rows) if design.cases is None else design.cases.sum()
+    @staticmethod
+    def buckets_of(rows: Rows) -> Buckets:
         most = np.clip(len(rows.view.tie_edges()) / _SCORES_EACH, _FEW_SCORES, _MOST_STRATA)
-        buckets = bucket_scores(rows.view, int(np.clip(np.sqrt(cases), 2, most)))
-        self.codes = codes = buckets.holding(rows.scores)
+        return bucket_scores(
+            rows.view, int(np.clip(np.sqrt(rows.design.count(len(rows))), 2, most))
+        )
+
+    def __init__(self, rows: Rows, trend: Floats, codes: Indices | None = None) -> None:
+        """`trend` is a smooth estimate of each row's risk, for its differences within a stratum.
+        Merged rows come with the `codes` of their strata.
+        """
+        self.rows, design = rows, rows.design
+        self.codes = codes = self.buckets_of(rows).holding(rows.scores) if codes is None else codes
         self.totals = np.bincount(codes, design.weights)
 
         def means(values: Floats) -> Floats:
             return np.bincount(codes, product(values, design.weights)) / self.totals
 
-        self.outcomes = rows.completed_within(codes * _RUNS // len(buckets))
+        self.outcomes = rows.completed_within(codes * _RUNS // len(self.totals))
         rates, level = means(self.outcomes), means(trend)
         self.chances = rates.clip(1e-9, 1 - 1e-9)
         binomial, deviations = self.chances * (1 - self.chances), self.outcomes - rates[codes]

@@ -104,7 +104,7 @@ class Sandwich:
         rows = self.rows.counted
         design = rows.design
         if design.sampling_weights is None and design.has_independent_rows:
-            return rows.total / len(rows) if design.kind == "shares" else 1.0
+            return rows.total / design.count(len(rows)) if design.kind == "shares" else 1.0
         # A trace of the event rate leaves residuals where the scores separate the classes.
         fitted = 0.999 * fit_isotonic(rows.view).linear_map()(rows.scores)
         residuals = rows.outcomes - fitted - 0.001 * rows.events.sum() / rows.total

@@ -13,6 +13,7 @@ from calibridge._rows.spelling import spelling
 from calibridge._rows.units import FEWEST_UNITS
 from calibridge._rules.correction import Feature, Question
 from calibridge._tables.columns import Columns, column_of
+from calibridge._tables.feature_values import missing_words
 from calibridge._tables.segments import Cells, Ordered, cells_of, mention_passed_over
 from calibridge._tables.text_features import unit_of
 
@@ -120,8 +121,7 @@ def _feature(cells: Cells, column: pd.Series) -> Feature:
             places = dict(spelt) | places
             break
     usual = cells.sizes[: len(cells.tops) if cells.is_ordered else known].sum()
-    words = column[cells.codes == len(cells.tops)].dropna().unique()
-    missing = tuple(sorted({*map(spelling, words)} - {""}))
+    missing = missing_words(cells, column)
     unit = unit_of(column) if cells.kind == "number" else ""
     # The very highest number would be one row's own.
     top = cells.tops[

@@ -3,19 +3,15 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from calibridge._cautions import collect_cautions
+from calibridge._decisions.cost_checks import check_cost_counts, cost_counts
 from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import ROLES, Costs, as_row_costs
 from calibridge._errors import InputError, errors_about
-from calibridge._numerics.arrays import Counts, Floats, blocks
 from calibridge._tables.columns import Columns, numbers_of
 from calibridge._tables.loading import Table, file_of, load_table
-
-#: A pattern of zeros that is less likely than this is no accident.
-_CHANCE = 1e-6
 
 
 def as_costs(fp: Any, fn: Any, tp: Any, tn: Any, table: Any) -> Costs | CostTable | None:
@@ -55,27 +51,9 @@ def cost_columns(costs: Costs | CostTable | None) -> dict[str, Any]:
 def row_costs(named: Costs, columns: Columns) -> Costs:
     """With the values of its columns, which must leave something to decide."""
     costs = named.filled(columns.amounts)
-    if not any(np.any(costs.take(part).is_open) for part in blocks(len(columns.sampling.events))):
-        raise InputError(
-            "cost_fp must be above cost_tn, and cost_fn above cost_tp, in some row. As they are, "
-            "one action is always best, whatever the score."
-        )
-    for role, values in costs.varying.items():
-        _refuse_hindsight(f"Column {named.amounts[role]!r}", values, columns.sampling.events)
+    if costs.varying:
+        check_cost_counts(named, cost_counts(costs, columns.sampling.events > 0))
     return costs
-
-
-def _refuse_hindsight(name: str, values: Floats, events: Counts) -> None:
-    """A loss that was recorded afterwards would decide each row by its outcome."""
-    if not (is_zero := values == 0).any():
-        return
-    for own, which in [(events == 0, "without"), (events > 0, "with")]:
-        is_telling = is_zero[own].all() and is_zero[~own].sum() < (~own).sum() / 2
-        if is_telling and is_zero.mean() ** own.sum() < _CHANCE:
-            raise InputError(
-                f"{name} is 0 in every row {which} the event, so it tells the outcome. Give what "
-                "each row would cost, as it was known when the decision was made."
-            )
 
 
 def _by_action(given: Table) -> Any:

@@ -8,7 +8,7 @@ from calibridge._decisions.ranking import midway
 from calibridge._errors import InputError
 from calibridge._rules.part import RulePart
 from calibridge._rules.policy import ByScore
-from calibridge._streaming.grid import HIGHEST, LOWEST, mean_scores
+from calibridge._streaming.grid import HIGHEST, LOWEST, bucket_means
 from calibridge._streaming.table import StreamedTable
 
 
@@ -28,7 +28,7 @@ def for_single_rows(
             "and max_rate cannot be kept when the table is streamed. Choose a method that only "
             'rises, such as "isotonic", or load the table whole.'
         )
-    means = mean_scores(overall)
+    means = bucket_means(overall)
     acts = part.policy.acts(means, part.map(means))
     if acts.all() or not acts.any():
         return RulePart(part.map, ByScore(-np.inf if acts.any() else np.inf), basis)

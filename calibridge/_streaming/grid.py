@@ -7,14 +7,16 @@ import numpy as np
 from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.bins import round_off_zones
 from calibridge._numerics.log_odds import sigmoid
+from calibridge._rows.units import product
+from calibridge._streaming.sums import WEIGHT, Terms, mean_scores
 
 #: Buckets to a unit of log-odds, for scores that are further than 2e-9 from 0 and from 1.
 BUCKETS_PER_LOG_ODDS = 256
 _FINE_REACH = 20
 _HISTOGRAM_BINS = 40
 
-#: The columns of a table of buckets.
-START, LOWEST, HIGHEST, CASES, EVENTS, SCORE_SUM = range(6)
+#: The columns of a table of buckets. Its sums follow them.
+START, LOWEST, HIGHEST, _SUMS = range(4)
 
 
 @lru_cache(maxsize=4)
@@ -35,7 +37,7 @@ def _grid(n_bins: int, cuts: tuple[float, ...]) -> tuple[Floats, Flags]:
 
 
 def buckets_of(
-    scores: Floats, weights: Floats | None, outcome: int, n_bins: int, cuts: tuple[float, ...]
+    scores: Floats, terms: Terms, outcome: int, n_bins: int, cuts: tuple[float, ...]
 ) -> Floats:
     """The buckets of sorted scores that share one outcome."""
     starts, is_doubtful = _grid(n_bins, cuts)
@@ -55,10 +57,19 @@ def buckets_of(
         keys = np.sort(np.append(np.delete(keys, doubtful), values))
         first = np.union1d(first, rows[at])
         stops = np.append(first[1:], len(scores))
-    cases = stops - first if weights is None else np.add.reduceat(weights, first)
-    sums = np.add.reduceat(scores if weights is None else scores * weights, first)
-    ends = scores[first], scores[stops - 1]
-    return np.column_stack([keys, *ends, cases, cases * outcome, sums])
+    weights = stops - first if terms.weights is None else np.add.reduceat(terms.weights, first)
+    others = [
+        np.add.reduceat(own, first) for own in (product(scores, terms.weights), *terms.further)
+    ]
+    table = np.zeros((len(first), _SUMS + 2 * (1 + len(others))))
+    table[:, START], table[:, LOWEST], table[:, HIGHEST] = keys, scores[first], scores[stops - 1]
+    sums_of(table)[:, outcome] = np.transpose([weights, *others])
+    return table
+
+
+def sums_of(buckets: Floats) -> Floats:
+    """A view, by bucket, outcome and term."""
+    return buckets[:, _SUMS:].reshape(len(buckets), 2, -1)
 
 
 def merged(tables: list[Floats]) -> Floats:
@@ -71,18 +82,17 @@ def merged(tables: list[Floats]) -> Floats:
             buckets[first, START],
             np.minimum.reduceat(buckets[:, LOWEST], first),
             np.maximum.reduceat(buckets[:, HIGHEST], first),
-            np.add.reduceat(buckets[:, CASES:], first),
+            np.add.reduceat(buckets[:, _SUMS:], first),
         ]
     )
 
 
 def auc_bound(buckets: Floats) -> float:
     """The most that merging can move the AUC: it counts the pairs within a bucket as ties."""
-    events, others = buckets[:, EVENTS], buckets[:, CASES] - buckets[:, EVENTS]
+    others, events = sums_of(buckets)[..., WEIGHT].T
     pairs = (events * others) @ (buckets[:, LOWEST] < buckets[:, HIGHEST])
     return float(pairs and pairs / (2 * events.sum() * others.sum()))
 
 
-def mean_scores(buckets: Floats) -> Floats:
-    """Both outcomes share a bucket's score, or else it would seem to tell them apart."""
-    return (buckets[:, SCORE_SUM] / buckets[:, CASES]).clip(buckets[:, LOWEST], buckets[:, HIGHEST])
+def bucket_means(buckets: Floats) -> Floats:
+    return mean_scores(sums_of(buckets)).clip(buckets[:, LOWEST], buckets[:, HIGHEST])

@@ -2,10 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -13,70 +15,118 @@ from pyarrow.parquet import ParquetFile
 
 from calibridge._errors import InputError, errors_about, parsing
 from calibridge._parallel import Progress, active_cluster, in_order, run_tasks
-from calibridge._streaming.tally import BATCH_ROWS, Request, Tally, tally_frame, total
+from calibridge._streaming.request import Request
+from calibridge._streaming.tally import Tally, Totals
 from calibridge._tables.cells import decoded, without_views
 from calibridge._tables.formats import PARQUET_ENDINGS, open_source
 from calibridge._tables.loading import Table, TableFile, is_dask_frame, load_table
 from calibridge._tables.names import find_name
 from calibridge._tables.numbers import is_data, without_missing
-from calibridge._tables.reader import LABELS, interpret
+from calibridge._tables.reader import AMOUNTS, LABELS, interpret
 from calibridge._tables.source import Source, is_text
 from calibridge._tables.unpacking import located
 
+#: Rows that are counted at once.
+BATCH_ROWS = 2**19
 #: A task takes row groups of one file until it has this many rows.
 _TASK_ROWS = 2**22
 _MERGED_AT_ONCE = 8
+Kept = TypeVar("Kept", Tally, Totals)
 
 
-def tally_table(
+@dataclass(frozen=True)
+class Pass(Generic[Kept]):
+    """One walk over a table, in which `count` keeps something of each batch of rows."""
+
+    request: Request
+    count: Callable[[pd.DataFrame], Kept]
+    empty: type[Kept]
+
+    def total(self, parts: Iterable[Kept]) -> Kept:
+        whole = self.empty()
+        for part in parts:
+            whole.add(part)
+        whole.pack()
+        return whole
+
+    def of_frame(self, table: pd.DataFrame) -> Kept:
+        starts = range(0, len(table), BATCH_ROWS)
+        return self.total(self.count(table.iloc[start : start + BATCH_ROWS]) for start in starts)
+
+
+class Walker(Protocol):
+    def __call__(self, work: Pass[Kept]) -> Kept: ...
+
+
+@contextmanager
+def opened(
     data: Table, request: Request, n_jobs: int | None, progress: Progress | None
-) -> Tally:
+) -> Iterator[Walker]:
+    """What walks the table, as often as is needed, even if it comes from standard input."""
     if is_dask_frame(data):
-        return _tally_dask(data, request)
+        yield partial(_walk_dask, data)
+        return
     if isinstance(data, str | os.PathLike):
         data = TableFile(data)
     if not isinstance(data, TableFile):
-        labels = [] if request.group is None else [request.group]
-        return tally_frame(load_table(data, request.names, labels, keep_others=False), request)
-    with errors_about(data.path), located(data.path) as path:
+        table = load_table(data, request.names, request.labels, keep_others=False)
+        yield lambda work: work.of_frame(table)
+        return
+    with ExitStack() as stack:
+        with errors_about(data.path):
+            path = stack.enter_context(located(data.path))
+        yield partial(_walk_file, data, path, n_jobs, progress)
+
+
+def _walk_file(
+    data: TableFile, path: Path, n_jobs: int | None, progress: Progress | None, work: Pass[Kept]
+) -> Kept:
+    with errors_about(data.path):
         is_parquet = path.is_dir() or path.suffix.lower() in PARQUET_ENDINGS
         if active_cluster() is not None and (data.path == "-" or not is_parquet):
             raise InputError(
                 "A cluster's workers (--scheduler) read only Parquet files. Save the table as "
                 "Parquet, or stream it without a cluster."
             )
-        source = open_source(path, request.names, data.reading, streamed=True)
-        positions = sorted({find_name(name, source.names) for name in request.names})
-        reader = _Reader(request, source, positions, data.reading.decimal)
+        source = open_source(path, work.request.names, data.reading, streamed=True)
+        reader = _Reader(work, source, data.reading.decimal)
         if not is_parquet:
-            return reader.tally(_in_large_batches(source.filled_batches(positions)))
+            return reader.walk(_in_large_batches(source.filled_batches(reader.positions)))
         tasks = [(reader, piece) for piece in _parquet_pieces(path, source)]
-        done = run_tasks(_tally_piece, tasks, n_jobs=n_jobs, progress=progress, label="Parts")
-        return total(in_order(done))  # so that sums round alike on any number of workers
+        done = run_tasks(_walk_piece, tasks, n_jobs=n_jobs, progress=progress, label="Parts")
+        return work.total(in_order(done))  # so that sums round alike on any number of workers
 
 
-def _tally_dask(frame: Any, request: Request) -> Tally:
+def _walk_dask(frame: Any, work: Pass[Kept]) -> Kept:
     dask, names = sys.modules["dask"], list(frame.columns)
-    wanted = [names[i] for i in sorted({find_name(name, names) for name in request.names})]
-    shared = dask.delayed(request, traverse=False)
-    parts = [dask.delayed(tally_frame)(part, shared) for part in frame[wanted].to_delayed()]
+    wanted = [names[i] for i in sorted({find_name(name, names) for name in work.request.names})]
+    shared = dask.delayed(work, traverse=False, pure=False)
+    parts = [dask.delayed(Pass.of_frame)(shared, part) for part in frame[wanted].to_delayed()]
     while len(parts) > 1:
-        starts = range(0, len(parts), _MERGED_AT_ONCE)
-        parts = [dask.delayed(total)(parts[i : i + _MERGED_AT_ONCE]) for i in starts]
+        runs = (parts[i : i + _MERGED_AT_ONCE] for i in range(0, len(parts), _MERGED_AT_ONCE))
+        parts = [dask.delayed(Pass.total)(shared, run) for run in runs]
     return parts[0].compute()
 
 
 class _Reader(Source):
     """Reads a file's cells as `read_table` does. It holds none, so it can go to a worker."""
 
-    def __init__(
-        self, request: Request, source: Source, positions: list[int], decimal: str | None
-    ) -> None:
-        self.request, self.names, self.positions = request, source.names, positions
+    def __init__(self, work: Pass[Any], source: Source, decimal: str | None) -> None:
+        self.work, self.names, request = work, source.names, work.request
+        self.positions = sorted({find_name(name, self.names) for name in request.names})
         self.marks, self.has_nulls, self.decimal = source.marks, source.has_nulls, decimal
+        kinds = dict.fromkeys(request.cost_columns.values(), AMOUNTS)
+        # Whether a typed file's text is numbers must not turn on the rows of one batch.
+        texts = [
+            *request.labels,
+            *(n for n in request.features if source.is_typed and n not in request.complete),
+        ]
+        self._kinds = {
+            find_name(n, self.names): of for n, of in (kinds | dict.fromkeys(texts, LABELS)).items()
+        }
 
-    def tally(self, batches: Iterable[pa.Table]) -> Tally:
-        return total(tally_frame(self._frame(batch), self.request) for batch in batches)
+    def walk(self, batches: Iterable[pa.Table]) -> Any:
+        return self.work.total(self.work.of_frame(self._frame(batch)) for batch in batches)
 
     def _frame(self, batch: pa.Table) -> pd.DataFrame:
         columns = zip(self.positions, batch.columns, strict=True)
@@ -84,16 +134,13 @@ class _Reader(Source):
         return pd.DataFrame(parsed, copy=False)
 
     def _column(self, position: int, cells: pa.ChunkedArray) -> pd.Series:
-        request = self.request
+        request = self.work.request
         is_outcome = position == find_name(request.outcome, self.names)
         has_words = request.pos_label is not None and not is_data(str(request.pos_label))
         if is_outcome and has_words and is_text(cells):
             # A batch that has only the label "none" would otherwise be read as missing numbers.
             return without_missing(cells).to_pandas()
-        labels = [find_name(n, self.names) for n in (request.group, request.date) if n is not None]
-        return interpret(
-            self, position, cells, self.decimal, LABELS if position in labels else None
-        )
+        return interpret(self, position, cells, self.decimal, self._kinds.get(position))
 
 
 def _in_large_batches(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -128,9 +175,9 @@ def _parquet_pieces(path: Path, source: Any) -> Iterator[_Piece]:
                 groups, rows = [], 0
 
 
-def _tally_piece(reader: _Reader, piece: _Piece) -> Tally:
+def _walk_piece(reader: _Reader, piece: _Piece) -> Any:
     names = [reader.names[i] for i in reader.positions]
-    return reader.tally(_piece_batches(piece, names))
+    return reader.walk(_piece_batches(piece, names))
 
 
 def _piece_batches(piece: _Piece, names: list[str]) -> Iterator[pa.Table]:

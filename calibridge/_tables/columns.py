@@ -35,6 +35,7 @@ from calibridge._tables.layers import imputed_copies, with_strata
 from calibridge._tables.loading import Table, load_table
 from calibridge._tables.names import find_name
 from calibridge._tables.numbers import parse_amounts
+from calibridge._tables.where import check_picked, picked
 
 MOST_GROUPS = 1000
 WHOLE_MODEL = "(all)"
@@ -165,6 +166,8 @@ def select_columns(
     numbers = [name for name in (outcome, *scores, *roles.values()) if name is not None]
     labels = [name for name in (group, date, *design.labels) if name is not None]
 
+    picking = [name for name, _ in design.where if name not in (*numbers, *features)]
+
     def further(names: Sequence[Hashable], first_cells: FirstCells) -> list[int]:
         by_name = [i for i, name in enumerate(names) if also(name) or names_imputation(name)]
         return by_name + (id_places(names, first_cells) if design.needs_ids else [])
@@ -172,21 +175,22 @@ def select_columns(
     table = load_table(
         data,
         [*numbers, *features],
-        [*labels, *(features_but or ()), *[outcome] * bool(classes)],
+        [*labels, *(features_but or ()), *[outcome] * bool(classes), *picking],
         keep_others=features_but is not None,
         amounts=[name for name, _ in (amounts or {}).values()],
         also=further,
     )
+    if design.where:
+        table = table[picked(table, design.where, seen := Counter[tuple[str, str]]())]
+        check_picked(design.where, seen, len(table))
     named = {name: column_of(table, name) for name in (*numbers, *labels)}
     check_roles(named, outcome, scores, design)
     if classes:
         named[outcome] = with_missing(named[outcome], classes)
     if date is not None:
         named[date] = with_missing(named[date])
-    results = [named[name].name for name in (outcome, design.follow_up) if name is not None]
-    for column in (column_of(table, name) for name in features):
-        if column.name in results:
-            raise InputError(f"{describe(column)} tells the outcome, so it cannot be a feature.")
+    results = [named[name] for name in (outcome, design.follow_up) if name is not None]
+    check_features([column_of(table, name) for name in features], results)
     if not len(table):
         raise InputError("The table has no rows.")
     layers = Layers()
@@ -260,7 +264,10 @@ def select_columns(
         own: replace(sampling, horizon=time).for_rivals([values[s] for s in own], design.censoring)
         for time, own in design.by_horizon(values).items()
     }
-    _mention_doubts(sampling, {} if classes else values)
+    mention_weights(sampling)
+    step = len(events) // _ENOUGH_TO_SEE + 1
+    for name, own in ({} if classes else values).items():
+        mention_reversal(name, Rows(own[::step], events[::step]))
     by_role = {role: found[role] for role in amounts or {}}
     return Columns(table, event, values, sampling, codes, labels, by_role, rivals, unit)
 
@@ -271,6 +278,12 @@ def with_missing(labels: pd.Series, classes: Sequence[str] = ()) -> pd.Series:
         return labels
     words = set(MISSING) - {label.casefold() for label in classes}
     return labels.mask(labels.astype("string").str.strip().str.lower().isin(words))
+
+
+def check_features(features: Iterable[pd.Series], results: Sequence[pd.Series]) -> None:
+    for column in features:
+        if column.name in [result.name for result in results]:
+            raise InputError(f"{describe(column)} tells the outcome, so it cannot be a feature.")
 
 
 def check_roles(
@@ -291,8 +304,8 @@ def check_roles(
             raise InputError(f"{describe(named[name])} cannot be both {other} and {role}.")
 
 
-def _mention_doubts(sampling: Sampling, scores: dict[str, Floats]) -> None:
-    outcomes = sampling.events
+def mention_weights(sampling: Sampling) -> None:
+    rows = len(sampling.events) if sampling.alike is None else sampling.alike.sum()
     if not sampling.may_be_counts and sampling.weight_kind == "shares":
         caution(
             "not_counts",
@@ -304,14 +317,11 @@ def _mention_doubts(sampling: Sampling, scores: dict[str, Floats]) -> None:
         scale = (
             "Their mean is below 1, so they are taken as shares and rescaled to a mean of 1."
             if sampling.weight_kind == "shares"
-            else f"In fits, these {len(outcomes):,} rows count as {sampling.weight.sum():,.6g}; to "
+            else f"In fits, these {rows:,.0f} rows count as {sampling.weight.sum():,.6g}; to "
             "make their scale play no part, name them as sampling_weight (--sampling-weight)."
         )
         taken = "Some weights are not whole numbers, so tests and intervals take them as"
         caution("fractional_weights", f"{taken} sampling weights. {scale}")
-    step = len(outcomes) // _ENOUGH_TO_SEE + 1
-    for name, values in scores.items():
-        mention_reversal(name, Rows(values[::step], outcomes[::step]))
 
 
 def mention_reversal(name: str, rows: Rows) -> None:

@@ -8,6 +8,7 @@ from calibridge._errors import InputError
 from calibridge._rows import checks
 from calibridge._rows.sampling_options import as_horizon, checked_timing, unit_of
 from calibridge._tables.names import Names, find_name
+from calibridge._tables.where import Where, as_where, where_texts
 
 #: False says that the rows are independent, whatever they look like.
 Clusters: TypeAlias = Names | Literal[False] | None
@@ -30,6 +31,7 @@ class DesignColumns:
     imputation: str | None = None
     #: Whether the rows are to be taken as independent, whatever they look like.
     independent: bool = False
+    where: Where = ()
 
     @classmethod
     def checked(
@@ -45,6 +47,7 @@ class DesignColumns:
         trials: str | None = None,
         competing: Hashable | Iterable[Hashable] | None = None,
         censoring: str = "auto",
+        where: Mapping[str, Any] | None = None,
         pos_label: Hashable | None = None,
         scores: Iterable[str] = (),
         **further: Any,
@@ -55,6 +58,7 @@ class DesignColumns:
             if trials is not None and given is not None:
                 raise InputError(f"trials and {name} cannot be combined: the outcome is a count.")
         further |= {"strata": strata, "imputation": imputation, "independent": cluster is False}
+        further["where"] = as_where(where)
         names = () if cluster is None or cluster is False else cluster
         clusters = checks.as_names(names, "cluster", may_be_empty=True)
         timing = checked_timing(follow_up, horizon, competing, censoring, "auto")
@@ -85,7 +89,7 @@ class DesignColumns:
         """The options that were given, with names and labels as text."""
         return {
             role: given if role == "horizon" else _as_text(given)
-            for role, given in vars(self).items()
+            for role, given in (vars(self) | {"where": tuple(where_texts(self.where))}).items()
             if given not in (None, ()) and role != "independent"
         }
 

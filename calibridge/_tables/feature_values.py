@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows.spelling import MISSING, spelling
 from calibridge._tables.columns import column_of, describe, numbers_of
 from calibridge._tables.dates import day_numbers
 from calibridge._tables.loading import load_table
 from calibridge._tables.numbers import is_currency
+from calibridge._tables.segments import Cells, cells_under
 from calibridge._tables.text_features import amounts_of, unit_of
 
 
@@ -55,6 +56,28 @@ def feature_values(
         read = day_numbers if kind == "date" else partial(_numbers, unit=unit)
         values[filled] = read(pd.Series(distinct[filled], name=column.name))
     return values[codes]
+
+
+def missing_words(cells: Cells, column: pd.Series) -> tuple[str, ...]:
+    """Those that stood for a missing value in the column that gave these cells."""
+    return tuple(
+        sorted({*map(spelling, column[cells.codes == len(cells.tops)].dropna().unique())} - {""})
+    )
+
+
+class CellFinder:
+    """Puts further rows of a feature in the cells that were made of `column`."""
+
+    def __init__(self, cells: Cells, column: pd.Series) -> None:
+        self.count, self._tops, self._is_ordered = len(cells.sizes), cells.tops, cells.is_ordered
+        places = {label: place for place, label in enumerate(cells.labels)}
+        self._reading = cells.kind, places, missing_words(cells, column), unit_of(column)
+
+    def __call__(self, column: pd.Series) -> Indices:
+        values = feature_values(column, *self._reading)
+        if not self._is_ordered:  # the last cell of labels has all the rarest
+            values[values < 0] = np.inf
+        return cells_under(self._tops, values.clip(self._tops[0], self._tops[-1]))
 
 
 def _numbers(written: pd.Series, unit: str) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from calibridge._cautions import caution
-from calibridge._numerics.arrays import Flags, Floats, Indices, Locator, blocks
+from calibridge._numerics.arrays import Flags, Floats, Indices, Locator, by_blocks
 from calibridge._numerics.log_odds import sigmoid
 from calibridge._rows.checks import LARGEST_NUMBER
 from calibridge._rows.labels import code_groups
@@ -129,10 +129,7 @@ class Ordered(Cells):
         marks = np.unique(ranked[places.astype(np.intp)])
         cuts = [*(_roundest(*pair) for pair in pairwise(marks)), ranked[-1]]
         self.tops = ranked[is_first] if self._has_codes else np.array(cuts)
-        locate, codes = Locator(np.nextafter(self.tops, np.inf)), np.empty(len(values), np.intp)
-        for part in blocks(len(values)):
-            codes[part] = locate(np.fmin(values[part], 2 * LARGEST_NUMBER))  # NaN goes last
-        super().__init__(name, codes, len(self.tops), cases)
+        super().__init__(name, cells_under(self.tops, values), len(self.tops), cases)
         # Whole numbers that never repeat, though they lie too close for that to be chance.
         is_dense = max(total, _MOST_SHOWN) <= count and ranked[-1] - ranked[0] < count**2 / 20
         self.looks_like_id = bool(is_dense and all(x.is_integer() for x in ranked))
@@ -201,6 +198,12 @@ class Dates(Ordered):
     def _label(self, run: Indices) -> str:
         is_one_day = self._has_codes and len(run) == 1
         return ("" if is_one_day else "to ") + self._top(run[-1])
+
+
+def cells_under(tops: Floats, values: Floats) -> Indices:
+    """The first cell whose top each value does not pass. NaN comes after them all."""
+    locate = Locator(np.nextafter(tops, np.inf))
+    return by_blocks(lambda block: locate(np.fmin(block, 2 * LARGEST_NUMBER)), values, np.intp)
 
 
 def distinct(segments: Flags) -> Flags:

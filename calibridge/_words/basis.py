@@ -2,6 +2,7 @@
 
 from calibridge._findings.findings import Findings, by_group
 from calibridge._report.document import listing
+from calibridge._tables.where import where_words
 from calibridge._words.follow_up import follow_up_sentences, horizons
 from calibridge._words.phrases import share_text
 
@@ -38,6 +39,8 @@ def basis_sentences(result: Findings) -> list[str]:
             f"This rests on {rows:,.0f} cases ({settings.trials}){counted}, with {events:,.0f} "
             f"event{'s' * (events != 1)} ({settings.outcome}{f'; {share}' * is_plain})."
         ]
+    if settings.where:
+        words.append(f"Only rows with {where_words(settings.where)} are used.")
     words += follow_up_sentences(result)
     if settings.weight and settings.has_fractions:
         words.append(

@@ -6,6 +6,7 @@ from typing import Any
 from calibridge._findings.findings import Findings, of_model
 from calibridge._inference.paired import ALPHA
 from calibridge._tables.design_columns import of_score
+from calibridge._tables.where import where_texts
 
 
 def flagged_features(result: Findings, score: str) -> tuple[str, ...]:
@@ -31,6 +32,7 @@ def fit_command(result: Findings, score: str, options: dict[str, Any]) -> str:
         **{name: getattr(settings, name) for name in ("follow_up", "competing")},
         "horizon": of_score(settings.horizon, score),
         "censoring": None if settings.censoring == "auto" else settings.censoring,
+        "where": tuple(where_texts(settings.where)),
         **dict(settings.reading),
     }
     words = ["calibridge", "fit", "FILE"]
@@ -38,6 +40,10 @@ def fit_command(result: Findings, score: str, options: dict[str, Any]) -> str:
         for value in values if isinstance(values, tuple) else [values] * (values is not None):
             text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
             words += [f"--{name.replace('_', '-')}", text]
-    words += ["--drop-missing"] * settings.drop_missing + ["--stream"] * settings.stream
+    # A rule with features or costs by row needs single rows.
+    streams = settings.stream and not (
+        given["feature"] or (settings._costs and settings._costs.varying)
+    )
+    words += ["--drop-missing"] * settings.drop_missing + ["--stream"] * streams
     words += ["--independent"] * settings.independent
     return shlex.join([*words, "--out", "rule.json"])

@@ -184,7 +184,6 @@ def test_a_class_with_no_rows_and_too_few_rows():
         {"pos_label": "cat"},
         {"trials": "n"},
         {"follow_up": "n", "horizon": 2},
-        {"stream": True},
         {"compare_calibrators": True},
     ],
 )

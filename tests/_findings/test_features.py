@@ -196,7 +196,6 @@ def test_an_id_and_a_constant_are_named_and_passed_over():
     [
         ({"feature": "Y"}, "tells the outcome"),
         ({"feature": "agee"}, "agee"),
-        ({"stream": True}, "feature .* cannot be streamed"),
     ],
 )
 def test_what_cannot_be_scanned_is_refused(options, message):

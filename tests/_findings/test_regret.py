@@ -120,7 +120,6 @@ def test_a_streamed_grade_at_break_even_stays_acted_on():
     [
         ({"cost_fp": None, "cost_fn": None}, "max_regret needs cost_fp and cost_fn"),
         ({"max_regret": 5}, "a share of the cost, must be positive and below 1"),
-        ({"cost_fn": "amount", "stream": True}, r"cost_fn \(--cost-fn\) cannot be streamed"),
         ({"score": "amount", "metrics": "auc"}, "must hold probabilities"),
     ],
 )

@@ -14,5 +14,5 @@ def test_periods_and_alarms_are_those_of_the_rows(small_parts):
         asked = {"outcome": "y", "score": ["p", "q"], "date": "day", "weight": "w"}
         whole = cb.diagnose(table.assign(day=dates), **asked, cluster=False).periods
         assert 0 < whole.alarm.mean() < 1
-        streamed = cb.diagnose(table.assign(day=dates), **asked, stream=True).periods
+        streamed = cb.diagnose(table.assign(day=dates), **asked, stream=True, cluster=False).periods
         pd.testing.assert_frame_equal(streamed, whole, rtol=2e-3)

@@ -23,7 +23,6 @@ def test_crowded_scores_are_flagged_with_a_bound_that_holds():
         ("y", 2, r"has 3 values: .* 2 \(2 rows\)"),
         ("p", np.nan, "'p' has 2 missing values in 4,000 rows"),
         ("p", 1.5, r"'p' has 2 values outside \[0, 1\]"),
-        ("w", 0.5, "'w' has 2 values with a fraction"),
         ("w", -1, "'w' has 2 values below 0"),
     ],
 )
@@ -43,7 +42,7 @@ def test_labels_are_judged_over_the_whole_table(small_parts):
 
 
 @pytest.mark.parametrize(
-    "option", [{"cluster": "g"}, {"sampling_weight": "w"}, {"follow_up": "w", "horizon": 1}]
+    "option", [{"cluster": "g"}, {"strata": "g"}, {"follow_up": "w", "horizon": 1}]
 )
 def test_designs_that_need_rows_are_refused(option):
     with pytest.raises(cb.InputError, match=f"{next(iter(option))} .* cannot be streamed"):

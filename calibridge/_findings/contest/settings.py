@@ -10,6 +10,7 @@ from calibridge._decisions.costs import Costs
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
 from calibridge._rows import checks
+from calibridge._tables.where import Where
 
 #: For Spambase alone. The first is the one that the recommendation is for.
 STUDY_RATIOS = (10.0, 1.0, 2.0, 5.0, 20.0)
@@ -56,6 +57,7 @@ class ContestSettings:
     #: What right decisions earn per row. A share of a cost is taken after adding it.
     earnings: float = 0
     feature: tuple[str, ...] = ()
+    where: Where = ()
 
     @property
     def _costs(self) -> Costs | None:

@@ -6,6 +6,7 @@ from calibridge._findings.contest.recommendation import fitting_answer, tuning_a
 from calibridge._findings.contest.record import Recommendation, Saving
 from calibridge._findings.contest.settings import RAW_RULE, TUNED_RULE, ContestSettings
 from calibridge._report.document import Section, cost_text, listing
+from calibridge._tables.where import where_words
 from calibridge._words.rule import costs_text
 
 _HOW = {
@@ -135,6 +136,7 @@ def _basis(settings: ContestSettings) -> str:
     whole = settings.cluster or ([] if settings.group is None else [settings.group])
     splits = "splits" if settings.date is None else f"test windows by {settings.date}"
     design = [
+        f"Only rows with {where_words(settings.where)} are used. " if settings.where else "",
         "Every rule is fitted on earlier rows than it is costed on. " * (settings.date is not None),
         f"Rows that share {listing(map(str, whole))} stay together. " if whole else "",
         f"Fits and costs are weighted by {settings.sampling_weight}. "

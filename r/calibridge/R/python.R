@@ -45,6 +45,10 @@ as_options <- function(options) {
 }
 
 as_option <- function(value, name) {
+  if (name == "where" && !is.null(value)) {
+    if (anyNA(value, recursive = TRUE)) fail("where must not be NA.")
+    return(lapply(as.list(value), function(own) as.list(first_spelling(own))))
+  }
   if (is.factor(value)) value <- as.character(value)
   # reticulate would hand NA over as True, or as the text "NA".
   if (is.atomic(value) && anyNA(value)) fail(name, " must not be NA.")

@@ -56,7 +56,8 @@ as_table <- function(data, options, zone = NULL) {
   # Other dates stay numbers, which models can be trained on.
   is_date <- is_named(columns, c(options[["date"]], options[["feature"]]))
   columns[is_date] <- lapply(columns[is_date], as_dates, zone)
-  is_group <- is_named(columns, options[["group"]]) & vapply(columns, is_time, NA)
+  is_group <- is_named(columns, c(options[["group"]], names(options[["where"]]))) &
+    vapply(columns, is_time, NA)
   columns[is_group] <- lapply(columns[is_group], first_spelling)
   lapply(columns, as_column)
 }

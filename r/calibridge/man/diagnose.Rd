@@ -66,6 +66,8 @@ diagnose(data, outcome, score, ...)
     \item{\code{date}, \code{period}}{A column of \code{Date}, \code{POSIXct} or text, and one of
       \code{"day"}, \code{"week"}, \code{"month"}, \code{"quarter"} and \code{"year"}, to follow
       calibration over time. A \code{POSIXct} falls on the day that it has in its own time zone.}
+    \item{\code{where}}{A named list, such as \code{list(split = "test")}. Only the rows that have
+      one of the values in each of those columns are used.}
     \item{\code{drop_missing}}{Leave out rows with a missing value, with a warning. The default is
       to refuse them.}
     \item{\code{stream}}{Reduce a file to counts a part at a time, in little memory. Some metrics

@@ -65,7 +65,7 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
     \item{\code{pos_label}, \code{trials}, \code{weight}, \code{sampling_weight}, \code{cluster},
       \code{strata}, \code{imputation}, \code{follow_up},
       \code{horizon}, \code{competing}, \code{censoring},
-      \code{drop_missing}, \code{stream}}{As in \code{\link{diagnose}}.}
+      \code{where}, \code{drop_missing}, \code{stream}}{As in \code{\link{diagnose}}.}
   }
 }
 \value{

@@ -32,7 +32,8 @@ run_simulation(...)
     \item{\code{date}}{A column of \code{Date}, \code{POSIXct}, numbers, or text such as
       \code{"2024-03-31"}. Everything is then fitted on earlier rows than it is costed on.}
     \item{\code{group}}{A column whose labels each stay on one side of every split.}
-    \item{\code{cluster}, \code{sampling_weight}, \code{pos_label}, \code{drop_missing}}{As in
+    \item{\code{cluster}, \code{sampling_weight}, \code{pos_label}, \code{where},
+      \code{drop_missing}}{As in
       \code{\link{diagnose}}.}
     \item{\code{cache}}{A folder, from which an interrupted run resumes.}
   }
