@@ -89,6 +89,7 @@ bench: $(TEST)/ready
 	$(IN_TEST) python -m benchmarks.repeats time
 	$(IN_TEST) python -m benchmarks.streaming
 	$(IN_TEST) python -m benchmarks.reports
+	$(IN_TEST) python -m benchmarks.design_costs
 	$(IN_TEST) python -m benchmarks.features time
 	$(IN_TEST) python -m benchmarks.classes large
 	$(IN_TEST) python -m benchmarks.corrections large

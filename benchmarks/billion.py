@@ -42,7 +42,7 @@ def part(seed: int, kind: str) -> pd.DataFrame:
     )
     table = {"y": y, "p": expit(z), "age": age, "region": region, "device": device}
     table["w"] = np.where(y, 1, 1 / kept) if kept else draw.uniform(1, 10, rows)
-    table["day"] = np.datetime64("2024-01-01", "s") + 86_400 * draw.integers(730, size=rows)
+    table["day"] = np.datetime64("2024-01-01", "s") + draw.integers(730, size=rows).astype("m8[D]")
     table |= {"amount": draw.lognormal(3, 1, rows), "hour": draw.integers(24, size=rows)}
     return pd.DataFrame(table | {"x": draw.standard_normal(rows, np.float32)}, copy=False)
 

@@ -53,7 +53,9 @@ class PlattCalibrator(Calibrator):
             design[1, part] = rows.scores[part] if raw else log_odds(rows.scores[part], CLIP)
         targets = rows.events
         if checks.as_choice(self.smooth_targets, "smooth_targets", (True, False)):
-            events = float(rows.events.sum())
+            events = float(
+                np.count_nonzero(rows.events) if rows.weights is None else rows.events.sum()
+            )
             high, low = (events + 1) / (events + 2), 1 / (rows.total - events + 2)
             targets = rows.events * (high - low)
             targets += low if rows.weights is None else low * rows.weights

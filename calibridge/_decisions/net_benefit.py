@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Flags, Floats, Indices
+from calibridge._numerics.arrays import Flags, Floats, Indices, Locator, by_blocks
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling_options import sampled_rows
@@ -64,7 +64,7 @@ def decision_curve(
     design = sample_weight, sampling_weight, cluster, follow_up, horizon, competing, censoring
     rows = sampled_rows(y, p, pos_label, *design)
     distinct, order = np.unique(cuts, return_inverse=True)
-    value, lower, upper = benefit_over(rows, 0.0, distinct)[:, order]
+    value, lower, upper = next(benefits_over(rows, [0.0], distinct))[:, order]
     of_all = rows.risk - (1 - rows.risk) * cuts / (1 - cuts)
     columns = {"threshold": cuts, "net_benefit": value, "act_on_all": of_all}
     return pd.DataFrame(columns | {"lower": lower, "upper": upper})
@@ -79,37 +79,38 @@ def as_thresholds(thresholds: ArrayLike) -> Floats:
     return cuts
 
 
-def benefit_over(rows: Rows, rival: Floats | float, thresholds: Floats) -> Floats:
+def benefits_over(rows: Rows, rivals: list[float] | Floats, thresholds: Floats) -> Iterator[Floats]:
     """At ascending thresholds, the net benefit less a rival's; and its lower and upper limits.
 
-    The rival is another model's scores, or 1 for acting on all, or 0 for acting on none.
+    The rival is another model's scores; or each of a list, with 1 for acting on all and 0 on none.
     """
     count = len(thresholds)
     # A row is acted on at this many of the thresholds.
-    steps = thresholds.searchsorted(rows.scores, "right")
-    if isinstance(rival, float):
-        codes, rival_steps = steps, np.broadcast_to(int(rival) * count, len(rows))
+    codes = steps = by_blocks(Locator(thresholds), rows.scores, np.intp)
+    if isinstance(rivals, list):
+        others = [(of, np.broadcast_to(int(of) * count, len(rows))) for of in rivals]
     else:
-        rival_steps = thresholds.searchsorted(rival, "right")
-        codes = steps * (count + 1) + rival_steps
+        others = [(np.nan, by_blocks(Locator(thresholds), rivals, np.intp))]
+        codes = steps * (count + 1) + others[0][1]
     which, units = rows.merged(2 * codes + rows.outcomes)
-    outcomes, both = rows.outcomes[which].astype(float), (steps[which], rival_steps[which])
+    outcomes = rows.outcomes[which].astype(float)
     event, other = (_share_of_one_unit(rows, rows.outcomes == value) for value in (1, 0))
-    found = np.full((3, count), np.nan)
-    ours, theirs = (_acted_and_caught(rows, own_steps, outcomes) for own_steps in both)
-    for i, odds in enumerate(thresholds / (1 - thresholds)):
-        acted, caught = (a - b for a, b in zip(next(ours), next(theirs), strict=True))
-        found[0, i], spread = units.mean(caught * (1 + odds) - acted * odds)
-        # What one more unit could lose, and gain, where the two rules differ; and what all could.
-        effects = np.array([[other * odds, event], [odds, 1]])
-        if not isinstance(rival, float):
-            effects[:] = effects.max(axis=1, keepdims=True)
-        elif rival:
-            effects = effects[:, ::-1]
-        if rows.has_enough_units:
-            limits = found[0, i] + _half_widths(spread, effects[0]) * [-1, 1]
-            found[1:, i] = limits.clip(-effects[1, 0], effects[1, 1])
-    return found
+    for rival, rival_steps in others:
+        found, mean_of = np.full((3, count), np.nan), units.running_means()
+        ours, theirs = (_acted_and_caught(rows, of[which], outcomes) for of in (steps, rival_steps))
+        for i, odds in enumerate(thresholds / (1 - thresholds)):
+            acted, caught = (a - b for a, b in zip(next(ours), next(theirs), strict=True))
+            found[0, i], spread = mean_of([caught, acted], [1 + odds, -odds])
+            # What one more unit could lose, and gain, where the rules differ; and what all could.
+            effects = np.array([[other * odds, event], [odds, 1]])
+            if np.isnan(rival):
+                effects[:] = effects.max(axis=1, keepdims=True)
+            elif rival:
+                effects = effects[:, ::-1]
+            if rows.has_enough_units:
+                limits = found[0, i] + _half_widths(spread, effects[0]) * [-1, 1]
+                found[1:, i] = limits.clip(-effects[1, 0], effects[1, 1])
+        yield found
 
 
 def _acted_and_caught(rows: Rows, steps: Indices, outcomes: Floats) -> Iterator[tuple[Any, Floats]]:

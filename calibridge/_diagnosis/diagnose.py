@@ -139,7 +139,7 @@ def diagnose(
         Leave out rows with a missing value in a named column, with a warning. The default is
         to refuse them.
     stream : bool
-        Reduce the table to counts a part at a time, as a Dask DataFrame always is. Some metrics
+        Reduce the table to sums a part at a time, as a Dask DataFrame always is. Some metrics
         are then marked as ``pooled``. See ``docs/large-tables.md``.
     metrics, n_bins
         As in `calibration_metrics`.

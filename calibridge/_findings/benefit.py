@@ -1,12 +1,11 @@
 """The decision curves of a diagnosis (Vickers and Elkin, 2006)."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from calibridge._decisions.net_benefit import benefit_over
+from calibridge._decisions.net_benefit import benefits_over
 from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings
 from calibridge._findings.study import Study
@@ -38,16 +37,14 @@ def decision_curves(found: Findings) -> pd.DataFrame:
 def _table(samples: Samples, asked: tuple[float, ...], *, pairs: bool) -> pd.DataFrame:
     """Each model's net benefit less that of acting on none, on all, and on each other model."""
     thresholds = np.union1d(_thresholds(samples), asked)
-    contrasts: list[tuple[str, str, Any]] = [
-        (score, name, rival) for score in samples for name, rival in [(NONE, 0.0), (ALL, 1.0)]
-    ]
-    if pairs:
-        contrasts += [(a, b, samples[b].cohort.scores) for a, b in combinations(samples, 2)]
-    coarse = {score: coarse_rows(sample.cohort, thresholds) for score, sample in samples.items()}
+    found: dict[tuple[str, str], Floats] = {}
+    for score, sample in samples.items():
+        curves = benefits_over(coarse_rows(sample.cohort, thresholds), [0.0, 1.0], thresholds)
+        found |= dict(zip([(score, NONE), (score, ALL)], curves, strict=True))
+    for a, b in combinations(samples if pairs else (), 2):
+        (found[a, b],) = benefits_over(samples[a].cohort, samples[b].cohort.scores, thresholds)
     parts = []
-    for score, name, rival in contrasts:
-        rows = coarse[score] if isinstance(rival, float) else samples[score].cohort
-        value, lower, upper = benefit_over(rows, rival, thresholds)
+    for (score, name), (value, lower, upper) in found.items():
         keys = {"score": score, "less": name, "threshold": thresholds}
         parts.append(pd.DataFrame(keys | {"value": value, "lower": lower, "upper": upper}))
     return pd.concat(parts, ignore_index=True)

@@ -84,6 +84,7 @@ def _keep_stakes(study: Study, found: Findings) -> Findings:
     for score, sample in study.overall.items():
         thresholds = _thresholds(study.settings._rate_of(score), own)
         rows = coarse_rows(sample.cohort, thresholds)
+        rows = replace(rows, design=rows.design.in_random_groups)
         kept[score] = Stakes.of(rows, thresholds, _CURVE_CELLS), thresholds
     return replace(found, _stakes=kept)
 

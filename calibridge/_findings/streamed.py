@@ -68,7 +68,7 @@ def _study(
     }
     dated, period, periods, whole = Dated([], {}), None, {}, None
     if asked.date is not None:
-        days = list(map(str, table.tally.days[None, request.parts[0]]))
+        days = table.tally.days[None, request.parts[0]].days
         of_days, labels, period = period_codes(pd.Series(days, name=asked.date), asked.period)
         periods = dict(zip(days, of_days.tolist(), strict=True))
         by_group: DatedRows = {label: {} for label in groups}

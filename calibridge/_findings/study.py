@@ -92,7 +92,8 @@ class Study:
             yield from self.merged_features.items()
             return
         strata = {
-            s: Strata(of.cohort, of.smooth.at(of.cohort.scores)) for s, of in self.overall.items()
+            score: Strata.of(own.cohort, own.smooth.at(own.cohort.scores))
+            for score, own in self.overall.items()
         }
         cases = next(iter(self.overall.values())).cohort.design.cases
         for name in self.settings.feature:

@@ -20,16 +20,17 @@ _TAIL_CUTS = np.append(sigmoid(np.append(np.arange(-700.0, -37), np.arange(-37, 
 
 def coarse_rows(rows: Rows, cuts: Floats) -> Rows:
     """Whatever is constant between these cuts of the score stays exact."""
-    if len(rows) <= MANY_ROWS or not rows.variance.is_binomial:
+    if len(rows) <= MANY_ROWS or not (rows.merger or rows.variance.is_binomial):
         return rows
-    return counted_rows(
-        bucket_scores(rows.view, _FINE_BUCKETS, rows.view.scores.searchsorted(cuts))
-    )
+    buckets = bucket_scores(rows.view, _FINE_BUCKETS, rows.view.scores.searchsorted(cuts))
+    return rows.merged_in(buckets) if rows.merger else counted_rows(buckets)
 
 
 def coarse_sample(sample: Sample) -> Sample:
     """A sample whose influences have the spread of this one's. Its estimates are not for use."""
-    if len(sample.cohort) <= MANY_ROWS:
+    if len(sample.cohort) <= MANY_ROWS or not (
+        sample.cohort.merger or sample.cohort.variance.is_binomial
+    ):
         return sample
     cuts = [_TAIL_CUTS, sample.buckets.lowest, sample.isotonic.lowest, _around_the_overlap(sample)]
     rows = coarse_rows(sample.cohort, np.concatenate(cuts))

@@ -6,10 +6,11 @@ import numpy as np
 
 from calibridge._metrics import formulas
 from calibridge._metrics.sample import Sample
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Floats, blocks
 from calibridge._numerics.log_odds import sigmoid
+from calibridge._numerics.sorted_scores import SortedScores, ascending_order
 from calibridge._rows.rows import Rows
-from calibridge._rows.units import Spread, product
+from calibridge._rows.units import Spread, or_ones, product
 
 
 class Influence(NamedTuple):
@@ -70,14 +71,24 @@ def auc(sample: Sample) -> Influence:
     """From the placements: the share of the other class that each row is ranked rightly against
     (DeLong, DeLong and Clarke-Pearson, 1988).
     """
-    rows, order = sample.cohort, sample.cohort.scores.argsort()
-    ranked, tie = rows.scores[order], np.empty(len(rows), dtype=np.intp)
-    tie[order] = np.append(0, ranked[1:] > ranked[:-1]).cumsum()
-    events, others = (np.bincount(tie, part) for part in (rows.events, rows.non_events))
-    area = formulas.auc(sample)
-    of_events = ((others.cumsum() - others / 2) / others.sum() - area) / events.sum()
-    of_others = (1 - (events.cumsum() - events / 2) / events.sum() - area) / others.sum()
-    terms = np.where(rows.outcomes, of_events[tie], of_others[tie])
+    rows, area, terms = sample.cohort, formulas.auc(sample), np.empty(len(sample.cohort))
+    order, view = ascending_order(rows.scores), sample.view
+    if sample.rows is not rows:  # censored rows need terms too
+        view = SortedScores(
+            rows.scores[order], rows.events[order], or_ones(rows.weights, len(rows))[order]
+        )
+    edges = view.tie_edges()
+    events, others = view.total_events, view.total_rows - view.total_events
+    for part in blocks(len(edges) - 1):
+        own = edges[part.start : part.stop + 1]
+        # The events and all the rows that lie below each tie, with half of those in it.
+        hit, seen = (
+            (of[1:] + of[:-1]) / 2 for of in (view.events_below[own], view.rows_below(own))
+        )
+        both = ((seen - hit) / others - area) / events, (1 - hit / events - area) / others
+        held = order[own[0] : own[-1]]
+        each = both if len(held) < len(own) else [of.repeat(np.diff(own)) for of in both]
+        terms[held] = np.where(rows.outcomes[held], *each)
     return Influence(rows.follow_up.completed(terms))
 
 
@@ -98,9 +109,9 @@ def logistic_coefficients(rows: Rows, fitted: Floats, feature: Floats | None) ->
 
 def calibration_intercept(sample: Sample) -> Influence:
     (shift,) = sample.logistic_fits["calibration_intercept"].coefficients
-    return logistic_coefficients(sample.cohort, sigmoid(sample.log_odds() + shift), None)[0]
+    return logistic_coefficients(sample.cohort, sigmoid(sample.log_odds + shift), None)[0]
 
 
 def calibration_slope(sample: Sample) -> Influence:
-    (shift, slope), z = sample.logistic_fits["calibration_slope"].coefficients, sample.log_odds()
+    (shift, slope), z = sample.logistic_fits["calibration_slope"].coefficients, sample.log_odds
     return logistic_coefficients(sample.cohort, sigmoid(shift + slope * z), z)[1]

@@ -136,6 +136,7 @@ class Sample:
         gaps -= self.view.scores
         return np.abs(gaps, out=gaps)
 
+    @cached_property
     def log_odds(self) -> Floats:
         if self.rows.scores.min() == 0 or self.rows.scores.max() == 1:
             caution(
@@ -156,7 +157,7 @@ class Sample:
             )
             return dict.fromkeys(["calibration_intercept", "calibration_slope"], _NO_FIT)
         design = np.empty((2, len(self.cohort)))
-        design[1] = self.log_odds()
+        design[1] = self.log_odds
         events, weights = self.cohort.events, self.cohort.weights
         fits = {
             "calibration_intercept": fit_logistic(design[:1], events, weights, offset=design[1]),
@@ -192,7 +193,11 @@ class Sample:
     @cached_property
     def by_bucket(self) -> Rows:
         """The cohort; or, if its rows are independent, as few as keep each bucket's sums."""
-        return counted_rows(self.buckets) if self.cohort.variance.is_binomial else self.cohort
+        return (
+            counted_rows(self.buckets)
+            if self.cohort.variance.is_binomial
+            else self.cohort.merged_in(self.buckets)
+        )
 
     @property
     def bin_edges(self) -> Indices:

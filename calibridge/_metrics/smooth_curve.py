@@ -6,6 +6,7 @@ import numpy as np
 
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.buckets import Buckets
+from calibridge._numerics.knot_maps import KnotMap
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.penalised_spline import (
     SplineBasis,
@@ -65,7 +66,8 @@ class SmoothCurve:
         """For many scores, from a fine grid of their log-odds."""
         points = log_odds(scores, _CLIP)
         grid = np.linspace(points.min(), points.max(), 200)
-        return sigmoid(np.interp(points, grid, self._fits.mean @ self._spline(grid)))
+        knots = np.unique(grid)
+        return sigmoid(KnotMap(knots, self._fits.mean @ self._spline(knots)).unclipped(points))
 
     def band(self, level: float) -> tuple[Floats, ...]:
         """Scores across the buckets, the curve there, and its pointwise limits."""

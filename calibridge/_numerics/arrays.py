@@ -25,7 +25,7 @@ def blocks(length: int, step: int = _BLOCK) -> Iterator[slice]:
 def by_blocks(function: Callable[[Floats], Any], values: Floats, dtype: DTypeLike = float) -> Any:
     """``function(values)``, for a function of each value alone, worked out a block at a time."""
     result = np.empty(len(values), dtype)
-    for part in blocks(len(values)):
+    for part in blocks(len(values), 2 * _BLOCK):
         result[part] = function(values[part])
     return result
 

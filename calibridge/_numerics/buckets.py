@@ -41,8 +41,9 @@ class Buckets:
         return self.rows * (self.scores * (1 - self.scores) + 1e-300)
 
     def holding(self, scores: Floats) -> Indices:
-        locate = Locator(self.lowest)
-        return by_blocks(lambda block: np.maximum(locate(block) - 1, 0), scores, np.intp)
+        if len(self) == 1:
+            return np.zeros(len(scores), np.intp)
+        return by_blocks(Locator(self.lowest[1:]), scores, np.intp)
 
     def at_shares(self, shares: Floats) -> Indices:
         """The bucket in which each share of the rows is reached."""

@@ -35,9 +35,9 @@ def fit_isotonic(view: SortedScores) -> IsotonicBlocks:
     # A block can start only where the rate rises, which leaves SciPy a fraction of the rows.
     edges = np.concatenate([[0], (rates[1:] > rates[:-1]).nonzero()[0] + 1, [len(view)]])
     rows, events = view.totals(edges)
-    edges = edges[isotonic_regression(events / rows, weights=rows).blocks]
+    kept = isotonic_regression(events / rows, weights=rows).blocks
     # Dividing the counts afresh keeps equal rates exactly tied.
-    rows, events = view.totals(edges)
+    edges, (rows, events) = edges[kept], (np.add.reduceat(of, kept[:-1]) for of in (rows, events))
     return IsotonicBlocks(
         lowest=view.scores[edges[:-1]],
         highest=view.scores[edges[1:] - 1],

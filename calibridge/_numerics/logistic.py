@@ -34,6 +34,8 @@ class _Likelihood:
     events: Counts
     weights: Floats | None
     offset: Floats | None
+    #: Whether the design's first row is all 1, which saves some passes over the rows.
+    has_intercept: bool
 
     def log_odds(self, coefficients: Floats, part: slice) -> Floats:
         linear = coefficients @ self.design[:, part]
@@ -90,12 +92,17 @@ class _Likelihood:
             bins = position.astype(np.intp)
             weights = None if self.weights is None else self.weights[part]
             weighted = (c[part] if weights is None else c[part] * weights for c in columns)
-            for total, values in zip(totals, (weights, self.events[part], *weighted), strict=True):
-                total += np.bincount(bins, values, len(total))
+            for row, values in enumerate([weights, self.events[part], *weighted]):
+                is_weight = row == 2 and self.has_intercept
+                totals[row] = (
+                    totals[0] if is_weight else totals[row] + np.bincount(bins, values, 2 * middle)
+                )
         totals = totals.compress(totals[0] > 0, axis=1)
         means = totals[2:] / totals[0]
         offset = None if self.offset is None else means[-1]
-        return _Likelihood(means[: len(self.design)], totals[1], totals[0], offset)
+        return _Likelihood(
+            means[: len(self.design)], totals[1], totals[0], offset, self.has_intercept
+        )
 
     def event_sums(self) -> Floats:
         """All that the gradient needs to know of the outcomes."""
@@ -128,7 +135,7 @@ def fit_logistic(
         design[row] *= 1 / scale
         to_original[[0, row], row] = -centre / scale, 1 / scale
     used = slice(0 if intercept else 1, None)
-    likelihood = _Likelihood(design[used], events, weights, offset)
+    likelihood = _Likelihood(design[used], events, weights, offset, intercept)
     coefficients, covariance, problem = _maximise(likelihood)
     transform = to_original[:, used]
     variances = np.einsum("ij,jk,ik->i", transform, covariance, transform)

@@ -7,6 +7,8 @@ import numpy as np
 
 from calibridge._numerics.arrays import Counts, Floats, Indices, running_total
 
+_MANY = 20_000
+
 
 @dataclass(frozen=True)
 class SortedScores:
@@ -65,8 +67,12 @@ class SortedScores:
     def totals(self, edges: Indices) -> tuple[Floats, Floats]:
         """Rows and events between consecutive edges, which rise strictly from 0 to the end."""
         if self.weights is None:
-            below = self.events_below[edges]
-            return (edges[1:] - edges[:-1]).astype(float), below[1:] - below[:-1]
+            rows = (edges[1:] - edges[:-1]).astype(float)
+            if "events_below" in vars(self) or len(self) < _MANY:
+                return rows, np.diff(self.events_below[edges])
+            return rows, np.add.reduceat(
+                self.events.astype(np.int32), edges[:-1], dtype=np.int32
+            ) * 1.0
         # Differences of running totals would lose a small weight that follows large ones.
         starts = edges[:-1]
         return np.add.reduceat(self.weights, starts), np.add.reduceat(self.events, starts)
@@ -87,7 +93,7 @@ class SortedScores:
 def sort_scores(scores: Floats, events: Counts, weights: Floats | None = None) -> SortedScores:
     """Sort rows by score."""
     if weights is not None:
-        order = scores.argsort()
+        order = ascending_order(scores)
         return SortedScores(scores[order], events[order], weights[order])
     if scores.min() >= 0:
         return SortedScores(*_sort_by_magnitude(scores, events))
@@ -98,6 +104,26 @@ def sort_scores(scores: Floats, events: Counts, weights: Floats | None = None) -
         np.concatenate([-low_scores[::-1], high_scores]),
         np.concatenate([low_events[::-1], high_events]),
     )
+
+
+def ascending_order(scores: Floats) -> Indices:
+    """An `argsort`, in half its time for many scores that are not below 0.
+
+    Each row's number replaces the last bits of its score, so that a plain sort does the work. The
+    few rows that those bits would have told apart are then put right.
+    """
+    if len(scores) < _MANY or not scores.min() >= 0:
+        return scores.argsort()
+    bits = np.uint64((len(scores) - 1).bit_length())
+    keys = (scores.view(np.uint64) << np.uint64(1)) >> bits << bits
+    keys |= np.arange(len(scores), dtype=np.uint64)
+    keys.sort()
+    is_close = np.zeros(len(scores) + 1, dtype=bool)
+    is_close[1:-1] = (keys[1:] ^ keys[:-1]) >> bits == 0
+    order = (keys & ((np.uint64(1) << bits) - np.uint64(1))).view(np.intp)
+    close = np.flatnonzero(is_close[1:] | is_close[:-1])
+    order[close] = order[close][scores[order[close]].argsort(kind="stable")]
+    return order
 
 
 def _sort_by_magnitude(scores: Floats, outcomes: Counts) -> tuple[Floats, Counts]:

@@ -10,12 +10,15 @@ from calibridge._numerics.arrays import Floats, Indices
 from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.complex_design import ComplexDesign
+from calibridge._rows.design import dense
 from calibridge._rows.rubin import barnard_rubin
 from calibridge._rows.units import effective_cases, korn_graubard, or_ones, product
 from calibridge._rows.weighted_rows import WeightedRows
 
 #: With more units than this, their sums are as good as normal.
 _MOST_FLIPPED = 50
+#: A count with a larger sd than this is as good as continuous.
+_SMOOTH = 7
 #: Events' weights are compared with the others' in runs of at least this many cases.
 _COMPARED = 10
 
@@ -34,7 +37,19 @@ class Bootstrap:
         rows, shape = self.buckets.rows, (count, len(self.buckets))
         if rows.max() == 1:
             return (generator.random(shape) < probabilities).astype(float)
-        return generator.binomial(rows.round().astype(np.int64), probabilities, shape) / rows
+        cases, spreads = (
+            rows.round().astype(np.int64),
+            np.sqrt(rows * probabilities * (1 - probabilities)),
+        )
+        if not (is_smooth := spreads > _SMOOTH).any():
+            return generator.binomial(cases, probabilities, shape) / rows
+        # A normal with the binomial's skew (Cornish and Fisher, 1938) is drawn six times as fast.
+        z = generator.standard_normal(shape[::-1])
+        skews, means = (1 - 2 * probabilities) / 6, rows * probabilities
+        events = (z * skews[:, None] + spreads[:, None]) * z + (means - skews)[:, None]
+        few = np.flatnonzero(~is_smooth)[:, None]
+        events[~is_smooth] = generator.binomial(cases[few], probabilities[few], (len(few), count))
+        return events.T / rows
 
     def covariance(self, features: Floats, probabilities: Floats) -> Floats:
         """Of the sums over buckets of each row of `features` times the bucket's events."""
@@ -92,11 +107,19 @@ class WildBootstrap(Bootstrap):
         residuals = rows.outcomes - (buckets.scores if fitted is None else fitted)[bucket]
         weighted = product(residuals, design.weights)
         unit = np.arange(len(rows)) if design.cluster_codes is None else design.cluster_codes
-        self._totals = csr_array((weighted, (unit, bucket)), shape=(unit.max() + 1, len(buckets)))
+        shape = unit.max() + 1, len(buckets)
+        if 2 * shape[0] * shape[1] < len(rows):  # so many rows to a cell are quicker summed first
+            self._totals = csr_array(
+                np.bincount(unit * shape[1] + bucket, weighted, shape[0] * shape[1]).reshape(shape)
+            )
+        else:
+            self._totals = csr_array((weighted, (unit, bucket)), shape=shape)
         self._design = design
         self._squared_residuals = float(weighted @ residuals)
         self._row_squares = np.bincount(bucket, weighted * product(residuals, design.case_weights))
-        self._weight_products = np.bincount(bucket, weight_products(rows, bucket, len(buckets)))
+        self._weight_products = buckets.rows
+        if design.case_weights is not None:
+            self._weight_products = np.bincount(bucket, weight_products(rows, bucket, len(buckets)))
         self._flips_signs = design.repeats is None and unit.max() < _MOST_FLIPPED
         self.df = None if fitted is None else max(rows.effective_units() - 1, 1)
 
@@ -107,9 +130,14 @@ class WildBootstrap(Bootstrap):
         totals = totals if repeats is None else diags_array(repeats**-0.5) @ totals
         if totals.nnz == totals.shape[0] and not self._flips_signs:
             return diags_array(np.sqrt(totals.power(2).sum(axis=0)))
-        if totals.shape[0] <= max(totals.shape[1], _MOST_FLIPPED):
+        # With many buckets, a root would take longer to find than it saves.
+        if totals.shape[0] <= max(
+            totals.shape[1] * (1 + 2 * (totals.shape[1] > 500)), _MOST_FLIPPED
+        ):
             return totals.toarray()
-        return _matrix_root((totals.T @ totals).toarray())
+        is_dense = 4 * totals.nnz > totals.shape[0] * totals.shape[1]
+        totals = totals.toarray() if is_dense else totals
+        return _matrix_root(dense(totals.T @ totals))
 
     def _inflation(self, probabilities: Floats) -> float:
         implied = float(self.buckets.rows @ (probabilities * (1 - probabilities)))

@@ -213,3 +213,5 @@ class _Merged(MergedClusters):
 
     def spread(self, terms: Floats) -> Spread:
         return total_spread(terms @ self.within @ terms, self.between @ terms, self.df)
+
+    running_means = Units.running_means

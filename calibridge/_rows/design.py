@@ -8,10 +8,11 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
-from calibridge._rows.units import Units, or_ones, product
+from calibridge._rows.units import RunningMeans, Spread, Units, or_ones, product
 
 #: Above this many rows, alike ones are merged before standard errors are worked out.
 MANY_ROWS = 50_000
+_GROUPS = 2**11
 #: Totals by cluster and part are sparse if there are more than so many for each row.
 _SPARSE_BEYOND = 6
 Selection = Indices | Flags | slice
@@ -71,6 +72,16 @@ class Design(Units):
     def cluster_codes(self) -> Indices | None:
         return None if self.clusters is None else renumbered(self.clusters)
 
+    @cached_property
+    def in_random_groups(self) -> "Design":
+        """Very many clusters, dealt out into fewer. Variances stay unbiased, as in the method of
+        random groups (Wolter, 2007), and have a relative error of about 3%.
+        """
+        codes = self.cluster_codes
+        if codes is None or self.is_complex or len(codes) <= MANY_ROWS or codes.max() < 2 * _GROUPS:
+            return self
+        return replace(self, clusters=codes & (_GROUPS - 1))
+
     @property
     def kept_together(self) -> Indices | None:
         """What no split may part."""
@@ -85,13 +96,20 @@ class Design(Units):
         return self.clusters is None and not self.is_complex
 
     @property
+    def has_many_of_one_weight(self) -> bool:
+        """Whether there are many independent rows, each one case, with one column of weights."""
+        columns = [of for of in (self.frequencies, self.sampling_weights) if of is not None]
+        is_plain = self.has_independent_rows and self.cases is None
+        return is_plain and len(columns) == 1 and len(columns[0]) > MANY_ROWS
+
+    @property
     def repeats(self) -> Floats | None:
         return self.cases if self.clusters is None else None
 
     def totals(self, terms: Floats) -> Floats:
         if self.cluster_codes is None:
             return product(terms, self.case_weights)
-        return np.bincount(self.cluster_codes, product(terms, self.weights)).astype(float)
+        return np.asarray(np.bincount(self.cluster_codes, product(terms, self.weights)), float)
 
     def products(self, terms: Floats, parts: Indices) -> Floats:
         """By part and part of the rows, the covariance of the weighted sums of the terms."""
@@ -116,18 +134,24 @@ class Design(Units):
 
     def units_in(self, parts: Indices, totals: Counts) -> Floats:
         """As `effective_units`, in each part of the rows, whose weights have these totals."""
-        return totals**2 / self.count_products(parts).diagonal()
+        if self.cluster_codes is None or self.is_complex:
+            return totals**2 / self.count_products(parts).diagonal()
+        return totals**2 / (self.unit_totals(None, parts) ** 2).sum(axis=0)
 
-    def unit_totals(self, terms: Floats, parts: Indices) -> Any:
-        """By unit and part of the rows. It is sparse, unless much of it can be filled."""
+    def unit_totals(self, terms: Floats | None, parts: Indices) -> Any:
+        """By unit and part of the rows, with None for terms of 1. It is sparse, unless much of it
+        can be filled.
+        """
         from scipy.sparse import csr_array
 
-        weighted, codes = product(terms, self.weights), self.cluster_codes
-        codes = np.arange(len(parts)) if codes is None else codes
+        weighted = self.weights if terms is None else product(terms, self.weights)
+        codes = np.arange(len(parts)) if self.cluster_codes is None else self.cluster_codes
         shape = int(codes.max()) + 1, int(parts.max()) + 1
         if shape[0] * shape[1] > _SPARSE_BEYOND * len(parts):
-            return csr_array((weighted, (codes, parts)))
-        return np.bincount(codes * shape[1] + parts, weighted, shape[0] * shape[1]).reshape(shape)
+            return csr_array((or_ones(weighted, len(parts)), (codes, parts)))
+        joint = codes * shape[1]
+        joint += parts
+        return np.asarray(np.bincount(joint, weighted, shape[0] * shape[1]), float).reshape(shape)
 
     def take(self, which: Selection) -> Self:
         names = "frequencies", "sampling_weights", "clusters", "alike"
@@ -155,8 +179,19 @@ class Design(Units):
             squares = np.bincount(codes, self.totals(weights))
             each = squares[kept] / totals[kept]
             return row_of_code[kept], Design(totals[kept] / each, each)
-        by_cluster = self.unit_totals(np.ones(len(codes)), (kept.cumsum() - 1)[codes])
-        return row_of_code[kept], MergedClusters(by_cluster)
+        from scipy.sparse import csc_array
+
+        order = (
+            (parts := (kept.cumsum() - 1)[codes])
+            .astype(np.min_scalar_type(len(kept)))
+            .argsort(kind="stable")
+        )
+        columns = (
+            weights[order],
+            self.cluster_codes[order],
+            np.append(0, np.bincount(parts).cumsum()),
+        )
+        return row_of_code[kept], MergedClusters(csc_array(columns))
 
 
 @dataclass(frozen=True)
@@ -172,7 +207,26 @@ class MergedClusters(Units):
         return self.by_cluster.sum(axis=0)
 
     def totals(self, terms: Floats) -> Floats:
+        if 4 * len(some := np.flatnonzero(terms)) < len(terms):
+            return self.by_cluster[:, some] @ terms[some]
         return self.by_cluster @ terms
+
+    def running_means(self) -> RunningMeans:
+        """Only the rows that have changed are summed again."""
+        shares, last = self.weights / self.weights.sum(), None
+        totals = self.totals(np.ones(len(shares)))[None]
+
+        def mean_of(columns: list[Any], factors: list[float]) -> tuple[float, Spread]:
+            nonlocal last, totals
+            now = np.array(columns, float)
+            if last is None:
+                last, totals = 0 * now, np.vstack([totals, np.zeros((len(now), totals.size))])
+            for own, change in zip(totals[1:], now - last, strict=True):
+                own += self.totals(change)
+            last, mean = now, float(factors @ now @ shares)
+            return mean, self._spread_of(np.array([-mean, *factors]) / self.weights.sum() @ totals)
+
+        return mean_of
 
 
 def dense(matrix: Any) -> Floats:

@@ -14,7 +14,9 @@ from calibridge._rows.spelling import first_spelling, older_spellings, spelling
 
 def members_of(codes: Indices) -> list[Indices]:
     """The rows that have code 0, code 1 and so on."""
-    return np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
+    sizes = np.bincount(codes)
+    short = codes.astype(np.min_scalar_type(len(sizes)))  # which sort several times faster
+    return np.split(short.argsort(kind="stable"), sizes.cumsum()[:-1])
 
 
 def code_groups(
@@ -36,6 +38,9 @@ def code_groups(
 
 def _factorized(column: NDArray[Any]) -> tuple[Indices, list[Any]]:
     """Codes and the distinct values, without pandas, which applying a rule must not load."""
+    if column.dtype.kind == "i" and len(column) and 0 <= column.min() <= column.max() < len(column):
+        is_present = np.bincount(column) > 0
+        return (is_present.cumsum() - 1)[column], np.flatnonzero(is_present).tolist()
     if column.dtype.kind in "biufmM":
         distinct = np.unique(column)
         return distinct.searchsorted(column), list(distinct)

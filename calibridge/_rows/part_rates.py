@@ -3,6 +3,7 @@
 The rows fall into cells, and a part is some of the cells: a row of `members`.
 """
 
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -26,9 +27,15 @@ class UnitTotals:
     """The products of the units' totals in each pair of cells, which give any part's variance."""
 
     def __init__(self, design: Design, residuals: Floats, cells: Indices) -> None:
-        self._weights = np.bincount(cells, design.weights)
-        self._excess = np.bincount(cells, product(residuals, design.weights))
-        products = design.paired_products([np.ones(len(cells)), residuals], cells)
+        if design.has_independent_rows:
+            self._weights = np.bincount(cells, design.weights)
+            self._excess = np.bincount(cells, product(residuals, design.weights))
+            products = design.paired_products([np.ones(len(cells)), residuals], cells)
+        else:
+            ones, self.residual_totals = (design.unit_totals(of, cells) for of in (None, residuals))
+            self._weights, self._excess = ones.sum(axis=0), self.residual_totals.sum(axis=0)
+            pairs = combinations_with_replacement([ones, self.residual_totals], 2)
+            products = [design.cross_products(*pair) for pair in pairs]
         self._of_ones, self._of_both, self.of_residuals = products
         self._counts = design.count_products(cells) if design.is_complex else self._of_ones
 

@@ -5,6 +5,7 @@ The statistic is ``Σ(O - E) / √ΣV`` over strata of the score (Cochran, 1954;
 feature: a row of `members`.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +20,7 @@ from calibridge._rows.part_rates import UnitTotals, quadratic
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import FEWEST_UNITS, product
 
-_MOST_STRATA = 1000
+_MOST_STRATA = 400
 #: Beyond so many distinct scores, some share a stratum. Otherwise a model of a few labels would
 #: leave no two rows with one score and different labels.
 _FEW_SCORES, _SCORES_EACH = 20, 8
@@ -38,12 +39,14 @@ class Strata:
             rows.view, int(np.clip(np.sqrt(rows.design.count(len(rows))), 2, most))
         )
 
-    def __init__(self, rows: Rows, trend: Floats, codes: Indices | None = None) -> None:
-        """`trend` is a smooth estimate of each row's risk, for its differences within a stratum.
-        Merged rows come with the `codes` of their strata.
-        """
-        self.rows, design = rows, rows.design
-        self.codes = codes = self.buckets_of(rows).holding(rows.scores) if codes is None else codes
+    @classmethod
+    def of(cls, rows: Rows, trend: Floats) -> "Strata":
+        codes = cls.buckets_of(rows).holding(rows.scores)
+        return cls(replace(rows, design=rows.design.in_random_groups), trend, codes)
+
+    def __init__(self, rows: Rows, trend: Floats, codes: Indices) -> None:
+        """`trend` is a smooth estimate of each row's risk, for its differences within a stratum."""
+        self.rows, self.codes, design = rows, codes, rows.design
         self.totals = np.bincount(codes, design.weights)
 
         def means(values: Floats) -> Floats:
@@ -64,6 +67,11 @@ class Strata:
         #: By how much censoring widens the binomial's variance.
         self.widening = max(float(self.totals @ squares / (self.totals @ binomial)), 1)
         self.products = weight_products(Rows(rows.scores, rows.outcomes, design), codes, len(units))
+
+    @cached_property
+    def squares(self) -> Floats:
+        design = self.rows.design
+        return product(product(self.residuals**2, design.weights), design.case_weights)
 
     @cached_property
     def by_cluster(self) -> tuple[Any, Floats]:
@@ -151,8 +159,11 @@ class _ResidualTally(Tally):
 
     def __init__(self, strata: Strata, cells: Indices) -> None:
         super().__init__(strata, cells)
-        self._products = self._table(strata.products)
-        self._known = np.bincount(cells, strata.rows.weights)
+        is_even = self._design.case_weights is None  # and then the products are the weights
+        self._products = self._weights if is_even else self._table(strata.products)
+        self._known = self._weights.sum(axis=1)
+        if strata.rows.follow_up.weights is not None:
+            self._known = np.bincount(cells, strata.rows.weights)
         self._units = UnitTotals(self._design, strata.residuals, cells)
 
     def units(self, members: Flags) -> Floats:
@@ -174,17 +185,22 @@ class _ResidualTally(Tally):
         t = deviates * np.sqrt((k - 1) / (k - deviates**2).clip(1e-9))
         return np.maximum(-ndtri(stdtr(k - 1, -t).clip(_TINY)), deviates)
 
+    @cached_property
+    def _squares(self) -> Floats:
+        return self._table(self._strata.squares)
+
+    @cached_property
+    def _between(self) -> Floats:
+        """By cell and stratum, the products of the units' residuals."""
+        return self._design.cross_products(self._units.residual_totals, self._strata.by_cluster[0])
+
     def _variances(self, flags: Floats, contrast: Floats, modelled: Floats) -> Floats:
-        strata, design = self._strata, self._design
-        squares = product(product(strata.residuals**2, design.weights), design.case_weights)
-        apart = (contrast**2 * _sides(flags, self._table(squares))).sum(axis=0)
+        strata = self._strata
+        apart = (contrast**2 * _sides(flags, self._squares)).sum(axis=0)
         variances = np.maximum(modelled, apart @ strata.correction)
-        if design.has_independent_rows:
+        if self._design.has_independent_rows:
             return variances
-        (by_stratum, of_strata), shares = strata.by_cluster, -contrast[1]
-        between = design.cross_products(
-            design.unit_totals(strata.residuals, self._cells), by_stratum
-        )
+        of_strata, shares, between = strata.by_cluster[1], -contrast[1], self._between
         together = quadratic(flags, self._units.of_residuals) + quadratic(shares, of_strata)
         together -= 2 * (flags @ between * shares).sum(axis=1)
         return variances * (together / (apart.sum(axis=1) + _TINY)).clip(1)

@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,9 @@ class Spread(NamedTuple):
         return value - half_width, value + half_width
 
 
+RunningMeans = Callable[[list[Any], list[float]], tuple[float, Spread]]
+
+
 class Units(ABC):
     @property
     @abstractmethod
@@ -50,7 +54,10 @@ class Units(ABC):
 
         The sandwich variance of k units' totals T is ``k / (k - 1) * ΣT²`` (Binder, 1983).
         """
-        squares = np.square(self.totals(terms))
+        return self._spread_of(self.totals(terms))
+
+    def _spread_of(self, totals: Floats) -> Spread:
+        squares = np.square(totals)
         units = len(squares) if self.repeats is None else float(self.repeats.sum())
         total = float(product(squares, self.repeats).sum())
         if units < 2 or math.isnan(total):
@@ -61,6 +68,10 @@ class Units(ABC):
         total = len(values) if self.weights is None else self.weights.sum()
         mean = float(np.average(values, weights=self.weights))
         return mean, self.spread((values - mean) / total)
+
+    def running_means(self) -> RunningMeans:
+        """`mean` of a sum of columns times factors, where those change little between calls."""
+        return lambda columns, factors: self.mean(sum(map(np.multiply, columns, factors)))
 
     def sum_of_squares(self, terms: Floats) -> float:
         totals = self.totals(terms)

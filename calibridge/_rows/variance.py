@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Floats, Indices
-from calibridge._numerics.buckets import Buckets
+from calibridge._numerics.arrays import Floats, Indices, Locator, by_blocks
+from calibridge._numerics.buckets import Buckets, bucket_scores
 from calibridge._numerics.isotonic import fit_isotonic
 from calibridge._rows import e_process
 from calibridge._rows.bootstrap import Bootstrap, ComplexBootstrap, WildBootstrap
-from calibridge._rows.units import Units, effective_cases, korn_graubard, product
+from calibridge._rows.units import effective_cases, korn_graubard, product
 from calibridge._rows.weighted_rows import WeightedRows
 
 #: Each can cost a pass over the rows.
@@ -59,7 +59,8 @@ class Sandwich:
 
     def bootstrap(self, buckets: Buckets, fitted: Floats | None = None) -> Bootstrap:
         kind = ComplexBootstrap if self.rows.design.is_complex else WildBootstrap
-        return kind(self.rows.counted, buckets, fitted)
+        rows = self.rows.counted.merged_in(buckets)
+        return kind(replace(rows, design=rows.design.in_random_groups), buckets, fitted)
 
     def binomial_counts(self, cuts: Floats, events: Floats, total: Floats) -> tuple[Floats, Floats]:
         """``r (1 - r) / se²`` for a rate r, over ``(t / z)²`` (Korn and Graubard, 1998).
@@ -69,18 +70,18 @@ class Sandwich:
         rows = self.rows
         if len(total) > _MOST_BINS:
             raise InputError(f"With this design, a curve has at most {_MOST_BINS:,} bins.")
-        bins = cuts.searchsorted(rows.scores, side="right")
+        if rows.merger is not None:
+            rows = rows.merged_in(bucket_scores(rows.view, 2, rows.view.scores.searchsorted(cuts)))
+        bins = (
+            by_blocks(Locator(cuts), rows.scores, np.intp)
+            if len(cuts)
+            else np.zeros(len(rows), np.intp)
+        )
         # Summed afresh, since running totals leave a bin of events alone just short of 1.
         hit, missed = (np.bincount(bins, part) for part in (rows.events, rows.non_events))
         rates, totals = hit / (hit + missed), hit + missed
         kish = rows.weighted_design.units_in(bins, totals)
-        which: Indices | slice = slice(None)
-        units: Units = rows.design
-        if rows.design.clusters is not None:  # merging other rows would change the count of units
-            which, units = rows.merged(2 * bins + rows.outcomes)
-        held, complete = bins[which], rows.follow_up.completed
-        terms = (rows.outcomes[which] - rates[held]) / totals[held]
-        errors = [units.spread(complete(terms * (held == i))).error for i in range(len(totals))]
+        errors = _errors_in(rows, bins, (rows.outcomes - rates[bins]) / totals[bins])
         variances = np.square(errors) * korn_graubard(np.maximum(kish - 1, 1), 0.025)
         drawn = np.bincount(bins, rows.design.cases).astype(float)
         cases = effective_cases(drawn, variances, rates * (1 - rates) / drawn)
@@ -112,6 +113,22 @@ class Sandwich:
         unclustered = float(weighted @ product(residuals, design.case_weights))
         model = float(weighted @ residuals)
         return max(design.sum_of_squares(residuals), unclustered) / model if model > 1e-20 else 1.0
+
+
+def _errors_in(rows: WeightedRows, bins: Indices, terms: Floats) -> Floats:
+    """The standard error of the sum of the terms in each bin."""
+    design, count = rows.design, int(bins.max()) + 1
+    if (
+        (clusters := design.cluster_count)
+        and not design.is_complex
+        and rows.follow_up.weights is None
+    ):
+        squares = (design.unit_totals(terms, bins) ** 2).sum(axis=0)
+        return np.sqrt(squares * clusters / (clusters - 1 or np.nan))
+    # Merging independent rows would change the count of units.
+    which, units = rows.merged(2 * bins + rows.outcomes) if clusters else (slice(None), design)
+    held, own, complete = bins[which], terms[which], rows.follow_up.completed
+    return np.array([units.spread(complete(own * (held == i))).error for i in range(count)])
 
 
 #: Both have the same methods, which `ModelBased` describes.

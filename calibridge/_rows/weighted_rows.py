@@ -7,9 +7,11 @@ from typing import Self
 import numpy as np
 
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
+from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.sorted_scores import SortedScores, sort_scores
 from calibridge._rows.design import Design, Selection
 from calibridge._rows.follow_up import FollowUp
+from calibridge._rows.merging import Merger
 from calibridge._rows.units import Units, product
 
 _INDEPENDENT = Design()
@@ -53,10 +55,23 @@ class WeightedRows:
             return self.design.merged(codes)
         return slice(None), self.design
 
+    @cached_property
+    def merger(self) -> Merger | None:
+        """If they are many, and all that sets them apart within a bucket is one weight."""
+        is_due = self.follow_up.weights is None and self.design.has_many_of_one_weight
+        return Merger(self.view, self.design) if is_due else None
+
+    def merged_in(self, buckets: Buckets) -> Self:
+        """As few rows as keep each bucket's sums, if the `merger` can make them."""
+        return self if self.merger is None else type(self)(*self.merger(buckets))
+
     def effective_units(self, chosen: Flags | None = None) -> float:
         """How many independent cases of equal weight the rows, or the chosen ones, amount to."""
-        chosen = np.ones(len(self), dtype=bool) if chosen is None else chosen
-        return self.weighted_design.effective_units(chosen)
+        return self._all_units if chosen is None else self.weighted_design.effective_units(chosen)
+
+    @cached_property
+    def _all_units(self) -> float:
+        return self.weighted_design.effective_units(np.ones(len(self), dtype=bool))
 
     @cached_property
     def view(self) -> SortedScores:

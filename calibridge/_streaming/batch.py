@@ -74,8 +74,7 @@ class Batch:
         codes, uniques = _factorized(self.columns[name])
         spelt, labels = code_groups(pd.Series(uniques))
         check_groups(len(labels))
-        short: Any = spelt.astype(np.int16)  # which sort several times faster
-        yield from zip(labels, members_of(short[codes]), strict=True)
+        yield from zip(labels, members_of(spelt[codes]), strict=True)
 
 
 def check_groups(groups: int) -> None:

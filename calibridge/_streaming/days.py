@@ -1,8 +1,7 @@
 """Coarse counts for each day. Which period a date is in is judged once all dates are known."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -20,6 +19,22 @@ _MOST_DAYS = 20_000
 def check_days(days: int) -> None:
     if days > _MOST_DAYS:
         raise InputError(f"There are more dates than the {_MOST_DAYS:,} that can be streamed.")
+
+
+@dataclass
+class DaySums:
+    days: list[str] = field(default_factory=list)
+    #: By day, and then as from `day_sums`.
+    sums: Floats = field(default_factory=lambda: np.empty(0))
+
+    def add(self, other: "DaySums") -> None:
+        places = {day: place for place, day in enumerate(dict.fromkeys(self.days + other.days))}
+        check_days(len(places))
+        sums = np.zeros((len(places), *other.sums.shape[1:]))
+        sums[[places[day] for day in other.days]] = other.sums
+        if self.days:
+            sums[: len(self.days)] += self.sums
+        self.days, self.sums = list(places), sums
 
 
 def day_codes(column: pd.Series) -> tuple[Indices, list[str]]:
@@ -52,12 +67,11 @@ def day_sums(
 
 
 def period_rows(
-    by_day: Mapping[Any, Floats], periods: dict[str, int], cuts: tuple[float, ...], by: Weighting
+    by_day: DaySums, periods: dict[str, int], cuts: tuple[float, ...], by: Weighting
 ) -> tuple[Rows, Indices]:
     """Weighted rows from each day's sums and period, and the period of each row."""
-    totals = np.zeros((max(periods.values()) + 1, *next(iter(by_day.values())).shape))
-    for day, own in by_day.items():
-        totals[periods[day]] += own
+    totals = np.zeros((max(periods.values()) + 1, *by_day.sums.shape[1:]))
+    np.add.at(totals, [periods[day] for day in by_day.days], by_day.sums)
     means = mean_scores(sums := totals.reshape(-1, *totals.shape[2:]))
     for cut in cuts:  # round-off in a sum must not put scores that equal a cut below it
         means[np.isclose(means, cut, rtol=1e-10, atol=0)] = cut

@@ -11,6 +11,7 @@ import numpy as np
 
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows.design import WeightKind
+from calibridge._rows.merging import two_weights
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import Sampling
 from calibridge._rows.units import or_ones, product
@@ -73,7 +74,7 @@ class Weighting:
         held, outcomes = sums[cells, outcomes], outcomes.astype(np.int8)
         if self.kind == "cases" and not self.is_sampled:
             return Sampling(outcomes, held[:, WEIGHT]), cells
-        source, cases, each = _two_weights(held[:, WEIGHT], *self.moments(held).T)
+        source, cases, each = two_weights(held[:, WEIGHT], *self.moments(held).T)
         if self.kind == "cases":
             return Sampling(outcomes[source], cases, each), cells[source]
         drawn = (held[:, WEIGHT] / held[:, _BY_CASE][:, 0])[source] if self.is_sampled else None
@@ -92,35 +93,3 @@ def mean_scores(sums: Floats) -> Floats:
     """Both outcomes share a cell's score, or else it would seem to tell them apart."""
     totals = sums[:, 0, :2] + sums[:, 1, :2]
     return (totals[:, SCORE] / np.where(totals[:, WEIGHT] > 0, totals[:, WEIGHT], 1)).clip(0, 1)
-
-
-def _two_weights(
-    totals: Floats, cases: Floats, squares: Floats, logs: Floats
-) -> tuple[Indices, Floats, Floats]:
-    """Each cell's cases as k heavy ones and the rest light: the cell, cases and weight of each.
-
-    The two weights keep the sum and the sum of squares, and so every variance. Of the k that leave
-    both above 0, it takes the one that comes nearest to the sum of logarithms.
-    """
-    means = totals / cases
-    spread = np.sqrt((squares / cases / means**2 - 1).clip(0))
-    uneven = np.flatnonzero((spread > 1e-6) & (cases > 1))
-    n, spread, wanted = cases[uneven], spread[uneven], (logs - cases * np.log(means))[uneven]
-
-    def weights(k: Floats) -> tuple[Floats, Floats]:
-        odds = np.sqrt(k / (n - k))
-        return 1 + spread / odds, (1 - spread * odds).clip(1e-12)
-
-    def excess(k: Floats) -> Floats:
-        heavy, light = weights(k)
-        return k * np.log(heavy) + (n - k) * np.log(light) - wanted
-
-    low, high = np.ones(len(n)), np.floor(n / (1 + spread**2)).clip(1, n - 1)
-    while (high > low + 1).any():
-        is_low = excess(middle := (low + high) // 2) > 0
-        low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)
-    k = np.where(abs(excess(low)) <= abs(excess(high)), low, high)
-    (heavy, light), rest, each = weights(k), cases.copy(), means.copy()
-    rest[uneven], each[uneven] = n - k, means[uneven] * light
-    source = np.append(np.arange(len(cases)), uneven)
-    return source, np.append(rest, k), np.append(each, means[uneven] * heavy)

@@ -12,7 +12,7 @@ from calibridge._metrics.formulas import logarithmic_loss, squared_loss
 from calibridge._numerics.arrays import Flags, Floats, Indices, blocks
 from calibridge._rows.units import or_ones
 from calibridge._streaming.batch import Batch, Census, batch_of, check_groups
-from calibridge._streaming.days import check_days, day_codes, day_sums
+from calibridge._streaming.days import DaySums, day_codes, day_sums
 from calibridge._streaming.grid import buckets_of, merged
 from calibridge._streaming.request import Request
 from calibridge._streaming.sums import Terms
@@ -59,8 +59,7 @@ class Tally:
     census: Census = field(default_factory=Census)
     #: By group and part.
     counts: dict[tuple[str | None, str], BucketCounts] = field(default_factory=dict)
-    #: The `day_sums` by group and part, and then by day.
-    days: dict[tuple[str | None, str], Totals] = field(default_factory=dict)
+    days: dict[tuple[str | None, str], DaySums] = field(default_factory=dict)
     #: By group: the sums of each of `CLASS_MEANS` to the powers 0, 1 and 2, times each term.
     means: Totals = field(default_factory=Totals)
     #: The `cost_counts`.
@@ -71,10 +70,9 @@ class Tally:
     def add(self, other: "Tally") -> None:
         for name in "census", "means", "costs", "witnesses":
             getattr(self, name).add(getattr(other, name))
-        for name, empty in ("counts", BucketCounts), ("days", Totals), ("features", ValueCounts):
+        for name, empty in ("counts", BucketCounts), ("days", DaySums), ("features", ValueCounts):
             for key, own in getattr(other, name).items():
                 getattr(self, name).setdefault(key, empty()).add(own)
-        check_days(max(map(len, self.days.values()), default=0))
         check_groups(len({label for label, _ in self.counts}))
 
     def pack(self) -> None:
@@ -125,9 +123,7 @@ def _count_days(
             rows = codes[which], scores[which], events[which], own
             sums = day_sums(*rows, request.cuts, by_bucket=label is None)
             filled = np.flatnonzero(sums.any(axis=(1, 2, 3)))
-            tally.days[label, name] = Totals(
-                zip([days[i] for i in filled], sums[filled], strict=True)
-            )
+            tally.days[label, name] = DaySums([days[i] for i in filled], sums[filled])
 
 
 def _by_outcome(scores: Floats, events: Flags, terms: Terms) -> list[tuple[Floats, Terms]]:

@@ -6,7 +6,7 @@ import pytest
 
 import calibridge as cb
 from benchmarks.designs import CURVES, DESIGNS, population
-from calibridge._decisions.net_benefit import benefit_over
+from calibridge._decisions.net_benefit import benefits_over
 from calibridge._rows.rows import checked_rows
 from tests.helpers.diagnoses import diagnosed
 
@@ -75,7 +75,9 @@ def test_intervals_and_paired_differences_hold_the_truth(design):
 def test_rules_that_agree_on_every_row_may_still_differ_on_the_next(score, rival, ends):
     # At 20%, an event caught is worth 1 and a false alarm costs 1/4.
     rows = checked_rows([1] * 30 + [0] * 70, [score] * 100)
-    value, *limits = benefit_over(rows, rival, np.array([0.2]))[:, 0]
+    value, *limits = next(
+        benefits_over(rows, [rival] if np.isscalar(rival) else rival, np.array([0.2]))
+    )[:, 0]
     assert value == 0
     assert limits == pytest.approx(np.multiply(ends, 1.96**2 / 100))
 

@@ -26,7 +26,7 @@ BOUNDS = {
 def test_sums_are_exact_and_the_rest_within_their_bounds(shape, weight, small_parts):
     table, asked = rows(shape=shape), {"score": ["p", "q"], "group": "g", "weight": weight}
     whole = cb.diagnose(table, outcome="y", **asked, cluster=False)
-    streamed = cb.diagnose(table, outcome="y", **asked, stream=True)
+    streamed = cb.diagnose(table, outcome="y", **asked, stream=True, cluster=False)
     both = streamed.metrics.merge(whole.metrics, on=["score", "group", "metric"])
     assert len(both) == 2 * 4 * 16
     assert set(both.metric[both.pooled]) == {*BOUNDS, "miscalibration", "discrimination"}

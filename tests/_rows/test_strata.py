@@ -15,7 +15,7 @@ SECOND = np.array([[False, True, False]])
 
 def tally(design=None, repeats=1):
     p, y, cells = (values.repeat(repeats) for values in (P, Y, CELLS))
-    return Tally.of(Strata(Rows(p, y, design or Design()), p), cells)
+    return Tally.of(Strata.of(Rows(p, y, design or Design()), p), cells)
 
 
 def test_with_many_events_the_deviate_is_mantel_and_haenszels():

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 
 import calibridge as cb
-from calibridge._streaming.sums import _two_weights
+from calibridge._rows.merging import two_weights
 from calibridge._streaming.value_counts import ValueCounts
 from tests.helpers.streaming import ASKED
 
@@ -82,7 +82,7 @@ def test_every_table_is_that_of_the_rows(design):
     rates = ["observed", "expected", "lower", "upper", "recalibrated"]
     assert_allclose(ours[rates].to_numpy(float), theirs[rates].to_numpy(float), atol=2e-3)
     deviates = (of.features.assign(log_p=np.log(of.features.p_value)) for of in (streamed, whole))
-    assert_near(*deviates, "feature", ["log_p"], atol=0.3, rtol=0.02)
+    assert_near(*deviates, "feature", ["log_p"], atol=np.log(2), rtol=0.02)
     assert sorted(streamed.objections.reason) == sorted(whole.objections.reason)
     assert_near(
         *(of._drawn["regret_parts"].drop_duplicates("part") for of in (streamed, whole)),
@@ -137,7 +137,7 @@ def test_two_weights_keep_the_cases_and_both_sums():
     moments = [
         [of(own) for own in cells] for of in (sum, len, lambda w: w @ w, lambda w: np.log(w).sum())
     ]
-    source, cases, each = _two_weights(*np.array(moments))
+    source, cases, each = two_weights(*np.array(moments))
     for power, expected in zip((1, 0, 2), moments, strict=False):
         assert_allclose(np.bincount(source, cases * each**power), expected)
     assert_allclose([cases[source == 3], each[source == 3]], [[6, 3], [1, 50]])

@@ -13,6 +13,15 @@ test_that("clusters and sampling weights give the sandwich's standard error", {
   expect_equal(found$tests$verdict, "miscalibrated")
 })
 
+test_that("where picks rows, and a rule finds its features, by bare names", {
+  found <- diagnose(rows, y, p, where = list(site = "north", weight = c(1, 3)), metrics = "brier")
+  own <- rows[rows$site == "north" & rows$weight != 2, ]
+  expect_equal(found$metrics$value, mean((own$p - own$y)^2))
+  rows$y <- as.integer(runif(400) < ifelse(rows$site == "north", 0.9, 0.1))
+  rule <- fit_rule(rows, y, p, feature = c(site, amount))
+  expect_gt(mean(predict(rule, rows)[rows$site == "north"]), 0.8)
+})
+
 test_that("designs reach the functions of vectors", {
   brier <- calibration_metrics(rows$y, p, sampling_weight = rows$amount, metrics = "brier")
   expect_equal(brier$value, weighted.mean((p - rows$y)^2, rows$amount))
