@@ -64,23 +64,11 @@ class Boosted(NamedTuple):
     unseen: Floats
 
 
-def boost(
-    codes: Codes,
-    splits: Splits,
-    logits: Floats,
-    outcomes: NDArray[np.integer],
-    weights: Floats,
-    folds: Indices,
-    fits: int,
-    design_effect: Callable[[Floats], tuple[float, float]],
-) -> Boosted:
-    """`codes` are by column and row. Each fit but the last leaves out the fold of its own number.
-
-    `design_effect` says by how much the sampling multiplies the variance of the weighted sum of
+def boost(fit: "Fits", design_effect: Callable[[Floats], tuple[float, float]]) -> Boosted:
+    """`design_effect` says by how much the sampling multiplies the variance of the weighted sum of
     some terms, and with how many degrees of freedom that is known.
     """
-    fit = _Fit(codes, splits, logits, outcomes, weights, folds, fits)
-    is_left_out, signs = folds < fits - 1, 2.0 * outcomes - 1
+    logits, signs, weights, is_left_out = fit.whole(), fit.signs, fit.weights, fit.is_left_out
 
     def terms(before: Floats, after: Floats) -> Floats:
         """Of the score test that a change goes the way of the residuals."""
@@ -92,14 +80,12 @@ def boost(
 
     worth = weights @ log_losses(logits, signs) / design_effect(terms(logits, logits + 1))[0]
     strictness = min(worth / _AMPLE_LOSS, 1)
-    rounds, level = list[Trees](), strictness * _PATCH_LEVEL / len(splits.column)
+    rounds, level = list[Trees](), strictness * _PATCH_LEVEL / len(fit.splits.column)
     while len(rounds) < _MOST_PATCHES:
         trees, gain = fit.propose(None, _PATCH_RIDGE, float(chdtri(1, level)))
-        whole, step = (
-            fit.whole(),
-            _leaves_of(codes, splits, Trees(trees.splits[-1:], trees.leaves[-1:])),
-        )
-        if not (step.any() and p_value(gain, terms(whole, whole + step[0])) < level):
+        last = Trees(trees.splits[-1:], trees.leaves[-1:])
+        whole, step = fit.whole(), _leaves_of(fit.codes, fit.splits, last)[0]
+        if not (step.any() and p_value(gain, terms(whole, whole + step)) < level):
             break
         fit.add(trees)
         rounds.append(trees)
@@ -145,7 +131,9 @@ class _Block:
         self.errors *= self.weights
 
 
-class _Fit:
+class Fits:
+    """`codes` are by column and row. Each fit but the last leaves out the fold of its number."""
+
     def __init__(
         self,
         codes: Codes,
@@ -156,7 +144,9 @@ class _Fit:
         folds: Indices,
         fits: int,
     ) -> None:
-        self._splits, self._fits, self.blocks = splits, np.arange(fits), list[_Block]()
+        self.codes, self.splits, self.weights = codes, splits, weights
+        self.signs, self.is_left_out = 2.0 * outcomes - 1, folds < fits - 1
+        self._fits, self.blocks = np.arange(fits), list[_Block]()
         counts = codes.max(axis=1).astype(np.intp) + 1
         np.maximum.at(counts, splits.column, splits.last + 1)
         # All columns' cells in one list, after an empty one; and that list for each outcome.
@@ -171,7 +161,7 @@ class _Fit:
             trained = weights[part] * (folds[part] != self._fits[:, None])
             trained[-1] = weights[part]
             matrix = csc_array(entries, (2 * cells, len(rows) - 1))
-            self.blocks.append(_Block(own, matrix, logits[part], 2.0 * outcomes[part] - 1, trained))
+            self.blocks.append(_Block(own, matrix, logits[part], self.signs[part], trained))
             self._places.append(folds[part].clip(max=fits - 1) * (len(rows) - 1) + rows[:-1])
 
     def unseen(self) -> Floats:
@@ -183,14 +173,14 @@ class _Fit:
 
     def add(self, trees: Trees) -> None:
         for block in self.blocks:
-            block.logits += _leaves_of(block.codes, self._splits, trees)
+            block.logits += _leaves_of(block.codes, self.splits, trees)
             block.measure()
 
     def _sums(self, chosen: Indices | None) -> tuple[Floats, Floats]:
         """Of a and b, where each fit's chosen split holds: by split and fit, and by fit alone."""
         totals: Floats = np.zeros(1)
         for block in self.blocks:
-            is_in = True if chosen is None else self._splits.hold(block.codes, chosen)
+            is_in = True if chosen is None else self.splits.hold(block.codes, chosen)
             totals = totals + block.cells @ (block.errors * is_in).T
         running = totals.reshape(2, -1, len(self._fits)).cumsum(axis=1)
         return running.take(self._last, 1) - running.take(self._before, 1), running[:, self._all]
@@ -208,10 +198,8 @@ class _Fit:
         def best(inside: Floats, whole: Floats) -> tuple[Indices, Floats, Floats]:
             gains = worth(inside) + worth(whole[:, None] - inside)
             chosen = gains.argmax(axis=0)
-            gain, sums = (
-                2 * (gains[chosen, self._fits] - worth(whole)),
-                inside[:, chosen, self._fits],
-            )
+            gain = 2 * (gains[chosen, self._fits] - worth(whole))
+            sums = inside[:, chosen, self._fits]
             return chosen, gain, np.where(gain > least_gain, [sums, whole - sums], whole)
 
         inside, whole = self._sums(None)
@@ -222,6 +210,5 @@ class _Fit:
         a, b = np.concatenate([of_yes, of_no]).clip(0).transpose(1, 2, 0) + ridge
         rates = 1 - _LUCK / gain.clip(_LUCK)[:, None] if rate is None else rate
         leaves = (rates * np.log(a / b)).clip(-_LARGEST, _LARGEST).round(4)
-        return Trees(np.column_stack([root, yes, no]), leaves * (gain > least_gain)[:, None]), gain[
-            -1
-        ]
+        leaves *= (gain > least_gain)[:, None]
+        return Trees(np.column_stack([root, yes, no]), leaves), gain[-1]

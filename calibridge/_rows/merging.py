@@ -7,6 +7,9 @@ from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.sorted_scores import SortedScores
 from calibridge._rows.design import Design
 
+#: An outcome with so few rows keeps them apart. Two weights would not keep their logarithms' sum.
+_FEW = 4096
+
 
 class Merger:
     """For rows that are each one case, and whose weights are one column of the design."""
@@ -20,13 +23,15 @@ class Merger:
         ]
 
     def __call__(self, buckets: Buckets) -> tuple[Floats, Counts, Design]:
-        """The scores, outcomes and design of up to two rows for each bucket and outcome."""
+        """Scores, outcomes and design: up to two rows for each bucket and common outcome."""
         held, sums = [], []
         for scores, *terms in self._sides:
-            starts = scores.searchsorted(buckets.lowest)
-            held.append(own := np.flatnonzero(sizes := np.diff(starts, append=len(scores))))
-            totals, *others = (np.add.reduceat(of, starts[own]) for of in terms)
-            sums.append([totals, sizes[own], *others])
+            starts = np.arange(min(len(scores), _FEW))
+            if len(scores) > _FEW:
+                starts = np.setdiff1d(scores.searchsorted(buckets.lowest), len(scores))
+            held.append(buckets.holding(scores[starts]))
+            totals, *others = (np.add.reduceat(of, starts) for of in terms)
+            sums.append([totals, np.diff(starts, append=len(scores)), *others])
         source, cases, each = two_weights(*np.hstack(sums))
         outcomes = np.arange(2, dtype=np.int8).repeat([*map(len, held)])[source]
         design = Design(cases, each)

@@ -108,43 +108,36 @@ def _bound(tops: Floats, cell: int) -> float:
 def _feature(cells: Cells, column: pd.Series) -> Feature:
     known = int((cells.sizes[: len(cells.labels)] >= FEWEST_UNITS).sum())
     places = {label: place for place, label in enumerate(cells.labels[:known])}
-    # Databases and R read some of these as booleans, and programs write booleans as any of them.
-    for pair in _TWO_WAYS:
-        if {label.upper() for label in places} == set(pair):
-            own = [next(at for label, at in places.items() if label.upper() == of) for of in pair]
-            spelt = (
-                (spelling(case(w)), at)
-                for two in _TWO_WAYS
-                for w, at in zip(two, own, strict=True)
-                for case in _CASES
-            )
-            places = dict(spelt) | places
-            break
     usual = cells.sizes[: len(cells.tops) if cells.is_ordered else known].sum()
-    missing = missing_words(cells, column)
     unit = unit_of(column) if cells.kind == "number" else ""
     # The very highest number would be one row's own.
-    top = cells.tops[
-        -2
-        if cells.kind == "number" and cells.sizes[-2] < FEWEST_UNITS and len(cells.tops) > 1
-        else -1
-    ]
-    ends = float(cells.tops[0]), float(top)
-    return Feature(cells.kind, places, missing, unit, float(1 - usual / cells.sizes.sum()), *ends)
+    is_lone = cells.kind == "number" and cells.sizes[-2] < FEWEST_UNITS and len(cells.tops) > 1
+    ends = float(cells.tops[0]), float(cells.tops[-2 if is_lone else -1])
+    places, unusual = _other_spellings(places) | places, float(1 - usual / cells.sizes.sum())
+    return Feature(cells.kind, places, missing_words(cells, column), unit, unusual, *ends)
+
+
+def _other_spellings(places: dict[str, int]) -> dict[str, int]:
+    """Databases and R read yes and no as booleans, and programs write booleans in many ways."""
+    upper = {label.upper(): at for label, at in reversed(places.items())}
+    return {
+        spelling(case(word)): upper[own]
+        for pair in _TWO_WAYS
+        if upper.keys() == set(pair)
+        for other in _TWO_WAYS
+        for own, word in zip(pair, other, strict=True)
+        for case in _CASES
+    }
 
 
 def _refuse_hindsight(cells: Cells, outcomes: Counts) -> None:
     """Such as a loss that was booked later, or a date of death."""
-    by_outcome = np.bincount(2 * cells.codes + outcomes, minlength=2 * len(cells.sizes)).reshape(
-        -1, 2
-    )
-    totals = by_outcome.sum(axis=0)
+    counts = np.bincount(2 * cells.codes + outcomes, minlength=2 * len(cells.sizes))
+    totals = (by_outcome := counts.reshape(-1, 2)).sum(axis=0)
     for own, which in (0, "without"), (1, "with"):
         commonest = by_outcome[by_outcome[:, own].argmax()]
-        is_telling = (
-            commonest[own] == totals[own] and commonest[1 - own] < _FEW_SHARE * totals[1 - own]
-        )
-        if is_telling and totals.min() >= _FEWEST_TO_TELL:
+        is_rare_in_others = commonest[1 - own] < _FEW_SHARE * totals[1 - own]
+        if commonest[own] == totals[own] and is_rare_in_others and totals.min() >= _FEWEST_TO_TELL:
             raise InputError(
                 f"The feature {cells.name!r} has one value in every row {which} the event, and in "
                 "hardly any other, so it tells the outcome. Give only what was known when the "

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from calibridge._numerics.arrays import Floats
-from calibridge._numerics.boosting import Trees, boost, log_losses
+from calibridge._numerics.boosting import Fits, Trees, boost, log_losses
 from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.design import Design
 from calibridge._rows.exposure import with_exposure
@@ -39,7 +39,7 @@ def fit_correction(given: CostedRows, mapped: Callable[[CostedRows], Floats]) ->
         return max(effect, 1.0), np.inf if design.has_independent_rows else df
 
     fitted = logits, outcomes, drawn * exposure, folds, left_out + 1
-    rounds, unseen = boost(coded.codes, coded.splits, *fitted, design_effect)
+    rounds, unseen = boost(Fits(coded.codes, coded.splits, *fitted), design_effect)
     question = cache(coded.question)
 
     def tree(grown: Trees, fit: int) -> Tree:

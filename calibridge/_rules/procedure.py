@@ -81,9 +81,8 @@ class Procedure:
         if learnt:
             some = given if given.groups is None else given.take(np.isin(given.groups, learnt))
             with some.set_aside() as (for_maps, tested):
-                parts |= self._limited(
-                    self.mapped(for_maps, {c: groups[c] for c in learnt}), tested
-                )
+                mapped = self.mapped(for_maps, {code: groups[code] for code in learnt})
+                parts |= self._limited(mapped, tested)
         return parts
 
     def mapped(self, given: CostedRows, groups: Mapping[int, CostedRows]) -> Parts:
@@ -157,10 +156,8 @@ class Procedure:
             ranked_by = self._ranked_by(next(iter(parts.values())), tested)
             policy = self._searched(probabilities_of(parts, tested), ranked_by, tested)
             return {code: replace(part, policy=policy) for code, part in parts.items()}
-        groups, found = (
-            self._by_group(tested) if len(parts) > 1 else dict.fromkeys(parts, tested),
-            {},
-        )
+        groups = self._by_group(tested) if len(parts) > 1 else dict.fromkeys(parts, tested)
+        found = {}
         for code, part in parts.items():
             with self.about(code):
                 if (own := groups.get(code)) is None:

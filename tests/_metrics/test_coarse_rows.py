@@ -18,7 +18,8 @@ ROWS = 60_000
 
 def scored(kind):
     draw = np.random.default_rng(7)
-    mean, sd = {"rare": (-7, 1), "narrow": (0, 1e-4), "confident": (0, 12)}.get(kind, (-0.5, 1.5))
+    kinds = {"rare": (-7, 1), "uncommon": (-3, 1), "narrow": (0, 1e-4), "confident": (0, 12)}
+    mean, sd = kinds.get(kind, (-0.5, 1.5))
     z = draw.normal(mean, sd, ROWS)
     y, p = draw.random(ROWS) < expit(0.9 * z), expit(z)
     if kind == "ends":
@@ -68,7 +69,7 @@ def test_close_models_and_clusters_lose_nothing_to_merging(monkeypatch, design):
         pd.testing.assert_frame_equal(ours, theirs, rtol=1e-8, atol=1e-13)
 
 
-@pytest.mark.parametrize("kind", ["common", "rare", "tied"])
+@pytest.mark.parametrize("kind", ["common", "uncommon", "rare", "tied"])
 @pytest.mark.parametrize("design", [{"sampling_weight": "s"}, {"weight": "s"}])
 def test_merging_weighted_rows_hardly_moves_a_limit(monkeypatch, kind, design):
     coarse, by_row = coarse_and_by_row(monkeypatch, scored(kind), **design)
@@ -76,11 +77,7 @@ def test_merging_weighted_rows_hardly_moves_a_limit(monkeypatch, kind, design):
         ours, theirs = (getattr(of, name).query("lower < upper") for of in (coarse, by_row))
         is_drawn = ours.get("curve", pd.Series("", ours.index)) == "band"
         moved = abs(ours[["lower", "upper"]] - theirs[["lower", "upper"]]).max(axis=1)
-        # The errors' limits also rest on the weights' logarithms, which are only nearly kept.
-        is_error = name == "metrics" and ours.standard_error.isna()
-        assert (moved / (theirs.upper - theirs.lower) < 0.01 + 0.02 * is_error)[~is_drawn].all(), (
-            name
-        )
+        assert (moved / (theirs.upper - theirs.lower) < 0.01)[~is_drawn].all(), name
     columns = ["rows", "events", "smallest_margin"]
     pd.testing.assert_frame_equal(coarse.tests[columns], by_row.tests[columns], rtol=2e-3)
 
