@@ -38,22 +38,20 @@ def recounted(
     walk: Walker,
     request: Request,
     periods: dict[str, int],
-    is_read: bool,
 ) -> Study:
     cells, finders = dict[str, Cells | str](), dict[str, CellFinder]()
     for name, counts in table.tally.features.items():
-        if isinstance(values := counts.column(name, is_read=is_read), str):
+        if isinstance(values := counts.column(name), str):
             cells[name] = values
             continue
         cells[name] = own = cells_of(values[0], values[1][int(table.weighting.kind == "cases")])
         finders |= {} if isinstance(own, str) else {name: CellFinder(own, values[0])}
     strata = {part: _strata(table, part, own) for part, own in study.overall.items() if finders}
     samples = _priced(study) if request.cost_columns else {}
-    are_few = len(samples) <= _MOST_FINE
-    curves = {
-        key: risks_on_grid(own.smooth, is_fine=are_few or key[::2] == (None, None))
-        for key, own in samples.items()
-    }
+    wholes = [key for key in samples if key.age is None]
+    overall = [key for key in wholes if key.group is None]
+    fine = next((own for own in (samples, wholes) if len(own) <= _MOST_FINE), overall)
+    curves = {key: risks_on_grid(own.smooth, is_fine=key in fine) for key, own in samples.items()}
     age_of = period_ages(len(study.dated.labels))
     ages = {day: int(age_of[period]) for day, period in periods.items()}
     plan = Recount(request, table.weighting.kind, strata, finders, curves, ages)

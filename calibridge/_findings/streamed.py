@@ -19,7 +19,7 @@ from calibridge._streaming.partitions import opened
 from calibridge._streaming.request import Request
 from calibridge._streaming.table import StreamedTable, refuse_unstreamable
 from calibridge._tables.dates import period_codes
-from calibridge._tables.loading import Table, file_of
+from calibridge._tables.loading import Table
 
 
 def stream_study(
@@ -33,7 +33,7 @@ def stream_study(
         table = StreamedTable.read(walk, request, drop_missing=asked.drop_missing)
         study, periods = _study(target, metrics, table, request)
         if request.features or request.cost_columns:
-            study = recounted(study, table, walk, request, periods, file_of(data) is not None)
+            study = recounted(study, table, walk, request, periods)
     return study
 
 

@@ -46,6 +46,12 @@ def spelling(label: Any) -> str:
     return text
 
 
+def day_of(label: Any) -> str | None:
+    """Of a time, on its own clock."""
+    moment = _moment(str(label).strip())
+    return str(moment[0].date()) if moment else None
+
+
 def first_spelling(label: Any) -> str:
     """What the first release stored, which is where `spelling` starts."""
     text = str(int(label) if isinstance(label, float) and label.is_integer() else label).strip()

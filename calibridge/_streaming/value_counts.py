@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from calibridge._numerics.arrays import Floats
 from calibridge._tables.dates import day_numbers, day_texts, looks_like_dates
-from calibridge._tables.numbers import EITHER_MARK, parse_cells
+from calibridge._tables.segments import as_ids, is_beyond_doubles
 
 #: Beyond so many numbers, those that share their first bits are counted together.
 _MOST_NUMBERS = 2**15
@@ -31,6 +30,7 @@ class ValueCounts:
 
     @classmethod
     def of(cls, column: pd.Series, frequencies: Floats | None) -> "ValueCounts":
+        column = as_ids(column) if is_beyond_doubles(column) else column
         kind = column.dtype.kind
         if kind not in "iufmM":
             return cls._of_labels(column, frequencies)
@@ -86,16 +86,12 @@ class ValueCounts:
         if other.labels is None or len(self.labels or ()) > MOST_LABELS + 1:
             self.labels = None
 
-    def column(self, name: str, *, is_read: bool) -> tuple[pd.Series, Floats] | str:
-        """Its values and their counts, or else why it cannot be scanned. The text of a file that
-        `is_read` is numbers if it all is.
-        """
-        if self.labels is None or "lists" in self.types:
-            return (
-                "it holds lists"
-                if self.labels is not None
-                else f"it has over {MOST_LABELS:,} labels"
-            )
+    def column(self, name: str) -> tuple[pd.Series, Floats] | str:
+        """Its values and their counts, or else why it cannot be scanned."""
+        if self.labels is None:
+            return f"it has over {MOST_LABELS:,} labels"
+        if "lists" in self.types:
+            return "it holds lists"
         numbers = pd.Series(self.numbers, dtype="float32" if self.types == {"float32"} else float)
         if "M" in self.types or "m" in self.types:
             convert = pd.to_datetime if "M" in self.types else pd.to_timedelta
@@ -103,9 +99,7 @@ class ValueCounts:
         # In an order of their own, so that the order of the rows plays no part.
         labels = sorted((x for x, own in self.labels.items() if x is not None), key=str)
         values = pd.Series([*numbers, *labels], dtype=object) if labels else numbers
-        if is_read and self.types == {"text"} and all(isinstance(x, str) for x in labels):
-            values = parse_cells(pa.chunked_array([labels]), name, None, EITHER_MARK).to_pandas()
-        values = values.astype("category") if self.types == {"category"} else values
+        values = values.astype("category") if "category" in self.types else values
         counts = [
             *self.counts.T,
             *(self.labels[x] for x in labels),

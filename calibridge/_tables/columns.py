@@ -178,6 +178,7 @@ def select_columns(
         [*labels, *(features_but or ()), *[outcome] * bool(classes), *picking],
         keep_others=features_but is not None,
         amounts=[name for name, _ in (amounts or {}).values()],
+        features=[name for name in features if name not in numbers],
         also=further,
     )
     if design.where:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -72,6 +73,9 @@ def parse_cells(
     is_number, text, fits = _are_numbers(cells, decimal)
     if not pc.all(is_number, min_count=0).as_py():
         return without_missing(cells)
+    if pc.any(pc.match_substring_regex(text, r"^\d{16}")).as_py():
+        with suppress(pa.ArrowInvalid):
+            return text.cast(pa.int64())  # doubles would merge long IDs
     has_comma = pc.invert(fits["."])
     if (decimal or _mark_for_doubtful(text, fits, name, file_marks)) == ",":
         has_comma = fits[","]

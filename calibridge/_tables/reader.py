@@ -22,6 +22,8 @@ from calibridge._tables.unpacking import located
 
 #: What a column may be known to hold: text to be kept as it is, or numbers that may be money.
 LABELS, AMOUNTS = "labels", "amounts"
+#: A feature's text is kept too, if the file could have stored it as numbers.
+FEATURES = "features"
 
 
 def read_table(
@@ -85,7 +87,7 @@ def read_columns(
     reading: Reading,
     also: Further | None = None,
 ) -> pd.DataFrame:
-    """`kinds` says which columns hold `LABELS`, and which `AMOUNTS`. Any others that `also`
+    """`kinds` says which columns hold `LABELS`, `AMOUNTS` or `FEATURES`. Any others that `also`
     chooses are read as labels.
     """
     with errors_about(path), located(path) as file:
@@ -143,15 +145,16 @@ def interpret(
 ) -> pd.Series:
     """One column's cells as numbers where they all are, and with missing ones marked."""
     cells = decoded(cells)
+    is_stored_text = source.is_typed and is_text(cells)
     if pa.types.is_decimal(cells.type):
         cells = cells.cast(pa.string())  # the nearest double, which a direct cast can miss
-    if is_text(cells) and kind == LABELS:
+    if is_text(cells) and (kind == LABELS or (kind == FEATURES and is_stored_text)):
         cells = without_missing(cells, words=[] if source.has_nulls else [""])
     elif is_text(cells):
         cells = (parse_amounts if kind == AMOUNTS else parse_cells)(
             cells, source.names[position], decimal, source.marks
         )
-    elif pa.types.is_integer(cells.type) and cells.null_count:
+    if pa.types.is_integer(cells.type) and cells.null_count:
         # Doubles, which mark the missing ones, would merge numbers beyond 2^53.
         largest = max(abs(end or 0) for end in pc.min_max(cells).as_py().values())
         return cells.to_pandas(types_mapper=pd.ArrowDtype if largest > 2**53 else None)

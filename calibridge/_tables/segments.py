@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
-from decimal import ROUND_CEILING, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from itertools import pairwise
 
 import numpy as np
@@ -25,6 +25,8 @@ _EIGHTHS = np.arange(1, 8) / 8
 _LESSER = 0.25
 #: Text with more values than this is read as amounts if it can be, and a figure shows bins of them.
 _MOST_SHOWN = 20
+#: Among many numbers, one is tried singly if it spans so many rows, and a thousandth of all.
+_FEWEST_ALIKE = 20
 
 
 class Cells(ABC):
@@ -118,17 +120,30 @@ class Ordered(Cells):
         order = None if cases is None else values.argsort()
         ranked = np.sort(values) if order is None else values[order]
         ranked = ranked[: ranked.searchsorted(np.nan)]
-        places: np.ndarray = _TAILS * len(ranked)
-        total = len(ranked)
-        if cases is not None:
-            running = cases[order][: len(ranked)].cumsum()
-            places, total = running.searchsorted(_TAILS * running[-1], "right"), int(running[-1])
+        running = None if cases is None else cases[order][: len(ranked)].cumsum()
+        total = len(ranked) if running is None else int(running[-1])
+
+        def quantiles(shares: Floats) -> Floats:
+            if running is None:
+                return ranked[(shares * total).astype(np.intp)]
+            return ranked[running.searchsorted(shares * running[-1], "right")]
+
         is_first = np.append(True, ranked[1:] != ranked[:-1])
         count = int(np.count_nonzero(is_first))
         self._has_codes = count <= min(MOST_LEVELS, max(total // 2, 2))
-        marks = np.unique(ranked[places.astype(np.intp)])
-        cuts = [*(_roundest(*pair) for pair in pairwise(marks)), ranked[-1]]
-        self.tops = ranked[is_first] if self._has_codes else np.array(cuts)
+        if self._has_codes:
+            self.tops = singles = ranked[is_first]
+        else:
+            steps = min(MOST_LEVELS, total // _FEWEST_ALIKE) or 1
+            even = quantiles(np.arange(steps) / steps)
+            # The tails already try the lowest and the highest.
+            singles = np.setdiff1d(even[1:][even[1:] == even[:-1]], ranked[[0, -1]])
+            before = map(_shortened, ranked[ranked.searchsorted(singles) - 1])
+            tails = (_roundest(*pair) for pair in pairwise(np.unique(quantiles(_TAILS))))
+            cuts = np.array([*singles, *before, *tails, ranked[-1]])
+            reached, first = np.unique(ranked.searchsorted(cuts, "right"), return_index=True)
+            self.tops = cuts[first[reached > 0]]
+        self._singles = self.tops.searchsorted(singles)
         super().__init__(name, cells_under(self.tops, values), len(self.tops), cases)
         # Whole numbers that never repeat, though they lie too close for that to be chance.
         is_dense = max(total, _MOST_SHOWN) <= count and ranked[-1] - ranked[0] < count**2 / 20
@@ -146,7 +161,8 @@ class Ordered(Cells):
         eighths = self._up_to(_EIGHTHS)
         bands = [eighths[width:] & ~eighths[:-width] for width in (1, 2)]
         stretches = np.vstack([below, above, (below | above)[low < 0.3][::2], *bands])
-        lesser = [self._each[:-1]] * self._has_codes + [self._each[-1:]] * bool(self.sizes[-1])
+        singles, missing = self._each[self._singles], self._each[-1:]
+        lesser = [singles] * bool(len(singles)) + [missing] * bool(self.sizes[-1])
         main = 1 - _LESSER * len(lesser), distinct(stretches)
         return [main, *((_LESSER, segments) for segments in lesser)]
 
@@ -220,6 +236,12 @@ def _roundest(low: float, high: float) -> float:
     return next(cut for cut in map(float, rounded) if cut < high)
 
 
+def _shortened(value: float) -> float:
+    """Downwards, since a streamed table may have other values just above it."""
+    short = float(Context(6, ROUND_FLOOR).create_decimal(str(value)))
+    return value if value.is_integer() else short
+
+
 def cells_of(column: pd.Series, cases: Floats | None) -> Cells | str:
     """The cells of a feature, or else why it cannot be scanned. `cases` count its rows."""
     if column.dtype == object and not all(issubclass(t, Hashable) for t in {*map(type, column)}):
@@ -235,8 +257,20 @@ def mention_passed_over(name: str, why: str) -> None:
     caution("left_out", f"The feature {name!r} is passed over, since {why}.")
 
 
+def is_beyond_doubles(column: pd.Series) -> bool:
+    return column.dtype.kind in "iu" and bool(((column > 2**53) | (column < -(2**53))).any())
+
+
+def as_ids(column: pd.Series) -> pd.Series:
+    return column.astype("category").cat.rename_categories(str)
+
+
 def _typed_cells(column: pd.Series, cases: Floats | None) -> Cells | None:
     name = str(column.name)
+    # Long whole numbers that seldom repeat are more likely times, in nanoseconds.
+    total = len(column) if cases is None else cases.sum()
+    if is_beyond_doubles(column) and 2 * column.nunique() <= total:
+        column = as_ids(column)
     if column.dtype.kind not in "iufmM":
         codes, uniques = pd.factorize(column)
         values = pd.Series(uniques, name=name)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags
-from calibridge._rows.spelling import spelling
+from calibridge._rows.spelling import day_of, spelling
 from calibridge._tables.names import find_name
 
 #: Each column's name, and the values that it may have.
@@ -51,7 +51,9 @@ def picked(table: pd.DataFrame, where: Where, seen: Counter[tuple[str, str]]) ->
             codes, distinct = pd.factorize(table.iloc[:, find_name(name, list(table.columns))])
         except TypeError:
             raise InputError(f"Column {name!r} holds lists, which where cannot match.") from None
-        texts = [spelling(value) for value in pd.Series(distinct).astype(object)]
+        held = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct.astype(object)
+        # A day picks all of its times.
+        texts = [day if (day := day_of(own)) in values else spelling(own) for own in held]
         sizes = np.bincount(codes + 1, minlength=len(texts) + 1)[1:].tolist()
         is_wanted = [text in values for text in texts]
         for place, text in enumerate(texts):
