@@ -93,7 +93,9 @@ def cost_by_ratio(
     # One badly calibrated rule would flatten all the others.
     ceiling = 2 * table[table["rule"] == chosen.fitted_rule]["excess"].max()
     if 0 < 2 * ceiling < ax.get_ylim()[1]:
-        ax.set_ylim(0, 2 * ceiling)
+        # The oracle knows only the score, so a rule with features can beat it.
+        floor = min(0, 1.05 * table["excess"].min())
+        ax.set_ylim(floor, max(2 * ceiling, -floor))
     return ax
 
 
