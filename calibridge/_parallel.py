@@ -1,7 +1,10 @@
 """Independent tasks on joblib workers, with results that do not depend on the workers."""
 
 import logging
+import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache, partial
@@ -50,14 +53,14 @@ def _start(
     """Closing the generator ends the workers' tasks."""
     from joblib.parallel import Parallel, delayed
 
-    cluster = active_cluster()
+    cluster, run = active_cluster(), partial(_on_one_thread, os.getpid(), function)
     if cluster is not None and _threads_once_ready(cluster) == 1:
         # joblib would take one thread to mean this process.
-        calls = (partial(_on_one_thread, function, *numbered) for numbered in enumerate(tasks))
+        calls = (partial(run, *numbered) for numbered in enumerate(tasks))
         return (cluster.submit(call, pure=False).result() for call in calls)
     # One task at a time, so that a finished one never waits in a batch, where a kill would lose it.
     workers = Parallel(n_jobs=n_jobs, return_as="generator_unordered", batch_size=1)
-    return workers(delayed(_on_one_thread)(function, *numbered) for numbered in enumerate(tasks))
+    return workers(delayed(run)(*numbered) for numbered in enumerate(tasks))
 
 
 def _threads_once_ready(cluster: Any) -> int:
@@ -92,8 +95,11 @@ def in_order(done: Iterable[tuple[int, Result]]) -> Iterator[Result]:
 
 
 def _on_one_thread(
-    function: Callable[..., Result], position: int, task: tuple[Any, ...]
+    caller: int, function: Callable[..., Result], position: int, task: tuple[Any, ...]
 ) -> tuple[int, Result]:
+    if os.getpid() != caller and threading.current_thread() is threading.main_thread():
+        # Ctrl-C is for the caller, who ends the workers. Between tasks they would print tracebacks.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Threaded sums round differently, so results would vary with the number of workers.
     with _thread_pools(len(sys.modules)).limit(limits=1):
         return position, function(*task)

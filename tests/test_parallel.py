@@ -1,4 +1,5 @@
 import os
+import signal
 import threading
 
 import joblib
@@ -25,6 +26,17 @@ def test_a_late_dask_worker_with_one_thread_does_the_work(caplog):
         used = gather(os.getpid, [()] * 3, n_jobs=-1, progress=None, label="")
         assert used == [*client.run(os.getpid).values()] * 3
     assert "Waiting for the Dask cluster's first worker" in caplog.text
+
+
+@pytest.mark.slow
+def test_workers_leave_an_interrupt_to_the_caller():
+    def handlers(n_jobs):
+        tasks = [(signal.SIGINT,)] * 4
+        return set(gather(signal.getsignal, tasks, n_jobs=n_jobs, progress=None, label=""))
+
+    own = signal.getsignal(signal.SIGINT)
+    assert handlers(2) == {signal.SIG_IGN}
+    assert handlers(1) == {own}
 
 
 def both_studies(table, n_jobs):
