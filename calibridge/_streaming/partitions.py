@@ -22,7 +22,7 @@ from calibridge._tables.formats import PARQUET_ENDINGS, open_source
 from calibridge._tables.loading import Table, TableFile, is_dask_frame, load_table
 from calibridge._tables.names import find_name
 from calibridge._tables.numbers import is_data, without_missing
-from calibridge._tables.reader import AMOUNTS, FEATURES, LABELS, interpret
+from calibridge._tables.reader import column_kinds, interpret
 from calibridge._tables.source import Source, is_text
 from calibridge._tables.unpacking import located
 
@@ -116,9 +116,8 @@ class _Reader(Source):
         self.positions = sorted({find_name(name, self.names) for name in request.names})
         self.marks, self.has_nulls, self.decimal = source.marks, source.has_nulls, decimal
         self.is_typed = source.is_typed
-        kinds = {name: FEATURES for name in request.features if name not in request.complete}
-        kinds |= dict.fromkeys(request.cost_columns.values(), AMOUNTS)
-        kinds |= dict.fromkeys(request.labels, LABELS)
+        features = [name for name in request.features if name not in request.complete]
+        kinds = column_kinds(request.labels, request.cost_columns.values(), features)
         self._kinds = {find_name(name, self.names): kind for name, kind in kinds.items()}
 
     def walk(self, batches: Iterable[pa.Table]) -> Any:

@@ -12,6 +12,7 @@ from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows.spelling import MISSING, spelling
 from calibridge._tables.columns import column_of, describe, numbers_of
 from calibridge._tables.dates import day_numbers
+from calibridge._tables.frames import distinct_values
 from calibridge._tables.loading import load_table
 from calibridge._tables.numbers import is_currency
 from calibridge._tables.segments import Cells, cells_under
@@ -43,11 +44,8 @@ def feature_values(
     if kind == "number" and column.dtype.kind in "biufm":
         in_days = column / pd.Timedelta(days=1) if column.dtype.kind == "m" else column
         return in_days.to_numpy(float, na_value=np.nan)
-    try:
-        codes, distinct = pd.factorize(column)
-    except TypeError:
-        raise InputError(f"{describe(column)} holds lists, which no feature can.") from None
-    texts = [spelling(value) for value in pd.Series(distinct).astype(object)]
+    codes, distinct = distinct_values(column)
+    texts = [spelling(value) for value in distinct]
     is_filled = [t in places or not (t.lower() in MISSING or t in missing) for t in texts]
     values, filled = np.full(len(texts) + 1, np.nan), np.flatnonzero(is_filled)
     if kind == "label":

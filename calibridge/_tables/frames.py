@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from calibridge._errors import InputError
+from calibridge._numerics.arrays import Indices
 from calibridge._tables.cells import without_views
 from calibridge._tables.ids import FIRST_ROWS, Further
 from calibridge._tables.names import find_name
@@ -62,3 +63,12 @@ def from_arrow(column: Any, *, is_label: bool = False) -> pd.Series:
     if pa.types.is_integer(cells.type) and cells.null_count:  # doubles would merge long IDs
         return pd.Series(pd.array(cells.to_pandas(integer_object_nulls=True).tolist()))
     return cells.to_pandas(date_as_object=False)
+
+
+def distinct_values(column: pd.Series) -> tuple[Indices, Any]:
+    """Each row's place among them, or -1 if it is missing. A float32 stays one, for `spelling`."""
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:
+        raise InputError(f"Column {column.name!r} holds lists, and not single values.") from None
+    return codes, distinct.to_numpy() if distinct.dtype.kind == "f" else distinct

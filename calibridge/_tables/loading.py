@@ -14,7 +14,7 @@ from calibridge._files import FilePath
 from calibridge._tables.frames import as_arrow, as_pandas_column, from_arrow
 from calibridge._tables.ids import Further
 from calibridge._tables.names import find_name, folded
-from calibridge._tables.reader import AMOUNTS, FEATURES, LABELS, read_columns
+from calibridge._tables.reader import column_kinds, read_columns
 from calibridge._tables.source import Reading
 
 
@@ -64,8 +64,7 @@ def load_table(
     if isinstance(data, str | os.PathLike):
         data = TableFile(data)
     if isinstance(data, TableFile):
-        kinds = dict.fromkeys(features, FEATURES) | dict.fromkeys(amounts, AMOUNTS)
-        kinds |= dict.fromkeys(text, LABELS)
+        kinds = column_kinds(text, amounts, features)
         return read_columns(data.path, columns, kinds, keep_others, keep_types, data.reading, also)
     if not isinstance(data, pd.DataFrame | Mapping):
         with errors_about("data"), parsing("a table"):

@@ -17,6 +17,7 @@ DECIMAL_MARKS = (".", ",")
 EITHER_MARK = frozenset(DECIMAL_MARKS)
 #: Missing among numbers, but a possible label among text.
 _MISSING_NUMBER = [*MISSING, "none", ".", "?", "-"]
+_MOST_VERSIONS = 1000
 _SPACERS = "'\u2019 \u00a0\u202f"
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|[A-Z]{3}"
 #: Accountants put a negative amount in brackets.
@@ -82,6 +83,16 @@ def parse_cells(
     with_commas = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
     plain = pc.if_else(has_comma, with_commas, pc.replace_substring(text, ",", ""))
     return pc.replace_substring_regex(plain, f"[{_SPACERS}]", "").cast(pa.float64())
+
+
+def are_versions(cells: pa.ChunkedArray) -> bool:
+    """As 1.1 and 1.10 are, which numbers would merge. Amounts would include some like 2 or 1.05."""
+    if len(pc.unique(cells[: 5 * _MOST_VERSIONS])) > _MOST_VERSIONS:  # spares hashing them all
+        return False
+    text = without_missing(pc.unique(cells)).drop_null().unique()
+    if not pc.all(pc.match_substring_regex(text, r"^\d+\.(0|[1-9]\d*)$")).as_py():
+        return False
+    return len(text.cast(pa.float64()).unique()) < len(text) <= _MOST_VERSIONS
 
 
 def _are_numbers(

@@ -1,6 +1,6 @@
 """Any supported file as a data frame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from calibridge._tables.formats import open_source
 from calibridge._tables.frames import from_arrow
 from calibridge._tables.ids import Further
 from calibridge._tables.names import Names, find_name
-from calibridge._tables.numbers import parse_amounts, parse_cells, without_missing
+from calibridge._tables.numbers import are_versions, parse_amounts, parse_cells, without_missing
 from calibridge._tables.source import Reading, Source, is_text
 from calibridge._tables.unpacking import located
 
@@ -24,6 +24,14 @@ from calibridge._tables.unpacking import located
 LABELS, AMOUNTS = "labels", "amounts"
 #: A feature's text is kept too, if the file could have stored it as numbers.
 FEATURES = "features"
+
+
+def column_kinds(
+    labels: Iterable[str], amounts: Iterable[str] = (), features: Iterable[str] = ()
+) -> dict[str, str]:
+    """By name. Of a column's several parts, the earlier holds."""
+    named = (features, FEATURES), (amounts, AMOUNTS), (labels, LABELS)
+    return {name: kind for names, kind in named for name in names}
 
 
 def read_table(
@@ -73,7 +81,7 @@ def read_table(
     1   no   0.300
     """
     wanted = checks.as_list(columns, "columns", may_be_empty=True)
-    kinds = dict.fromkeys(checks.as_list(text, "text", may_be_empty=True), LABELS)
+    kinds = column_kinds(checks.as_list(text, "text", may_be_empty=True))
     reading = Reading(table, encoding, decimal, header_row, separator)
     return read_columns(path, wanted, kinds, keep_others, keep_types, reading)
 
@@ -87,9 +95,7 @@ def read_columns(
     reading: Reading,
     also: Further | None = None,
 ) -> pd.DataFrame:
-    """`kinds` says which columns hold `LABELS`, `AMOUNTS` or `FEATURES`. Any others that `also`
-    chooses are read as labels.
-    """
+    """`kinds` are from `column_kinds`. Any others that `also` chooses are read as labels."""
     with errors_about(path), located(path) as file:
         source = open_source(file, [*wanted, *kinds], reading)
         known = {find_name(name, source.names): kind for name, kind in kinds.items()}
@@ -150,6 +156,8 @@ def interpret(
         cells = cells.cast(pa.string())  # the nearest double, which a direct cast can miss
     if is_text(cells) and (kind == LABELS or (kind == FEATURES and is_stored_text)):
         cells = without_missing(cells, words=[] if source.has_nulls else [""])
+    elif is_text(cells) and kind == FEATURES and are_versions(cells):
+        cells = without_missing(cells)
     elif is_text(cells):
         cells = (parse_amounts if kind == AMOUNTS else parse_cells)(
             cells, source.names[position], decimal, source.marks

@@ -7,11 +7,10 @@ from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._rows.checks import count
 from calibridge._tables.dates import looks_like_dates, read_dates
-from calibridge._tables.numbers import EITHER_MARK, parse_cells, split_units
+from calibridge._tables.numbers import EITHER_MARK, are_versions, parse_cells, split_units
 from calibridge._tables.source import is_text
 
 _MAY_BE_NUMBER = r"(?:[-+(<>=~ $€£¥₹]|[A-Z]{3} )*[.,]?\d.*|[A-Za-z.]+ \d.*\d{4}.*"
-_MOST_VERSIONS = 1000
 
 
 def retyped(column: pd.Series, most_categories: int) -> pd.Series:
@@ -23,8 +22,6 @@ def retyped(column: pd.Series, most_categories: int) -> pd.Series:
     is_varied = text[like_numbers].nunique() > most_categories
     words = text[~like_numbers]
     values = _values(text[like_numbers]) if is_varied and words.nunique() <= 3 else None
-    if values is not None and _are_versions(text[like_numbers], values):
-        values = None
     other = (
         f"{count(len(words), 'other value')}, such as {words.iloc[0][:40]!r}" if len(words) else ""
     )
@@ -54,13 +51,6 @@ def _values(text: pd.Series) -> pd.Series | None:
         return None
 
 
-def _are_versions(text: pd.Series, values: pd.Series) -> bool:
-    """As 1.1 and 1.10 are, which numbers would merge."""
-    if len(text) > _MOST_VERSIONS or not text.str.fullmatch(r"\d+\.\d+").all():
-        return False
-    return bool(values.nunique() < text.nunique())
-
-
 def unit_of(column: pd.Series) -> str:
     """Days for durations, or the first that its numbers are written with, other than per cent."""
     if column.dtype.kind in "biufmM":
@@ -75,6 +65,7 @@ def amounts_of(text: pd.Series) -> pd.Series | None:
     cells = pa.chunked_array([text.to_numpy(object)], pa.string())
     bare, units = split_units(cells)
     numbers = parse_cells(cells if units == ["%"] else bare, str(text.name), None, EITHER_MARK)
-    if len(units) > 1 or is_text(numbers) or text.str.match(r"0\d|\d{16,}$").any():  # as in a code
+    are_codes = text.str.match(r"0\d|\d{16,}$").any() or are_versions(cells)
+    if len(units) > 1 or is_text(numbers) or are_codes:
         return None
     return pd.Series(numbers.to_numpy(), text.index, float)

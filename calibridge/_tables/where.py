@@ -10,6 +10,7 @@ import pandas as pd
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags
 from calibridge._rows.spelling import day_of, spelling
+from calibridge._tables.frames import distinct_values
 from calibridge._tables.names import find_name
 
 #: Each column's name, and the values that it may have.
@@ -47,13 +48,15 @@ def picked(table: pd.DataFrame, where: Where, seen: Counter[tuple[str, str]]) ->
     """`seen` counts, by column, the rows with each wanted value and with a few others."""
     kept = np.ones(len(table), dtype=bool)
     for name, values in where:
-        try:
-            codes, distinct = pd.factorize(table.iloc[:, find_name(name, list(table.columns))])
-        except TypeError:
-            raise InputError(f"Column {name!r} holds lists, which where cannot match.") from None
-        held = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct.astype(object)
-        # A day picks all of its times.
-        texts = [day if (day := day_of(own)) in values else spelling(own) for own in held]
+        codes, distinct = distinct_values(table.iloc[:, find_name(name, list(table.columns))])
+        texts = [spelling(own) for own in distinct]
+        if days := {
+            value for value in values if day_of(value) == value
+        }:  # each picks all its times
+            texts = [
+                day if day in days else t
+                for day, t in zip(map(day_of, distinct), texts, strict=True)
+            ]
         sizes = np.bincount(codes + 1, minlength=len(texts) + 1)[1:].tolist()
         is_wanted = [text in values for text in texts]
         for place, text in enumerate(texts):

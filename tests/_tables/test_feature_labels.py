@@ -32,7 +32,11 @@ def planted(values):
 @pytest.mark.parametrize(
     ("kind", "form"),
     [(kind, form) for kind in VALUES for form in ("frame", "parquet")]
-    + [("long", "csv"), ("long, with gaps", "csv")],
+    + [
+        (kind, "csv")
+        for kind in VALUES
+        if "versions" in kind or kind in ("long", "long, with gaps")
+    ],
 )
 def test_the_scan_names_the_faulty_value(tmp_path, kind, form, stream):
     data, which = planted(VALUES[kind])
@@ -52,6 +56,21 @@ def test_a_rule_from_a_file_corrects_that_value_alone(tmp_path, kind):
         assert added.groupby(which).mean().tolist() == pytest.approx(
             [0.5] + [0] * which.max(), abs=0.07
         )
+
+
+def test_versions_in_a_csv_file_are_corrected_apart(tmp_path):
+    table, which = planted(VALUES["versions"])
+    table.to_csv(path := tmp_path / "rows.csv", index=False)
+    added = cb.fit_rule(path, **ASKED, feature="x").predict(table.p, features=path) - table.p
+    assert added.groupby(which).mean().tolist() == pytest.approx([0.5, 0, 0], abs=0.07)
+
+
+@pytest.mark.parametrize("other", ["2", "2.05"])
+def test_typed_amounts_are_not_taken_for_versions(tmp_path, other):
+    table, which = planted(["1.50", "1.5", other])
+    table.to_csv(path := tmp_path / "rows.csv", index=False)
+    found = cb.diagnose(path, **ASKED, feature="x", metrics="brier").features
+    assert (found.segment[0], found.rows[0]) == ("x = 1.5", (which < 2).sum())
 
 
 def test_long_numbers_that_never_repeat_stay_in_order():
