@@ -115,10 +115,9 @@ def test_the_shortcuts_for_many_rows_keep_their_level(design):
         found = cb.diagnose(
             rows, outcome="y", score="p", feature=["x", "z"], metrics="brier", **options
         )
-        alarms.append(
-            [found.tests.p_value[0], found.features.holm_p.min(), -found.tests.gap_lower[0] or 1]
-        )
-    rates = np.mean(np.array(alarms) < 0.05, axis=0)
+        p_values = np.array([found.tests.p_value[0], found.features.holm_p.min()])
+        alarms.append([*(p_values < 0.05), found.tests.gap_lower[0] > 0])
+    rates = np.mean(alarms, axis=0)
     print(design, rates)
     assert rates.max() <= at_most(0.05, 400)
 

@@ -92,6 +92,14 @@ def test_every_table_is_that_of_the_rows(design):
     )
 
 
+@pytest.mark.parametrize(("groups", "near"), [(31, 0.005), (32, 0.04)])
+def test_the_limits_of_many_groups_regret_are_within_the_stated_error(groups, near):
+    rows, asked = TABLE.assign(g=TABLE.key % groups), {"cost_fp": "fee", "cost_fn": "loss"}
+    asked |= ASKED | {"group": "g", "date": "day", "period": "quarter", "max_regret": 0.1}
+    streamed, whole = (cb.diagnose(rows, **asked, metrics="brier", stream=s) for s in (True, False))
+    assert streamed.regret.upper.mean() == pytest.approx(whole.regret.upper.mean(), rel=near)
+
+
 @pytest.mark.parametrize("design", ["plain", "counts", "sampled", "fractions"])
 def test_classes_are_those_of_the_rows(design):
     streamed, whole = both(**CLASSES, **DESIGNS[design], group="g", feature="age", margin=0.05)
