@@ -63,7 +63,9 @@ class Classes(Target):
             parts = zip(self.parts, [rows.top_label, *each], strict=True)
             split[label] = {name: Sample(part, whole.options) for name, part in parts}
             with recorded_cautions("" if label == ALL_ROWS else f"Group {label!r}"):
-                means[label] = {name: rows.mean(of(rows)) for name, of in CLASS_MEANS.items()}
+                means[label] = {
+                    name: rows.design.mean(of(rows)) for name, of in CLASS_MEANS.items()
+                }
         return split, whole_metrics(split, means)
 
     def check_size(self, sets: int) -> None:
@@ -125,13 +127,17 @@ def whole_metrics(parts: Groups, means: dict[str, dict[str, tuple[float, Spread]
     table = []
     for label, own in means.items():
         of_top = MetricIntervals(Sample(parts[label][TOP_LABEL].cohort, MetricOptions()))
+        hits = of_top.risk_spread
         for name, (value, spread) in own.items():
             limits = Interval()
             if name == "accuracy":
                 limits = of_top.of_risk()
             elif of_top.has_events and spread.error > 0:
                 scale = SCALES[CLASS_METRICS[name].scale]
-                limits = Interval(*scale.limits(value, spread.half_width()), spread.error)
+                # Unseen heavy cases would add as much to it, in proportion, as to the accuracy.
+                unseen = hits.unseen * (spread.error / (hits.error or np.inf)) ** 2
+                half_width = spread._replace(unseen=unseen).half_width()
+                limits = Interval(*scale.limits(value, half_width), spread.error)
             table.append((name, value, *limits, label))
     return pd.DataFrame(table, columns=["metric", "value", *Interval._fields, "group"])
 

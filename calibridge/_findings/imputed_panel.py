@@ -53,7 +53,8 @@ class ImputedPanel(Panel):
             return None
         scale, estimates = self._estimates(name)
         pooled = self._pooled(name, scale, estimates, [copy.spread(name) for copy in self._copies])
-        return pooled and Spread(pooled.error * scale.slope(self.values[name]), pooled.df)
+        slope = scale.slope(self.values[name])
+        return pooled and Spread(pooled.error * slope, pooled.df, pooled.unseen * slope**2)
 
     def _pairs(self, other: Panel) -> list[tuple[Panel, Panel]]:
         return list(zip(self._copies, cast(ImputedPanel, other)._copies, strict=True))
@@ -77,12 +78,12 @@ class ImputedPanel(Panel):
             return None
         if len(spreads) < 2:
             return Spread(math.nan, math.nan)
-        errors, dfs = np.array(spreads).T
+        errors, dfs, unseen = np.array(spreads).T
         df, rows = float(dfs.mean()), self._copies[0].sample.cohort
         if rows.variance.is_binomial:  # as in mice, the rows less the coefficients
             df = rows.total - (2 if name == "calibration_slope" else 1)
-        within = float(np.mean((errors / scale.slope(estimates)) ** 2))
-        return total_spread(within, between_copies(scale.to(estimates)), df)
+        within, unseen = (np.mean(of / scale.slope(estimates) ** 2) for of in (errors**2, unseen))
+        return total_spread(within, between_copies(scale.to(estimates)), df)._replace(unseen=unseen)
 
     def if_calibrated(self, name: str) -> tuple[float, float, float]:
         """The stack's error is tested. Each copy's is larger, by the noise of its own draws."""

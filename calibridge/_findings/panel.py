@@ -82,7 +82,7 @@ class Panel:
     def paired_spread(self, other: "Panel", name: str) -> Spread | None:
         """Two models can differ by less than a bucket's width, so they are compared row by row."""
         ours, theirs = (panel._influence(name, panel.sample) for panel in (self, other))
-        return ours and theirs and self.sample.cohort.design.spread(ours.terms - theirs.terms)
+        return ours and theirs and self.sample.cohort.spread(ours.terms - theirs.terms)
 
     def interval(self, name: str) -> Interval:
         if (spread := self.spread(name)) is not None:

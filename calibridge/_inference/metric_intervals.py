@@ -67,9 +67,13 @@ class MetricIntervals:
         lower, upper = np.clip([lower, upper], *METRICS[name].bounds)
         return Interval(lower, upper, spread.error)
 
+    @cached_property
+    def risk_spread(self) -> Spread:
+        return risk(self.coarse).spread(self.coarse.cohort)
+
     def of_risk(self) -> Interval:
         """Of the share of rows with the event: a t interval of its log-odds, or the exact one."""
-        spread = risk(self.coarse).spread(self.coarse.cohort)
+        spread = self.risk_spread
         if self.has_events:
             limits = SCALES["logit"].limits(self.sample.cohort.risk, spread.half_width())
             return Interval(*limits, spread.error)

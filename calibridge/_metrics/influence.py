@@ -23,7 +23,7 @@ class Influence(NamedTuple):
     def spread(self, rows: Rows) -> Spread:
         if self.model_error is not None and rows.variance.is_binomial:
             return Spread(self.model_error, np.inf)
-        return rows.design.spread(self.terms)
+        return rows.spread(self.terms)
 
 
 def _of_mean(rows: Rows, values: Floats) -> Floats:

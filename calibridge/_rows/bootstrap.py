@@ -12,15 +12,14 @@ from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.complex_design import ComplexDesign
 from calibridge._rows.design import dense
 from calibridge._rows.rubin import barnard_rubin
-from calibridge._rows.units import effective_cases, korn_graubard, or_ones, product
+from calibridge._rows.units import effective_cases, korn_graubard, product
+from calibridge._rows.unseen import weight_products
 from calibridge._rows.weighted_rows import WeightedRows
 
 #: With more units than this, their sums are as good as normal.
 _MOST_FLIPPED = 50
 #: A count with a larger sd than this is as good as continuous.
 _SMOOTH = 7
-#: Events' weights are compared with the others' in runs of at least this many cases.
-_COMPARED = 10
 
 
 class Bootstrap:
@@ -237,18 +236,3 @@ def _studentising(df: float, count: int, generator: np.random.Generator) -> Floa
 def _matrix_root(covariance: Floats) -> Floats:
     variances, directions = np.linalg.eigh(covariance)
     return (directions * np.sqrt(variances.clip(0))) @ directions.T
-
-
-def weight_products(rows: WeightedRows, bucket: Indices, buckets: int) -> Floats:
-    """Each row's weight times what it would have weighed with the other outcome.
-
-    Those differ if one class was downsampled, which shows among rows of nearly the same score.
-    """
-    outcomes, cases = rows.outcomes, or_ones(rows.design.cases, len(bucket))
-    if (each := rows.design.case_weights) is None:
-        return cases
-    near = bucket // int(np.ceil(_COMPARED * buckets / cases.sum()))
-    rates = np.bincount(near, cases * outcomes) / np.bincount(near, cases)
-    centred = cases * (outcomes - rates[near])
-    log_ratio = centred @ np.log(each) / max(float(centred @ outcomes), 1e-9)
-    return cases * each**2 * np.exp([log_ratio, -log_ratio])[outcomes]

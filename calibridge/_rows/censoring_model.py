@@ -60,7 +60,7 @@ def _least_p_value(columns: list[Floats], design: Design) -> float:
     from scipy.special import stdtr
 
     means = list(map(design.mean, columns))
-    tails = [stdtr(df, -abs(mean) / error) for mean, (error, df) in means if error > 0]
+    tails = [stdtr(df, -abs(mean) / error) for mean, (error, df, _) in means if error > 0]
     return min(2 * len(means) * float(min(tails, default=1)), 1.0)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from calibridge._numerics.arrays import Counts, Flags, Floats
 from calibridge._rows.rows import Rows
+from calibridge._rows.units import Spread
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,9 @@ class ClassRows(Rows):
     @property
     def events(self) -> Counts:
         return self.top_label.events
+
+    def spread(self, terms: Floats) -> Spread:
+        return self.top_label.spread(terms)
 
     def headcount(self) -> tuple[float, float]:
         return self.top_label.headcount()

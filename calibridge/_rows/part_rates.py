@@ -13,10 +13,10 @@ from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.binomial import binomial_interval
 from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.margin import Margin
-from calibridge._rows.bootstrap import weight_products
 from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import FEWEST_UNITS, effective_cases, korn_graubard, product
+from calibridge._rows.unseen import weight_products
 
 Rates = dict[str, Floats]
 #: So many parts are single values, whose products are quicker as sparse matrices.

@@ -18,6 +18,7 @@ from calibridge._rows.labels import members_of
 from calibridge._rows.outcomes import encode_outcomes
 from calibridge._rows.splits import draw_folds
 from calibridge._rows.units import FEWEST_UNITS, Spread, or_ones, product
+from calibridge._rows.unseen import UnseenCases
 from calibridge._rows.weighted_rows import WeightedRows
 
 if TYPE_CHECKING:
@@ -97,7 +98,21 @@ class Rows(WeightedRows):
         return variance.ModelBased() if is_binomial else variance.Sandwich(self)
 
     def mean(self, values: Floats) -> tuple[float, Spread]:
-        return self.design.mean(self.follow_up.completed(values))
+        mean, terms = self.design.centred(self.follow_up.completed(values))
+        return mean, self.spread(terms)
+
+    def spread(self, terms: Floats) -> Spread:
+        """As `Design.spread`, and allowing for heavy cases that the sample may lack."""
+        spread, unseen = self.design.spread(terms), self.unseen_cases
+        return spread if unseen is None else spread._replace(unseen=unseen.variance(terms))
+
+    @cached_property
+    def unseen_cases(self) -> UnseenCases | None:
+        is_even = self.design.case_weights is None
+        if is_even or not checks.are_probabilities(self.scores.min(), self.scores.max()):
+            return None
+        is_censored = self.follow_up.weights is not None
+        return UnseenCases(Rows(self.scores, self.outcomes, self.design) if is_censored else self)
 
     def squared_errors(self) -> Floats:
         return (self.scores - self.outcomes) ** 2

@@ -15,10 +15,10 @@ from scipy.special import ndtri, stdtr
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.buckets import Buckets, bucket_scores
 from calibridge._numerics.saddlepoint import binomial_deviates
-from calibridge._rows.bootstrap import weight_products
 from calibridge._rows.part_rates import UnitTotals, quadratic
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import FEWEST_UNITS, product
+from calibridge._rows.unseen import weight_products
 
 _MOST_STRATA = 400
 #: Beyond so many distinct scores, some share a stratum. Otherwise a model of a few labels would

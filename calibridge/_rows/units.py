@@ -18,12 +18,15 @@ class Spread(NamedTuple):
 
     error: float
     df: float
+    #: The variance that `UnseenCases` would add.
+    unseen: float = 0.0
 
     def half_width(self, level: float = 0.95) -> float:
-        """Half the width of the t interval."""
+        """Of the t interval; or of the normal one with the `unseen` variance, if that is wider."""
         from scipy.special import stdtrit
 
-        return self.error * float(stdtrit(self.df, (1 + level) / 2))
+        t, z = stdtrit([self.df, np.inf], (1 + level) / 2)
+        return float(max(t * self.error, z * math.sqrt(self.error**2 + self.unseen)))
 
     def limits(self, value: float, level: float = 0.95) -> tuple[float, float]:
         """The t interval about an estimate."""
@@ -64,10 +67,15 @@ class Units(ABC):
             return Spread(math.nan, math.nan)
         return Spread(math.sqrt(total * units / (units - 1)), satterthwaite(squares, self.repeats))
 
-    def mean(self, values: Floats) -> tuple[float, Spread]:
+    def centred(self, values: Floats) -> tuple[float, Floats]:
+        """The mean, and its terms for `spread`."""
         total = len(values) if self.weights is None else self.weights.sum()
         mean = float(np.average(values, weights=self.weights))
-        return mean, self.spread((values - mean) / total)
+        return mean, (values - mean) / total
+
+    def mean(self, values: Floats) -> tuple[float, Spread]:
+        mean, terms = self.centred(values)
+        return mean, self.spread(terms)
 
     def running_means(self) -> RunningMeans:
         """`mean` of a sum of columns times factors, where those change little between calls."""

@@ -34,7 +34,7 @@ def fit_correction(given: CostedRows, mapped: Callable[[CostedRows], Floats]) ->
 
     def design_effect(terms: Floats) -> tuple[float, float]:
         """It is each segment's own, since one may hold a single cluster, or the heaviest rows."""
-        error, df = design.mean(terms := terms * exposure)[1]
+        error, df, _ = design.mean(terms := terms * exposure)[1]
         effect = (error * drawn.sum()) ** 2 / (drawn @ terms**2 or 1)
         return max(effect, 1.0), np.inf if design.has_independent_rows else df
 

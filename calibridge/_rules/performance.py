@@ -166,7 +166,8 @@ def _mean_cost(
     """
     incurred = costs.incurred(rows.outcomes, acts)
     mean, spread = rows.mean(incurred)
-    floor, variance = min(float(incurred.min()), 0), (spread.half_width() / 1.96) ** 2
+    floor = min(float(incurred.min()), 0)
+    variance = (spread._replace(unseen=0).half_width() / 1.96) ** 2  # w allows for the unseen
     # The size-biased mean of what deciding a case wrongly would add, in the dearest class.
     # One action for all can make only the errors that it is seen to.
     at_stake = (incurred - floor if is_blind else costs.at_stake(rows.outcomes)) / rows.total

@@ -54,7 +54,7 @@ def test_the_degrees_of_freedom_fall_when_one_unit_makes_most_of_the_variance():
     # The squares are 81 and nine 1s: they sum to 90, and their squares to 6,570.
     spread = Design().spread(np.array([9.0, *[-1] * 9]))
     df = 2 / (6570 / 90**2 - 1 / 10)
-    assert spread == pytest.approx((10, df))
+    assert spread == pytest.approx((10, df, 0))
     assert spread.half_width() == pytest.approx(10 * t.ppf(0.975, df))
     assert Design().spread(np.resize([1.0, -1], 10)).df == 9
 
