@@ -110,7 +110,9 @@ def pool_metric(name: str, groups: list[Estimate]) -> tuple[Pooled, int] | None:
 def _size(rows: Rows, outcome: int | None = None) -> float:
     """Kish's (1965) count of the cases drawn, or of one class, whatever their clusters."""
     chosen = slice(None) if outcome is None else rows.outcomes == outcome
-    weights = or_ones(rows.design.weights, len(rows))[chosen]
+    if rows.design.weights is None:
+        return len(rows) if outcome is None else int(np.count_nonzero(rows.outcomes == outcome))
+    weights = rows.design.weights[chosen]
     return float(
         weights.sum() ** 2 / (weights @ or_ones(rows.design.case_weights, len(rows))[chosen])
     )

@@ -1,7 +1,7 @@
 """One set of scored rows, and the pieces that its metrics and curves share."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -33,6 +33,7 @@ MOST_GRADES = 2000
 #: More values than a rating scale has are those of a rounded score, or of a vote.
 MOST_ON_A_SCALE = 25
 GRADED_SHARE = 0.8
+_FEW_ROWS, _KEPT_DRAWS = 2**14, 2**17
 _NO_FIT = LogisticFit(np.full(2, np.nan), np.full(2, np.nan), "there is no fit")
 
 
@@ -87,7 +88,10 @@ class Sample:
     def jittered_scores(self) -> Floats:
         if self._noise is not None:
             return self.rows.scores + self._noise
-        noisy = RStream(self.options.seed).normal(len(self.rows), self.options.jitter)
+        count, stream = len(self.rows), (self.options.seed, self.options.jitter)
+        if _FEW_ROWS < count <= _KEPT_DRAWS:
+            return _first_draws(*stream)[:count] + self.rows.scores
+        noisy = RStream(self.options.seed).normal(count, self.options.jitter)
         noisy += self.rows.scores
         return noisy
 
@@ -202,6 +206,12 @@ class Sample:
     @property
     def bin_edges(self) -> Indices:
         return np.append(self.uniform_bins.edges, self.quantile_bins.edges)
+
+
+@lru_cache(maxsize=1)
+def _first_draws(seed: int, jitter: float) -> Floats:
+    """Each group's noise starts alike, so it is drawn once."""
+    return RStream(seed).normal(_KEPT_DRAWS, jitter)
 
 
 def counted_rows(buckets: Buckets) -> Rows:

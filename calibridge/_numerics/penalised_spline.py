@@ -22,6 +22,8 @@ _STRENGTHS: Floats = 100 * np.exp(-np.arange(24.0))
 _CURVE_PRIOR, _BAND_PRIOR = 1 + (_STRENGTHS > 1), _STRENGTHS**-0.5
 #: In log-odds.
 _LONGEST_STEP = 10
+#: Of a band's log-odds. A nearly free curve's can be in the millions, which would blunt the search.
+_FURTHEST = 50
 
 
 class SplineBasis:
@@ -73,11 +75,14 @@ class SplineFits:
         The penalty's part in the variance covers bias, on average over the curve (Wahba, 1983).
         """
         shares = self._posterior(_BAND_PRIOR)
-        covariances = self.inverses @ (of_gradient + self.penalties) @ self.inverses
-        means, variances = self.coefficients @ basis, (covariances @ basis * basis).sum(axis=1)
+        matters = shares > 1e-9
+        shares, inverses = shares[matters], self.inverses[matters]
+        covariances = inverses @ (of_gradient + self.penalties[matters]) @ inverses
+        means = self.coefficients[matters] @ basis
+        variances = (covariances @ basis * basis).sum(axis=1)
         errors = np.sqrt(widening * variances.clip(1e-30))
         tails = np.array([[1 - level], [1 + level]]) / 2
-        each = means + ndtri(tails)[..., None] * errors
+        each = (means + ndtri(tails)[..., None] * errors).clip(-_FURTHEST, _FURTHEST)
         low, high = each.min(axis=1), each.max(axis=1)
         # SciPy's find_root takes half as long again, for digits that no band needs.
         for _ in range(24):
@@ -117,11 +122,12 @@ def _maximise(
 
     def misfit(coefficients: Floats) -> Floats:
         eta = coefficients @ basis
-        return (np.logaddexp(0, eta) - rates * eta) @ weights
+        # ``ln(1 + exp(eta))``, in a third of the time of `np.logaddexp`.
+        return (np.log1p(np.exp(-abs(eta))) + np.maximum(eta, 0) - rates * eta) @ weights
 
     def propose(coefficients: Floats) -> Proposal:
         fitted = sigmoid(coefficients @ basis).clip(1e-100, 1 - 1e-15)
-        curvature = (basis * (weights * fitted * (1 - fitted))[:, None]) @ basis.T + penalties
+        curvature = ((fitted * (1 - fitted)) @ pairs).reshape(penalties.shape) + penalties
         curvature *= 1 + 1e-12 * np.eye(len(basis))  # lest round-off make it singular
         gradient = (weights * (rates - fitted)) @ basis.T - ridges * coefficients
         step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
@@ -129,6 +135,7 @@ def _maximise(
         return Proposal(step / length.clip(1), (step * gradient).sum(axis=1), curvature, ridges)
 
     penalties = ridges[:, None] * np.eye(len(basis))
+    pairs = (basis[:, None] * (basis * weights)).reshape(-1, len(weights)).T
     modes, loss, curvature = posterior_mode(misfit, propose, np.tile(start, (len(ridges), 1)), 1e-9)
     prior = np.log(ridges, where=ridges > 0, out=np.zeros_like(ridges)).sum(axis=1)
     evidence = (prior - np.linalg.slogdet(curvature)[1]) / 2 - loss

@@ -28,6 +28,7 @@ from calibridge._tables.columns import (
     numbers_of,
     with_missing,
 )
+from calibridge._tables.frames import distinct_values
 from calibridge._tables.where import picked
 
 _IN_A_PART = "In one part of the table"
@@ -71,7 +72,7 @@ class Batch:
         if name is None:
             yield None, slice(None)
             return
-        codes, uniques = _factorized(self.columns[name])
+        codes, uniques = distinct_values(self.columns[name])
         spelt, labels = code_groups(pd.Series(uniques))
         check_groups(len(labels))
         yield from zip(labels, members_of(spelt[codes]), strict=True)
@@ -180,22 +181,13 @@ def _events(column: pd.Series, pos_label: Hashable | None, census: Census) -> Fl
             labels = (False, True) if column.dtype.kind == "b" else (0, 1)
             census.outcomes += dict(zip(labels, (len(values) - ones, ones), strict=True))
             return events
-    codes, uniques = _factorized(column)
+    codes, uniques = distinct_values(column)
     if len(uniques) > MOST_SPELLINGS:
         raise InputError(
             f"{describe(column)} must have two classes, but has more than {MOST_SPELLINGS} values."
         )
     census.outcomes.update(dict(zip(uniques.tolist(), np.bincount(codes).tolist(), strict=True)))
     return np.array([stands_for_event(label, pos_label) for label in uniques.tolist()])[codes]
-
-
-def _factorized(column: pd.Series) -> tuple[Indices, pd.Index]:
-    try:
-        return pd.factorize(column)
-    except (TypeError, NotImplementedError):
-        raise InputError(
-            f"{describe(column)} must be one column of values, not lists of them."
-        ) from None
 
 
 def _numbers(column: pd.Series) -> Floats:

@@ -79,9 +79,8 @@ class Weighting:
             return Sampling(outcomes[source], cases, each), cells[source]
         drawn = (held[:, WEIGHT] / held[:, _BY_CASE][:, 0])[source] if self.is_sampled else None
         weights = cases * each / (1 if drawn is None else drawn)
-        return Sampling(outcomes[source], weights, drawn, alike=cases, kind=self.kind), cells[
-            source
-        ]
+        sampling = Sampling(outcomes[source], weights, drawn, alike=cases, kind=self.kind)
+        return sampling, cells[source]
 
     def rows(self, sums: Floats, scores: Floats) -> tuple[Rows, Indices]:
         """With each cell's score."""

@@ -69,6 +69,8 @@ def distinct_values(column: pd.Series) -> tuple[Indices, Any]:
     """Each row's place among them, or -1 if it is missing. A float32 stays one, for `spelling`."""
     try:
         codes, distinct = pd.factorize(column)
-    except TypeError:
-        raise InputError(f"Column {column.name!r} holds lists, and not single values.") from None
+    except (TypeError, NotImplementedError):
+        raise InputError(
+            f"Column {column.name!r} must be one column of values, not lists of them."
+        ) from None
     return codes, distinct.to_numpy() if distinct.dtype.kind == "f" else distinct
