@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
+from calibridge._numerics.arrays import Counts, Flags, Floats, Indices, running_total
 from calibridge._rows.units import product
 
 _TOTAL = (
-    "that is the sum of the others, as its events are. Delete a row of totals; if this is not "
-    "one, move it from the edge of the table."
+    "that is the sum of other rows, as its events are. Delete a row of totals; if this is not "
+    "one, split it into two rows."
 )
+#: Subtotals make up half of all trials, or a third beside a grand total. Chance makes far less.
+_LEAST_IN_SUBTOTALS = 0.3
+_FEWEST_SUMMED = 20
 
 
 def count_faults(
@@ -22,15 +25,28 @@ def count_faults(
     return [
         *((role, fault, (x < 0) | (x > 2**53) | (x != np.floor(x))) for role, x in counts.items()),
         ("outcome", "above the number of trials.", events > trials),
-        ("trials", _TOTAL, _is_a_total(events, trials)),
+        ("trials", _TOTAL, _are_totals(events, trials)),
     ]
 
 
-def _is_a_total(events: Floats, trials: Floats) -> Flags:
-    """A spreadsheet's first or last row, which would count every case twice."""
-    is_sum = (2 * events == events.sum()) & (2 * trials == trials.sum()) & (events > 0)
-    is_sum[1:-1] = False
-    return is_sum & (len(trials) > 2)
+def _are_totals(events: Floats, trials: Floats) -> Flags:
+    """A spreadsheet's totals, which would count cases twice: of all other rows, in any place; or of
+    the rows just above or below.
+    """
+    is_total = (2 * events == events.sum()) & (2 * trials == trials.sum()) & (len(trials) > 2)
+    for way in (slice(None), slice(None, None, -1)):
+        sums = _sum_the_rows_above(events[way], trials[way])[way]
+        if sums.sum() > 1 and trials @ sums >= _LEAST_IN_SUBTOTALS * trials.sum():
+            is_total |= sums
+    return is_total & (events > 0)
+
+
+def _sum_the_rows_above(events: Floats, trials: Floats) -> Flags:
+    """Of two or more. Small counts would do so by chance."""
+    hit, tried = (running_total(of)[:-1] for of in (events, trials))
+    first = tried.searchsorted(tried - trials).clip(max=len(trials) - 1)
+    is_sum = (tried - tried[first] == trials) & (hit - hit[first] == events)
+    return is_sum & (first < np.arange(len(trials)) - 1) & (trials >= _FEWEST_SUMMED)
 
 
 def split_trials(

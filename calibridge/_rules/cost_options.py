@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from calibridge._cautions import collect_cautions
@@ -73,5 +74,11 @@ def _by_action(given: Table) -> Any:
             )
         if table.index.hasnans or table.index.has_duplicates:
             raise InputError("Each action needs one row, and a name.")
-        columns = {label: numbers_of(column) for label, column in table.items()}
-        return pd.DataFrame(columns).astype(float).to_dict("index")
+        costs = pd.DataFrame({label: numbers_of(own) for label, own in table.items()}).astype(float)
+        is_total = np.isclose(2 * costs, costs.sum(), atol=0).all(axis=1) & costs.any(axis=1)
+        if is_total.any() and costs.any(axis=1).sum() > 2:
+            raise InputError(
+                f"The costs of {is_total.idxmax()!r} are the sums of the other rows. Delete a row "
+                "of totals. If it is an action, change one of its costs by a thousandth."
+            )
+        return costs.to_dict("index")

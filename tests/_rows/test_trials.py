@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import calibridge as cb
+from calibridge._rows.trials import count_faults
 from tests.helpers.design_variants import assert_same, diagnose
 
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
@@ -59,11 +60,30 @@ def test_what_cannot_be_counts_is_refused(changes, options, message, stream):
 
 
 @pytest.mark.parametrize("stream", [False, True])
-def test_a_row_of_totals_is_refused_at_either_edge_of_the_table(stream):
+def test_a_row_of_totals_is_refused_in_any_place(stream):
     table = pd.DataFrame({"p": [0.1, 0.3, 0.2], "n": [100, 100, 200], "y": [12, 27, 39]})
     given = {"outcome": "y", "score": "p", "trials": "n", "metrics": "brier", "stream": stream}
-    for order in ([0, 1, 2], [2, 0, 1]):
+    for order in ([0, 1, 2], [2, 0, 1], [0, 2, 1]):
         with pytest.raises(cb.InputError, match="Delete a row of totals"):
             cb.diagnose(table.iloc[order], **given)
-    for kept in (table.iloc[[0, 2, 1]], table.assign(y=[12, 27, 40])):
+    for kept in (
+        table.iloc[[0, 1, 2, 2]].assign(n=100, y=[12, 27, 20, 19]),
+        table.assign(y=[12, 27, 40]),
+    ):
         assert cb.diagnose(kept, **given).grades.rows.sum() == 400
+
+
+@pytest.mark.parametrize("rows", [range(7), range(8), range(7, -1, -1)])
+def test_subtotals_are_refused(rows):
+    counts = {"n": [300, 200, 500, 100, 80, 20, 200, 700], "y": [1, 4, 5, 9, 12, 8, 29, 34]}
+    table = pd.DataFrame(counts).eval("p = y / n").iloc[list(rows)]
+    with pytest.raises(cb.InputError, match=r"'n' has 2 values that .* row of totals"):
+        cb.diagnose(table, outcome="y", score="p", trials="n")
+
+
+@pytest.mark.parametrize(("rows", "most"), [(8, 30), (20, 300), (5000, 30)])
+def test_honest_counts_are_seldom_taken_for_totals(rows, most):
+    draw = np.random.default_rng(0)
+    trials = draw.integers(1, most, (300, rows))
+    tables = zip(draw.binomial(trials, 0.1) * 1.0, trials * 1.0, strict=True)
+    assert sum(count_faults(*table, None)[-1][2].any() for table in tables) <= 1

@@ -89,3 +89,19 @@ def test_a_damaged_file_is_refused(damage, tmp_path):
     path.write_text(json.dumps(content))
     with pytest.raises(cb.InputError, match="damaged"):
         cb.load_rule(path)
+
+
+@pytest.mark.parametrize("place", range(4))
+def test_a_row_of_totals_is_no_action(tmp_path, place):
+    lines = ["wait,0,0", "call,-4.1,1", "visit,-5.9,-8"]
+    given = {
+        "data": {"y": [0, 1] * 20, "p": [0.2, 0.7, 0.6, 0.4] * 10},
+        "outcome": "y",
+        "score": "p",
+    }
+    (path := tmp_path / "costs.csv").write_text("\n".join(["action,0,1", *lines]))
+    assert set(cb.fit_rule(**given, costs=path).decide([0.5])) == {"visit"}
+    lines.insert(place, "Summe,-10,-7")
+    path.write_text("\n".join(["action,0,1", *lines]))
+    with pytest.raises(cb.InputError, match="'Summe' are the sums of the other rows"):
+        cb.fit_rule(**given, costs=path)
