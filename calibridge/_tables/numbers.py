@@ -74,6 +74,7 @@ def parse_cells(
     is_number, text, fits = _are_numbers(cells, decimal)
     if not pc.all(is_number, min_count=0).as_py():
         return without_missing(cells)
+    _refuse_mixed_per_cent(cells, text, name)
     if pc.any(pc.match_substring_regex(text, r"^\d{16}")).as_py():
         with suppress(pa.ArrowInvalid):
             return text.cast(pa.int64())  # doubles would merge long IDs
@@ -83,6 +84,16 @@ def parse_cells(
     with_commas = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
     plain = pc.if_else(has_comma, with_commas, pc.replace_substring(text, ",", ""))
     return pc.replace_substring_regex(plain, f"[{_SPACERS}]", "").cast(pa.float64())
+
+
+def _refuse_mixed_per_cent(cells: pa.ChunkedArray, text: pa.ChunkedArray, name: str) -> None:
+    if pc.any(has_sign := pc.match_substring(cells, "%")).as_py():
+        is_bare = pc.and_not(pc.match_substring_regex(text, "[1-9]"), has_sign)
+        if len(bare := cells.filter(is_bare)):
+            raise InputError(
+                f"Column {name!r} mixes per cent, such as {cells.filter(has_sign)[0].as_py()!r}, "
+                f"with plain numbers, such as {bare[0].as_py()!r}. Write them all in one way."
+            )
 
 
 def are_versions(cells: pa.ChunkedArray) -> bool:

@@ -116,3 +116,12 @@ def test_money_as_long_text_in_parquet(tmp_path):
         pa.table({"y": [1, 0], "p": [0.5, 0.25], "due": due}), tmp_path / "t.parquet"
     )
     assert never_cost(tmp_path / "t.parquet") == 600
+
+
+def test_a_column_that_mixes_per_cent_with_plain_numbers_is_refused(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("y,p\n0,0\n1,1%\n0,NA\n1,5%\n")
+    assert cb.read_table(path).p.dropna().tolist() == [0, 0.01, 0.05]
+    path.write_text("y,p\n0,0.2\n1,1%\n0,5%\n")
+    for data in path, {"y": [0, 1, 0], "p": ["0.2", "1%", "5%"]}:
+        with pytest.raises(cb.InputError, match=r"'p' mixes per cent, such as '1%', .* '0.2'"):
+            cb.diagnose(data, outcome="y", score="p")

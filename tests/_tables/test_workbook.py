@@ -9,7 +9,7 @@ def test_workbooks(tmp_path):
     book.active.append(["Read me"])
     for name in ("first", "second"):
         sheet = book.create_sheet(name)
-        for row in (["Title"], [], ["Y", "p", name], [True, 0.125, 1], [], [False, "50%", 2]):
+        for row in (["Title"], [], ["Y", "p", name], [True, 0.125, 1], [], [False, "0.5", 2]):
             sheet.append(row)
     book.save(path)
     found = cb.read_table(path, columns=["y", "p", "second"])
