@@ -5,11 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from calibridge._calibrators.base import checked_weights
 from calibridge._cautions import caution
+from calibridge._errors import InputError
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.class_fits import fit_softmax, fit_temperature
 from calibridge._numerics.class_maps import ClassMap
@@ -27,7 +28,7 @@ FITS: dict[str, Callable[..., ClassMap]] = {
 _MISSED = 10
 
 
-class MulticlassCalibrator(TransformerMixin, BaseEstimator):
+class MulticlassCalibrator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Calibrate a model's probabilities of any number of classes. None comes out as 0.
 
     Parameters
@@ -45,6 +46,8 @@ class MulticlassCalibrator(TransformerMixin, BaseEstimator):
     ----------
     classes_ : ndarray
         The label of each column.
+    feature_names_in_ : ndarray
+        The names of a frame's columns. A later frame must have them in the same order.
     temperature_ : float
         With that method. Above 1, the scores were too confident.
 
@@ -70,6 +73,9 @@ class MulticlassCalibrator(TransformerMixin, BaseEstimator):
         weights = checked_weights(sample_weight, outcomes)
         self.map_ = self._fit_map(ClassRows(matrix, outcomes, Design(weights)))
         self.classes_, self.n_features_in_ = np.array(labels), len(labels)
+        self.__dict__.pop("feature_names_in_", None)
+        if (names := [*getattr(X, "columns", ())]) and all(isinstance(n, str) for n in names):
+            self.feature_names_in_ = np.array(names, object)
         return self
 
     def _fit_map(self, rows: ClassRows) -> ClassMap:
@@ -91,6 +97,13 @@ class MulticlassCalibrator(TransformerMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> Floats:
         """Calibrated probabilities, of shape (n, classes)."""
         check_is_fitted(self)
+        places = {name: i for i, name in enumerate(getattr(self, "feature_names_in_", ()))}
+        for place, name in enumerate(getattr(X, "columns", ())):
+            if places.get(name, place) != place:
+                raise InputError(
+                    f"X has its columns in another order than in fit: {name!r} was column "
+                    f"{places[name] + 1}, and is now column {place + 1}."
+                )
         return self.map_(as_probabilities(X, "X", self.classes_.tolist()))
 
     def transform(self, X: ArrayLike) -> Floats:

@@ -136,3 +136,13 @@ def test_it_is_an_estimator():
         cb.MulticlassCalibrator("platt").fit(P, Y)
     with pytest.raises(cb.InputError, match="at most 2,000 classes"):
         cb.MulticlassCalibrator().fit(np.eye(2001)[:2], [0, 1])
+
+
+def test_a_frames_columns_must_keep_their_order():
+    frame = pd.DataFrame(P).add_prefix("p_")
+    fitted = cb.MulticlassCalibrator().fit(frame, Y).set_output(transform="pandas")
+    assert list(fitted.transform(frame)) == list(frame)
+    assert_allclose(fitted.transform(frame), cb.MulticlassCalibrator().fit(P, Y).predict(P))
+    with pytest.raises(cb.InputError, match="'p_0' was column 1, and is now column 2"):
+        fitted.predict(frame.rename(columns={"p_0": "other", "p_1": "p_0"}))
+    assert not hasattr(fitted.fit(P, Y), "feature_names_in_")
