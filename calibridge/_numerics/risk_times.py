@@ -7,6 +7,21 @@ import numpy as np
 
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 
+_ROUND_OFF = np.finfo(float).eps ** 0.5
+
+
+def tied_times(times: Floats, horizon: float) -> Floats:
+    """Those that differ by round-off take the least of their values, as in R's `survfit`; or the
+    horizon, if it is among them. A difference of two ages has such round-off.
+    """
+    distinct = np.unique(np.append(times, horizon))
+    is_apart = np.diff(distinct, prepend=-np.inf) > _ROUND_OFF * min(distinct.mean(), horizon)
+    if is_apart.all():
+        return times
+    tie, values = is_apart.cumsum() - 1, distinct[is_apart]
+    values[tie[distinct.searchsorted(horizon)]] = horizon
+    return values[tie][distinct.searchsorted(times)]
+
 
 @dataclass(frozen=True)
 class RiskTimes:

@@ -12,6 +12,7 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._numerics.hazards import median_time
 from calibridge._numerics.log_odds import log_odds
+from calibridge._numerics.risk_times import tied_times
 from calibridge._rows.censoring import Censoring
 from calibridge._rows.censoring_model import dependence
 from calibridge._rows.classes import ClassRows
@@ -90,7 +91,7 @@ class Sampling:
             return None
         ended, predictors = self._ended, self.censoring_predictors
         predictors = np.empty((0, len(ended))) if predictors is None else predictors
-        columns = self.follow_up[which], ended[which], predictors[:, which]
+        columns = self._times[which], ended[which], predictors[:, which]
         groups = None if self.groups is None else self.groups[which]
         return Censoring.of(self.horizon, *columns, groups, design)
 
@@ -117,10 +118,9 @@ class Sampling:
 
     def census(self) -> dict[str, float]:
         """The rows by their state at the horizon, each as often as its frequency."""
-        assert self.follow_up is not None
         assert self.horizon is not None
         which = self.counted()
-        design, times, ended = self._design(which), self.follow_up[which], self._ended[which]
+        design, times, ended = self._design(which), self._times[which], self._ended[which]
         by_then, is_event = ended & (times <= self.horizon), self.events[which] > 0
         censored = ~ended & (times < self.horizon)
         states = {"events": by_then & is_event, "competing": by_then & ~is_event, "lost": censored}
@@ -128,6 +128,12 @@ class Sampling:
         frequencies = or_ones(design.frequencies, len(times))
         counts = {name: float(frequencies @ of) for name, of in states.items()}
         return counts | {"median_follow_up": median_time(times, ~ended, design.weights)}
+
+    @cached_property
+    def _times(self) -> Floats:
+        assert self.follow_up is not None
+        assert self.horizon is not None
+        return tied_times(self.follow_up, self.horizon)
 
     @cached_property
     def _ended(self) -> Flags:

@@ -241,3 +241,16 @@ def test_auto_seldom_moves_results_when_loss_is_independent(rows, hazard, cluste
         p_values.append(dependence(losses, Design(clusters=centre)))
     for level in (0.001, 0.05):
         assert np.mean(np.array(p_values) < level) <= at_most(level, 5000)
+
+
+@pytest.mark.parametrize("horizon", [0.3, 0.4])
+def test_times_that_differ_by_round_off_are_tied(horizon):
+    # At 0.3, two of ten have the event before three are lost; then one of five has it at 0.4.
+    start = np.array([50.3, 64.1, 50.1, 70.2, 60.7, 64.1, 40, 41, 42, 43])
+    times = (start + np.repeat([0.3, 0.4, 1], [5, 1, 4])).round(1) - start
+    assert times[2] < 0.3 < times[0]
+    assert times[5] > 0.4
+    table = {"y": [1, 1, 0, 0, 0, 1, 0, 0, 0, 0], "p": [0.3] * 10, "t": times}
+    with pytest.warns(cb.CalibrationWarning):
+        found = cb.diagnose(table, outcome="y", score="p", follow_up="t", horizon=horizon)
+    assert found.follow_up.observed[0] == pytest.approx(0.2 + (horizon > 0.3) * 0.8 / 5)
