@@ -10,6 +10,7 @@ from calibridge._findings.study import Study
 from calibridge._inference.paired import ALPHA, holm
 from calibridge._metrics.sample import Sample
 from calibridge._metrics.smooth_curve import SmoothCurve
+from calibridge._numerics.arrays import Floats
 from calibridge._numerics.binomial import binomial_interval
 from calibridge._rows.labels import code_groups
 from calibridge._rows.units import product
@@ -17,13 +18,13 @@ from calibridge._rows.units import product
 
 def _measure(study: Study, found: Findings) -> Findings:
     graded = {score: sample for score, sample in study.overall.items() if sample.is_graded}
-    tables = [_table(score, own).assign(name=_names(study, own)) for score, own in graded.items()]
+    tables = [_table(score, own, _names(study, own)) for score, own in graded.items()]
     return found._with(grades=pd.concat(tables, ignore_index=True)) if tables else found
 
 
-def _table(score: str, sample: Sample) -> pd.DataFrame:
-    """The limits of Clopper and Pearson (1934), and the test that they invert: twice the smaller
-    binomial tail at the grade's score. Under a design, both take the effective cases.
+def _table(score: str, sample: Sample, names: list[str] | str) -> pd.DataFrame:
+    """The limits of Clopper and Pearson (1934), and tests of the grade's score. Jeffreys's is the
+    posterior chance of a rate below it. Under a design, all take the effective cases.
     """
     cohort, grades = sample.cohort, sample.buckets
     bootstrap = SmoothCurve(sample.rows, grades).bootstrap
@@ -32,15 +33,28 @@ def _table(score: str, sample: Sample) -> pd.DataFrame:
     cases = bootstrap.cases(np.arange(len(grades))) / bootstrap.korn_graubard(ALPHA / 2)
     events = (grades.events * (cases / grades.rows)).clip(max=cases)
     observed, lower, upper = binomial_interval(events, cases, 1 - ALPHA, "exact")
-    tails = [
-        np.where(count > 0, betainc(count.clip(1e-300), cases - count + 1, chance), 1)
-        for count, chance in [(events, values), (cases - events, 1 - values)]
-    ]
-    p_values = (2 * np.minimum(*tails)).clip(max=1)
+    p_values = _two_sided(events, cases, values, is_whole=sample.rows.variance.is_binomial)
     counts = {"rows": np.bincount(held, seen), "events": np.bincount(held, seen * cohort.outcomes)}
     rates = {"observed": observed, "lower": lower, "upper": upper}
     tests = {"p_value": p_values, "holm_p": holm(p_values)}
-    return pd.DataFrame({"score": score, "value": values} | counts | rates | tests)
+    further = {"name": names, "jeffreys_p": betainc(events + 0.5, cases - events + 0.5, values)}
+    return pd.DataFrame({"score": score, "value": values} | counts | rates | tests | further)
+
+
+def _two_sided(events: Floats, cases: Floats, chances: Floats, *, is_whole: bool) -> Floats:
+    """The chance of all counts that are no likelier, as in R's `binom.test`. Effective cases are
+    no whole numbers, so for them it is twice the smaller tail.
+    """
+    if is_whole:
+        from scipy.stats import binomtest
+
+        grades = zip(events.tolist(), cases.tolist(), chances.tolist(), strict=True)
+        return np.array([binomtest(round(k), round(n), p).pvalue for k, n, p in grades])
+    tails = [
+        np.where(count > 0, betainc(count.clip(1e-300), cases - count + 1, chance), 1)
+        for count, chance in [(events, chances), (cases - events, 1 - chances)]
+    ]
+    return (2 * np.minimum(*tails)).clip(max=1)
 
 
 def _names(study: Study, sample: Sample) -> list[str] | str:

@@ -1,27 +1,32 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import binom, binomtest
-from statsmodels.stats.multitest import multipletests
+from scipy.stats import binomtest
 
 from tests.helpers.contests import words
 from tests.helpers.diagnoses import diagnosis
 
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 RATINGS = {"p": [0.25, 0.002, 0.04, 0.1], "n": [180, 700, 1600, 620], "y": [25, 0, 96, 58]}
+#: In order of the score: `binom.test`, `p.adjust`, and `pbeta(p, y + 0.5, n - y + 0.5)`.
+FROM_R = [
+    [0.654557000864336, 0.000121758974652, 0.639513189226035, 0.000380545563371],
+    [1.00000000000000, 0.00048703589861, 1.00000000000000, 0.00114163669011],
+    [9.05959113524e-01, 6.44097073616e-05, 6.99376015874e-01, 9.99868086448e-01],
+]
 
 
 @pytest.mark.parametrize("stream", [False, True])
 def test_each_value_has_its_exact_interval_and_test(stream):
     found = diagnosis(RATINGS, trials="n", stream=stream)
     grades, (p, n, y) = found.grades, np.array(list(RATINGS.values()))[:, [1, 2, 3, 0]]
-    assert " ".join(grades) == "score value rows events observed lower upper p_value holm_p name"
+    assert " ".join(grades) == (
+        "score value rows events observed lower upper p_value holm_p name jeffreys_p"
+    )
     assert_allclose(grades[["value", "rows", "events", "observed"]].T, [p, n, y, y / n])
     exact = [binomtest(int(k), int(m)).proportion_ci() for k, m in zip(y, n, strict=True)]
     assert_allclose(grades[["lower", "upper"]], exact, atol=1e-11)
-    doubled = 2 * np.minimum(binom.cdf(y, n, p), binom.sf(y - 1, n, p))
-    assert_allclose(grades.p_value, doubled)
-    assert_allclose(grades.holm_p, multipletests(doubled, method="holm")[1])
+    assert_allclose(grades[["p_value", "holm_p", "jeffreys_p"]].T, FROM_R, rtol=1e-9)
     assert "scores of 0.04 are too low, and scores of 0.25 are too high." in words(found)
 
 
