@@ -22,7 +22,7 @@ from calibridge._tables.formats import PARQUET_ENDINGS, open_source
 from calibridge._tables.loading import Table, TableFile, is_dask_frame, load_table
 from calibridge._tables.names import find_name
 from calibridge._tables.numbers import is_data, without_missing
-from calibridge._tables.reader import column_kinds, interpret
+from calibridge._tables.reader import FEATURES, column_kinds, feature_kind, interpret
 from calibridge._tables.source import Source, is_text
 from calibridge._tables.unpacking import located
 
@@ -119,6 +119,8 @@ class _Reader(Source):
         features = [name for name in request.features if name not in request.complete]
         kinds = column_kinds(request.labels, request.cost_columns.values(), features)
         self._kinds = {find_name(name, self.names): kind for name, kind in kinds.items()}
+        for i in [i for i, kind in self._kinds.items() if kind == FEATURES]:
+            self._kinds[i] = feature_kind(source, (batch[0] for batch in source.batches([i])))
 
     def walk(self, batches: Iterable[pa.Table]) -> Any:
         return self.work.total(self.work.of_frame(self._frame(batch)) for batch in batches)

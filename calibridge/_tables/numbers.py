@@ -17,7 +17,7 @@ DECIMAL_MARKS = (".", ",")
 EITHER_MARK = frozenset(DECIMAL_MARKS)
 #: Missing among numbers, but a possible label among text.
 _MISSING_NUMBER = [*MISSING, "none", ".", "?", "-"]
-_MOST_VERSIONS = 1000
+_VERSION, _MOST_VERSIONS = re.compile(r"\d+\.(0|[1-9]\d{0,2})", re.ASCII), 1000
 _SPACERS = "'\u2019 \u00a0\u202f"
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|[A-Z]{3}"
 #: Accountants put a negative amount in brackets.
@@ -96,14 +96,20 @@ def _refuse_mixed_per_cent(cells: pa.ChunkedArray, text: pa.ChunkedArray, name: 
             )
 
 
-def are_versions(cells: pa.ChunkedArray) -> bool:
-    """As 1.1 and 1.10 are, which numbers would merge. Amounts would include some like 2 or 1.05."""
-    if len(pc.unique(cells[: 5 * _MOST_VERSIONS])) > _MOST_VERSIONS:  # spares hashing them all
-        return False
-    text = without_missing(pc.unique(cells)).drop_null().unique()
-    if not pc.all(pc.match_substring_regex(text, r"^\d+\.(0|[1-9]\d*)$")).as_py():
-        return False
-    return len(text.cast(pa.float64()).unique()) < len(text) <= _MOST_VERSIONS
+def are_versions(parts: Iterable[pa.ChunkedArray]) -> bool:
+    """As 1.9 and 1.10 are, of which numbers would lose a digit. Amounts would all have the same
+    decimals, or end in no 0, or include some like 2 or 1.05. It reads no more parts than it must.
+    """
+    found: set[str] = set()
+    for cells in parts:
+        for some in cells[:_MOST_VERSIONS], cells:  # the first few most often settle it
+            if not is_text(some) or len(distinct := pc.unique(some)) > _MOST_VERSIONS:
+                return False
+            found |= set(without_missing(distinct).drop_null().to_pylist())
+            if len(found) > _MOST_VERSIONS or not all(map(_VERSION.fullmatch, found)):
+                return False
+    minors = {int(version.partition(".")[2]) for version in found}
+    return bool(minors) and min(minors) < 10 and any(m and not m % 10 for m in minors)
 
 
 def _are_numbers(

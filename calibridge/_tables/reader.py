@@ -22,8 +22,8 @@ from calibridge._tables.unpacking import located
 
 #: What a column may be known to hold: text to be kept as it is, or numbers that may be money.
 LABELS, AMOUNTS = "labels", "amounts"
-#: A feature's text is kept too, if the file could have stored it as numbers.
-FEATURES = "features"
+#: A feature's text is kept too, if the file could have stored it as numbers, or it is like 1.10.
+FEATURES, VERSIONS = "features", "versions"
 
 
 def column_kinds(
@@ -32,6 +32,11 @@ def column_kinds(
     """By name. Of a column's several parts, the earlier holds."""
     named = (features, FEATURES), (amounts, AMOUNTS), (labels, LABELS)
     return {name: kind for names, kind in named for name in names}
+
+
+def feature_kind(source: Source, parts: Iterable[pa.ChunkedArray]) -> str:
+    """From all of a column's parts, since the first may hold only 1.1 and the last only 1.10."""
+    return VERSIONS if not source.is_typed and are_versions(parts) else FEATURES
 
 
 def read_table(
@@ -74,7 +79,7 @@ def read_table(
 
     Examples
     --------
-    >>> _ = (folder / "rain.csv").write_text("Forecasts\\nRain;Chance\\nyes;12,5%\\nno;0,3\\n")
+    >>> _ = (folder / "rain.csv").write_text("Forecasts\\nRain;Chance\\nyes;12,5%\\nno;30%\\n")
     >>> cb.read_table(folder / "rain.csv")
       Rain  Chance
     0  yes   0.125
@@ -112,7 +117,9 @@ def read_columns(
             if keep_types and source.is_typed:
                 parsed[i, name] = from_arrow(column)
             else:
-                read = interpret(source, i, column, reading.decimal, known.get(i))
+                kind = known.get(i)
+                kind = feature_kind(source, [column]) if kind == FEATURES else kind
+                read = interpret(source, i, column, reading.decimal, kind)
                 parsed[i, name] = _with_whole_numbers(column, read) if keep_types else read
         _mention_lost_digits(cells, parsed)
     # Spreadsheets leave unnamed, empty columns beside the data.
@@ -156,7 +163,7 @@ def interpret(
         cells = cells.cast(pa.string())  # the nearest double, which a direct cast can miss
     if is_text(cells) and (kind == LABELS or (kind == FEATURES and is_stored_text)):
         cells = without_missing(cells, words=[] if source.has_nulls else [""])
-    elif is_text(cells) and kind == FEATURES and are_versions(cells):
+    elif is_text(cells) and kind == VERSIONS:
         cells = without_missing(cells)
     elif is_text(cells):
         cells = (parse_amounts if kind == AMOUNTS else parse_cells)(

@@ -65,7 +65,7 @@ def amounts_of(text: pd.Series) -> pd.Series | None:
     cells = pa.chunked_array([text.to_numpy(object)], pa.string())
     bare, units = split_units(cells)
     numbers = parse_cells(cells if units == ["%"] else bare, str(text.name), None, EITHER_MARK)
-    are_codes = text.str.match(r"0\d|\d{16,}$").any() or are_versions(cells)
+    are_codes = text.str.match(r"0\d|\d{16,}$").any() or are_versions([cells])
     if len(units) > 1 or is_text(numbers) or are_codes:
         return None
     return pd.Series(numbers.to_numpy(), text.index, float)

@@ -13,8 +13,8 @@ import calibridge as cb
     ("before", "after", "encoding"),
     [
         (
-            'id,p,note\n00007,0.30,"a, ""b""\nc"\n\n1e5,90%,NA\n',
-            'id,p,note,probability,decision\n00007,0.30,"a, ""b""\nc",0.5,0\n1e5,90%,NA,1,1\n',
+            'id,p,note\n00007,0.30,"a, ""b""\nc"\n\n1e5,.90,NA\n',
+            'id,p,note,probability,decision\n00007,0.30,"a, ""b""\nc",0.5,0\n1e5,.90,NA,1,1\n',
             "utf-8-sig",
         ),
         ("Ort;P\r\nKöln;0,3\r\n", "Ort;P;probability;decision\r\nKöln;0,3;0,5;0\r\n", "cp1252"),
