@@ -110,8 +110,8 @@ def _feature(cells: Cells, column: pd.Series) -> Feature:
     places = {label: place for place, label in enumerate(cells.labels[:known])}
     usual = cells.sizes[: len(cells.tops) if cells.is_ordered else known].sum()
     unit = unit_of(column) if cells.kind == "number" else ""
-    # The very highest number would be one row's own.
-    is_lone = cells.kind == "number" and cells.sizes[-2] < FEWEST_UNITS and len(cells.tops) > 1
+    # The very highest number may be one row's own.
+    is_lone = cells.kind == "number" and cells.at_the_top < FEWEST_UNITS and len(cells.tops) > 1
     ends = float(cells.tops[0]), float(cells.tops[-2 if is_lone else -1])
     places, unusual = _other_spellings(places) | places, float(1 - usual / cells.sizes.sum())
     return Feature(cells.kind, places, missing_words(cells, column), unit, unusual, *ends)

@@ -38,6 +38,8 @@ class Cells(ABC):
     tops: Floats
     #: Of the cells that hold one label each.
     labels: Sequence[str] = ()
+    #: Of numbers: the cases that have the highest.
+    at_the_top = 0.0
 
     def __init__(self, name: str, codes: Indices, count: int, cases: Floats | None) -> None:
         self.name, self.codes = name, codes
@@ -145,6 +147,8 @@ class Ordered(Cells):
             self.tops = cuts[first[reached > 0]]
         self._singles = self.tops.searchsorted(singles)
         super().__init__(name, cells_under(self.tops, values), len(self.tops), cases)
+        first = ranked.searchsorted(ranked[-1])
+        self.at_the_top = total - (first if running is None else np.append(0, running)[first])
         # Whole numbers that never repeat, though they lie too close for that to be chance.
         is_dense = max(total, _MOST_SHOWN) <= count and ranked[-1] - ranked[0] < count**2 / 20
         self.looks_like_id = bool(is_dense and all(x.is_integer() for x in ranked))

@@ -2,9 +2,12 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import calibridge as cb
+from calibridge._streaming import partitions
+from calibridge._tables.delimited import DelimitedSource
 
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 ROWS, LONG = 3000, 120_210_000_000_000_000
@@ -13,6 +16,7 @@ ASKED = {"outcome": "y", "score": "p"}
 VALUES = {
     "versions": ["1.10", "1.1", "1.2"],
     "many versions": ["1.10", *(f"1.{i}" for i in range(25) if i != 10)],
+    "later versions": ["1.10", "1.8", "1.9", "1.11"],
     "zeros": ["01", "1", "2"],
     "a region": ["NA", None, "EU"],
     "long": pd.array([LONG + 7, *range(LONG, LONG + 7)]).to_numpy(np.int64),
@@ -63,6 +67,31 @@ def test_versions_in_a_csv_file_are_corrected_apart(tmp_path):
     table.to_csv(path := tmp_path / "rows.csv", index=False)
     added = cb.fit_rule(path, **ASKED, feature="x").predict(table.p, features=path) - table.p
     assert added.groupby(which).mean().tolist() == pytest.approx([0.5, 0, 0], abs=0.07)
+
+
+def test_versions_stay_apart_in_a_stream_that_meets_them_in_turn(tmp_path, monkeypatch):
+    def short_batches(self, positions):
+        yield from map(pa.table, read(self, positions).to_batches(200))
+
+    def read(self, positions, batches=DelimitedSource.batches):
+        return pa.concat_tables(batches(self, positions))
+
+    monkeypatch.setattr(DelimitedSource, "batches", short_batches)
+    monkeypatch.setattr(partitions, "BATCH_ROWS", 200)
+    table, which = planted(VALUES["versions"])
+    table.sort_values("x").to_csv(path := tmp_path / "rows.csv", index=False)
+    found = cb.diagnose(path, **ASKED, feature="x", metrics="brier", stream=True).features
+    assert (found.segment[0], found.rows[0]) == ("x = 1.10", (which == 0).sum())
+
+
+@pytest.mark.parametrize("rows", [300, 20_000])
+def test_a_rule_file_does_not_hold_one_rows_highest_value(tmp_path, rows):
+    draw = np.random.default_rng(0)
+    x, p = np.append(draw.uniform(0, 100, rows - 1), 987654.32), draw.uniform(0.05, 0.2, rows)
+    table = {"y": draw.random(rows) < p + 0.6 * (x > 60), "p": p, "x": x}
+    cb.save_rule(rule := cb.fit_rule(table, **ASKED, feature="x"), tmp_path / "rule.json")
+    assert rule.feature
+    assert "987654" not in (tmp_path / "rule.json").read_text()
 
 
 @pytest.mark.parametrize("other", ["2", "2.05"])
