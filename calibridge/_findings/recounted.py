@@ -78,9 +78,7 @@ def recounted(
 def _strata(table: StreamedTable, part: str, sample: Sample) -> Floats:
     """The score at which each starts."""
     buckets = table.counts[None][part].buckets()
-    return buckets[
-        bucket_means(buckets).searchsorted(Strata.buckets_of(sample.cohort).lowest), START
-    ]
+    return buckets[bucket_means(buckets).searchsorted(Strata.lowest_of(sample.cohort)), START]
 
 
 def _priced(study: Study) -> dict[Priced, Sample]:

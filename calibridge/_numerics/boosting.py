@@ -64,28 +64,36 @@ class Boosted(NamedTuple):
     unseen: Floats
 
 
-def boost(fit: "Fits", design_effect: Callable[[Floats], tuple[float, float]]) -> Boosted:
+class Score(NamedTuple):
+    """Each row's part in the score test that a change goes the way of the residuals."""
+
+    terms: Floats
+    #: Were the probabilities true before the change.
+    variances: Floats
+
+
+def boost(fit: "Fits", design_effect: Callable[[Score], tuple[float, float]]) -> Boosted:
     """`design_effect` says by how much the sampling multiplies the variance of the weighted sum of
     some terms, and with how many degrees of freedom that is known.
     """
     logits, signs, weights, is_left_out = fit.whole(), fit.signs, fit.weights, fit.is_left_out
 
-    def terms(before: Floats, after: Floats) -> Floats:
-        """Of the score test that a change goes the way of the residuals."""
-        return signs * sigmoid(-signs * before) * (after - before)
+    def score(before: Floats, change: Floats | float) -> Score:
+        errors = sigmoid(-signs * before)
+        return Score(signs * errors * change, errors * (1 - errors) * change**2)
 
-    def p_value(chi_square: float, of: Floats) -> float:
+    def p_value(chi_square: float, of: Score) -> float:
         effect, df = design_effect(of)
         return float(2 * stdtr(df, -np.sqrt(chi_square / effect)))
 
-    worth = weights @ log_losses(logits, signs) / design_effect(terms(logits, logits + 1))[0]
+    worth = weights @ log_losses(logits, signs) / design_effect(score(logits, 1))[0]
     strictness = min(worth / _AMPLE_LOSS, 1)
     rounds, level = list[Trees](), strictness * _PATCH_LEVEL / len(fit.splits.column)
     while len(rounds) < _MOST_PATCHES:
         trees, gain = fit.propose(None, _PATCH_RIDGE, float(chdtri(1, level)))
         last = Trees(trees.splits[-1:], trees.leaves[-1:])
         whole, step = fit.whole(), _leaves_of(fit.codes, fit.splits, last)[0]
-        if not (step.any() and p_value(gain, terms(whole, whole + step)) < level):
+        if not (step.any() and p_value(gain, score(whole, step)) < level):
             break
         fit.add(trees)
         rounds.append(trees)
@@ -97,8 +105,8 @@ def boost(fit: "Fits", design_effect: Callable[[Floats], tuple[float, float]]) -
         fit.add(rounds[-1])
         if (loss := (weights * is_left_out) @ log_losses(now := fit.unseen(), signs)) < least:
             least, best, kept = loss, now, len(rounds)
-    shown = terms(patched, best) * is_left_out
-    chi_square = (weights @ shown) ** 2 / (weights @ shown**2 or 1)
+    shown = score(patched, (best - patched) * is_left_out)
+    chi_square = (weights @ shown.terms) ** 2 / (weights @ shown.terms**2 or 1)
     if chi_square and p_value(chi_square, shown) < strictness * _STEP_LEVEL:
         return Boosted(rounds[:kept], best - logits)
     return Boosted(rounds[:patches], patched - logits)

@@ -6,8 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from calibridge._numerics.arrays import Floats, Indices, Locator, by_blocks
+from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.sorted_scores import SortedScores
 
+#: Of the fixed grid on which a streamed table's scores are merged.
+BUCKETS_PER_LOG_ODDS = 256
 #: Enough entries to place the edges by.
 _SURVEYED = 50_000
 
@@ -70,3 +73,10 @@ def bucket_scores(view: SortedScores, most: int, bin_edges: Indices | None = Non
     lowest, highest = view.scores[edges[:-1]], view.scores[edges[1:] - 1]
     means = np.add.reduceat(view.weigh(view.scores), edges[:-1]) / rows
     return Buckets(lowest, means.clip(lowest, highest), rows, events)
+
+
+def on_the_grid(view: SortedScores, buckets: Buckets) -> Buckets:
+    """With each cut moved down to where a streamed table could make it too."""
+    steps = np.floor(BUCKETS_PER_LOG_ODDS * log_odds(buckets.lowest))
+    cuts = np.minimum(sigmoid(steps / BUCKETS_PER_LOG_ODDS), buckets.lowest)
+    return bucket_scores(view, 2, view.scores.searchsorted(cuts))

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri, stdtr
 
-from calibridge._numerics.arrays import Flags, Floats, Indices
-from calibridge._numerics.buckets import Buckets, bucket_scores
+from calibridge._numerics.arrays import Flags, Floats, Indices, Locator, by_blocks
+from calibridge._numerics.buckets import bucket_scores, on_the_grid
 from calibridge._numerics.saddlepoint import binomial_deviates
 from calibridge._rows.part_rates import UnitTotals, quadratic
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import FEWEST_UNITS, product
-from calibridge._rows.unseen import weight_products
+from calibridge._rows.unseen import WeightModel, weight_products
 
 _MOST_STRATA = 400
 #: Beyond so many distinct scores, some share a stratum. Otherwise a model of a few labels would
@@ -33,15 +33,28 @@ class Strata:
     """As many as the root of the cases, so that they grow both narrow and well filled."""
 
     @staticmethod
-    def buckets_of(rows: Rows) -> Buckets:
+    def lowest_of(rows: Rows) -> Floats:
+        """The score at which each starts."""
         most = np.clip(len(rows.view.tie_edges()) / _SCORES_EACH, _FEW_SCORES, _MOST_STRATA)
-        return bucket_scores(
-            rows.view, int(np.clip(np.sqrt(rows.design.count(len(rows))), 2, most))
-        )
+        count = int(np.clip(np.sqrt(rows.design.count(len(rows))), 2, most))
+        buckets = on_the_grid(rows.view, bucket_scores(rows.view, count))
+        if rows.design.case_weights is None:
+            return buckets.lowest
+        # A stratum's rate follows its few heavy rows, which biases a segment that has more of them
+        # than others do. So strata are joined until each has the root of all such rows.
+        drawn = Rows(rows.scores, rows.outcomes, rows.design).merged_in(buckets)
+        model = WeightModel(drawn, buckets.holding(drawn.scores), len(buckets))
+        units = buckets.rows / model.usual
+        filled = units / (np.sqrt(units.sum()) * (1 - model.mean / model.usual).clip(1e-9))
+        starts, held = list[int](), 0.0
+        for place in reversed(range(len(buckets))):
+            if (held := held + filled[place]) >= 1:
+                starts, held = [place, *starts], 0.0
+        return buckets.lowest[[0, *starts[1:]]]
 
     @classmethod
     def of(cls, rows: Rows, trend: Floats) -> "Strata":
-        codes = cls.buckets_of(rows).holding(rows.scores)
+        codes = by_blocks(Locator(cls.lowest_of(rows)), rows.scores, np.intp).clip(1) - 1
         return cls(replace(rows, design=rows.design.in_random_groups), trend, codes)
 
     def __init__(self, rows: Rows, trend: Floats, codes: Indices) -> None:

@@ -7,12 +7,14 @@ from functools import cache
 import numpy as np
 
 from calibridge._numerics.arrays import Floats
-from calibridge._numerics.boosting import Fits, Trees, boost, log_losses
+from calibridge._numerics.boosting import Fits, Score, Trees, boost, log_losses
+from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.design import Design
 from calibridge._rows.exposure import with_exposure
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import or_ones
+from calibridge._rows.unseen import WeightModel
 from calibridge._rules.basis import Estimate
 from calibridge._rules.coded_features import CodedFeatures
 from calibridge._rules.correction import Correction, Fork, Question, Tree, nodes
@@ -32,11 +34,15 @@ def fit_correction(given: CostedRows, mapped: Callable[[CostedRows], Floats]) ->
     alone = Rows(rows.scores, rows.outcomes, design.unclustered())
     drawn = or_ones(alone.fitting_weights, len(rows))
 
-    def design_effect(terms: Floats) -> tuple[float, float]:
+    heaviness = _heaviness(alone.rescored(probabilities), drawn) * drawn
+
+    def design_effect(score: Score) -> tuple[float, float]:
         """It is each segment's own, since one may hold a single cluster, or the heaviest rows."""
-        error, df, _ = design.mean(terms := terms * exposure)[1]
+        error, df, _ = design.mean(terms := score.terms * exposure)[1]
         effect = (error * drawn.sum()) ** 2 / (drawn @ terms**2 or 1)
-        return max(effect, 1.0), np.inf if design.has_independent_rows else df
+        # The residuals cannot show heavy rows that the segment happens to lack.
+        modelled = heaviness @ score.variances / (drawn @ score.variances or 1)
+        return max(effect, modelled, 1.0), np.inf if design.has_independent_rows else df
 
     fitted = logits, outcomes, drawn * exposure, folds, left_out + 1
     rounds, unseen = boost(Fits(coded.codes, coded.splits, *fitted), design_effect)
@@ -70,6 +76,15 @@ def fit_correction(given: CostedRows, mapped: Callable[[CostedRows], Floats]) ->
         saving=_saving(rows.design.take(used), before, after, own),
         twins=tuple(twins),
     )
+
+
+def _heaviness(rows: Rows, drawn: Floats) -> Floats:
+    """What each row's cases would have weighed with the other outcome, on the scale of the fit."""
+    if rows.design.case_weights is None:
+        return np.zeros(len(rows))
+    buckets = bucket_scores(rows.view, 160)
+    other = WeightModel(rows, buckets.holding(rows.scores), len(buckets)).other
+    return other * drawn.sum() / rows.total
 
 
 def censored_by_features(given: CostedRows) -> CostedRows:

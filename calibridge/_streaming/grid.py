@@ -6,12 +6,12 @@ import numpy as np
 
 from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.bins import round_off_zones
+from calibridge._numerics.buckets import BUCKETS_PER_LOG_ODDS
 from calibridge._numerics.log_odds import sigmoid
 from calibridge._rows.units import product
 from calibridge._streaming.sums import WEIGHT, Terms, mean_scores
 
-#: Buckets to a unit of log-odds, for scores that are further than 2e-9 from 0 and from 1.
-BUCKETS_PER_LOG_ODDS = 256
+#: In log-odds. Within 2e-9 of 0 and of 1, buckets are wider.
 _FINE_REACH = 20
 _HISTOGRAM_BINS = 40
 

@@ -7,7 +7,7 @@ from benchmarks import heavy_weights
 from calibridge._rows.design import Design
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import Spread
-from tests.helpers.rates import at_least
+from tests.helpers.rates import at_least, at_most
 
 OUTCOMES = np.array([0, 0, 1, 1], np.int8)
 
@@ -23,7 +23,18 @@ def test_events_that_happen_to_be_light_by_hand():
 
 
 def test_many_light_events_are_no_accident():
-    assert unseen([1, 4, 2, 2], times=100.0) == pytest.approx(3.69 * 4**2)
+    # Over the common level of 2, the events' usual weight is at most this, and the others' is 1.7.
+    most = (200 + 3.69 * 2**2) / (200 + 3.69 * 2)
+    light, heavy = 2 * (1 + (most - 1) / 0.7 * np.array([-0.5, 1]))
+    usual = (100 * light + 400 * heavy + 400 * 2) / 900
+    assert unseen([1, 4, 2, 2], times=100.0) == pytest.approx(400 * (usual - 2))
+
+
+@pytest.mark.parametrize(("score", "cases"), [(0.02, 1), (0.4, 3.69)])
+def test_heavy_rows_lack_the_events_that_they_expect_or_what_chance_could_hide(score, cases):
+    outcomes, design = OUTCOMES[:3], Design(np.array([50.0, 10, 10]), np.array([100.0, 1, 1]))
+    rows = Rows(np.array([score, 0.5, 0.5]), outcomes, design)
+    assert rows.spread(outcomes * 1.0).unseen == pytest.approx(cases * 100**2)
 
 
 @pytest.mark.parametrize("weights", [[20, 20, 1, 1], [2, 2, 1, 4]])
@@ -50,7 +61,28 @@ def test_heavy_rows_with_no_event_leave_a_right_model_possible(design):
     assert found.value + 3 * found.standard_error < 1 < found.upper
 
 
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(("shift", "is_found"), [(0, False), (1.5, True)])
+def test_a_segment_is_judged_by_its_events_and_not_its_rate_of_sampling(shift, is_found, stream):
+    asked = {"outcome": "y", "score": "p", "sampling_weight": "w", "feature": "segment"}
+    for seed in range(3):
+        table = heavy_weights.drawn("20%, 2%, 0.2% of non-events", seed, shift=shift)
+        found = cb.diagnose(table, **asked, metrics="brier", margin=0.02, stream=stream)
+        assert (found.features.p_value[0] < 0.05) == is_found
+        assert found.objections.reason.isin(["scores", "segment"]).any() == is_found
+        assert stream or bool(cb.fit_rule(table, **asked).feature) == is_found
+
+
+def test_a_band_of_scores_whose_events_were_all_missed():
+    rates = heavy_weights.rates("by bands of the score", 25)
+    assert rates[heavy_weights.NAMES].min() >= at_least(0.95, 25)
+
+
 @pytest.mark.simulation
-@pytest.mark.parametrize("weights", heavy_weights.WEIGHTS)
-def test_the_intervals_hold(weights):
-    assert heavy_weights.coverage(weights, 400).min() >= at_least(0.95, 400)
+@pytest.mark.parametrize("design", heavy_weights.DESIGNS)
+def test_intervals_hold_and_false_alarms_are_few(design):
+    rates = heavy_weights.rates(design, 300)
+    print(design, (100 * rates).round(1).to_dict())
+    assert rates[heavy_weights.NAMES].min() >= at_least(0.95, 300)
+    assert rates.drop(heavy_weights.NAMES).max() <= at_most(0.05, 300)
