@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from calibridge._numerics.arrays import Flags, Floats
-from calibridge._numerics.boosting import Trees
+from calibridge._numerics.boosting import Codes, Trees
 from calibridge._rows.units import or_ones
 from calibridge._rules.coded_features import CodedFeatures
 from calibridge._rules.correction import Segment
@@ -30,7 +30,7 @@ def largest(
     codes, cells = coded.codes[:, some], [*coded.cells.values()]
     added, weights, p = added[some], or_ones(weights, len(p))[some], p[some]
     segments = list(_segments(rounds[:_TREES], coded))
-    members = np.array([np.all([of[codes[at]] for at, of in own], axis=0) for own in segments])
+    members = np.array([_rows_in(sides, codes) for sides in segments])
     information = weights * p * (1 - p) / (weights @ (p * (1 - p)))
     sizes, shares = members @ information, members @ weights / weights.sum()
     worth = _OF_A_PAIR ** np.array([*map(len, segments)]) * (shares <= 0.5) * (sizes > 0)
@@ -46,6 +46,11 @@ def largest(
         yield Segment(where, float(shares[best]), float(odds))
         left = left - differences[best] * (members[best] - sizes[best])
         worth[(members == members[best]).all(axis=1)] = 0
+
+
+def _rows_in(sides: list[Side], codes: Codes) -> Flags:
+    held: list[Flags] = [cells.take(codes[column]) for column, cells in sides]
+    return np.logical_and.reduce(held)
 
 
 def _segments(rounds: list[Trees], coded: CodedFeatures) -> Iterator[list[Side]]:

@@ -74,6 +74,7 @@ def test_a_segment_is_judged_by_its_events_and_not_its_rate_of_sampling(shift, i
         assert stream or bool(cb.fit_rule(table, **asked).feature) == is_found
 
 
+@pytest.mark.slow
 def test_a_band_of_scores_whose_events_were_all_missed():
     rates = heavy_weights.rates("by bands of the score", 25)
     assert rates[heavy_weights.NAMES].min() >= at_least(0.95, 25)

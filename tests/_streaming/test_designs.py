@@ -92,6 +92,7 @@ def test_every_table_is_that_of_the_rows(design):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("groups", "near"), [(31, 0.005), (32, 0.04)])
 def test_the_limits_of_many_groups_regret_are_within_the_stated_error(groups, near):
     rows, asked = TABLE.assign(g=TABLE.key % groups), {"cost_fp": "fee", "cost_fn": "loss"}
