@@ -111,7 +111,7 @@ def _size(rows: Rows, outcome: int | None = None) -> float:
     """Kish's (1965) count of the cases drawn, or of one class, whatever their clusters."""
     chosen = slice(None) if outcome is None else rows.outcomes == outcome
     if rows.design.weights is None:
-        return len(rows) if outcome is None else int(np.count_nonzero(rows.outcomes == outcome))
+        return len(rows.outcomes[chosen])
     weights = rows.design.weights[chosen]
     return float(
         weights.sum() ** 2 / (weights @ or_ones(rows.design.case_weights, len(rows))[chosen])

@@ -33,6 +33,7 @@ MOST_GRADES = 2000
 #: More values than a rating scale has are those of a rounded score, or of a vote.
 MOST_ON_A_SCALE = 25
 GRADED_SHARE = 0.8
+#: Between these sizes, samples share their noise. Smaller ones draw it quickly enough.
 _FEW_ROWS, _KEPT_DRAWS = 2**14, 2**17
 _NO_FIT = LogisticFit(np.full(2, np.nan), np.full(2, np.nan), "there is no fit")
 

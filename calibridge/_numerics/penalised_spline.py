@@ -122,7 +122,7 @@ def _maximise(
 
     def misfit(coefficients: Floats) -> Floats:
         eta = coefficients @ basis
-        # ``ln(1 + exp(eta))``, in a third of the time of `np.logaddexp`.
+        # ``ln(1 + exp(eta))``, by vectorised functions, which `np.logaddexp` is not.
         return (np.log1p(np.exp(-abs(eta))) + np.maximum(eta, 0) - rates * eta) @ weights
 
     def propose(coefficients: Floats) -> Proposal:

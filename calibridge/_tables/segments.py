@@ -147,8 +147,8 @@ class Ordered(Cells):
             self.tops = cuts[first[reached > 0]]
         self._singles = self.tops.searchsorted(singles)
         super().__init__(name, cells_under(self.tops, values), len(self.tops), cases)
-        first = ranked.searchsorted(ranked[-1])
-        self.at_the_top = total - (first if running is None else np.append(0, running)[first])
+        below = ranked.searchsorted(ranked[-1])
+        self.at_the_top = total - (below if running is None else np.append(0, running)[below])
         # Whole numbers that never repeat, though they lie too close for that to be chance.
         is_dense = max(total, _MOST_SHOWN) <= count and ranked[-1] - ranked[0] < count**2 / 20
         self.looks_like_id = bool(is_dense and all(x.is_integer() for x in ranked))
