@@ -6,11 +6,15 @@ import pickle
 from functools import reduce
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import calibridge as cb
+from calibridge._contest import run_contest
+from calibridge._rows.rows import Rows
+from calibridge._rows.sampling import Sampling
 from tests._validation import recorded
 from tests.release import pin
 
@@ -53,6 +57,16 @@ STORED = {
 @pytest.fixture(scope="module", params=RELEASES, ids=lambda folder: folder.name)
 def release(request):
     return request.param
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _in_the_tables_order():
+    """The releases drew their folds and splits so. All else about those figures must stay."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Rows, "order_by_content", lambda rows, *_: np.arange(len(rows)))
+        patch.setattr(Sampling, "numbered", lambda sampling, *_: sampling)
+        patch.setattr(run_contest, "in_order", lambda of, _: (of, np.arange(len(of.table))))
+        yield
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from calibridge._calibrators.base import Calibrator
@@ -110,6 +111,9 @@ def method_name(calibrator: Any) -> str:
 
 
 def fitted_clone(calibrator: Any, rows: Rows) -> Any:
+    if not isinstance(calibrator, Calibrator) and np.all(np.diff(rows.scores.T) >= 0):
+        # A rule sorts its rows, which would mislead an estimator's own unshuffled folds.
+        rows = rows.take(np.random.default_rng(0).permutation(len(rows)))
     weighting = {} if rows.fitting_weights is None else {"sample_weight": rows.fitting_weights}
     # Weights that a design effect has divided are small on purpose, and the order of the
     # classes is the caller's to check.

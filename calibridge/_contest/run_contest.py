@@ -16,13 +16,14 @@ from calibridge._files import FilePath
 from calibridge._findings.contest.arms import Arm, HeldOut, choose_arms
 from calibridge._findings.contest.contrasts import contrast_table, trend
 from calibridge._findings.contest.evidence import Evidence
+from calibridge._findings.contest.ordering import in_order
 from calibridge._findings.contest.recommendation import recommend
 from calibridge._findings.contest.record import Recommendation
 from calibridge._findings.contest.scoring import Contest, Scorecard, score_split
 from calibridge._findings.contest.settings import POOLED, ContestSettings, as_ratios, as_sizes
 from calibridge._findings.contest.splits import plan_splits
 from calibridge._findings.contest.standings import Failures, Standings
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Floats, Indices
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
 from calibridge._rules.basis import Basis, Origin
@@ -174,15 +175,23 @@ def run_contest(
             features_but=None if scores else checks.as_names(ignore, "ignore", may_be_empty=True),
             amounts=cost_columns(costs),
         )
-        kept = columns.sampling.counted()
-        rows = columns.sampling.rows(np.zeros(len(columns.table)))
+        table = columns.table.iloc[counted := columns.sampling.counted()]
+        used = [outcome, group, date, sampling_weight, *named.cluster]
+        features = table[[]] if scores else feature_table(table, used, ignore)
+        dates = None if date is None else date_order(column_of(table, date))
+        content = [columns.scores[name][counted] for name in sorted(scores, key=str)]
+        content += [column for _, column in features.items()]
+        content += [column_of(table, name) for name in asked] + [dates] * (date is not None)
+        columns, order = in_order(columns, content)
+        kept = np.arange(len(columns.table))[counted][order]
+        rows = columns.sampling.rows(np.zeros(len(columns.table)), kept)
         outcomes, design = rows.outcomes, rows.design
         filled = Costs(ratios[0], 1.0) if costs is None else row_costs(costs, columns).take(kept)
         pricing, groups = Pricing.of(filled, design.weights), columns.group_codes
         units = (
             rows if groups is None else replace(rows, design=replace(design, clusters=groups[kept]))
         )
-        dates = None if date is None else date_order(column_of(columns.table, date))[kept]
+        dates = None if dates is None else dates[order]
         splits = plan_splits(outcomes, units.design, dates, seeds, trains=not scores)
         decision_rows, test_share = splits.measure(progress)
         settings = ContestSettings(
@@ -208,14 +217,15 @@ def run_contest(
             **costs.amounts if costs else {},
             earnings=float(np.average(filled.earnings(outcomes), weights=design.weights)),
         )
-        coded = {name: CodedFeatures.of(columns, name, asked) for name in scores if asked}
+        coded = {
+            name: CodedFeatures.of(columns, name, asked).take(order) for name in scores if asked
+        }
         if scores:
             given = {name: values[kept] for name, values in columns.scores.items()}
             held = {(seed, name): given[name] for seed in range(splits.count) for name in given}
             failures: Failures = []
         else:
-            used = [outcome, group, date, sampling_weight, *named.cluster]
-            features = feature_table(columns.table.iloc[kept], used, ignore)
+            features = features.iloc[order].reset_index(drop=True)
             held, failures = train(families, features, design, splits, cache, n_jobs, progress)
         contest = Contest(settings, arms, design, pricing, splits)
         cards = _score_all(contest, held, coded, n_jobs, progress)
@@ -226,7 +236,7 @@ def run_contest(
         if scores:
             with recorded_cautions() as doubts:
                 chosen = arms, recommendation, coded.get(recommendation.family)
-                rule = _final_rule(columns, named, pricing, costs or filled, *chosen)
+                rule = _final_rule(columns, kept, named, pricing, costs or filled, *chosen)
             recommendation = replace(recommendation, warnings=texts(doubts))
     return ContestResult(
         settings,
@@ -279,6 +289,7 @@ def _mention_failures(problems: pd.DataFrame) -> None:
 
 def _final_rule(
     columns: Columns,
+    kept: Indices,
     named: DesignColumns,
     pricing: Pricing,
     costs: Costs,
@@ -287,7 +298,9 @@ def _final_rule(
     features: CodedFeatures | None = None,
 ) -> Rule:
     arm = arms[chosen.rule]
-    everything = HeldOut(columns.rows(chosen.family), pricing, 0, features)
+    everything = HeldOut(
+        columns.sampling.rows(columns.scores[chosen.family], kept), pricing, 0, features
+    )
     cut = float(everything.thresholds(arm, np.array([chosen.cost_ratio]))[0])
     untuned = {"half": ByProbability(cut), "bayes": cheapest_policy(costs)}
     policy = untuned.get(arm.cutoff) or pricing.policy(cut)

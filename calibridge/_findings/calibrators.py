@@ -43,7 +43,9 @@ def _compare(rows: Rows, random_state: int) -> list[dict[str, Any]]:
     """Cross-validated losses, each less that of no calibration, and the method to advise."""
     from calibridge._calibrators.fitting import fit_map  # bare metrics need no scikit-learn
 
-    rows, folds, _ = rows.in_folds(np.random.default_rng(random_state))
+    rows, folds, _ = rows.take(rows.order_by_content()).in_folds(
+        np.random.default_rng(random_state)
+    )
     if not np.ptp(folds):
         raise InputError("compare_calibrators (or --report) needs two rows or clusters at least.")
     splits = [(rows.take(folds != fold), folds == fold) for fold in np.unique(folds)]

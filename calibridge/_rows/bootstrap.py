@@ -133,7 +133,9 @@ class WildBootstrap(Bootstrap):
         if totals.shape[0] <= max(
             totals.shape[1] * (1 + 2 * (totals.shape[1] > 500)), _MOST_FLIPPED
         ):
-            return totals.toarray()
+            # Each gets its own draws, so their order must not be the table's.
+            root = totals.toarray()
+            return root[(root @ np.cos(np.arange(root.shape[1]))).argsort()]
         is_dense = 4 * totals.nnz > totals.shape[0] * totals.shape[1]
         totals = totals.toarray() if is_dense else totals
         return _matrix_root(dense(totals.T @ totals))

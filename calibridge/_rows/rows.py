@@ -42,7 +42,10 @@ class Rows(WeightedRows):
         drawn = self.design.frequencies, self.design.sampling_weights, self.design.clusters
         columns = self.follow_up.weights, *drawn, self.follow_up.times, self.follow_up.strata
         present = (column for column in columns if column is not None)
-        return np.lexsort([*present, *more, self.outcomes, self.scores])
+        scores = self.scores.reshape(len(self), -1).T
+        if np.diff(scores[-1][order := scores[-1].argsort()]).all():
+            return order
+        return np.lexsort([*present, *more, self.outcomes, *scores])
 
     def rescored(self, scores: Floats) -> Self:
         return replace(self, scores=scores)

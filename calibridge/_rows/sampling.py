@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from calibridge._rows.classes import ClassRows
 from calibridge._rows.complex_design import ComplexDesign, Layers
 from calibridge._rows.design import Design, WeightKind
 from calibridge._rows.follow_up import followed
+from calibridge._rows.ordering import numbered_by_content
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import or_ones, product
 
@@ -59,6 +61,18 @@ class Sampling:
     def unclustered(self) -> "Sampling":
         layers = self.layers._replace(strata=None, stratum_sizes=None)
         return replace(self, clusters=None, layers=layers)
+
+    def numbered(self, scores: Floats | None, others: Iterable[Any] = ()) -> "Sampling":
+        """With its clusters and imputed persons as `numbered_by_content`."""
+        more = self.weight, self.sampling_weight, self.follow_up, *others, self.groups
+        cases = self.weight if self.sampling_weight is None else np.sign(self.sampling_weight)
+        content = self.events, scores, cases, [column for column in more if column is not None]
+
+        def anew(units: Indices | None) -> Indices | None:
+            return None if units is None else numbered_by_content(units, *content)
+
+        layers = self.layers._replace(persons=anew(self.layers.persons))
+        return replace(self, clusters=anew(self.clusters), layers=layers)
 
     def __post_init__(self) -> None:
         if self.clusters is not None and not self.clusters.any():

@@ -103,7 +103,7 @@ def sampled_class_rows(
 ) -> ClassRows:
     """As `sampled_rows`, for a matrix. `design` is as for `_sampling`."""
     outcomes, matrix, _ = class_columns(y, p, "p", classes)
-    return cast(ClassRows, _sampling({"y": outcomes}, *design).rows(matrix))
+    return cast(ClassRows, _sampling({"y": outcomes, "p": matrix}, *design).rows(matrix))
 
 
 def _sampling(
@@ -122,4 +122,4 @@ def _sampling(
     found = {name: check(given, name) for name, given, check in optional if given is not None}
     checks.check_same_length(columns | found)
     weight, chance, clusters, times = (found.get(name) for name, *_ in optional)
-    return Sampling(columns["y"], weight, chance, clusters, times)
+    return Sampling(columns["y"], weight, chance, clusters, times).numbered(columns["p"])

@@ -49,9 +49,8 @@ def fit_parts(
         given = replace(given, groups=renumbered(columns.group_codes[kept]))
         procedure = replace(procedure, labels=list(groups))
     if features:
-        given = replace(given, features=CodedFeatures.of(columns, score, features)).ordered()
-        given = censored_by_features(given)
-
+        given = replace(given, features=CodedFeatures.of(columns, score, features))
+    given = censored_by_features(given.ordered()) if features else given.ordered()
     whole = Basis.of(given.rows)
 
     def finished(part: RulePart, label: str | None) -> RulePart:

@@ -261,6 +261,14 @@ def select_columns(
     sampling = checked_independence(table, sampling, first, design, used)
     if design.strata is not None:
         sampling = with_strata(sampling, named[design.strata])
+    telling = [
+        name for name in (*scores[1:], date, *features) if name not in (None, *design.cluster)
+    ]
+    others = [
+        *(column_of(table, name) for name in telling),
+        *(found[role] for role in amounts or {}),
+    ]
+    sampling = sampling.numbered(first, others)
     rivals = {
         own: replace(sampling, horizon=time).for_rivals([values[s] for s in own], design.censoring)
         for time, own in design.by_horizon(values).items()

@@ -2,7 +2,12 @@
 
 from importlib.resources import files
 
+import numpy as np
 import pandas as pd
+
+from calibridge._numerics.arrays import Counts
+
+_ROWS, _SPAM = 4601, 1813
 
 
 def load_spambase() -> pd.DataFrame:
@@ -21,3 +26,8 @@ def load_spambase() -> pd.DataFrame:
         table = pd.read_csv(packed, compression="gzip")
     labels = table.pop("type")
     return table.assign(spam=(labels == "spam").astype(int))
+
+
+def is_spambase(outcomes: Counts) -> bool:
+    """Whether these are its outcomes, in its order, which has all the spam first."""
+    return len(outcomes) == _ROWS and np.array_equal(outcomes, np.arange(_ROWS) < _SPAM)

@@ -7,11 +7,12 @@ from sklearn.model_selection import train_test_split
 import calibridge as cb
 from calibridge._rows.design import Design
 from calibridge._rows.splits import draw_split
-from tests.helpers.contests import run, run_small
+from tests.helpers.contests import as_taken, run, run_small
 
 
 def test_costs_equal_a_literal_contest(table):
     costs = run(table, score="bold", cost_ratio=0.25).costs.set_index(["seed", "size", "rule"])
+    table = as_taken(table, "bold")
     decision, test = train_test_split(table, train_size=0.5, stratify=table.y, random_state=1)
     held = decision.iloc[np.random.default_rng(5001).permutation(300)[:100]]
     calibrated = IsotonicRegression(out_of_bounds="clip").fit(held.bold, held.y).predict(test.bold)
@@ -43,7 +44,7 @@ def test_bad_settings(table, options, message):
 
 def test_weighted_costs_by_hand_and_at_any_scale(table):
     result = run_small(table, score="bold", sampling_weight="w")
-    kept = table[table.w > 0]
+    kept = as_taken(table[table.w > 0], "bold")
     test = kept.iloc[draw_split(Design(), kept.y.to_numpy(), (0.5, 0.5), 0)[1]]
     by_hand = np.average((test.bold >= 0.5) != test.y, weights=test.w)
     assert result.costs.cost[0] == pytest.approx(by_hand)

@@ -15,7 +15,7 @@ def test_a_loaded_rule_predicts_exactly_the_same(method, table, tmp_path):
     cb.save_rule(
         rule := cb.fit_rule(table, outcome="y", score="good", **options, **COSTS), tmp_path / "r"
     )
-    loaded, rows = cb.load_rule(tmp_path / "r"), table[table.site == "NA"]
+    loaded, rows = cb.load_rule(tmp_path / "r"), table[table.site == "NA"].sort_values("good")
     expected = cb.make_calibrator(method).fit(rows.good, rows.y, rows.w).predict(rows.good)
     if method == "shrinkage":  # which borrows from the other groups
         expected = rule.predict(rows.good, group=rows.site)

@@ -60,9 +60,12 @@ def test_a_rule_is_fitted_to_the_stack_and_judged_on_other_people():
     assert_allclose(rule.predict([0.1, 0.6]), stack.predict([0.1, 0.6]))
     assert "It rests on 160 rows" in str(rule)
     # Isotonic regression would seem to gain, were a person's copies in its own training folds.
-    table = imputation.stacked(1, rows=150, missing=0.05).sample(frac=1, random_state=0)
-    change = cb.fit_rule(table, **NAMED, method="isotonic").frames()["performance"]
-    assert change.set_index("measure").value["brier_change"] > 0
+    changes = []
+    for seed in range(8):
+        table = imputation.stacked(seed, rows=150, missing=0.05).sample(frac=1, random_state=0)
+        found = cb.fit_rule(table, **NAMED, method="isotonic").frames()["performance"]
+        changes.append(found.set_index("measure").value["brier_change"])
+    assert np.mean(changes) > 0
     unmatched = cb.fit_rule(table[[".imp", "y", "p"]], **NAMED)
     assert "list their rows in different orders" in " ".join(str(unmatched).split())
 

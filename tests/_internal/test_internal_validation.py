@@ -139,12 +139,12 @@ def test_a_refit_that_fails_is_named():
         "The refit failed for centre 'a', of 3. The results rest on the others. ValueError: The m"
     )
     with pytest.warns(cb.CalibrationWarning) as caught:
-        cb.internal_validation(Fussy(), marked, Y, by=[*"abc"] * 100, n_resamples=20)
+        cb.internal_validation(Fussy(), marked, Y, by=[*"abc"] * 100, n_resamples=80)
     texts = [str(warning.message) for warning in caught]
     assert any(text.startswith("The refit failed for bootstrap samples ") for text in texts)
     assert any(text.startswith(said) for text in texts)
     with pytest.raises(cb.InputError, match="centre 'a', of 2"):
-        cb.internal_validation(Fussy(), marked, Y, by=[*"ab"] * 150, n_resamples=20)
+        cb.internal_validation(Fussy(), marked, Y, by=[*"ab"] * 150, n_resamples=80)
 
 
 @pytest.mark.slow

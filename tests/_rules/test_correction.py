@@ -286,7 +286,7 @@ def test_the_findings_command_mends_what_it_found(run):
 
 
 def test_the_contest_enters_the_corrected_rule():
-    given = NAMED | COSTS | {"feature": FEATURES, "seeds": 4, "size": 6000, "n_jobs": 1}
+    given = NAMED | COSTS | {"feature": FEATURES, "seeds": 8, "size": 6000, "n_jobs": 1}
     found = cb.run_contest(planted(5, 12_000), **given)
     assert found.recommendation.rule == "corrected_tstar"
     assert "correct by the features" in " ".join(str(found).split())

@@ -1,3 +1,5 @@
+import numpy as np
+
 import calibridge as cb
 
 
@@ -14,3 +16,8 @@ def run_small(table, **options):
 
 def words(result):
     return " ".join(str(result).split())
+
+
+def as_taken(table, score):
+    """In the order that a contest splits, if no scores are tied."""
+    return table.sort_values(score).iloc[np.random.default_rng(0).permutation(len(table))]

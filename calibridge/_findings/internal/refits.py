@@ -1,10 +1,14 @@
 """A user's model, fitted again to bootstrap samples, to folds, or to all centres but one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from calibridge._calibrators.folds import fit_fold, seeded, weight_argument
 from calibridge._cautions import caution
@@ -13,6 +17,7 @@ from calibridge._numerics.arrays import Counts, Floats, Indices
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
 from calibridge._rows.design import Design
+from calibridge._rows.ordering import numbered_by_content
 from calibridge._rows.rows import Rows
 from calibridge._rows.splits import deal_rows
 
@@ -28,6 +33,15 @@ class Learner:
     outcomes: Counts
     design: Design
     seed: int
+
+    @cached_property
+    def units(self) -> Indices:
+        """Each row's cluster, or itself, numbered by what it holds. The model gets the rows in the
+        user's order, which its own folds may rest on.
+        """
+        codes = self.design.cluster_codes
+        units = np.arange(len(self.outcomes)) if codes is None else codes
+        return numbered_by_content(units, self.outcomes, None, None, _columns(self.features))
 
     @property
     def is_linear(self) -> bool:
@@ -63,15 +77,14 @@ class Learner:
         """The rows of that bootstrap sample, which is of whole clusters. They are in order, so that
         a model's own unshuffled folds keep the copies of a row together.
         """
-        codes = self.design.cluster_codes
-        units = len(self.outcomes) if codes is None else codes.max() + 1
+        units = self.units.max() + 1
         drawn = np.random.default_rng([self.seed, 1, number]).integers(units, size=units)
         times = np.bincount(drawn, minlength=units)
-        return np.arange(len(self.outcomes)).repeat(times if codes is None else times[codes])
+        return np.arange(len(self.outcomes)).repeat(times[self.units])
 
     def folds(self, repeat: int) -> Indices:
         generator = np.random.default_rng([self.seed, 2, repeat])
-        return deal_rows(self.design, self.outcomes, generator, FOLDS)
+        return deal_rows(Design(clusters=self.units), self.outcomes, generator, FOLDS)
 
 
 @dataclass(frozen=True)
@@ -119,6 +132,14 @@ class Refits:
                 raise InputError(f"{said}. {found[failed[0]]}")
             caution("fit_failed", f"{said}. The results rest on the others. {found[failed[0]]}")
         return {name: result for name, result in found.items() if not isinstance(result, str)}
+
+
+def _columns(features: Any) -> Iterator[Any]:
+    if issparse(features):
+        yield features @ np.cos(np.arange(features.shape[1]))
+    else:
+        flat = features.reshape(len(features), -1) if isinstance(features, np.ndarray) else features
+        yield from (column for _, column in pd.DataFrame(flat).items())
 
 
 def _tried(fit: Any, *task: Any) -> Floats | str:

@@ -20,7 +20,7 @@ from calibridge._rows.design import Design
 from calibridge._rules.pricing import Pricing
 from calibridge._tables.columns import select_columns
 from calibridge._tables.design_columns import DesignColumns
-from tests.helpers.contests import words
+from tests.helpers.contests import as_taken, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 DRAW = np.random.default_rng(0)
@@ -38,7 +38,7 @@ def contest(table=LOANS, **options):
 
 @pytest.fixture(scope="module")
 def by_row():
-    return contest(**BY_ROW)
+    return contest(**BY_ROW, seeds=15)
 
 
 def test_an_own_table_needs_costs_and_takes_them_one_way():
@@ -60,8 +60,9 @@ def test_four_numbers_are_their_ratio_in_other_units():
 
 
 def test_each_row_is_cut_and_charged_at_its_own_costs(by_row):
-    split = plan_splits(LOANS.y.to_numpy(np.int8), Design(), None, 3, trains=False).draw(0)
-    fitted, test = LOANS.iloc[split.decision], LOANS.iloc[split.test]
+    loans = as_taken(LOANS, "p")
+    split = plan_splits(loans.y.to_numpy(np.int8), Design(), None, 3, trains=False).draw(0)
+    fitted, test = loans.iloc[split.decision], loans.iloc[split.test]
     costs = BY_ROW | {"cost_fn": test.amount}
     platt = cb.make_calibrator("platt").fit(fitted.p, fitted.y).predict(test.p)
     own = cb.bayes_threshold(**costs)
@@ -83,7 +84,9 @@ def test_the_stored_rule_decides_by_row(by_row, arm, tmp_path):
     pricing = Pricing.of(Costs(2, LOANS.amount.to_numpy(), 2, -1), None)
     columns, chosen = select_columns(LOANS, outcome="y", scores=["p"]), by_row.recommendation
     priced = pricing, Costs(2, "amount", 2, -1), choose_arms(()), replace(chosen, rule=arm)
-    cb.save_rule(run_contest._final_rule(columns, DesignColumns(), *priced), tmp_path / "r")
+    cb.save_rule(
+        run_contest._final_rule(columns, np.arange(2000), DesignColumns(), *priced), tmp_path / "r"
+    )
     acts = cb.load_rule(tmp_path / "r").decide(LOANS.p, cost_fn=LOANS.amount)
     assert not acts[LOANS.amount < 2].any()
     cost = np.where(acts, 2, np.where(LOANS.y, LOANS.amount, -1)).mean()

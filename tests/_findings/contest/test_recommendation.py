@@ -26,9 +26,8 @@ def test_it_compares_with_ignoring_the_scores_on_the_same_test_rows(table):
 
 
 def test_the_better_score_column_is_recommended(table):
-    result = run(
-        table.assign(noise=table.good.to_numpy()[::-1]), score=["noise", "good"], cost_ratio=1
-    )
+    table = table.assign(noise=table.good.to_numpy()[::-1])
+    result = run(table, score=["noise", "good"], cost_ratio=1, seeds=8)
     assert result.recommendation.family == "good"
     assert "ignoring the scores" not in " ".join(str(result).split())
 
