@@ -27,6 +27,10 @@ class Dialect:
     named: str | None = "(SELECT {formula} FROM (SELECT {values}) AS named)"
     #: Whether it is an error for a product to round to 0.
     refuses_underflow: bool = False
+    #: The most characters in a query. With such a limit, it is written more tersely.
+    longest: int | None = None
+    #: Whether a name that is not quoted stands for its upper case.
+    folds_up: bool = False
 
 
 #: What both SQLite and DuckDB run. SQLite casts any text to a number, but finds the two unequal.
@@ -73,6 +77,7 @@ DIALECTS = {
         double="CAST(@ AS FLOAT64)",
         text="CAST(@ AS STRING)",
         named="(SELECT {formula} FROM UNNEST([STRUCT({values})]) AS named)",
+        longest=1_000_000,
     ),
     "snowflake": Dialect(
         "snowflake",
@@ -80,6 +85,7 @@ DIALECTS = {
         trimmed=f"TRIM(@, '{_ESCAPED}')",
         literal="@::DOUBLE",
         named=None,
+        folds_up=True,
     ),
     "spark": Dialect(
         "spark",

@@ -24,6 +24,8 @@ class Sql:
     text: str
     #: How tightly its outermost operator binds.
     binding: int = _ATOM
+    #: Of a score, a name that already holds its log-odds.
+    log_odds: "Sql | None" = None
 
     def __str__(self) -> str:
         return self.text
@@ -142,7 +144,14 @@ def ln(x: Sql) -> Sql:
 
 def log_odds(p: Sql) -> Sql:
     """For p strictly between 0 and 1."""
-    return ln(p / (ONE - p))
+    return p.log_odds or ln(p / (ONE - p))
+
+
+def naming_score(column: str, formula: Callable[[Sql], Sql]) -> Sql:
+    """A formula of a column of scores, which is cast, and has its log-odds taken, only once."""
+    score = if_number(column)
+    inside = case([(f"{score} > 0 AND {score} < 1", log_odds(score))])
+    return naming([score, inside], lambda x, logit: formula(Sql(x.text, log_odds=logit)))
 
 
 def sigmoid(x: Sql, largest: float = float("inf")) -> Sql:

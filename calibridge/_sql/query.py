@@ -1,5 +1,6 @@
 """A rule as one SELECT."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import cast
 
@@ -12,7 +13,17 @@ from calibridge._rules.policy import Cutoff
 from calibridge._rules.record import RuleRecord
 from calibridge._sql.corrections import corrected_sql, readable
 from calibridge._sql.dialects import COMMON, DIALECT, DIALECTS
-from calibridge._sql.expressions import BREAK, ONE, Sql, as_sql, case, clipped, double, if_number
+from calibridge._sql.expressions import (
+    BREAK,
+    ONE,
+    Sql,
+    as_sql,
+    case,
+    clipped,
+    double,
+    if_number,
+    naming_score,
+)
 from calibridge._sql.maps import map_sql, value_at
 from calibridge._sql.policies import Setting, policy_sql
 from calibridge._sql.text import by_label, identifier, table_name
@@ -29,6 +40,7 @@ def rule_sql(
     """`renamed` has the columns, by role, whose names differ from those in the rule."""
     is_common = dialect is None
     DIALECT.set(COMMON if is_common else DIALECTS[checks.as_choice(dialect, "dialect", DIALECTS)])
+    longest = DIALECT.get().longest
     pooled = rule._part_for_unseen(unseen_group)
     names = rule._columns(renamed)
     # Without the table's name, SQLite would take a misspelt column for a string.
@@ -51,7 +63,7 @@ def rule_sql(
         [*_conditions(columns, any_range), *readable(correction, features)]
     )
 
-    def mapped(part: RulePart) -> Sql:
+    def mapped(part: RulePart, score: Sql) -> Sql:
         if any_range:
             return map_sql(part.map, score)
         ends = [(f"{score} < 0", value_at(part.map, 0)), (f"{score} > 1", value_at(part.map, 1))]
@@ -67,9 +79,15 @@ def rule_sql(
         own: Setting = setting or (lambda read: as_sql(read(cast(Cutoff, part.policy))))
         return policy_sql(part.policy, own, raw, probability, Costs(*costs))
 
+    def of_score(value_of: Callable[[RulePart, Sql], Sql]) -> Sql:
+        def formula(own: Sql) -> Sql:
+            return by_group(lambda part: value_of(part, own))
+
+        return naming_score(columns["score"], formula) if longest else formula(score)
+
     # The decision repeats the probability's formula. Were it to use its name, a column of the
     # table that had the same name would silently take its place.
-    values = [by_group(mapped)]
+    values = [of_score(mapped)]
     if correction.trees:
         # The trees are long, so they are written once for all groups.
         p, raw = (case([(is_usable, value)]) for value in (values[0], raw))
@@ -82,12 +100,19 @@ def rule_sql(
             )
             values.append(case([(f"{by_group(lambda part: ONE)} = 1", decision)]))
     elif rule._decision_type:
-        values.append(by_group(lambda part: decided(part, mapped(part))))
+        values.append(of_score(lambda part, own: decided(part, mapped(part, own))))
     selected = "".join(
         f",{BREAK}{case([(is_usable, value)])} AS {identifier(name, 'prefix')}"
         for value, name in zip(values, added, strict=True)
     )
-    return f"SELECT{BREAK}t.*{selected}\nFROM {table_name(table)} AS t".replace(BREAK, "\n  ")
+    query = f"SELECT{BREAK}t.*{selected}\nFROM {table_name(table)} AS t"
+    query = re.sub(f"{BREAK} *", "\n", query) if longest else query.replace(BREAK, "\n  ")
+    if longest and len(query) > longest:
+        raise InputError(
+            f"The query has {len(query):,} characters, and {dialect} takes {longest:,}. Fit the "
+            'rule with fewer groups, or with a shorter map such as method="beta" (--method).'
+        )
+    return query
 
 
 def _conditions(columns: Mapping[str, str], any_range: bool) -> Iterator[str]:

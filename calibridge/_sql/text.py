@@ -23,13 +23,17 @@ def literal(text: str) -> str:
     return quoted.replace("${", r"\u0024{") if DIALECT.get().quoting == "spark" else quoted
 
 
-def identifier(name: object, role: str) -> str:
+def identifier(name: object, role: str, *, is_exact: bool = False) -> str:
     from sqlglot import exp
 
     if not isinstance(name, str) or not name:
         raise InputError(f"{role} must be a name; got {name!r}.")
     if DIALECT.get().quoting == "spark" and "${" in name:
         raise InputError(f"Spark would read the ${{ in {name!r} as the start of a variable.")
+    if DIALECT.get().folds_up and not is_exact:
+        # A plain name in lower case means what it would mean unquoted. Quotes keep it as it is.
+        is_plain = re.fullmatch(r"[a-z_][a-z0-9_$]*", name)
+        name = name.upper() if is_plain else re.sub(r'^"(.+)"$', r"\1", name)
     return _quoted(exp.Identifier(this=name, quoted=True))
 
 
@@ -45,7 +49,10 @@ def table_name(table: object) -> str:
     if not parts or ".".join(part[0] for part in parts) != table:
         raise InputError(f"table must be a name such as cases or sales.cases; got {table!r}.")
     names = [part[1].replace('""', '"') if part[1] else part[0] for part in parts]
-    return ".".join(identifier(name, "table") for name in names)
+    return ".".join(
+        identifier(name, "table", is_exact=bool(part[1]))
+        for name, part in zip(names, parts, strict=True)
+    )
 
 
 def trimmed(column: str) -> str:

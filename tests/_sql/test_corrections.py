@@ -55,7 +55,8 @@ def test_fitted_rules_on_typed_columns(database, rules):
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_parses(dialect, rule_path):
     query = corrected_rule(rule_path, "gain").to_sql("t", dialect=dialect)
-    assert sqlglot.parse_one(query, dialect).named_selects[-2:] == ["probability", "decision"]
+    added = sqlglot.parse_one(query, dialect).named_selects[-2:]
+    assert [name.lower() for name in added] == ["probability", "decision"]
 
 
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")

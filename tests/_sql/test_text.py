@@ -1,8 +1,14 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 import sqlglot
+from numpy.testing import assert_allclose
 from sqlglot import exp
 
 import calibridge as cb
+from calibridge._sql.dialects import DIALECTS
+from tests.helpers import databases
 from tests.helpers.sql import AWKWARD, constant_groups, in_sql
 from tests.label_cases import numbered_rule
 from tests.rule_cases import ENTRIES, HERMITE, NAMES, part, rule_of, write_every_rule
@@ -90,3 +96,37 @@ def test_a_long_formula_is_named_or_else_refused(rule_path):
 def test_a_tables_name_is_kept_whole(rule_path, name):
     query = parsed(rule_of(rule_path, [part(HERMITE)]), "postgres", f"main.{name}")
     assert [found.name for found in query.find(exp.Table).parts] == ["main", name]
+
+
+def test_snowflakes_plain_names_mean_what_they_would_unquoted(rule_path):
+    rule = constant_groups(rule_path, ["a"], score="p", group="Site")
+    query = parsed(rule, "snowflake", "sales.claims")
+    assert query.named_selects == ["*", "PROBABILITY", "DECISION"]
+    assert {column.name for column in query.find_all(exp.Column)} == {"*", "P", "Site"}
+    assert [part.name for part in query.find(exp.Table).parts] == ["SALES", "CLAIMS"]
+    exact = parsed(rule, "snowflake", '"sales".claims', score='"p"')
+    assert [part.name for part in exact.find(exp.Table).parts] == ["sales", "CLAIMS"]
+    assert "p" in {column.name for column in exact.find_all(exp.Column)}
+
+
+def test_bigquerys_terse_form_fits_a_view_and_gives_the_same_answers(monkeypatch, rule_path):
+    draw = np.random.default_rng(0)
+    p, group = draw.uniform(size=6000), draw.integers(30, size=6000)
+    table = {"p": p, "y": draw.random(6000) < p**1.3, "g": group}
+    rule = cb.fit_rule(table, outcome="y", score="p", group="g", cost_fp=1, cost_fn=3)
+    assert len(rule.to_sql("t", dialect="bigquery")) < 200_000
+    monkeypatch.setitem(DIALECTS, "duckdb", replace(DIALECTS["duckdb"], longest=10**6))
+    p[:2] = 0, 1
+    with databases.in_memory("duckdb", "duckdb") as database:
+        database.store({"p": p[:200], "g": group[:200]})
+        found = in_sql(database, rule)
+    assert_allclose(found[0], rule.predict(p, group=group)[:200], atol=1e-12)
+    assert_allclose(found[1], rule.decide(p, group=group)[:200])
+    steps = {
+        "kind": "step",
+        "knots": sorted(p[:200].tolist()),
+        "values": sorted(p[200:400].tolist()),
+    }
+    long = rule_of(rule_path, [part(steps, "score", str(i)) for i in range(100)], group="g")
+    with pytest.raises(cb.InputError, match="bigquery takes 1,000,000"):
+        long.to_sql("t", dialect="bigquery")
