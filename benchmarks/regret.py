@@ -104,9 +104,9 @@ def measured(case, truth, miss, spread, seed):
     group = options.pop("group", None)
     with collect_cautions():
         design = DesignColumns.checked(**options)
-        rows = select_columns(table, outcome="y", scores=["p"], design=design, group=group).rows(
-            "p"
-        )
+        rows = select_columns(
+            table, outcome="y", scores=["p"], design=design, group=[group] if group else []
+        ).rows("p")
         sample = Sample(rows, MetricOptions())
         return figures(Regret(sample, costs)), sample.smooth
 

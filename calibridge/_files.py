@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -118,7 +117,12 @@ def check_writable(path: FilePath, *, is_folder: bool = False) -> None:
         if not nearest.is_dir():
             raise InputError(f"Cannot write {path}: {nearest.name} is not a folder.")
         # Only trying tells: permissions say nothing of a read-only disk or an overlong name.
-        tempfile.TemporaryFile(dir=nearest).close()
+        # Not by tempfile, which on Windows tries again for hours if it is denied.
+        probe = nearest / f".{uuid.uuid4().hex}.partial"
+        try:
+            probe.touch(exist_ok=False)
+        finally:
+            probe.unlink(missing_ok=True)
         for name in target.relative_to(nearest).parts:
             with suppress(FileNotFoundError):
                 (nearest / name).lstat()

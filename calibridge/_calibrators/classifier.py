@@ -1,5 +1,6 @@
 """A scikit-learn classifier that calibrates another."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -35,6 +36,8 @@ from calibridge._numerics.score_map import ScoreMap
 from calibridge._rows import checks
 from calibridge._rows.class_checks import check_few_labels
 from calibridge._rows.rows import Rows
+
+_FEW_UNSEEN = 5
 
 
 class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -147,7 +150,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 delayed(fit_fold)(
                     estimator, X, labels, split, params, respond=reader.responses, keep=is_ensemble
                 )
-                for split in splits
+                for split in _with_known_classes(splits, codes)
             )
             if not folds:
                 raise InputError("cv gave no splits. A generator of them can be used only once.")
@@ -281,6 +284,18 @@ def _check_prefit(estimator: Any, classes: NDArray[Any], fit_params: dict[str, A
         raise InputError(
             f"The estimator is not fitted again, so it takes no {', '.join(fit_params)}."
         )
+
+
+def _with_known_classes(splits: Iterable[Any], codes: NDArray[Any]) -> Iterator[Any]:
+    """A rare class may be missing from a fold's training rows, but not most of what it predicts."""
+    for number, (train, test) in enumerate(splits, 1):
+        unseen = ~np.isin(codes[test], codes[train])
+        if codes.max() > 1 and unseen.sum() > max(len(unseen) / 2, _FEW_UNSEEN):
+            raise InputError(
+                f"The training fold of split {number} lacks a class that most of its held-out rows "
+                "have. If the rows are sorted by class, give cv a number or a StratifiedKFold."
+            )
+        yield train, test
 
 
 def _held_out(

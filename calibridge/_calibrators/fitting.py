@@ -119,7 +119,11 @@ def fitted_clone(calibrator: Any, rows: Rows) -> Any:
     # classes is the caller's to check.
     with running(calibrator), recorded_cautions(but=("small_weights", "reversed_scores")):
         fresh = clone(calibrator, safe=False)
+        if isinstance(fresh, MulticlassCalibrator):  # or it would guess them from the outcomes
+            fresh.classes = list(range(rows.scores.shape[1]))
         fresh.fit(_as_input(fresh, rows.scores), rows.outcomes, **weighting)
+    if isinstance(fresh, MulticlassCalibrator):
+        fresh.classes = None
     return fresh
 
 

@@ -34,7 +34,9 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
 @options.classes
 @options.design
 @heading("Where to look")
-@options.column("--group", "Also measure each of this column's labels.")
+@options.several(
+    "--group", metavar="COLUMN", help="Also measure each label, or each combination of labels."
+)
 @options.several(
     "--feature", metavar="COLUMN", help="Seek values of this column at which the scores are wrong."
 )
@@ -59,6 +61,11 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
     help="Report net benefit at these, such as 0.1,0.2.",
 )
 @click.option("--bins", "n_bins", default=10, show_default=True, help="Bins of the binned metrics.")
+@options.choice(
+    "--strategy",
+    among=["uniform", "quantile"],
+    help="Whether the bins of ece and mce have equal widths or equal counts.",
+)
 @click.option(
     "--resamples",
     "n_resamples",
@@ -108,8 +115,9 @@ def metrics(
     or .rda, or from Stata, SPSS or SAS; or - for standard input.
     """
     from calibridge._diagnosis.topics import sure_tables
-    from calibridge._metrics.metric_table import LEADING_METRICS
+    from calibridge._metrics.metric_table import DEFAULT_METRICS, LEADING_METRICS
     from calibridge._report.folder import check_folder
+    from calibridge._tables.matrices import by_class
 
     has_margin = given["margin"] is not None or given["relative_margin"] is not None
     if check and not has_margin and given["max_regret"] is None:
@@ -122,15 +130,18 @@ def metrics(
         raise console.Refusal(f"--format {style} has no segments: --feature needs --out DIR.")
     if report:
         check_not_input(report, file)
+    data = options.read(file, given)
+    named = given["outcome"], given["score"], given["classes"]
+    given["score"], given["classes"] = by_class(data, *named)
+    given["group"] = given["group"] or None
     given["compare_calibrators"] = bool(report) and not given["classes"]
     if out:
         check_folder(out, sure_tables(**given), file)
     if given["n_resamples"] is None:
         given["n_resamples"] = _REPORT_RESAMPLES if report else 0
-    # What is not shown is not computed, and so raises no warning.
-    is_brief = style == "table" and not (report or out or given["classes"])
-    given["metrics"] = given["metrics"] or (LEADING_METRICS if is_brief else None)
-    data = options.read(file, given)
+    # What is printed is asked for, and so may warn. What is not shown at all is not computed.
+    shown = DEFAULT_METRICS if style != "table" else None if report or out else LEADING_METRICS
+    given["metrics"] = given["metrics"] or (None if given["classes"] else shown)
     if scheduler := given.pop("scheduler"):
         given |= {"stream": True, "n_jobs": -1}
     with console.workers(scheduler), console.suggesting_stream(given["stream"]):

@@ -140,12 +140,15 @@ class NewFile(click.Path):
         return super().convert(value, param, ctx)
 
 
-classes = several(
-    "--class",
-    "classes",
-    metavar="LABEL",
-    callback=lambda ctx, param, given: given or None,
-    help="The outcome that each --score is for, in turn, if they are one model's.",
+classes = together(
+    several(
+        "--class",
+        "classes",
+        metavar="LABEL",
+        callback=lambda ctx, param, given: given or None,
+        help="The outcome that each --score is for, in turn, if they are one model's.",
+    ),
+    column("--predicted", "A predicted label, if --score is the confidence that it is right."),
 )
 sampling = together(
     several(

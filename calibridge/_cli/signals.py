@@ -1,5 +1,6 @@
 """A signal unwinds the program, which ends its workers and removes its scratch files."""
 
+import errno
 import gc
 import os
 import signal
@@ -46,6 +47,12 @@ def run_until_stopped(program: Callable[[], object]) -> None:
         raise SystemExit(128 + received[0][0])
 
 
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows calls that an invalid argument, as it does a bad name, which the error then has."""
+    is_invalid = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return is_invalid or isinstance(error, BrokenPipeError)
+
+
 @contextmanager
 def usual_statuses() -> Iterator[None]:
     """For both of these click would exit with 1, which means that Python and R disagree."""
@@ -53,11 +60,13 @@ def usual_statuses() -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         raise SystemExit(128 + signal.SIGINT) from None
-    except BrokenPipeError:
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
         # Python flushes both streams as it exits, and that would fail again.
         for stream in (sys.stdout, sys.stderr):
             try:
                 stream.flush()
-            except BrokenPipeError:
+            except OSError:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         raise SystemExit(128 + _SIGPIPE) from None

@@ -26,12 +26,13 @@ from calibridge._findings.contest.standings import Failures, Standings
 from calibridge._numerics.arrays import Floats, Indices
 from calibridge._parallel import Progress, gather
 from calibridge._rows import checks
+from calibridge._rows.timeline import FEWEST_WINDOWS
 from calibridge._rules.basis import Basis, Origin
 from calibridge._rules.coded_features import CodedFeatures
 from calibridge._rules.cost_options import cost_columns, four_costs, row_costs
 from calibridge._rules.policy import ByProbability, cheapest_policy
 from calibridge._rules.pricing import Pricing
-from calibridge._tables.columns import Columns, column_of, select_columns
+from calibridge._tables.columns import Columns, check_names, column_of, select_columns
 from calibridge._tables.dates import date_order
 from calibridge._tables.design_columns import Clusters, DesignColumns
 from calibridge._tables.loading import Table
@@ -151,6 +152,11 @@ def run_contest(
         raise InputError(f"The name {POOLED!r} stands for all families; choose another.")
     named = DesignColumns.checked(sampling_weight=sampling_weight, cluster=cluster, where=where)
     _check_design(named, group, date)
+    if date is not None and seeds < FEWEST_WINDOWS:
+        raise InputError(
+            f"With date, seeds (--seeds) counts the test windows, and must be at least "
+            f"{FEWEST_WINDOWS}; got {seeds}."
+        )
     if data is None:
         data, outcome = load_spambase(), outcome or "spam"
     elif outcome is None:
@@ -167,7 +173,7 @@ def run_contest(
             outcome=outcome,
             scores=scores,
             design=named if group is None else replace(named, independent=True),
-            group=group,
+            group=[] if group is None else [group],
             date=date,
             features=asked,
             pos_label=pos_label,
@@ -255,6 +261,9 @@ def run_contest(
 
 
 def _check_design(named: DesignColumns, group: str | None, date: str | None) -> None:
+    if isinstance(group, list | tuple):
+        raise InputError("group is one column here. To combine several, give them as cluster.")
+    check_names(group=group)
     if named.cluster and group is not None:
         raise InputError("group and cluster both keep rows in one split: give only cluster.")
     if date is not None and (named.cluster or group is not None):

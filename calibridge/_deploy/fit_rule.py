@@ -22,9 +22,10 @@ from calibridge._rules.procedure import Procedure
 from calibridge._streaming.partitions import opened
 from calibridge._streaming.request import Request
 from calibridge._streaming.table import StreamedTable, refuse_unstreamable
-from calibridge._tables.columns import Columns, column_of, select_columns
+from calibridge._tables.columns import Columns, check_names, column_of, select_columns
 from calibridge._tables.design_columns import Clusters, DesignColumns
 from calibridge._tables.loading import Table, is_dask_frame
+from calibridge._tables.matrices import by_class
 from calibridge._tables.names import Names
 
 
@@ -48,6 +49,7 @@ def fit_rule(
     cutoff: str = "bayes",
     pos_label: Hashable | None = None,
     classes: Iterable[Hashable] | None = None,
+    predicted: str | None = None,
     trials: str | None = None,
     weight: str | None = None,
     sampling_weight: str | None = None,
@@ -133,11 +135,18 @@ def fit_rule(
             f"costs (--costs) and {other} cannot be combined: that is for one cut-off, between "
             "acting and not acting."
         )
-    stream, (labels, scores) = bool(stream) or is_dask_frame(data), class_labels(classes, score)
+    if isinstance(group, list | tuple):
+        raise InputError(
+            "A rule has one column as its group (--group). Join the columns into one, or give "
+            "them as feature (--feature)."
+        )
+    check_names(group=group)
+    labels, scores = class_labels(*by_class(data, outcome, score, classes))
+    stream, groups = bool(stream) or is_dask_frame(data), () if group is None else (group,)
     features = checks.as_names(feature, "feature", may_be_empty=True)
     if labels:
         refuse_with_classes(cost_fp=cost_fp, **constraints.limits, prevalence=prevalence)
-        refuse_with_classes(feature=features or None)
+        refuse_with_classes(feature=features or None, predicted=predicted)
         refuse_with_classes(pos_label=pos_label, trials=trials, follow_up=follow_up, stream=stream)
     elif not isinstance(score, str):
         raise InputError(
@@ -156,6 +165,7 @@ def fit_rule(
         competing=competing,
         censoring=censoring,
         where=where,
+        predicted=predicted,
         pos_label=pos_label,
         scores=scores,
     )
@@ -172,8 +182,11 @@ def fit_rule(
         refuse_unstreamable(design, feature=features or None, **priced.varying if priced else {})
         if not isinstance(calibrator, Calibrator):
             raise InputError("Only calibridge's own calibrators can be fitted to a streamed table.")
-        request = Request(outcome, scores, design, group, pos_label)
-        with opened(data, request, None if active_cluster() is None else -1, None) as walk:
+        request = Request(outcome, scores, design, groups, pos_label)
+        with opened(data, request, None if active_cluster() is None else -1, None) as (
+            walk,
+            request,
+        ):
             streamed = StreamedTable.read(walk, request, drop_missing=drop_missing)
         columns = streamed.as_columns(scores[0])
     else:
@@ -183,7 +196,7 @@ def fit_rule(
             scores=scores,
             classes=labels,
             design=design,
-            group=group,
+            group=groups,
             features=features,
             pos_label=pos_label,
             drop_missing=drop_missing,
@@ -193,7 +206,9 @@ def fit_rule(
     if isinstance(priced, CostTable) and labels:
         priced = priced.for_classes(labels)
     elif isinstance(priced, CostTable):
-        priced = priced.for_event(columns.event, [] if trials else _non_events(columns, outcome))
+        priced = priced.for_event(
+            columns.event, [] if trials or predicted else _non_events(columns, outcome)
+        )
     censoring_used = design.censoring and columns.sampling_of(scores[0]).censoring
     design = replace(design, censoring=censoring_used, time_unit=columns.time_unit)
     sampled = design.to_record() | ({"scores": "pooled"} if streamed else {})

@@ -29,6 +29,7 @@ from calibridge._rows.class_checks import class_labels, refuse_with_classes
 from calibridge._rules.cost_options import four_costs
 from calibridge._tables.design_columns import Clusters
 from calibridge._tables.loading import Table, TableFile, is_dask_frame
+from calibridge._tables.matrices import by_class
 from calibridge._tables.names import Names
 from calibridge._words.training_rows import training_sentences
 
@@ -40,6 +41,7 @@ def diagnose(
     score: Names,
     pos_label: Hashable | None = None,
     classes: Iterable[Hashable] | None = None,
+    predicted: str | None = None,
     trials: str | None = None,
     weight: str | None = None,
     sampling_weight: str | None = None,
@@ -50,7 +52,7 @@ def diagnose(
     horizon: float | Mapping[str, float] | None = None,
     competing: Hashable | Iterable[Hashable] | None = None,
     censoring: str = "auto",
-    group: str | None = None,
+    group: Names | None = None,
     feature: Names | None = None,
     margin: float | None = None,
     relative_margin: float | None = None,
@@ -67,6 +69,7 @@ def diagnose(
     metrics: Names | None = None,
     thresholds: ArrayLike | None = None,
     n_bins: int = 10,
+    strategy: str = "uniform",
     n_resamples: int = 0,
     compare_calibrators: bool = False,
     random_state: checks.RandomState = 0,
@@ -85,7 +88,9 @@ def diagnose(
         The label of the event, unless the outcomes are 0/1, booleans or yes/no.
     classes : list of labels, optional
         The columns in `score` are then one model's probabilities of these outcomes, in this order.
-        See ``docs/classes.md``.
+        A matrix in an ``.npz`` file or a mapping needs only its name. See ``docs/classes.md``.
+    predicted : str, optional
+        A column of predicted labels. `score` is then the confidence that the outcome equals it.
     trials : str, optional
         A column of numbers of cases. `outcome` then counts the events among them.
     weight : str, optional
@@ -111,9 +116,9 @@ def diagnose(
     censoring : {"auto", "independent", "score"}
         Whether loss to follow-up is alike for all rows, or is modelled on the scores. ``"auto"``
         models it if it follows them with p < 0.001. See ``docs/follow-up.md``.
-    group : str, optional
-        A column of labels. Each group is measured beside ``"(all)"``. If it is the `cluster`
-        too, rows are independent within each group.
+    group : str or list of str, optional
+        A column of labels, or several to combine. Each group is measured beside ``"(all)"``. If it
+        is the `cluster` too, rows are independent within each group.
     feature : str or list of str, optional
         Columns of numbers, labels or dates, in which to seek a segment of rows where the scores
         are wrong. Missing values are a segment too. See ``docs/features.md``.
@@ -141,7 +146,7 @@ def diagnose(
     stream : bool
         Reduce the table to sums a part at a time, as a Dask DataFrame always is. Some metrics
         are then marked as ``pooled``. See ``docs/large-tables.md``.
-    metrics, n_bins
+    metrics, n_bins, strategy
         As in `calibration_metrics`.
     thresholds : array, optional
         The risks at which net benefit is reported. The default is round steps over the scores.
@@ -185,7 +190,7 @@ def diagnose(
     [False, True]
     """
     margin, relative_margin = checks.as_margins(margin, relative_margin)
-    labels, scores = class_labels(classes, score)
+    labels, scores = class_labels(*by_class(data, outcome, score, classes))
     costs = four_costs(cost_fp, cost_fn, cost_tp, cost_tn)
     if labels:
         refuse_with_classes(cost_fp=cost_fp, max_regret=max_regret)
@@ -195,6 +200,8 @@ def diagnose(
             raise InputError("max_regret needs cost_fp and cost_fn (--cost-fp, --cost-fn).")
     cuts = [] if thresholds is None else np.unique(as_thresholds(thresholds)).tolist()
     features = checks.as_names(() if feature is None else feature, "feature", may_be_empty=True)
+    groups = checks.as_names(() if group is None else group, "group", may_be_empty=True)
+    options = MetricOptions.checked(n_bins=n_bins, strategy=strategy)
     asked = DiagnosisSettings.checked(
         weight=weight,
         sampling_weight=sampling_weight,
@@ -207,18 +214,21 @@ def diagnose(
         competing=competing,
         censoring=censoring,
         where=where,
+        predicted=predicted,
         pos_label=pos_label,
         scores=scores,
         outcome=outcome,
         score=scores,
         classes=labels,
-        group=group,
+        group=", ".join(map(str, groups)) if groups else None,
+        group_columns=tuple(groups),
         feature=tuple(features),
         date=date,
         period=as_period(period, date, follow_up),
         metrics=None if metrics is None else tuple(checks.as_list(metrics, "metrics")),
         thresholds=tuple(cuts),
-        n_bins=MetricOptions.checked(n_bins=n_bins).n_bins,
+        n_bins=options.n_bins,
+        strategy=options.strategy,
         n_resamples=checks.as_whole(n_resamples, "n_resamples", 0, MOST_RESAMPLES),
         random_state=checks.as_random_state(random_state),
         compare_calibrators=bool(compare_calibrators),

@@ -13,12 +13,14 @@ from calibridge._findings.panel import Plan
 from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._findings.study import Study
 from calibridge._inference.paired import ALPHA, holm
+from calibridge._metrics.metric_table import LEADING_METRICS
 from calibridge._parallel import Progress, gather
 
 #: More groups than this are tested only if `n_resamples` or `margin` asks for it.
 _MOST_TESTED_UNASKED = 50
 #: These follow from sums that a streamed table keeps exactly.
-_EXACT = ("brier", "log_loss", "ece", "mce", "observed_expected", "uncertainty", "scaled_brier")
+_EXACT = ("brier", "log_loss", "observed_expected", "uncertainty", "scaled_brier")
+_BINNED = ("ece", "mce")
 
 
 def calibration(study: Study, n_jobs: int | None, progress: Progress | None) -> Findings:
@@ -37,7 +39,9 @@ def calibration(study: Study, n_jobs: int | None, progress: Progress | None) -> 
     tables["tests"] = _with_verdicts(tables["tests"], settings)
     if settings.stream:
         for table in (tables["metrics"], tables["differences"]):
-            table["pooled"] = ~table["metric"].isin(_EXACT)
+            table["pooled"] = ~table["metric"].isin(
+                _EXACT + _BINNED * (settings.strategy == "uniform")
+            )
     if study.ranks_only:  # these tables would take ranks for probabilities
         tables |= {name: tables[name][:0] for name in ("tests", "curves")}
     return Findings(settings, (), **tables)
@@ -52,6 +56,7 @@ def _plans(study: Study) -> tuple[Plan, Plan]:
         asked.random_state,
         pairs=not asked.stream,  # counts forget which row was which
         family=study.target.parts_of_a_model,  # a model's gap is the widest of its parts'
+        unasked=frozenset(() if asked.metrics else study.metrics) - {*LEADING_METRICS},
     )
     groups = [own for label, own in study.groups.items() if own and label != ALL_ROWS]
     is_asked = asked.n_resamples > 0 or asked._has_margin

@@ -34,7 +34,7 @@ _UNASKED = ("observed_expected", "calibration_intercept", "calibration_slope", "
 @dataclass(frozen=True)
 class Classes(Target):
     def __post_init__(self) -> None:
-        refused = "pos_label", "trials", "follow_up", "compare_calibrators"
+        refused = "pos_label", "predicted", "trials", "follow_up", "compare_calibrators"
         refuse_with_classes(**{name: getattr(self.asked, name) for name in refused})
         if {ALL_ROWS, TOP_LABEL} & {*self.asked.score, *self.asked.classes}:
             raise InputError(f"No class or score may be called {ALL_ROWS!r} or {TOP_LABEL!r}.")
@@ -100,8 +100,8 @@ class Classes(Target):
         tests = found.tests.assign(is_cleared=_is_cleared(found))
         whole_tests = [_whole_test(parts) for _, parts in tests.groupby("group", sort=False)]
         whole = pd.concat([whole_metrics, *eces])
-        if self.asked.stream:  # each is a sum that is kept exactly
-            whole["pooled"] = False
+        if self.asked.stream:  # the means are sums that are kept exactly
+            whole["pooled"] = whole["pooled"].eq(True)
         return replace(
             found,
             settings=replace(found.settings, score=self.asked.score),

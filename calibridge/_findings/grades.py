@@ -31,7 +31,7 @@ def _table(score: str, sample: Sample, names: list[str] | str) -> pd.DataFrame:
     values, held = grades.scores, grades.holding(cohort.scores)
     seen = product((values[held] == cohort.scores).astype(float), cohort.design.frequencies)
     cases = bootstrap.cases(np.arange(len(grades))) / bootstrap.korn_graubard(ALPHA / 2)
-    events = (grades.events * (cases / grades.rows)).clip(max=cases)
+    events = grades.rates.clip(max=1) * cases  # so that a rate of 1 leaves no trace of a non-event
     observed, lower, upper = binomial_interval(events, cases, 1 - ALPHA, "exact")
     p_values = _two_sided(events, cases, values, is_whole=sample.rows.variance.is_binomial)
     counts = {"rows": np.bincount(held, seen), "events": np.bincount(held, seen * cohort.outcomes)}

@@ -27,7 +27,8 @@ class ImputedPanel(Panel):
 
     def _measured(self) -> tuple[dict[str, float], set[str]]:
         sample, names = self.sample, self.plan.names
-        each = Plan([n for n in names if n not in _STATISTICS], self.plan.n_resamples, 0)
+        pooled = [name for name in names if name not in _STATISTICS]
+        each = Plan(pooled, self.plan.n_resamples, 0, unasked=self.plan.unasked)
         with collect_cautions() as notes:
             copies = sample.cohort.imputed_copies()
             self._copies = [Panel(Sample(rows, sample.options), each) for rows in copies]

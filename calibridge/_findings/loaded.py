@@ -27,7 +27,8 @@ _MOST_CASES = 1e15
 def load_study(data: Table, target: Target) -> Study:
     asked = target.asked
     weighting = asked.weight, asked.sampling_weight, asked.follow_up, asked.trials
-    metrics = choose_metrics(target.metrics, weighted=any(name is not None for name in weighting))
+    is_weighted = any(name is not None for name in weighting)
+    metrics = choose_metrics(target.metrics, weighted=is_weighted, is_all_shown=False)
     takes_ranks = need_only_ranks(metrics) and not (
         asked._has_margin or asked.date or asked.thresholds or asked.feature or asked._costs
     )
@@ -36,7 +37,7 @@ def load_study(data: Table, target: Target) -> Study:
         outcome=asked.outcome,
         scores=asked.score,
         design=asked,
-        group=asked.group,
+        group=asked.group_columns,
         date=asked.date,
         features=asked.feature,
         pos_label=asked.pos_label,
@@ -48,10 +49,15 @@ def load_study(data: Table, target: Target) -> Study:
     )
     costs = asked._costs and row_costs(asked._costs, columns)
     columns, ranks_only = _ranked(columns) if takes_ranks else (columns, False)
-    clusters = {column_of(columns.table, name).name for name in asked.cluster}
-    is_same = asked.group is not None and clusters == {column_of(columns.table, asked.group).name}
+    clusters, grouping = (
+        {column_of(columns.table, name).name for name in names}
+        for names in (asked.cluster, asked.group_columns)
+    )
+    is_same = bool(grouping) and clusters == grouping
     members = columns.groups()
-    groups, unfinished = _by_group(columns, members, MetricOptions(asked.n_bins), is_same)
+    groups, unfinished = _by_group(
+        columns, members, MetricOptions(asked.n_bins, strategy=asked.strategy), is_same
+    )
     left_out = tuple(label for label in members if len(groups[label]) < len(columns.scores))
     groups, whole_metrics = target.split(groups)
     overall = groups[ALL_ROWS]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
-from calibridge._cautions import caution
+from calibridge._cautions import caution, collect_cautions
 from calibridge._inference.calibration_test import calibration_p_value
 from calibridge._inference.gap_limits import mean_gap_limits
 from calibridge._inference.metric_intervals import Interval, MetricIntervals
@@ -49,6 +49,8 @@ class Plan:
     pairs: bool = False
     #: How many gaps' lower limits must hold together.
     family: int = 1
+    #: Metrics that were not asked for and are not shown at first, and so raise no warning.
+    unasked: frozenset[str] = frozenset()
 
 
 class Panel:
@@ -60,8 +62,12 @@ class Panel:
         self._last: tuple[tuple[str, Sample], Influence] | None = None
 
     def _measured(self) -> tuple[dict[str, float], set[str]]:
-        values, doubted = measure(self.sample, self.plan.names)
-        return dict(zip(self.plan.names, values, strict=True)), doubted
+        others = [name for name in self.plan.names if name in self.plan.unasked]
+        asked = [name for name in self.plan.names if name not in others]
+        values, doubted = measure(self.sample, asked)
+        with collect_cautions():
+            more, more_doubted = measure(self.sample, others)
+        return dict(zip(asked + others, values + more, strict=True)), doubted | more_doubted
 
     def _influence(self, name: str, sample: Sample) -> Influence | None:
         of, wanted = METRICS[name].influence, self.plan.n_resamples or name in _ALWAYS

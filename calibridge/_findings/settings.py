@@ -21,13 +21,16 @@ class DiagnosisSettings(DesignColumns):
     score: tuple[str, ...]
     #: The label of each score, if they are all one model's.
     classes: tuple[str, ...] = ()
+    #: For several columns, their names with commas between.
     group: str | None
+    group_columns: tuple[str, ...] = ()
     feature: tuple[str, ...]
     date: str | None
     period: str | None
     metrics: tuple[str, ...] | None = None
     thresholds: tuple[float, ...]
     n_bins: int
+    strategy: str = "uniform"
     n_resamples: int
     random_state: int
     compare_calibrators: bool = False

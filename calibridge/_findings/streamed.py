@@ -26,10 +26,12 @@ def stream_study(
     data: Table, target: Target, n_jobs: int | None, progress: Progress | None
 ) -> Study:
     refuse_unstreamable(asked := target.asked)
-    metrics = _streamable(choose_metrics(target.metrics, weighted=False))
-    named = asked.outcome, asked.score, asked, asked.group, asked.pos_label, asked.n_bins
+    metrics = _streamable(
+        choose_metrics(target.metrics, weighted=target.metrics is None, is_all_shown=False)
+    )
+    named = asked.outcome, asked.score, asked, asked.group_columns, asked.pos_label, asked.n_bins
     request = Request(*named, asked.date, asked._costs, asked.feature, asked.classes, TOP_LABEL)
-    with opened(data, request, n_jobs, progress) as walk:
+    with opened(data, request, n_jobs, progress) as (walk, request):
         table = StreamedTable.read(walk, request, drop_missing=asked.drop_missing)
         study, periods = _study(target, metrics, table, request)
         if request.features or request.cost_columns:
@@ -41,7 +43,8 @@ def _study(
     target: Target, metrics: list[str], table: StreamedTable, request: Request
 ) -> tuple[Study, dict[str, int]]:
     """With the period of each day."""
-    asked, costs, options = target.asked, request.costs, MetricOptions(request.n_bins)
+    asked, costs = target.asked, request.costs
+    options = MetricOptions(asked.n_bins, strategy=asked.strategy)
     check_labels(labels := [label for label in table.counts if label is not None])
     groups = {
         group: {part: table.sample(stored_label(group), part, options) for part in request.parts}

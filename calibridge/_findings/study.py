@@ -106,7 +106,7 @@ class Study:
         """Those that may hold the names of grades. A streamed table keeps none."""
         if self.columns is not None:
             table, asked = self.columns.table, self.settings
-            yield from [] if asked.group is None else [self.column(asked.group)]
+            yield from map(self.column, asked.group_columns)
             for place, name in enumerate(table.columns):
                 if names_grades(name) and name not in (asked.outcome, *asked.score):
                     yield table.iloc[self.columns.sampling.counted(), place]

@@ -103,7 +103,7 @@ class MetricIntervals:
             return Interval()
         sample, starts = self.sample, self._stretches
         if name in ("ece", "qmse"):
-            bins = sample.uniform_bins if name == "ece" else sample.quantile_bins
+            bins = sample.ece_bins if name == "ece" else sample.quantile_bins
             starts = sample.buckets.lowest.searchsorted(sample.view.scores[bins.edges[:-1]])
         limits = self._gap_limits(starts, _POWERS[name])
         upper = limits.upper(0.025) + limits.hidden * (name in ("ici", "miscalibration"))

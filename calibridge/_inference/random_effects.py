@@ -55,7 +55,7 @@ def pool(groups: Likelihoods) -> Pooled | None:
     equation ``Σ(u² - w) + Σw² / Σw = 0``. The mean's variance is ``max(Q / (k - 1), 1) / Σw``, on
     k - 1 degrees of freedom (Knapp and Hartung, 2003), where Q sums each u² over its variance. A
     prediction adds τ², on k - 2 (Higgins, Thompson and Spiegelhalter, 2009). Both are 95%.
-    For normal likelihoods, all this is metafor's `rma`.
+    For normal likelihoods, all this is metafor's ``rma(test="adhoc")``.
 
     Skewed ones, as of few events, make μ drift with τ² at the rate ``-(dΣw / dμ) / 2Σw``. By the
     delta method, μ's variance gains that squared times ``2 / Σw²``, the variance of τ².

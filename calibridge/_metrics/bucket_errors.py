@@ -29,12 +29,17 @@ class BucketErrors:
         excess = np.add.reduceat((rates - buckets.scores) * buckets.shares, starts, -1)
         return excess / shares, shares
 
+    @cached_property
+    def _ece_bins(self) -> Bins:
+        cut = uniform_bins if self.options.strategy == "uniform" else quantile_bins
+        return cut(self.buckets.view, self.options.n_bins)
+
     def ece(self, rates: Floats) -> Floats:
-        gaps, shares = self._bin_gaps(rates, uniform_bins(self.buckets.view, self.options.n_bins))
+        gaps, shares = self._bin_gaps(rates, self._ece_bins)
         return abs(gaps) @ shares
 
     def mce(self, rates: Floats) -> Floats:
-        gaps, _ = self._bin_gaps(rates, uniform_bins(self.buckets.view, self.options.n_bins))
+        gaps, _ = self._bin_gaps(rates, self._ece_bins)
         return abs(gaps).max(axis=-1)
 
     def qmse(self, rates: Floats) -> Floats:

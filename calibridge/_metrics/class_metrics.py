@@ -54,7 +54,7 @@ CLASS_METRICS = {
         lambda rows: rows.top_label.scores - rows.top_label.outcomes,
     ),
     "top_label_ece": ClassMetric(
-        "Mean gap between the top label's probability and its accuracy, over equal-width bins."
+        "Mean gap between the top label's probability and its accuracy, over bins."
     ),
     "classwise_ece": ClassMetric(
         "The mean of each class's ece against the rest. It shrinks as classes are added."

@@ -18,8 +18,8 @@ from calibridge._rows import checks
 from calibridge._rows.sampling_options import sampled_rows
 
 MOST_RESAMPLES = 100_000
-_WEIGHTED_METHODS = ("uniform", "isotonic", "smooth")
-_METHODS = ("quantile", "moving_average", "local", *_WEIGHTED_METHODS)
+_WEIGHTED_METHODS = ("quantile", "uniform", "isotonic", "smooth")
+_METHODS = ("moving_average", "local", *_WEIGHTED_METHODS)
 
 
 def calibration_curve(
@@ -48,8 +48,8 @@ def calibration_curve(
     ----------
     method : {"quantile", "uniform", "moving_average", "local", "isotonic", "smooth"}
         The bins of `qmse` or of `ece`, the windows of `wmse`, the fit of `lcs`, the corners of
-        the isotonic fit, or a spline with a pointwise confidence band. Only ``uniform``,
-        ``isotonic`` and ``smooth`` take weights; ``quantile`` also takes clusters.
+        the isotonic fit, or a spline with a pointwise confidence band. The windows and
+        ``local`` take no weights or clusters.
     interval : str
         For bins and windows, a method of R's ``binom.confint``: ``probit``, ``exact``, ``ac``,
         ``asymptotic``, ``wilson``, ``prop.test``, ``bayes``, ``logit`` or ``cloglog``.
@@ -83,7 +83,7 @@ def calibration_curve(
     rows = sampled_rows(y, p, pos_label, *design)
     if rows.weights is not None and method not in _WEIGHTED_METHODS:
         raise InputError(
-            f"The {method} curve has no weighted form; use uniform, isotonic or smooth."
+            f"The {method} curve has no weighted form; use quantile, uniform or smooth."
         )
     if cluster is not None and method in ("moving_average", "local"):
         raise InputError(f"The {method} curve takes no cluster; use quantile, uniform or smooth.")

@@ -115,12 +115,12 @@ def spiegelhalter_z(sample: Sample) -> float:
 
 def ece(sample: Sample) -> float:
     """Mean ``|mean s - mean y|`` over equal-width bins (Naeini, Cooper and Hauskrecht, 2015)."""
-    return sample.uniform_bins.average(sample.uniform_bins.gaps)
+    return sample.ece_bins.average(sample.ece_bins.gaps)
 
 
 def mce(sample: Sample) -> float:
     """Maximum calibration error: the largest of those gaps."""
-    return float(sample.uniform_bins.gaps.max())
+    return float(sample.ece_bins.gaps.max())
 
 
 def qmse(sample: Sample) -> float:

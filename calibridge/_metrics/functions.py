@@ -8,11 +8,16 @@ from numpy.typing import ArrayLike
 
 from calibridge._metrics import formulas
 from calibridge._metrics.class_metrics import CLASS_METRICS, class_metric
-from calibridge._metrics.metric_table import choose_metrics, measure, need_only_ranks
+from calibridge._metrics.metric_table import (
+    ONLY_OF_CLASSES,
+    choose_metrics,
+    measure,
+    need_only_ranks,
+)
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.confusion import standard_rates
 from calibridge._rows import checks
-from calibridge._rows.class_checks import has_many_columns, refuse_with_classes
+from calibridge._rows.class_checks import columns_of, refuse_with_classes
 from calibridge._rows.rows import checked_rows, ranked_rows
 from calibridge._rows.sampling_options import sampled_class_rows, sampled_rows
 
@@ -35,6 +40,7 @@ def calibration_metrics(
     pos_label: Hashable | None = None,
     classes: Iterable[Hashable] | None = None,
     n_bins: int = 10,
+    strategy: str = "uniform",
     seed: int = 1,
     density: str = "r4.4",
 ) -> pd.Series:
@@ -43,7 +49,8 @@ def calibration_metrics(
     Parameters
     ----------
     y : array-like of shape (n,)
-        Outcomes: 0/1, booleans, yes/no, any two labels with `pos_label`, or a matrix's classes.
+        Outcomes: 0/1, booleans, yes/no, any two labels with `pos_label`, or a matrix's classes,
+        which may be one-hot.
     p : array-like of shape (n,) or (n, classes)
         Probabilities of the event, in [0, 1]. For ``auc`` alone, any scores. A matrix gives the
         metrics in ``docs/classes.md``; one of two columns needs `classes`.
@@ -59,6 +66,8 @@ def calibration_metrics(
         The label of each column of a matrix, as in `MulticlassCalibrator`.
     n_bins : int
         Bins of ``ece``, ``mce``, ``ece_chapter`` and ``qmse``.
+    strategy : {"uniform", "quantile"}
+        Whether the bins of ``ece`` and ``mce`` have equal widths, or equal numbers of rows.
     seed : int
         R's ``set.seed`` for the noise of ``lcs``.
     density : {"r4.4", "r4.3"}
@@ -77,16 +86,18 @@ def calibration_metrics(
     auc      0.750
     Name: value, dtype: float64
     """
-    options = MetricOptions.checked(n_bins=n_bins, seed=seed, density=density)
-    if classes is not None or has_many_columns(p):
+    options = MetricOptions.checked(n_bins=n_bins, seed=seed, density=density, strategy=strategy)
+    listed = [] if metrics is None else checks.as_list(metrics, "metrics")
+    is_of_classes = columns_of(y) > 1 or not ONLY_OF_CLASSES.isdisjoint(listed)
+    if classes is not None or columns_of(p) > 2 - is_of_classes:
         timing = {"follow_up": follow_up, "horizon": horizon, "competing": competing}
         is_modelled = censoring not in ("auto", "independent")
         refuse_with_classes(pos_label=pos_label, **timing, censoring=is_modelled)
-        names = checks.as_list(CLASS_METRICS if metrics is None else metrics, "metrics")
+        names = listed or list(CLASS_METRICS)
         names = [checks.as_choice(name, "A metric of classes", CLASS_METRICS) for name in names]
         whole = sampled_class_rows(y, p, classes, sample_weight, sampling_weight, cluster)
         return _by_name([class_metric(name, whole, options) for name in names], names)
-    asked = None if metrics is None else choose_metrics(metrics, weighted=False)
+    asked = None if metrics is None else choose_metrics(listed, weighted=False)
     any_range = asked is not None and need_only_ranks(asked)
     design = sample_weight, sampling_weight, cluster, follow_up, horizon, competing, censoring
     rows = sampled_rows(y, p, pos_label, *design, any_range=any_range)
@@ -122,13 +133,14 @@ def ece(
     p: ArrayLike,
     *,
     n_bins: int = 10,
+    strategy: str = "uniform",
     sample_weight: ArrayLike | None = None,
     pos_label: Hashable | None = None,
 ) -> float:
     """Expected calibration error: the sum of ``share * abs(mean p - mean y)`` over bins.
 
-    Bins are ``[j / n_bins, (j + 1) / n_bins)``, the last one closed. Arguments are those of
-    `calibration_metrics`.
+    Bins are ``[j / n_bins, (j + 1) / n_bins)``, the last one closed; or with
+    ``strategy="quantile"``, those of `qmse`. Arguments are those of `calibration_metrics`.
 
     Examples
     --------
@@ -136,7 +148,7 @@ def ece(
     0.3
     """
     rows = checked_rows(y, p, sample_weight, pos_label)
-    return formulas.ece(Sample(rows, MetricOptions.checked(n_bins=n_bins)))
+    return formulas.ece(Sample(rows, MetricOptions.checked(n_bins=n_bins, strategy=strategy)))
 
 
 def ece_chapter(

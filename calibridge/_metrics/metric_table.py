@@ -9,6 +9,7 @@ from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._metrics import doubts, formulas, influence
 from calibridge._metrics.bucket_errors import BucketErrors
+from calibridge._metrics.class_metrics import CLASS_METRICS
 from calibridge._metrics.doubts import Doubt
 from calibridge._metrics.influence import Influence
 from calibridge._metrics.sample import Sample
@@ -97,7 +98,7 @@ METRICS: dict[str, Metric] = {
     ),
     "calibration_slope": Metric(
         partial(_coefficient, "calibration_slope"),
-        "1 is best. Below 1 the scores are too extreme; above 1, too cautious.",
+        "1 is best. Below 1 the scores are too extreme; above 1, not extreme enough.",
         influence=influence.calibration_slope,
         ideal=1.0,
     ),
@@ -107,7 +108,7 @@ METRICS: dict[str, Metric] = {
     ),
     "ece": Metric(
         formulas.ece,
-        "Mean gap between score and event rate over equal-width bins; 0 is best.",
+        "Mean gap between score and event rate over bins; 0 is best.",
         on_buckets=BucketErrors.ece,
     ),
     "mce": Metric(
@@ -117,7 +118,8 @@ METRICS: dict[str, Metric] = {
     ),
     "ici": Metric(
         formulas.ici,
-        "Mean gap between the score and a smooth (loess) event rate; 0 is best.",
+        "Mean gap between the score and a smooth (loess) event rate; 0 is best. Loess can stray "
+        "on rare events or grades.",
         on_buckets=BucketErrors.ici,
         doubt=doubts.of_loess,
     ),
@@ -141,14 +143,15 @@ METRICS: dict[str, Metric] = {
     ),
     "wmse": Metric(
         formulas.wmse,
-        "Squared gap of a moving average, weighted by where the scores lie; 0 is best.",
+        "Squared gap of a moving average, weighted by where the scores lie; 0 is best. It means "
+        "little with rare events or many ties.",
         takes_weights=False,
         on_buckets=BucketErrors.wmse,
         doubt=doubts.of_the_grid,
     ),
     "lcs": Metric(
         formulas.lcs,
-        "Squared gap of a local regression, weighted likewise; 0 is best.",
+        "Squared gap of a local regression, weighted and limited likewise; 0 is best.",
         takes_weights=False,
         on_buckets=BucketErrors.lcs,
         doubt=doubts.of_the_grid,
@@ -174,22 +177,27 @@ METRICS: dict[str, Metric] = {
     ),
 }
 DEFAULT_METRICS = [name for name, metric in METRICS.items() if metric.df is None]
-#: What a first look shows, in this order.
+ONLY_OF_CLASSES = CLASS_METRICS.keys() - METRICS.keys()
+#: What a first look shows, in this order. Its one measure of the gap is the verdict's own.
 LEADING_METRICS = [
-    *("observed_expected", "calibration_intercept", "calibration_slope", "ici"),
+    *("observed_expected", "calibration_intercept", "calibration_slope"),
     *("auc", "brier", "scaled_brier"),
 ]
 
 
-def choose_metrics(names: str | Iterable[str] | None, *, weighted: bool) -> list[str]:
+def choose_metrics(
+    names: str | Iterable[str] | None, *, weighted: bool, is_all_shown: bool = True
+) -> list[str]:
     """The metrics asked for, or all those that can be had."""
     chosen = DEFAULT_METRICS if names is None else checks.as_list(names, "metrics")
     for name in chosen:
+        if name in ONLY_OF_CLASSES:
+            raise InputError(f"{name} needs a score for each class, with classes (--class).")
         checks.as_choice(name, "Each metric", METRICS)
     left_out = [name for name in chosen if weighted and not METRICS[name].takes_weights]
     if left_out == chosen:
         raise InputError(f"There is no weighted form of {', '.join(left_out)}.")
-    if left_out:
+    if left_out and (names is not None or is_all_shown):
         caution("left_out", f"Left out, since they have no weighted form: {', '.join(left_out)}.")
     return [name for name in chosen if name not in left_out]
 

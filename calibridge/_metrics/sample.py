@@ -46,16 +46,23 @@ class MetricOptions:
     seed: int = 1
     jitter: float = JITTER
     density: str = "r4.4"
+    strategy: str = "uniform"
 
     @classmethod
     def checked(
-        cls, n_bins: int = 10, seed: int = 1, jitter: float = JITTER, density: str = "r4.4"
+        cls,
+        n_bins: int = 10,
+        seed: int = 1,
+        jitter: float = JITTER,
+        density: str = "r4.4",
+        strategy: str = "uniform",
     ) -> "MetricOptions":
         return cls(
             checks.as_whole(n_bins, "n_bins", 1, MOST_BINS),
             checks.as_seed(seed),
             checks.as_real(jitter, "jitter", 0, 0.1),
             checks.as_choice(density, "density", DENSITY_FORMS),
+            checks.as_choice(strategy, "strategy", ("uniform", "quantile")),
         )
 
 
@@ -103,6 +110,10 @@ class Sample:
     @cached_property
     def uniform_bins(self) -> Bins:
         return uniform_bins(self.view, self.options.n_bins)
+
+    @property
+    def ece_bins(self) -> Bins:
+        return self.uniform_bins if self.options.strategy == "uniform" else self.quantile_bins
 
     @cached_property
     def isotonic(self) -> IsotonicBlocks:

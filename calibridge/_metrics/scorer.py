@@ -11,7 +11,7 @@ from sklearn.metrics import make_scorer
 from calibridge._errors import InputError
 from calibridge._metrics.class_metrics import CLASS_METRICS
 from calibridge._metrics.functions import calibration_metrics
-from calibridge._metrics.metric_table import METRICS
+from calibridge._metrics.metric_table import METRICS, ONLY_OF_CLASSES
 from calibridge._metrics.sample import MetricOptions
 from calibridge._rows import checks
 from calibridge._rows.class_checks import has_many_columns
@@ -23,6 +23,7 @@ def metric_scorer(
     pos_label: Hashable | None = None,
     classes: Iterable[Hashable] | None = None,
     n_bins: int = 10,
+    strategy: str = "uniform",
     response_method: str | None = None,
 ) -> Any:
     """A metric as the ``scoring`` of a scikit-learn search, where higher is always better.
@@ -39,7 +40,7 @@ def metric_scorer(
         The label of the event. The default is the classifier's second class.
     classes : list of labels, optional
         The classifier's ``classes_``, if it has more than two and a fold may lack one.
-    n_bins : int
+    n_bins, strategy
         As in `calibration_metrics`.
     response_method : {"predict_proba", "decision_function", "predict"}, optional
         The default is ``predict_proba``; ``auc`` prefers ``decision_function``. To tune a
@@ -65,6 +66,7 @@ def metric_scorer(
         pos_label=pos_label,
         classes=None if classes is None else list(classes),
         n_bins=MetricOptions.checked(n_bins=n_bins).n_bins,
+        strategy=MetricOptions.checked(strategy=strategy).strategy,
     )
 
 
@@ -74,13 +76,16 @@ def merit(
     *,
     metric: str,
     n_bins: int,
+    strategy: str = "uniform",
     pos_label: Hashable | None = None,
     classes: list[Hashable] | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Pickled scorers name this function, so it stays here."""
     seen = np.unique(checks.as_column(y_true, "y")).tolist()
-    if not has_many_columns(y_score):
+    if metric in ONLY_OF_CLASSES and np.ndim(y_score) == 1 and pos_label is None:
+        y_score = np.column_stack([1 - np.asarray(y_score), y_score])
+    elif not has_many_columns(y_score):
         pos_label = seen[1] if pos_label is None and len(seen) == 2 else pos_label
     elif classes is None and len(seen) < np.shape(y_score)[1]:
         raise InputError("These rows lack a class, so give metric_scorer the model's classes.")
@@ -92,6 +97,7 @@ def merit(
         pos_label=pos_label,
         classes=classes,
         n_bins=n_bins,
+        strategy=strategy,
     )
     value, ideal = float(found[metric]), (METRICS | CLASS_METRICS)[metric].ideal
     return value if math.isinf(ideal) else -abs(value - ideal)

@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from calibridge._cautions import caution
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Floats, Indices
+from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows import checks
 from calibridge._rows.outcomes import meaning
 from calibridge._rows.spelling import spelling
 
-#: A row may miss a sum of 1 by this much, as after rounding a few classes to two decimals.
-_ROUNDING = 0.0201
+#: A row may miss a sum of 1 by the first, and by up to the second if rounding can explain that.
+_ROUNDING, _MOST_ROUNDING = 0.0201, 0.25
+MOST_CLASSES = 10_000
 _MOST_LABELS = 100_000
 
 
@@ -29,9 +30,31 @@ def refuse_with_classes(**options: Any) -> None:
 
 def has_many_columns(values: Any) -> bool:
     """Two are not many: they are more likely a binary model's, of which one was meant."""
+    return columns_of(values) > 2
+
+
+def columns_of(values: Any) -> int:
     is_list = isinstance(values, list | tuple)
-    shape = np.array(values[:1], dtype=object).shape if is_list else getattr(values, "shape", ())
-    return len(shape) == 2 and max(shape[1:]) > 2
+    shape: Any = (
+        np.array(values[:1], dtype=object).shape if is_list else getattr(values, "shape", ())
+    )
+    return shape[1] if len(shape) == 2 else 1
+
+
+def indicated_classes(values: Any, name: str) -> Indices:
+    """The column of each row's one 1, in a one-hot matrix."""
+    matrix = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+    if matrix.dtype.kind not in "biufO" or not ((matrix == 0) | (matrix == 1)).all():
+        raise InputError(
+            f"{name} must be one column of labels, or a one-hot matrix of 0s and 1s; got shape "
+            f"{matrix.shape}."
+        )
+    if odd := np.count_nonzero(matrix.sum(axis=1) != 1):
+        raise InputError(
+            f"{name} has {checks.count(odd, 'row')} with several labels or none, so its columns "
+            "are not classes. Judge each label alone, against its own column of probabilities."
+        )
+    return matrix.argmax(axis=1)
 
 
 def as_probabilities(values: ArrayLike, name: str, classes: Sequence[Any] = ()) -> Floats:
@@ -53,13 +76,23 @@ def as_probabilities(values: ArrayLike, name: str, classes: Sequence[Any] = ()) 
         raise checks.missing_values(name, int(np.isnan(matrix).sum()))
     if checks.are_probabilities(low, high):
         sums = matrix.sum(axis=1)
-        if not (wrong := abs(sums - 1) > _ROUNDING).any():
+        if (wrong := abs(sums - 1) > _ROUNDING).any():
+            wrong &= ~_may_be_rounded(matrix, sums)
+        if not wrong.any():
             return matrix if low >= 0 and high <= 1 else matrix.clip(0, 1)
         fault = f"rows that sum to 1, but {checks.count(wrong.sum(), 'row')} of {len(sums):,} sum"
         fault += f"{'s' * int(wrong.sum() == 1)} to another number, such as {sums[wrong][0]:.4g}"
     else:
         fault = f"probabilities in [0, 1], but its values run from {low:.6g} to {high:.6g}"
     raise InputError(f"{name} must have {fault}. {_likely_cause(matrix)}")
+
+
+def _may_be_rounded(matrix: Floats, sums: Floats) -> Flags:
+    """Each value moves by up to half of its last place, and one that is now 0 has not risen."""
+    exact = (d for d in range(1, 7) if abs(matrix - matrix.round(d)).max() < 1e-7)
+    half = 0.5 * 10.0 ** -next(exact, 16)
+    moved = np.where(sums > 1, np.count_nonzero(matrix, axis=1), matrix.shape[1])
+    return abs(sums - 1) <= np.minimum(half * moved, _MOST_ROUNDING) + 1e-6
 
 
 def check_order(names: Iterable[Any], classes: Sequence[Any]) -> None:
@@ -120,11 +153,17 @@ def as_classes(classes: Any, columns: int) -> list[Any]:
     return [label.item() if isinstance(label, np.number | np.str_) else label for label in labels]
 
 
-def class_labels(classes: Any, score: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def check_class_count(classes: int) -> None:
+    if classes > MOST_CLASSES:
+        raise InputError(f"There are {classes:,} classes, and a table's limit is {MOST_CLASSES:,}.")
+
+
+def class_labels(score: Any, classes: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Any classes, as they stand in tables and files; and the names of the scores."""
     scores = tuple(checks.as_names(score, "score"))
     if classes is None:
         return (), scores
+    check_class_count(len(scores))
     if isinstance(score, set):
         raise InputError("With classes, score must be a list in their order, and not a set.")
     return tuple(map(spelling, as_classes(classes, len(scores)))), scores
@@ -152,8 +191,15 @@ def code_classes(values: ArrayLike, classes: Sequence[Any], name: str) -> Indice
 
 def class_columns(y: ArrayLike, p: Any, name: str, given: Any) -> tuple[Indices, Floats, list[Any]]:
     """Each row's position among the classes, the checked matrix, and the classes."""
+    indicated = indicated_classes(y, "y") if columns_of(y) > 1 else None
     matrix, names = as_probabilities(p, name), list(getattr(p, "columns", ()))
     width = matrix.shape[1]
+    if indicated is not None:
+        if columns_of(y) != width:
+            raise InputError(f"y has {columns_of(y):,} columns, but {name} has {width:,}.")
+        given = as_classes((names or range(width)) if given is None else given, width)
+        check_order(getattr(y, "columns", ()), given)
+        y = np.array(given)[indicated]
     classes = _classes_of(y, names, width) if given is None else as_classes(given, width)
     check_order(names, classes)
     outcomes = code_classes(y, classes, "y")

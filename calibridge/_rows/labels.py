@@ -36,6 +36,19 @@ def code_groups(
     return np.array([position[text] for text in texts])[codes], names
 
 
+def code_combinations(columns: Sequence[ArrayLike]) -> tuple[Indices, list[str]]:
+    """As `code_groups`, with a group such as "north, young" for each combination that occurs."""
+    if len(columns) == 1:
+        return code_groups(columns[0])
+    codes, parts = np.intp(0), [list[str]()]
+    for own, labels in map(code_groups, columns):
+        found, codes = np.unique(codes * len(labels) + own, return_inverse=True)  # type: ignore[assignment]
+        quoted = [repr(label) if {*",'\""} & {*label} else label for label in labels]
+        parts = [[*parts[i // len(labels)], quoted[i % len(labels)]] for i in found.tolist()]
+    places, names = code_groups(np.array([", ".join(own) for own in parts], object))
+    return places[codes], names
+
+
 def _factorized(column: NDArray[Any]) -> tuple[Indices, list[Any]]:
     """Codes and the distinct values, without pandas, which applying a rule must not load."""
     if column.dtype.kind == "i" and len(column) and 0 <= column.min() <= column.max() < len(column):

@@ -10,10 +10,12 @@ from calibridge._cautions import caution
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Flags, Indices
 from calibridge._rows import checks
+from calibridge._rows.outcome_advice import Setting, advice_on
 
 #: Pairs of labels whose event needs no naming, the event last.
 _PLAIN_PAIRS = ((0.0, 1.0), (-1.0, 1.0), ("no", "yes"), ("n", "y"), ("f", "t"))
 MOST_SPELLINGS = 100
+_MOST_LOOKED_AT = 30_000
 
 
 def encode_outcomes(
@@ -23,11 +25,11 @@ def encode_outcomes(
     *,
     takes_pos_label: bool = True,
     repeats: list[int] | None = None,
-    if_more: str = "",
+    setting: Setting = "arrays",
 ) -> tuple[Counts, Any]:
     """Outcomes as int8 zeros and ones, and the label of the event.
 
-    `repeats` count the values, and `if_more` is the advice for more than two classes.
+    `repeats` count the values, and `setting` decides the advice for more than two classes.
     """
     import pandas as pd  # not above, since applying a rule must not load it
 
@@ -43,9 +45,11 @@ def encode_outcomes(
     # Spellings of one label are few; this spares a column of scores a loop over its rows.
     meanings = [meaning(label) for label in spellings[:MOST_SPELLINGS]]
     if len(set(meanings)) > 2 or len(spellings) > MOST_SPELLINGS:
+        counts = np.bincount(codes, repeats)[:_MOST_LOOKED_AT].astype(int).tolist()
+        advice = advice_on([*map(meaning, spellings[:_MOST_LOOKED_AT])], counts, setting)
         raise InputError(
             f"{name} must have two classes, but has {len(spellings):,} values: "
-            f"{_tally(spellings, codes, repeats)}.{if_more}"
+            f"{_tally(spellings, codes, repeats)}. {advice}"
         )
     if pos_label is None:
         event = next((pair[1] for pair in _PLAIN_PAIRS if set(meanings) <= set(pair)), None)
@@ -75,37 +79,41 @@ def encode_outcomes(
 
 
 def encode_endings(
-    values: ArrayLike, pos_label: Hashable | None, name: str, competing: Sequence[Hashable]
+    values: ArrayLike,
+    pos_label: Hashable | None,
+    name: str,
+    competing: Sequence[Hashable],
+    setting: Setting,
 ) -> tuple[Counts, Any, Flags | None]:
     """As `encode_outcomes`, for how follow-up ended; and the rows with a `competing` label."""
     import pandas as pd
 
-    advice = (
-        " To judge them all, give a score for each, with classes (--class); the contest cannot. "
-        "With follow-up, name any outcome that rules out the event as competing (--competing). "
-        "The event needs one label, and so do all the other rows."
-    )
     if not competing:
-        return *encode_outcomes(values, pos_label, name, if_more=advice), None
+        return *encode_outcomes(values, pos_label, name, setting=setting), None
     labels = checks.as_column(values, name)
     codes, uniques = pd.factorize(labels)
     if (codes < 0).any() or len(uniques) > MOST_SPELLINGS:
-        encode_outcomes(labels, pos_label, name)  # which refuses either
+        encode_outcomes(labels, pos_label, name, setting=setting)  # which refuses either
     meanings, named = list(map(meaning, uniques.tolist())), list(map(meaning, competing))
+    absences = []
     for label in (label for label in competing if meaning(label) not in meanings):
-        advice = f" The competing label {label!r} never occurs in {name}."
+        absence = f"The competing label {label!r} never occurs in {name}."
         if isinstance(meaning(label), str) and not any(isinstance(m, str) for m in meanings):
-            raise InputError(f"competing takes a label of the outcome, not a column.{advice}")
-        caution("no_events", advice.strip())
+            raise InputError(f"competing takes a label of the outcome, not a column. {absence}")
+        caution("no_events", absence)
+        absences.append(absence)
     competes = np.array([own in named for own in meanings])[codes]
     if competes.all():
         raise InputError(f"{name} has a competing label (--competing) in every row.")
     events = np.zeros(len(labels), dtype=np.int8)
     rest = f"{name}, without its competing events," if competes.any() else name
     if pos_label is None or meaning(pos_label) not in named:
-        events[~competes], pos_label = encode_outcomes(
-            labels[~competes], pos_label, rest, if_more=advice
-        )
+        try:
+            events[~competes], pos_label = encode_outcomes(
+                labels[~competes], pos_label, rest, setting=setting
+            )
+        except InputError as error:
+            raise InputError(" ".join([str(error), *absences])) from None
     if meaning(pos_label) in named:
         raise InputError(f"{pos_label!r} cannot be both the event and competing (--competing).")
     return events, pos_label, competes

@@ -89,7 +89,9 @@ def sampled_rows(
     if horizon is not None:
         follow_up = in_days(follow_up, "follow_up", unit_of(horizon))[0]
         horizon = as_horizon(horizon)
-    events, _, competes = encode_endings(y, pos_label, "y", competing)
+    events, _, competes = encode_endings(
+        y, pos_label, "y", competing, "arrays" if horizon is None else "follow_up"
+    )
     columns = {"y": events, "p": checks.as_scores(p, "p", any_range=any_range)}
     design = sample_weight, sampling_weight, cluster, follow_up
     sampling = replace(_sampling(columns, *design), horizon=horizon, competing=competes)

@@ -14,8 +14,8 @@ from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._rows import checks
 from calibridge._rows.class_checks import as_probabilities, code_classes
 from calibridge._rows.classes import ClassRows
-from calibridge._rows.labels import code_groups, members_of
-from calibridge._rows.outcomes import MOST_SPELLINGS, stands_for_event
+from calibridge._rows.labels import code_combinations, code_groups, members_of
+from calibridge._rows.outcomes import MOST_SPELLINGS, encode_outcomes, stands_for_event
 from calibridge._rows.trials import count_faults, split_trials
 from calibridge._streaming.request import Request
 from calibridge._tables.columns import (
@@ -29,6 +29,8 @@ from calibridge._tables.columns import (
     with_missing,
 )
 from calibridge._tables.frames import distinct_values
+from calibridge._tables.mixtures import Mixtures, count_mixtures
+from calibridge._tables.predicted import are_right
 from calibridge._tables.where import picked
 
 _IN_A_PART = "In one part of the table"
@@ -44,6 +46,7 @@ class Census:
     outcomes: Counter[Any] = field(default_factory=Counter)
     #: As in `picked`.
     seen: Counter[tuple[str, str]] = field(default_factory=Counter)
+    mixtures: Mixtures = field(default_factory=Mixtures)
     #: By column and by what is wrong with them, how many values cannot be used.
     faults: Counter[tuple[str, str]] = field(default_factory=Counter)
 
@@ -68,14 +71,18 @@ class Batch:
     columns: dict[str, pd.Series]
     classes: ClassRows | None
 
-    def groups(self, name: str | None) -> Iterator[tuple[str | None, Indices | slice]]:
-        if name is None:
+    def groups(self, names: tuple[str, ...]) -> Iterator[tuple[str | None, Indices | slice]]:
+        if not names:
             yield None, slice(None)
             return
-        codes, uniques = distinct_values(self.columns[name])
-        spelt, labels = code_groups(pd.Series(uniques))
+        if len(names) == 1:  # which is far quicker by its distinct values
+            codes, uniques = distinct_values(self.columns[names[0]])
+            spelt, labels = code_groups(pd.Series(uniques))
+            codes = spelt[codes]
+        else:
+            codes, labels = code_combinations([self.columns[name] for name in names])
         check_groups(len(labels))
-        yield from zip(labels, members_of(spelt[codes]), strict=True)
+        yield from zip(labels, members_of(codes), strict=True)
 
 
 def check_groups(groups: int) -> None:
@@ -133,8 +140,13 @@ def _complete(table: pd.DataFrame, request: Request, census: Census) -> dict[str
         kept = picked(table, request.design.where, census.seen)
         named = {name: column[kept] for name, column in named.items()}
     census.counts["picked"] += len(named[request.outcome])
+    census.mixtures += count_mixtures(
+        [named[name] for name in request.mixing], named[request.outcome]
+    )
     if request.date is not None:
         named[request.date] = with_missing(named[request.date])
+    if (predicted := request.design.predicted) is not None:
+        named[request.outcome] = are_right(named[request.outcome], named[predicted])
     if request.classes:
         named[request.outcome] = with_missing(named[request.outcome], request.classes)
     missing, kept = find_missing(named[name] for name in request.complete)
@@ -183,9 +195,8 @@ def _events(column: pd.Series, pos_label: Hashable | None, census: Census) -> Fl
             return events
     codes, uniques = distinct_values(column)
     if len(uniques) > MOST_SPELLINGS:
-        raise InputError(
-            f"{describe(column)} must have two classes, but has more than {MOST_SPELLINGS} values."
-        )
+        with errors_about(_IN_A_PART):
+            encode_outcomes(column, pos_label, describe(column), setting="table")  # which refuses
     census.outcomes.update(dict(zip(uniques.tolist(), np.bincount(codes).tolist(), strict=True)))
     return np.array([stands_for_event(label, pos_label) for label in uniques.tolist()])[codes]
 

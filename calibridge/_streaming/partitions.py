@@ -19,8 +19,10 @@ from calibridge._streaming.request import Request
 from calibridge._streaming.tally import Tally, Totals
 from calibridge._tables.cells import decoded, without_views
 from calibridge._tables.formats import PARQUET_ENDINGS, open_source
+from calibridge._tables.ids import first_cells_of
 from calibridge._tables.loading import Table, TableFile, is_dask_frame, load_table
-from calibridge._tables.names import find_name
+from calibridge._tables.mixtures import mixing_places
+from calibridge._tables.names import find_name, folded
 from calibridge._tables.numbers import is_data, without_missing
 from calibridge._tables.reader import FEATURES, column_kinds, feature_kind, interpret
 from calibridge._tables.source import Source, is_text
@@ -61,40 +63,58 @@ class Walker(Protocol):
 @contextmanager
 def opened(
     data: Table, request: Request, n_jobs: int | None, progress: Progress | None
-) -> Iterator[Walker]:
-    """What walks the table, as often as is needed, even if it comes from standard input."""
+) -> Iterator[tuple[Walker, Request]]:
+    """What walks the table, as often as is needed, even if it comes from standard input; and the
+    request, with the further columns that the table's first rows call for.
+    """
     if is_dask_frame(data):
-        yield partial(_walk_dask, data)
+        yield partial(_walk_dask, data), _watching_dask(data, request)
         return
     if isinstance(data, str | os.PathLike):
         data = TableFile(data)
     if not isinstance(data, TableFile):
-        table = load_table(data, request.names, request.labels, keep_others=False)
-        yield lambda work: work.of_frame(table)
+        table = load_table(
+            data, request.names, request.labels, keep_others=False, also=mixing_places
+        )
+        yield lambda work: work.of_frame(table), request.watching([*table], first_cells_of(table))
         return
+    name = data.path
     with ExitStack() as stack:
-        with errors_about(data.path):
-            path = stack.enter_context(located(data.path))
-        yield partial(_walk_file, data, path, n_jobs, progress)
+        with errors_about(name):
+            path = stack.enter_context(located(name))
+            is_parquet = path.is_dir() or path.suffix.lower() in PARQUET_ENDINGS
+            if active_cluster() is not None and (name == "-" or not is_parquet):
+                raise InputError(
+                    "A cluster's workers (--scheduler) read only Parquet files. Save the table as "
+                    "Parquet, or stream it without a cluster."
+                )
+            source = open_source(path, request.names, data.reading, streamed=True)
+            request = request.watching(source.names, source.first_cells)
+            reader = _Reader(request, source, data.reading.decimal)
+
+        def walk(work: Pass[Kept]) -> Kept:
+            with errors_about(name):
+                if not is_parquet:
+                    return reader.walk(
+                        work, _in_large_batches(source.filled_batches(reader.positions))
+                    )
+                tasks = [(reader, work, piece) for piece in _parquet_pieces(path, source)]
+                done = run_tasks(
+                    _walk_piece, tasks, n_jobs=n_jobs, progress=progress, label="Parts"
+                )
+                return work.total(
+                    in_order(done)
+                )  # so that sums round alike on any number of workers
+
+        yield walk, request
 
 
-def _walk_file(
-    data: TableFile, path: Path, n_jobs: int | None, progress: Progress | None, work: Pass[Kept]
-) -> Kept:
-    with errors_about(data.path):
-        is_parquet = path.is_dir() or path.suffix.lower() in PARQUET_ENDINGS
-        if active_cluster() is not None and (data.path == "-" or not is_parquet):
-            raise InputError(
-                "A cluster's workers (--scheduler) read only Parquet files. Save the table as "
-                "Parquet, or stream it without a cluster."
-            )
-        source = open_source(path, work.request.names, data.reading, streamed=True)
-        reader = _Reader(work, source, data.reading.decimal)
-        if not is_parquet:
-            return reader.walk(_in_large_batches(source.filled_batches(reader.positions)))
-        tasks = [(reader, piece) for piece in _parquet_pieces(path, source)]
-        done = run_tasks(_walk_piece, tasks, n_jobs=n_jobs, progress=progress, label="Parts")
-        return work.total(in_order(done))  # so that sums round alike on any number of workers
+def _watching_dask(frame: Any, request: Request) -> Request:
+    """A part is computed only if the table has further columns of text."""
+    named = {*map(folded, request.names)}
+    texts = [n for n, kind in frame.dtypes.items() if kind.kind in "OU" and folded(n) not in named]
+    head = frame[texts].partitions[0].compute() if texts else pd.DataFrame()
+    return request.watching(texts, first_cells_of(head))
 
 
 def _walk_dask(frame: Any, work: Pass[Kept]) -> Kept:
@@ -111,8 +131,8 @@ def _walk_dask(frame: Any, work: Pass[Kept]) -> Kept:
 class _Reader(Source):
     """Reads a file's cells as `read_table` does. It holds none, so it can go to a worker."""
 
-    def __init__(self, work: Pass[Any], source: Source, decimal: str | None) -> None:
-        self.work, self.names, request = work, source.names, work.request
+    def __init__(self, request: Request, source: Source, decimal: str | None) -> None:
+        self._request, self.names = request, source.names
         self.positions = sorted({find_name(name, self.names) for name in request.names})
         self.marks, self.has_nulls, self.decimal = source.marks, source.has_nulls, decimal
         self.is_typed = source.is_typed
@@ -122,8 +142,8 @@ class _Reader(Source):
         for i in [i for i, kind in self._kinds.items() if kind == FEATURES]:
             self._kinds[i] = feature_kind(source, (batch[0] for batch in source.batches([i])))
 
-    def walk(self, batches: Iterable[pa.Table]) -> Any:
-        return self.work.total(self.work.of_frame(self._frame(batch)) for batch in batches)
+    def walk(self, work: Pass[Kept], batches: Iterable[pa.Table]) -> Kept:
+        return work.total(work.of_frame(self._frame(batch)) for batch in batches)
 
     def _frame(self, batch: pa.Table) -> pd.DataFrame:
         columns = zip(self.positions, batch.columns, strict=True)
@@ -131,7 +151,7 @@ class _Reader(Source):
         return pd.DataFrame(parsed, copy=False)
 
     def _column(self, position: int, cells: pa.ChunkedArray) -> pd.Series:
-        request = self.work.request
+        request = self._request
         is_outcome = position == find_name(request.outcome, self.names)
         has_words = request.pos_label is not None and not is_data(str(request.pos_label))
         if is_outcome and has_words and is_text(cells):
@@ -172,9 +192,9 @@ def _parquet_pieces(path: Path, source: Any) -> Iterator[_Piece]:
                 groups, rows = [], 0
 
 
-def _walk_piece(reader: _Reader, piece: _Piece) -> Any:
+def _walk_piece(reader: _Reader, work: Pass[Any], piece: _Piece) -> Any:
     names = [reader.names[i] for i in reader.positions]
-    return reader.walk(_piece_batches(piece, names))
+    return reader.walk(work, _piece_batches(piece, names))
 
 
 def _piece_batches(piece: _Piece, names: list[str]) -> Iterator[pa.Table]:

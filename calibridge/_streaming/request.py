@@ -1,10 +1,14 @@
 """What is to be kept of a streamed table."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from calibridge._decisions.costs import Costs
 from calibridge._tables.design_columns import DesignColumns
+from calibridge._tables.ids import FirstCells
+from calibridge._tables.mixtures import mixing_places
+from calibridge._tables.names import folded
 
 #: Of the odds, from the break-even probability to each further cut.
 _DOUBLINGS = (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 10)
@@ -15,7 +19,7 @@ class Request:
     outcome: str
     scores: tuple[str, ...]
     design: DesignColumns
-    group: str | None
+    group: tuple[str, ...]
     pos_label: Hashable | None
     n_bins: int = 10
     date: str | None = None
@@ -24,6 +28,14 @@ class Request:
     classes: tuple[str, ...] = ()
     #: With classes, the name of the top label's part.
     top_label: str = ""
+    #: The further columns that may tell training rows from others, or one model from another.
+    mixing: tuple[str, ...] = ()
+
+    def watching(self, names: Sequence[Any], first_cells: FirstCells) -> "Request":
+        """With the `mixing` columns of a table."""
+        named = {*map(folded, self.names)}
+        found = (names[i] for i in mixing_places(names, first_cells))
+        return replace(self, mixing=tuple(name for name in found if folded(name) not in named))
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -49,13 +61,15 @@ class Request:
         """The columns in which a row may lack no value."""
         weights = self.design.weight, self.design.sampling_weight, self.design.trials
         named = self.outcome, *self.scores, *weights, *self.cost_columns.values()
-        return [name for name in dict.fromkeys([*named, self.group, self.date]) if name is not None]
+        named += *self.group, self.date, self.design.predicted
+        return [name for name in dict.fromkeys(named) if name is not None]
 
     @property
     def labels(self) -> list[str]:
         """The columns that are kept as they are written."""
         further = [name for name, _ in self.design.where if name not in self.complete]
-        named = self.group, self.date, *further, *[self.outcome] * bool(self.classes)
+        named = [*self.group, self.date, *further, *self.mixing, self.design.predicted]
+        named += [self.outcome] * bool(self.classes or self.design.predicted)
         return [name for name in named if name is not None]
 
     @property

@@ -1,6 +1,5 @@
 """A whole table's tally, judged as `select_columns` judges rows, and turned into weighted rows."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -27,12 +26,19 @@ from calibridge._streaming.partitions import Pass, Walker
 from calibridge._streaming.request import Request
 from calibridge._streaming.sums import WEIGHT, Weighting
 from calibridge._streaming.tally import LOSSES, BucketCounts, Tally, tally_rows
-from calibridge._tables.columns import Columns, mention_reversal, mention_weights, missing_faults
+from calibridge._tables.columns import (
+    Columns,
+    check_names,
+    mention_reversal,
+    mention_weights,
+    missing_faults,
+)
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.independence import refuse_repeats
+from calibridge._tables.mixtures import refuse_mixtures
 from calibridge._tables.where import check_picked
 
-_WEIGHTS = "weight", "sampling_weight", "trials"
+_SINGLE = "weight", "sampling_weight", "trials", "predicted"
 _IN_A_STREAM = (
     " (--cluster), and load the table whole; or keep one row of each case. If the rows are "
     "independent after all, pass cluster=False (--independent)."
@@ -68,10 +74,8 @@ class StreamedTable:
 
     @classmethod
     def read(cls, walk: Walker, request: Request, *, drop_missing: bool) -> "StreamedTable":
-        given = {role: getattr(request, role) for role in ("outcome", "group", "date")}
-        given |= {role: getattr(request.design, role) for role in _WEIGHTS}
-        for role in (role for role, name in given.items() if not isinstance(name, Hashable)):
-            raise InputError(f"{role} takes the name of a column, not its values.")
+        named = {role: getattr(request.design, role) for role in _SINGLE}
+        check_names(outcome=request.outcome, date=request.date, **named)
         checks.as_whole(request.n_bins, "When a table is streamed, n_bins", 1, _MOST_BINS)
         check_order(request.scores, request.classes)
         tally = walk(Pass(request, partial(tally_rows, request=request), Tally))
@@ -169,13 +173,16 @@ def _judge(tally: Tally, request: Request, drop_missing: bool) -> Any:
         raise InputError("The table has no rows.")
     rows, complete = census.counts["picked"], census.counts["complete"]
     check_picked(design.where, census.seen, rows)
+    refuse_mixtures(census.mixtures)
     faults = missing_faults(census.missing, rows, complete, drop_missing)
     event = None if design.trials is None else 1
     try:
         if census.outcomes:
             labels, repeats = pd.Series(list(census.outcomes)), list(census.outcomes.values())
             name = f"Column {request.outcome!r}"
-            event = encode_outcomes(labels, request.pos_label, name, repeats=repeats)[1]
+            event = encode_outcomes(
+                labels, request.pos_label, name, repeats=repeats, setting="table"
+            )[1]
     except InputError as error:
         faults.append(str(error))
     faults += [

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -16,11 +16,13 @@ from numpy.lib import format as npy
 from calibridge._errors import InputError, parsing
 from calibridge._files import check_size
 from calibridge._records import without_repeats
+from calibridge._rows.class_checks import indicated_classes
 from calibridge._tables import limits
 from calibridge._tables.names import find_name, folded
 from calibridge._tables.source import LoadedSource, Source, count_matches
 from calibridge._tables.unpacking import check_unpacked_size, encoding_of, open_text
 
+_NPZ = "NumPy's named arrays"
 Columns = dict[str, list[Any]]
 _decode = json.JSONDecoder(object_pairs_hook=without_repeats).decode
 
@@ -41,38 +43,61 @@ def _of_one_length(shapes: dict[str, tuple[int, ...]], wanted: Sequence[str]) ->
     return [name for name in names if shapes[name] == rows]
 
 
-class NpzSource(Source):
-    """An array is loaded when it is asked for, since the others may be large or pickled."""
+def npz_shapes(path: Path, wanted: Sequence[str]) -> dict[str, tuple[int, ...]]:
+    """Without loading the arrays, which may be large or pickled."""
+    shapes = {}
+    with parsing(_NPZ), path.open("rb") as file, np.load(file) as arrays:
+        for name in arrays.files:
+            with arrays.zip.open(f"{name}.npy") as member:
+                is_first = npy.read_magic(member) == (1, 0)
+                header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
+                shape, _, kind = header(member)
+            if not kind.hasobject or count_matches(wanted, [name]):
+                shapes[name] = shape[:1] if shape[1:] == (1,) else shape
+    return shapes
 
-    _KIND = "NumPy's named arrays"
+
+class NpzSource(Source):
+    """An array is loaded when it is asked for."""
 
     def __init__(self, path: Path, wanted: Sequence[str]) -> None:
-        self._path, shapes = path, {}
-        with parsing(self._KIND), path.open("rb") as file, np.load(file) as arrays:
-            for name in arrays.files:
-                with arrays.zip.open(f"{name}.npy") as member:
-                    is_first = npy.read_magic(member) == (1, 0)
-                    header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
-                    shape, _, kind = header(member)
-                if not kind.hasobject or count_matches(wanted, [name]):
-                    shapes[name] = shape[:1] if shape[1:] == (1,) else shape
+        self._path, shapes = path, npz_shapes(path, wanted)
         #: Each column's array, and its place there.
-        self._places = {name: (name, 0) for name in shapes}
-        for found in filter(None, (re.fullmatch(r"(.+)\[(\d+)]", str(name)) for name in wanted)):
-            if len(shapes.get(found[1], ())) == 2 and int(found[2]) < shapes[found[1]][1]:
-                self._places[found[0]] = found[1], int(found[2])
-                shapes[found[0]] = shapes[found[1]][:1]
+        self._places = matrix_places(shapes, wanted)
+        shapes |= {name: shapes[array][:1] for name, (array, _) in self._places.items()}
         self.names = _of_one_length(shapes, wanted)
 
     def read(self, positions: Sequence[int]) -> pa.Table:
-        places = [self._places[self.names[i]] for i in positions]
+        names = [self.names[i] for i in positions]
+        places = [self._places.get(name, (name, 0)) for name in names]
         used = {name for name, _ in places}
-        with parsing(self._KIND), np.load(self._path) as arrays:
+        with parsing(_NPZ), np.load(self._path) as arrays:
             size = sum(arrays.zip.getinfo(f"{name}.npy").file_size for name in used)
             check_size(size, limits.FILE_BYTES, "Its unpacked size")
             loaded = {name: arrays[name] for name in used}
-            columns = [_plain(np.column_stack([loaded[name]])[:, j]) for name, j in places]
-            return pa.table(columns, names=[self.names[i] for i in positions])
+            columns = [_plain(column_at(loaded[name], name, place)) for name, place in places]
+            return pa.table(columns, names=names)
+
+
+def matrix_places(
+    shapes: Mapping[str, tuple[int, ...]], wanted: Sequence[str]
+) -> dict[str, tuple[str, int | None]]:
+    """The array and the column of each wanted name such as ``probs[1]``. Beside all the columns of
+    one matrix, another that is as wide is taken as one-hot, and has the column None.
+    """
+    matrices = {folded(name): name for name, shape in shapes.items() if len(shape) == 2}
+    places: dict[str, tuple[str, int | None]] = {}
+    for found in filter(None, (re.fullmatch(r"(.+)\[(\d+)]", str(name)) for name in wanted)):
+        if (array := matrices.get(folded(found[1]))) and int(found[2]) < shapes[array][1]:
+            places[found[0]] = array, int(found[2])
+    whole = (matrices[key] for key in map(folded, wanted) if key in matrices)
+    return places | {name: (name, None) for name in whole if shapes[name][1] == len(places) > 1}
+
+
+def column_at(array: Any, name: str, place: int | None) -> Any:
+    if place is None:
+        return indicated_classes(array, name)
+    return array if array.ndim == 1 else array[:, place]
 
 
 def _plain(values: Any) -> Any:

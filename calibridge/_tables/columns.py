@@ -21,7 +21,8 @@ from calibridge._rows.class_checks import (
     mention_disorder,
 )
 from calibridge._rows.complex_design import Layers
-from calibridge._rows.labels import code_clusters, code_groups, members_of
+from calibridge._rows.labels import code_clusters, code_combinations, members_of
+from calibridge._rows.outcome_advice import Setting
 from calibridge._rows.outcomes import encode_endings
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import Sampling
@@ -33,8 +34,15 @@ from calibridge._tables.ids import FirstCells, id_places, names_imputation
 from calibridge._tables.independence import checked_independence
 from calibridge._tables.layers import imputed_copies, with_strata
 from calibridge._tables.loading import Table, load_table
+from calibridge._tables.mixtures import (
+    count_mixtures,
+    mixing_columns,
+    mixing_places,
+    refuse_mixtures,
+)
 from calibridge._tables.names import find_name
 from calibridge._tables.numbers import parse_amounts
+from calibridge._tables.predicted import are_right
 from calibridge._tables.where import check_picked, picked
 
 MOST_GROUPS = 1000
@@ -82,7 +90,15 @@ class Columns:
 
 
 def column_of(table: pd.DataFrame, name: Hashable) -> pd.Series:
+    if table.columns.is_unique and table.columns.nlevels == 1 and name in table.columns:
+        return table.iloc[:, table.columns.get_loc(name)]  # type: ignore[index,return-value]
     return table.iloc[:, find_name(name, list(table.columns))]
+
+
+def check_names(**names: Any) -> None:
+    for role, name in names.items():
+        if not isinstance(name, Hashable):
+            raise InputError(f"{role} takes the name of a column, not several or its values.")
 
 
 def describe(column: pd.Series) -> str:
@@ -130,13 +146,14 @@ def select_columns(
     outcome: str,
     scores: Iterable[str] = (),
     design: DesignColumns = _INDEPENDENT,
-    group: str | None = None,
+    group: Sequence[str] = (),
     date: str | None = None,
     features: Sequence[str] = (),
     pos_label: Hashable | None = None,
     classes: Sequence[str] = (),
     drop_missing: bool = False,
     any_range: bool = False,
+    may_be_mixed: bool = False,
     features_but: Iterable[str] | None = None,
     amounts: Mapping[str, tuple[str, Callable[[pd.Series, str], Floats]]] | None = None,
     also: Callable[[Hashable], bool] = lambda name: False,
@@ -158,24 +175,22 @@ def select_columns(
         **(amounts or {}),
     }
     roles = {role: name for role, (name, _) in measures.items()}
-    single = {"outcome": outcome, "group": group, "date": date}
-    single |= {"strata": design.strata, "imputation": design.imputation}
-    for role, name in (single | roles).items():
-        if not isinstance(name, Hashable):
-            raise InputError(f"{role} takes the name of a column, not its values.")
+    single = {"outcome": outcome, "date": date, "predicted": design.predicted}
+    check_names(**single, **roles, strata=design.strata, imputation=design.imputation)
     numbers = [name for name in (outcome, *scores, *roles.values()) if name is not None]
-    labels = [name for name in (group, date, *design.labels) if name is not None]
+    labels = [name for name in (*group, date, *design.labels) if name is not None]
 
     picking = [name for name, _ in design.where if name not in (*numbers, *features)]
 
     def further(names: Sequence[Hashable], first_cells: FirstCells) -> list[int]:
         by_name = [i for i, name in enumerate(names) if also(name) or names_imputation(name)]
+        by_name += mixing_places(names, first_cells) if scores else []
         return by_name + (id_places(names, first_cells) if design.needs_ids else [])
 
     table = load_table(
         data,
         [*numbers, *features],
-        [*labels, *(features_but or ()), *[outcome] * bool(classes), *picking],
+        [*labels, *(features_but or ()), *[outcome] * bool(classes or design.predicted), *picking],
         keep_others=features_but is not None,
         amounts=[name for name, _ in (amounts or {}).values()],
         features=[name for name in features if name not in numbers],
@@ -186,6 +201,11 @@ def select_columns(
         check_picked(design.where, seen, len(table))
     named = {name: column_of(table, name) for name in (*numbers, *labels)}
     check_roles(named, outcome, scores, design)
+    if scores and not may_be_mixed:
+        apart = [*group, *design.cluster, *(name for name, _ in design.where)]
+        refuse_mixtures(count_mixtures(mixing_columns(table, apart), named[outcome]))
+    if design.predicted is not None:
+        named[outcome] = are_right(named[outcome], named[design.predicted])
     if classes:
         named[outcome] = with_missing(named[outcome], classes)
     if date is not None:
@@ -221,8 +241,9 @@ def select_columns(
         encoded = checked(outcome, lambda c, name: (code_classes(c, classes, name), None, None))
         any_range = True  # until the matrix is checked, which can tell why they are out of range
     elif design.trials is None:
+        setting: Setting = "table" if design.follow_up is None else "follow_up"
         encoded = checked(
-            outcome, lambda c, name: encode_endings(c, pos_label, name, design.competing)
+            outcome, lambda c, name: encode_endings(c, pos_label, name, design.competing, setting)
         )
     else:
         encoded = measured(outcome, checks.as_numbers), 1, None
@@ -254,7 +275,7 @@ def select_columns(
         found = {role: c[source] for role, c in found.items() if c is not None} | {"weight": cases}
     clusters = code_clusters([named[name] for name in design.cluster]) if design.cluster else None
     weight, sampling_weight, times = map(found.get, ("weight", "sampling_weight", "follow_up"))
-    codes, labels = (None, []) if group is None else code_groups(named[group])
+    codes, labels = code_combinations([named[name] for name in group]) if group else (None, [])
     drawn = weight, sampling_weight, clusters, times
     sampling = Sampling(events, *drawn, competing=competes, groups=codes, layers=layers)
     used, first = [named[name].name for name in numbers], next(iter(values.values()), None)
@@ -308,6 +329,7 @@ def check_roles(
         *(("cluster", name) for name in design.cluster if name != design.strata),
         ("strata", design.strata),
         ("imputation", design.imputation),
+        ("predicted", design.predicted),
     ]:
         if name is not None and (other := taken.setdefault(named[name].name, role)) != role:
             raise InputError(f"{describe(named[name])} cannot be both {other} and {role}.")

@@ -20,7 +20,7 @@ from calibridge._rows.checks import count
 from calibridge._tables.header import LEADING_ROWS, find_header, mention_header
 from calibridge._tables.ids import FIRST_ROWS
 from calibridge._tables.numbers import EITHER_MARK, is_data, marks_in
-from calibridge._tables.source import Reading, Source, count_matches
+from calibridge._tables.source import FOOTNOTE, Reading, Source, count_matches, mention_footnotes
 from calibridge._tables.unpacking import (
     check_unpacked_size,
     encoding_of,
@@ -97,17 +97,18 @@ class DelimitedSource(Source):
     def batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         if not self._body:
             return
-        rows = 0
+        rows, notes = 0, list[str]()
         with open_for_arrow(self.path, self.encoding) as stream:
             try:
                 # Not `read_csv`, which a row that is too long can deadlock in pyarrow 18.
-                for batch in arrow_csv.open_csv(stream, *self._options(positions)):
+                for batch in arrow_csv.open_csv(stream, *self._options(positions, notes)):
                     rows += len(batch)
                     yield pa.table(batch)
             except (pa.ArrowInvalid, UnicodeError, OSError) as error:
                 self._check_rows(self._layout.skipped, has_failed=True)
                 raise InputError(f"It cannot be read: {error}") from None
-        self._check_quotes(rows)
+        self._check_quotes(rows + len(notes))
+        mention_footnotes(notes)
 
     def first_cells(self, positions: list[int]) -> list[list[Any]]:
         rows = [row for row in self._body[:FIRST_ROWS] if len(row) == len(self.names)]
@@ -118,8 +119,15 @@ class DelimitedSource(Source):
             return pa.concat_tables(batches)
         return pa.table({str(i): pa.array([], pa.string()) for i in positions})
 
-    def _options(self, positions: Sequence[int]) -> tuple[Any, ...]:
-        """Arrow's, for reading these columns as text."""
+    def _options(self, positions: Sequence[int], notes: list[str]) -> tuple[Any, ...]:
+        """Arrow's, for reading these columns as text. Any footnotes are put in `notes`."""
+
+        def on_odd_width(row: Any) -> str:
+            notes.extend([row.text] * _is_footnote(row.text))
+            return (
+                "skip" if _is_footnote(row.text) or _is_blank(row.text, self.separator) else "error"
+            )
+
         keys = [str(i) for i in range(len(self.names))]
         return (
             arrow_csv.ReadOptions(
@@ -131,9 +139,7 @@ class DelimitedSource(Source):
             arrow_csv.ParseOptions(
                 delimiter=self.separator,
                 newlines_in_values=True,
-                invalid_row_handler=lambda row: (
-                    "skip" if _is_blank(row.text, self.separator) else "error"
-                ),
+                invalid_row_handler=on_odd_width,
             ),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(keys, pa.string()),
@@ -165,12 +171,13 @@ class DelimitedSource(Source):
                     continue
                 if len((row := "".join(lines)).encode()) > _LONGEST_ROW:
                     raise InputError(_TOO_LONG.format(number))
-                if cells != width and not _is_blank(row, self.separator):
+                if cells != width and not (_is_blank(row, self.separator) or _is_footnote(row)):
                     shown = lines[0].rstrip("\r\n")[:80]
+                    note = "If it is a footnote, delete it. " * (cells == 1)
                     raise InputError(
                         f"Line {number:,} has {count(cells, 'cell')}, and the header {width}: "
-                        f"{shown!r}. If the layout was misjudged, give separator (--separator) or "
-                        "header_row (--header-row)."
+                        f"{shown!r}. {note}If the layout was misjudged, give separator "
+                        "(--separator) or header_row (--header-row)."
                     )
 
 
@@ -209,6 +216,10 @@ def _mention_merging(first: int, lines: list[str], separator: str, width: int) -
     return are_rows
 
 
+def _is_footnote(text: str) -> bool:
+    return bool(re.match(FOOTNOTE, text)) and "\n" not in text.rstrip()
+
+
 def _is_blank(text: str, separator: str) -> bool:
     return not text.replace(separator, "").strip()
 
@@ -228,7 +239,7 @@ def _lay_out(
     ends, rows = [end for end, _ in leading], [row for _, row in leading]
     header = find_header(rows, wanted) if above is None else 0
     names = [re.sub(r'^ +(?:"(.*)"$)?', r"\1", name) for name in rows[header]]
-    if body := rows[header + 1 :]:
+    if body := [row for row in rows[header + 1 :] if not _is_footnote(row[0])]:
         names = _names_for_width(names, body, separator)
     agreeing = sum(len(row) == len(names) for row in body) / len(body) if body else 1
     is_words = not any(map(is_data, names))

@@ -32,6 +32,8 @@ class DesignColumns:
     #: Whether the rows are to be taken as independent, whatever they look like.
     independent: bool = False
     where: Where = ()
+    #: A column of labels. The event is then that the outcome equals it.
+    predicted: str | None = None
 
     @classmethod
     def checked(
@@ -48,6 +50,7 @@ class DesignColumns:
         competing: Hashable | Iterable[Hashable] | None = None,
         censoring: str = "auto",
         where: Mapping[str, Any] | None = None,
+        predicted: str | None = None,
         pos_label: Hashable | None = None,
         scores: Iterable[str] = (),
         **further: Any,
@@ -57,8 +60,13 @@ class DesignColumns:
         for name, given in (others | {"imputation": imputation}).items():
             if trials is not None and given is not None:
                 raise InputError(f"trials and {name} cannot be combined: the outcome is a count.")
+        for name, given in (others | {"trials": trials}).items():
+            if predicted is not None and given is not None:
+                raise InputError(
+                    f"predicted and {name} cannot be combined: the event is a right prediction."
+                )
         further |= {"strata": strata, "imputation": imputation, "independent": cluster is False}
-        further["where"] = as_where(where)
+        further |= {"where": as_where(where), "predicted": predicted}
         names = () if cluster is None or cluster is False else cluster
         clusters = checks.as_names(names, "cluster", may_be_empty=True)
         timing = checked_timing(follow_up, horizon, competing, censoring, "auto")
@@ -69,7 +77,7 @@ class DesignColumns:
 
     @property
     def labels(self) -> tuple[str | None, ...]:
-        return *self.cluster, self.strata, self.imputation
+        return *self.cluster, self.strata, self.imputation, self.predicted
 
     @property
     def needs_ids(self) -> bool:

@@ -49,12 +49,15 @@ def id_places(names: Sequence[Hashable], first_cells: FirstCells) -> list[int]:
     return (named or list(likely))[:_READ]
 
 
-def id_columns(table: pd.DataFrame, but: Sequence[Hashable] = ()) -> list[pd.Series]:
-    def first_cells(places: list[int]) -> list[list[Any]]:
-        return table.iloc[:FIRST_ROWS].take(places, axis=1).to_numpy(object).T.tolist()
+def first_cells_of(table: pd.DataFrame) -> FirstCells:
+    return lambda places: table.iloc[:FIRST_ROWS].take(places, axis=1).to_numpy(object).T.tolist()
 
+
+def id_columns(table: pd.DataFrame, but: Sequence[Hashable] = ()) -> list[pd.Series]:
     places = [
-        i for i in _likely(table.columns.tolist(), first_cells) if table.columns[i] not in but
+        i
+        for i in _likely(table.columns.tolist(), first_cells_of(table))
+        if table.columns[i] not in but
     ]
     return [table.iloc[:, i] for i in places[:_TESTED]]
 

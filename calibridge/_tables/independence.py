@@ -16,7 +16,8 @@ from calibridge._tables.ids import id_columns, names_id, names_imputation
 
 _IN_A_TABLE = (
     " (--cluster); or, if these are imputed copies, the column that numbers them as imputation "
-    "(--imputation). If the rows are independent after all, pass cluster=False (--independent)."
+    "(--imputation). If they are several models' scores, pick one with where (--where). If the "
+    "rows are independent after all, pass cluster=False (--independent)."
 )
 _IN_A_MODEL = (
     "; or give each case once, and impute or oversample inside the model. If the rows are "

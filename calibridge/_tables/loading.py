@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from calibridge._errors import InputError, errors_about, parsing
 from calibridge._files import FilePath
+from calibridge._tables.arrays import column_at, matrix_places
 from calibridge._tables.frames import as_arrow, as_pandas_column, from_arrow
 from calibridge._tables.ids import Further
 from calibridge._tables.names import find_name, folded
@@ -73,7 +75,11 @@ def load_table(
             labels = {names[find_name(name, names)] for name in text}
             return pd.DataFrame({n: from_arrow(cells[n], is_label=n in labels) for n in names})
     if isinstance(data, Mapping):
-        labels = set(map(folded, text))
+        labels, given = set(map(folded, text)), dict(data)
+        shapes = {name: getattr(own, "shape", ()) for name, own in given.items()}
+        if places := matrix_places(shapes, columns):
+            data = {name: own for name, own in given.items() if len(shapes[name]) < 2}
+            data |= {n: column_at(np.asarray(given[of]), of, j) for n, (of, j) in places.items()}
         data = {n: as_pandas_column(c, is_label=folded(n) in labels) for n, c in data.items()}
     try:
         return pd.DataFrame(data)

@@ -23,6 +23,8 @@ def names_grades(name: Hashable) -> bool:
 
 def find_name(wanted: Hashable, names: Sequence[Hashable], kind: str = "column") -> int:
     """The position of the one name that equals `wanted`, or else of the one that nearly does."""
+    if names.count(wanted) == 1:
+        return names.index(wanted)
     found = [i for i, name in enumerate(names) if name == wanted]
     found = found or [i for i, name in enumerate(names) if folded(name) == folded(wanted)]
     if len(found) == 1:
@@ -31,7 +33,9 @@ def find_name(wanted: Hashable, names: Sequence[Hashable], kind: str = "column")
         twins = ", ".join(repr(names[i]) for i in found)
         raise InputError(f"{len(found)} {kind}s could be {wanted!r}: {twins}. Rename one.")
     spellings = {folded(name): name for name in names}
-    if nearest := difflib.get_close_matches(folded(wanted), spellings):
+    if ".predictions" in spellings:
+        hint = "This is a result of tidymodels: take its table with tune::collect_predictions()"
+    elif nearest := difflib.get_close_matches(folded(wanted), spellings):
         hint = f"The nearest names are: {', '.join(repr(spellings[key]) for key in nearest)}"
     else:
         hint = f"The names are: {', '.join(map(repr, names[:12]))}{', ...' * (len(names) > 12)}"

@@ -8,9 +8,14 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from calibridge._cautions import caution
 from calibridge._errors import InputError
+from calibridge._rows.checks import count
 from calibridge._tables.ids import FIRST_ROWS
 from calibridge._tables.names import find_name, folded
+
+#: How a note beside a table begins.
+FOOTNOTE = r'(?i)^[\s"]*([*†‡©]+\s*\w+ |# |((data )?source|(foot)?note|quelle|fuente|fonte)s?\s*:)'
 
 
 class Reading(NamedTuple):
@@ -49,12 +54,14 @@ class Source:
         return found
 
     def filled_batches(self, positions: Sequence[int]) -> Iterator[pa.Table]:
-        """Without the empty rows. The other columns are read only when that is in doubt."""
+        """Without empty rows and footnotes. The other columns are read only if that is in doubt."""
         whole = enumerate(self.batches(range(len(self.names))))
         for number, batch in enumerate(self.batches(positions)):
             if self.has_empty_rows and pc.any(empty := empty_rows(batch)).as_py():
+                cells = batch
                 if len(positions) < len(self.names):
-                    empty = empty_rows(next(cells for place, cells in whole if place == number))
+                    empty = empty_rows(cells := next(c for place, c in whole if place == number))
+                mention_footnotes(cells[0].filter(empty).to_pylist())
                 batch = batch.filter(pc.invert(empty))
             yield batch
 
@@ -97,10 +104,22 @@ def is_empty(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def empty_rows(table: pa.Table) -> pa.ChunkedArray:
-    for so_far in accumulate(map(is_empty, table.columns), pc.and_):
+    """Those with nothing in them, or only a footnote in the first column."""
+    first, *others = table.columns
+    so_far = True
+    for so_far in accumulate(map(is_empty, others), pc.and_):
         if not pc.any(so_far).as_py():
-            break  # the first column usually settles it
-    return so_far
+            return so_far  # one column usually settles it
+    is_note = is_text(first) and pc.match_substring_regex(first, FOOTNOTE).fill_null(False)
+    return pc.and_(so_far, pc.or_(is_empty(first), is_note))
+
+
+def mention_footnotes(texts: Sequence[str | None]) -> None:
+    if notes := [text.strip() for text in texts if text and text.strip()]:
+        caution(
+            "rows_dropped",
+            f"Left out as footnotes: {count(len(notes), 'line')}, such as {notes[0][:80]!r}.",
+        )
 
 
 def count_matches(wanted: Sequence[str], names: Sequence[str]) -> int:

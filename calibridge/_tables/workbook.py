@@ -19,7 +19,14 @@ from calibridge._rows.spelling import spelling
 from calibridge._tables import limits
 from calibridge._tables.header import LEADING_ROWS, find_header, mention_header
 from calibridge._tables.numbers import marks_in
-from calibridge._tables.source import LoadedSource, Reading, choose_table, count_matches
+from calibridge._tables.source import (
+    FOOTNOTE,
+    LoadedSource,
+    Reading,
+    choose_table,
+    count_matches,
+    mention_footnotes,
+)
 
 _KIND = "an xlsx workbook"
 _COLUMN = re.compile(rb' r="([A-Z]{1,3})\d')
@@ -45,7 +52,10 @@ def read_workbook(path: Path, wanted: Sequence[str], reading: Reading) -> Loaded
         names, rows, texts, header = sheets[title]
         if not header_row:
             mention_header(texts, header, wanted)
-        columns = list(zip_longest(names, *rows))
+        body = list(rows)
+    notes = {i: row[-1] for i, row in enumerate(body) if len(names) > 1 and _is_footnote(row)}
+    mention_footnotes([*notes.values()])
+    columns = list(zip_longest(names, *(row for i, row in enumerate(body) if i not in notes)))
     kept = [column for column in columns if any(cell not in (None, "") for cell in column)]
     leading = chain.from_iterable(column[1:LEADING_ROWS] for column in kept)
     marks = marks_in(cell for cell in leading if isinstance(cell, str))
@@ -53,6 +63,11 @@ def read_workbook(path: Path, wanted: Sequence[str], reading: Reading) -> Loaded
     source = LoadedSource([column[0] or "" for column in kept], cells, has_nulls=False)
     source.marks = marks
     return source
+
+
+def _is_footnote(row: Sequence[Any]) -> bool:
+    is_alone = isinstance(row[-1], str) and len(row) <= 2 and row.count(None) == len(row) - 1
+    return is_alone and bool(re.match(FOOTNOTE, row[-1]))
 
 
 def _split_at_header(

@@ -70,7 +70,9 @@ class Given:
                 raise InputError("The table has no rows.")
             return cls(data, None, {}, file, further)
         as_given = DesignColumns(independent=True)  # R is to compute the same, repeats and all
-        columns = select_columns(data, outcome=outcome, scores=scores, design=as_given, **reading)
+        columns = select_columns(
+            data, outcome=outcome, scores=scores, design=as_given, may_be_mixed=True, **reading
+        )
         obs = columns.sampling.events.astype(float)
         by_score = {
             name: Inputs({"obs": obs, "scores": values}).keyed()

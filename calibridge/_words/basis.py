@@ -29,7 +29,7 @@ def basis_sentences(result: Findings) -> list[str]:
     words = [
         f"This rests on {rows:,.0f} rows{counted}, "
         f"of which {events:,.0f}{f' ({share})' * is_plain} {'has' if events == 1 else 'have'} "
-        f"the event, {settings.outcome} = {settings.event}{by}."
+        f"the event, {settings.outcome} = {settings.predicted or settings.event}{by}."
     ]
     if not is_binary:
         classes = f"{len(settings.classes):,} classes of {settings.outcome}"

@@ -40,7 +40,7 @@ def _sections(result: Findings, on_page: bool) -> list[Section]:
 
 
 def _at_thresholds(result: Findings) -> list[Section]:
-    note = "Less acting on none, the value is the net benefit itself, in events per row."
+    note = "Versus acting on none, the value is the net benefit itself, in events per row."
     title, is_asked = "Net benefit at your thresholds", bool(result.settings.thresholds)
     return [Section(title, [_grid(result.net_benefit), note])] if is_asked else []
 
@@ -64,7 +64,8 @@ def _grid(rows: pd.DataFrame) -> Grid:
         "threshold": rows["threshold"].map(exact_percent),
         "95% paired interval": intervals(rows),
     }
-    return Grid.of(rows[["score", "less", "threshold", "value"]].assign(**texts), ["less"])
+    table = rows[["score", "less", "threshold", "value"]].rename(columns={"less": "versus"})
+    return Grid.of(table.assign(**texts), ["versus"])
 
 
 def _at(thresholds: Floats, chosen: Flags) -> str:

@@ -26,8 +26,11 @@ def fit_command(result: Findings, score: str, options: dict[str, Any]) -> str:
         "score": score,
         **{role: cost for role, cost in costs.items() if cost or role in ("cost_fp", "cost_fn")},
         **options,
-        "feature": flagged_features(result, score),
-        **{name: getattr(settings, name) for name in ("trials", "weight", "sampling_weight")},
+        "feature": (*options.get("feature", ()), *flagged_features(result, score)),
+        **{
+            name: getattr(settings, name)
+            for name in ("predicted", "trials", "weight", "sampling_weight")
+        },
         **{name: getattr(settings, name) for name in ("cluster", "strata", "imputation")},
         **{name: getattr(settings, name) for name in ("follow_up", "competing")},
         "horizon": of_score(settings.horizon, score),

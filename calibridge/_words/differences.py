@@ -16,7 +16,7 @@ def _sections(result: Findings, on_page: bool) -> list[Section]:
     if not settings.n_resamples:
         return _of_auc(result)
     for (first, second), rows in result.differences.groupby(["score", "less"], sort=False):
-        title = f"{first} less {second}"
+        title = f"{first} minus {second}"
         leading, other = leading_and_other(result, overall(rows))
         for part, suffix in [(leading, ""), (other, ": other metrics")]:
             if len(part) and (on_page or not suffix):
@@ -35,7 +35,7 @@ def _of_auc(result: Findings) -> list[Section]:
     rows = overall(result.differences).query("metric == 'auc'")
     if not len(rows := rows if len(rows) <= _MOST_PAIRS else of_model(rows, rows["score"].iloc[0])):
         return []
-    table = rows.assign(models=rows["score"] + " less " + rows["less"])[["models", "value"]]
+    table = rows.assign(models=rows["score"] + " minus " + rows["less"])[["models", "value"]]
     table = table.assign(**{"95% paired interval": intervals(rows)})
     return [Section("Difference in AUC", [Grid.of(table)])]
 

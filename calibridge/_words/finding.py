@@ -81,7 +81,7 @@ def symptoms(result: Findings, test: Any) -> list[str]:
         found.append((f"too {way} on average", f"{name} is {estimate_text(level, ideal)}"))
     slope = metrics.get("calibration_slope")
     if slope is not None and (slope.lower > 1 or slope.upper < 1):
-        way = "too cautious (too close together)"
+        way = "not extreme enough (too close together)"
         if slope.upper < 0:
             way = "the wrong way round, falling as the event rate rises"
         elif slope.upper < 1:
@@ -91,7 +91,11 @@ def symptoms(result: Findings, test: Any) -> list[str]:
     if not test.holm_p < ALPHA:
         # Of several intervals, one leaves out its ideal by chance more often than the test fails.
         hints = [*(f"its scores are {way}: {why}" for way, why in found), *by_value]
-        return [f"There is only a hint that {hint}." for hint in hints]
+        return [
+            *(f"Taken alone, one interval suggests that {hint}." for hint in hints),
+            *["The test allows for seeking several faults at once, and does not confirm that."]
+            * bool(hints),
+        ]
     if not (found or by_value) and all(
         row is not None and row.lower <= row.upper for row in (level, slope)
     ):
@@ -162,5 +166,10 @@ def _more_rows(result: Findings, test: Any, aim: Margin, effect: str, gap: float
     if population is None or (rows := rows_to_pass(result, population, test, aim, gap)) is None:
         return []
     truth = f"the true gap is {percent(abs(gap))} points" if gap else "it is calibrated"
-    asked = f"About {rows:,} such rows would {effect}, with {POWER:.0%} power, if {truth}."
+    size, clusters = f"{rows:,} such rows", result.settings.clusters
+    if clusters:
+        size = (
+            f"{float(f'{clusters * rows / test.rows:.3g}'):,.0f} such clusters, or {rows:,} rows,"
+        )
+    asked = f"About {size} would {effect}, with {POWER:.0%} power, if {truth}."
     return [asked, *rounding_sentences(population.is_rounded)]

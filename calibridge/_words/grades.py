@@ -12,7 +12,7 @@ from calibridge._words.topic import Topic
 _MOST_UNFOLDED = 25
 _NOTE = (
     "Each interval is for its own value, and p is adjusted for their number. With so few values, "
-    "smallest_margin takes the gap at each. ici smooths them, and may be far off."
+    "smallest_margin takes the gap at each."
 )
 
 

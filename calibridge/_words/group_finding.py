@@ -41,6 +41,8 @@ def group_sentences(result: Findings, score: str) -> list[str]:
     if untested:
         words.append(f"For want of data, it was not tested {in_groups(settings.group, untested)}.")
     advice = "To recalibrate each group separately, fit with group (--group)."
+    if len(settings.group_columns) > 1:
+        advice = "To recalibrate by these columns, fit with each as a feature (--feature)."
     return [*words, *spread, *[advice] * bool(len(off))]
 
 

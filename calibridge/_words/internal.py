@@ -42,7 +42,7 @@ def _finding(result: InternalFindings) -> Section:
             "So its risks are too extreme. A penalty, fewer terms or more rows would help."
         )
     elif slope.lower > 1:
-        words.append("So its risks are too cautious.")
+        words.append("So its risks are not extreme enough.")
     if (level := rows["observed_expected"]).lower > 1 or level.upper < 1:
         words.append(
             f"Its risks are too {'low' if level.lower > 1 else 'high'} on average: expect a ratio "

@@ -126,7 +126,8 @@ def _commands(result: Findings, score: str) -> list[str]:
     is_shown = whole["lower"] > 0 or whole["recalibrating_lower"] > 0
     if math.isnan(whole["upper"]) or not (is_shown or len(objected)):
         return []
-    options = {"group": None if worst is None else settings.group}
+    by = () if worst is None else settings.group_columns  # a rule takes one group
+    options: dict[str, Any] = {"group" if len(by) == 1 else "feature": by}
     if math.isnan(whole["threshold"]):
         # A map of the score cannot mend errors that go with the size of the costs.
         options["cutoff"] = "empirical"

@@ -19,7 +19,7 @@ from calibridge.plots import _style as style
 _STRIP = 0.2
 _MOST_GRADES = 50
 _COLOURS = *style.MODEL_COLOURS, style.ORANGE, style.BLACK
-_STATISTICS = {"observed_expected": "O/E", "calibration_slope": "Slope", "auc": "AUC", "ici": "ICI"}
+_STATISTICS = {"observed_expected": "O/E", "calibration_slope": "Slope", "auc": "AUC"}
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def calibration(
         if 0 < len(grades) <= _MOST_GRADES:
             points, curves["quantile"] = "Each value", grades.rename(columns={"value": "at"})
     ax, span = style.prepare(ax), _range_of(curves)
-    _frame(ax, span)
+    _frame(ax, span, style.by_horizon(result, [score]))
     legend = _curve(ax, curves["smooth"], span) | _bins(ax, curves["quantile"], points, span)
     _histograms(ax, curves, span)
     ax.legend(
@@ -125,7 +125,7 @@ def _several(result: Findings, scores: list[str], group: str, ax: Axes | None) -
     curves = [_curves(result, score, group) for score in scores]
     lows, highs, in_log_odds = zip(*map(astuple, map(_range_of, curves)), strict=True)
     ax, span = style.prepare(ax), _Range(min(lows), max(highs), all(in_log_odds))
-    _frame(ax, span)
+    _frame(ax, span, style.by_horizon(result, scores))
     ax.set_ylim(*ax.get_xlim())
     drawn = [
         _curve(ax, c["smooth"], span, colour) for c, colour in zip(curves, _COLOURS, strict=False)
@@ -153,7 +153,7 @@ def _range_of(curves: dict[Any, pd.DataFrame]) -> _Range:
     return _Range(low, high, in_log_odds=True)
 
 
-def _frame(ax: Axes, span: _Range) -> None:
+def _frame(ax: Axes, span: _Range, when: str) -> None:
     if span.in_log_odds:
         ax.set(xscale="logit", yscale="logit")
     ticks = span.ticks()
@@ -164,7 +164,7 @@ def _frame(ax: Axes, span: _Range) -> None:
     ends, scale = (span.low, span.high), " (log-odds scale)" * span.in_log_odds
     ax.plot(ends, ends, color=style.GREY, linewidth=0.8, linestyle="--", zorder=1)
     ax.set(xlim=span.at([-0.02, 1.02]), ylim=span.at([-_STRIP - 0.06, 1.02]))
-    ax.set(xlabel=f"Predicted probability{scale}", ylabel=f"Observed event rate{scale}")
+    ax.set(xlabel=f"Predicted probability{scale}", ylabel=f"Observed event rate{when}{scale}")
     ax.spines["left"].set_bounds(*ends)
 
 
@@ -222,11 +222,11 @@ def _statistics(result: Findings, score: str, group: str) -> str:
     lines = [f"{test['rows']:,.0f} rows, {test['events']:,.0f} events"]
     for name, label in _STATISTICS.items():
         for row in metrics[(metrics["metric"] == name) & metrics["value"].notna()].itertuples():
-            digits = 2
-            if name == "ici":
-                digits = 1 - int(np.floor(np.log10(np.clip(row.value, 1e-6, 0.1))))
-            value, lower, upper = (f"{x:z.{digits}f}" for x in (row.value, row.lower, row.upper))
+            value, lower, upper = (f"{x:z.2f}" for x in (row.value, row.lower, row.upper))
             lines.append(f"{label} {value}" + f" ({lower} to {upper})" * pd.notna(row.lower))
+    if pd.notna(gap := test["smallest_margin"]):
+        scale = 10.0 ** (1 - np.floor(np.log10(max(gap, 1e-12))))
+        lines.append(f"Mean gap at most {100 * np.ceil(gap * scale - 1e-9) / scale:g} points")
     if pd.notna(p_value := test["holm_p"]):
         name = "Test" + ", Holm" * bool(p_value != test["p_value"])
         lines.append(f"{name}: p " + ("< 0.001" if p_value < 0.001 else f"= {p_value:.3f}"))

@@ -62,7 +62,7 @@ def feature(
     # A point of a few rows must not flatten the others.
     top = 1.5 * points[["observed", "expected"]].max(axis=None) + 1e-9
     ax.set(xlim=(-0.5, len(x) - 0.5), ylim=(0, min(ax.get_ylim()[1], top)))
-    ax.set(xlabel=style.as_text(feature), ylabel="Event rate")
+    ax.set(xlabel=style.as_text(feature), ylabel="Event rate" + style.by_horizon(result, [score]))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set_title(style.as_text(title), fontsize="medium")
     style.legend_beside(ax, list(drawn.values()), list(drawn))

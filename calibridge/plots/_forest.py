@@ -9,7 +9,6 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from calibridge._errors import InputError
 from calibridge._findings.findings import Findings
 from calibridge._findings.groups import MOST_DRAWN, foremost
-from calibridge._inference.paired import ALPHA
 from calibridge.plots import _style as style
 
 _LONGEST_LABEL = 28
@@ -30,7 +29,7 @@ def forest(
 ) -> Axes:
     """A metric and its 95% interval in each group, under that of all rows.
 
-    Groups that fail the calibration test, after Holm's adjustment, are marked. Of more than 30
+    Groups whose verdict is ``miscalibrated`` are marked. Of more than 30
     groups, it draws those first and then the largest. A value beyond the axis is a triangle at its
     edge. `score` defaults to the first.
 
@@ -53,7 +52,7 @@ def forest(
     if ideal is not None:
         ax.axvline(ideal, color=style.GREY, linewidth=0.8, linestyle="--")
     value, lower, upper = rows[["value", "lower", "upper"]].to_numpy().T
-    is_off, legend = (shown["holm_p"] < ALPHA).to_numpy(), {}
+    is_off, legend = (shown["verdict"] == "miscalibrated").to_numpy(), {}
     kinds = [("Miscalibrated", is_off, style.RED, "s"), ("Not flagged", ~is_off, style.BLUE, "o")]
     for label, has, colour, marker in kinds:
         if has.any():

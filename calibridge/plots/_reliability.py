@@ -27,7 +27,7 @@ def reliability(
     curves = dict(iter(style.rows_where(result.curves, score=score, group=group).groupby("curve")))
     ax = style.prepare(ax)
     legend: dict[str, Any] = {}
-    style.unit_square(ax, "Score", "Event rate", strip=True)
+    style.unit_square(ax, "Score", "Event rate" + style.by_horizon(result, [score]), strip=True)
     style.histograms_on_top(ax, [(curves["histogram"]["rows"], style.GREY)])
     fit, bins = curves["isotonic"], curves["uniform"]
     (legend["Isotonic fit"],) = ax.plot(fit["at"], fit["observed"], color=style.RED, zorder=3)

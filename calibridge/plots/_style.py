@@ -60,6 +60,12 @@ def rivals(result: Findings, score: str | None, horizon: float | None) -> tuple[
     return scores[: 1 if result.settings.classes else len(MODEL_COLOURS)], title
 
 
+def by_horizon(result: Findings, scores: list[str]) -> str:
+    """To follow "event rate", if these scores have one horizon."""
+    (horizon, *others) = result.settings.by_horizon(scores)
+    return "" if horizon is None or others else as_text(f" by {result.settings._when(horizon)}")
+
+
 def check_kind(result: Any, kind: str) -> None:
     if getattr(result, "_kind", None) != kind:
         raise InputError(

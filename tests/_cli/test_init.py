@@ -63,9 +63,8 @@ def test_a_bug_has_its_own_exit_status():
 
 
 def test_an_option_of_one_value_is_not_given_two(run, table_file):
-    line = "metrics table.csv --outcome y --score good --metric brier --group site"
-    assert (
-        "--group takes one value, but has 'site' and 'w'" in run(line, "--group=w", status=2).stderr
-    )
-    assert "--bins takes one value" in run(line, "--bins", 5, "--bins", 6, status=2).stderr
-    assert run(line, "--group", "site").stdout == run(line).stdout
+    line = "metrics table.csv --outcome y --score good --metric brier --bins 5"
+    said = "--outcome takes one value, but has 'y' and 'w'"
+    assert said in run(line, "--outcome=w", status=2).stderr
+    assert "--bins takes one value" in run(line, "--bins", 6, status=2).stderr
+    assert run(line, "--bins", 5).stdout == run(line).stdout

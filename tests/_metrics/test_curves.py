@@ -13,4 +13,4 @@ def test_curves(table):
     moving = cb.calibration_curve(table.y, table.good, method="moving_average")
     assert moving.observed[0] == table.nsmallest(90, "good").y.mean()
     with pytest.raises(ValueError, match="no weighted form"):
-        cb.calibration_curve(table.y, table.good, sample_weight=table.w)
+        cb.calibration_curve(table.y, table.good, method="local", sample_weight=table.w)

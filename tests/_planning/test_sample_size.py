@@ -41,7 +41,9 @@ def test_the_finding_asks_for_the_same_rows_in_its_own_design(copies, design):
     table = {"y": draw.random(500) < p, "p": p, "person": np.arange(500)}
     table = {name: column.repeat(copies) for name, column in table.items()}
     words = " ".join(str(cb.diagnose(table, outcome="y", score="p", margin=0.02, **design)).split())
-    asked = re.search(r"About (\S+) such rows would show it, with 80% power, if it is calib", words)
+    asked = re.search(
+        r"(\S+) (?:such )?rows,? would show it, with 80% power, if it is calib", words
+    )
     expected = copies * cb.sample_size(p, margin=0.02).rows
     assert int(asked[1].replace(",", "")) == pytest.approx(expected, rel=0.08)
 

@@ -17,7 +17,7 @@ P, Y, _ = drawn(classes=4)
         (100 * P, "percentages"),
         (P[:, :3], "600 sum to another number.*column missing"),
         (np.column_stack([P, P[:, 0]]), "extra column"),
-        (drawn(classes=40)[0].round(2), "look rounded"),
+        (drawn(classes=400)[0].round(2), "look rounded"),
         (P.T, "transposing"),
         (np.where(P > 0.9, np.nan, P), "missing values"),
         (np.ma.masked_greater(P, 0.9), "missing values"),

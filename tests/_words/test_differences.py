@@ -8,6 +8,6 @@ def test_the_summary_has_the_difference_in_auc(table):
     text = str(cb.diagnose(table, outcome="y", score=["good", "rough"], metrics="auc"))
     gap = roc_auc_score(table.y, table.good) - roc_auc_score(table.y, table.rough)
     line = text.partition("Difference in AUC")[2].splitlines()[3].split()
-    assert line[:4] == ["good", "less", "rough", f"{gap:.4f}"]
+    assert line[:4] == ["good", "minus", "rough", f"{gap:.4f}"]
     assert 0 < float(line[4]) < gap < float(line[6])
     assert "Difference" not in str(cb.diagnose(table, outcome="y", score="good"))

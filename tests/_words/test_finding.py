@@ -23,7 +23,7 @@ def finding(table, **options):
     ("shift", "slope", "said"),
     [
         (0, 3, "too extreme"),
-        (0, 0.3, "too cautious"),
+        (0, 0.3, "not extreme enough"),
         (0.2, -1, "wrong way round"),
         (1, 1, "too high"),
         (-1, 1, "too low"),
@@ -33,7 +33,14 @@ def test_the_symptom(table, level, shift, slope, said):
     scored = table.assign(p=expit(shift + slope * logit(table.good)))
     text = finding(scored, metrics=[level, "calibration_slope"])
     assert "p is not calibrated" in text
-    every = "too extreme", "too cautious", "wrong way round", "too high", "too low", "curve bends"
+    every = (
+        "too extreme",
+        "not extreme enough",
+        "wrong way round",
+        "too high",
+        "too low",
+        "curve bends",
+    )
     assert [symptom for symptom in every if symptom in text] == [said]
 
 
@@ -52,7 +59,7 @@ def test_a_failed_test_names_no_direction_that_no_interval_shows(table):
 
 def test_an_interval_without_the_test_is_only_a_hint(table):
     text = words(changed(diagnosis(table, score="bold"), "tests", holm_p=0.06))
-    assert "only a hint that its scores are too extreme" in text
+    assert "Taken alone, one interval suggests that its scores are too extreme" in text
 
 
 def test_too_few_clusters_give_no_verdict(table):

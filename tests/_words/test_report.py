@@ -19,7 +19,7 @@ def test_the_report_marks_the_advised_calibrator_and_gives_coefficients(table, t
     assert all(f"{error:.4f}" in html for error in found.coefficients.standard_error)
 
 
-@pytest.mark.parametrize(("named", "shown"), [(None, 7), (["lcs", "mce", "auc"], 3)])
+@pytest.mark.parametrize(("named", "shown"), [(None, 6), (["lcs", "mce", "auc"], 3)])
 def test_metrics_are_folded_unless_named(table, tmp_path, named, shown):
     found = diagnosis(table, score="good", metrics=named)
     unfolded = page(found, tmp_path).split("<details>")[0]
@@ -27,7 +27,7 @@ def test_metrics_are_folded_unless_named(table, tmp_path, named, shown):
 
 
 @pytest.mark.parametrize("n_resamples", [0, 40])
-@pytest.mark.parametrize(("named", "shown"), [(None, 7), (["lcs", "mce", "auc"], 3)])
+@pytest.mark.parametrize(("named", "shown"), [(None, 6), (["lcs", "mce", "auc"], 3)])
 def test_the_terminal_shows_the_leading_metrics_or_those_named(table, n_resamples, named, shown):
     options = {"score": ["good", "bold"], "group": "site", "n_resamples": n_resamples}
     found = diagnosis(table, metrics=named, **options)
