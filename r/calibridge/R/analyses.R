@@ -17,6 +17,9 @@ call_on_vectors <- function(name, y, p, options) {
 }
 
 calibration_metrics <- function(y, p, sample_weight = NULL, ...) {
+  if (has_table(if (!missing(y)) y, sys.call())) {
+    return(on_table(calibration_metrics, sys.call(), parent.frame()))
+  }
   options <- list(sample_weight = sample_weight, ...)
   if (NCOL(p) > 2 && is.null(options[["classes"]])) options$classes <- classes_of(y, p)
   values <- call_on_vectors("calibration_metrics", y, p, options)
@@ -24,11 +27,17 @@ calibration_metrics <- function(y, p, sample_weight = NULL, ...) {
 }
 
 calibration_curve <- function(y, p, ...) {
+  if (has_table(if (!missing(y)) y, sys.call())) {
+    return(on_table(calibration_curve, sys.call(), parent.frame()))
+  }
   curve <- as_data_frame(call_on_vectors("calibration_curve", y, p, list(...)))
   structure(curve, class = c("calibridge_calibration_curve", "data.frame"))
 }
 
 decision_curve <- function(y, p, thresholds = NULL, ...) {
+  if (has_table(if (!missing(y)) y, sys.call())) {
+    return(on_table(decision_curve, sys.call(), parent.frame()))
+  }
   curve <- call_on_vectors("decision_curve", y, p, list(thresholds = thresholds, ...))
   structure(as_data_frame(curve), class = c("calibridge_decision_curve", "data.frame"))
 }
@@ -36,11 +45,14 @@ decision_curve <- function(y, p, thresholds = NULL, ...) {
 diagnose <- function(data, outcome, score, ...) {
   python_module()
   given <- rlang::enquos(outcome = outcome, score = score, ...)
-  call <- with_grouping(with_columns(data, given), data)
+  call <- with_columns(data, given)
+  call$options$group <- with_grouping(call$options[["group"]], data)
   # A time belongs to the day that its own clock shows.
   result <- call_python("diagnose", as_table(call$data, call$options), options = call$options)
   found <- as_result(result, "metrics", passed = reticulate::py_to_r(result$passed))
-  structure(found, drawn = as_data_frames(result$`_drawn_tables`()))
+  unit <- reticulate::py_to_r(result$settings$time_unit)
+  times <- reticulate::py_to_r(result$settings$follow_up)
+  structure(found, drawn = as_data_frames(result$`_drawn_tables`()), times = c(times, unit))
 }
 
 fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) {
@@ -53,17 +65,14 @@ fit_rule <- function(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...) 
   warn_of_grouping(data, options[["group"]])
   table <- as_table(call$data, options)
   options$costs <- as_cost_table(options[["costs"]])
-  fitted <- tryCatch(call_python("fit_rule", table, options = options), error = function(e) {
-    # R has no None.
-    fail(sub("confidence=None (--confidence none)", "confidence = NULL", conditionMessage(e),
-      fixed = TRUE
-    ))
-  })
-  as_rule(fitted)
+  as_rule(call_python("fit_rule", table, options = options))
 }
 
 fit_calibrator <- function(y, p, method = "shrinkage", sample_weight = NULL, pos_label = NULL,
                            classes = NULL) {
+  if (has_table(if (!missing(y)) y, sys.call())) {
+    return(on_table(fit_calibrator, sys.call(), parent.frame()))
+  }
   if (NCOL(p) > 2 || !is.null(classes)) {
     return(fit_to_classes(y, p, classes, sample_weight, method = method, pos_label = pos_label))
   }

@@ -1,7 +1,7 @@
 # Arguments that name columns: strings, bare names and tidy selections.
 
 column_options <- c(
-  "outcome", "score", "trials", "weight", "sampling_weight", "cluster", "strata",
+  "outcome", "score", "predicted", "trials", "weight", "sampling_weight", "cluster", "strata",
   "imputation", "follow_up", "group", "feature", "date", "ignore"
 )
 
@@ -13,6 +13,9 @@ selectors <- c(
 # `given` are the caller's arguments as quosures. The result has the table, and the options with
 # every column as a string.
 with_columns <- function(data, given) {
+  usual <- as_usual(data, given)
+  data <- usual$data
+  given <- usual$given
   for (name in names(Filter(rlang::quo_is_missing, given))) fail(name, " is missing.")
   columns <- if (is.list(data)) data
   options <- Map(function(quo, name) {

@@ -94,7 +94,10 @@ calibration_figure <- function(x, score, group, scale) {
   ends <- c(foot, max(at))
   shown <- function(y) replace(y, y < foot, NA)
   cut <- function(y) pmax(y, foot)
-  labels <- paste0(c("Predicted probability", "Observed event rate"), if (is_log) " (log scale)")
+  labels <- paste0(
+    c("Predicted probability", paste0("Observed event rate", by_horizon(x, score))),
+    if (is_log) " (log scale)"
+  )
   figure(
     labels[1], labels[2],
     if (length(unique(curves$series)) == 1) spikes(counts, foot, ends[2], is_log),
@@ -105,6 +108,12 @@ calibration_figure <- function(x, score, group, scale) {
     layer("point", shown(bins$at), shown(bins$observed), series = bins$series),
     log = if (is_log) "xy" else ""
   )
+}
+
+by_horizon <- function(x, score) {
+  horizon <- unique(x[["follow_up"]]$horizon[x[["follow_up"]]$score %in% score])
+  times <- c(attr(x, "times"), "time"[is.null(attr(x, "times"))])
+  if (length(horizon) == 1) paste(c(" by", times[1], "=", format(horizon), times[-1]), collapse = " ")
 }
 
 # The histogram of the scores, along the foot of a figure.
@@ -179,7 +188,7 @@ feature_figure <- function(x, score, feature) {
   words <- if (is.na(found$holm_p)) "not tested along" else "no clear fault of its own along"
   words <- if (is_flagged) paste("worst with", found$segment) else paste(words, found$feature)
   figure(
-    found$feature, "Event rate",
+    found$feature, paste0("Event rate", by_horizon(x, found$score)),
     layer("band", c(shaded), NA, c(0, 0, NA), c(top, top, NA)),
     layer("bar", at, NA, points$lower, points$upper, "Observed"),
     layer("point", at, points$observed, series = "Observed"),

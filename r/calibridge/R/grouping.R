@@ -14,21 +14,11 @@ warn_of_grouping <- function(data, group) {
   }
 }
 
-# The grouping of `data` as the option group. Several columns make one, with labels such as "a, b".
-with_grouping <- function(call, data) {
-  keys <- grouping_of(data)
-  if (length(call$options[["group"]]) > 1) fail("group is one column; for several, use group_by().")
-  if (length(keys) == 0 || !is.null(call$options[["group"]])) {
-    warn_of_grouping(data, call$options[["group"]])
-    return(call)
+# The option group, or else the grouping of `data`.
+with_grouping <- function(group, data) {
+  if (is.null(group)) {
+    return(grouping_of(data))
   }
-  call$options$group <- toString(keys)
-  if (length(keys) > 1) {
-    groups <- attr(data, "groups")
-    labels <- make.unique(do.call(paste, c(unname(lapply(groups[keys], spelling)), sep = ", ")))
-    labels[!stats::complete.cases(groups[keys])] <- NA
-    call$data <- as.list(call$data)
-    call$data[[toString(keys)]] <- rep(labels, lengths(groups$.rows))[order(unlist(groups$.rows))]
-  }
-  call
+  warn_of_grouping(data, group)
+  group
 }

@@ -24,10 +24,10 @@ in_python <- function(calls) {
   warnings$simplefilter("always", category)
   result <- tryCatch(calls, error = function(e) {
     around <- "^[a-z_.]*(Input|Type)Error: |\n[^\n]*py_last_error.*$"
-    fail(trimws(gsub(around, "", conditionMessage(e))))
+    fail(in_r_words(trimws(gsub(around, "", conditionMessage(e)))))
   })
   for (note in reticulate::iterate(recorded, simplify = FALSE)) {
-    warning(reticulate::py_str(note$message), call. = FALSE)
+    warning(in_r_words(reticulate::py_str(note$message)), call. = FALSE)
   }
   result
 }

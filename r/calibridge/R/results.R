@@ -6,7 +6,7 @@ python_version <- function() reticulate::py_str(python_module()$`__version__`)
 as_result <- function(result, main, ...) {
   structure(
     c(as_data_frames(result$frames()), list(...)),
-    text = reticulate::py_str(result),
+    text = finding_in_r(result),
     main = main,
     python = list(
       version = python_version(),
@@ -86,6 +86,11 @@ save_results <- function(result, folder) {
 print.calibridge_result <- function(x, ...) {
   say(attr(x, "text"), "\n\nComponents: ", toString(names(x)))
   invisible(x)
+}
+
+summary.calibridge_result <- function(object, ...) {
+  chkDots(...)
+  object
 }
 
 as.data.frame.calibridge_result <- function(x, row.names = NULL, optional = FALSE, ...,

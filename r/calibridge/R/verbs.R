@@ -5,7 +5,7 @@ tidied <- function(table, term, estimate, conf.int, conf.level) {
   if (!isTRUE(all.equal(conf.level, 0.95))) fail("These intervals exist only at the level 0.95.")
   column <- function(name) if (is.null(table[[name]])) rep(NA_real_, nrow(table)) else table[[name]]
   found <- data.frame(
-    table[intersect(c("score", "less", "label", "method", "group"), names(table))],
+    table[intersect(c("score", "less", "label", "method", "group", "feature", "reason"), names(table))],
     term = table[[term]], estimate = table[[estimate]], std.error = column("standard_error"),
     row.names = NULL
   )
@@ -24,11 +24,20 @@ as_estimates <- function(estimates, estimate) {
   )
 }
 
+# By a diagnosis's table, the columns that are its term and its estimate.
+tidied_columns <- list(
+  metrics = c("metric", "value"), differences = c("metric", "value"),
+  heterogeneity = c("metric", "value"), coefficients = c("term", "estimate"),
+  regret = c("threshold", "regret"), net_benefit = c("threshold", "value"),
+  grades = c("value", "observed"), features = c("segment", "observed"),
+  periods = c("period", "observed_expected"), objections = c("part", "observed")
+)
+
 tidy.calibridge_result <- function(x, table = "metrics", conf.int = TRUE, conf.level = 0.95, ...) {
   chkDots(...)
   if (kind_of(x) == "diagnosis") {
-    table <- match.arg(table, c("metrics", "differences", "heterogeneity", "coefficients"))
-    names <- if (table == "coefficients") c("term", "estimate") else c("metric", "value")
+    table <- match.arg(table, names(tidied_columns))
+    names <- tidied_columns[[table]]
     return(tidied(as.data.frame(x, table = table), names[1], names[2], conf.int, conf.level))
   }
   if (kind_of(x) != "contest") fail("tidy() takes a diagnosis, a contest, a rule or a calibrator.")

@@ -2,8 +2,8 @@
 
 vector_metric <- function(name, takes = character(), takes_weights = FALSE) {
   function(truth, estimate, estimator = NULL, na_rm = TRUE, event_level = "first",
-           case_weights = NULL, n_bins = NULL, seed = NULL, density = NULL) {
-    options <- Filter(Negate(is.null), list(n_bins = n_bins, seed = seed, density = density))
+           case_weights = NULL, n_bins = NULL, seed = NULL, density = NULL, strategy = NULL) {
+    options <- Filter(Negate(is.null), mget(c("n_bins", "seed", "density", "strategy")))
     for (option in setdiff(names(options), takes)) fail(name, " takes no ", option, ".")
     if (!is.null(case_weights) && !takes_weights) {
       fail(name, " has no weighted form, so it takes no case_weights.")
@@ -46,7 +46,8 @@ metric_rows <- function(name, truth, estimate, estimator, event_level, case_weig
 
 table_metric <- function(name, of_vectors) {
   metric <- function(data, truth, ..., estimator = NULL, na_rm = TRUE, event_level = "first",
-                     case_weights = NULL, n_bins = NULL, seed = NULL, density = NULL) {
+                     case_weights = NULL, n_bins = NULL, seed = NULL, density = NULL,
+                     strategy = NULL) {
     if (!is.data.frame(data)) {
       fail(name, " takes a data frame. For vectors, use ", name, "_vec or calibration_metrics.")
     }
@@ -54,14 +55,14 @@ table_metric <- function(name, of_vectors) {
       name = name, fn = of_vectors, data = data, truth = {{ truth }}, ...,
       estimator = estimator, na_rm = na_rm, event_level = event_level,
       case_weights = {{ case_weights }},
-      fn_options = list(n_bins = n_bins, seed = seed, density = density)
+      fn_options = list(n_bins = n_bins, seed = seed, density = density, strategy = strategy)
     )
   }
   # What yardstick::new_prob_metric() makes, which cannot be called where yardstick is optional.
   structure(metric, direction = "minimize", class = c("prob_metric", "metric", "function"))
 }
 
-ece_vec <- vector_metric("ece", "n_bins", takes_weights = TRUE)
+ece_vec <- vector_metric("ece", c("n_bins", "strategy"), takes_weights = TRUE)
 ece_chapter_vec <- vector_metric("ece_chapter", "n_bins")
 qmse_vec <- vector_metric("qmse", "n_bins")
 wmse_vec <- vector_metric("wmse", "density")

@@ -6,7 +6,8 @@
 \description{
   The metric suite, the event rate along the scores, and the net benefit of acting at each
   threshold. They need the Python package calibridge, in the Python that reticulate uses.
-  \code{\link{diagnose}} takes a table, and adds groups, intervals and tests.
+  They also take a table and the names of its columns, as in
+  \code{calibration_metrics(rows, died, risk)}. \code{\link{diagnose}} adds groups, intervals and tests.
 }
 \usage{
 calibration_metrics(y, p, sample_weight = NULL, ...)
@@ -38,13 +39,12 @@ decision_curve(y, p, thresholds = NULL, ...)
   \code{calibration_metrics} also takes:
   \describe{
     \item{\code{metrics}}{The names of those wanted. The default is all.}
-    \item{\code{n_bins}, \code{seed}, \code{density}}{As in \code{\link{lcs}}.}
+    \item{\code{n_bins}, \code{strategy}, \code{seed}, \code{density}}{As in \code{\link{lcs}}.}
   }
   \code{calibration_curve} also takes \code{n_bins}, \code{seed} and:
   \describe{
     \item{\code{method}}{\code{"quantile"} (the default), \code{"uniform"}, \code{"moving_average"},
-      \code{"local"}, \code{"isotonic"} or \code{"smooth"}. With weights, use \code{"smooth"},
-      \code{"uniform"} or \code{"isotonic"}.}
+      \code{"local"}, \code{"isotonic"} or \code{"smooth"}. The third and fourth take no weights.}
     \item{\code{interval}, \code{level}}{A method of \code{binom::binom.confint} for bins and
       windows, \code{"probit"} by default; and the coverage, 0.95.}
     \item{\code{n_resamples}, \code{random_state}}{The bootstrap behind \code{"local"}.}

@@ -1,13 +1,16 @@
 \name{diagnose}
 \alias{diagnose}
+\alias{summary.calibridge_result}
 \title{Measure and test the calibration of a table's scores}
 \description{Metrics with intervals, a test and a verdict for each score. It needs Python.}
 \usage{
 diagnose(data, outcome, score, ...)
 }
 \arguments{
-  \item{data}{A data frame, or the path of a file.}
-  \item{outcome, score}{Columns, as below. \code{score} may be several.}
+  \item{data}{A data frame, a \code{mids} object from mice, or the path of a file. Or a binomial
+    \code{glm}, with \code{newdata} in the place of \code{outcome} and \code{score}.}
+  \item{outcome, score}{Columns, as below. \code{score} may be several. A formula such as
+    \code{died ~ old + new} gives both.}
   \item{...}{The options below, by name.}
 }
 \section{Naming columns}{
@@ -34,6 +37,8 @@ diagnose(data, outcome, score, ...)
       no. It is never guessed from the order of the levels.}
     \item{\code{classes}}{Outcome labels, such as a factor's levels. The columns in \code{score} are
       then one model's probabilities of these, in this order.}
+    \item{\code{predicted}}{A column of predicted labels. The score is then the confidence that
+      the outcome equals it.}
     \item{\code{trials}}{A column of numbers of cases. The outcome then counts the events among them.}
     \item{\code{weight}}{A column of frequencies: how many independent cases each row stands for.}
     \item{\code{sampling_weight}}{A column of the inverse of each row's chance of being sampled.}
@@ -52,7 +57,7 @@ diagnose(data, outcome, score, ...)
     \item{\code{censoring}}{\code{"independent"} for Kaplan-Meier weights, or \code{"score"} for a
       model of loss given the scores. The default, \code{"auto"}, takes the model if loss follows
       the scores with p < 0.001.}
-    \item{\code{group}}{A column of labels. Each group is measured beside \code{"(all)"}.}
+    \item{\code{group}}{A column of labels, or several. Each group is measured beside \code{"(all)"}.}
     \item{\code{feature}}{Columns of numbers, labels or dates, in which to seek a segment of rows
       where the scores are wrong. Missing values are a segment too.}
     \item{\code{margin}}{The largest mean gap between score and event rate that would not matter,
@@ -67,12 +72,12 @@ diagnose(data, outcome, score, ...)
       \code{"day"}, \code{"week"}, \code{"month"}, \code{"quarter"} and \code{"year"}, to follow
       calibration over time. A \code{POSIXct} falls on the day that it has in its own time zone.}
     \item{\code{where}}{A named list, such as \code{list(split = "test")}. Only the rows that have
-      one of the values in each of those columns are used.}
+      one of the values in each of those columns are used. Or a condition, such as \code{age > 70}.}
     \item{\code{drop_missing}}{Leave out rows with a missing value, with a warning. The default is
       to refuse them.}
     \item{\code{stream}}{Reduce a file to counts a part at a time, in little memory. Some metrics
       are then marked as \code{pooled}.}
-    \item{\code{metrics}, \code{n_bins}}{As in \code{\link{calibration_metrics}}.}
+    \item{\code{metrics}, \code{n_bins}, \code{strategy}}{As in \code{\link{calibration_metrics}}.}
     \item{\code{thresholds}}{The risks at which net benefit is reported.}
     \item{\code{n_resamples}, \code{random_state}}{Redraws of the outcomes, for each error's own
       p-value, and their seed. \code{set.seed} has no effect on them.}

@@ -14,7 +14,7 @@
   Class probability metrics for \code{yardstick::metric_set}, all to be minimised. They need Python,
   and those for data frames need yardstick, whose own \code{brier_class} is the Brier score.
   \describe{
-    \item{\code{ece}}{Mean gap between score and event rate over equal-width bins.}
+    \item{\code{ece}}{Mean gap between score and event rate over bins.}
     \item{\code{qmse}}{Mean squared gap over quantile bins.}
     \item{\code{wmse}}{Squared gap of a moving average, weighted by where the scores lie.}
     \item{\code{lcs}}{Squared gap of a local regression, weighted likewise.}
@@ -25,40 +25,42 @@
 \usage{
 ece(data, truth, ..., estimator = NULL, na_rm = TRUE,
     event_level = "first", case_weights = NULL, n_bins = NULL, seed = NULL,
-    density = NULL)
+    density = NULL, strategy = NULL)
 ece_chapter(data, truth, ..., estimator = NULL, na_rm = TRUE,
     event_level = "first", case_weights = NULL, n_bins = NULL, seed = NULL,
-    density = NULL)
+    density = NULL, strategy = NULL)
 qmse(data, truth, ..., estimator = NULL, na_rm = TRUE,
     event_level = "first", case_weights = NULL, n_bins = NULL, seed = NULL,
-    density = NULL)
+    density = NULL, strategy = NULL)
 wmse(data, truth, ..., estimator = NULL, na_rm = TRUE,
     event_level = "first", case_weights = NULL, n_bins = NULL, seed = NULL,
-    density = NULL)
+    density = NULL, strategy = NULL)
 lcs(data, truth, ..., estimator = NULL, na_rm = TRUE,
     event_level = "first", case_weights = NULL, n_bins = NULL, seed = NULL,
-    density = NULL)
+    density = NULL, strategy = NULL)
 ece_vec(truth, estimate, estimator = NULL, na_rm = TRUE,
     event_level = "first", case_weights = NULL, n_bins = NULL, seed = NULL,
-    density = NULL)
+    density = NULL, strategy = NULL)
 ece_chapter_vec(truth, estimate, estimator = NULL, na_rm = TRUE,
     event_level = "first", case_weights = NULL, n_bins = NULL, seed = NULL,
-    density = NULL)
+    density = NULL, strategy = NULL)
 qmse_vec(truth, estimate, estimator = NULL, na_rm = TRUE,
     event_level = "first", case_weights = NULL, n_bins = NULL, seed = NULL,
-    density = NULL)
+    density = NULL, strategy = NULL)
 wmse_vec(truth, estimate, estimator = NULL, na_rm = TRUE,
     event_level = "first", case_weights = NULL, n_bins = NULL, seed = NULL,
-    density = NULL)
+    density = NULL, strategy = NULL)
 lcs_vec(truth, estimate, estimator = NULL, na_rm = TRUE,
     event_level = "first", case_weights = NULL, n_bins = NULL, seed = NULL,
-    density = NULL)
+    density = NULL, strategy = NULL)
 }
 \arguments{
   \item{data}{A data frame, which may be grouped.}
   \item{truth}{A factor with two levels, or its column.}
   \item{..., estimate}{The event's probabilities: one column, or a vector.}
   \item{estimator}{\code{NULL} or \code{"binary"}.}
+  \item{strategy}{For \code{ece}, bins of equal widths (\code{"uniform"}, the default) or of equal
+    counts (\code{"quantile"}).}
   \item{na_rm}{Whether to leave out incomplete rows. If not, or if none is left, the value is
     \code{NA}.}
   \item{event_level}{Which level is the event. As in yardstick, the default is the first.}

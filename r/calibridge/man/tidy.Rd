@@ -24,8 +24,10 @@
 }
 \arguments{
   \item{x, object}{A diagnosis, a contest, a rule or a calibrator.}
-  \item{table}{For a diagnosis: \code{"metrics"}, \code{"differences"}, \code{"heterogeneity"} or
-    \code{"coefficients"}.}
+  \item{table}{For a diagnosis: \code{"metrics"}, \code{"differences"}, \code{"heterogeneity"},
+    \code{"coefficients"}, \code{"regret"}, \code{"net_benefit"}, \code{"grades"},
+    \code{"features"}, \code{"periods"} or \code{"objections"}. Regret's limits are one-sided, and
+    those of features and objections allow for the search.}
   \item{conf.int}{Whether to give the limits.}
   \item{conf.level, level}{Only 0.95. Most of these intervals are not an estimate plus or minus some
     standard errors, so they cannot be rescaled.}
