@@ -164,7 +164,7 @@ def _frame(ax: Axes, span: _Range, when: str) -> None:
     ends, scale = (span.low, span.high), " (log-odds scale)" * span.in_log_odds
     ax.plot(ends, ends, color=style.GREY, linewidth=0.8, linestyle="--", zorder=1)
     ax.set(xlim=span.at([-0.02, 1.02]), ylim=span.at([-_STRIP - 0.06, 1.02]))
-    ax.set(xlabel=f"Predicted probability{scale}", ylabel=f"Observed event rate{when}{scale}")
+    ax.set(xlabel=f"Predicted probability{scale}", ylabel=f"Observed event rate{when or scale}")
     ax.spines["left"].set_bounds(*ends)
 
 
