@@ -266,3 +266,15 @@ def test_words_say_what_a_reader_would_take_them_to(table):
     found = cb.diagnose(mild, **NAMED, follow_up="time", horizon=8)
     ax = cb.plots.calibration(found, ax=Figure().subplots())
     assert ax.get_ylabel() == "Observed event rate by time = 8"
+
+
+def test_a_few_rare_letters_are_still_utf_8(tmp_path):
+    text = "grade,pd,borrowers,defaults\n急浮闯窘,0.002,1500,4\nB,0.01,1200,15\nC,0.05,400,31\n"
+    (tmp_path / "t.csv").write_text(text + "D,0.125,2300,280\nE,0.3,90,25\n", encoding="utf-8")
+    assert cb.read_table(tmp_path / "t.csv").grade[0] == "急浮闯窘"
+
+
+def test_the_actions_of_a_costs_file_may_stand_anywhere_beside_remarks(table, tmp_path):
+    (tmp_path / "c.csv").write_text("1,0,action,note\n$9,0,pay,as of 2024\n0,$4,block,\n")
+    rule = cb.fit_rule(table, outcome="y", score="good", costs=tmp_path / "c.csv")
+    assert rule.costs == {"pay": {"0": 0, "1": 9}, "block": {"0": 4, "1": 0}}

@@ -57,15 +57,27 @@ def row_costs(named: Costs, columns: Columns) -> Costs:
     return costs
 
 
+def _are_words(column: pd.Series) -> bool:
+    """Whether no cell is a number, with at most a currency beside it."""
+    texts = column.dropna().astype(str)
+    return len(texts) > 0 and not texts.str.fullmatch(r"[A-Z]{0,3}\W*\d[\d\We]*[A-Z]{0,3}").any()
+
+
 def _by_action(given: Table) -> Any:
-    """The actions are in the first column, or else in a frame's index."""
+    """The actions are in the first column of words, or the first column, or a frame's index. Other
+    columns of words are remarks.
+    """
     # The labels 0 and 1 make a header look like data, but a wrong one would be refused later.
     with collect_cautions():
-        names = load_table(given, (), (), keep_others=True).columns
-        table = load_table(given, (), list(names[:1]), keep_others=True, amounts=list(names[1:]))
+        table = load_table(given, (), (), keep_others=True)
+        names = [*table.columns]
+        words = [name for name, own in table.items() if _are_words(own)]
+        first = next(iter(words), names[0])
+        amounts = [name for name in names if name != first and name not in words]
+        table = load_table(given, (), [first], keep_others=True, amounts=amounts)[[first, *amounts]]
     with errors_about(file_of(given) or "costs"):
         has_no_index = isinstance(table.index, pd.RangeIndex)
-        if len(names) >= 3 and (has_no_index or table.dtypes.iloc[0].kind == "O"):
+        if len(amounts) >= 2 and (has_no_index or table.dtypes.iloc[0].kind == "O"):
             table = table.set_axis(table.iloc[:, 0]).iloc[:, 1:]
         elif has_no_index:
             raise InputError(

@@ -113,9 +113,11 @@ def open_for_arrow(path: Path, encoding: str) -> Iterator[pa.NativeFile]:
 def encoding_of(path: Path) -> str:
     sample = next((block for block in line_blocks(path) if not block.isascii()), b"")
     whole = sample + b"\n" * (len(sample) % 2)  # a block may end halfway through a UTF-16 unit
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-    ).best()
+    )
+    # Other text is hardly ever valid UTF-8, though a few rare letters may look less likely in it.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise InputError("It is not text in UTF-8, UTF-16 or Windows-1252; name its --encoding.")
     return "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding
