@@ -125,7 +125,10 @@ def test_a_long_table_of_models_is_not_pooled(table):
         with pytest.raises(cb.InputError, match=r"names 2 models.*--where 'model=bold"):
             cb.diagnose(long, outcome="y", score="p", stream=stream)
     assert cb.diagnose(long, outcome="y", score="p", where={"model": "good"}).tests.rows[0] == 600
-    assert cb.diagnose(table.assign(model=table.site), **NAMED).tests.rows[0] == 600
+    with pytest.raises(cb.InputError, match="names 2 models"):
+        cb.diagnose(long[37:], outcome="y", score="p")
+    for honest in ({"model": table.w > 0}, {"method": table.site}):
+        assert cb.diagnose(table.assign(**honest), **NAMED).tests.rows[0] == 600
 
 
 @pytest.mark.parametrize("more", ["", "--stream"])
@@ -278,3 +281,72 @@ def test_the_actions_of_a_costs_file_may_stand_anywhere_beside_remarks(table, tm
     (tmp_path / "c.csv").write_text("1,0,action,note\n$9,0,pay,as of 2024\n0,$4,block,\n")
     rule = cb.fit_rule(table, outcome="y", score="good", costs=tmp_path / "c.csv")
     assert rule.costs == {"pay": {"0": 0, "1": 9}, "block": {"0": 4, "1": 0}}
+
+
+GRADES = pd.DataFrame(
+    {"grade": [*"ABC"], "n": [4000, 2000, 1000], "y": [12, 30, 45], "pd": [0.002, 0.01, 0.03]}
+)
+COUNTED = {"outcome": "y", "trials": "n", "score": "pd"}
+
+
+def test_a_defaulted_grade_does_not_widen_the_margin():
+    table = pd.concat([GRADES, pd.DataFrame([["D", 400, 400, 1]], columns=GRADES.columns)])
+    found = cb.diagnose(table, **COUNTED, margin=0.02, relative_margin=0.25)
+    assert not found.passed
+    assert found.tests.margin[0] == pytest.approx(0.25 * 87 / 7400)
+    assert "without the scores of 0 or 1" in words(found)
+
+
+def test_grade_tables_as_they_are_typed(tmp_path):
+    path, text = tmp_path / "t.csv", GRADES.to_csv(index=False)
+    path.write_text(text + "Unrated,200,4,\nTotal,7200,91,0.01\n")
+    with pytest.raises(cb.InputError, match="a row called 'Total'"):
+        cb.diagnose(path, **COUNTED, drop_missing=True)
+    path.write_text(text.replace(",12,", ",-,") + "(1) At the start of the year,,,\n")
+    with pytest.raises(cb.InputError, match=r"1 missing value in 3 rows\.\nIf a dash means none"):
+        cb.diagnose(path, **COUNTED)
+    with pytest.raises(cb.InputError, match="'year' has 2 missing values"):
+        cb.diagnose(GRADES.assign(year=[2024, None, None]), **COUNTED, where={"year": 2024})
+    named = COUNTED | {"score": "PD (%)"}
+    assert cb.diagnose(GRADES.rename(columns={"pd": "PD (%)"}), **named).tests.rows[0] == 7000
+    with pytest.raises(cb.InputError, match="seems to hold per cent"):
+        cb.diagnose(GRADES.assign(y=[8, 12, 9], **{"PD (%)": [0.2, 0.5, 0.9]}), **named)
+
+
+def test_a_matrix_takes_its_order_from_the_file_or_else_from_the_user(tmp_path):
+    labels, path = np.array(["owl", "cat", "dog"]), tmp_path / "net.npz"
+    np.savez(path, y=labels[Y], probs=P, classes=labels)
+    assert cb.diagnose(path, outcome="y", score="probs").metrics.value[0] == pytest.approx(BRIER)
+    np.savez(path, y=labels[Y], probs=P)
+    with pytest.raises(cb.InputError, match=r"favour column 1.*--class"):
+        cb.diagnose(path, outcome="y", score="probs")
+    np.savez(path, y=ONE_HOT[:, 0], probs=np.c_[1 - P[:, 0], P[:, 0]])
+    found = cb.diagnose(path, outcome="y", score="probs", metrics="brier")
+    assert found.metrics.value.item() == pytest.approx(np.square(P - ONE_HOT)[:, 0].mean())
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "picked"),
+    [
+        ("is_train", [True, False], "False"),
+        ("is_test", [0, 1], "1"),
+        ("part", ["DEV", "OOT"], "OOT"),
+    ],
+)
+def test_other_marks_of_training_rows(table, name, values, picked):
+    with pytest.raises(cb.InputError, match=f"--where '{name}={picked}'"):
+        cb.diagnose(table.assign(**{name: values * 300}), **NAMED)
+    assert (
+        cb.diagnose(table.assign(**{name: values * 300}), **NAMED, where={name: picked}).tests.rows[
+            0
+        ]
+        == 300
+    )
+
+
+def test_folds_are_no_clusters(table):
+    twice = pd.concat([table.assign(fold=(table.index // k) % 10) for k in (1, 7)])
+    twice[".row"] = twice.index
+    with pytest.raises(cb.InputError, match=r"Give '\.row' alone"):
+        cb.diagnose(twice, **NAMED, cluster="fold")
+    assert cb.diagnose(twice, **NAMED, cluster=".row").settings.clusters == 600

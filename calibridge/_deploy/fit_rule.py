@@ -141,7 +141,7 @@ def fit_rule(
             "them as feature (--feature)."
         )
     check_names(group=group)
-    labels, scores = class_labels(*by_class(data, outcome, score, classes))
+    labels, scores = class_labels(*by_class(data, outcome, score, classes, pos_label))
     stream, groups = bool(stream) or is_dask_frame(data), () if group is None else (group,)
     features = checks.as_names(feature, "feature", may_be_empty=True)
     if labels:
@@ -218,7 +218,7 @@ def fit_rule(
     )
     if labels:
         return ClassRule(method_name(calibrator), scores, group, None, priced, *fitted, labels)
-    return Rule(method_name(calibrator), score, group, columns.event, priced, *fitted)
+    return Rule(method_name(calibrator), scores[0], group, columns.event, priced, *fitted)
 
 
 def _non_events(columns: Columns, outcome: str) -> list[Any]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from calibridge._cautions import caution
+from calibridge._cautions import Note, caution
 from calibridge._findings.classes import part_weights
 from calibridge._findings.findings import Findings
 from calibridge._findings.group_tables import RATE_COLUMNS, as_frames, measure_group
@@ -33,8 +33,7 @@ def calibration(study: Study, n_jobs: int | None, progress: Progress | None) -> 
     ]
     shown = progress if settings.n_resamples else None
     groups = gather(measure_group, tasks, n_jobs=n_jobs, progress=shown, label="Groups")
-    for note in study.target.worth_raising([note for group in groups for note in group.notes]):
-        caution(*note)
+    _raise_a_few([note for group in groups for note in group.notes], 1 if settings.classes else 3)
     tables = as_frames(groups)
     tables["tests"] = _with_verdicts(tables["tests"], settings)
     if settings.stream:
@@ -45,6 +44,16 @@ def calibration(study: Study, n_jobs: int | None, progress: Progress | None) -> 
     if study.ranks_only:  # these tables would take ranks for probabilities
         tables |= {name: tables[name][:0] for name in ("tests", "curves")}
     return Findings(settings, (), **tables)
+
+
+def _raise_a_few(notes: list[Note], most: int) -> None:
+    """Of each kind, since a thousand classes or groups may raise the same."""
+    for code in dict.fromkeys(note.code for note in notes):
+        texts = [*dict.fromkeys(note.text for note in notes if note.code == code)]
+        if (more := len(texts) - most) > 0:
+            texts[most - 1] += f" There {'is' if more == 1 else 'are'} {more:,} more like this."
+        for text in texts[:most]:
+            caution(code, text)
 
 
 def _plans(study: Study) -> tuple[Plan, Plan]:

@@ -2,14 +2,13 @@
 rest. Those are diagnosed as two-class models are, and then put together again.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from calibridge._cautions import Note, recorded_cautions
+from calibridge._cautions import recorded_cautions
 from calibridge._errors import InputError
 from calibridge._findings.findings import Findings, of_model
 from calibridge._findings.gate import is_shown
@@ -80,13 +79,6 @@ class Classes(Target):
 
     def event_rate(self, samples: Samples) -> dict[str, float]:
         return {part: sample.cohort.risk for part, sample in samples.items()}
-
-    def worth_raising(self, notes: list[Note]) -> Iterator[Note]:
-        """The first of each kind, since a thousand classes may raise the same."""
-        for code in dict.fromkeys(note.code for note in notes):
-            first, *others = dict.fromkeys(note.text for note in notes if note.code == code)
-            more = f" There {'is' if len(others) == 1 else 'are'} {len(others):,} more like this."
-            yield Note(code, first + more * bool(others))
 
     def combined(self, found: Findings, whole_metrics: pd.DataFrame | None) -> Findings:
         """The parts' tests and metrics, with the whole model's in place of the top label's."""

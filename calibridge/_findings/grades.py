@@ -33,11 +33,12 @@ def _table(score: str, sample: Sample, names: list[str] | str) -> pd.DataFrame:
     cases = bootstrap.cases(np.arange(len(grades))) / bootstrap.korn_graubard(ALPHA / 2)
     events = grades.rates.clip(max=1) * cases  # so that a rate of 1 leaves no trace of a non-event
     observed, lower, upper = binomial_interval(events, cases, 1 - ALPHA, "exact")
-    p_values = _two_sided(events, cases, values, is_whole=sample.rows.variance.is_binomial)
+    claims = sample.as_claimed(grades).scores
+    p_values = _two_sided(events, cases, claims, is_whole=sample.rows.variance.is_binomial)
     counts = {"rows": np.bincount(held, seen), "events": np.bincount(held, seen * cohort.outcomes)}
     rates = {"observed": observed, "lower": lower, "upper": upper}
     tests = {"p_value": p_values, "holm_p": holm(p_values)}
-    further = {"name": names, "jeffreys_p": betainc(events + 0.5, cases - events + 0.5, values)}
+    further = {"name": names, "jeffreys_p": betainc(events + 0.5, cases - events + 0.5, claims)}
     return pd.DataFrame({"score": score, "value": values} | counts | rates | tests | further)
 
 

@@ -119,17 +119,22 @@ class Panel:
         generator = np.random.default_rng([self.plan.random_state, 1])
         sample, is_graded = self.sample.stabilised(), self.sample.is_graded
         buckets = sample.buckets if is_graded else bucket_scores(sample.view, 80)
-        bootstrap = sample.rows.variance.bootstrap(buckets)
+        bootstrap = sample.rows.variance.bootstrap(sample.as_claimed(buckets))
         p_value = calibration_p_value(bootstrap, draws, generator, by_bucket=is_graded)
         return p_value, *self.intervals.of_gap(ALPHA / self.plan.family, ALPHA)
 
     def rates(self) -> tuple[float, ...]:
-        """The event rate, the mean score, and the rate's one-sided limits."""
+        """The event rate, the mean score, and the rate's one-sided limits. Certain rows are left
+        out of all four, since they would widen a margin that is a share of the rate.
+        """
+        risk, (zeros, ones) = self.sample.cohort.risk, self.sample.certain
+        certain = ones if risk - ones < 1 - risk - zeros else -zeros
+        certain *= min(risk - ones, 1 - risk - zeros) > 1e-9
         if not (self.plan.tests and self.intervals.has_units):
-            return self.sample.cohort.risk, math.nan, math.nan, math.nan
-        expected = float(self.sample.buckets.shares @ self.sample.buckets.scores)
+            return risk - certain, math.nan, math.nan, math.nan
+        expected = float(self.sample.buckets.shares @ self.sample.buckets.scores) - certain
         low, high = mean_gap_limits(self.intervals.curve, ALPHA)
-        return self.sample.cohort.risk, expected, max(expected + low, 0), min(expected + high, 1)
+        return risk - certain, expected, max(expected + low, 0), min(expected + high, 1)
 
     @cached_property
     def _band_points(self) -> Floats:

@@ -8,7 +8,8 @@ from calibridge._findings.findings import Findings, Part, of_model, overall
 from calibridge._findings.judging import Judged, level
 from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._findings.study import Study
-from calibridge._metrics.sample import MOST_ON_A_SCALE, Sample
+from calibridge._metrics.rounding import MOST_ON_A_SCALE
+from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.buckets import Buckets
 from calibridge._rows.part_rates import PartRates

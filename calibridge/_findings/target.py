@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from calibridge._cautions import Note
 from calibridge._findings.findings import Findings
 from calibridge._findings.settings import DiagnosisSettings
 from calibridge._metrics.sample import Sample
@@ -48,9 +47,6 @@ class Target:
 
     def event_rate(self, samples: Samples) -> float | dict[str, float]:
         return samples[self.parts[0]].cohort.risk
-
-    def worth_raising(self, notes: list[Note]) -> Iterable[Note]:
-        return notes
 
     def combined(self, found: Findings, whole_metrics: pd.DataFrame | None) -> Findings:
         return found

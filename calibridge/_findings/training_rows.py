@@ -15,7 +15,8 @@ from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings, Objection
 from calibridge._findings.settings import ALL_ROWS, TOP_LABEL
 from calibridge._findings.study import Study
-from calibridge._metrics.sample import MOST_ON_A_SCALE, Sample
+from calibridge._metrics.rounding import MOST_ON_A_SCALE
+from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.log_odds import log_odds
 from calibridge._rows.rows import Rows

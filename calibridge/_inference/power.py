@@ -9,17 +9,23 @@ from scipy.special import ndtri, pdtrc
 
 from calibridge._inference.metric_intervals import MetricIntervals
 from calibridge._inference.paired import ALPHA
+from calibridge._metrics.rounding import (
+    MOST_COARSE,
+    MOST_ON_A_SCALE,
+    MOST_UNEVEN,
+    are_rounded,
+    unevenness,
+)
 from calibridge._metrics.sample import (
     GRADED_SHARE,
     MOST_GRADES,
-    MOST_ON_A_SCALE,
     MetricOptions,
     Sample,
     counted_rows,
 )
 from calibridge._numerics.arrays import Floats
 from calibridge._numerics.binomial import binomial_interval
-from calibridge._numerics.buckets import Buckets, bucket_scores
+from calibridge._numerics.buckets import Buckets
 from calibridge._numerics.log_odds import log_odds, sigmoid
 from calibridge._numerics.margin import Margin
 from calibridge._rows.units import FEWEST_UNITS
@@ -72,18 +78,18 @@ class Population:
     def of(cls, sample: Sample) -> "Population":
         """The share of new rows with a new value is that of the values seen once (Good, 1953)."""
         buckets = sample.buckets
-        if sample.is_pooled or len(sample.view.tie_edges()) > MOST_GRADES:
-            return cls(buckets.scores, buckets.shares, is_discrete=False)
-        values = bucket_scores(sample.view, MOST_GRADES)
-        unseen = values.shares @ (sample.rows.variance.units_in(values) < 1.5)
-        if unseen > _FEW_UNSEEN and (rounded := _on_their_grid(values)):
-            return cls(*rounded, is_discrete=True)
-        own = values if (is_discrete := bool(1 - unseen >= GRADED_SHARE)) else buckets
-        return cls(own.scores, own.shares, is_discrete)
-
-    @property
-    def is_rounded(self) -> bool:
-        return self.is_discrete and len(self.scores) > MOST_ON_A_SCALE
+        continuous = cls(buckets.scores, buckets.shares, is_discrete=False)
+        if (values := sample.values) is None:
+            return continuous
+        unseen = values.shares @ ((units := sample.rows.variance.units_in(values)) < 1.5)
+        rounded = _on_their_grid(values) if unseen > _FEW_UNSEEN else None
+        scores, shares = rounded or (values.scores, values.shares)
+        is_fine = len(scores) > MOST_COARSE and are_rounded(scores)
+        if (is_fine and unevenness(units) < MOST_UNEVEN) or not (
+            rounded or 1 - unseen >= GRADED_SHARE
+        ):
+            return continuous
+        return cls(scores, shares, is_discrete=True)
 
     def rows_needed(self, margin: Margin, gap: float = 0, power: float = POWER) -> int | None:
         """To two digits; or None if no study would pass so often."""

@@ -1,11 +1,12 @@
 """One set of scored rows, and the pieces that its metrics and curves share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from calibridge._cautions import caution
+from calibridge._metrics.rounding import are_continuous, claimed
 from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.bins import Bins, quantile_bins, uniform_bins
@@ -30,9 +31,8 @@ GRID = unit_grid(100)
 MOST_BINS = 100_000
 #: More values than this are those of a continuous score that was rounded.
 MOST_GRADES = 2000
-#: More values than a rating scale has are those of a rounded score, or of a vote.
-MOST_ON_A_SCALE = 25
 GRADED_SHARE = 0.8
+_NEAR = 0.1
 #: Between these sizes, samples share their noise. Smaller ones draw it quickly enough.
 _FEW_ROWS, _KEPT_DRAWS = 2**14, 2**17
 _NO_FIT = LogisticFit(np.full(2, np.nan), np.full(2, np.nan), "there is no fit")
@@ -187,11 +187,36 @@ class Sample:
     @cached_property
     def filled_values(self) -> Flags | None:
         """Which values have enough rows to be judged alone, if most rows are at such values."""
+        if (values := self.values) is None:
+            return None
+        is_filled = (units := self.rows.variance.units_in(values)) > FEWEST_UNITS - 0.5
+        is_graded = values.shares @ is_filled >= GRADED_SHARE - 1e-9
+        return is_filled if is_graded and not are_continuous(values, units) else None
+
+    @cached_property
+    def values(self) -> Buckets | None:
+        """A bucket for each distinct score, unless they are too many."""
         if self.is_pooled or len(self.view.tie_edges()) - 1 > MOST_GRADES:
             return None
-        values = bucket_scores(self.view, MOST_GRADES)
-        is_filled = self.rows.variance.units_in(values) > FEWEST_UNITS - 0.5
-        return is_filled if values.shares @ is_filled >= GRADED_SHARE - 1e-9 else None
+        return bucket_scores(self.view, MOST_GRADES)
+
+    def as_claimed(self, buckets: Buckets) -> Buckets:
+        """For a test, in which one event at a score that was rounded to 0 must prove nothing."""
+        if self.values is None:
+            return buckets
+        return replace(buckets, scores=claimed(buckets, self.values.scores))
+
+    @cached_property
+    def certain(self) -> tuple[float, float]:
+        """The shares of non-events at a score of 0, and of events at 1, if no other score is near.
+        Such rows, as of borrowers who are in default already, are no predictions.
+        """
+        scores, rows = self.view.scores, self.rows
+        zeros, others_low = scores.searchsorted([0, _NEAR], "right")
+        others_high, ones = scores.searchsorted([1 - _NEAR, 1])
+        low = rows.non_events[rows.scores == 0].sum() if 0 < zeros == others_low else 0
+        high = rows.events[rows.scores == 1].sum() if others_high == ones < len(scores) else 0
+        return float(low) / rows.total, float(high) / rows.total
 
     @property
     def is_graded(self) -> bool:

@@ -17,7 +17,7 @@ from calibridge._report.document import Grid, Section
 from calibridge._report.terminal import as_text
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
-from calibridge._words.phrases import points, rounding_sentences, share_text
+from calibridge._words.phrases import points, share_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,6 @@ class StudyPlan:
     true_gap: float
     power: float
     criteria: pd.DataFrame = field(repr=False)
-    _is_rounded: bool = field(repr=False)
 
     def __str__(self) -> str:
         way = "low" if self.true_gap > 0 else "high"
@@ -51,7 +50,7 @@ class StudyPlan:
             [str(row.criterion), f"{row.width:g}", f"{row.rows:,.0f}", f"{row.events:,.0f}"]
             for row in self.criteria.dropna().itertuples()
         ]
-        words = [finding, *rounding_sentences(self._is_rounded)]
+        words = [finding]
         grid = Grid(["metric", "95% width", "rows", "events"], cells, [True, False, False, False])
         return as_text([Section("Sample size", words), Section("Riley's criteria", [grid])])
 
@@ -125,6 +124,4 @@ def sample_size(
     sizes = {name: np.ceil(CRITERIA[name](values, rates, width)) for name, width in widths.items()}
     table = pd.DataFrame({"width": widths, "rows": {"gate": rows} | sizes}, ["gate", *sizes])
     table = table.assign(events=np.ceil(table["rows"] * rate)).reset_index(names="criterion")
-    return StudyPlan(
-        rows, math.ceil(rows * rate), allowed, true_gap, power, table, population.is_rounded
-    )
+    return StudyPlan(rows, math.ceil(rows * rate), allowed, true_gap, power, table)

@@ -97,13 +97,14 @@ def as_scores(values: ArrayLike, name: str, *, any_range: bool = False) -> Float
     if are_probabilities(low, high):
         return scores.clip(0, 1)
     outside = np.count_nonzero((scores < -END_ROUND_OFF) | (scores > 1 + END_ROUND_OFF))
-    per_cent = " If they are per cent, divide them by 100." * bool(low >= 0 and high <= 100)
+    likely = " If they are per cent, divide them by 100." * bool(low >= 0 and high <= 100)
+    likely += " If they are logits, take their sigmoid." * bool(low < 0)
     raise InputError(
         f"{name} must hold probabilities in [0, 1], but has {count(outside, 'value')} outside "
-        f"(range {low:.15g} to {high:.15g}).{per_cent} "
-        "To turn scores on another scale into probabilities, "
-        'fit the method "isotonic" or "platt_chapter" to them, with make_calibrator or fit_rule '
-        "(calibridge fit --method). The metric auc takes them as they are."
+        f"(range {low:.15g} to {high:.15g}).{likely} "
+        'If they were never meant as probabilities, fit the method "isotonic" or "platt_chapter" '
+        "to them, with make_calibrator or fit_rule (calibridge fit --method). The metric auc takes "
+        "them as they are."
     )
 
 

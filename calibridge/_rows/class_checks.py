@@ -221,9 +221,11 @@ def _classes_of(y: ArrayLike, names: list[Any], columns: int) -> list[Any]:
         return labels
     if min(positions_among(labels, range(columns))) >= 0:
         return list(range(columns))
+    advice = "Name each column's label in classes (--class)."
+    if len(labels) > columns:
+        advice = f"Is one missing, or is one of these no class: {_some(labels)}?"
     raise InputError(
-        f"y has {checks.count(len(labels), 'label')}, but there are {columns:,} columns. "
-        + ("Is one missing?" if len(labels) > columns else "Name each column's label in classes.")
+        f"y has {checks.count(len(labels), 'label')}, but there are {columns:,} columns. {advice}"
     )
 
 

@@ -23,9 +23,11 @@ def advice_on(meanings: Sequence[float | str], counts: Sequence[int], setting: S
         return "Name each outcome after which the event cannot happen as competing (--competing)."
     is_table, are_whole = setting == "table", all(number.is_integer() for number in numbers)
     if _has_a_third_kind(meanings, counts):
-        if not is_table:
-            return "Leave out the rows of the third value, or give them one of the other two."
-        return "To judge the rows of two of them, pick those with where (--where)."
+        pick = "pick the other rows with where (--where)" if is_table else "leave its rows out"
+        return (
+            f"If the score assumes that the third does not happen, as with a draw or an unknown, "
+            f"{pick}. If it is the chance of one against both others, give those one label."
+        )
     if are_numbers and not are_whole:
         rates = " For rates, give a count of events, with trials (--trials)." * is_table
         return f"It should say whether each event happened. Is this the score?{rates}"

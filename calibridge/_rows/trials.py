@@ -6,8 +6,8 @@ from calibridge._numerics.arrays import Counts, Flags, Floats, Indices, running_
 from calibridge._rows.units import product
 
 _TOTAL = (
-    "that is the sum of other rows, as its events are. Delete a row of totals; if this is not "
-    "one, split it into two rows."
+    "that may be a sum of other rows, in both counts. Delete a row of totals; if this is not one, "
+    "split it into two rows."
 )
 #: Subtotals make up half of all trials, or a third beside a grand total. Chance makes far less.
 _LEAST_IN_SUBTOTALS = 0.3

@@ -137,7 +137,8 @@ def _complete(table: pd.DataFrame, request: Request, census: Census) -> dict[str
     check_features([named[name] for name in request.features], [named[request.outcome]])
     census.counts["rows"] += len(table)
     if request.design.where:
-        kept = picked(table, request.design.where, census.seen)
+        are_counts = request.design.trials is not None
+        kept = picked(table, request.design.where, census.seen, keep_empty=are_counts)
         named = {name: column[kept] for name, column in named.items()}
     census.counts["picked"] += len(named[request.outcome])
     census.mixtures += count_mixtures(

@@ -61,13 +61,15 @@ class Request:
         """The columns in which a row may lack no value."""
         weights = self.design.weight, self.design.sampling_weight, self.design.trials
         named = self.outcome, *self.scores, *weights, *self.cost_columns.values()
-        named += *self.group, self.date, self.design.predicted
+        named += *self.group, self.date, self.design.predicted, *dict(self.design.where)
         return [name for name in dict.fromkeys(named) if name is not None]
 
     @property
     def labels(self) -> list[str]:
         """The columns that are kept as they are written."""
-        further = [name for name, _ in self.design.where if name not in self.complete]
+        weights = self.design.weight, self.design.sampling_weight, self.design.trials
+        numbers = self.outcome, *self.scores, *weights, *self.cost_columns.values()
+        further = [name for name, _ in self.design.where if name not in numbers]
         named = [*self.group, self.date, *further, *self.mixing, self.design.predicted]
         named += [self.outcome] * bool(self.classes or self.design.predicted)
         return [name for name in named if name is not None]

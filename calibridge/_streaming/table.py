@@ -174,7 +174,9 @@ def _judge(tally: Tally, request: Request, drop_missing: bool) -> Any:
     rows, complete = census.counts["picked"], census.counts["complete"]
     check_picked(design.where, census.seen, rows)
     refuse_mixtures(census.mixtures)
-    faults = missing_faults(census.missing, rows, complete, drop_missing)
+    faults = missing_faults(
+        census.missing, rows, complete, drop_missing, are_counts=design.trials is not None
+    )
     event = None if design.trials is None else 1
     try:
         if census.outcomes:

@@ -52,7 +52,12 @@ def npz_shapes(path: Path, wanted: Sequence[str]) -> dict[str, tuple[int, ...]]:
                 is_first = npy.read_magic(member) == (1, 0)
                 header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
                 shape, _, kind = header(member)
-            if not kind.hasobject or count_matches(wanted, [name]):
+            if kind.hasobject and count_matches(wanted, [name]):
+                raise InputError(
+                    f"The array {name!r} holds pickled objects, which are never loaded. Save it "
+                    "with astype(str)."
+                )
+            if not kind.hasobject:
                 shapes[name] = shape[:1] if shape[1:] == (1,) else shape
     return shapes
 

@@ -1,5 +1,6 @@
 """From a user's table and column names to checked arrays."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ import pyarrow as pa
 
 from calibridge._cautions import caution
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Flags, Floats, Indices
+from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._rows import checks
 from calibridge._rows.class_checks import (
     as_probabilities,
@@ -29,8 +30,9 @@ from calibridge._rows.sampling import Sampling
 from calibridge._rows.sampling_options import as_times, in_days
 from calibridge._rows.spelling import MISSING
 from calibridge._rows.trials import count_faults, split_trials
+from calibridge._rows.units import product
 from calibridge._tables.design_columns import DesignColumns
-from calibridge._tables.ids import FirstCells, id_places, names_imputation
+from calibridge._tables.ids import FirstCells, id_places, names_case, names_imputation
 from calibridge._tables.independence import checked_independence
 from calibridge._tables.layers import imputed_copies, with_strata
 from calibridge._tables.loading import Table, load_table
@@ -43,6 +45,7 @@ from calibridge._tables.mixtures import (
 from calibridge._tables.names import find_name
 from calibridge._tables.numbers import parse_amounts
 from calibridge._tables.predicted import are_right
+from calibridge._tables.totals import label_places, refuse_named_totals
 from calibridge._tables.where import check_picked, picked
 
 MOST_GROUPS = 1000
@@ -121,7 +124,9 @@ def find_missing(columns: Iterable[pd.Series]) -> tuple[Counter[Any], Flags]:
     return counts, ~reduce(np.logical_or, absent.values())
 
 
-def missing_faults(counts: Counter[Any], rows: int, complete: int, dropping: bool) -> list[str]:
+def missing_faults(
+    counts: Counter[Any], rows: int, complete: int, dropping: bool, *, are_counts: bool = False
+) -> list[str]:
     """Warn of the rows dropped for these columns' missing values, or else say why none can be."""
     if not (counts := +counts):
         return []
@@ -137,6 +142,8 @@ def missing_faults(counts: Counter[Any], rows: int, complete: int, dropping: boo
         for name, missing in counts.items()
     ]
     advice = "To leave out rows with missing values, pass drop_missing (--drop-missing)."
+    if are_counts:  # such tables are typed by hand
+        advice = f"If a dash means none, write 0; if a label goes on below, repeat it. {advice}"
     return [*faults, advice if complete else "No row is complete."]
 
 
@@ -183,7 +190,12 @@ def select_columns(
     picking = [name for name, _ in design.where if name not in (*numbers, *features)]
 
     def further(names: Sequence[Hashable], first_cells: FirstCells) -> list[int]:
-        by_name = [i for i, name in enumerate(names) if also(name) or names_imputation(name)]
+        by_name = [
+            i
+            for i, name in enumerate(names)
+            if also(name) or names_imputation(name) or names_case(name)
+        ]
+        by_name += label_places(names) if design.trials is not None else []
         by_name += mixing_places(names, first_cells) if scores else []
         return by_name + (id_places(names, first_cells) if design.needs_ids else [])
 
@@ -197,13 +209,16 @@ def select_columns(
         also=further,
     )
     if design.where:
-        table = table[picked(table, design.where, seen := Counter[tuple[str, str]]())]
+        seen = Counter[tuple[str, str]]()
+        table = table[picked(table, design.where, seen, keep_empty=design.trials is not None)]
         check_picked(design.where, seen, len(table))
-    named = {name: column_of(table, name) for name in (*numbers, *labels)}
+    named = {name: column_of(table, name) for name in (*numbers, *labels, *dict(design.where))}
     check_roles(named, outcome, scores, design)
     if scores and not may_be_mixed:
-        apart = [*group, *design.cluster, *(name for name, _ in design.where)]
+        apart = [*group, *features, *design.cluster, *(name for name, _ in design.where)]
         refuse_mixtures(count_mixtures(mixing_columns(table, apart), named[outcome]))
+    if design.trials is not None:
+        refuse_named_totals(table)
     if design.predicted is not None:
         named[outcome] = are_right(named[outcome], named[design.predicted])
     if classes:
@@ -220,7 +235,13 @@ def select_columns(
         if not kept.all():
             table, named = table[kept], {name: column[kept] for name, column in named.items()}
     missing, kept = find_missing(named.values())
-    if faults := missing_faults(missing, len(table), int(np.count_nonzero(kept)), drop_missing):
+    if faults := missing_faults(
+        missing,
+        len(table),
+        int(np.count_nonzero(kept)),
+        drop_missing,
+        are_counts=design.trials is not None,
+    ):
         named = {name: column.dropna() for name, column in named.items()}
     elif missing.total():
         table, named = table[kept], {name: column[kept] for name, column in named.items()}
@@ -256,7 +277,8 @@ def select_columns(
     if design.trials is not None and not faults:
         counts_of: dict[str, Any] = roles | {"outcome": outcome}
         faults = [
-            f"{describe(named[counts_of[role]])} has {checks.count(wrong.sum(), 'value')} {fault}"
+            f"{describe(named[counts_of[role]])} has {checks.count(wrong.sum(), 'value')} {fault} "
+            f"The first is {named[counts_of[role]][wrong].iloc[0]}."
             for role, fault, wrong in count_faults(encoded[0], found["trials"], found["weight"])
             if wrong.any()
         ]
@@ -298,6 +320,7 @@ def select_columns(
     step = len(events) // _ENOUGH_TO_SEE + 1
     for name, own in ({} if classes else values).items():
         mention_reversal(name, Rows(own[::step], events[::step]))
+        refuse_per_cent(name, own, events, weight)
     by_role = {role: found[role] for role in amounts or {}}
     return Columns(table, event, values, sampling, codes, labels, by_role, rivals, unit)
 
@@ -353,6 +376,17 @@ def mention_weights(sampling: Sampling) -> None:
         )
         taken = "Some weights are not whole numbers, so tests and intervals take them as"
         caution("fractional_weights", f"{taken} sampling weights. {scale}")
+
+
+def refuse_per_cent(name: str, scores: Floats, events: Counts, weights: Floats | None) -> None:
+    """Per cent that are all below 1 pass for probabilities, but for their name and the outcomes."""
+    if re.search(r"%|per.?cent|(?<![a-z])pct", str(name), re.I):
+        expected, seen = (product(of, weights).sum() for of in (scores, events))
+        if expected > max(10 * seen, 20):
+            raise InputError(
+                f"Column {name!r} seems to hold per cent: as probabilities, its values expect "
+                f"{expected:,.0f} events, and there are {seen:,.0f}. Divide them by 100."
+            )
 
 
 def mention_reversal(name: str, rows: Rows) -> None:

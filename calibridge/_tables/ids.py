@@ -28,6 +28,11 @@ def names_id(name: Hashable) -> bool:
     return bool(_ID.search(str(name)))
 
 
+def names_case(name: Hashable) -> bool:
+    """As tidymodels and caret number the rows that they resample."""
+    return name in (".row", "rowIndex")
+
+
 def names_imputation(name: Hashable) -> bool:
     return bool(_IMPUTATION.fullmatch(str(name).strip()))
 

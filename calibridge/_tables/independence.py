@@ -12,7 +12,7 @@ from calibridge._numerics.arrays import Counts, Floats, Indices
 from calibridge._rows.repeats import Drawn, can_be_counts
 from calibridge._rows.sampling import Sampling
 from calibridge._tables.design_columns import DesignColumns
-from calibridge._tables.ids import id_columns, names_id, names_imputation
+from calibridge._tables.ids import id_columns, names_case, names_id, names_imputation
 
 _IN_A_TABLE = (
     " (--cluster); or, if these are imputed copies, the column that numbers them as imputation "
@@ -47,7 +47,9 @@ def checked_independence(
             f"be far too sure, even with cluster. To pool them, pass imputation={name!r} "
             "(--imputation). A contest cannot pool them, so give it one copy."
         )
-    if design.cluster:
+    if sampling.clusters is not None:
+        if design.imputation is None:
+            _refuse_parted_rows(table, sampling.clusters, sampling.events)
         return sampling
     rows, copies = np.arange(len(table))[sampling.counted()], sampling.layers.copies
     if not len(rows := rows if copies is None else rows[copies[rows] == 0]):
@@ -61,6 +63,19 @@ def checked_independence(
         return sampling
     are_counts = can_be_counts(weight[rows], outcomes, scores, has_times=has_times)
     return replace(sampling, may_be_counts=are_counts)
+
+
+def _refuse_parted_rows(table: pd.DataFrame, clusters: Indices, outcomes: Counts) -> None:
+    """Folds are no clusters: repeated cross-validation puts each case in several."""
+    for place in (i for i, name in enumerate(table.columns) if names_case(name)):
+        given = pd.DataFrame({"cluster": clusters, "outcome": outcomes})
+        kinds = given.groupby(table.iloc[:, place].to_numpy()).nunique()
+        if (kinds["cluster"] > 1).any() and (kinds["outcome"] == 1).all():
+            name = table.columns[place]
+            raise InputError(
+                f"Column {name!r} numbers the cases, and some are in several clusters. Give "
+                f"{name!r} alone as cluster (--cluster)."
+            )
 
 
 def _copies_column(table: pd.DataFrame) -> Hashable | None:

@@ -1,39 +1,79 @@
 """A matrix of probabilities that is named as one score, as a network's ``probs`` is."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from pathlib import Path
 from typing import Any
 
-from calibridge._errors import errors_about
-from calibridge._rows.class_checks import check_class_count, class_columns
+import numpy as np
+import pandas as pd
+
+from calibridge._cautions import collect_cautions
+from calibridge._errors import InputError, errors_about
+from calibridge._numerics.arrays import Floats, Indices
+from calibridge._rows.class_checks import check_class_count, class_columns, positions_among
 from calibridge._tables.arrays import npz_shapes
 from calibridge._tables.columns import column_of
 from calibridge._tables.loading import Table, file_of, load_table
 from calibridge._tables.names import folded
 
+_LISTS_OF_CLASSES = ("classes", "classes_", "class_names", "label_names", "target_names", "labels")
+_FEWEST_ROWS, _CLEAR_LIFT = 10, 0.1
 
-def by_class(data: Table, outcome: str, score: Any, classes: Any) -> tuple[Any, Any]:
+
+def by_class(
+    data: Table, outcome: str, score: Any, classes: Any, pos_label: Any
+) -> tuple[Any, Any]:
     """The score and the classes: as given, or else a matrix's columns and their labels."""
     name = score[0] if isinstance(score, list | tuple) and len(score) == 1 else score
-    width = _width(data, name) if isinstance(name, str) and isinstance(outcome, str) else 0
-    # Two columns are more likely a binary model's, of which one was meant.
-    if width < (3 if classes is None else 2):
+    shapes = _shapes(data) if isinstance(name, str) and isinstance(outcome, str) else {}
+    if len(shape := shapes.get(folded(name), ())) != 2 or shape[1] < 2 or pos_label is not None:
         return score, classes
-    check_class_count(width)
+    check_class_count(width := shape[1])
     names = [f"{name}[{place}]" for place in range(width)]
-    if classes is None:
-        table = load_table(data, [outcome, *names], [], keep_others=False)
-        known = table.dropna(subset=[column_of(table, own).name for own in (outcome, *names)])
-        classes = class_columns(column_of(known, outcome), known[names].to_numpy(), name, None)[2]
+    if classes is not None:
+        return names, classes
+    table = load_table(data, [outcome, *names], [], keep_others=False)
+    table = table.dropna(subset=[column_of(table, own).name for own in (outcome, *names)])
+    labels, matrix = column_of(table, outcome), table[names].to_numpy()
+    listed = (_listed(data, key) for key in _LISTS_OF_CLASSES if shapes.get(key) == (width,))
+    given = next((own for own in listed if min(positions_among(labels.unique(), own)) >= 0), None)
+    with collect_cautions():  # the diagnosis raises them
+        outcomes, matrix, classes = class_columns(labels, matrix, name, given)
+    _check_guess(matrix, outcomes, classes, name)
+    if classes == [0, 1] and len(shapes[folded(outcome)]) == 1:
+        return names[1], None  # a binary model's, as from predict_proba
     return names, classes
 
 
-def _width(data: Table, name: str) -> int:
+def _shapes(data: Table) -> dict[str, Any]:
     shapes: dict[str, Any] = {}
     if isinstance(data, Mapping):
-        shapes = {key: getattr(data[key], "shape", ()) for key in data if key == name}
+        shapes = {
+            key: getattr(own, "shape", None) or (len(own),)
+            for key, own in data.items()
+            if isinstance(own, Sized)
+        }
     elif (path := file_of(data)) and Path(path).suffix.lower() == ".npz" and Path(path).is_file():
         with errors_about(path):
-            shapes = npz_shapes(Path(path), [name])
-    found = [shape for key, shape in shapes.items() if folded(key) == folded(name)]
-    return found[0][1] if len(found) == 1 and len(found[0]) == 2 else 0
+            shapes = npz_shapes(Path(path), [])
+    return {folded(key): shape for key, shape in shapes.items()}
+
+
+def _listed(data: Table, key: str) -> list[Any]:
+    own = {k: v for k, v in data.items() if folded(k) == key} if isinstance(data, Mapping) else data
+    return column_of(load_table(own, [key], [key], keep_others=False), key).tolist()
+
+
+def _check_guess(matrix: Floats, outcomes: Indices, classes: list[Any], name: str) -> None:
+    """The rows of a class must not clearly favour another class's column."""
+    means = pd.DataFrame(matrix, copy=False).groupby(outcomes).mean()
+    lift = means.to_numpy() - matrix.mean(axis=0)
+    own, best = lift[np.arange(len(means)), means.index], lift.max(axis=1)
+    is_many = np.bincount(outcomes)[means.index] >= _FEWEST_ROWS
+    if (is_astray := is_many & (own <= 0) & (best > _CLEAR_LIFT)).any():
+        label = classes[means.index[is_astray.argmax()]]
+        raise InputError(
+            f"By the order of the labels, column {classes.index(label)} of {name!r} would be for "
+            f"{label!r}, but its rows favour column {lift[is_astray.argmax()].argmax()}. Give the "
+            "label of each column, in turn, as classes (--class)."
+        )

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 import pandas as pd
 
 from calibridge._errors import InputError
+from calibridge._rows.outcomes import meaning
 from calibridge._tables.ids import FirstCells, first_cells_of
 from calibridge._tables.names import folded
 
@@ -19,10 +20,14 @@ _HELD_OUT = re.compile(
     re.I,
 )
 _MODEL = re.compile(
-    r"(model|method|algorithm|learner|classifier|estimator|forecaster|wflow)(.?(name|id|type))?"
-    r"|\.config",
+    r"(model|algorithm|learner|classifier|estimator|forecaster|wflow)(.?(name|id|type))?|\.config",
     re.I,
 )
+#: These may name something else, so their counts must be exactly alike.
+_PERHAPS_MODEL = re.compile(r"method|variable", re.I)
+_FLAG = re.compile(r"(is|in).?(train(ing)?|test|hold.?out|val(id(ation)?)?)(.?set)?", re.I)
+#: Models that each have at least this share of the most rows are taken to score the same cases.
+_NEARLY_ALL, _MOST_MODELS = 0.75, 100
 #: So many columns, from either end, are looked at for the names of splits.
 _LOOKED_AT = 100
 _MOST_PAIRS = 100_000
@@ -32,7 +37,10 @@ def mixing_places(names: Sequence[Hashable], first_cells: FirstCells) -> list[in
     """Of the columns that may tell such things apart."""
     near = [i for i in range(len(names)) if min(i, len(names) - 1 - i) < _LOOKED_AT]
     splits = [i for i, cells in zip(near, first_cells(near), strict=True) if _are_splits(cells)]
-    return splits + [i for i, name in enumerate(names) if _MODEL.fullmatch(str(name).strip())]
+    kinds = _MODEL, _PERHAPS_MODEL, _FLAG
+    return splits + [
+        i for i in near if any(kind.fullmatch(str(names[i]).strip()) for kind in kinds)
+    ]
 
 
 def _are_splits(cells: Sequence[object]) -> bool:
@@ -65,21 +73,46 @@ def refuse_mixtures(found: Mixtures) -> None:
     for (name, label, outcome), rows in found.items():
         by_column.setdefault(name, {}).setdefault(label, {})[outcome] = rows
     for name, by_label in by_column.items():
-        first, *others = by_label.values()
-        held_out = sorted(filter(_HELD_OUT.fullmatch, by_label), key=lambda t: t.lower() != "test")
-        if held_out and any(map(_FITTED.fullmatch, by_label)):
+        if (value := _held_out(str(name).strip(), [*by_label])) is not None:
             raise InputError(
                 f"Column {name!r} marks both training rows and others, and a model looks better "
-                f"than it is on its training rows. {_pick(name, held_out[0])} To keep every row, "
-                "give each value."
+                f"than it is on its training rows. {_pick(name, value)} To keep every row, give "
+                "each value."
             )
-        # Each has as many rows of each outcome.
-        are_alike = others and sum(first.values()) > 1 and all(own == first for own in others)
-        if are_alike and _MODEL.fullmatch(str(name).strip()):
+        if _are_models(str(name).strip(), [*by_label.values()]):
             raise InputError(
                 f"Column {name!r} names {len(by_label):,} models, which seem to score the same "
-                f"cases. {_pick(name, min(by_label))} To compare them, give each its own column."
+                f"cases. {_pick(name, min(by_label))} To compare them, give each its own column. "
+                "If the cases differ, give each value, or name the column as group (--group)."
             )
+
+
+def _held_out(name: str, labels: list[str]) -> str | None:
+    """The label of the rows to judge, if there are training rows too."""
+    if _FLAG.fullmatch(name):
+        flags = {meaning(label): label for label in labels}
+        return flags[float("train" not in name.lower())] if flags.keys() == {0, 1} else None
+    # Bankers develop a model on "dev", and test it out of time.
+    is_bank = {"dev", "oot"} <= {label.lower() for label in labels}
+    found = sorted(
+        filter(_HELD_OUT.fullmatch, labels), key=lambda t: t.lower() not in ("test", "oot")
+    )
+    return found[0] if found and (is_bank or any(map(_FITTED.fullmatch, labels))) else None
+
+
+def _are_models(name: str, outcomes: list[dict[str, int]]) -> bool:
+    """From each one's rows by outcome."""
+    sizes = [sum(own.values()) for own in outcomes]
+    if len(sizes) < 2 or min(sizes) < 2:
+        return False
+    if (
+        _MODEL.fullmatch(name)
+        and len(sizes) <= _MOST_MODELS
+        and min(sizes) >= _NEARLY_ALL * max(sizes)
+    ):
+        return True
+    is_named = _MODEL.fullmatch(name) or (_PERHAPS_MODEL.fullmatch(name) and len(outcomes[0]) > 1)
+    return bool(is_named) and all(own == outcomes[0] for own in outcomes)
 
 
 def _pick(name: Hashable, value: str) -> str:

@@ -15,7 +15,8 @@ from calibridge._tables.ids import FIRST_ROWS
 from calibridge._tables.names import find_name, folded
 
 #: How a note beside a table begins.
-FOOTNOTE = r'(?i)^[\s"]*([*†‡©]+\s*\w+ |# |((data )?source|(foot)?note|quelle|fuente|fonte)s?\s*:)'
+FOOTNOTE = r'(?i)^[\s"]*([*†‡©¹²³]+\s*\w+ |\(?\d\) |# |'
+FOOTNOTE += r"((data )?source|(foot)?note|quelle|fuente|fonte)s?\s*:)"
 
 
 class Reading(NamedTuple):

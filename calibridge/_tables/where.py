@@ -44,8 +44,14 @@ def where_words(where: Where) -> str:
     return " and ".join(f"{name} = {' or '.join(values)}" for name, values in where)
 
 
-def picked(table: pd.DataFrame, where: Where, seen: Counter[tuple[str, str]]) -> Flags:
-    """`seen` counts, by column, the rows with each wanted value and with a few others."""
+def picked(
+    table: pd.DataFrame, where: Where, seen: Counter[tuple[str, str]], *, keep_empty: bool
+) -> Flags:
+    """`seen` counts, by column, the rows with each wanted value and with a few others.
+
+    `keep_empty` keeps the rows with no value, for the caller to treat as missing. In a table of
+    counts, they are likely to lie under a merged cell.
+    """
     kept = np.ones(len(table), dtype=bool)
     for name, values in where:
         codes, distinct = distinct_values(table.iloc[:, find_name(name, list(table.columns))])
@@ -62,7 +68,7 @@ def picked(table: pd.DataFrame, where: Where, seen: Counter[tuple[str, str]]) ->
         for place, text in enumerate(texts):
             if is_wanted[place] or place <= _MOST_SHOWN:
                 seen[name, text] += sizes[place]
-        kept &= np.array([*is_wanted, False])[codes]
+        kept &= np.array([*is_wanted, keep_empty])[codes]
     return kept
 
 

@@ -20,7 +20,6 @@ from calibridge._words.phrases import (
     p_phrase,
     percent,
     points,
-    rounding_sentences,
 )
 from calibridge._words.topic import Topic
 from calibridge._words.training_rows import training_sentences
@@ -141,13 +140,16 @@ def size_sentences(result: Findings, test: Any) -> list[str]:
         return [gap, f"{least}, which is beyond {yours}."]
     if any(p.excess > 1 and p.objection.score == test.score for p in result._of_parts._judged):
         return [gap, f"That average is not shown to be within {yours}."]  # more rows are no cure
+    bound = settings._margin
+    if margin < 0.999 * bound.at(rate):
+        bound = Margin(margin, math.inf)
     if test.verdict == "inconclusive":
-        more = _more_rows(result, test, settings._margin, "show it")
+        more = _more_rows(result, test, bound, "show it")
         return [gap, f"That limit is too wide to show that it is within {yours}.", *more]
     middle, level = (test.gap_lower + limit) / 2, overall_metrics(result, test.score)
     is_high = "observed_expected" in level and level["observed_expected"].value < 1
     signed = -middle if is_high else middle
-    more = _more_rows(result, test, settings._margin, "show that it is within", signed)
+    more = _more_rows(result, test, bound, "show that it is within", signed)
     return [gap, f"So it is not shown to be within {yours}, nor beyond it.", *more]
 
 
@@ -156,6 +158,7 @@ def _margin_text(settings: DiagnosisSettings, margin: float, rate: float) -> str
     if margin == settings.margin:
         return f"your {size}"
     share = f"{100 * settings._margin.share:g}% of the {'non-' * (rate > 0.5)}event rate"
+    share += ", without the scores of 0 or 1" * bool(margin < 0.999 * settings._margin.at(rate))
     if settings.relative_margin is None:
         return f"the {size} ({share}, as relative_margin was not given)"
     return f"your {size} ({share})"
@@ -172,4 +175,4 @@ def _more_rows(result: Findings, test: Any, aim: Margin, effect: str, gap: float
             f"{float(f'{clusters * rows / test.rows:.3g}'):,.0f} such clusters, or {rows:,} rows,"
         )
     asked = f"About {size} would {effect}, with {POWER:.0%} power, if {truth}."
-    return [asked, *rounding_sentences(population.is_rounded)]
+    return [asked]

@@ -80,12 +80,6 @@ def told_first(flagged: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(flagged))[:MOST_PARTS_TOLD] or [TOP_LABEL]
 
 
-def rounding_sentences(is_rounded: bool) -> list[str]:
-    return [
-        "Each value of a rounded score is judged alone; unrounded ones need fewer."
-    ] * is_rounded
-
-
 def points(gap: float) -> str:
     size = np.format_float_positional(100 * gap, 3, fractional=False, trim="-")
     return f"{size} percentage point{'s' * (size != '1')}"

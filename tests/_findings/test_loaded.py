@@ -36,4 +36,4 @@ def test_the_command_line_ranks_any_score(tmp_path):
     assert "only their ranking" in (tmp_path / "r.html").read_text(encoding="utf-8")
     refused = CliRunner().invoke(main, command)
     assert refused.exit_code == 2
-    assert "into probabilities" in refused.output
+    assert "never meant as probabilities" in refused.output

@@ -93,6 +93,6 @@ def test_named_arrays(tmp_path, save):
     assert list(cb.read_table(path, text="site")) == list(DATA)
     assert cb.read_table(path, columns="both[1]")["both[1]"].tolist() == DATA["p"]
     refused = {"both": r"\(4, 2\).*both\[1]", "epoch": r"'epoch' \(\)", "losses": r"\(9,\)"}
-    for name, words in (refused | {"notes": "Object arrays"}).items():
+    for name, words in (refused | {"notes": "pickled objects"}).items():
         with pytest.raises(cb.InputError, match=words):
             cb.read_table(path, columns=["y", name])

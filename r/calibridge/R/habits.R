@@ -104,7 +104,7 @@ with_condition <- function(data, given) {
   value <- if (is_condition && !rlang::quo_is_call(where, c("list", "c"))) rlang::eval_tidy(where, data)
   if (is.logical(value) && length(value) == nrow(data)) {
     label <- paste0("(", deparse1(rlang::quo_squash(where)), ")")
-    data[[label]] <- value
+    data[[label]] <- value %in% TRUE
     given$where <- rlang::new_quosure(stats::setNames(list(TRUE), label))
   }
   list(data = data, given = given)

@@ -1,0 +1,62 @@
+"""Continuous scores that were rounded, which must not be taken for grades or for certainties.
+
+The methods are calibridge's own: see ``docs/derivations.md``.
+"""
+
+import numpy as np
+from scipy.special import chdtrc
+
+from calibridge._numerics.arrays import Floats
+from calibridge._numerics.buckets import Buckets
+
+#: More values than a rating scale has are those of a rounded score, or of a vote.
+MOST_ON_A_SCALE = 25
+#: Up to hundredths, each value has rows enough to be judged alone at little cost.
+MOST_COARSE = 101
+#: Of `unevenness`, which is 1 for counts that differ by chance alone.
+LEAST_UNEVEN, MOST_UNEVEN = 0.4, 2.2
+_MEDIAN_CHI_SQUARE, _FEWEST_COMPARED, _JAGGED = 0.455, 20, 0.001
+
+
+def are_rounded(values: Floats) -> bool:
+    """Whether so many distinct values have four decimals at most, or a half-precision's 11 bits."""
+    places, bits = values * 1e4, np.frexp(values)[0] * 2**11
+    is_whole = (abs(of - of.round()).max() < 1e-3 for of in (places, bits))
+    return len(values) > MOST_ON_A_SCALE and any(is_whole)
+
+
+def unevenness(cases: Floats) -> float:
+    """How far each value's count lies from its neighbours', beside Poisson's spread. A smooth
+    density gives 1, the cells of a table far more, and a design of equal counts 0.
+    """
+    before, own, after = cases[:-2], cases[1:-1], cases[2:]
+    squares = (2 * own - before - after) ** 2 / (4 * own + before + after)
+    squares = squares[before + own + after >= 9]
+    return float(np.median(squares)) / _MEDIAN_CHI_SQUARE if len(squares) >= _FEWEST_COMPARED else 1
+
+
+def are_continuous(values: Buckets, cases: Floats) -> bool:
+    """Whether these many values are those of a finely rounded score: by their digits, by their
+    counts, and since the outcomes show no jumps from each to the next.
+    """
+    if len(values) <= MOST_COARSE or not are_rounded(values.scores):
+        return False
+    pairs = len(values) // 2
+    gaps, variances = (
+        of[: 2 * pairs].reshape(pairs, 2)
+        for of in (values.rates - values.scores, values.scores * (1 - values.scores) / cases)
+    )
+    jumps = np.diff(gaps).ravel() ** 2 / variances.sum(axis=1)
+    return LEAST_UNEVEN < unevenness(cases) < MOST_UNEVEN and chdtrc(pairs, jumps.sum()) > _JAGGED
+
+
+def claimed(buckets: Buckets, values: Floats) -> Floats:
+    """Each bucket's score; but a 0 or 1 that was rounded claims only a rate within half a step."""
+    scores = buckets.scores.copy()
+    if are_rounded(values):
+        for end, nearest in [(0, values[1]), (-1, values[-2])]:
+            if scores[end] in (0, 1) and abs(nearest - scores[end]) < 1 / MOST_ON_A_SCALE:
+                scores[end] = np.clip(
+                    buckets.rates[end], *sorted([scores[end], (scores[end] + nearest) / 2])
+                )
+    return scores
