@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Counts, Floats, Indices
+from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._rows.repeats import Drawn, can_be_counts
 from calibridge._rows.sampling import Sampling
 from calibridge._tables.design_columns import DesignColumns
@@ -54,15 +54,27 @@ def checked_independence(
     rows, copies = np.arange(len(table))[sampling.counted()], sampling.layers.copies
     if not len(rows := rows if copies is None else rows[copies[rows] == 0]):
         return sampling
+    own = None if copies is None or scores is None else _scored_alike(sampling, scores)[rows]
     outcomes, scores = sampling.events[rows], None if scores is None else scores[rows]
     if scores is not None and scores.ndim > 1:  # several classes are judged by their top label
         outcomes, scores = outcomes == scores.argmax(axis=1), scores.max(axis=1)
     weight, has_times = sampling.weight, design.follow_up is not None
-    refuse_repeats(table, rows, outcomes, scores, used)
+    if own is None:
+        refuse_repeats(table, rows, outcomes, scores, used)
+    elif scores is not None and own.any():
+        refuse_repeats(table, rows[own], outcomes[own], scores[own], used)
     if weight is None or scores is None or not sampling.has_counts:
         return sampling
     are_counts = can_be_counts(weight[rows], outcomes, scores, has_times=has_times)
     return replace(sampling, may_be_counts=are_counts)
+
+
+def _scored_alike(sampling: Sampling, scores: Floats) -> Flags:
+    """The rows whose score was not imputed. An imputed one may be a like donor's."""
+    if (persons := sampling.layers.persons) is None:
+        return np.zeros(len(scores), bool)
+    first = pd.Series(scores.reshape(len(persons), -1)[:, 0])
+    return first.groupby(persons).transform("nunique").to_numpy() == 1
 
 
 def _refuse_parted_rows(table: pd.DataFrame, clusters: Indices, outcomes: Counts) -> None:

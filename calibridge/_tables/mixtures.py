@@ -16,7 +16,7 @@ Mixtures = Counter[tuple[Hashable, str, str]]
 _FITTED = re.compile(r"\s*(train(ing)?|in.sample|derivation|analysis|development)(.?set)?\s*", re.I)
 _HELD_OUT = re.compile(
     r"\s*(test(ing)?|val(id(ation|ate)?)?|dev|eval(uation)?|hold.?out|held.?out|assessment|oot"
-    r"|out.of.(sample|time)|calibration)(.?set)?\s*",
+    r"|out.of.(sample|time)|calibration)(.?set)?([\W_]*\d+)?\s*",
     re.I,
 )
 _MODEL = re.compile(
@@ -24,10 +24,10 @@ _MODEL = re.compile(
     re.I,
 )
 #: These may name something else, so their counts must be exactly alike.
-_PERHAPS_MODEL = re.compile(r"method|variable", re.I)
-_FLAG = re.compile(r"(is|in).?(train(ing)?|test|hold.?out|val(id(ation)?)?)(.?set)?", re.I)
+_PERHAPS_MODEL = re.compile(r"method|variable|name", re.I)
+_FLAG = re.compile(r"(is|in).?(train(ing)?|test|hold.?out|val(id(ation)?)?)(.?set)?|train", re.I)
 #: Models that each have at least this share of the most rows are taken to score the same cases.
-_NEARLY_ALL, _MOST_MODELS = 0.75, 100
+_NEARLY_ALL, _MOST_MODELS, _FEWEST_ROWS = 0.75, 100, 20
 #: So many columns, from either end, are looked at for the names of splits.
 _LOOKED_AT = 100
 _MOST_PAIRS = 100_000
@@ -111,7 +111,9 @@ def _are_models(name: str, outcomes: list[dict[str, int]]) -> bool:
         and min(sizes) >= _NEARLY_ALL * max(sizes)
     ):
         return True
-    is_named = _MODEL.fullmatch(name) or (_PERHAPS_MODEL.fullmatch(name) and len(outcomes[0]) > 1)
+    is_named = _MODEL.fullmatch(name) or (
+        _PERHAPS_MODEL.fullmatch(name) and len(outcomes[0]) > 1 and sizes[0] >= _FEWEST_ROWS
+    )
     return bool(is_named) and all(own == outcomes[0] for own in outcomes)
 
 

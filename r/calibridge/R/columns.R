@@ -34,7 +34,7 @@ with_columns <- function(data, given) {
   }
   if ("score" %in% selected) call$options <- with_predictions(call$options, outcome)
   call$options$horizon <- as_horizon(call$options, columns)
-  call
+  c(call, list(table = data))
 }
 
 is_selection <- function(expr) {

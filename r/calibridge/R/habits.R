@@ -55,6 +55,39 @@ with_formula <- function(given, data) {
 # The model's own response and risks, as columns of the new rows.
 with_fit <- function(fit, data, given) {
   is_rms <- inherits(fit, "lrm")
+  check_fit(fit, data, given, is_rms)
+  formula <- stats::formula(fit)
+  y <- eval(formula[[2]], data, environment(formula))
+  risks <- predict(fit, data, type = if (is_rms) "fitted" else "response")
+  if (NCOL(risks) > 1) fail("The model must be of two classes.")
+  added <- list(outcome = y, score = as.vector(risks))
+  weights <- fit$call[["weights"]]
+  if (NCOL(y) == 2) {
+    added[c("outcome", "trials")] <- list(y[, 1], y[, 1] + y[, 2])
+  } else if (!is.null(weights) && is.numeric(y) && any(y %% 1 != 0, na.rm = TRUE)) {
+    trials <- eval(weights, data, baseenv())
+    added[c("outcome", "trials")] <- list(round(y * trials, 6), trials)
+  } else if (!is.null(weights) && !any(c("weight", "sampling_weight") %in% names(given))) {
+    fail("The model has weights. Name newdata's as weight or sampling_weight, or give weight = NULL.")
+  }
+  # The model took its first level as the non-event, whatever the order here.
+  known <- if (is_rms) names(fit$freq) else levels(stats::model.frame(fit)[[1]])
+  if (!is.null(known) && !(is_rms && is.numeric(y))) {
+    if (!all(y %in% c(known, NA))) fail("The model's outcomes are ", toString(known), " alone.")
+    if (length(known) == 2) given$pos_label <- rlang::quo(!!known[2])
+    if (length(known) > 2) added$outcome <- y != known[1]
+  }
+  response <- if (is.null(added[["trials"]])) deparse1(formula[[2]]) else "events"
+  labels <- c(outcome = response, score = "model", trials = "trials")[names(added)]
+  is_own <- names(labels) == "outcome" & identical(added$outcome, data[[response]])
+  labels[!is_own] <- utils::tail(make.unique(c(names(data), labels[!is_own])), sum(!is_own))
+  data[labels] <- added
+  given[names(labels)] <- lapply(labels, rlang::new_quosure)
+  list(data = data, given = given)
+}
+
+check_fit <- function(fit, data, given, is_rms) {
+  if (is_rms && !isNamespaceLoaded("rms")) fail("This model needs library(rms) to predict.")
   if (!is_rms && !stats::family(fit)$family %in% c("binomial", "quasibinomial")) {
     fail("The model must be binomial, so that it predicts probabilities.")
   }
@@ -62,26 +95,13 @@ with_fit <- function(fit, data, given) {
     fail("The model has its own outcome, event and score, so omit ", name, ".")
   }
   if (!is.data.frame(data)) fail("newdata must be a data frame.")
-  formula <- stats::formula(fit)
-  for (name in setdiff(all.vars(formula[[2]]), names(data))) fail("newdata has no column ", name, ".")
-  y <- eval(formula[[2]], data, environment(formula))
-  risks <- predict(fit, data, type = if (is_rms) "fitted" else "response")
-  if (NCOL(risks) > 1) fail("The model must be of two classes.")
-  added <- list(outcome = y, score = as.vector(risks))
-  if (NCOL(y) == 2) added[c("outcome", "trials")] <- list(y[, 1], y[, 1] + y[, 2])
-  if (is.factor(y) || is.character(y)) {
-    # The model took its first level as the non-event, whatever the order here.
-    known <- if (is_rms) names(fit$freq) else levels(stats::model.frame(fit)[[1]])
-    if (!all(y %in% c(known, NA))) fail("The model's outcomes are ", toString(known), " alone.")
-    if (length(known) == 2) given$pos_label <- rlang::quo(!!known[2]) else added$outcome <- y != known[1]
+  # predict() would take a missing column from the workspace, where the training rows' may be.
+  terms <- stats::terms(fit)
+  for (name in setdiff(c(all.vars(terms), all.vars(fit$call[["offset"]])), names(data))) {
+    value <- get0(name, environment(terms))
+    is_constant <- !is.null(value) && NROW(value) < length(fit$linear.predictors)
+    if (!is_constant) fail("newdata has no column ", name, ".")
   }
-  response <- if (NCOL(y) == 2) "events" else deparse1(formula[[2]])
-  labels <- c(outcome = response, score = "model", trials = "trials")[names(added)]
-  is_own <- names(labels) == "outcome" & identical(added$outcome, data[[response]])
-  labels[!is_own] <- utils::tail(make.unique(c(names(data), labels[!is_own])), sum(!is_own))
-  data[labels] <- added
-  given[names(labels)] <- lapply(labels, rlang::new_quosure)
-  list(data = data, given = given)
 }
 
 # As mice::complete(x, "long") gives them.
@@ -114,13 +134,18 @@ with_condition <- function(data, given) {
 has_table <- function(y, call) {
   is_named <- any(c("data", "outcome", "score") %in% names(call))
   is_placed <- sum(!nzchar(rlang::names2(as.list(call)[-1]))) > 2
-  is_named || (is.data.frame(y) && (is_placed || rlang::is_formula(call[-1][2][[1]])))
+  is_named || inherits(y, "mids") || (is.data.frame(y) && (is_placed || rlang::is_formula(call[-1][2][[1]])))
 }
 
 # That call, made again with the table's columns.
 on_table <- function(fun, call, env) {
   call[[1]] <- function(data, outcome, score, ...) {
-    given <- with_formula(rlang::enquos(outcome = outcome, score = score, ...), data)
+    if (inherits(data, "mids") || length(unique(data[[".imp"]])) > 1) {
+      fail("Imputed copies must be pooled, which diagnose() and fit_rule() do.")
+    }
+    warn_of_grouping(data, NULL)
+    given <- unclass(with_formula(rlang::enquos(outcome = outcome, score = score, ...), data))
+    names(given)[names(given) == "weight"] <- "sample_weight"
     for (name in names(Filter(rlang::quo_is_missing, given))) fail(name, " is missing.")
     is_column <- names(given) %in% c("outcome", "score", row_options)
     given[!is_column] <- lapply(given[!is_column], rlang::eval_tidy)
@@ -132,7 +157,7 @@ on_table <- function(fun, call, env) {
       fail("This takes one model's scores. To compare several, use diagnose().")
     }
     names(given)[1:2] <- c("y", "p")
-    do.call(fun, unclass(given))
+    do.call(fun, given)
   }
   eval(call, env)
 }

@@ -6,7 +6,7 @@ python_version <- function() reticulate::py_str(python_module()$`__version__`)
 as_result <- function(result, main, ...) {
   structure(
     c(as_data_frames(result$frames()), list(...)),
-    text = finding_in_r(result),
+    text = in_r_words(reticulate::py_str(result)),
     main = main,
     python = list(
       version = python_version(),

@@ -12,7 +12,12 @@ in_r <- c(
   "make_calibrator|MulticlassCalibrator" = "fit_calibrator",
   ", as from predict_proba" = "",
   "name its --encoding" = "name its encoding",
-  ", with your table as FILE" = ", with your table as data",
+  ", with your table as FILE" = "",
+  "[(][)] got an unexpected keyword argument" = "() has no option",
+  "From predict_proba, pass column \\[:, 1\\]" = "Pass the event's column",
+  "If the layout was misjudged, give separator or header_row" = "Or read the file in R first",
+  ", or call compute[(][)] on a Dask DataFrame" = "",
+  ", such as \\{'approve'.*\\}" = "",
   "see \\.metrics" = "see $metrics"
 )
 
@@ -23,28 +28,27 @@ in_r_words <- function(text) {
   text
 }
 
-# A finding that advises a command gives R's call in its place.
-finding_in_r <- function(result) {
-  text <- reticulate::py_str(result)
-  commands <- gregexpr("(?m)calibridge fit FILE .*$", text, perl = TRUE)
-  regmatches(text, commands) <- list(vapply(regmatches(text, commands)[[1]], command_in_r, ""))
-  in_r_words(text)
-}
+only_of_diagnosis <- c(
+  "margin", "relative_margin", "max_regret", "date", "period", "metrics", "thresholds", "n_bins",
+  "strategy", "n_resamples", "compare_calibrators", "random_state", "n_jobs", "group", "feature"
+)
 
-command_in_r <- function(command) {
-  words <- utils::head(unlist(reticulate::py_to_r(python_module("shlex")$split(command)))[-(1:3)], -2)
-  switches <- list(
-    `--drop-missing` = list(drop_missing = TRUE), `--stream` = list(stream = TRUE),
-    `--independent` = list(cluster = FALSE)
-  )
-  pairs <- matrix(words[!words %in% names(switches)], nrow = 2)
-  names <- sub("^positive$", "pos_label", chartr("-", "_", substring(pairs[1, ], 3)))
-  options <- split(pairs[2, ], factor(names, unique(names)))
-  is_number <- names(options) %in% c(cost_names, "horizon")
-  options[is_number] <- utils::type.convert(options[is_number], as.is = TRUE)
-  if (!is.null(where <- options[["where"]])) {
-    options$where <- split(sub("^[^=]*=", "", where), sub("=.*", "", where))
+# Where a finding advises a command, it gives the user's own `call`, made into one of fit_rule.
+with_calls <- function(text, call, scores) {
+  call <- call[!names(call) %in% only_of_diagnosis]
+  call[[1]] <- quote(fit_rule)
+  if (!is.language(call$data)) call$data <- quote(data)
+  as_call <- function(command) {
+    words <- unlist(reticulate::py_to_r(python_module("shlex")$split(command)))
+    value <- function(name) words[which(words == paste0("--", name)) + 1]
+    for (name in c("group", "feature", "cutoff", "method", "score"[scores > 1])) {
+      if (length(value(name)) > 0) call[[name]] <- value(name)
+    }
+    if (scores > 1 && rlang::is_formula(call$outcome)) call$outcome <- call$outcome[[2]]
+    if (scores > 1 && !is.null(call[["horizon"]])) call$horizon <- as.double(value("horizon"))
+    deparse1(call)
   }
-  for (name in intersect(words, names(switches))) options <- c(options, switches[[name]])
-  deparse1(as.call(c(quote(fit_rule), quote(data), options)), control = "niceNames")
+  commands <- gregexpr("(?m)calibridge fit FILE .*$", text, perl = TRUE)
+  regmatches(text, commands) <- list(vapply(regmatches(text, commands)[[1]], as_call, ""))
+  text
 }

@@ -36,11 +36,20 @@ test_that("a glm is judged on new rows, with its own event", {
   expected <- mean((predict(fit, new, type = "response") - (new$label == "well"))^2)
   expect_equal(brier(diagnose(fit, new)), expected)
   expect_equal(brier(diagnose(fit, newdata = new, group = site)), expected)
+  expect_equal(nrow(diagnose(fit, dplyr::group_by(new, site))$tests), 3)
   expect_error(diagnose(fit), "needs newdata")
+  expect_error(diagnose(fit, new[names(new) != "p"]), "newdata has no column p")
+  expect_error(diagnose(fit, transform(new, label = y)), "outcomes are ill, well")
+  weighted <- glm(y ~ p, binomial, rows, weights = weight)
+  expect_error(diagnose(weighted, new), "The model has weights")
+  expect_equal(diagnose(weighted, new, weight = weight)$tests$rows, sum(new$weight))
   expect_error(diagnose(glm(y ~ p, data = rows), new), "must be binomial")
   counts <- data.frame(x = 1:4, dead = c(3, 9, 14, 30), alive = c(40, 31, 22, 12))
   found <- diagnose(glm(cbind(dead, alive) ~ x, binomial, counts), transform(counts, dead = dead + 4))
   expect_equal(c(found$tests$rows, found$tests$events), c(177, 72))
+  counts$n <- counts$dead + counts$alive
+  rates <- glm(dead / n ~ x, binomial, counts, weights = n)
+  expect_equal(diagnose(rates, transform(counts, dead = rev(dead), n = rev(n)))$tests$events, 56)
 })
 
 test_that("a mids object is stacked and pooled", {
@@ -52,6 +61,7 @@ test_that("a mids object is stacked and pooled", {
   found <- diagnose(mids, y, p, metrics = "brier")
   expect_equal(brier(found), exp(mean(log(each))))
   expect_equal(found$tests$rows, 400)
+  expect_error(decision_curve(mids, y, p), "must be pooled")
 })
 
 test_that("where takes a condition, and group several columns", {
@@ -68,12 +78,12 @@ test_that("messages and findings speak of R's names", {
     said(diagnose(rows, label, p)), said(diagnose(rows, y, amount)),
     said(diagnose(rbind(rows, rows, rows), y, p)),
     said(diagnose(cbind(rows, part = c("train", "test")), y, p)),
-    attr(diagnose(transform(rows, p = p^0.1), y, p, cost_fp = 1, cost_fn = 1), "text")
+    attr(diagnose(transform(rows, p = p^0.1), y, p, cost_fp = 1, cost_fn = 1, where = time > 1), "text")
   )
   expect_false(any(grepl("[( ]--[a-z]|make_calibrator|False|[{]", texts)))
   expect_match(texts[4], "where = list('part' = 'test')", fixed = TRUE)
   call <- regmatches(texts[5], regexpr("fit_rule[(][^\n]*", texts[5]))
-  expect_equal(eval(str2lang(call), list(data = rows))$cost_fp, 1)
+  expect_equal(eval(str2lang(call))$cost_fp, 1)
   nested <- list2DF(list(id = "Fold1", .predictions = list(rows)))
   expect_error(diagnose(nested, y, .pred_1), "collect_predictions()", fixed = TRUE)
 })
