@@ -316,7 +316,10 @@ def test_grade_tables_as_they_are_typed(tmp_path):
 def test_a_matrix_takes_its_order_from_the_file_or_else_from_the_user(tmp_path):
     labels, path = np.array(["owl", "cat", "dog"]), tmp_path / "net.npz"
     np.savez(path, y=labels[Y], probs=P, classes=labels)
-    assert cb.diagnose(path, outcome="y", score="probs").metrics.value[0] == pytest.approx(BRIER)
+    for data in (path, {"y": labels[Y], "probs": P, "classes": [*labels], "epoch": np.array(3)}):
+        assert cb.diagnose(data, outcome="y", score="probs").metrics.value[0] == pytest.approx(
+            BRIER
+        )
     np.savez(path, y=labels[Y], probs=P)
     with pytest.raises(cb.InputError, match=r"favour column 1.*--class"):
         cb.diagnose(path, outcome="y", score="probs")

@@ -29,13 +29,12 @@ from calibridge._streaming.tally import LOSSES, BucketCounts, Tally, tally_rows
 from calibridge._tables.columns import (
     Columns,
     check_names,
-    mention_reversal,
-    mention_weights,
     missing_faults,
 )
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.independence import refuse_repeats
 from calibridge._tables.mixtures import refuse_mixtures
+from calibridge._tables.plausibility import mention_reversal, mention_weights, refuse_per_cent
 from calibridge._tables.where import check_picked
 
 _SINGLE = "weight", "sampling_weight", "trials", "predicted"
@@ -91,7 +90,8 @@ class StreamedTable:
         weighting = _weighting(tally, request, sums_of(overall[request.parts[0]].buckets()))
         table = cls(event, weighting, {None: overall} | by_group, tally)
         for score in request.scores:
-            mention_reversal(score, table.rows(None, score))
+            mention_reversal(score, rows := table.rows(None, score))
+            refuse_per_cent(score, rows)
         return table
 
     def rows(self, label: str | None, part: str) -> Rows:
@@ -173,7 +173,7 @@ def _judge(tally: Tally, request: Request, drop_missing: bool) -> Any:
         raise InputError("The table has no rows.")
     rows, complete = census.counts["picked"], census.counts["complete"]
     check_picked(design.where, census.seen, rows)
-    refuse_mixtures(census.mixtures)
+    refuse_mixtures(census.mixtures, are_counts=design.trials is not None)
     faults = missing_faults(
         census.missing, rows, complete, drop_missing, are_counts=design.trials is not None
     )

@@ -1,6 +1,5 @@
 """From a user's table and column names to checked arrays."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ import pyarrow as pa
 
 from calibridge._cautions import caution
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
+from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows import checks
 from calibridge._rows.class_checks import (
     as_probabilities,
@@ -22,6 +21,7 @@ from calibridge._rows.class_checks import (
     mention_disorder,
 )
 from calibridge._rows.complex_design import Layers
+from calibridge._rows.design import Design
 from calibridge._rows.labels import code_clusters, code_combinations, members_of
 from calibridge._rows.outcome_advice import Setting
 from calibridge._rows.outcomes import encode_endings
@@ -30,7 +30,6 @@ from calibridge._rows.sampling import Sampling
 from calibridge._rows.sampling_options import as_times, in_days
 from calibridge._rows.spelling import MISSING
 from calibridge._rows.trials import count_faults, split_trials
-from calibridge._rows.units import product
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.ids import FirstCells, id_places, names_case, names_imputation
 from calibridge._tables.independence import checked_independence
@@ -44,14 +43,18 @@ from calibridge._tables.mixtures import (
 )
 from calibridge._tables.names import find_name
 from calibridge._tables.numbers import parse_amounts
+from calibridge._tables.plausibility import (
+    ENOUGH_TO_SEE,
+    mention_reversal,
+    mention_weights,
+    refuse_per_cent,
+)
 from calibridge._tables.predicted import are_right
 from calibridge._tables.totals import label_places, refuse_named_totals
 from calibridge._tables.where import check_picked, picked
 
 MOST_GROUPS = 1000
 WHOLE_MODEL = "(all)"
-#: With more rows, even a trace of a reversal would warn.
-_ENOUGH_TO_SEE = 100_000
 
 
 _INDEPENDENT = DesignColumns()
@@ -208,16 +211,19 @@ def select_columns(
         features=[name for name in features if name not in numbers],
         also=further,
     )
+    are_counts = design.trials is not None
     if design.where:
         seen = Counter[tuple[str, str]]()
-        table = table[picked(table, design.where, seen, keep_empty=design.trials is not None)]
+        table = table[picked(table, design.where, seen, keep_empty=are_counts)]
         check_picked(design.where, seen, len(table))
     named = {name: column_of(table, name) for name in (*numbers, *labels, *dict(design.where))}
     check_roles(named, outcome, scores, design)
     if scores and not may_be_mixed:
         apart = [*group, *features, *design.cluster, *(name for name, _ in design.where)]
-        refuse_mixtures(count_mixtures(mixing_columns(table, apart), named[outcome]))
-    if design.trials is not None:
+        refuse_mixtures(
+            count_mixtures(mixing_columns(table, apart), named[outcome]), are_counts=are_counts
+        )
+    if are_counts:
         refuse_named_totals(table)
     if design.predicted is not None:
         named[outcome] = are_right(named[outcome], named[design.predicted])
@@ -235,13 +241,8 @@ def select_columns(
         if not kept.all():
             table, named = table[kept], {name: column[kept] for name, column in named.items()}
     missing, kept = find_missing(named.values())
-    if faults := missing_faults(
-        missing,
-        len(table),
-        int(np.count_nonzero(kept)),
-        drop_missing,
-        are_counts=design.trials is not None,
-    ):
+    complete = int(np.count_nonzero(kept))
+    if faults := missing_faults(missing, len(table), complete, drop_missing, are_counts=are_counts):
         named = {name: column.dropna() for name, column in named.items()}
     elif missing.total():
         table, named = table[kept], {name: column[kept] for name, column in named.items()}
@@ -304,24 +305,19 @@ def select_columns(
     sampling = checked_independence(table, sampling, first, design, used)
     if design.strata is not None:
         sampling = with_strata(sampling, named[design.strata])
-    telling = [
-        name for name in (*scores[1:], date, *features) if name not in (None, *design.cluster)
-    ]
-    others = [
-        *(column_of(table, name) for name in telling),
-        *(found[role] for role in amounts or {}),
-    ]
-    sampling = sampling.numbered(first, others)
+    telling = (name for name in (*scores[1:], date, *features) if name not in design.cluster)
+    others = [column_of(table, name) for name in telling if name is not None]
+    by_role = {role: found[role] for role in amounts or {}}
+    sampling = sampling.numbered(first, [*others, *by_role.values()])
     rivals = {
         own: replace(sampling, horizon=time).for_rivals([values[s] for s in own], design.censoring)
         for time, own in design.by_horizon(values).items()
     }
     mention_weights(sampling)
-    step = len(events) // _ENOUGH_TO_SEE + 1
+    step = len(events) // ENOUGH_TO_SEE + 1
     for name, own in ({} if classes else values).items():
         mention_reversal(name, Rows(own[::step], events[::step]))
-        refuse_per_cent(name, own, events, weight)
-    by_role = {role: found[role] for role in amounts or {}}
+        refuse_per_cent(name, Rows(own, events, Design(weight)))
     return Columns(table, event, values, sampling, codes, labels, by_role, rivals, unit)
 
 
@@ -356,46 +352,3 @@ def check_roles(
     ]:
         if name is not None and (other := taken.setdefault(named[name].name, role)) != role:
             raise InputError(f"{describe(named[name])} cannot be both {other} and {role}.")
-
-
-def mention_weights(sampling: Sampling) -> None:
-    rows = len(sampling.events) if sampling.alike is None else sampling.alike.sum()
-    if not sampling.may_be_counts and sampling.weight_kind == "shares":
-        caution(
-            "not_counts",
-            "The weights cannot count independent cases, since all the cases of a row would have "
-            "one outcome. So each row is one unit, and the weights are rescaled to a mean of 1. If "
-            "they are such counts after all, pass cluster=False (--independent).",
-        )
-    elif sampling.weight is not None and sampling.may_be_counts and not sampling.has_counts:
-        scale = (
-            "Their mean is below 1, so they are taken as shares and rescaled to a mean of 1."
-            if sampling.weight_kind == "shares"
-            else f"In fits, these {rows:,.0f} rows count as {sampling.weight.sum():,.6g}; to "
-            "make their scale play no part, name them as sampling_weight (--sampling-weight)."
-        )
-        taken = "Some weights are not whole numbers, so tests and intervals take them as"
-        caution("fractional_weights", f"{taken} sampling weights. {scale}")
-
-
-def refuse_per_cent(name: str, scores: Floats, events: Counts, weights: Floats | None) -> None:
-    """Per cent that are all below 1 pass for probabilities, but for their name and the outcomes."""
-    if re.search(r"%|per.?cent|(?<![a-z])pct", str(name), re.I):
-        expected, seen = (product(of, weights).sum() for of in (scores, events))
-        if expected > max(10 * seen, 20):
-            raise InputError(
-                f"Column {name!r} seems to hold per cent: as probabilities, its values expect "
-                f"{expected:,.0f} events, and there are {seen:,.0f}. Divide them by 100."
-            )
-
-
-def mention_reversal(name: str, rows: Rows) -> None:
-    """If scores and outcomes have a covariance three standard errors below 0."""
-    spread = np.cov(rows.scores, rows.outcomes, aweights=rows.weights, ddof=0)
-    count = min(rows.total, _ENOUGH_TO_SEE)
-    if spread[0, 1] < -3 * np.sqrt(spread[0, 0] * spread[1, 1] / count) - 1e-6 / count:
-        caution(
-            "reversed_scores",
-            f"Events have clearly lower values of {name!r} than non-events. Is it the other "
-            "class's score, or is the event's label (--positive) the wrong one?",
-        )

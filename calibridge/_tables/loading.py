@@ -78,7 +78,8 @@ def load_table(
         labels, given = set(map(folded, text)), dict(data)
         shapes = {name: getattr(own, "shape", ()) for name, own in given.items()}
         if places := matrix_places(shapes, columns):
-            data = {name: own for name, own in given.items() if len(shapes[name]) < 2}
+            rows = shapes[next(iter(places.values()))[0]][:1]
+            data = {name: own for name, own in given.items() if np.shape(own) == rows}
             data |= {n: column_at(np.asarray(given[of]), of, j) for n, (of, j) in places.items()}
         data = {n: as_pandas_column(c, is_label=folded(n) in labels) for n, c in data.items()}
     try:

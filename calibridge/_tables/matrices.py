@@ -1,6 +1,6 @@
 """A matrix of probabilities that is named as one score, as a network's ``probs`` is."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -48,11 +48,8 @@ def by_class(
 def _shapes(data: Table) -> dict[str, Any]:
     shapes: dict[str, Any] = {}
     if isinstance(data, Mapping):
-        shapes = {
-            key: getattr(own, "shape", None) or (len(own),)
-            for key, own in data.items()
-            if isinstance(own, Sized)
-        }
+        shapes = {key: getattr(own, "shape", ()) for key, own in data.items()}
+        shapes |= {key: (len(own),) for key, own in data.items() if isinstance(own, list)}
     elif (path := file_of(data)) and Path(path).suffix.lower() == ".npz" and Path(path).is_file():
         with errors_about(path):
             shapes = npz_shapes(Path(path), [])

@@ -61,14 +61,16 @@ def mixing_columns(table: pd.DataFrame, but: Sequence[Hashable]) -> list[pd.Seri
 def count_mixtures(columns: Iterable[pd.Series], outcome: pd.Series) -> Mixtures:
     found = Mixtures()
     for column in columns:
-        pairs = pd.DataFrame({"label": column.array, "outcome": outcome.array}).astype("string")
-        if len(counts := pairs.value_counts(dropna=False)) <= _MOST_PAIRS:
-            for (label, kind), rows in counts.to_dict().items():
-                found[column.name, str(label).strip(), str(kind)] += rows
+        if column.iloc[: 10 * _MOST_MODELS].astype(str).nunique() > _MOST_MODELS:
+            continue
+        own, kinds = (of.astype(str) if of.dtype == object else of for of in (column, outcome))
+        counts = pd.DataFrame({0: own.array, 1: kinds.array}).value_counts(dropna=False)
+        for (label, kind), rows in counts[counts > 0].head(_MOST_PAIRS).to_dict().items():
+            found[column.name, str(label).strip(), str(meaning(kind))] += rows
     return found
 
 
-def refuse_mixtures(found: Mixtures) -> None:
+def refuse_mixtures(found: Mixtures, *, are_counts: bool) -> None:
     by_column: dict[Hashable, dict[str, dict[str, int]]] = {}
     for (name, label, outcome), rows in found.items():
         by_column.setdefault(name, {}).setdefault(label, {})[outcome] = rows
@@ -79,7 +81,7 @@ def refuse_mixtures(found: Mixtures) -> None:
                 f"than it is on its training rows. {_pick(name, value)} To keep every row, give "
                 "each value."
             )
-        if _are_models(str(name).strip(), [*by_label.values()]):
+        if _are_models(str(name).strip(), [*by_label.values()], are_counts):
             raise InputError(
                 f"Column {name!r} names {len(by_label):,} models, which seem to score the same "
                 f"cases. {_pick(name, min(by_label))} To compare them, give each its own column. "
@@ -100,21 +102,16 @@ def _held_out(name: str, labels: list[str]) -> str | None:
     return found[0] if found and (is_bank or any(map(_FITTED.fullmatch, labels))) else None
 
 
-def _are_models(name: str, outcomes: list[dict[str, int]]) -> bool:
-    """From each one's rows by outcome."""
+def _are_models(name: str, outcomes: list[dict[str, int]], are_counts: bool) -> bool:
+    """From each one's rows by outcome. Tables of counts have like rows whatever their cases."""
     sizes = [sum(own.values()) for own in outcomes]
-    if len(sizes) < 2 or min(sizes) < 2:
+    if not 2 <= len(sizes) <= _MOST_MODELS or min(sizes) < 2:
         return False
-    if (
-        _MODEL.fullmatch(name)
-        and len(sizes) <= _MOST_MODELS
-        and min(sizes) >= _NEARLY_ALL * max(sizes)
-    ):
-        return True
-    is_named = _MODEL.fullmatch(name) or (
-        _PERHAPS_MODEL.fullmatch(name) and len(outcomes[0]) > 1 and sizes[0] >= _FEWEST_ROWS
-    )
-    return bool(is_named) and all(own == outcomes[0] for own in outcomes)
+    are_alike = all(own == outcomes[0] for own in outcomes)
+    if _MODEL.fullmatch(name):
+        return are_alike or (not are_counts and min(sizes) >= _NEARLY_ALL * max(sizes))
+    is_telling = len(outcomes[0]) > 1 and sizes[0] >= _FEWEST_ROWS
+    return bool(_PERHAPS_MODEL.fullmatch(name)) and are_alike and is_telling
 
 
 def _pick(name: Hashable, value: str) -> str:

@@ -19,11 +19,8 @@ def are_right(outcomes: pd.Series, predicted: pd.Series) -> pd.Series:
         len(set(map(meaning, of))) == len(set(map(spelling, of))) for of in (labels, guesses)
     )
     first, second = ([*map(meaning if is_plain else spelling, of)] for of in (labels, guesses))
-    if (
-        not (shared := set(first) & set(second))
-        and min(own.max(initial=-1), theirs.max(initial=-1)) >= 0
-        and len(own) >= _ENOUGH_TO_MEET
-    ):
+    shared = set(first) & set(second)
+    if first and second and not shared and len(own) >= _ENOUGH_TO_MEET:
         raise InputError(
             f"Columns {outcomes.name!r} and {predicted.name!r} share no label: one has "
             f"{spelling(labels[0])!r}, and the other {spelling(guesses[0])!r}."
@@ -34,6 +31,5 @@ def are_right(outcomes: pd.Series, predicted: pd.Series) -> pd.Series:
         np.array([*map(numbers.get, keys), np.nan])[codes]
         for keys, codes in [(first, own), (second, theirs)]
     )
-    return pd.Series(
-        np.sign(1 - abs(truth - guess).clip(max=1)), outcomes.index, name=outcomes.name
-    )
+    right = np.where(np.isnan(truth + guess), np.nan, truth == guess)
+    return pd.Series(right, outcomes.index, name=outcomes.name)

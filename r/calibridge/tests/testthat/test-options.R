@@ -66,7 +66,7 @@ test_that("curves equal R's own arithmetic", {
 
 test_that("bad options are refused in plain words", {
   expect_error(diagnose(rows, "y", "p", drop_missing = NA), "^drop_missing must not be NA.$")
-  expect_error(diagnose(rows, "y", "p", clustr = "patient"), "^diagnose.. got an .* 'clustr'")
+  expect_error(diagnose(rows, "y", "p", clustr = "patient"), "^diagnose.. has no option 'clustr'")
   expect_error(diagnose(rows, "y", "p", "site"), "by name")
   week <- as.difftime(1, units = "weeks")
   expect_error(diagnose(rows, "y", "p", follow_up = "time", horizon = week), "plain number")
