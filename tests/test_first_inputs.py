@@ -347,6 +347,13 @@ def test_other_marks_of_training_rows(table, name, values, picked):
     )
 
 
+def test_a_dask_frame_is_looked_at_for_training_rows(table):
+    frames = pytest.importorskip("dask.dataframe")
+    for marked in ({"part": ["train", "test"] * 300}, {"is_train": [0, 1] * 300}):
+        with pytest.raises(cb.InputError, match="training rows"):
+            cb.diagnose(frames.from_pandas(table.assign(**marked), npartitions=2), **NAMED)
+
+
 def test_folds_are_no_clusters(table):
     twice = pd.concat([table.assign(fold=(table.index // k) % 10) for k in (1, 7)])
     twice[".row"] = twice.index

@@ -183,10 +183,8 @@ def fit_rule(
         if not isinstance(calibrator, Calibrator):
             raise InputError("Only calibridge's own calibrators can be fitted to a streamed table.")
         request = Request(outcome, scores, design, groups, pos_label)
-        with opened(data, request, None if active_cluster() is None else -1, None) as (
-            walk,
-            request,
-        ):
+        n_jobs = None if active_cluster() is None else -1
+        with opened(data, request, n_jobs, None) as (walk, request):
             streamed = StreamedTable.read(walk, request, drop_missing=drop_missing)
         columns = streamed.as_columns(scores[0])
     else:

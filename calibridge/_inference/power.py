@@ -85,9 +85,8 @@ class Population:
         rounded = _on_their_grid(values) if unseen > _FEW_UNSEEN else None
         scores, shares = rounded or (values.scores, values.shares)
         is_fine = len(scores) > MOST_COARSE and are_rounded(scores)
-        if (is_fine and unevenness(units) < MOST_UNEVEN) or not (
-            rounded or 1 - unseen >= GRADED_SHARE
-        ):
+        is_discrete = rounded is not None or 1 - unseen >= GRADED_SHARE
+        if not is_discrete or (is_fine and unevenness(units) < MOST_UNEVEN):
             return continuous
         return cls(scores, shares, is_discrete=True)
 

@@ -34,17 +34,19 @@ def numbered_by_content(
 ) -> Indices:
     """New codes for the units. The `others` are columns, which are read only to break ties."""
 
-    def sums(terms: Floats) -> Floats:
+    def sums(terms: Floats, rows: Indices | slice = slice(None)) -> Floats:
         # No order of whole numbers can change their sum.
-        return np.asarray(np.bincount(units, product(np.rint(terms * 2.0**36), cases)), float)
+        whole = product(np.rint(terms * 2.0**36), None if cases is None else cases[rows])
+        return np.asarray(np.bincount(units[rows], whole, units.max() + 1), float)
 
     first = outcomes if scores is None else outcomes + scores.reshape(len(units), -1)[:, 0]
     # A curved function tells 0.1 and 0.3 from 0.2 twice, and round-off hardly moves its order.
     keys = sums(-1 / (np.pi + abs(first)))
-    if not np.diff(keys[order := keys.argsort()]).all():
-        order = np.lexsort(
-            [sums(np.cos(ranks_by_content([first, *others], len(units)) ** 1.5)), keys]
-        )
+    order, others = keys.argsort(), list(others)
+    if others and (are_tied := np.diff(keys[order]) == 0).any():
+        rows = np.flatnonzero(np.isin(units, [order[1:][are_tied], order[:-1][are_tied]]))
+        ranks = ranks_by_content((column.take(rows) for column in (first, *others)), len(rows))
+        order = np.lexsort([sums(np.cos(ranks**1.5), rows), keys])
     # In that order, units that are dealt out in turn would make groups that are too alike.
     codes = np.empty_like(order)
     codes[order[np.random.default_rng(0).random(len(order)).argsort()]] = np.arange(len(order))

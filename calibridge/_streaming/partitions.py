@@ -78,7 +78,7 @@ def opened(
         )
         yield lambda work: work.of_frame(table), request.watching([*table], first_cells_of(table))
         return
-    name = data.path
+    name, run = data.path, partial(run_tasks, n_jobs=n_jobs, progress=progress, label="Parts")
     with ExitStack() as stack:
         with errors_about(name):
             path = stack.enter_context(located(name))
@@ -95,16 +95,11 @@ def opened(
         def walk(work: Pass[Kept]) -> Kept:
             with errors_about(name):
                 if not is_parquet:
-                    return reader.walk(
-                        work, _in_large_batches(source.filled_batches(reader.positions))
-                    )
+                    batches = source.filled_batches(reader.positions)
+                    return reader.walk(work, _in_large_batches(batches))
                 tasks = [(reader, work, piece) for piece in _parquet_pieces(path, source)]
-                done = run_tasks(
-                    _walk_piece, tasks, n_jobs=n_jobs, progress=progress, label="Parts"
-                )
-                return work.total(
-                    in_order(done)
-                )  # so that sums round alike on any number of workers
+                # In order, so that sums round alike on any number of workers.
+                return work.total(in_order(run(_walk_piece, tasks)))
 
         yield walk, request
 
@@ -114,7 +109,7 @@ def _watching_dask(frame: Any, request: Request) -> Request:
     named = {*map(folded, request.names)}
     texts = [n for n, kind in frame.dtypes.items() if kind.kind in "OU" and folded(n) not in named]
     head = frame[texts].partitions[0].compute() if texts else pd.DataFrame()
-    return request.watching(texts, first_cells_of(head))
+    return request.watching([*frame.columns], first_cells_of(head.reindex(columns=frame.columns)))
 
 
 def _walk_dask(frame: Any, work: Pass[Kept]) -> Kept:
