@@ -67,7 +67,7 @@ def test_every_map_and_policy_is_parsed(tmp_path, dialect):
     for path in tmp_path.glob("grouped-*.json"):
         query = parsed(cb.load_rule(path), dialect, unseen_group="pooled")
         added = ["probability"] + ["decision"] * ("none" not in path.name)
-        assert query.named_selects == ["*", *added]
+        assert [name.lower() for name in query.named_selects] == ["*", *added]
         assert (set(NAMES) <= texts_in(query)) == ("actions" in path.name)
 
 

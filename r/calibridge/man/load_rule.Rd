@@ -62,7 +62,7 @@ fit_rule(data, outcome, score, cost_fp = NULL, cost_fn = NULL, ...)
       draws towards the pooled one.}
     \item{\code{feature}}{Columns of numbers, labels or dates, by which the probabilities are
       corrected where that is shown to help. \code{predict} finds them in \code{newdata}.}
-    \item{\code{pos_label}, \code{trials}, \code{weight}, \code{sampling_weight}, \code{cluster},
+    \item{\code{pos_label}, \code{predicted}, \code{trials}, \code{weight}, \code{sampling_weight}, \code{cluster},
       \code{strata}, \code{imputation}, \code{follow_up},
       \code{horizon}, \code{competing}, \code{censoring},
       \code{where}, \code{drop_missing}, \code{stream}}{As in \code{\link{diagnose}}.}
