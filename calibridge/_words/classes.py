@@ -88,10 +88,11 @@ def _whole_sentences(result: Findings) -> list[str]:
     if excess.lower > 0 or excess.upper < 0:
         least, most = sorted(map(abs, (excess.lower, excess.upper)))
         words.append(
-            f"{'So it is' if is_off else 'There is only a hint that it is'} "
+            f"{'So it is' if is_off else 'Taken alone, one interval suggests that it is'} "
             f"{'over' if excess.lower > 0 else 'under'}-confident, by {percent(abs(excess.value))} "
             f"percentage points (95% interval {percent(least)} to {percent(most)})."
         )
+        words += [finding.UNCONFIRMED] * (not is_off)
     elif tests["verdict"].iloc[0] == "miscalibrated":
         words.append("The top label is not calibrated, so see where its curve bends.")
     return words + _size(result._of_parts, tests) + training_sentences(result, ALL_ROWS)

@@ -28,6 +28,7 @@ from calibridge._words.training_rows import training_sentences
 _RARE = 0.05
 #: With no margin, a limit above this, or above half the rarer class's share, says little.
 _WIDE = 0.05
+UNCONFIRMED = "The test allows for seeking several faults at once, and does not confirm that."
 _COMPARE = "To see whether recalibrating would help, set compare_calibrators (or use --report)."
 
 
@@ -90,11 +91,8 @@ def symptoms(result: Findings, test: Any) -> list[str]:
     if not test.holm_p < ALPHA:
         # Of several intervals, one leaves out its ideal by chance more often than the test fails.
         hints = [*(f"its scores are {way}: {why}" for way, why in found), *by_value]
-        return [
-            *(f"Taken alone, one interval suggests that {hint}." for hint in hints),
-            *["The test allows for seeking several faults at once, and does not confirm that."]
-            * bool(hints),
-        ]
+        alone = [f"Taken alone, one interval suggests that {hint}." for hint in hints]
+        return alone + [UNCONFIRMED] * bool(alone)
     if not (found or by_value) and all(
         row is not None and row.lower <= row.upper for row in (level, slope)
     ):

@@ -90,7 +90,7 @@ test_that("messages and findings speak of R's names", {
 
 test_that("every table of estimates is tidied, and a figure names its horizon", {
   skip_without_python()
-  found <- diagnose(transform(rows, p = round(p, 1)), y, p,
+  found <- diagnose(transform(rows, p = round(0.1 + 0.8 * p, 1)), y, p,
     cost_fp = 1, cost_fn = 1, feature = amount, margin = 0.02
   )
   expect_equal(generics::tidy(found, "regret")$estimate, found$regret$regret)
