@@ -63,18 +63,19 @@ def metric_table(rows: pd.DataFrame, readings: dict[str, str]) -> Grid:
 
 
 def _sections(result: Findings, on_page: bool) -> list[Section]:
-    sections, is_explained = [], False
+    sections, unsaid = [], [NULL_COLUMNS]
     readings = {name: metric.reading for name, metric in METRICS.items()} if on_page else {}
+
+    def explained(rows: pd.DataFrame) -> list[Any]:
+        table = metric_table(rows, readings)
+        return [table, unsaid.pop()] if unsaid and "p" in table.header else [table]
+
     for score, rows in overall(result.metrics).groupby("score", sort=False):
         leading, other = leading_and_other(result, rows)
-        blocks: list[Any] = [metric_table(leading, readings)]
-        if not is_explained and rows["p_value"].notna().any():
-            blocks.append(NULL_COLUMNS)
-            is_explained = True
+        blocks = explained(leading)
         sections.append(Section(f"Metrics of {score}{result.settings._by_when(score)}", blocks))
         if len(other) and on_page:
-            table = metric_table(other, readings)
-            sections.append(Section(f"Other metrics of {score}", [table], folded=True))
+            sections.append(Section(f"Other metrics of {score}", explained(other), folded=True))
     if not on_page and leading_metrics(result) == LEADING_METRICS:
         blocks.append("For other metrics, name them (--metric), or see .metrics (--format csv).")
     return sections
