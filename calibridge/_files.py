@@ -36,7 +36,7 @@ def atomic_write(path: FilePath) -> Iterator[Path]:
         raise InputError(f"Cannot write {path}: it is not an ordinary file.")
     with _named(path):
         target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{uuid.uuid4().hex}.partial")
+    scratch = _scratch_in(target.parent)
     try:
         yield scratch
         if target.exists():
@@ -82,10 +82,14 @@ def replace_together(folder: Path, files: Mapping[str, bytes], old: Sequence[str
                 raise
 
 
+def _scratch_in(folder: Path) -> Path:
+    return folder / f".{uuid.uuid4().hex}.partial"
+
+
 @contextmanager
 def _scratch_folder(parent: Path) -> Iterator[Path]:
     """Unlike tempfile's, it is removed even if a signal comes while it is made or removed."""
-    scratch = parent / f".{uuid.uuid4().hex}.partial"
+    scratch = _scratch_in(parent)
     try:
         scratch.mkdir()
         yield scratch
@@ -118,7 +122,7 @@ def check_writable(path: FilePath, *, is_folder: bool = False) -> None:
             raise InputError(f"Cannot write {path}: {nearest.name} is not a folder.")
         # Only trying tells: permissions say nothing of a read-only disk or an overlong name.
         # Not by tempfile, which on Windows tries again for hours if it is denied.
-        probe = nearest / f".{uuid.uuid4().hex}.partial"
+        probe = _scratch_in(nearest)
         try:
             probe.touch(exist_ok=False)
         finally:

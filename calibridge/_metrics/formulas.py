@@ -114,7 +114,7 @@ def spiegelhalter_z(sample: Sample) -> float:
 
 
 def ece(sample: Sample) -> float:
-    """Mean ``|mean s - mean y|`` over equal-width bins (Naeini, Cooper and Hauskrecht, 2015)."""
+    """Mean ``|mean s - mean y|`` over the bins (Naeini, Cooper and Hauskrecht, 2015)."""
     return sample.ece_bins.average(sample.ece_bins.gaps)
 
 

@@ -57,19 +57,21 @@ class Request:
         return tuple(sorted([at, *(float(f"{at / (at + f * (1 - at)):.12g}") for f in factors)]))
 
     @property
+    def _numbers(self) -> tuple[str | None, ...]:
+        weights = self.design.weight, self.design.sampling_weight, self.design.trials
+        return self.outcome, *self.scores, *weights, *self.cost_columns.values()
+
+    @property
     def complete(self) -> list[str]:
         """The columns in which a row may lack no value."""
-        weights = self.design.weight, self.design.sampling_weight, self.design.trials
-        named = self.outcome, *self.scores, *weights, *self.cost_columns.values()
-        named += *self.group, self.date, self.design.predicted, *dict(self.design.where)
+        named = *self._numbers, *self.group, self.date
+        named += self.design.predicted, *dict(self.design.where)
         return [name for name in dict.fromkeys(named) if name is not None]
 
     @property
     def labels(self) -> list[str]:
         """The columns that are kept as they are written."""
-        weights = self.design.weight, self.design.sampling_weight, self.design.trials
-        numbers = self.outcome, *self.scores, *weights, *self.cost_columns.values()
-        further = [name for name, _ in self.design.where if name not in numbers]
+        further = [name for name, _ in self.design.where if name not in self._numbers]
         named = [*self.group, self.date, *further, *self.mixing, self.design.predicted]
         named += [self.outcome] * bool(self.classes or self.design.predicted)
         return [name for name in named if name is not None]

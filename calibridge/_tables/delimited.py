@@ -123,10 +123,10 @@ class DelimitedSource(Source):
         """Arrow's, for reading these columns as text. Any footnotes are put in `notes`."""
 
         def on_odd_width(row: Any) -> str:
-            notes.extend([row.text] * _is_footnote(row.text))
-            return (
-                "skip" if _is_footnote(row.text) or _is_blank(row.text, self.separator) else "error"
-            )
+            if _is_footnote(row.text):
+                notes.append(row.text)
+                return "skip"
+            return "skip" if _is_blank(row.text, self.separator) else "error"
 
         keys = [str(i) for i in range(len(self.names))]
         return (

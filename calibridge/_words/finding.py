@@ -139,7 +139,7 @@ def size_sentences(result: Findings, test: Any) -> list[str]:
     if any(p.excess > 1 and p.objection.score == test.score for p in result._of_parts._judged):
         return [gap, f"That average is not shown to be within {yours}."]  # more rows are no cure
     bound = settings._margin
-    if margin < 0.999 * bound.at(rate):
+    if _is_narrowed(margin, bound, rate):
         bound = Margin(margin, math.inf)
     if test.verdict == "inconclusive":
         more = _more_rows(result, test, bound, "show it")
@@ -151,12 +151,17 @@ def size_sentences(result: Findings, test: Any) -> list[str]:
     return [gap, f"So it is not shown to be within {yours}, nor beyond it.", *more]
 
 
+def _is_narrowed(margin: float, bound: Margin, rate: float) -> bool:
+    """Whether leaving out the scores of 0 or 1 made the margin less than all rows would."""
+    return bool(margin < 0.999 * bound.at(rate))
+
+
 def _margin_text(settings: DiagnosisSettings, margin: float, rate: float) -> str:
     size = f"margin of {points(margin)}"
     if margin == settings.margin:
         return f"your {size}"
     share = f"{100 * settings._margin.share:g}% of the {'non-' * (rate > 0.5)}event rate"
-    share += ", without the scores of 0 or 1" * bool(margin < 0.999 * settings._margin.at(rate))
+    share += ", without the scores of 0 or 1" * _is_narrowed(margin, settings._margin, rate)
     if settings.relative_margin is None:
         return f"the {size} ({share}, as relative_margin was not given)"
     return f"your {size} ({share})"
@@ -172,5 +177,4 @@ def _more_rows(result: Findings, test: Any, aim: Margin, effect: str, gap: float
         size = (
             f"{float(f'{clusters * rows / test.rows:.3g}'):,.0f} such clusters, or {rows:,} rows,"
         )
-    asked = f"About {size} would {effect}, with {POWER:.0%} power, if {truth}."
-    return [asked]
+    return [f"About {size} would {effect}, with {POWER:.0%} power, if {truth}."]
