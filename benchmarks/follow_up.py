@@ -144,9 +144,10 @@ def hospital_truth(excess=EXCESS):
     return p.mean() + gap, gap
 
 
-def one_set_of_hospitals(case, group, seed):
-    (*hazards, given), (risk, gap) = HOSPITALS[case], hospital_truth()
-    table, options = hospital_data(np.random.default_rng([24, seed]), *hazards, **given)
+def one_set_of_hospitals(case, group, seed, excess):
+    (*hazards, given), (risk, gap) = HOSPITALS[case], hospital_truth(excess)
+    draw = np.random.default_rng([24, seed])
+    table, options = hospital_data(draw, *hazards, excess=excess, **given)
     options |= {"group": group, "metrics": "brier", "n_resamples": 0, "random_state": seed}
     with warnings.catch_warnings(action="ignore"):
         found = cb.diagnose(table, outcome="y", score="p", **options)
@@ -155,11 +156,14 @@ def one_set_of_hospitals(case, group, seed):
         "risk": followed.lower <= risk <= followed.upper,
         "wrongly equivalent": found.tests.smallest_margin[0] < gap,
         "unreached": followed.unreached,
+        "stratified": bool(group or found.settings.censored_within),
     }
 
 
-def hospital_rates(case, group, sets, jobs=1):
-    found = Parallel(jobs)(delayed(one_set_of_hospitals)(case, group, s) for s in range(sets))
+def hospital_rates(case, group, sets, jobs=1, excess=EXCESS):
+    found = Parallel(jobs)(
+        delayed(one_set_of_hospitals)(case, group, s, excess) for s in range(sets)
+    )
     return pd.DataFrame(found).mean()
 
 
@@ -175,6 +179,9 @@ def main():
         if case in HOSPITALS:
             pooled = hospital_rates(case, None, *size).add_prefix("no group: ")
             by_hospital[case] = pd.concat([pooled, hospital_rates(case, "hospital", *size)])
+            for excess in (1, 1.2, 1.4):
+                pooled = hospital_rates(case, None, *size, excess).add_prefix("no group: ")
+                by_hospital[f"{case}, {excess} times the risk"] = pooled
             continue
         plain = rates(case, "right", "independent", *size)[["false alarms", "O/E"]]
         auto = (rates(case, curve, "auto", *size) for curve in CURVES)

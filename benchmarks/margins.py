@@ -43,6 +43,10 @@ HARD_CASES = {
     "100 rows": (100, _normal(*COMMON), _line(0, 0.2), None),
     "rare events": (2000, _normal(-5.5, 1), _line(1.2), None),
     "three waves": (2000, _even, _waves(0.08, 3), None),
+    "four waves": (20_000, _even, _waves(0.03, 4), None),
+    "ten waves": (20_000, _even, _waves(0.05, 10), None),
+    "twenty waves": (20_000, _even, _waves(0.05, 20), None),
+    "ten waves, survey": (20_000, _even, _waves(0.1, 10), "survey"),
     "5 values": (100, _values(5), _jagged(0.4), None),
     "19 values": (950, _values(19), _jagged(0.16), None),
     "200 values": (4000, _values(200), _jagged(0.15), None),
@@ -51,8 +55,10 @@ HARD_CASES = {
     "selected by score": (8000, _normal(*LOW), lambda p: 0.07 + 0.93 * p, "selected"),
     "censored, 50 values": (5000, _values(50), _jagged(0.13), "censored"),
 }
-#: Beyond what the limit claims to cover.
-TOO_ROUGH = {"four waves": (20_000, _even, _waves(0.03, 4), None)}
+#: Too faint for the rows to show every time, and too fine for ten bins to hold.
+TOO_ROUGH = {
+    f"{count} faint waves": (20_000, _even, _waves(0.03, count), None) for count in (10, 20)
+}
 
 
 def _sampled(draw, p, rates, design):

@@ -74,6 +74,7 @@ def load_study(data: Table, target: Target) -> Study:
         target.settings(overall),
         event=columns.event,
         time_unit=columns.time_unit,
+        censored_within=columns.censored_within,
         period=period,
         clusters=overall[target.parts[0]].cohort.design.cluster_count,
         has_fractions=asked.weight is not None and not columns.sampling.has_counts,

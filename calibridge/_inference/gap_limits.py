@@ -8,7 +8,7 @@ rates that a normal test of T accepts. The method is calibridge's own: see ``doc
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc, ndtri
+from scipy.special import betainc, chdtrc, ndtri
 
 from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Floats, Indices
@@ -16,6 +16,8 @@ from calibridge._numerics.binomial import binomial_interval
 
 #: The true rates that are tried for a bin, in standard errors from its observed one.
 _TRIED = np.linspace(-6, 6, 49)
+#: Bands of the cosines that ten bins could hide, the finest first, each with its test's level.
+_BANDS = {(41, 80): 0.05 / 16, (21, 40): 0.05 / 8, (11, 20): 0.05 / 4, (5, 10): 0.05 / 2}
 
 
 class _Terms(NamedTuple):
@@ -116,6 +118,25 @@ def _crossing(rates: Floats, scores: Floats, cases: Floats) -> Floats:
     chance = betainc(cases - most, most + 1, 1 - rates)
     fewer = betainc(cases - most, most.clip(1), 1 - rates) * (most > 0)
     return (scores * chance - rates * fewer).clip(0)
+
+
+def waves_shown(curve: SmoothCurve) -> int:
+    """The most full waves that the gaps are shown to make across the scores, or else 0.
+
+    As in `calibration_p_value`, a band's statistic is ``ΣS²`` over its cosines. It is taken as a
+    chi-square with the same mean and variance (Satterthwaite, 1946).
+    """
+    buckets = curve.buckets
+    variances = buckets.rows * curve.fitted * (1 - curve.fitted) + 1e-300
+    position = (variances.cumsum() - variances / 2) / variances.sum()
+    for (first, last), level in _BANDS.items():
+        cosines = np.cos(np.pi * np.arange(first, last + 1)[:, None] * position)
+        sums = cosines @ (buckets.events - buckets.rows * buckets.scores)
+        covariance = curve.bootstrap.covariance(cosines, curve.fitted)
+        scale = covariance.trace() / (np.square(covariance).sum() + 1e-300)
+        if chdtrc(covariance.trace() * scale, sums @ sums * scale) < level:
+            return last // 2
+    return 0
 
 
 def mean_gap_limits(curve: SmoothCurve, tail: float) -> tuple[float, float]:

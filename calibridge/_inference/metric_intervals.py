@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from calibridge._inference.gap_limits import GapLimits, mean_gap_limits
+from calibridge._inference.gap_limits import GapLimits, mean_gap_limits, waves_shown
 from calibridge._metrics import formulas
 from calibridge._metrics.coarse_rows import coarse_sample
 from calibridge._metrics.influence import risk
@@ -20,7 +20,7 @@ from calibridge._rows.units import Spread
 
 #: The power of the gaps that each error is a mean of. No interval of the other errors held.
 _POWERS = {"ece": 1, "ici": 1, "miscalibration": 2, "qmse": 2}
-_BINS = 10
+_BINS, _BINS_IN_A_WAVE = 10, 4
 
 
 class Interval(NamedTuple):
@@ -101,7 +101,7 @@ class MetricIntervals:
         """From `GapLimits`, widened if need be to hold the estimate."""
         if name not in _POWERS or not self.has_units or math.isnan(value):
             return Interval()
-        sample, starts = self.sample, self._stretches
+        sample, starts = self.sample, self._stretches(_BINS)
         if name in ("ece", "qmse"):
             bins = sample.ece_bins if name == "ece" else sample.quantile_bins
             starts = sample.buckets.lowest.searchsorted(sample.view.scores[bins.edges[:-1]])
@@ -121,21 +121,27 @@ class MetricIntervals:
         low, high = mean_gap_limits(self.curve, upper_tail)
         buckets = self.sample.buckets
         most = 0.5 + float(buckets.shares @ abs(buckets.scores - 0.5))
-        upper = max(-low, high, limits.upper(upper_tail) + limits.hidden)
+        binned = (own.upper(upper_tail) + own.hidden for own in (limits, *self._finer_limits()))
+        upper = max(-low, high, *binned)
         # Censored rows for which no known row stands could have any gap.
         unseen = self.sample.cohort.follow_up.positivity_violation
         return lower * (1 - unseen), min(upper, most) * (1 - unseen) + unseen
 
     @property
     def mean_gap(self) -> GapLimits:
-        return self._gap_limits(self._stretches, 1)
+        return self._gap_limits(self._stretches(_BINS), 1)
 
-    @cached_property
-    def _stretches(self) -> Indices:
+    def _finer_limits(self) -> list[GapLimits]:
+        """Gaps of opposite sign cancel within a bin, so waves get bins that can follow them."""
+        has_wide_bins = len(self._stretches(_BINS)) < len(self.sample.buckets)
+        waves = has_wide_bins and waves_shown(self.curve)
+        return [self._gap_limits(self._stretches(_BINS_IN_A_WAVE * waves), 1)] if waves else []
+
+    def _stretches(self, count: int) -> Indices:
         """The first buckets of stretches with equal sums of sds. A grade stands alone."""
         buckets = self.sample.buckets
         sds = buckets.shares * np.sqrt(buckets.scores * (1 - buckets.scores) + 1e-12)
-        stretch = np.floor(_BINS * (sds.cumsum() - sds / 2) / sds.sum())
+        stretch = np.floor(count * (sds.cumsum() - sds / 2) / sds.sum())
         is_cut = np.diff(stretch) > 0
         if (filled := self.sample.filled_values) is not None:
             is_cut |= filled[1:] | filled[:-1]

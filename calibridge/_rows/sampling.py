@@ -1,7 +1,7 @@
 """From checked columns to the rows of any group, with their design and follow-up."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,10 +15,11 @@ from calibridge._numerics.hazards import median_time
 from calibridge._numerics.log_odds import log_odds
 from calibridge._numerics.risk_times import tied_times
 from calibridge._rows.censoring import Censoring
+from calibridge._rows.censoring_bias import bias_p_values
 from calibridge._rows.censoring_model import dependence
 from calibridge._rows.classes import ClassRows
 from calibridge._rows.complex_design import ComplexDesign, Layers
-from calibridge._rows.design import Design, WeightKind
+from calibridge._rows.design import Design, WeightKind, renumbered
 from calibridge._rows.follow_up import followed
 from calibridge._rows.ordering import numbered_by_content
 from calibridge._rows.rows import Rows
@@ -26,6 +27,8 @@ from calibridge._rows.units import or_ones, product
 
 #: "auto" models censoring if it follows the scores with a p-value below this.
 DEPENDENT_CENSORING = 0.001
+#: It is estimated within a column that it follows as clearly, if outcomes do so with this p-value.
+DEPENDENT_OUTCOMES = 0.01
 #: Censoring weights that leave rows worth under this share of their number get a warning.
 _LEAST_WORTH = 0.1
 #: So does a censoring survival G below this, in more than this share of the rows.
@@ -65,7 +68,9 @@ class Sampling:
     def numbered(self, scores: Floats | None, others: Iterable[Any] = ()) -> "Sampling":
         """With its clusters and imputed persons as `numbered_by_content`."""
         more = self.weight, self.sampling_weight, self.follow_up, *others, self.groups
-        cases = self.weight if self.sampling_weight is None else np.sign(self.sampling_weight)
+        cases = self.weight
+        if self.sampling_weight is not None:
+            cases = product(np.sign(self.sampling_weight), cases)
         content = self.events, scores, cases, [column for column in more if column is not None]
 
         def anew(units: Indices | None) -> Indices | None:
@@ -108,6 +113,37 @@ class Sampling:
         columns = self._times[which], ended[which], predictors[:, which]
         groups = None if self.groups is None else self.groups[which]
         return Censoring.of(self.horizon, *columns, groups, design)
+
+    def stratified(
+        self, columns: Mapping[str, Indices], scores: list[Floats], horizon: float
+    ) -> tuple["Sampling", tuple[str, ...]]:
+        """With censoring estimated within any of these columns that would bias it; and which."""
+        which, ended = self.counted(), self._ended
+        # The question is about these rows, and not about the centres that they were drawn from.
+        design = self.unclustered()._design(which)
+        censoring = replace(self, horizon=horizon)._censored(which, design)
+        assert censoring is not None
+        risks = np.mean([s if 0 <= s.min() <= s.max() <= 1 else s * 0 for s in scores], axis=0)
+        by_then, is_event = ended[which] & (censoring.times <= horizon), self.events[which] > 0
+        hazards = -np.log1p(-risks[which].clip(1e-6, 1 - 1e-6))
+        endings = [(by_then & is_event, hazards), (by_then & ~is_event, np.ones(len(hazards)))]
+        shown = []
+        for name, kinds in columns.items():
+            # The rows of one person end alike, and cannot stand for each other.
+            if np.isin(kinds[ended], kinds[~ended]).any():
+                of_loss, of_outcomes = bias_p_values(censoring, kinds[which], endings, design)
+                if (
+                    of_loss * len(columns) < DEPENDENT_CENSORING
+                    and of_outcomes < DEPENDENT_OUTCOMES
+                ):
+                    shown.append((of_outcomes, of_loss, name))
+        if not shown:
+            return self, ()
+        kinds = columns[name := min(shown)[-1]]
+        groups = kinds if self.groups is None else self.groups * (kinds.max() + 1) + kinds
+        others = {other: own for other, own in columns.items() if other != name}
+        found, more = replace(self, groups=renumbered(groups)).stratified(others, scores, horizon)
+        return found, (name, *more)
 
     def for_rivals(self, scores: Iterable[Floats], censoring: str | None) -> "Sampling":
         """With the one kind of censoring weights that these models, and all groups, share."""

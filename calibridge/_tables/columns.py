@@ -30,6 +30,7 @@ from calibridge._rows.sampling import Sampling
 from calibridge._rows.sampling_options import as_times, in_days
 from calibridge._rows.spelling import MISSING
 from calibridge._rows.trials import count_faults, split_trials
+from calibridge._tables.baseline import baseline_kinds, names_baseline
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.ids import FirstCells, id_places, names_case, names_imputation
 from calibridge._tables.independence import checked_independence
@@ -74,6 +75,7 @@ class Columns:
     #: For the scores of each horizon, the sampling with that horizon and their model of loss.
     rivals: dict[tuple[str, ...], Sampling] = field(default_factory=dict)
     time_unit: str | None = None
+    censored_within: tuple[str, ...] = ()
 
     def sampling_of(self, score: str) -> Sampling:
         return next((own for names, own in self.rivals.items() if score in names), self.sampling)
@@ -191,6 +193,7 @@ def select_columns(
     labels = [name for name in (*group, date, *design.labels) if name is not None]
 
     picking = [name for name, _ in design.where if name not in (*numbers, *features)]
+    is_stratified = design.censoring in ("auto", "score") and bool(scores)
 
     def further(names: Sequence[Hashable], first_cells: FirstCells) -> list[int]:
         by_name = [
@@ -198,6 +201,7 @@ def select_columns(
             for i, name in enumerate(names)
             if also(name) or names_imputation(name) or names_case(name)
         ]
+        by_name += [i for i, name in enumerate(names) if is_stratified and names_baseline(name)]
         by_name += label_places(names) if design.trials is not None else []
         by_name += mixing_places(names, first_cells) if scores else []
         return by_name + (id_places(names, first_cells) if design.needs_ids else [])
@@ -309,16 +313,26 @@ def select_columns(
     others = [column_of(table, name) for name in telling if name is not None]
     by_role = {role: found[role] for role in amounts or {}}
     sampling = sampling.numbered(first, [*others, *by_role.values()])
+    horizons: dict[Any, tuple[str, ...]] = design.by_horizon(values)
+    within: tuple[str, ...] = ()
+    if is_stratified:
+        units, scanned, apart = (
+            [column_of(table, name).name for name in names if name is not None]
+            for names in ((*design.cluster, design.strata), features, (*group, *numbers))
+        )
+        kinds = baseline_kinds(table.drop(columns=apart), units, scanned, weight)
+        latest = [values[score] for score in horizons[max(horizons)]]
+        sampling, within = sampling.stratified(kinds, latest, max(horizons))
     rivals = {
         own: replace(sampling, horizon=time).for_rivals([values[s] for s in own], design.censoring)
-        for time, own in design.by_horizon(values).items()
+        for time, own in horizons.items()
     }
     mention_weights(sampling)
     step = len(events) // ENOUGH_TO_SEE + 1
     for name, own in ({} if classes else values).items():
         mention_reversal(name, Rows(own[::step], events[::step]))
         refuse_per_cent(name, Rows(own, events, Design(weight)))
-    return Columns(table, event, values, sampling, codes, labels, by_role, rivals, unit)
+    return Columns(table, event, values, sampling, codes, labels, by_role, rivals, unit, within)
 
 
 def with_missing(labels: pd.Series, classes: Sequence[str] = ()) -> pd.Series:

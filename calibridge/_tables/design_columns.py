@@ -1,7 +1,7 @@
 """The options that say how a table's rows were sampled and followed up."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeAlias
 
 from calibridge._errors import InputError
@@ -27,6 +27,8 @@ class DesignColumns:
     censoring: str | None = None
     #: "days", if the times are durations.
     time_unit: str | None = None
+    #: The columns, beside any group, within which the table showed that censoring is estimated.
+    censored_within: tuple[str, ...] = field(default=(), kw_only=True)
     strata: str | None = None
     imputation: str | None = None
     #: Whether the rows are to be taken as independent, whatever they look like.

@@ -15,6 +15,11 @@ def folded(name: Hashable) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
+def as_words(name: Hashable) -> str:
+    """So that ``siteId``, ``SITE_ID`` and ``site.id`` are all "site id"."""
+    return folded(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]", " ", str(name)))
+
+
 def names_grades(name: Hashable) -> bool:
     """Whether a column is called as one that holds the names of grades would be."""
     words = "grade|rating|band|bucket|tier|pool|(risk|rating|score).?(class|group|category|level)"

@@ -9,7 +9,7 @@ from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Grid, Section, intervals, listing
 from calibridge._rows.censoring_strata import FEW_CASES, SMALL_SHARE
 from calibridge._rows.checks import count
-from calibridge._rows.sampling import DEPENDENT_CENSORING
+from calibridge._rows.sampling import DEPENDENT_CENSORING, DEPENDENT_OUTCOMES
 from calibridge._words.phrases import model_name, p_phrase, share_text, some_of
 from calibridge._words.topic import Topic
 
@@ -38,7 +38,10 @@ def _competing_text(result: Findings) -> str:
 
 
 def _within(result: Findings) -> str:
-    return "" if result.settings.group is None else " within each group"
+    settings = result.settings
+    strata = ["group"] * (settings.group is not None)
+    strata += [f"stratum of {name}" for name in settings.censored_within]
+    return f" within each {listing(strata)}" if strata else ""
 
 
 def _unreached_sentences(row: Any, within: str) -> list[str]:
@@ -81,6 +84,11 @@ def follow_up_sentences(result: Findings) -> list[str]:
         words += [f"By {when}, there are {count(row.events, 'event')}."] * bool(words)
         words += [*_censoring_sentences(row, within), *_unreached_sentences(row, within)]
         words.append(f"The observed risk is {share_text(row.observed)}.")
+    if settings.censored_within:
+        words.append(
+            f"Both loss and outcomes differ by {listing(settings.censored_within)}, so one curve "
+            "of loss for all rows would be biased."
+        )
     if settings.competing:
         name = f"competing event, {_competing_text(result)}"
         is_seen = any(row.competing for row, _ in horizons(result))
@@ -133,6 +141,12 @@ def _methods(result: Findings) -> list[str]:
                 f"{when}, observations were weighted by the inverse probability of remaining "
                 f"uncensored, from {source}."
             )
+    if settings.censored_within:
+        words.append(
+            "Those strata, of labels or fifths of a number, were chosen since log-rank tests "
+            f"showed that censoring differed between them (p < {DEPENDENT_CENSORING}) and that "
+            f"outcomes followed it (p < {DEPENDENT_OUTCOMES})."
+        )
     if censored and within:
         words.append(
             f"Groups with under {FEW_CASES} observations and under {SMALL_SHARE:.0%} of all were "

@@ -51,6 +51,17 @@ def test_the_margin_is_never_below_the_exact_limit_of_the_mean_gap(events, rows,
     assert margin(table) >= max(highest - score, score - lowest) - 1e-12
 
 
+@pytest.mark.parametrize("waves", [5, 10, 20, 35])
+@pytest.mark.parametrize("design", [{}, {"sampling_weight": "w", "cluster": "c"}, {"stream": True}])
+def test_waves_that_cancel_in_ten_bins_are_still_a_gap(waves, design):
+    draw = np.random.default_rng(waves)
+    p = draw.uniform(0.3, 0.7, 20_000)
+    y = draw.random(len(p)) < p + 0.1 * np.sin(2 * np.pi * waves * (p - 0.3) / 0.4)
+    table = {"y": y, "p": p, "w": draw.uniform(1, 2, len(p)), "c": np.arange(len(p)) // 20}
+    # A sine's mean size is 2 / π of its height.
+    assert 0.2 / np.pi < margin(table, **design) < 0.1
+
+
 def margin(table, **options):
     with warnings.catch_warnings(action="ignore", category=cb.CalibrationWarning):
         found = cb.diagnose(table, outcome="y", score="p", metrics="brier", **options)

@@ -138,8 +138,9 @@ def test_parts_of_the_rows_keep_their_groups():
 
 @pytest.mark.simulation
 @pytest.mark.parametrize("case", HOSPITALS)
-def test_a_newer_hospital_with_higher_risks(case):
-    rates = hospital_rates(case, "hospital", 300)
+@pytest.mark.parametrize("group", ["hospital", None])
+def test_a_newer_hospital_with_higher_risks(case, group):
+    rates = hospital_rates(case, group, 300)
     assert rates["wrongly equivalent"] <= at_most(0.05, 300)
     if "longest" in HOSPITALS[case][2]:  # no data tell its risk by the horizon
         assert rates["wrongly equivalent"] == 0

@@ -1,0 +1,96 @@
+"""Censoring is estimated within a column that would bias it, though it is no `group`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import calibridge as cb
+from benchmarks.follow_up import HOSPITALS, hospital_data, hospital_rates
+from tests._rows.test_censoring_strata import TWO
+from tests.helpers.contests import words
+from tests.helpers.rates import at_most
+
+TIMING = {"outcome": "y", "score": "p", "follow_up": "t", "horizon": 5}
+ROWS = TWO.loc[TWO.index.repeat(TWO.cases // 10)].drop(columns="cases").reset_index(drop=True)
+WITHIN, POOLED = 0.7 * 0.2 + 0.3 * 0.5, 170 / 760
+pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+
+
+def risk(table, **options):
+    return cb.diagnose(table, **TIMING | options, metrics="brier").follow_up.observed.item()
+
+
+@pytest.mark.parametrize("name", ["hospital", "Site ID", "study_centre", "siteId", "inst"])
+@pytest.mark.parametrize("labels", [{}, {"old": 7, "new": 3}, {"old": "a", "new": None}])
+def test_a_site_is_found_by_its_name(tmp_path, name, labels):
+    rows = ROWS.assign(g=[labels.get(label, label) for label in ROWS.g]).rename(columns={"g": name})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    assert [risk(rows), risk(tmp_path / "rows.csv")] == pytest.approx([WITHIN] * 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [("dxyr", 2001, 2019), ("entry_date", "2001-05-30", "2019-01-20"), ("Year of entry", 1, 2)],
+)
+def test_so_is_a_date_of_entry(tmp_path, name, old, new):
+    rows = ROWS.drop(columns="g").assign(**{name: np.where(ROWS.g == "old", old, new)})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    assert [risk(rows), risk(tmp_path / "rows.csv")] == pytest.approx([WITHIN] * 2)
+
+
+@pytest.mark.parametrize("role", ["cluster", "strata", "feature"])
+def test_a_column_with_a_role_may_have_any_name(role):
+    assert risk(ROWS, **{role: "g"}) == pytest.approx(WITHIN)
+
+
+@pytest.mark.parametrize("name", ["g", "visits", "hospital_days", "death_date", "year"])
+def test_a_column_that_may_be_a_result_of_the_follow_up_is_left_alone(name):
+    assert risk(ROWS.rename(columns={"g": name})) == pytest.approx(POOLED)
+
+
+def test_one_curve_can_be_asked_for_and_is_kept_where_sites_fare_alike():
+    rows = ROWS.rename(columns={"g": "site"})
+    assert risk(rows, censoring="independent") == pytest.approx(POOLED)
+    assert risk(rows, censoring="score") == pytest.approx(WITHIN)
+    rows.loc[rows.index[(rows.site == "new") & (rows.y == 1)][:18], ["y", "t"]] = 0, 9
+    found = cb.diagnose(rows, **TIMING)
+    assert found.settings.censored_within == ()
+    assert "site, so" not in words(found)
+
+
+def test_the_finding_the_methods_and_a_rule_name_the_column(tmp_path):
+    rows = ROWS.rename(columns={"g": "site"})
+    found, rule = cb.diagnose(rows, **TIMING), cb.fit_rule(rows, **TIMING, method="isotonic")
+    assert "weights within each stratum of site allow" in words(found)
+    assert "Both loss and outcomes differ by site" in words(found)
+    cb.write_report(found, tmp_path / "report.html")
+    assert "stratified Kaplan-Meier" in (tmp_path / "report.html").read_text()
+    cb.save_rule(rule, tmp_path / "rule.json")
+    assert "censored_within 'site'" in words(cb.load_rule(tmp_path / "rule.json"))
+    assert rule.predict([0.2]) == pytest.approx(WITHIN)
+
+
+def test_it_is_crossed_with_a_group_and_counts_are_rows():
+    rows = pd.concat([TWO.assign(sex="f"), TWO.assign(sex="m")]).rename(columns={"g": "site"})
+    found = cb.diagnose(rows, **TIMING, weight="cases", group="sex", metrics="observed_expected")
+    assert found.metrics.value.tolist() == pytest.approx([WITHIN / 0.2] * 3)
+
+
+def test_a_site_with_more_competing_events_counts_too():
+    rows = [("old", 1, 3, 200), ("old", 0, 9, 800), ("new", 0, 1, 800)]
+    rows += [("new", 2, 2, 100), ("new", 1, 3, 20), ("new", 0, 9, 80)]
+    rows = pd.DataFrame(rows, columns=["site", "y", "t", "n"]).assign(p=0.15)
+    assert risk(rows, weight="n", pos_label=1, competing=2) == pytest.approx((0.2 + 0.1) / 2)
+
+
+def test_the_rows_of_one_person_do_not_stand_for_each_other():
+    table, options = hospital_data(np.random.default_rng(0), 1, 1, rows=300, excess=1)
+    rows = pd.DataFrame(table).drop(columns="hospital").rename_axis("who").reset_index()
+    found = cb.diagnose(pd.concat([rows] * 30), outcome="y", score="p", cluster="who", **options)
+    assert found.settings.censored_within == ()
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("case", HOSPITALS)
+def test_hospitals_that_fare_alike_are_seldom_set_apart(case):
+    assert hospital_rates(case, None, 300, excess=1)["stratified"] <= at_most(0.01, 300)
