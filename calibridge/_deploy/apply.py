@@ -203,4 +203,5 @@ def _dialect(source: Source, out: Path, decimal: str | None) -> Dialect:
     separator = source.separator if len(source.names) > 1 else ";" if mark == "," else ","
     if out.suffix.lower() == ".csv" and separator in "\t " and source.path.suffix.lower() != ".csv":
         separator = ";" if mark == "," else ","
-    return Dialect("\t" if wants_tabs else separator, mark, source.encoding, source.line_end)
+    kept = source.encoding, source.line_end, len(source.names)
+    return Dialect("\t" if wants_tabs else separator, mark, *kept)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from calibridge._cautions import caution, recorded_cautions
 from calibridge._errors import InputError
 from calibridge._files import atomic_write
 from calibridge._tables.cells import as_text
@@ -15,6 +16,8 @@ from calibridge._tables.formats import PARQUET_ENDINGS
 
 _TEXT_ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".dat", "")
 _FEATHER_ENDINGS = (".feather", ".arrow")
+#: What a spreadsheet would run: a formula that calls a function, another program or another file.
+_RUNS = r"(?s)^\s*(=.*[(|!]|[-+@].*(\w\(|\w\s*\(\s*\"|\|.*!))"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Dialect:
     decimal: str = "."
     encoding: str = "utf_8"
     line_end: str = "\n"
+    #: So many columns are copied from a text file, and so mean here just what they meant there.
+    copied: int = 0
 
 
 def write_table(
@@ -53,10 +58,10 @@ def _write_text(
     path: Path, names: list[str], batches: Iterable[pa.Table], dialect: Dialect
 ) -> None:
     header = pa.table([[name] for name in names], names=names)
-    with path.open("w", encoding=dialect.encoding, newline="") as file:
+    with path.open("w", encoding=dialect.encoding, newline="") as file, recorded_cautions():
         for batch in chain([header], batches):
-            columns = zip(batch.columns, names, strict=True)
-            cells = [_as_cells(column, name, dialect) for column, name in columns]
+            columns = enumerate(zip(batch.columns, names, strict=True))
+            cells = [_as_cells(*own, dialect, i < dialect.copied) for i, own in columns]
             lines = pc.binary_join_element_wise(*cells, dialect.separator).to_pylist()
             try:
                 file.write(dialect.line_end.join([*lines, ""]))
@@ -66,10 +71,19 @@ def _write_text(
                 ) from None
 
 
-def _as_cells(column: pa.ChunkedArray, name: str, dialect: Dialect) -> pa.ChunkedArray:
+def _as_cells(
+    column: pa.ChunkedArray, name: str, dialect: Dialect, is_copied: bool
+) -> pa.ChunkedArray:
     text = as_text(column, name).fill_null("")
     if pa.types.is_floating(column.type):
         text = pc.replace_substring(text, ".", dialect.decimal)
+    elif not is_copied and pc.any(runs := pc.match_substring_regex(text, _RUNS)).as_py():
+        caution(
+            "formula_quoted",
+            f"Column {name!r} has text that a spreadsheet would run, which now begins with an "
+            "apostrophe. To keep it as it is, write xlsx or Parquet.",
+        )
+        text = pc.if_else(runs, pc.binary_join_element_wise("'", text, ""), text)
     needs_quotes = pc.match_substring_regex(text, f'["\r\n\\x{{{ord(dialect.separator):x}}}]')
     if not pc.any(needs_quotes).as_py():
         return text

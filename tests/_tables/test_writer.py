@@ -96,3 +96,21 @@ def test_views_within_lists_are_copied_when_rows_are_dropped(identity_rule, tmp_
             identity_rule, tmp_path / "in.parquet", out=tmp_path / "out.csv", drop_missing=True
         )
     assert cells_of(tmp_path / "out.csv")["tags"] == ['["b"]']
+
+
+RUN = ['=HYPERLINK("h",A1)', "@SUM(A1)", "-2+3+cmd|' /C calc'!A0", " =a ()", '+LINK ("h")', "=b!A1"]
+KEPT = ["-", "-5", "+44 (0)20", "@name", "- see note (late)", "a=f(x)", "=)", "=1+1"]
+
+
+def test_text_that_a_spreadsheet_would_run_stays_text_in_a_new_csv(identity_rule, tmp_path):
+    pq.write_table(pa.table({"p": [0.5] * 14, "=f()": RUN + KEPT}), tmp_path / "in.parquet")
+    with pytest.warns(cb.CalibrationWarning, match="begins with an apostrophe") as caught:
+        cb.apply_rule(identity_rule, tmp_path / "in.parquet", out=tmp_path / "out.csv")
+    assert len(caught) == 1
+    assert cells_of(tmp_path / "out.csv")["'=f()"] == [f"'{text}" for text in RUN] + KEPT
+
+
+def test_the_cells_of_a_csv_are_copied_as_they_are(identity_rule, tmp_path):
+    (tmp_path / "in.csv").write_text("p,total\n0.5,=SUM(A2)\n")
+    cb.apply_rule(identity_rule, tmp_path / "in.csv", out=tmp_path / "out.csv")
+    assert cells_of(tmp_path / "out.csv")["total"] == ["=SUM(A2)"]
