@@ -59,6 +59,14 @@ def by_site(draw, rows):
     return pd.concat(sites).assign(id=lambda table: table.index)
 
 
+def visits(draw, persons, each, sd, slope=1):
+    """Each visit has its own score and outcome. A person's own risk is not in the scores."""
+    person = draw.integers(persons, size=persons * each)
+    z = draw.normal(-1, 0.7, persons)[person] + draw.normal(0, 0.7, len(person))
+    risks = expit(slope * z + draw.normal(0, sd, persons)[person])
+    return pd.DataFrame({"y": (draw.random(len(z)) < risks) * 1, "p": expit(z), "patient": person})
+
+
 def _seed(draw):
     return int(draw.integers(2**31))
 
@@ -74,6 +82,8 @@ STACKED = {
     "2 noisy repeats of 500": lambda d: refitted(d, 500, 2, 0.6),
     "3 repeats, 1% events": lambda d: refitted(d, 3000, 3, 0.2, -5),
     "2 repeats of 50,000": lambda d: refitted(d, 50_000, 2, 0.2),
+    "5 visits of 1,000": lambda d: visits(d, 1000, 5, 1.5),
+    "30 visits of 300": lambda d: visits(d, 300, 30, 0.7),
 }
 HONEST = {
     "two decimals": lambda d: people(d, 300, 0).round(2),
@@ -86,6 +96,7 @@ HONEST = {
     "times and losses": lambda d: with_results(d, 400, 1),
     "those of a strong model": lambda d: with_results(d, 3000, 3),
     "IDs within sites": lambda d: by_site(d, 1000),
+    "unrelated visits, a wrong slope": lambda d: visits(d, 200, 10, 0, slope=0.2),
 }
 
 

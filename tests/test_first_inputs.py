@@ -283,6 +283,33 @@ def test_the_actions_of_a_costs_file_may_stand_anywhere_beside_remarks(table, tm
     assert rule.costs == {"pay": {"0": 0, "1": 9}, "block": {"0": 4, "1": 0}}
 
 
+@pytest.mark.parametrize("shape", ["index", "column", "sorted", "column and an index"])
+def test_remarks_in_a_frame_of_costs_are_no_actions(table, shape):
+    costs = pd.DataFrame(
+        {"note": ["usual", "rare"], "action": ["pay", "block"], 0: [0, 4], 1: [9, 0]}
+    )
+    costs = {
+        "index": costs.set_index("action").rename_axis(None),
+        "column": costs,
+        "sorted": costs.drop(columns="note").rename(columns={"action": "do"}).set_axis([7, 3]),
+        "column and an index": costs.set_index("note"),
+    }[shape]
+    rule = cb.fit_rule(table, outcome="y", score="good", costs=costs)
+    assert rule.costs == {"pay": {"0": 0, "1": 9}, "block": {"0": 4, "1": 0}}
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("name", [".pred_class", "y_pred", "Predicted"])
+def test_a_models_own_classes_are_no_outcome(name, stream):
+    p = np.linspace(0.05, 0.95, 200)
+    for named in {"score": "p"}, {"score": ["q", "p"], "classes": [0, 1]}:
+        rows = {"p": p, "q": 1 - p, name: (p > 0.5) * 1}
+        with pytest.raises(cb.InputError, match="the model's own predictions"):
+            cb.diagnose(rows, outcome=name, **named, stream=stream)
+        rows[name] = (np.random.default_rng(0).random(200) < p) * 1
+        assert cb.diagnose(rows, outcome=name, **named, stream=stream).tests.rows[0] == 200
+
+
 GRADES = pd.DataFrame(
     {"grade": [*"ABC"], "n": [4000, 2000, 1000], "y": [12, 30, 45], "pd": [0.002, 0.01, 0.03]}
 )

@@ -12,7 +12,7 @@ import numpy as np
 
 from calibridge._numerics.arrays import Counts, Floats, Indices
 from calibridge._numerics.isotonic import fit_isotonic
-from calibridge._numerics.sorted_scores import SortedScores
+from calibridge._numerics.sorted_scores import SortedScores, sort_scores
 
 #: In standard errors, the evidence that rows are alike. Half will do if they never differ.
 _SHOWN = 4
@@ -75,10 +75,13 @@ class Drawn:
         given = draw.random(len(self.rows)) if scores is None else scores[self.rows]
         self.ranks = np.unique(given, return_inverse=True)[1]
 
+    def recur(self, codes: Indices) -> bool:
+        copies = (np.bincount(codes)[codes] - 1) * self._weights
+        return bool(np.minimum(copies, self._weights.clip(_MOST_COUNTED)).mean() >= _COPIES)
+
     def share_outcomes(self, codes: Indices, share: float = _OF_OUTCOMES) -> bool:
         """Whether the rows of a key have one outcome far more often than rows of like scores do."""
-        copies = (np.bincount(codes)[codes] - 1) * self._weights
-        if np.minimum(copies, self._weights.clip(_MOST_COUNTED)).mean() < _COPIES:
+        if not self.recur(codes):
             return False
         by_score = _Keys.of(codes, self.ranks).means.argsort(kind="stable")
         return _Keys.of(codes, self._outcomes).are_alike(by_score, share)
@@ -89,6 +92,24 @@ class Drawn:
         """
         excess = self.ranks - _Keys.of(self._outcomes, self.ranks).means[self._outcomes]
         return _Keys.of(codes, excess).are_alike(order, _OF_SCORES)
+
+
+def err_together(codes: Indices, order: Indices, outcomes: Counts, scores: Floats | None) -> bool:
+    """Whether the outcomes of a key are so correlated, beyond what any map of the scores explains,
+    that they add as much to a variance as `_COPIES` would; and beyond chance, by the sum of the
+    products of its pairs of residuals.
+    """
+    fitted = outcomes.mean()
+    if scores is not None:
+        fitted = fit_isotonic(sort_scores(scores, outcomes)).linear_map()(scores)
+    residuals = outcomes - fitted
+    cases, sums, squares, fourths = (np.bincount(codes, residuals**k)[order] for k in (0, 1, 2, 4))
+    means = sums / cases
+    # Rows that were numbered in order of their outcome are as like the next key's.
+    with_next = (cases * (cases - 1))[1:] @ (means[1:] * means[:-1])
+    excess = sums @ sums - squares.sum() - max(with_next, 0)
+    error = math.sqrt(2 * max(squares @ squares - fourths.sum(), 0))
+    return len(cases) > _SHOWN**2 and excess > max(_SHOWN * error, _COPIES * squares.sum())
 
 
 def can_be_counts(weights: Floats, outcomes: Counts, scores: Floats, *, has_times: bool) -> bool:

@@ -13,6 +13,7 @@ from calibridge._decisions.costs import ROLES, Costs, as_row_costs
 from calibridge._errors import InputError, errors_about
 from calibridge._tables.columns import Columns, numbers_of
 from calibridge._tables.loading import Table, file_of, load_table
+from calibridge._tables.names import folded
 
 
 def as_costs(fp: Any, fn: Any, tp: Any, tn: Any, table: Any) -> Costs | CostTable | None:
@@ -64,26 +65,26 @@ def _are_words(column: pd.Series) -> bool:
 
 
 def _by_action(given: Table) -> Any:
-    """The actions are in the first column of words, or the first column, or a frame's index. Other
-    columns of words are remarks.
+    """The actions are in a column of that name, or else a frame's index of words, the first column
+    of words, any other index, or the first column. Other columns of words are remarks.
     """
     # The labels 0 and 1 make a header look like data, but a wrong one would be refused later.
     with collect_cautions():
         table = load_table(given, (), (), keep_others=True)
-        names = [*table.columns]
+        names, index = [*table.columns], table.index
         words = [name for name, own in table.items() if _are_words(own)]
-        first = next(iter(words), names[0])
-        amounts = [name for name in names if name != first and name not in words]
-        table = load_table(given, (), [first], keep_others=True, amounts=amounts)[[first, *amounts]]
+        actions = [name for name in names if folded(name) in ("action", "decision")]
+        if not _are_words(index.to_series()):
+            actions += [*words, *names[: isinstance(index, pd.RangeIndex)]]
+        amounts = [name for name in names if name not in (*actions[:1], *words)]
+        table = load_table(given, (), actions[:1], keep_others=True, amounts=amounts)
     with errors_about(file_of(given) or "costs"):
-        has_no_index = isinstance(table.index, pd.RangeIndex)
-        if len(amounts) >= 2 and (has_no_index or table.dtypes.iloc[0].kind == "O"):
-            table = table.set_axis(table.iloc[:, 0]).iloc[:, 1:]
-        elif has_no_index:
+        if len(amounts) < 2:
             raise InputError(
-                "A table of costs needs a column of actions, and then one for each "
-                f"outcome; it has {[*names]}."
+                "A table of costs needs a column of actions, and then one of numbers for each "
+                f"outcome; it has {names}."
             )
+        table = table[amounts].set_axis(table[actions[0]] if actions else index)
         if table.index.hasnans or table.index.has_duplicates:
             raise InputError("Each action needs one row, and a name.")
         costs = pd.DataFrame({label: numbers_of(own) for label, own in table.items()}).astype(float)

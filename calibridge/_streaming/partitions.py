@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +19,7 @@ from calibridge._streaming.request import Request
 from calibridge._streaming.tally import Tally, Totals
 from calibridge._tables.cells import decoded, without_views
 from calibridge._tables.formats import PARQUET_ENDINGS, open_source
-from calibridge._tables.ids import first_cells_of
+from calibridge._tables.ids import FirstCells, first_cells_of, names_person
 from calibridge._tables.loading import Table, TableFile, is_dask_frame, load_table
 from calibridge._tables.mixtures import mixing_places
 from calibridge._tables.names import find_name, folded
@@ -73,9 +73,7 @@ def opened(
     if isinstance(data, str | os.PathLike):
         data = TableFile(data)
     if not isinstance(data, TableFile):
-        table = load_table(
-            data, request.names, request.labels, keep_others=False, also=mixing_places
-        )
+        table = load_table(data, request.names, request.labels, keep_others=False, also=_watched)
         yield lambda work: work.of_frame(table), request.watching([*table], first_cells_of(table))
         return
     name, run = data.path, partial(run_tasks, n_jobs=n_jobs, progress=progress, label="Parts")
@@ -102,6 +100,10 @@ def opened(
                 return work.total(in_order(run(_walk_piece, tasks)))
 
         yield walk, request
+
+
+def _watched(names: Sequence[Hashable], first_cells: FirstCells) -> list[int]:
+    return mixing_places(names, first_cells) + [i for i, n in enumerate(names) if names_person(n)]
 
 
 def _watching_dask(frame: Any, request: Request) -> Request:

@@ -6,7 +6,7 @@ from typing import Any
 
 from calibridge._decisions.costs import Costs
 from calibridge._tables.design_columns import DesignColumns
-from calibridge._tables.ids import FirstCells
+from calibridge._tables.ids import FirstCells, names_person
 from calibridge._tables.mixtures import mixing_places
 from calibridge._tables.names import folded
 
@@ -30,12 +30,20 @@ class Request:
     top_label: str = ""
     #: The further columns that may tell training rows from others, or one model from another.
     mixing: tuple[str, ...] = ()
+    #: A further column that may show one person's rows.
+    person: str | None = None
 
     def watching(self, names: Sequence[Any], first_cells: FirstCells) -> "Request":
-        """With the `mixing` columns of a table."""
+        """With the `mixing` columns and the `person` of a table."""
         named = {*map(folded, self.names)}
         found = (names[i] for i in mixing_places(names, first_cells))
-        return replace(self, mixing=tuple(name for name in found if folded(name) not in named))
+        mixing = tuple(name for name in found if folded(name) not in named)
+        persons = [
+            n for n in names if names_person(n) and folded(n) not in map(folded, self._numbers)
+        ]
+        # Beside a patient's number, a plain "id" is likelier that of the row.
+        person = max(persons, key=len) if persons and self.design.needs_ids else None
+        return replace(self, mixing=mixing, person=person)
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -72,7 +80,7 @@ class Request:
     def labels(self) -> list[str]:
         """The columns that are kept as they are written."""
         further = [name for name, _ in self.design.where if name not in self._numbers]
-        named = [*self.group, self.date, *further, *self.mixing, self.design.predicted]
+        named = [*self.group, self.date, *further, *self.mixing, self.person, self.design.predicted]
         named += [self.outcome] * bool(self.classes or self.design.predicted)
         return [name for name in named if name is not None]
 

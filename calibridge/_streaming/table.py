@@ -34,7 +34,12 @@ from calibridge._tables.columns import (
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.independence import refuse_repeats
 from calibridge._tables.mixtures import refuse_mixtures
-from calibridge._tables.plausibility import mention_reversal, mention_weights, refuse_per_cent
+from calibridge._tables.plausibility import (
+    mention_reversal,
+    mention_weights,
+    refuse_per_cent,
+    refuse_predictions,
+)
 from calibridge._tables.where import check_picked
 
 _SINGLE = "weight", "sampling_weight", "trials", "predicted"
@@ -92,6 +97,7 @@ class StreamedTable:
         for score in request.scores:
             mention_reversal(score, rows := table.rows(None, score))
             refuse_per_cent(score, rows)
+            refuse_predictions(request.outcome, rows.scores, rows.outcomes)
         return table
 
     def rows(self, label: str | None, part: str) -> Rows:
@@ -143,17 +149,14 @@ def _mention_coarseness(part: str, by_group: dict[str | None, BucketCounts]) -> 
 
 
 def _weighting(tally: Tally, request: Request, sums: Floats) -> Weighting:
-    """Repeated rows are refused, as in memory, but with only the witnesses' scores to go by."""
-    design, (scores, events, weights) = request.design, tally.witnesses.in_order()
-    found, are_whole = (
-        Weighting(is_sampled=design.sampling_weight is not None),
-        not tally.census.counts["fractions"],
-    )
-    may_be_counts, outcomes = True, events.astype(np.int8)
-    if len(scores):
-        refuse_repeats(
-            pd.DataFrame(), np.arange(len(scores)), outcomes, scores, advice=_IN_A_STREAM
-        )
+    """Repeated rows are refused, as in memory, but with only the witnesses to go by."""
+    for keys, own in ((request.person, tally.persons), (None, tally.witnesses)):
+        lots, scores, events, weights = own.in_order()
+        ids, outcomes = pd.DataFrame({} if keys is None else {keys: lots}), events.astype(np.int8)
+        if len(scores):
+            refuse_repeats(ids, np.arange(len(scores)), outcomes, scores, advice=_IN_A_STREAM)
+    design, are_whole, may_be_counts = request.design, not tally.census.counts["fractions"], True
+    found = Weighting(is_sampled=design.sampling_weight is not None)
     if design.weight is not None and design.trials is None:
         if are_whole and len(scores):
             may_be_counts = can_be_counts(weights, outcomes, scores, has_times=False)

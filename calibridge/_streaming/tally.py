@@ -65,10 +65,12 @@ class Tally:
     #: The `cost_counts`.
     costs: Totals = field(default_factory=Totals)
     features: dict[str, ValueCounts] = field(default_factory=dict)
+    #: Chosen by their scores, and by any column of persons.
     witnesses: Witnesses = field(default_factory=Witnesses)
+    persons: Witnesses = field(default_factory=Witnesses)
 
     def add(self, other: "Tally") -> None:
-        for name in "census", "means", "costs", "witnesses":
+        for name in "census", "means", "costs", "witnesses", "persons":
             getattr(self, name).add(getattr(other, name))
         for name, empty in ("counts", BucketCounts), ("days", DaySums), ("features", ValueCounts):
             for key, own in getattr(other, name).items():
@@ -105,7 +107,10 @@ def tally_rows(table: pd.DataFrame, request: Request) -> Tally:
         n: ValueCounts.of(batch.columns[n], batch.frequencies) for n in request.features
     }
     if request.design.needs_ids:
-        tally.witnesses = Witnesses.of(scores, events, batch.frequencies)
+        tally.witnesses = Witnesses.of(scores, scores, events, batch.frequencies)
+    if request.person is not None:
+        has = (ids := batch.columns[request.person]).notna().to_numpy()
+        tally.persons = Witnesses.of(ids[has], scores[has], events[has], None)
     return tally
 
 

@@ -3,18 +3,19 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from calibridge._numerics.arrays import Flags, Floats
 
 _MOST_KEPT = 20_000
 
 
-def _lots(scores: Floats) -> Floats:
-    """A hash of each score, so that rows which share one are kept or left together."""
-    bits = scores.view(np.uint64)
-    return (
-        ((bits ^ (bits >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(11)
-    ) * 1.0
+def _lots(keys: Floats | pd.Series) -> Floats:
+    """A hash of each score or ID, so that rows which share one are kept or left together."""
+    values = np.asarray(keys)
+    # A part with a missing value has its whole numbers as floats.
+    values = values.astype(float, copy=False) if values.dtype.kind in "biuf" else values
+    return (pd.util.hash_array(values, categorize=False) >> np.uint64(11)) * 1.0
 
 
 @dataclass
@@ -26,8 +27,10 @@ class Witnesses:
     limit: float = np.inf
 
     @classmethod
-    def of(cls, scores: Floats, events: Flags, weights: Floats | None) -> "Witnesses":
-        lots = _lots(np.ascontiguousarray(scores))
+    def of(
+        cls, keys: Floats | pd.Series, scores: Floats, events: Flags, weights: Floats | None
+    ) -> "Witnesses":
+        lots = _lots(keys)
         kept = np.flatnonzero(lots < (limit := _limit(lots)))
         own = np.ones(len(kept)) if weights is None else weights[kept]
         return cls(np.array([lots[kept], scores[kept], events[kept], own]), limit)
@@ -38,8 +41,7 @@ class Witnesses:
         self.rows = rows[:, rows[0] < self.limit]
 
     def in_order(self) -> Floats:
-        """The scores, outcomes and weights."""
-        return self.rows[1:, np.lexsort(self.rows[::-1])]
+        return self.rows[:, np.lexsort(self.rows[::-1])]
 
 
 def _limit(lots: Floats) -> float:

@@ -49,6 +49,7 @@ from calibridge._tables.plausibility import (
     mention_reversal,
     mention_weights,
     refuse_per_cent,
+    refuse_predictions,
 )
 from calibridge._tables.predicted import are_right
 from calibridge._tables.totals import label_places, refuse_named_totals
@@ -328,6 +329,8 @@ def select_columns(
         for time, own in horizons.items()
     }
     mention_weights(sampling)
+    for own in values.values():
+        refuse_predictions(outcome, own, events)
     step = len(events) // ENOUGH_TO_SEE + 1
     for name, own in ({} if classes else values).items():
         mention_reversal(name, Rows(own[::step], events[::step]))

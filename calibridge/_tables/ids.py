@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from calibridge._tables.names import as_words
+
 #: A few of the first cells in each of these columns.
 FirstCells = Callable[[list[int]], list[list[Any]]]
 #: Chooses, from a table's names and first cells, further columns to read.
@@ -14,6 +16,11 @@ Further = Callable[[Sequence[Hashable], FirstCells], Iterable[int]]
 FIRST_ROWS = 60
 _NOUNS = "id|row|rowindex|key|case|patient|subject|person|mrn|customer|client|account|user|member"
 _ID = re.compile(rf"(?<![^\W_])({_NOUNS})(?![^\W_])|[a-z](?-i:I[dD])$", re.I)
+#: Unlike a site, which may be just one of those that the question is about.
+_PERSON = re.compile(
+    r"p?id|usubjid|mrn|row( index)?|(patient|pat|subject|subj|participant|person|case|customer|"
+    r"cust|client|borrower|account|loan|user|member)( ?(id|key|code|no|nbr|num(ber)?))?"
+)
 #: What mice, SPSS, SAS and Stata call the number of a copy. In all of them, 0 is the original.
 _IMPUTATION = re.compile(r"\.imp|_?imputation_|_mi_m", re.I)
 #: So many columns, from either end, are looked at beside those with an ID's name; and then tested.
@@ -25,7 +32,11 @@ _FRESH = 0.6
 
 
 def names_id(name: Hashable) -> bool:
-    return bool(_ID.search(str(name)))
+    return bool(_ID.search(str(name))) or names_person(name)
+
+
+def names_person(name: Hashable) -> bool:
+    return bool(_PERSON.fullmatch(as_words(name)))
 
 
 def names_case(name: Hashable) -> bool:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
-from calibridge._rows.repeats import Drawn, can_be_counts
+from calibridge._rows.repeats import Drawn, can_be_counts, err_together
 from calibridge._rows.sampling import Sampling
 from calibridge._tables.design_columns import DesignColumns
-from calibridge._tables.ids import id_columns, names_case, names_id, names_imputation
+from calibridge._tables.ids import id_columns, names_case, names_id, names_imputation, names_person
 
 _IN_A_TABLE = (
     " (--cluster); or, if these are imputed copies, the column that numbers them as imputation "
@@ -112,13 +112,21 @@ def refuse_repeats(
         if scores is None and not names_id(column.name):
             continue
         codes, keys = pd.factorize(_cells(column, rows[drawn.rows]), use_na_sentinel=False)
+        where = "The table's index" if column.name == "" else f"Column {column.name!r}"
+        which = "that column" if column.name == "" else repr(column.name)
         if drawn.share_outcomes(codes) and (
             scores is None or drawn.share_scores(codes, _order(keys))
         ):
-            where = "The table's index" if column.name == "" else f"Column {column.name!r}"
-            which = "that column" if column.name == "" else repr(column.name)
             alike = "outcome" if scores is None else "outcome and nearly the same score"
             raise _refusal(f"{where} repeats, each time with the same {alike}", which, advice)
+        if names_person(column.name) and drawn.recur(codes):
+            codes, keys = pd.factorize(cells := _cells(column, rows))
+            has = cells.notna().to_numpy()
+            known = outcomes[has], None if scores is None else scores[has]
+            if has.any() and err_together(codes[has], _order(keys), *known):
+                raise _refusal(
+                    f"{where} repeats, and its rows' outcomes go together", which, advice
+                )
     if drawn.share_outcomes(drawn.ranks):
         sign = "Rows with the same score share their outcome far beyond chance"
         raise _refusal(sign, _A_PERSON, advice)

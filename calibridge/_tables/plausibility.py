@@ -1,16 +1,21 @@
 """Weights and scores that are valid, and yet may not be what they are taken for."""
 
 import re
+from collections.abc import Hashable
 
 import numpy as np
 
 from calibridge._cautions import caution
 from calibridge._errors import InputError
+from calibridge._numerics.arrays import Counts, Floats
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import Sampling
+from calibridge._tables.names import as_words
 
 #: With more rows, even a trace of a reversal would warn.
 ENOUGH_TO_SEE = 100_000
+_PREDICTED = re.compile(r"(y )?(pred(s|icted|ictions?)?|hat|guess)( (class|label|y))?|yhat")
+_BUT_FOR_TIES = 0.98
 
 
 def mention_weights(sampling: Sampling) -> None:
@@ -45,6 +50,21 @@ def refuse_per_cent(name: str, rows: Rows) -> None:
                 f"Column {name!r} seems to hold per cent: as probabilities, its values expect "
                 f"{expected:,.0f} events, and there are {seen:,.0f}. Divide them by 100."
             )
+
+
+def refuse_predictions(name: Hashable, scores: Floats, outcomes: Counts) -> None:
+    """A model's own classes, saved beside the truth, would make it look never wrong."""
+    if not _PREDICTED.fullmatch(as_words(name)) or outcomes.min() == outcomes.max():
+        return
+    if (
+        (scores.argmax(axis=1) == outcomes).mean() > _BUT_FOR_TIES
+        if scores.ndim > 1
+        else scores[outcomes == 0].max() <= scores[outcomes == 1].min()
+    ):
+        raise InputError(
+            f"Column {name!r} holds the model's own predictions: it follows from the scores. As "
+            "outcome (--outcome), name the column that says what really happened."
+        )
 
 
 def mention_reversal(name: str, rows: Rows) -> None:

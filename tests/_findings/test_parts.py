@@ -179,7 +179,7 @@ def test_repeated_rows_count_once_if_they_are_clusters():
     repeated = pd.concat([table] * 50)
     reasons = [
         diagnosis(repeated, margin=0.02, cluster=by).objections.reason.tolist()
-        for by in (None, "id")
+        for by in (False, "id")
     ]
     assert reasons == [["miscalibrated", "scores"], ["miscalibrated"]]
 

@@ -72,6 +72,35 @@ def test_the_command_overrules_it(run):
     assert "cannot be combined" in run(line, "--independent", "--cluster=key", status=2).output
 
 
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("name", ["patient", "id", "CustomerID", "subj_no"])
+def test_visits_whose_outcomes_go_together_need_a_cluster(name, stream, tmp_path):
+    draw = np.random.default_rng(0)
+    related, unrelated = (
+        repeats.visits(draw, 300, 8, sd).rename(columns={"patient": name}) for sd in (1.5, 0)
+    )
+    related.assign(**{name: "P" + related[name].astype(str)}).to_csv(tmp_path / "t.csv")
+    for data in related, tmp_path / "t.csv":
+        with pytest.raises(cb.InputError, match=f"{name}' repeats, and its rows' outcomes go"):
+            cb.diagnose(data, **NAMED, stream=stream)
+    assert cb.diagnose(related, **NAMED, stream=stream, cluster=False).tests.rows[0] == 2400
+    assert cb.diagnose(unrelated, **NAMED, stream=stream).tests.rows[0] == 2400
+
+
+def test_sites_that_differ_may_be_all_that_the_question_is_about():
+    table = repeats.visits(np.random.default_rng(0), 50, 100, 1)
+    assert not repeats.is_doubted(table.rename(columns={"patient": "hospital_id"}))
+
+
+def test_a_streamed_table_shows_its_repeats_by_their_ids(tmp_path):
+    table = repeats.refitted(np.random.default_rng(0), 60_000, 2, 0.2).rename(
+        columns={"key": ".row"}
+    )
+    table.to_parquet(tmp_path / "t.parquet", row_group_size=10_000)
+    with pytest.raises(cb.InputError, match=r"'\.row' repeats.*load the table whole"):
+        cb.diagnose(tmp_path / "t.parquet", **NAMED, stream=True)
+
+
 def test_a_credit_limit_is_no_count():
     table = repeats.WEIGHTED["credit limits"](np.random.default_rng(0))
     with pytest.warns(cb.CalibrationWarning, match="cannot count independent cases"):
