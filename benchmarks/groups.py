@@ -9,6 +9,7 @@ from scipy.special import expit, logit, ndtri
 
 import calibridge as cb
 from benchmarks.designs import CURVES, DESIGNS
+from benchmarks.follow_up import hospital_data
 from calibridge._inference.calibration_test import calibration_p_value
 from calibridge._inference.pooled_metrics import Estimate, pool_metric
 from calibridge._metrics.formulas import auc
@@ -27,6 +28,8 @@ SMALL = {
     "three events in six rows": (np.full(60, 6), 0),
     "unequal sizes": (np.geomspace(5, 500, 60).astype(int), -3.8),
 }
+#: The hazards of censoring at 18 of 60 centres, and at the others.
+LOSSES = [(2.5, 0.1), (2, 2), (1, 1)]
 #: The metrics' true means over those centres.
 MEANS = {"observed_expected": 1, "calibration_intercept": 0, "calibration_slope": 1, "auc": 0.75}
 
@@ -124,6 +127,14 @@ def small_centres(metric, shape, tau, seed):
     return {"differ": found.p_value < 0.05, "held": found.lower <= MEANS[metric] <= found.upper}
 
 
+def alike_but_for_loss(newer, older, seed):
+    """Whether 60 hospitals of 60, with these hazards of censoring, are said to differ."""
+    draw = np.random.default_rng([13, seed])
+    table, options = hospital_data(draw, newer, older, rows=3600, hospitals=60, excess=1)
+    found = diagnosis(table | {"g": table["hospital"]}, metrics=[*MEANS], **options)
+    return found.heterogeneity.set_index("metric").p_value < 0.05
+
+
 def main():
     warnings.simplefilter("ignore", cb.CalibrationWarning)
     print("One of 1,000 groups has triple the risk:", one_bad_group(1000, 0))
@@ -137,8 +148,11 @@ def main():
     for design in ("few events", "ratings", "survey", "centres"):
         print(f"p < 0.002 in 10,000 sets, {design}:", small_p_values(design, 10_000))
     for case in SPREADS:
-        rates = pd.DataFrame(spread(*case, seed) for seed in range(200)).mean()
+        rates = pd.DataFrame(spread(*case, seed) for seed in range(1000)).mean()
         print("{} centres of {} rows, tau {}:".format(*case), rates.to_dict(), flush=True)
+    for hazards in LOSSES:
+        rates = pd.DataFrame(alike_but_for_loss(*hazards, seed) for seed in range(200)).mean()
+        print(f"Said to differ, with hazards of loss {hazards}:", rates.to_dict(), flush=True)
     for case in itertools.product(MEANS, SMALL, (0, 0.2)):
         rates = pd.DataFrame(small_centres(*case, seed) for seed in range(200)).mean()
         print("{}, {}, tau {}:".format(*case), rates.to_dict(), flush=True)

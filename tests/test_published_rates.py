@@ -50,11 +50,11 @@ VERDICTS = pd.DataFrame.from_dict(
 )
 #: From docs/evidence.md: how often groups are said to differ, and the two intervals hold.
 SPREADS = {
-    (5, 400, 0.2): (0.75, 0.95, 0.915),
+    (5, 400, 0.2): (0.72, 0.95, 0.945),
     (12, 400, 0): (0, 0.95, 0.95),
-    (12, 400, 0.12): (0.725, 0.95, 0.885),
+    (12, 400, 0.12): (0.68, 0.95, 0.94),
     (60, 60, 0): (0, 0.95, 0.95),
-    (60, 60, 0.2): (0.815, 0.93, 0.925),
+    (60, 60, 0.2): (0.785, 0.93, 0.93),
 }
 #: From docs/evidence.md: how often a shift and a change of slope are caught.
 DRIFT_CAUGHT = {
@@ -93,8 +93,8 @@ def test_verdicts(design, curve):
 @pytest.mark.parametrize("case", follow_up.CASES)
 def test_loss_that_follows_the_score(case):
     rates = follow_up.rates(case, "right", "auto", 300)
-    # The manual owns to false alarms where loss jumps, and to the slope's interval.
-    assert rates["false alarms"] <= at_most(0.27 if "20,000" in case else 0.05, 300)
+    assert rates["false alarms"] <= at_most(0.05, 300)
+    # The manual owns to the slope's interval.
     assert rates[["O/E", "risk", "net benefit"]].min() >= at_least(0.92, 300)
     assert rates["slope"] >= at_least(0.9, 300)
     assert follow_up.rates(case, "wrong", "auto", 100).item() <= at_most(0.05, 100)
@@ -121,6 +121,13 @@ def test_the_spread_of_groups(case, quoted):
     differ, *held = quoted
     assert rates.differ >= at_least(differ, 200) if case[2] else rates.differ <= at_most(0.05, 200)
     assert (rates.iloc[1:] >= at_least(held, 200)).all()
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.parametrize("hazards", groups.LOSSES, ids=str)
+def test_groups_that_differ_only_in_their_loss_are_seldom_said_to_differ(hazards):
+    rates = pd.DataFrame(groups.alike_but_for_loss(*hazards, seed) for seed in range(100)).mean()
+    assert rates.max() <= at_most(0.05, 100)
 
 
 def test_verdicts_on_a_million_rows():

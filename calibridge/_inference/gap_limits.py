@@ -16,8 +16,10 @@ from calibridge._numerics.binomial import binomial_interval
 
 #: The true rates that are tried for a bin, in standard errors from its observed one.
 _TRIED = np.linspace(-6, 6, 49)
-#: Bands of the cosines that ten bins could hide, the finest first, each with its test's level.
-_BANDS = {(41, 80): 0.05 / 16, (21, 40): 0.05 / 8, (11, 20): 0.05 / 4, (5, 10): 0.05 / 2}
+BINS = 10
+#: Bands of the cosines that those bins could hide, the finest first: each one's first and last
+#: cosine, and its test's level. Twice the last is four bins to a full wave.
+_BANDS = [(41, 80, 0.05 / 16), (21, 40, 0.05 / 8), (11, 20, 0.05 / 4), (5, 10, 0.05 / 2)]
 
 
 class _Terms(NamedTuple):
@@ -120,8 +122,8 @@ def _crossing(rates: Floats, scores: Floats, cases: Floats) -> Floats:
     return (scores * chance - rates * fewer).clip(0)
 
 
-def waves_shown(curve: SmoothCurve) -> int:
-    """The most full waves that the gaps are shown to make across the scores, or else 0.
+def bins_needed(curve: SmoothCurve) -> int:
+    """Gaps of opposite sign cancel within a bin, so the finest waves that are shown get more.
 
     As in `calibration_p_value`, a band's statistic is ``ΣS²`` over its cosines. It is taken as a
     chi-square with the same mean and variance (Satterthwaite, 1946).
@@ -129,14 +131,20 @@ def waves_shown(curve: SmoothCurve) -> int:
     buckets = curve.buckets
     variances = buckets.rows * curve.fitted * (1 - curve.fitted) + 1e-300
     position = (variances.cumsum() - variances / 2) / variances.sum()
-    for (first, last), level in _BANDS.items():
+    for first, last, level in _BANDS:
         cosines = np.cos(np.pi * np.arange(first, last + 1)[:, None] * position)
         sums = cosines @ (buckets.events - buckets.rows * buckets.scores)
         covariance = curve.bootstrap.covariance(cosines, curve.fitted)
         scale = covariance.trace() / (np.square(covariance).sum() + 1e-300)
         if chdtrc(covariance.trace() * scale, sums @ sums * scale) < level:
-            return last // 2
-    return 0
+            return 2 * last
+    return BINS
+
+
+def bins_by_chance(studies: int) -> Indices:
+    """`bins_needed` in so many studies of a smooth curve."""
+    bins = [2 * last for _, last, level in _BANDS for _ in range(round(level * studies))]
+    return np.array(bins + [BINS] * (studies - len(bins)))
 
 
 def mean_gap_limits(curve: SmoothCurve, tail: float) -> tuple[float, float]:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from calibridge._inference.gap_limits import GapLimits, mean_gap_limits, waves_shown
+from calibridge._inference.gap_limits import BINS, GapLimits, bins_needed, mean_gap_limits
 from calibridge._metrics import formulas
 from calibridge._metrics.coarse_rows import coarse_sample
 from calibridge._metrics.influence import risk
 from calibridge._metrics.metric_table import METRICS
-from calibridge._metrics.sample import Sample
+from calibridge._metrics.sample import BUCKETS, Sample
 from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Indices
 from calibridge._numerics.binomial import binomial_interval
@@ -20,7 +20,6 @@ from calibridge._rows.units import Spread
 
 #: The power of the gaps that each error is a mean of. No interval of the other errors held.
 _POWERS = {"ece": 1, "ici": 1, "miscalibration": 2, "qmse": 2}
-_BINS, _BINS_IN_A_WAVE = 10, 4
 
 
 class Interval(NamedTuple):
@@ -101,7 +100,7 @@ class MetricIntervals:
         """From `GapLimits`, widened if need be to hold the estimate."""
         if name not in _POWERS or not self.has_units or math.isnan(value):
             return Interval()
-        sample, starts = self.sample, self._stretches(_BINS)
+        sample, starts = self.sample, self._stretches(BINS)
         if name in ("ece", "qmse"):
             bins = sample.ece_bins if name == "ece" else sample.quantile_bins
             starts = sample.buckets.lowest.searchsorted(sample.view.scores[bins.edges[:-1]])
@@ -129,13 +128,18 @@ class MetricIntervals:
 
     @property
     def mean_gap(self) -> GapLimits:
-        return self._gap_limits(self._stretches(_BINS), 1)
+        return self._gap_limits(self._stretches(BINS), 1)
+
+    @property
+    def has_wide_bins(self) -> bool:
+        """Whether some hold several values, as those of grades do not."""
+        return len(self._stretches(BINS)) < len(self.sample.buckets)
 
     def _finer_limits(self) -> list[GapLimits]:
-        """Gaps of opposite sign cancel within a bin, so waves get bins that can follow them."""
-        has_wide_bins = len(self._stretches(_BINS)) < len(self.sample.buckets)
-        waves = has_wide_bins and waves_shown(self.curve)
-        return [self._gap_limits(self._stretches(_BINS_IN_A_WAVE * waves), 1)] if waves else []
+        if not self.has_wide_bins or (bins := bins_needed(self.curve)) == BINS:
+            return []
+        own = self if bins < BUCKETS else MetricIntervals(self.sample.in_buckets(4 * bins))
+        return [own._gap_limits(own._stretches(bins), 1)]
 
     def _stretches(self, count: int) -> Indices:
         """The first buckets of stretches with equal sums of sds. A grade stands alone."""

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtri, pdtrc
 
+from calibridge._inference.gap_limits import BINS, bins_by_chance
 from calibridge._inference.metric_intervals import MetricIntervals
 from calibridge._inference.paired import ALPHA
 from calibridge._metrics.rounding import (
@@ -119,14 +120,17 @@ class Population:
         filled = self.shares @ pdtrc(FEWEST_UNITS - 2, expected.rows)
         is_graded = self.is_discrete and filled > GRADED_SHARE - 0.03
         sample.filled_values = expected.rows > FEWEST_UNITS - 1 if is_graded else None
-        bins = MetricIntervals(sample).mean_gap
+        bins = (intervals := MetricIntervals(sample)).mean_gap
         shape = min(_STUDIES, _NUMBERS_AT_ONCE // len(bins.cases)), len(bins.cases)
         events = np.random.default_rng(0).binomial(bins.cases.astype(np.int64), bins.rates, shape)
         seen = events / bins.cases
         rate, mean = (seen @ bins.shares).clip(0, 1), bins.shares @ bins.scores
         _, *ends = binomial_interval(rate * rows, np.full(len(rate), rows), 1 - 2 * ALPHA, "exact")
+        uppers = bins.uppers(seen, ALPHA)
+        if intervals.has_wide_bins:  # a right model's limit grows with the root of the bins
+            uppers = uppers.clip(bins.upper(ALPHA, 0) * np.sqrt(bins_by_chance(len(seen)) / BINS))
         limits = np.maximum(
-            bins.uppers(seen, ALPHA) / (margin.at(rate) + 1e-300),
+            uppers / (margin.at(rate) + 1e-300),
             margin.multiples(np.array(ends), mean).max(axis=0),
         )
         reach = -ndtri(ALPHA / 2 / shape[1]) * np.sqrt(bins.rates * (1 - bins.rates) / bins.cases)

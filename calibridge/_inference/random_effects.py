@@ -55,7 +55,8 @@ def pool(groups: Likelihoods) -> Pooled | None:
     equation ``Σ(u² - w) + Σw² / Σw = 0``. The mean's variance is ``max(Q / (k - 1), 1) / Σw``, on
     k - 1 degrees of freedom (Knapp and Hartung, 2003), where Q sums each u² over its variance. A
     prediction adds τ², on k - 2 (Higgins, Thompson and Spiegelhalter, 2009). Both are 95%.
-    For normal likelihoods, all this is metafor's ``rma(test="adhoc")``.
+    For normal likelihoods, all this is metafor's ``rma(test="adhoc")``. But groups may seem alike
+    by chance, so the prediction also holds if τ² is known to be one that would be `_just_shown`.
 
     Skewed ones, as of few events, make μ drift with τ² at the rate ``-(dΣw / dμ) / 2Σw``. By the
     delta method, μ's variance gains that squared times ``2 / Σw²``, the variance of τ².
@@ -109,8 +110,17 @@ def pool(groups: Likelihoods) -> Pooled | None:
     variance += drift**2 * 2 / (weights @ weights)
     limits = Spread(math.sqrt(variance), count - 1).limits(mean)
     # Two groups leave no degree of freedom, and so limits of NaN.
-    prediction = Spread(math.sqrt(variance + tau**2), count - 2).limits(mean)
-    return Pooled(mean, *limits, tau, *prediction, _test(groups, *fit(0.0)[:2]))
+    reach = np.maximum(
+        Spread(math.sqrt(variance + tau**2), count - 2).half_width(),
+        Spread(math.sqrt(variance + _just_shown(fit(0.0)[2])), math.inf).half_width(),
+    )
+    return Pooled(mean, *limits, tau, mean - reach, mean + reach, _test(groups, *fit(0.0)[:2]))
+
+
+def _just_shown(weights: Floats) -> float:
+    """The τ² of DerSimonian and Laird (1986), were Q at its 5% critical value."""
+    df = len(weights) - 1
+    return float((chdtri(df, 0.05) - df) / (weights.sum() - weights @ weights / weights.sum()))
 
 
 def marginal(groups: Likelihoods, mean: float, tau: float) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from calibridge._metrics.rounding import are_continuous, claimed
 from calibridge._metrics.smooth_curve import SmoothCurve
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.bins import Bins, quantile_bins, uniform_bins
-from calibridge._numerics.buckets import Buckets, bucket_scores
+from calibridge._numerics.buckets import Buckets, bucket_scores, on_the_grid
 from calibridge._numerics.density import DENSITY_FORMS, reflected_density, unit_grid
 from calibridge._numerics.isotonic import IsotonicBlocks, fit_isotonic
 from calibridge._numerics.locfit import fit_locfit, window_rows
@@ -32,6 +32,7 @@ MOST_BINS = 100_000
 #: More values than this are those of a continuous score that was rounded.
 MOST_GRADES = 2000
 GRADED_SHARE = 0.8
+BUCKETS = 160
 _NEAR = 0.1
 #: Between these sizes, samples share their noise. Smaller ones draw it quickly enough.
 _FEW_ROWS, _KEPT_DRAWS = 2**14, 2**17
@@ -225,7 +226,16 @@ class Sample:
     @cached_property
     def buckets(self) -> Buckets:
         """Few enough for thousands of bootstrap draws. Graded scores have one for each value."""
-        return bucket_scores(self.view, MOST_GRADES if self.is_graded else 160, self.bin_edges)
+        return bucket_scores(self.view, MOST_GRADES if self.is_graded else BUCKETS, self.bin_edges)
+
+    def in_buckets(self, count: int) -> "Sample":
+        """With about so many, unless each value has one. A streamed table gets the same."""
+        if self.is_graded:
+            return self
+        finer = Sample(self.cohort, self.options)
+        finer.filled_values = None
+        finer.buckets = on_the_grid(self.view, bucket_scores(self.view, count))
+        return finer
 
     @cached_property
     def smooth(self) -> SmoothCurve:

@@ -74,7 +74,6 @@ def _spread_sentences(result: Findings, score: str) -> list[str]:
             differ = True
             words.append(f"The groups differ in {name} ({p_value}){span * predicts}.")
         elif row.metric == "observed_expected" and predicts:
-            # With so little spread seen, the span would flatter.
             words.append(f"Their levels are not shown to vary ({p_value}), nor to be alike.")
     # Intervals that take the groups as clusters already allow for their differing.
     if differ and not result.settings.groups_are_clusters:

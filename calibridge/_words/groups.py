@@ -160,8 +160,7 @@ def _spread(result: Findings) -> list[Section]:
     }
     note = (
         "A random-effects analysis of the groups. 'In a new group' is a 95% prediction interval, "
-        "and a small p shows that the groups differ. Where p is large or the groups are few, that "
-        "interval can be much too narrow."
+        "and a small p shows that the groups differ."
     )
     grid = Grid.of(table.filter(["score", "metric", "groups"]).assign(**columns), ["metric"])
     return [Section(f"Spread by {result.settings.group}", [grid, note])]
