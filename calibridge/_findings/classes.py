@@ -21,12 +21,11 @@ from calibridge._metrics.metric_table import METRICS
 from calibridge._metrics.sample import MetricOptions, Sample
 from calibridge._numerics.scales import SCALES
 from calibridge._rows.checks import count
-from calibridge._rows.class_checks import refuse_with_classes
+from calibridge._rows.class_checks import MOST_CLASSES, refuse_with_classes
 from calibridge._rows.classes import ClassRows
 from calibridge._rows.units import Spread
 from calibridge._tables.columns import WHOLE_MODEL
 
-_MOST_PARTS = 10_000
 _UNASKED = ("observed_expected", "calibration_intercept", "calibration_slope", "auc", "brier")
 
 
@@ -68,10 +67,10 @@ class Classes(Target):
         return split, whole_metrics(split, means)
 
     def check_size(self, sets: int) -> None:
-        if sets * (classes := len(self.asked.classes)) > _MOST_PARTS:
+        if sets * (classes := len(self.asked.classes)) > MOST_CLASSES:
             raise InputError(
                 f"There are {classes:,} classes in {count(sets, 'set')} of rows "
-                f"(all, and each group). The limit of their product is {_MOST_PARTS:,}."
+                f"(all, and each group). The limit of their product is {MOST_CLASSES:,}."
             )
 
     def rivals(self, samples: Samples) -> list[Samples]:

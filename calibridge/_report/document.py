@@ -87,6 +87,15 @@ def p_text(p_value: float) -> str:
     return f"{p_value:.3f}" if p_value >= 0.001 else "<0.001"
 
 
+def percent(share: float, *, up: bool = False) -> str:
+    """A share in hundredths, to two digits however small. An upper limit is rounded up."""
+    if not 1e-12 < share < math.inf:
+        return f"{100 * share:z.0f}"
+    decimals = max(1 - math.floor(math.log10(100 * share)), 0)
+    scaled = 100 * share * 10**decimals
+    return f"{(math.ceil(scaled - 1e-9) if up else scaled) / 10**decimals:.{decimals}f}"
+
+
 def listing(items: Iterable[str], joint: str = "and") -> str:
     *most, last = items
     return f"{', '.join(most)} {joint} {last}" if most else last

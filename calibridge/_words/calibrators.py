@@ -7,8 +7,7 @@ import pandas as pd
 
 from calibridge._findings.calibrators import ANALYSIS
 from calibridge._findings.findings import Findings, of_model
-from calibridge._report.document import Grid, Section, intervals, listing
-from calibridge._words.phrases import percent
+from calibridge._report.document import Grid, Section, intervals, listing, percent
 from calibridge._words.topic import Topic
 
 

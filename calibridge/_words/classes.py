@@ -10,7 +10,7 @@ from calibridge._findings.gate import is_shown
 from calibridge._findings.settings import ALL_ROWS, TOP_LABEL
 from calibridge._inference.paired import ALPHA
 from calibridge._metrics.class_metrics import CLASS_METRICS
-from calibridge._report.document import Section
+from calibridge._report.document import Section, percent
 from calibridge._report.tidy import where
 from calibridge._rows.units import FEWEST_UNITS
 from calibridge._words import finding
@@ -24,7 +24,6 @@ from calibridge._words.phrases import (
     MOST_PARTS_TOLD,
     capitalised,
     model_name,
-    percent,
     share_text,
     some_of,
 )

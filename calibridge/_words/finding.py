@@ -9,7 +9,7 @@ from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._inference.paired import ALPHA
 from calibridge._inference.power import POWER
 from calibridge._numerics.margin import Margin
-from calibridge._report.document import Code, Section
+from calibridge._report.document import Code, Section, percent
 from calibridge._words.basis import basis_sentences
 from calibridge._words.differences import better_sentences
 from calibridge._words.gate import check_sentences
@@ -18,7 +18,6 @@ from calibridge._words.phrases import (
     estimate_text,
     model_name,
     p_phrase,
-    percent,
     points,
 )
 from calibridge._words.topic import Topic

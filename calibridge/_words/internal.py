@@ -5,10 +5,10 @@ import math
 from calibridge._findings.internal.record import InternalFindings
 from calibridge._findings.internal.refits import FOLDS
 from calibridge._inference.paired import ALPHA
-from calibridge._report.document import Figure, Grid, Section, intervals, listing, p_text
+from calibridge._report.document import Figure, Grid, Section, intervals, listing, p_text, percent
 from calibridge._version import __version__
 from calibridge._words.figures import drawn
-from calibridge._words.phrases import estimate_text, percent
+from calibridge._words.phrases import estimate_text
 
 _HOW = {
     "bootstrap": "the bootstrap's correction for optimism",

@@ -1,27 +1,17 @@
 """Numbers and users' labels, as they stand in a finding's sentences."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from calibridge._findings.settings import ALL_ROWS, TOP_LABEL
-from calibridge._report.document import listing, p_text
+from calibridge._report.document import listing, p_text, percent
 
 _MOST_NAMED = 10
 #: Of the parts of a model of several classes.
 MOST_PARTS_TOLD = 3
 _OUR_NAMES = {ALL_ROWS: "the model", TOP_LABEL: "the top label"}
-
-
-def percent(share: float, *, up: bool = False) -> str:
-    """A share in hundredths, to two digits however small. An upper limit is rounded up."""
-    if not 1e-12 < share < math.inf:
-        return f"{100 * share:z.0f}"
-    decimals = max(1 - math.floor(math.log10(100 * share)), 0)
-    scaled = 100 * share * 10**decimals
-    return f"{(math.ceil(scaled - 1e-9) if up else scaled) / 10**decimals:.{decimals}f}"
 
 
 def exact_percent(share: float) -> str:

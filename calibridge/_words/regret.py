@@ -12,14 +12,13 @@ from calibridge._decisions.regret import beats_cutoffs
 from calibridge._findings.findings import Findings, Objection, of_model, overall
 from calibridge._findings.regret import ANALYSIS, CURVES
 from calibridge._findings.settings import ALL_ROWS
-from calibridge._report.document import Figure, Grid, Section, cost_text, listing
+from calibridge._report.document import Figure, Grid, Section, cost_text, listing, percent
 from calibridge._words.commands import fit_command
 from calibridge._words.figures import drawn
 from calibridge._words.phrases import (
     exact_percent,
     in_groups,
     model_name,
-    percent,
     some_of,
 )
 from calibridge._words.rule import costs_text

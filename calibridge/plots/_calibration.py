@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from calibridge._errors import InputError
 from calibridge._findings.findings import Findings
 from calibridge._numerics.log_odds import log_odds, sigmoid
+from calibridge._report.document import percent
 from calibridge._rows import checks
 from calibridge._tables.names import Names
 from calibridge.plots import _style as style
@@ -225,8 +226,7 @@ def _statistics(result: Findings, score: str, group: str) -> str:
             value, lower, upper = (f"{x:z.2f}" for x in (row.value, row.lower, row.upper))
             lines.append(f"{label} {value}" + f" ({lower} to {upper})" * pd.notna(row.lower))
     if pd.notna(gap := test["smallest_margin"]):
-        scale = 10.0 ** (1 - np.floor(np.log10(max(gap, 1e-12))))
-        lines.append(f"Mean gap at most {100 * np.ceil(gap * scale - 1e-9) / scale:g} points")
+        lines.append(f"Mean gap at most {percent(gap, up=True)} points")
     if pd.notna(p_value := test["holm_p"]):
         name = "Test" + ", Holm" * bool(p_value != test["p_value"])
         lines.append(f"{name}: p " + ("< 0.001" if p_value < 0.001 else f"= {p_value:.3f}"))
