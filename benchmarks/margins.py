@@ -50,6 +50,7 @@ HARD_CASES = {
     "5 values": (100, _values(5), _jagged(0.4), None),
     "19 values": (950, _values(19), _jagged(0.16), None),
     "200 values": (4000, _values(200), _jagged(0.15), None),
+    "3,000 values": (60_000, _values(3000), _jagged(0.12), None),
     "6 centres": (600, _normal(*COMMON), _line(1), "centres"),
     "survey, rare events": (1000, _normal(-4, 1), _line(1.2), "survey"),
     "selected by score": (8000, _normal(*LOW), lambda p: 0.07 + 0.93 * p, "selected"),

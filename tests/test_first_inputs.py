@@ -316,8 +316,42 @@ GRADES = pd.DataFrame(
 COUNTED = {"outcome": "y", "trials": "n", "score": "pd"}
 
 
-def test_a_defaulted_grade_does_not_widen_the_margin():
-    table = pd.concat([GRADES, pd.DataFrame([["D", 400, 400, 1]], columns=GRADES.columns)])
+@pytest.mark.parametrize(
+    ("row", "place"), [(["B to C", 3000, 175, 0.02], 1), (["Portfolio", 7010, 187, 0.01], 3)]
+)
+def test_a_lone_subtotal_and_a_total_that_is_a_little_off(row, place):
+    rows = GRADES.assign(y=[12, 30, 145]).to_numpy().tolist()
+    rows.insert(place, row)
+    with pytest.raises(cb.InputError, match="may be a sum of other rows"):
+        cb.diagnose(pd.DataFrame(rows, columns=GRADES.columns), **COUNTED)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_one_classs_probability_is_no_confidence(classes, stream):
+    draw = np.random.default_rng(0)
+    p = draw.dirichlet([0.5] * classes, 500)
+    y = (draw.random((500, 1)) > p.cumsum(axis=1)).sum(axis=1)
+    rows, named = {"y": y, "guess": p.argmax(axis=1)}, {"outcome": "y", "predicted": "guess"}
+    with pytest.raises(cb.InputError, match="probability of '1', and not the confidence"):
+        cb.diagnose(rows | {"p": p[:, 1]}, **named, score="p", stream=stream)
+    found = cb.diagnose(rows | {"p": p.max(axis=1)}, **named, score="p", stream=stream)
+    assert found.tests.events[0] == np.sum(y == rows["guess"])
+
+
+def test_a_matrix_takes_where_and_the_events_label(tmp_path):
+    draw, path = np.random.default_rng(0), tmp_path / "n.npz"
+    p, keep = draw.random(300), np.arange(300) % 10 > 0
+    y = np.where(draw.random(300) < p, "fake", "real")
+    np.savez(path, y=np.where(keep, y, "skip"), probs=np.c_[p, 1 - p], keep=keep * 1)
+    named = {"outcome": "y", "score": "probs", "where": {"keep": 1}, "metrics": "brier"}
+    found = cb.diagnose(path, **named, pos_label="fake")
+    assert found.metrics.value[0] == pytest.approx(np.mean(((y == "fake") - p)[keep] ** 2))
+
+
+@pytest.mark.parametrize("certain", [1, 0.9999, 0.999])
+def test_a_defaulted_grade_does_not_widen_the_margin(certain):
+    table = pd.concat([GRADES, pd.DataFrame([["D", 400, 400, certain]], columns=GRADES.columns)])
     found = cb.diagnose(table, **COUNTED, margin=0.02, relative_margin=0.25)
     assert not found.passed
     assert found.tests.margin[0] == pytest.approx(0.25 * 87 / 7400)

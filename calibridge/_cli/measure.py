@@ -132,7 +132,7 @@ def metrics(
         check_not_input(report, file)
     data = options.read(file, given)
     named = given["outcome"], given["score"], given["classes"], given["pos_label"]
-    given["score"], given["classes"] = by_class(data, *named)
+    given["score"], given["classes"] = by_class(data, *named, given["where"])
     given["group"] = given["group"] or None
     given["compare_calibrators"] = bool(report) and not given["classes"]
     if out:

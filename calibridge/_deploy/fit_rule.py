@@ -141,7 +141,7 @@ def fit_rule(
             "them as feature (--feature)."
         )
     check_names(group=group)
-    labels, scores = class_labels(*by_class(data, outcome, score, classes, pos_label))
+    labels, scores = class_labels(*by_class(data, outcome, score, classes, pos_label, where))
     stream, groups = bool(stream) or is_dask_frame(data), () if group is None else (group,)
     features = checks.as_names(feature, "feature", may_be_empty=True)
     if labels:

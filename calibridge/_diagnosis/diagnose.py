@@ -190,7 +190,7 @@ def diagnose(
     [False, True]
     """
     margin, relative_margin = checks.as_margins(margin, relative_margin)
-    labels, scores = class_labels(*by_class(data, outcome, score, classes, pos_label))
+    labels, scores = class_labels(*by_class(data, outcome, score, classes, pos_label, where))
     costs = four_costs(cost_fp, cost_fn, cost_tp, cost_tn)
     if labels:
         refuse_with_classes(cost_fp=cost_fp, max_regret=max_regret)

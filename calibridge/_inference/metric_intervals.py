@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from calibridge._inference.gap_limits import BINS, GapLimits, bins_needed, mean_gap_limits
+from calibridge._inference.scatter import scatter_limit
 from calibridge._metrics import formulas
 from calibridge._metrics.coarse_rows import coarse_sample
 from calibridge._metrics.influence import risk
@@ -121,7 +122,7 @@ class MetricIntervals:
         buckets = self.sample.buckets
         most = 0.5 + float(buckets.shares @ abs(buckets.scores - 0.5))
         binned = (own.upper(upper_tail) + own.hidden for own in (limits, *self._finer_limits()))
-        upper = max(-low, high, *binned)
+        upper = max(-low, high, max(binned) + scatter_limit(self.sample, upper_tail))
         # Censored rows for which no known row stands could have any gap.
         unseen = self.sample.cohort.follow_up.positivity_violation
         return lower * (1 - unseen), min(upper, most) * (1 - unseen) + unseen

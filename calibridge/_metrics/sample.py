@@ -33,7 +33,8 @@ MOST_BINS = 100_000
 MOST_GRADES = 2000
 GRADED_SHARE = 0.8
 BUCKETS = 160
-_NEAR = 0.1
+#: A score this near to 0 or 1 says the same, as 99.99% does, unless others are `_NEAR`.
+_ALL_BUT, _NEAR = 0.001 + 1e-9, 0.1
 #: Between these sizes, samples share their noise. Smaller ones draw it quickly enough.
 _FEW_ROWS, _KEPT_DRAWS = 2**14, 2**17
 _NO_FIT = LogisticFit(np.full(2, np.nan), np.full(2, np.nan), "there is no fit")
@@ -213,10 +214,12 @@ class Sample:
         Such rows, as of borrowers who are in default already, are no predictions.
         """
         scores, rows = self.view.scores, self.rows
-        zeros, others_low = scores.searchsorted([0, _NEAR], "right")
-        others_high, ones = scores.searchsorted([1 - _NEAR, 1])
-        low = rows.non_events[rows.scores == 0].sum() if 0 < zeros == others_low else 0
-        high = rows.events[rows.scores == 1].sum() if others_high == ones < len(scores) else 0
+        zeros, others_low = scores.searchsorted([min(scores[0], _ALL_BUT), _NEAR], "right")
+        others_high, ones = scores.searchsorted([1 - _NEAR, max(scores[-1], 1 - _ALL_BUT)])
+        low = rows.non_events[rows.scores == scores[0]].sum() if 0 < zeros == others_low else 0
+        high = (
+            rows.events[rows.scores == scores[-1]].sum() if others_high == ones < len(scores) else 0
+        )
         return float(low) / rows.total, float(high) / rows.total
 
     @property

@@ -54,7 +54,7 @@ class Censoring:
         if self.is_censored.any() and self.times.max() < self.horizon:
             raise InputError(
                 f"No row was followed up to the horizon, {self.horizon:g}: the longest follow-up "
-                f"is {self.times.max():g}."
+                f"is {self.times.max():g}. Choose an earlier horizon."
             )
         return self
 

@@ -108,7 +108,7 @@ class Sampling:
     def _censored(self, which: Indices | slice, design: Design) -> Censoring | None:
         if self.follow_up is None or self.horizon is None:
             return None
-        ended, predictors = self._ended, self.censoring_predictors
+        ended, predictors = self.ended, self.censoring_predictors
         predictors = np.empty((0, len(ended))) if predictors is None else predictors
         columns = self._times[which], ended[which], predictors[:, which]
         groups = None if self.groups is None else self.groups[which]
@@ -118,7 +118,9 @@ class Sampling:
         self, columns: Mapping[str, Indices], scores: list[Floats], horizon: float
     ) -> tuple["Sampling", tuple[str, ...]]:
         """With censoring estimated within any of these columns that would bias it; and which."""
-        which, ended = self.counted(), self._ended
+        if not columns:
+            return self, ()
+        which, ended = self.counted(), self.ended
         # The question is about these rows, and not about the centres that they were drawn from.
         design = self.unclustered()._design(which)
         censoring = replace(self, horizon=horizon)._censored(which, design)
@@ -129,14 +131,9 @@ class Sampling:
         endings = [(by_then & is_event, hazards), (by_then & ~is_event, np.ones(len(hazards)))]
         shown = []
         for name, kinds in columns.items():
-            # The rows of one person end alike, and cannot stand for each other.
-            if np.isin(kinds[ended], kinds[~ended]).any():
-                of_loss, of_outcomes = bias_p_values(censoring, kinds[which], endings, design)
-                if (
-                    of_loss * len(columns) < DEPENDENT_CENSORING
-                    and of_outcomes < DEPENDENT_OUTCOMES
-                ):
-                    shown.append((of_outcomes, of_loss, name))
+            of_loss, of_outcomes = bias_p_values(censoring, kinds[which], endings, design)
+            if of_loss * len(columns) < DEPENDENT_CENSORING and of_outcomes < DEPENDENT_OUTCOMES:
+                shown.append((of_outcomes, of_loss, name))
         if not shown:
             return self, ()
         kinds = columns[name := min(shown)[-1]]
@@ -170,7 +167,7 @@ class Sampling:
         """The rows by their state at the horizon, each as often as its frequency."""
         assert self.horizon is not None
         which = self.counted()
-        design, times, ended = self._design(which), self._times[which], self._ended[which]
+        design, times, ended = self._design(which), self._times[which], self.ended[which]
         by_then, is_event = ended & (times <= self.horizon), self.events[which] > 0
         censored = ~ended & (times < self.horizon)
         states = {"events": by_then & is_event, "competing": by_then & ~is_event, "lost": censored}
@@ -186,7 +183,7 @@ class Sampling:
         return tied_times(self.follow_up, self.horizon)
 
     @cached_property
-    def _ended(self) -> Flags:
+    def ended(self) -> Flags:
         return self.events > 0 if self.competing is None else (self.events > 0) | self.competing
 
     @property

@@ -12,6 +12,9 @@ _TOTAL = (
 #: Subtotals make up half of all trials, or a third beside a grand total. Chance makes far less.
 _LEAST_IN_SUBTOTALS = 0.3
 _FEWEST_SUMMED = 20
+#: So many events are not the sum of others by chance, even in one row, or to within `_NEARLY`;
+#: unless the counts are round, or the rows outnumber them.
+_MANY_EVENTS, _NEARLY = 100, 0.002
 
 
 def count_faults(
@@ -33,11 +36,15 @@ def _are_totals(events: Floats, trials: Floats) -> Flags:
     """A spreadsheet's totals, which would count cases twice: of all other rows, in any place; or of
     the rows just above or below.
     """
-    is_total = (2 * events == events.sum()) & (2 * trials == trials.sum()) & (len(trials) > 2)
+    is_large = (events >= _MANY_EVENTS) & (events % 10 + trials % 100 > 0)
+    is_large &= len(trials) <= _MANY_EVENTS
+    halves = [abs(2 * of - of.sum()) <= _NEARLY * of * is_large for of in (events, trials)]
+    is_total = halves[0] & halves[1] & (len(trials) > 2)
     for way in (slice(None), slice(None, None, -1)):
         sums = _sum_the_rows_above(events[way], trials[way])[way]
         if sums.sum() > 1 and trials @ sums >= _LEAST_IN_SUBTOTALS * trials.sum():
             is_total |= sums
+        is_total |= sums & is_large
     return is_total & (events > 0)
 
 

@@ -30,7 +30,7 @@ from calibridge._tables.columns import (
 )
 from calibridge._tables.frames import distinct_values
 from calibridge._tables.mixtures import Mixtures, count_mixtures
-from calibridge._tables.predicted import are_right
+from calibridge._tables.predicted import are_right, check_confidence
 from calibridge._tables.where import picked
 
 _IN_A_PART = "In one part of the table"
@@ -147,6 +147,8 @@ def _complete(table: pd.DataFrame, request: Request, census: Census) -> dict[str
     if request.date is not None:
         named[request.date] = with_missing(named[request.date])
     if (predicted := request.design.predicted) is not None:
+        for name in request.scores:
+            check_confidence(named[name], named[predicted])
         named[request.outcome] = are_right(named[request.outcome], named[predicted])
     if request.classes:
         named[request.outcome] = with_missing(named[request.outcome], request.classes)

@@ -32,7 +32,13 @@ from calibridge._rows.spelling import MISSING
 from calibridge._rows.trials import count_faults, split_trials
 from calibridge._tables.baseline import baseline_kinds, names_baseline
 from calibridge._tables.design_columns import DesignColumns
-from calibridge._tables.ids import FirstCells, id_places, names_case, names_imputation
+from calibridge._tables.ids import (
+    FirstCells,
+    id_places,
+    names_case,
+    names_imputation,
+    names_resample,
+)
 from calibridge._tables.independence import checked_independence
 from calibridge._tables.layers import imputed_copies, with_strata
 from calibridge._tables.loading import Table, load_table
@@ -51,7 +57,7 @@ from calibridge._tables.plausibility import (
     refuse_per_cent,
     refuse_predictions,
 )
-from calibridge._tables.predicted import are_right
+from calibridge._tables.predicted import are_right, check_confidence
 from calibridge._tables.totals import label_places, refuse_named_totals
 from calibridge._tables.where import check_picked, picked
 
@@ -200,7 +206,7 @@ def select_columns(
         by_name = [
             i
             for i, name in enumerate(names)
-            if also(name) or names_imputation(name) or names_case(name)
+            if also(name) or names_imputation(name) or names_case(name) or names_resample(name)
         ]
         by_name += [i for i, name in enumerate(names) if is_stratified and names_baseline(name)]
         by_name += label_places(names) if design.trials is not None else []
@@ -231,6 +237,8 @@ def select_columns(
     if are_counts:
         refuse_named_totals(table)
     if design.predicted is not None:
+        for score in scores:
+            check_confidence(named[score], named[design.predicted])
         named[outcome] = are_right(named[outcome], named[design.predicted])
     if classes:
         named[outcome] = with_missing(named[outcome], classes)
@@ -321,9 +329,9 @@ def select_columns(
             [column_of(table, name).name for name in names if name is not None]
             for names in ((*design.cluster, design.strata), features, (*group, *numbers))
         )
-        kinds = baseline_kinds(table.drop(columns=apart), units, scanned, weight)
-        latest = [values[score] for score in horizons[max(horizons)]]
-        sampling, within = sampling.stratified(kinds, latest, max(horizons))
+        last = max(horizons)
+        kinds = baseline_kinds(table.drop(columns=apart), units, scanned, sampling, last)
+        sampling, within = sampling.stratified(kinds, [values[s] for s in horizons[last]], last)
     rivals = {
         own: replace(sampling, horizon=time).for_rivals([values[s] for s in own], design.censoring)
         for time, own in horizons.items()

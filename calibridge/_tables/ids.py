@@ -44,6 +44,11 @@ def names_case(name: Hashable) -> bool:
     return name in (".row", "rowIndex")
 
 
+def names_resample(name: Hashable) -> bool:
+    """As they label each resample."""
+    return name in ("id", "Resample")
+
+
 def names_imputation(name: Hashable) -> bool:
     return bool(_IMPUTATION.fullmatch(str(name).strip()))
 
@@ -62,7 +67,8 @@ def id_places(names: Sequence[Hashable], first_cells: FirstCells) -> list[int]:
     """The few that are worth reading from a file."""
     likely = _likely(names, first_cells)
     named = [i for i, fresh in likely.items() if names_id(names[i]) and fresh > _FRESH]
-    return (named or list(likely))[:_READ]
+    persons = [i for i in likely if names_person(names[i])]
+    return [*dict.fromkeys(persons + (named or list(likely)))][:_READ]
 
 
 def first_cells_of(table: pd.DataFrame) -> FirstCells:

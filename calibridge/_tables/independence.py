@@ -1,5 +1,6 @@
 """A table whose rows are taken as independent, checked for rows and weights that are not."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,14 @@ from calibridge._numerics.arrays import Counts, Flags, Floats, Indices
 from calibridge._rows.repeats import Drawn, can_be_counts, err_together
 from calibridge._rows.sampling import Sampling
 from calibridge._tables.design_columns import DesignColumns
-from calibridge._tables.ids import id_columns, names_case, names_id, names_imputation, names_person
+from calibridge._tables.ids import (
+    id_columns,
+    names_case,
+    names_id,
+    names_imputation,
+    names_person,
+    names_resample,
+)
 
 _IN_A_TABLE = (
     " (--cluster); or, if these are imputed copies, the column that numbers them as imputation "
@@ -24,6 +32,7 @@ _IN_A_MODEL = (
     "independent after all, pass cluster=False."
 )
 _A_PERSON = "the column that identifies a person or case"
+_REPEAT = r"(?:Rep|Repeat|Bootstrap|Resample)(\d+)$"
 #: Rows with equal features are copies only if their outcomes differ this rarely, beside others'.
 _OF_TWINS = 0.05
 
@@ -63,6 +72,7 @@ def checked_independence(
         refuse_repeats(table, rows, outcomes, scores, used)
     elif scores is not None and own.any():
         refuse_repeats(table, rows[own], outcomes[own], scores[own], used)
+    _refuse_resamples(table)
     if weight is None or scores is None or not sampling.has_counts:
         return sampling
     are_counts = can_be_counts(weight[rows], outcomes, scores, has_times=has_times)
@@ -88,6 +98,16 @@ def _refuse_parted_rows(table: pd.DataFrame, clusters: Indices, outcomes: Counts
                 f"Column {name!r} numbers the cases, and some are in several clusters. Give "
                 f"{name!r} alone as cluster (--cluster)."
             )
+
+
+def _refuse_resamples(table: pd.DataFrame) -> None:
+    """Folds hold each case once, but repeats and bootstrap samples do not."""
+    for place in (i for i, name in enumerate(table.columns) if names_resample(name)):
+        column = table.iloc[:, place]
+        has_repeats = re.search(_REPEAT, str(column.iloc[0]))
+        if has_repeats and (count := column.astype(str).str.extract(_REPEAT)[0].nunique()) > 1:
+            sign = f"Column {column.name!r} names {count:,} repeats of the resampling"
+            raise _refusal(sign, "the column of row numbers, such as .row,", _IN_A_TABLE)
 
 
 def _copies_column(table: pd.DataFrame) -> Hashable | None:

@@ -1,5 +1,6 @@
 """A matrix of probabilities that is named as one score, as a network's ``probs`` is."""
 
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,24 +16,28 @@ from calibridge._tables.arrays import npz_shapes
 from calibridge._tables.columns import column_of
 from calibridge._tables.loading import Table, file_of, load_table
 from calibridge._tables.names import folded
+from calibridge._tables.where import as_where, check_picked, picked
 
 _LISTS_OF_CLASSES = ("classes", "classes_", "class_names", "label_names", "target_names", "labels")
 _FEWEST_ROWS, _CLEAR_LIFT = 10, 0.1
 
 
 def by_class(
-    data: Table, outcome: str, score: Any, classes: Any, pos_label: Any
+    data: Table, outcome: str, score: Any, classes: Any, pos_label: Any, where: Any
 ) -> tuple[Any, Any]:
     """The score and the classes: as given, or else a matrix's columns and their labels."""
     name = score[0] if isinstance(score, list | tuple) and len(score) == 1 else score
     shapes = _shapes(data) if isinstance(name, str) and isinstance(outcome, str) else {}
-    if len(shape := shapes.get(folded(name), ())) != 2 or shape[1] < 2 or pos_label is not None:
+    if len(shape := shapes.get(folded(name), ())) != 2 or shape[1] < 2:
         return score, classes
     check_class_count(width := shape[1])
     names = [f"{name}[{place}]" for place in range(width)]
     if classes is not None:
         return names, classes
-    table = load_table(data, [outcome, *names], [], keep_others=False)
+    chosen, seen = as_where(where), Counter[tuple[str, str]]()
+    table = load_table(data, [outcome, *names, *dict(chosen)], [], keep_others=False)
+    table = table[picked(table, chosen, seen, keep_empty=False)]
+    check_picked(chosen, seen, len(table))
     table = table.dropna(subset=[column_of(table, own).name for own in (outcome, *names)])
     labels, matrix = column_of(table, outcome), table[names].to_numpy()
     listed = (_listed(data, key) for key in _LISTS_OF_CLASSES if shapes.get(key) == (width,))
@@ -40,6 +45,8 @@ def by_class(
     with collect_cautions():  # the diagnosis raises them
         outcomes, matrix, classes = class_columns(labels, matrix, name, given)
     _check_guess(matrix, outcomes, classes, name)
+    if pos_label is not None and (place := positions_among([pos_label], classes)[0]) >= 0:
+        return names[place], None
     if classes == [0, 1] and len(shapes[folded(outcome)]) == 1:
         return names[1], None  # a binary model's, as from predict_proba
     return names, classes

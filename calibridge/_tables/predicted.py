@@ -33,3 +33,21 @@ def are_right(outcomes: pd.Series, predicted: pd.Series) -> pd.Series:
     )
     right = np.where(np.isnan(truth + guess), np.nan, truth == guess)
     return pd.Series(right, outcomes.index, name=outcomes.name)
+
+
+def check_confidence(scores: pd.Series, predicted: pd.Series) -> None:
+    """One class's probability is above a half only where that class is predicted. Elsewhere it is
+    mostly lower than the likeliest class's could be.
+    """
+    if scores.dtype.kind != "f":
+        return
+    codes, labels = distinct_values(predicted)
+    values = scores.to_numpy(float, na_value=np.nan)
+    if len(sure := np.unique(codes[values > 0.5])) == 1:
+        others = values[codes != sure[0]]
+        if np.sum(others < 1 / len(labels)) >= max(len(others) / 2, _ENOUGH_TO_MEET):
+            raise InputError(
+                f"Column {scores.name!r} is the probability of {spelling(labels[sure[0]])!r}, and "
+                "not the confidence in each row's predicted label. Leave out predicted "
+                "(--predicted), and name that class as pos_label (--positive)."
+            )

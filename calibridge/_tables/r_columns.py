@@ -96,8 +96,8 @@ def _zone(vector: RObject) -> str:
 def _times(vector: RObject, kind: pa.DataType) -> pa.Array:
     """Text if any is beyond the calendar, as the infinite date that min() of nothing gives."""
     numbers = np.ma.filled(np.ma.asarray(vector.value, dtype=float), np.nan)
-    days = numbers if kind == pa.date32() else numbers / 86_400
-    is_time = (days >= _FIRST_DAY) & (days < _END_DAY)
+    day = 1 if kind == pa.date32() else 86_400  # dividing R's NA, a signalling NaN, would warn
+    is_time = (numbers >= _FIRST_DAY * day) & (numbers < _END_DAY * day)
     usable = np.where(is_time, numbers, 0)
     whole = np.floor(usable).astype(np.int64)
     counts: Any

@@ -32,7 +32,9 @@ def _sentences(result: Findings, score: str) -> list[str]:
         words += map(_fault, off[:_MOST_TOLD].itertuples())
     elif is_tested.any():
         along = some_of(rows["feature"][is_tested], "features", "or")
-        words = [f"No fault of its own is found along {along}, which clears no segment."]
+        words = [
+            f"No fault of its own is found along {along}, which does not prove that it has none."
+        ]
     if not is_tested.all():
         words.append(
             f"It could not be tested along {some_of(rows['feature'][~is_tested], 'features', 'or')}"

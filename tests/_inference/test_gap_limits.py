@@ -8,6 +8,9 @@ from scipy.stats import beta, binom
 import calibridge as cb
 from benchmarks.margins import HARD_CASES, hard_case
 from calibridge._inference.gap_limits import _crossing
+from calibridge._inference.scatter import scatter_limit
+from calibridge._metrics.sample import MetricOptions, Sample
+from calibridge._rows.rows import checked_rows
 from tests.helpers.contests import words
 from tests.helpers.rates import at_most, simulated
 
@@ -60,6 +63,40 @@ def test_waves_that_cancel_in_ten_bins_are_still_a_gap(waves, design):
     table = {"y": y, "p": p, "w": draw.uniform(1, 2, len(p)), "c": np.arange(len(p)) // 20}
     # A sine's mean size is 2 / π of its height.
     assert 0.2 / np.pi < margin(table, **design) < 0.1
+
+
+def cells(values, size, seed=0):
+    draw = np.random.default_rng(seed)
+    scores, gaps = draw.uniform(0.1, 0.6, values), draw.choice([-size, size], values)
+    cell, rows = draw.integers(values, size=60_000), np.arange(60_000)
+    y = draw.random(len(cell)) < (scores + gaps)[cell]
+    return {"y": y, "p": scores[cell], "w": 1 + rows % 3, "c": rows // 4}
+
+
+@pytest.mark.parametrize("design", [{}, {"sampling_weight": "w"}, {"cluster": "c"}])
+def test_more_cells_than_can_be_judged_singly_still_show_their_gaps(design):
+    assert 0.08 < margin(cells(3000, 0.08), **design) < 0.13
+    assert margin(cells(3000, 0), **design) < 0.02
+
+
+def test_a_persons_own_rows_show_no_gap_at_their_score():
+    draw = np.random.default_rng(0)
+    p = draw.uniform(0.1, 0.6, 20_000)
+    table = {"y": draw.random(len(p)) < p, "p": p, "c": np.arange(len(p))}
+    assert margin({name: own.repeat(3) for name, own in table.items()}, cluster="c") < 0.02
+    for people, copies in (3000, 2), (600, 6):
+        some = np.where(table["c"] < people, copies, 1)
+        assert scatter_limit(sample_of({n: table[n].repeat(some) for n in "yp"}), 0.05) == 0
+
+
+@pytest.mark.simulation
+def test_cells_that_are_right_seldom_seem_to_scatter():
+    limits = [scatter_limit(sample_of(cells(10_000, 0, seed)), 0.05) for seed in range(1000)]
+    assert np.mean(np.array(limits) > 0) <= at_most(0.001, 1000)
+
+
+def sample_of(table):
+    return Sample(checked_rows(table["y"], table["p"]), MetricOptions())
 
 
 def margin(table, **options):

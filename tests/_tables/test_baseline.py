@@ -21,16 +21,17 @@ def risk(table, **options):
 
 
 @pytest.mark.parametrize("name", ["hospital", "Site ID", "study_centre", "siteId", "inst"])
-@pytest.mark.parametrize("labels", [{}, {"old": 7, "new": 3}, {"old": "a", "new": None}])
+@pytest.mark.parametrize("labels", [{}, {"old": 7, "new": 3}])
 def test_a_site_is_found_by_its_name(tmp_path, name, labels):
     rows = ROWS.assign(g=[labels.get(label, label) for label in ROWS.g]).rename(columns={"g": name})
+    rows[name] = rows[name].mask((rows.index < 700) & (rows.index % 35 == 0))
     rows.to_csv(tmp_path / "rows.csv", index=False)
     assert [risk(rows), risk(tmp_path / "rows.csv")] == pytest.approx([WITHIN] * 2)
 
 
 @pytest.mark.parametrize(
     ("name", "old", "new"),
-    [("dxyr", 2001, 2019), ("entry_date", "2001-05-30", "2019-01-20"), ("Year of entry", 1, 2)],
+    [("dxyr", 2001, 2019), ("entry_date", "2001-05-30", "2019-01-20"), ("year", 1991, 1992)],
 )
 def test_so_is_a_date_of_entry(tmp_path, name, old, new):
     rows = ROWS.drop(columns="g").assign(**{name: np.where(ROWS.g == "old", old, new)})
@@ -43,9 +44,21 @@ def test_a_column_with_a_role_may_have_any_name(role):
     assert risk(ROWS, **{role: "g"}) == pytest.approx(WITHIN)
 
 
-@pytest.mark.parametrize("name", ["g", "visits", "hospital_days", "death_date", "year"])
+@pytest.mark.parametrize("name", ["g", "visits", "hospital_days", "visits_per_year"])
 def test_a_column_that_may_be_a_result_of_the_follow_up_is_left_alone(name):
     assert risk(ROWS.rename(columns={"g": name})) == pytest.approx(POOLED)
+
+
+@pytest.mark.parametrize("name", ["diagnosis_date", "admission_year", "site", "last_seen_date"])
+@pytest.mark.parametrize("others", ["missing", "filled"])
+def test_so_is_one_that_tells_how_or_when_the_follow_up_ended(name, others):
+    years = 2000 + ROWS.t
+    values = pd.Series("liver", ROWS.index) if name == "site" else years
+    filler = None if others == "missing" else "none" if name == "site" else years
+    rows = ROWS.drop(columns="g").assign(**{name: values.where(ROWS.y == 1, filler)})
+    assert risk(rows) == pytest.approx(POOLED)
+    if name == "site":
+        assert risk(rows, feature=name) == pytest.approx(POOLED)
 
 
 def test_one_curve_can_be_asked_for_and_is_kept_where_sites_fare_alike():

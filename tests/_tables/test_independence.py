@@ -87,6 +87,23 @@ def test_visits_whose_outcomes_go_together_need_a_cluster(name, stream, tmp_path
     assert cb.diagnose(unrelated, **NAMED, stream=stream).tests.rows[0] == 2400
 
 
+def test_a_file_shows_its_customers_beside_a_visits_own_id(tmp_path):
+    table = repeats.visits(np.random.default_rng(0), 30, 50, 1).rename_axis("visit_id")
+    table.to_csv(tmp_path / "t.csv")
+    with pytest.raises(cb.InputError, match="'patient' repeats"):
+        cb.diagnose(tmp_path / "t.csv", **NAMED)
+
+
+@pytest.mark.parametrize(("name", "label"), [("id", "Repeat{}"), ("Resample", "Fold1.Rep{}")])
+def test_repeats_are_known_by_their_labels_and_folds_are_not_repeats(name, label, tmp_path):
+    table, path = REPEATED[["y", "p"]], tmp_path / "t.csv"
+    table.assign(**{name: [label.format(i // 300) for i in table.index]}).to_csv(path)
+    with pytest.raises(cb.InputError, match=r"names 3 repeats.*such as \.row"):
+        cb.diagnose(path, **NAMED)
+    table.assign(**{name: [f"Fold{i // 300}.Rep1" for i in table.index]}).to_csv(path)
+    assert cb.diagnose(path, **NAMED).tests.rows[0] == 900
+
+
 def test_sites_that_differ_may_be_all_that_the_question_is_about():
     table = repeats.visits(np.random.default_rng(0), 50, 100, 1)
     assert not repeats.is_doubted(table.rename(columns={"patient": "hospital_id"}))
