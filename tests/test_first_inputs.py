@@ -283,6 +283,12 @@ def test_the_actions_of_a_costs_file_may_stand_anywhere_beside_remarks(table, tm
     assert rule.costs == {"pay": {"0": 0, "1": 9}, "block": {"0": 4, "1": 0}}
 
 
+def test_a_total_of_costs_that_took_in_the_header_is_known_by_its_name(table, tmp_path):
+    (tmp_path / "c.csv").write_text("action,0,1\npay,0,9\nblock,4,0\nTotal,4,10\n")
+    with pytest.raises(cb.InputError, match="'Total'"):
+        cb.fit_rule(table, outcome="y", score="good", costs=tmp_path / "c.csv")
+
+
 @pytest.mark.parametrize("shape", ["index", "column", "sorted", "column and an index"])
 def test_remarks_in_a_frame_of_costs_are_no_actions(table, shape):
     costs = pd.DataFrame(

@@ -89,6 +89,8 @@ def _by_action(given: Table) -> Any:
             raise InputError("Each action needs one row, and a name.")
         costs = pd.DataFrame({label: numbers_of(own) for label, own in table.items()}).astype(float)
         is_total = np.isclose(2 * costs, costs.sum(), atol=0).all(axis=1) & costs.any(axis=1)
+        if named := [name for name in costs.index if folded(name) in ("total", "totals", "sum")]:
+            raise InputError(f"{named[0]!r} is no action. Delete a row of totals, or rename it.")
         if is_total.any() and costs.any(axis=1).sum() > 2:
             raise InputError(
                 f"The costs of {is_total.idxmax()!r} are the sums of the other rows. Delete a row "
