@@ -19,12 +19,17 @@ from calibridge._rows.sampling import Sampling
 from calibridge._tables.names import as_words
 from calibridge._tables.segments import Cells, cells_of
 
-_SITE = re.compile(
-    r"((study|trial|treating|recruiting|gp) ?)?"
-    r"(hosp(ital)?|cent(re|er)|site|clinic|practice|provider|trust|inst(itution)?|facility|"
-    r"registry|cohort|study|trial|region|country|branch)( ?(id|code|name|no|num(ber)?))?"
+_CENTRE = (
+    r"hosp(ital)?|cent(re|er)|site|clinic|practice|provider|trust|inst(itution)?|facility|registry"
 )
+_OF_SITES = "((study|trial|treating|recruiting|gp) ?)?({})( ?(id|code|name|no|num(ber)?))?"
+_SITE = re.compile(_OF_SITES.format(f"{_CENTRE}|cohort|study|trial|region|country|branch"))
 _WHEN = re.compile(r"(date|dt|year|yr|quarter|month)\b|\b(entry|entered|enrol+ed|vintage)$")
+#: Of those, the names that say so. A person may move to a region, or be treated on a date.
+_AT_THE_START = re.compile(
+    _OF_SITES.format(_CENTRE) + "|year|((date|year) (of )?)?"
+    "(ent(ry|ered)|enrol|recruit|inclusion|index|diagnos|dx|baseline|start|rand|originat|vintage).*"
+)
 #: Five strata remove nine tenths of the bias that is due to a number (Cochran, 1968).
 _STRATA = 5
 #: What was known at the start is known for nearly all rows, and rules out no ending.
@@ -39,14 +44,40 @@ def names_baseline(name: Hashable) -> bool:
     return bool(_SITE.fullmatch(words := as_words(name)) or _WHEN.search(words))
 
 
-def baseline_kinds(
+def stratified(
+    table: pd.DataFrame,
+    units: Sequence[Hashable],
+    features: Sequence[Hashable],
+    sampling: Sampling,
+    scores: list[Floats],
+    horizon: float,
+    censoring: str | None,
+) -> tuple[Sampling, tuple[str, ...]]:
+    """As `Sampling.stratified`. `units` hold labels. A column that matters and may or may not have
+    been known at the start is refused by "auto", since either guess could bias the results.
+    """
+    kinds, named = _kinds(table, units, features, sampling, horizon), map(str, (*units, *features))
+    doubtful = {name for name in kinds if not _AT_THE_START.fullmatch(as_words(name))} - {*named}
+    sure = {name: own for name, own in kinds.items() if name not in doubtful}
+    found, within = sampling.stratified(sure, scores, horizon)
+    others = {name: kinds[name] for name in doubtful if censoring == "auto"}
+    if asked := found.stratified(others, scores, horizon)[1]:
+        raise InputError(
+            f"Both loss to follow-up and outcomes differ by column {asked[0]!r}. If it was known "
+            "when follow-up began, name it as feature (--feature) or group (--group), so that loss "
+            "is estimated within it. If it came later, set censoring (--censoring) to score."
+        )
+    return found, within
+
+
+def _kinds(
     table: pd.DataFrame,
     units: Sequence[Hashable],
     features: Sequence[Hashable],
     sampling: Sampling,
     horizon: float,
 ) -> dict[str, Indices]:
-    """By column, each row's label, or its fifth of the numbers. `units` hold labels."""
+    """By column, each row's label, or its fifth of the numbers."""
     assert sampling.follow_up is not None
     times, ended = sampling.follow_up, sampling.ended
     found = _candidates(table, units, features, sampling.weight, np.where(ended, np.nan, times))

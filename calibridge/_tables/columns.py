@@ -30,7 +30,7 @@ from calibridge._rows.sampling import Sampling
 from calibridge._rows.sampling_options import as_times, in_days
 from calibridge._rows.spelling import MISSING
 from calibridge._rows.trials import count_faults, split_trials
-from calibridge._tables.baseline import baseline_kinds, names_baseline
+from calibridge._tables.baseline import names_baseline, stratified
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.ids import (
     FirstCells,
@@ -329,9 +329,9 @@ def select_columns(
             [column_of(table, name).name for name in names if name is not None]
             for names in ((*design.cluster, design.strata), features, (*group, *numbers))
         )
-        last = max(horizons)
-        kinds = baseline_kinds(table.drop(columns=apart), units, scanned, sampling, last)
-        sampling, within = sampling.stratified(kinds, [values[s] for s in horizons[last]], last)
+        latest = [values[score] for score in horizons[max(horizons)]], max(horizons)
+        rest = table.drop(columns=apart)
+        sampling, within = stratified(rest, units, scanned, sampling, *latest, design.censoring)
     rivals = {
         own: replace(sampling, horizon=time).for_rivals([values[s] for s in own], design.censoring)
         for time, own in horizons.items()

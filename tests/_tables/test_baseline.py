@@ -61,6 +61,16 @@ def test_so_is_one_that_tells_how_or_when_the_follow_up_ended(name, others):
         assert risk(rows, feature=name) == pytest.approx(POOLED)
 
 
+@pytest.mark.parametrize(("name", "old", "new"), [("region", "n", "s"), ("treat_year", 2001, 2019)])
+def test_one_that_could_be_either_is_asked_about(name, old, new):
+    rows = ROWS.drop(columns="g").assign(**{name: np.where(ROWS.g == "old", old, new)})
+    with pytest.raises(cb.InputError, match=f"differ by column '{name}'. If it was known"):
+        risk(rows)
+    assert risk(rows, feature=name) == pytest.approx(WITHIN)
+    assert risk(rows, censoring="score") == pytest.approx(POOLED)
+    assert risk(rows.assign(centre=ROWS.g)) == pytest.approx(WITHIN)
+
+
 def test_one_curve_can_be_asked_for_and_is_kept_where_sites_fare_alike():
     rows = ROWS.rename(columns={"g": "site"})
     assert risk(rows, censoring="independent") == pytest.approx(POOLED)
