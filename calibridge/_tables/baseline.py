@@ -16,6 +16,7 @@ from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._rows.labels import code_groups
 from calibridge._rows.sampling import Sampling
+from calibridge._tables.dates import as_dates
 from calibridge._tables.names import as_words
 from calibridge._tables.segments import Cells, cells_of
 
@@ -23,8 +24,11 @@ _CENTRE = (
     r"hosp(ital)?|cent(re|er)|site|clinic|practice|provider|trust|inst(itution)?|facility|registry"
 )
 _OF_SITES = "((study|trial|treating|recruiting|gp) ?)?({})( ?(id|code|name|no|num(ber)?))?"
-_SITE = re.compile(_OF_SITES.format(f"{_CENTRE}|cohort|study|trial|region|country|branch"))
-_WHEN = re.compile(r"(date|dt|year|yr|quarter|month)\b|\b(entry|entered|enrol+ed|vintage)$")
+_PLACE = "cohort|study|trial|region|country|state|county|province|district|location|ward|branch"
+_SITE = re.compile(_OF_SITES.format(f"{_CENTRE}|{_PLACE}"))
+_WHEN = re.compile(
+    r"(date|dt|year|yr|quarter|month)\b|\b(entry|entered|enrol+ed|vintage|start|signup|at)$"
+)
 #: Of those, the names that say so. A person may move to a region, or be treated on a date.
 _AT_THE_START = re.compile(
     _OF_SITES.format(_CENTRE) + "|year|((date|year) (of )?)?"
@@ -36,7 +40,8 @@ _STRATA = 5
 _NEARLY_ALL = 0.95
 #: The least that a later entry shortens the follow-up of those who had no event, as a correlation.
 _SHORTENS = -0.2
-_YEARS = 1900, 2100
+#: A number that goes with the time of an event more closely than this is a result of it.
+_TRACKS = 0.5
 
 
 def names_baseline(name: Hashable) -> bool:
@@ -80,7 +85,7 @@ def _kinds(
     """By column, each row's label, or its fifth of the numbers."""
     assert sampling.follow_up is not None
     times, ended = sampling.follow_up, sampling.ended
-    found = _candidates(table, units, features, sampling.weight, np.where(ended, np.nan, times))
+    found = _candidates(table, units, features, sampling)
     return {
         name: kinds
         for name, kinds in found
@@ -91,37 +96,41 @@ def _kinds(
 
 
 def _candidates(
-    table: pd.DataFrame,
-    units: Sequence[Hashable],
-    features: Sequence[Hashable],
-    cases: Floats | None,
-    censored_at: Floats,
+    table: pd.DataFrame, units: Sequence[Hashable], features: Sequence[Hashable], sampling: Sampling
 ) -> Iterator[tuple[str, Indices]]:
     for name, column in table.items():
         is_due = names_baseline(name) and column.notna().mean() >= _NEARLY_ALL
         if name in units or (is_due and _SITE.fullmatch(as_words(name))):
-            yield str(name), code_groups(column.astype(object).where(column.notna(), ""))[0]
-            continue
-        if is_due and column.dtype.kind not in "mM":  # a file's years are read as labels
-            years = pd.to_numeric(column.astype(str), errors="coerce")
-            column = years if years.between(*_YEARS).mean() >= _NEARLY_ALL else column
-        cells = _cells(column, cases) if name in features or is_due else None
-        if cells and (name in features or _are_entries(cells, censored_at)):
-            yield str(name), _fifths(cells) if cells.is_ordered else cells.codes
+            with suppress(InputError):  # such as lists, which are no labels
+                yield str(name), code_groups(column.astype(object).where(column.notna(), ""))[0]
+        elif (name in features or is_due) and (cells := _cells(column, sampling.weight)):
+            if cells.kind == "date":
+                is_early = _with_time(cells, sampling, ~sampling.ended) < _SHORTENS
+            else:
+                tracks = (
+                    cells.is_ordered and abs(_with_time(cells, sampling, sampling.ended)) > _TRACKS
+                )
+                is_early = name in features and not tracks
+            if is_early:
+                yield str(name), _fifths(cells) if cells.is_ordered else cells.codes
 
 
 def _cells(column: pd.Series, cases: Floats | None) -> Cells | None:
     """Whatever is wrong with a feature is said when it is scanned."""
     with collect_cautions(), suppress(InputError):
+        if _WHEN.search(as_words(column.name)) and column.notna().any():
+            with suppress(InputError):  # years and quarters are otherwise numbers or labels
+                known = column.reset_index(drop=True).dropna()
+                dates = as_dates(known)[0].set_axis(known.index)
+                column = dates.reindex(range(len(column))).rename(column.name)
         return None if isinstance(cells := cells_of(column, cases), str) else cells
     return None
 
 
-def _are_entries(cells: Cells, censored_at: Floats) -> bool:
-    """Whether these are dates or years, the later of which leave less time to follow a person."""
-    are_dates = cells.kind == "date" or _YEARS[0] <= np.median(cells.tops) <= _YEARS[1]
-    both = pd.DataFrame({"entry": cells.codes, "time": censored_at})
-    return bool(are_dates and both.corr().to_numpy()[0, 1] < _SHORTENS)
+def _with_time(cells: Cells, sampling: Sampling, which: Flags) -> float:
+    """The correlation with the length of follow-up, or NaN."""
+    both = pd.DataFrame({"cell": cells.codes, "time": sampling.follow_up})
+    return float(both[which].corr().to_numpy()[0, 1])
 
 
 def _fifths(cells: Cells) -> Indices:

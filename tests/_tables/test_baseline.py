@@ -31,7 +31,14 @@ def test_a_site_is_found_by_its_name(tmp_path, name, labels):
 
 @pytest.mark.parametrize(
     ("name", "old", "new"),
-    [("dxyr", 2001, 2019), ("entry_date", "2001-05-30", "2019-01-20"), ("year", 1991, 1992)],
+    [
+        ("dxyr", 2001, 2019),
+        ("entry_date", "2001-05-30", "2019-01-20"),
+        ("year", 1991, 1992),
+        ("entry", "2001Q1", "2019Q3"),
+        ("enrolled_at", 20010530, 20190120),
+        ("dx_year", 2001.0, 2019.0),
+    ],
 )
 def test_so_is_a_date_of_entry(tmp_path, name, old, new):
     rows = ROWS.drop(columns="g").assign(**{name: np.where(ROWS.g == "old", old, new)})
@@ -57,8 +64,15 @@ def test_so_is_one_that_tells_how_or_when_the_follow_up_ended(name, others):
     filler = None if others == "missing" else "none" if name == "site" else years
     rows = ROWS.drop(columns="g").assign(**{name: values.where(ROWS.y == 1, filler)})
     assert risk(rows) == pytest.approx(POOLED)
-    if name == "site":
-        assert risk(rows, feature=name) == pytest.approx(POOLED)
+    assert risk(rows, feature=name) == pytest.approx(POOLED)
+
+
+def test_nor_does_a_feature_serve_that_grows_with_the_follow_up():
+    draw = np.random.default_rng(0)
+    table, options = hospital_data(draw, 1, 1, excess=1)
+    table |= {"visits": draw.poisson(8 * table["t"].clip(max=3))}
+    found = cb.diagnose(table, outcome="y", score="p", feature="visits", **options)
+    assert found.settings.censored_within == ()
 
 
 @pytest.mark.parametrize(("name", "old", "new"), [("region", "n", "s"), ("treat_year", 2001, 2019)])
@@ -69,6 +83,11 @@ def test_one_that_could_be_either_is_asked_about(name, old, new):
     assert risk(rows, feature=name) == pytest.approx(WITHIN)
     assert risk(rows, censoring="score") == pytest.approx(POOLED)
     assert risk(rows.assign(centre=ROWS.g)) == pytest.approx(WITHIN)
+
+
+def test_columns_that_hold_no_labels_or_dates_are_passed_over():
+    rows = ROWS.assign(site=[[1, 2]] * len(ROWS), entry_date=None, start_year="soon")
+    assert risk(rows, feature="entry_date") == pytest.approx(POOLED)
 
 
 def test_one_curve_can_be_asked_for_and_is_kept_where_sites_fare_alike():
