@@ -94,15 +94,19 @@ class Drawn:
         return _Keys.of(codes, excess).are_alike(order, _OF_SCORES)
 
 
-def err_together(codes: Indices, order: Indices, outcomes: Counts, scores: Floats | None) -> bool:
+def err_together(
+    codes: Indices, order: Indices, outcomes: Counts, scores: Floats | None, kinds: list[Indices]
+) -> bool:
     """Whether the outcomes of a key are so correlated, beyond what any map of the scores explains,
     that they add as much to a variance as `_COPIES` would; and beyond chance, by the sum of the
-    products of its pairs of residuals.
+    products of its pairs of residuals. What the rows' `kinds` explain does not count either.
     """
     fitted = outcomes.mean()
     if scores is not None:
         fitted = fit_isotonic(sort_scores(scores, outcomes)).linear_map()(scores)
     residuals = outcomes - fitted
+    for own in kinds:
+        residuals -= _Keys.of(own, residuals).means[own]
     cases, sums, squares, fourths = (np.bincount(codes, residuals**k)[order] for k in (0, 1, 2, 4))
     means = sums / cases
     # Rows that were numbered in order of their outcome are as like the next key's.

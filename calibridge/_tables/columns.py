@@ -315,7 +315,8 @@ def select_columns(
     drawn = weight, sampling_weight, clusters, times
     sampling = Sampling(events, *drawn, competing=competes, groups=codes, layers=layers)
     used, first = [named[name].name for name in numbers], next(iter(values.values()), None)
-    sampling = checked_independence(table, sampling, first, design, used)
+    studied = [column_of(table, name) for name in (*group, *features)]
+    sampling = checked_independence(table, sampling, first, design, used, studied)
     if design.strata is not None:
         sampling = with_strata(sampling, named[design.strata])
     telling = (name for name in (*scores[1:], date, *features) if name not in design.cluster)

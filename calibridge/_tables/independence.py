@@ -33,6 +33,8 @@ _IN_A_MODEL = (
 )
 _A_PERSON = "the column that identifies a person or case"
 _REPEAT = r"(?:Rep|Repeat|Bootstrap|Resample)(\d+)$"
+#: People may share a fault of a group or a feature with so few labels, and yet be independent.
+_FEW_KINDS = 16
 #: Rows with equal features are copies only if their outcomes differ this rarely, beside others'.
 _OF_TWINS = 0.05
 
@@ -43,10 +45,11 @@ def checked_independence(
     scores: Floats | None,
     design: DesignColumns,
     used: Sequence[Hashable],
+    studied: Sequence[pd.Series],
 ) -> Sampling:
     """Refuse repeated rows, and mark weights that cannot be counts.
 
-    `used` are the columns that have a role, and so are no IDs.
+    `used` are the columns that have a role, and so are no IDs. `studied` are groups and features.
     """
     if design.independent or design.trials is not None:
         return sampling
@@ -69,9 +72,9 @@ def checked_independence(
         outcomes, scores = outcomes == scores.argmax(axis=1), scores.max(axis=1)
     weight, has_times = sampling.weight, design.follow_up is not None
     if own is None:
-        refuse_repeats(table, rows, outcomes, scores, used)
+        refuse_repeats(table, rows, outcomes, scores, used, studied=studied)
     elif scores is not None and own.any():
-        refuse_repeats(table, rows[own], outcomes[own], scores[own], used)
+        refuse_repeats(table, rows[own], outcomes[own], scores[own], used, studied=studied)
     _refuse_resamples(table)
     if weight is None or scores is None or not sampling.has_counts:
         return sampling
@@ -123,6 +126,7 @@ def refuse_repeats(
     scores: Floats | None,
     used: Sequence[Hashable] = (),
     advice: str = _IN_A_TABLE,
+    studied: Sequence[pd.Series] = (),
 ) -> None:
     """Among these rows of the table. With no scores, a column must have an ID's name."""
     drawn, columns = Drawn(outcomes, scores), id_columns(table, used)
@@ -143,7 +147,9 @@ def refuse_repeats(
             codes, keys = pd.factorize(cells := _cells(column, rows))
             has = cells.notna().to_numpy()
             known = outcomes[has], None if scores is None else scores[has]
-            if has.any() and err_together(codes[has], _order(keys), *known):
+            kinds = [pd.factorize(_cells(c, rows[has]), use_na_sentinel=False)[0] for c in studied]
+            kinds = [own for own in kinds if own.max(initial=0) < _FEW_KINDS]
+            if has.any() and err_together(codes[has], _order(keys), *known, kinds):
                 raise _refusal(
                     f"{where} repeats, and its rows' outcomes go together", which, advice
                 )

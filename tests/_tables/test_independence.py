@@ -104,6 +104,15 @@ def test_repeats_are_known_by_their_labels_and_folds_are_not_repeats(name, label
     assert cb.diagnose(path, **NAMED).tests.rows[0] == 900
 
 
+@pytest.mark.parametrize("role", ["group", "feature"])
+def test_visits_are_not_related_by_the_very_fault_that_is_sought(role):
+    table = repeats.visits(draw := np.random.default_rng(0), 300, 8, 0)
+    table["shop"] = table.patient % 2
+    table["y"] = draw.random(len(table)) < table.p + 0.4 * table.shop
+    assert repeats.is_doubted(table)
+    assert cb.diagnose(table, **NAMED, **{role: "shop"}).tests.rows[0] == 2400
+
+
 def test_sites_that_differ_may_be_all_that_the_question_is_about():
     table = repeats.visits(np.random.default_rng(0), 50, 100, 1)
     assert not repeats.is_doubted(table.rename(columns={"patient": "hospital_id"}))
