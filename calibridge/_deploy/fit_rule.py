@@ -208,8 +208,8 @@ def fit_rule(
             columns.event, [] if trials or predicted else _non_events(columns, outcome)
         )
     censoring_used = design.censoring and columns.sampling_of(scores[0]).censoring
-    shown = {"time_unit": columns.time_unit, "censored_within": columns.censored_within}
-    design = replace(design, censoring=censoring_used, **shown)  # type: ignore[arg-type]
+    design = replace(design, censoring=censoring_used, time_unit=columns.time_unit)
+    design = replace(design, censored_within=columns.censored_within)
     sampled = design.to_record() | ({"scores": "pooled"} if streamed else {})
     procedure = Procedure(calibrator, is_empirical, constraints)
     fitted = fit_parts(

@@ -49,7 +49,7 @@ def _observed_expected(groups: list[Estimate]) -> Model:
 def _auc(groups: list[Estimate]) -> Model:
     """On the logit scale, as a share of cases that are first taken as ``1 / (1 / n₁ + 1 / n₀)``."""
     cohorts = [group.sample.cohort for group in groups]
-    classes = np.array([[_size(g.sample.cohort, y) for y in (0, 1)] for g in groups])
+    classes = np.array([[_size(g.sample.rows, y) for y in (0, 1)] for g in groups])
     areas, errors = np.array([(g.value, _error(g, influence.auc)) for g in groups]).T
     # The rarer class's placements are centred on their own mean, which costs one of them.
     rarer = classes.min(axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.risk_times import RiskTimes
 from calibridge._rows.censoring import Censoring
-from calibridge._rows.design import Design
+from calibridge._rows.design import Design, renumbered
 from calibridge._rows.units import or_ones
 
 
@@ -22,7 +22,7 @@ def bias_p_values(
     from scipy.special import chdtrc, stdtr
 
     weights, strata = or_ones(design.weights, len(kinds)), censoring.strata
-    kinds = np.unique(kinds, return_inverse=True)[1]
+    kinds = renumbered(kinds)
     expected = _expected(censoring.times, censoring.is_censored, strata, weights, 1.0)
     cases = weights / censoring.design_effect / design.imputations
     sizes, lost, due = (
@@ -35,9 +35,9 @@ def bias_p_values(
     of_loss = chdtrc((count - 1) / scale, ((lost - due)[is_due] ** 2 / due[is_due]).sum() / scale)
     excess, tails = ((lost - due) / sizes)[kinds], [1.0]
     for ends, relative in endings:
-        # At a tied time they come first, so those who are censored then were still at risk.
-        times = np.where(ends, np.nextafter(censoring.times, -np.inf), censoring.times)
         if ends.any():
+            # At a tied time they come first, so those who are censored then were still at risk.
+            times = np.where(ends, np.nextafter(censoring.times, -np.inf), censoring.times)
             expected = _expected(times, ends, strata, weights, relative)
             centred = excess - np.average(excess, weights=weights * expected)
             mean, (error, df, _) = design.mean(centred * (ends - expected))
