@@ -1,6 +1,7 @@
 """The costs that are given: four of them, or a table in a mapping, a frame or a file."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from calibridge._decisions.cost_checks import check_cost_counts, cost_counts
 from calibridge._decisions.cost_table import CostTable
 from calibridge._decisions.costs import ROLES, Costs, as_row_costs
 from calibridge._errors import InputError, errors_about
+from calibridge._tables.arrays import ROW_LABELS
 from calibridge._tables.columns import Columns, numbers_of
 from calibridge._tables.loading import Table, file_of, load_table
 from calibridge._tables.names import folded
@@ -64,6 +66,23 @@ def _are_words(column: pd.Series) -> bool:
     return len(texts) > 0 and not texts.str.fullmatch(r"[A-Z]{0,3}\W*\d[\d\We]*[A-Z]{0,3}").any()
 
 
+def _is_keyed_by_action(given: Table, table: pd.DataFrame) -> bool:
+    """Whether JSON holds the mapping that `costs` takes. pandas writes a frame the other way
+    round, so only outcomes that are numbers tell the two apart.
+    """
+    names = [str(name) for name in table if name != ROW_LABELS]
+    has_labels = any(_are_words(table[name]) for name in table if name != ROW_LABELS)
+    is_json = ".json" in Path(file_of(given) or "").name.lower()
+    if not is_json or has_labels or any(map(str.isdigit, names)):
+        return False
+    if all(str(key).isdigit() for key in table.get(ROW_LABELS, ())):
+        return True
+    raise InputError(
+        f"{file_of(given)}: It does not say which keys are actions, and which are outcomes. Write "
+        'a record for each action, such as [{"action": "pay", "good": 0, "bad": 9}, ...].'
+    )
+
+
 def _by_action(given: Table) -> Any:
     """The actions are in a column of that name, or else a frame's index of words, the first column
     of words, any other index, or the first column. Other columns of words are remarks.
@@ -71,6 +90,8 @@ def _by_action(given: Table) -> Any:
     # The labels 0 and 1 make a header look like data, but a wrong one would be refused later.
     with collect_cautions():
         table = load_table(given, (), (), keep_others=True)
+        if _is_keyed_by_action(given, table):
+            return (table.set_index(ROW_LABELS) if ROW_LABELS in table else table).to_dict()
         names, index = [*table.columns], table.index
         words = [name for name, own in table.items() if _are_words(own)]
         actions = [name for name in names if folded(name) in ("action", "decision")]

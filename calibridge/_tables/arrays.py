@@ -24,6 +24,8 @@ from calibridge._tables.unpacking import check_unpacked_size, encoding_of, open_
 
 _NPZ = "NumPy's named arrays"
 Columns = dict[str, list[Any]]
+#: What pandas calls a frame's index in Parquet.
+ROW_LABELS = "__index_level_0__"
 _decode = json.JSONDecoder(object_pairs_hook=without_repeats).decode
 
 
@@ -184,9 +186,9 @@ def _from_document(whole: Any, wanted: Sequence[str]) -> Columns:
 
 
 def _index(labels: list[Any]) -> Columns:
-    """pandas' row labels, unless they only count the rows, under their name in Parquet."""
+    """pandas' row labels, unless they only count the rows."""
     counts = list(map(str, labels)) == list(map(str, range(len(labels))))
-    return {} if counts else {"__index_level_0__": labels}
+    return {} if counts else {ROW_LABELS: labels}
 
 
 def _as_array(cells: list[Any]) -> pa.Array:
