@@ -38,6 +38,10 @@ class Judged(NamedTuple):
         furthest = np.maximum(margin.multiples(lower, expected), margin.multiples(upper, expected))
         return cls(rates, np.nan_to_num(np.fmax(nearest, along)), furthest <= 1)
 
+    @classmethod
+    def as_claimed(cls, settings: DiagnosisSettings, rates: Rates, claimed: Any) -> "Judged":
+        return cls.of(settings, rates | {"expected": claimed})._replace(rates=rates)
+
     def part(self, place: int, reason: str, score: str, name: str) -> Part:
         figures = (float(self.rates[field][place]) for field in Objection._fields[3:])
         objection = Objection(reason, score, name, *figures)

@@ -12,7 +12,7 @@ from calibridge._metrics.rounding import MOST_ON_A_SCALE
 from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.buckets import Buckets
-from calibridge._rows.part_rates import PartRates
+from calibridge._rows.part_rates import PartRates, Rates
 
 _STRETCHES = 10
 #: Each end stretch is halved three times, as long as it expects so many of its rarer outcome.
@@ -58,16 +58,22 @@ def parts_along(
             return own.part(place, "grade", score, name)
         return own.part(place, "scores", score, _span(sample, first, last))
 
-    own = Judged.of(settings, rates.of(main, alpha / 2 / len(main)))
+    rounding = buckets.shares * (sample.as_claimed(buckets).scores - buckets.scores)
+
+    def measured(members: Flags) -> tuple[Rates, Floats]:
+        """With what the scores claim, if one was rounded to 0 or 1."""
+        own = rates.of(members, alpha / 2 / len(members))
+        return own, own["expected"] + (members @ rounding) / (members @ buckets.shares)
+
+    own = Judged.as_claimed(settings, *measured(main))
     parts = [part(own, main, place) for place in range(len(main))]
     if own.excess.max() > 1:
         return parts
-    finer = rates.of(further, alpha / 2 / len(further))
-    claimed = finer["expected"].copy()
+    finer, claimed = measured(further)
     if not is_scale:  # the lowest score may be rounded to 0, but claims no more than its stretch
         bounds = np.sort([claimed[-2:], own.rates["expected"][[0, -1]]], axis=0)
         claimed[-2:] = finer["observed"][-2:].clip(*bounds)
-    own = Judged.of(settings, finer | {"expected": claimed})._replace(rates=finer)
+    own = Judged.as_claimed(settings, finer, claimed)
     return parts + [part(own, further, place) for place in _worst_apart(further, own.excess)]
 
 

@@ -53,10 +53,18 @@ def are_continuous(values: Buckets, cases: Floats) -> bool:
 def claimed(buckets: Buckets, values: Floats) -> Floats:
     """Each bucket's score; but a 0 or 1 that was rounded claims only a rate within half a step."""
     scores = buckets.scores.copy()
-    if are_rounded(values):
-        for end, nearest in [(0, values[1]), (-1, values[-2])]:
-            if scores[end] in (0, 1) and abs(nearest - scores[end]) < 1 / MOST_ON_A_SCALE:
-                scores[end] = np.clip(
-                    buckets.rates[end], *sorted([scores[end], (scores[end] + nearest) / 2])
-                )
+    for end in (0, -1):
+        if scores[end] in (0, 1):
+            inward = abs(scores[end] - _step(values, scores[end]) / 2)
+            scores[end] = np.clip(buckets.rates[end], *sorted([scores[end], inward]))
     return scores
+
+
+def _step(values: Floats, end: float) -> float:
+    """Of the rounding at 0 or 1, or 0 if none is seen."""
+    if are_rounded(values):
+        nearest = float(abs(values[values != end] - end).min())
+        return nearest * (nearest < 1 / MOST_ON_A_SCALE)
+    # A rating scale that is typed as 0.00%, 0.08% and so on. Coarser values may be exact shares.
+    decimals = next((d for d in range(5) if np.allclose(values, values.round(d), 0, 1e-7)), 0)
+    return 10.0**-decimals * (decimals > 2)

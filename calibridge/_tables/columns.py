@@ -154,8 +154,11 @@ def missing_faults(
         for name, missing in counts.items()
     ]
     advice = "To leave out rows with missing values, pass drop_missing (--drop-missing)."
-    if are_counts:  # such tables are typed by hand
-        advice = f"If a dash means none, write 0; if a label goes on below, repeat it. {advice}"
+    if are_counts:  # such tables are typed by hand, and one row may hold most of the cases
+        advice = (
+            "If a dash means none, write 0. If a label goes on below, as in merged cells, repeat "
+            "it in each row. Delete any row that is no part of the table."
+        )
     return [*faults, advice if complete else "No row is complete."]
 
 

@@ -13,7 +13,7 @@ from calibridge._report.document import Code, Section, percent
 from calibridge._words.basis import basis_sentences
 from calibridge._words.differences import better_sentences
 from calibridge._words.gate import check_sentences
-from calibridge._words.grades import grade_faults
+from calibridge._words.grades import grade_faults, width_sentences
 from calibridge._words.phrases import (
     estimate_text,
     model_name,
@@ -36,7 +36,8 @@ def finding(result: Findings, topics: list[Topic]) -> Section:
     better = better_sentences(result)
     for test in overall(result.tests).itertuples():
         words = [verdict_sentence(result, test), *symptoms(result, test)]
-        words += size_sentences(result, test) + training_sentences(result, test.score)
+        words += size_sentences(result, test) + width_sentences(result, test)
+        words += training_sentences(result, test.score)
         paragraphs.append([*words, better[test.score]] if test.score in better else words)
         for topic in topics:
             lines = topic.commands(result, test.score)

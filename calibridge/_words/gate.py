@@ -63,4 +63,5 @@ def _left_open(result: Findings, places: dict[str, Place]) -> list[str]:
     if not names:
         return []
     where = "; ".join(places[code](result, list(own)) for code, own in names.items())
-    return [f"No part is shown to be beyond its margin. Some are too small to judge: {where}."]
+    why = "too small to judge" + ", or too briefly followed" * (result.follow_up is not None)
+    return [f"No part is shown to be beyond its margin. Some are {why}: {where}."]

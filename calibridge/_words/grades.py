@@ -5,6 +5,7 @@ from typing import Any
 from calibridge._findings.findings import Findings
 from calibridge._findings.grades import ANALYSIS
 from calibridge._inference.paired import ALPHA
+from calibridge._metrics.rounding import MOST_COARSE
 from calibridge._report.document import Grid, Section, intervals, p_text
 from calibridge._words.phrases import some_of
 from calibridge._words.topic import Topic
@@ -28,6 +29,16 @@ def grade_faults(result: Findings, score: str) -> list[str]:
         if len(rows)
     ]
     return [", and ".join(ways)] if ways else []
+
+
+def width_sentences(result: Findings, test: Any) -> list[str]:
+    """Why a limit is wider than the rows alone would suggest."""
+    count = 0 if result.grades is None else int(result.grades["score"].eq(test.score).sum())
+    cause = (
+        f"Its {count:,} values look like cells of a table, so each is judged alone, which widens "
+        "the limit."
+    )
+    return [cause] * (count > MOST_COARSE and test.verdict != "equivalent")
 
 
 def _named(grade: Any) -> str:

@@ -156,7 +156,7 @@ def test_a_group_that_is_not_followed_to_the_horizon_fails_on_its_events_so_far(
     rows = pd.DataFrame(rows | {"n": [5030, 44_970, events, 60 - events]})
     found = diagnosis(rows, weight="n", group="g", follow_up="t", horizon=5, margin=0.03)
     assert found.passed is passed
-    assert ("too small to judge: in new." in words(found)) == passed
+    assert ("too briefly followed: in new." in words(found)) == passed
 
 
 def test_a_silent_alarm_does_not_excuse_the_latest_periods():

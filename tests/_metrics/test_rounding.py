@@ -67,3 +67,28 @@ def test_false_alarms_and_limits(saved):
     print(saved, np.mean(alarms), np.mean(held))
     assert np.mean(alarms) <= 0.075
     assert np.mean(held) >= 0.93
+
+
+@pytest.mark.parametrize(("slips", "passed"), [(1, True), (6, False)])
+@pytest.mark.parametrize("end", [0, 1])
+def test_a_grade_typed_as_0_00_per_cent_claims_under_half_of_the_last_digit(end, slips, passed):
+    n, p = np.array([1200, 45_000, 90_000]), np.array([0, 0.0125, 0.04])
+    y = np.array([slips, 562, 3600])
+    table = {"n": n, "p": abs(end - p), "y": n - y if end else y}
+    found = cb.diagnose(table, outcome="y", trials="n", score="p", relative_margin=0.25)
+    assert found.passed is passed
+    if passed:  # no event is likeliest, so every other count is as extreme
+        assert found.grades.p_value[2 * end] == pytest.approx(1 - (1 - 0.00005) ** 1200)
+
+
+def test_a_coarse_scale_means_its_0():
+    table = {"n": [1200, 5000, 5000], "p": [0, 0.25, 0.5], "y": [1, 1250, 2500]}
+    assert cb.diagnose(table, outcome="y", trials="n", score="p").grades.p_value[0] == 0
+
+
+@pytest.mark.parametrize("values", [50, 1900])
+def test_the_finding_says_when_many_cells_widen_the_limit(values):
+    draw = np.random.default_rng(0)
+    p = draw.beta(2, 6, values).repeat(19_000 // values)
+    said = " ".join(str(judged(p, draw.random(len(p)) < p, margin=0.005)).split())
+    assert (f"Its {values:,} values look like cells" in said) == (values == 1900)
