@@ -190,7 +190,7 @@ design = together(
     choice(
         "--censoring",
         among=["auto", "independent", "score"],
-        help="Whether loss to follow-up follows the scores; auto takes it to if p < 0.001.",
+        help="Whether loss to follow-up follows the scores; auto takes it to if p < 0.01.",
     ),
 )
 costs = together(

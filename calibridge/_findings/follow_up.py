@@ -9,8 +9,9 @@ from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings, Objection
 from calibridge._findings.study import Study
 from calibridge._inference.metric_intervals import MetricIntervals
+from calibridge._metrics.sample import Sample
 from calibridge._rows.rows import Rows
-from calibridge._rows.sampling import DEPENDENT_CENSORING
+from calibridge._rows.sampling import CLEAR_DEPENDENCE
 
 
 def _measure(study: Study, found: Findings) -> Findings:
@@ -19,13 +20,19 @@ def _measure(study: Study, found: Findings) -> Findings:
     for scores, sampling in study.columns.rivals.items():
         first = study.overall[scores[0]]
         shared = {"horizon": sampling.horizon, **sampling.census(), "observed": first.cohort.risk}
-        shared |= MetricIntervals(first).of_risk()._asdict()
+        shared |= _risk_limits(first)
         weights = {"censoring": sampling.censoring, "loss_p_value": sampling.censoring_p_value}
         weights["unreached"] = first.cohort.follow_up.positivity_violation
         for score in scores:
             expected = _expected(study.overall[score].cohort, are_risks=not study.ranks_only)
             table.append({"score": score, **shared, **expected, **weights})
     return found._with(follow_up=pd.DataFrame(table))
+
+
+def _risk_limits(sample: Sample) -> dict[str, float]:
+    """The lost rows of a group that stops short may have had any outcome."""
+    limits, seen = MetricIntervals(sample).of_risk(), 1 - sample.cohort.follow_up.stopped_short
+    return limits._replace(lower=limits.lower * seen, upper=1 - (1 - limits.upper) * seen)._asdict()
 
 
 def _expected(cohort: Rows, *, are_risks: bool) -> dict[str, float]:
@@ -37,7 +44,7 @@ def _expected(cohort: Rows, *, are_risks: bool) -> dict[str, float]:
 
 def _objections(found: Findings) -> Iterator[Objection]:
     if found.settings.censoring == "independent":
-        scores = found.follow_up["score"][found.follow_up["loss_p_value"] < DEPENDENT_CENSORING]
+        scores = found.follow_up["score"][found.follow_up["loss_p_value"] < CLEAR_DEPENDENCE]
         yield from (Objection("dependent_censoring", score) for score in scores)
 
 

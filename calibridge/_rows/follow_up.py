@@ -27,11 +27,13 @@ class FollowUp:
     censoring_survival: Floats | None = None
     #: The share of the rows that the known ones stand for. Only a model of scores moves it from 1.
     represented = 1.0
+    #: The share that is lost from groups that stop short. Others stand in, but cannot vouch for it.
+    stopped_short = 0.0
 
     @property
     def positivity_violation(self) -> float:
         """The share for which no known row stands."""
-        return max(1 - self.represented, 0.0)
+        return min(max(1 - self.represented, 0.0) + self.stopped_short, 1.0)
 
     def unreached_rows(self) -> Floats | None:
         """Each row's part in that share, if there is any."""
@@ -177,12 +179,7 @@ class Borrowed(_Censored):
         self.represented = self._first.represented * self._second.represented
         if len(censoring.predictors):
             self.censoring_survival = or_ones(self._first.censoring_survival, len(self._kept))
-
-    @property
-    def positivity_violation(self) -> float:
-        """Other groups give an estimate for one that stops short, but they cannot vouch for it."""
-        unreached = float(np.average(self._censoring.is_unreached, weights=self._drawn))
-        return min(super().positivity_violation + unreached, 1.0)
+        self.stopped_short = float(np.average(censoring.is_unreached, weights=drawn))
 
     def completed(self, values: Floats) -> Floats:
         values = values.astype(float)

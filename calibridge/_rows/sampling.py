@@ -1,7 +1,7 @@
 """From checked columns to the rows of any group, with their design and follow-up."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,20 +15,19 @@ from calibridge._numerics.hazards import median_time
 from calibridge._numerics.log_odds import log_odds
 from calibridge._numerics.risk_times import tied_times
 from calibridge._rows.censoring import Censoring
-from calibridge._rows.censoring_bias import bias_p_values
 from calibridge._rows.censoring_model import dependence
 from calibridge._rows.classes import ClassRows
 from calibridge._rows.complex_design import ComplexDesign, Layers
-from calibridge._rows.design import Design, WeightKind, renumbered
+from calibridge._rows.design import Design, WeightKind
 from calibridge._rows.follow_up import followed
 from calibridge._rows.ordering import numbered_by_content
 from calibridge._rows.rows import Rows
 from calibridge._rows.units import or_ones, product
 
 #: "auto" models censoring if it follows the scores with a p-value below this.
-DEPENDENT_CENSORING = 0.001
-#: It is estimated within a column that it follows as clearly, if outcomes do so with this p-value.
-DEPENDENT_OUTCOMES = 0.01
+DEPENDENT_CENSORING = 0.01
+#: It must do so this clearly to overrule the user, or to single out one of a table's columns.
+CLEAR_DEPENDENCE = 0.001
 #: Censoring weights that leave rows worth under this share of their number get a warning.
 _LEAST_WORTH = 0.1
 #: So does a censoring survival G below this, in more than this share of the rows.
@@ -114,33 +113,12 @@ class Sampling:
         groups = None if self.groups is None else self.groups[which]
         return Censoring.of(self.horizon, *columns, groups, design)
 
-    def stratified(
-        self, columns: Mapping[str, Indices], scores: list[Floats], horizon: float
-    ) -> tuple["Sampling", tuple[str, ...]]:
-        """With censoring estimated within any of these columns that would bias it; and which."""
-        if not columns:
-            return self, ()
-        which, ended = self.counted(), self.ended
-        # The question is about these rows, and not about the centres that they were drawn from.
-        design = self.unclustered()._design(which)
-        censoring = replace(self, horizon=horizon)._censored(which, design)
+    def censored(self) -> tuple[Censoring, Design]:
+        """Of all the counted rows, which must have follow-up."""
+        design = self._design(which := self.counted())
+        censoring = self._censored(which, design)
         assert censoring is not None
-        risks = np.mean([s if 0 <= s.min() <= s.max() <= 1 else s * 0 for s in scores], axis=0)
-        by_then, is_event = ended[which] & (censoring.times <= horizon), self.events[which] > 0
-        hazards = -np.log1p(-risks[which].clip(1e-6, 1 - 1e-6))
-        endings = [(by_then & is_event, hazards), (by_then & ~is_event, np.ones(len(hazards)))]
-        shown = []
-        for name, kinds in columns.items():
-            of_loss, of_outcomes = bias_p_values(censoring, kinds[which], endings, design)
-            if of_loss * len(columns) < DEPENDENT_CENSORING and of_outcomes < DEPENDENT_OUTCOMES:
-                shown.append((of_outcomes, of_loss, name))
-        if not shown:
-            return self, ()
-        kinds = columns[name := min(shown)[-1]]
-        groups = kinds if self.groups is None else self.groups * (kinds.max() + 1) + kinds
-        others = {other: own for other, own in columns.items() if other != name}
-        found, more = replace(self, groups=renumbered(groups)).stratified(others, scores, horizon)
-        return found, (name, *more)
+        return censoring, design
 
     def for_rivals(self, scores: Iterable[Floats], censoring: str | None) -> "Sampling":
         """With the one kind of censoring weights that these models, and all groups, share."""
@@ -150,17 +128,17 @@ class Sampling:
         predictors = [log_odds(s, 1e-6) if 0 <= s.min() <= s.max() <= 1 else s for s in scores]
         # A copy of a model would only take knots from the others.
         distinct = np.array([*{values.tobytes(): values for values in predictors}.values()])
-        modelled, which = replace(self, censoring_predictors=distinct), self.counted()
-        censored = modelled._censored(which, design := self._design(which))
-        p_value = dependence(censored, design) if censored else math.nan
-        is_dependent = p_value < DEPENDENT_CENSORING
-        if censoring == "independent" and is_dependent:
+        modelled = replace(self, censoring_predictors=distinct)
+        p_value = dependence(*modelled.censored())
+        if censoring == "independent" and p_value < CLEAR_DEPENDENCE:
             caution(
                 "dependent_loss",
                 f"Loss to follow-up before {self.horizon:g} follows the scores, so taking "
                 "censoring (--censoring) as independent biases the results.",
             )
-        is_modelled = censoring == "score" or (censoring == "auto" and is_dependent)
+        is_modelled = censoring == "score" or (
+            censoring == "auto" and p_value < DEPENDENT_CENSORING
+        )
         return replace(modelled if is_modelled else self, censoring_p_value=p_value)
 
     def census(self) -> dict[str, float]:

@@ -7,6 +7,7 @@ would bias the weights. So a name is never enough: the values must bear it out.
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ import pandas as pd
 from calibridge._cautions import collect_cautions
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats, Indices
+from calibridge._rows.censoring_bias import CensoringBias
 from calibridge._rows.labels import code_groups
 from calibridge._rows.sampling import Sampling
 from calibridge._tables.dates import as_dates
@@ -58,21 +60,29 @@ def stratified(
     horizon: float,
     censoring: str | None,
 ) -> tuple[Sampling, tuple[str, ...]]:
-    """As `Sampling.stratified`. `units` hold labels. A column that matters and may or may not have
-    been known at the start is refused by "auto", since either guess could bias the results.
+    """With censoring estimated within the columns that could bias it; and which. `units` hold
+    labels. A column that matters and may or may not have been known at the start is refused by
+    "auto", since either guess could bias the results.
     """
-    kinds, named = _kinds(table, units, features, sampling, horizon), map(str, (*units, *features))
-    doubtful = {name for name in kinds if not _AT_THE_START.fullmatch(as_words(name))} - {*named}
-    sure = {name: own for name, own in kinds.items() if name not in doubtful}
-    found, within = sampling.stratified(sure, scores, horizon)
-    others = {name: kinds[name] for name in doubtful if censoring == "auto"}
-    if asked := found.stratified(others, scores, horizon)[1]:
+    if not (columns := _kinds(table, units, features, sampling, horizon)):
+        return sampling, ()
+    risks = np.mean([s if 0 <= s.min() <= s.max() <= 1 else s * 0 for s in scores], axis=0)
+    bias, named = CensoringBias(replace(sampling, horizon=horizon), risks), [*units, *features]
+    sure = {
+        name: kinds
+        for name, kinds in columns.items()
+        if name in map(str, named)
+        or (_AT_THE_START.fullmatch(as_words(name)) and not bias.may_follow_ending(kinds))
+    }
+    bias, within = bias.removed(sure)
+    doubtful = {name: kinds for name, kinds in columns.items() if name not in sure}
+    if censoring == "auto" and (asked := bias.removed(doubtful, if_shown=True)[1]):
         raise InputError(
             f"Both loss to follow-up and outcomes differ by column {asked[0]!r}. If it was known "
             "when follow-up began, name it as feature (--feature) or group (--group), so that loss "
             "is estimated within it. If it came later, set censoring (--censoring) to score."
         )
-    return found, within
+    return replace(sampling, groups=bias.sampling.groups), within
 
 
 def _kinds(

@@ -7,9 +7,10 @@ from calibridge._findings.findings import Findings
 from calibridge._findings.follow_up import ANALYSIS
 from calibridge._inference.paired import ALPHA
 from calibridge._report.document import Grid, Section, intervals, listing
+from calibridge._rows.censoring_bias import DEPENDENT_OUTCOMES, HARMLESS_BIAS
 from calibridge._rows.censoring_strata import FEW_CASES, SMALL_SHARE
 from calibridge._rows.checks import count
-from calibridge._rows.sampling import DEPENDENT_CENSORING, DEPENDENT_OUTCOMES
+from calibridge._rows.sampling import CLEAR_DEPENDENCE, DEPENDENT_CENSORING
 from calibridge._words.phrases import model_name, p_phrase, share_text, some_of
 from calibridge._words.topic import Topic
 
@@ -68,10 +69,9 @@ def _censoring_sentences(row: Any, within: str) -> list[str]:
     words = [
         f"Kaplan-Meier weights{within} allow for {lost}, taking censoring as independent of risk."
     ]
-    if row.loss_p_value < ALPHA:
-        follows = "follows" if row.loss_p_value < DEPENDENT_CENSORING else "may follow"
+    if row.loss_p_value < DEPENDENT_CENSORING:  # the user has overruled it
         words.append(
-            f"But loss {follows} the scores ({p_value}), which would bias these results. To allow "
+            f"But loss follows the scores ({p_value}), which would bias these results. To allow "
             "for that, set censoring (--censoring) to score."
         )
     return words
@@ -86,8 +86,8 @@ def follow_up_sentences(result: Findings) -> list[str]:
         words.append(f"The observed risk is {share_text(row.observed)}.")
     if settings.censored_within:
         words.append(
-            f"Both loss and outcomes differ by {listing(settings.censored_within)}, so one curve "
-            "of loss for all rows would be biased."
+            f"Loss differs by {listing(settings.censored_within)}, so one curve of loss for all "
+            "rows could be biased."
         )
     if settings.competing:
         name = f"competing event, {_competing_text(result)}"
@@ -144,8 +144,9 @@ def _methods(result: Findings) -> list[str]:
     if settings.censored_within:
         words.append(
             "Those strata, of labels or fifths of a number, were chosen since log-rank tests "
-            f"showed that censoring differed between them (p < {DEPENDENT_CENSORING}) and that "
-            f"outcomes followed it (p < {DEPENDENT_OUTCOMES})."
+            f"showed that censoring differed between them (p < {CLEAR_DEPENDENCE}), and "
+            f"either outcomes followed it (p < {DEPENDENT_OUTCOMES}) or the strata moved observed "
+            f"less expected risk by over {HARMLESS_BIAS} standard errors."
         )
     if censored and within:
         words.append(

@@ -117,7 +117,7 @@ def test_decision_curves_are_drawn_one_horizon_at_a_time_over_the_whole_range():
 
 
 def test_net_benefit_at_the_users_thresholds():
-    found = diagnose(thresholds=[0.333, 0.1], censoring="independent")
+    found = diagnose(thresholds=[0.333, 0.1])
     timing = {"follow_up": TABLE.years, "horizon": 5, "competing": 2}
     curve = cb.decision_curve(TABLE.status, TABLE.p, [0.1, 0.333], **timing)
     assert found.net_benefit.threshold.tolist() == [0.1, 0.333] * 2
@@ -132,7 +132,8 @@ def test_net_benefit_at_the_users_thresholds():
     [
         ("auto", [99, 20], ["follow-up follows the scores", "a model of loss"]),
         ("independent", [99, 20], ["Kaplan-Meier weights", "But loss follows the scores"]),
-        ("auto", [50, 20], ["Kaplan-Meier weights", "may follow the scores"]),
+        ("auto", [50, 20], ["follow-up follows the scores", "a model of loss"]),
+        ("auto", [45, 20], ["Kaplan-Meier weights"]),
         ("auto", [20, 20], ["Kaplan-Meier weights"]),
         ("score", [20, 20], ["not shown to follow", "a model of loss"]),
         ("score", [0, 0], ["No row was lost"]),
@@ -144,7 +145,7 @@ def test_the_finding_says_which_weights_it_used(censoring, lost, expected):
     text = said(diagnose(table, weight="n", censoring=censoring, competing=None))
     every = [
         *("follow-up follows the scores", "not shown to follow", "a model of loss"),
-        *("Kaplan-Meier weights", "But loss follows the scores", "may follow the scores"),
+        *("Kaplan-Meier weights", "But loss follows the scores"),
         "No row was lost",
     ]
     assert [words for words in every if words in text] == expected

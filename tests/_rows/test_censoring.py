@@ -115,12 +115,15 @@ def test_tables_and_arrays_default_to_auto(censoring, used, risk):
     assert of_arrays(cb.decision_curve, TWO_SCORES, **given).act_on_all[0] == pytest.approx(risk)
 
 
-def test_auto_keeps_kaplan_meiers_values_when_dependence_is_only_likely():
-    rows = TWO_SCORES.assign(cases=[18, 10, 2, 4, 5, 5, 20])
+@pytest.mark.parametrize(
+    ("lost", "used", "p_values"), [(18, "score", (0.001, 0.01)), (13, "independent", (0.01, 0.05))]
+)
+def test_auto_models_loss_from_a_p_value_of_one_in_a_hundred(lost, used, p_values):
+    rows = TWO_SCORES.assign(cases=[lost, 10, 2, 4, 5, 5, 20])
     options = COMPETING | {"horizon": 5, "weight": "cases", "metrics": SMOOTH}
     found = diagnose(rows, **options)
-    assert 0.001 < found.follow_up.loss_p_value[0] < 0.05
-    assert_same(found, diagnose(rows, censoring="independent", **options))
+    assert p_values[0] < found.follow_up.loss_p_value[0] < p_values[1]
+    assert_same(found, diagnose(rows, censoring=used, **options))
 
 
 def test_frequencies_are_repeated_rows_and_their_order_plays_no_part():
@@ -239,7 +242,7 @@ def test_auto_seldom_moves_results_when_loss_is_independent(rows, hazard, cluste
         times = np.append(2, np.minimum(event, loss)[1:])
         losses = Censoring.of(1, times, event <= loss, z[None])
         p_values.append(dependence(losses, Design(clusters=centre)))
-    for level in (0.001, 0.05):
+    for level in (0.001, 0.01, 0.05):
         assert np.mean(np.array(p_values) < level) <= at_most(level, 5000)
 
 

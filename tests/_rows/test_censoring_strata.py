@@ -72,6 +72,8 @@ def test_a_group_that_stops_short_of_the_horizon_gives_no_pass(censoring, last):
         found = cb.diagnose(pd.concat([TWO[:2], new]), metrics="brier", **given)
     assert found.follow_up.unreached.item() == pytest.approx((3000 - last) / 10_000)
     assert found.tests.smallest_margin[0] > 0.3
+    # 1,400 of 10,000 are seen to have the event, and so may none of the 3,000, or all of them.
+    assert found.follow_up.lower.item() < 0.14 < 0.44 < found.follow_up.upper.item()
     assert not found.passed
     assert "No known row stands for 30% of the rows" in " ".join(str(found).split())
 
@@ -144,8 +146,7 @@ def test_a_newer_hospital_with_higher_risks(case, group):
     assert rates["wrongly equivalent"] <= at_most(0.05, 300)
     if "longest" in HOSPITALS[case][2]:  # no data tell its risk by the horizon
         assert rates["wrongly equivalent"] == 0
-    else:
-        assert rates["risk"] >= at_least(0.93, 300)
+    assert rates["risk"] >= at_least(0.93, 300)
 
 
 @pytest.mark.simulation

@@ -8,7 +8,7 @@ import calibridge as cb
 from benchmarks.follow_up import HOSPITALS, hospital_data, hospital_rates
 from tests._rows.test_censoring_strata import TWO
 from tests.helpers.contests import words
-from tests.helpers.rates import at_most
+from tests.helpers.rates import at_least, at_most
 
 TIMING = {"outcome": "y", "score": "p", "follow_up": "t", "horizon": 5}
 ROWS = TWO.loc[TWO.index.repeat(TWO.cases // 10)].drop(columns="cases").reset_index(drop=True)
@@ -85,6 +85,35 @@ def test_one_that_could_be_either_is_asked_about(name, old, new):
     assert risk(rows.assign(centre=ROWS.g)) == pytest.approx(WITHIN)
 
 
+@pytest.mark.parametrize("name", ["hospital", "site"])
+def test_so_is_a_site_that_may_have_changed_at_the_event(name):
+    draw = np.random.default_rng(0)
+    table, options = hospital_data(draw, 1, 1, rows=20_000, excess=1)
+    is_moved = (table["y"] == 1) & (draw.random(20_000) < 0.4)
+    rows = pd.DataFrame(table).drop(columns="hospital")
+    pooled = risk(rows, **options)
+    rows[name] = np.where(is_moved, 0, draw.integers(5, size=20_000))
+    with pytest.raises(cb.InputError, match=f"differ by column '{name}'"):
+        risk(rows, **options)
+    assert risk(rows, censoring="score", **options) == pytest.approx(pooled, abs=0.002)
+
+
+def test_a_small_excess_of_risk_is_allowed_for_though_no_test_shows_it():
+    rows = ROWS.rename(columns={"g": "site"})
+    rows.loc[rows.index[(rows.site == "new") & (rows.y == 1)][:15], ["y", "t"]] = 0, 9
+    assert risk(rows) == pytest.approx(0.7 * 0.2 + 0.3 * 15 / 60)
+    assert risk(rows.rename(columns={"site": "region"})) == pytest.approx(155 / 760)
+
+
+def test_but_not_if_that_would_leave_the_latest_entrants_unreached():
+    rows = [(2001, 1, 0.5, 100), (2001, 1, 3, 100), (2001, 0, 9, 800)]
+    rows += [(2019, 1, 0.5, 115), (2019, 0, 1, 885)]
+    rows = pd.DataFrame(rows, columns=["entry_year", "y", "t", "n"]).assign(p=0.2)
+    found = cb.diagnose(rows, **TIMING, weight="n").follow_up
+    assert found.unreached.item() == 0
+    assert found.observed.item() == pytest.approx(1 - (1 - 215 / 2000) * 8 / 9)
+
+
 def test_columns_that_hold_no_labels_or_dates_are_passed_over():
     rows = ROWS.assign(site=[[1, 2]] * len(ROWS), entry_date=None, start_year="soon")
     assert risk(rows, feature="entry_date") == pytest.approx(POOLED)
@@ -104,7 +133,7 @@ def test_the_finding_the_methods_and_a_rule_name_the_column(tmp_path):
     rows = ROWS.rename(columns={"g": "site"})
     found, rule = cb.diagnose(rows, **TIMING), cb.fit_rule(rows, **TIMING, method="isotonic")
     assert "weights within each stratum of site allow" in words(found)
-    assert "Both loss and outcomes differ by site" in words(found)
+    assert "Loss differs by site" in words(found)
     cb.write_report(found, tmp_path / "report.html")
     assert "stratified Kaplan-Meier" in (tmp_path / "report.html").read_text()
     cb.save_rule(rule, tmp_path / "rule.json")
@@ -133,6 +162,13 @@ def test_the_rows_of_one_person_do_not_stand_for_each_other():
 
 
 @pytest.mark.simulation
-@pytest.mark.parametrize("case", HOSPITALS)
-def test_hospitals_that_fare_alike_are_seldom_set_apart(case):
-    assert hospital_rates(case, None, 300, excess=1)["stratified"] <= at_most(0.01, 300)
+@pytest.mark.parametrize("case", [case for case in HOSPITALS if "stops" not in case])
+@pytest.mark.parametrize("excess", [1, 1.1, 1.2, 1.4])
+def test_the_risks_interval_holds_whatever_the_newer_hospitals_excess(case, excess):
+    assert hospital_rates(case, None, 300, excess=excess)["risk"] >= at_least(0.94, 300)
+
+
+@pytest.mark.simulation
+def test_a_hospital_that_stops_short_and_fares_alike_is_seldom_set_apart():
+    rates = hospital_rates("one that stops at half the horizon", None, 300, excess=1)
+    assert rates["stratified"] <= at_most(0.01, 300)
