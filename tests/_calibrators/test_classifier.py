@@ -14,6 +14,7 @@ from sklearn.model_selection import (
     FixedThresholdClassifier,
     GridSearchCV,
     GroupKFold,
+    KFold,
     RepeatedStratifiedKFold,
     ShuffleSplit,
     TimeSeriesSplit,
@@ -27,6 +28,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import calibridge as cb
 from tests.helpers.classifiers import WEIGHTS, X, y
+from tests.helpers.inputs import P
 
 SPLITTERS = [
     TimeSeriesSplit(3),
@@ -146,3 +148,10 @@ def test_weights_reach_the_model_of_a_search(in_pipeline):
         y[:, None], y, sample_weight=1 + 2 * y
     )
     assert fitted.estimator_.predict_proba([[0]])[0, 1] == pytest.approx(0.75)
+
+
+@pytest.mark.parametrize("ensemble", [True, False])
+def test_folds_of_rows_sorted_by_class(ensemble):
+    model = cb.CalibratedClassifier(LogisticRegression(), cv=KFold(3), ensemble=ensemble)
+    with pytest.raises(cb.InputError, match="fold of split 1 lacks a class"):
+        model.fit(P[:90], np.repeat([*"abc"], 30))

@@ -1,12 +1,15 @@
+import errno
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import psutil
 import pytest
 
+from calibridge._cli.signals import usual_statuses
 from tests.helpers.runs import PROGRAM, contents
 
 
@@ -75,3 +78,11 @@ def test_a_signal_ends_r(run, table):
     Path("slow.R").write_text('file.create("started"); Sys.sleep(100)\n')
     line = "validate t.csv --outcome y --score good --r-source slow.R --pair 1 auc"
     assert interrupt(line, Path("started").exists, os.kill, signal.SIGTERM)
+
+
+def test_a_closed_pipe_on_windows(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(SystemExit, match="141"), usual_statuses():
+        raise OSError(errno.EINVAL, "Invalid argument")
+    with pytest.raises(OSError, match="Invalid"), usual_statuses():
+        raise OSError(errno.EINVAL, "Invalid argument", "a?b.csv")

@@ -69,3 +69,8 @@ def test_weighted_costs_by_hand_and_at_any_scale(table):
 def test_bad_designs(table, day, options, message):
     with pytest.raises(cb.InputError, match=message):
         run_small(table.assign(day=day * 300), **{"score": "good", "date": "day"} | options)
+
+
+def test_too_few_windows_are_laid_to_seeds(table):
+    with pytest.raises(cb.InputError, match=r"seeds \(--seeds\) .* at least 3"):
+        cb.run_contest(table, outcome="y", score="good", cost_ratio=1, date="bold", seeds=2)

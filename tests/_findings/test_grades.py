@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import binomtest
 
+import calibridge as cb
 from tests.helpers.contests import words
 from tests.helpers.diagnoses import diagnosis
+from tests.helpers.inputs import COUNTED, GRADES
 
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 RATINGS = {"p": [0.25, 0.002, 0.04, 0.1], "n": [180, 700, 1600, 620], "y": [25, 0, 96, 58]}
@@ -75,3 +78,20 @@ def test_a_few_stray_scores_do_not_bring_smoothing_back(stream):
     found = diagnosis({"p": p, "n": n, "y": y}, trials="n", margin=0.04, stream=stream)
     assert found.tests.verdict[0] == "miscalibrated"
     assert found.grades.rows.sum() == n.sum()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_weighted_grade_of_certain_events_is_right(seed):
+    draw, p = np.random.default_rng(seed), np.repeat([0, 0.2, 0.5, 1], 50)
+    table = {"p": p, "y": draw.random(200) < p, "w": draw.lognormal(size=200)}
+    found = cb.diagnose(table, outcome="y", score="p", sampling_weight="w", metrics="brier")
+    assert found.grades.p_value[[0, 3]].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("certain", [1, 0.9999, 0.999])
+def test_a_defaulted_grade_does_not_widen_the_margin(certain):
+    table = pd.concat([GRADES, pd.DataFrame([["D", 400, 400, certain]], columns=GRADES.columns)])
+    found = cb.diagnose(table, **COUNTED, margin=0.02, relative_margin=0.25)
+    assert not found.passed
+    assert found.tests.margin[0] == pytest.approx(0.25 * 87 / 7400)
+    assert "without the scores of 0 or 1" in words(found)

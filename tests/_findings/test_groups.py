@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+import calibridge as cb
 from benchmarks import groups
 from tests.helpers.contests import words
 from tests.helpers.diagnoses import changed, diagnosis
+from tests.helpers.inputs import NAMED
 from tests.helpers.rates import at_least, at_most
 from tests.reference import FOLDER
 
@@ -138,3 +140,14 @@ def test_two_groups_predict_no_third_and_no_groups_give_no_table():
     assert np.isnan(found.heterogeneity.prediction_lower).all()
     assert "Spread by" not in words(found)
     assert diagnosis(CENTRES).heterogeneity is None
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_several_columns_make_a_group_of_each_combination(table, stream):
+    table["age"] = np.where(table.w > 1, "old, very", "young")
+    found = cb.diagnose(table, **NAMED, group=["site", "age"], stream=stream)
+    labels = ["EU, 'old, very'", "EU, young", "NA, 'old, very'", "NA, young"]
+    assert found.tests.group.tolist() == ["(all)", *labels]
+    by_hand = np.square(table.good - table.y).groupby([table.site, table.age]).mean()
+    assert_allclose(found.metrics.value[1:], by_hand)
+    assert "By site, age," in " ".join(str(found).split())

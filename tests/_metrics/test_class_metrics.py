@@ -64,3 +64,13 @@ def test_a_scorer_takes_them():
     loss = metrics.log_loss(some[1], model.predict_proba(some[0]), labels=model.classes_)
     scorer = cb.metric_scorer("log_loss", classes=model.classes_)
     assert scorer(model, *some) == pytest.approx(-loss)
+
+
+def test_the_top_label_of_two_columns():
+    y, p = [0, 1, 1, 0], np.array([0.15, 0.15, 0.75, 0.35])
+    # Confidences of 0.85 twice, 0.75 and 0.65, of which one 0.85 is wrong.
+    expected = (2 * 0.35 + 0.25 + 0.35) / 4
+    found = cb.calibration_metrics(y, np.c_[1 - p, p], metrics="top_label_ece")
+    assert found.item() == pytest.approx(expected)
+    with pytest.raises(cb.InputError, match="a score for each class"):
+        cb.calibration_metrics(y, p, metrics="top_label_ece")

@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+from sklearn.calibration import calibration_curve
 
 import calibridge as cb
 
@@ -63,3 +65,15 @@ def test_bad_input_names_its_cause(y, p, message):
 def test_an_undefined_metric_is_nan_with_a_warning(metric, y, p, message):
     with pytest.warns(cb.CalibrationWarning, match=message):
         assert np.isnan(metric(y, p))
+
+
+def test_bins_of_equal_counts(table):
+    y, p = table.y, table.bold
+    observed, expected = calibration_curve(y, p, n_bins=6, strategy="quantile")
+    gaps, asked = abs(observed - expected), {"n_bins": 6, "strategy": "quantile"}
+    assert cb.ece(y, p, **asked) == pytest.approx(gaps.mean())
+    found = cb.diagnose(table, outcome="y", score="bold", metrics=["ece", "mce"], **asked)
+    assert_allclose(found.metrics.value, [gaps.mean(), gaps.max()])
+    repeated = table.loc[table.index.repeat(table.w)]
+    weighted = cb.calibration_curve(y, p, sample_weight=table.w)
+    assert_frame_equal(weighted, cb.calibration_curve(repeated.y, repeated.bold))

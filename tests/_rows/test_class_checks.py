@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 
 import calibridge as cb
 from tests.helpers.classes import drawn
@@ -57,3 +58,23 @@ def test_columns_in_another_order_are_noticed():
         cb.calibration_metrics(labels, frame, classes=[*"abcd"])
     with pytest.raises(cb.InputError, match="another order"):
         cb.MulticlassCalibrator().fit(frame, labels).predict(frame[[*"abcd"]])
+
+
+def test_several_labels_to_a_row():
+    with pytest.raises(cb.InputError, match="Judge each label alone"):
+        cb.calibration_metrics([[1, 1, 0], [0, 0, 1]], [[0.9, 0.8, 0.1], [0.2, 0.1, 0.7]])
+
+
+def test_rounding_may_do_what_it_can_and_no_more():
+    p = softmax(np.random.default_rng(1).normal(size=(3000, 10)), axis=1).round(2)
+    assert p.sum(axis=1).min() < 0.975
+    assert cb.calibration_metrics(p.argmax(axis=1), p)["accuracy"] == 1
+    p[0] = [0.1] * 9 + [0.04]
+    with pytest.raises(cb.InputError, match="1 row of 3,000 sums"):
+        cb.calibration_metrics(p.argmax(axis=1), p)
+
+
+def test_too_many_classes_are_refused_before_the_table_is_read():
+    names = list(map(str, range(10_001)))
+    with pytest.raises(cb.InputError, match="10,001 classes"):
+        cb.diagnose("absent.csv", outcome="y", score=names, classes=names)

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 import calibridge as cb
 from calibridge._rows.trials import count_faults
 from tests.helpers.design_variants import assert_same, diagnose
+from tests.helpers.inputs import COUNTED, GRADES
 
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 DRAW = np.random.default_rng(0)
@@ -87,3 +88,29 @@ def test_honest_counts_are_seldom_taken_for_totals(rows, most):
     trials = draw.integers(1, most, (300, rows))
     tables = zip(draw.binomial(trials, 0.1) * 1.0, trials * 1.0, strict=True)
     assert sum(count_faults(*table, None)[-1][2].any() for table in tables) <= 1
+
+
+@pytest.mark.parametrize(
+    ("row", "place"), [(["B to C", 3000, 175, 0.02], 1), (["Portfolio", 7010, 187, 0.01], 3)]
+)
+def test_a_lone_subtotal_and_a_total_that_is_a_little_off(row, place):
+    rows = GRADES.assign(y=[12, 30, 145]).to_numpy().tolist()
+    rows.insert(place, row)
+    with pytest.raises(cb.InputError, match="may be a sum of other rows"):
+        cb.diagnose(pd.DataFrame(rows, columns=GRADES.columns), **COUNTED)
+
+
+def test_grade_tables_as_they_are_typed(tmp_path):
+    path, text = tmp_path / "t.csv", GRADES.to_csv(index=False)
+    path.write_text(text + "Unrated,200,4,\nTotal,7200,91,0.01\n")
+    with pytest.raises(cb.InputError, match="a row called 'Total'"):
+        cb.diagnose(path, **COUNTED, drop_missing=True)
+    path.write_text(text.replace(",12,", ",-,") + "(1) At the start of the year,,,\n")
+    with pytest.raises(cb.InputError, match=r"1 missing value in 3 rows\.\nIf a dash means none"):
+        cb.diagnose(path, **COUNTED)
+    with pytest.raises(cb.InputError, match="'year' has 2 missing values"):
+        cb.diagnose(GRADES.assign(year=[2024, None, None]), **COUNTED, where={"year": 2024})
+    named = COUNTED | {"score": "PD (%)"}
+    assert cb.diagnose(GRADES.rename(columns={"pd": "PD (%)"}), **named).tests.rows[0] == 7000
+    with pytest.raises(cb.InputError, match="seems to hold per cent"):
+        cb.diagnose(GRADES.assign(y=[8, 12, 9], **{"PD (%)": [0.2, 0.5, 0.9]}), **named)

@@ -37,3 +37,30 @@ def test_json_that_could_be_either_way_round_is_refused(table, tmp_path):
         costs_of(table, path)
     path.write_text(json.dumps([{"action": action} | own for action, own in saved.items()]))
     assert costs_of(table, path) == saved
+
+
+def test_the_actions_of_a_costs_file_may_stand_anywhere_beside_remarks(table, tmp_path):
+    (tmp_path / "c.csv").write_text("1,0,action,note\n$9,0,pay,as of 2024\n0,$4,block,\n")
+    rule = cb.fit_rule(table, outcome="y", score="good", costs=tmp_path / "c.csv")
+    assert rule.costs == {"pay": {"0": 0, "1": 9}, "block": {"0": 4, "1": 0}}
+
+
+def test_a_total_of_costs_that_took_in_the_header_is_known_by_its_name(table, tmp_path):
+    (tmp_path / "c.csv").write_text("action,0,1\npay,0,9\nblock,4,0\nTotal,4,10\n")
+    with pytest.raises(cb.InputError, match="'Total'"):
+        cb.fit_rule(table, outcome="y", score="good", costs=tmp_path / "c.csv")
+
+
+@pytest.mark.parametrize("shape", ["index", "column", "sorted", "column and an index"])
+def test_remarks_in_a_frame_of_costs_are_no_actions(table, shape):
+    costs = pd.DataFrame(
+        {"note": ["usual", "rare"], "action": ["pay", "block"], 0: [0, 4], 1: [9, 0]}
+    )
+    costs = {
+        "index": costs.set_index("action").rename_axis(None),
+        "column": costs,
+        "sorted": costs.drop(columns="note").rename(columns={"action": "do"}).set_axis([7, 3]),
+        "column and an index": costs.set_index("note"),
+    }[shape]
+    rule = cb.fit_rule(table, outcome="y", score="good", costs=costs)
+    assert rule.costs == {"pay": {"0": 0, "1": 9}, "block": {"0": 4, "1": 0}}

@@ -5,6 +5,7 @@ import pytest
 import calibridge as cb
 from tests.helpers.diagnoses import diagnose
 from tests.helpers.formats import DATA
+from tests.helpers.inputs import NAMED
 
 
 def test_every_fault_is_named_with_its_column_and_count(table):
@@ -48,3 +49,8 @@ def test_very_many_labels_are_refused_before_they_are_sorted():
         cb.MulticlassCalibrator().fit(np.full((len(labels), 3), 1 / 3), labels)
     with pytest.raises(cb.InputError, match="100,001 different values"):
         cb.CalibratedClassifier().fit(labels[:, None], labels)
+
+
+def test_nested_predictions_of_tidymodels():
+    with pytest.raises(cb.InputError, match=r"collect_predictions\(\)"):
+        cb.diagnose({"id": ["Fold1"], ".predictions": ["{}"]}, **NAMED)

@@ -153,3 +153,9 @@ for file in sys.argv[1:] * 3:
 """
     done = subprocess.run([sys.executable, "-c", program, *files], capture_output=True, timeout=100)
     assert done.stdout.split() == [b"2"] * 6
+
+
+def test_a_few_rare_letters_are_still_utf_8(tmp_path):
+    text = "grade,pd,borrowers,defaults\n急浮闯窘,0.002,1500,4\nB,0.01,1200,15\nC,0.05,400,31\n"
+    (tmp_path / "t.csv").write_text(text + "D,0.125,2300,280\nE,0.3,90,25\n", encoding="utf-8")
+    assert cb.read_table(tmp_path / "t.csv").grade[0] == "急浮闯窘"

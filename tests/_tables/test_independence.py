@@ -161,3 +161,31 @@ def test_an_array_that_cannot_be_read_is_passed_over(tmp_path):
     np.savez(tmp_path / "t.npz", odd=REPEATED.p * 1j, **REPEATED)
     with pytest.raises(cb.InputError, match="Column 'key' repeats"):
         cb.diagnose(tmp_path / "t.npz", **NAMED)
+
+
+def test_folds_are_no_clusters(table):
+    twice = pd.concat([table.assign(fold=(table.index // k) % 10) for k in (1, 7)])
+    twice[".row"] = twice.index
+    with pytest.raises(cb.InputError, match=r"Give '\.row' alone"):
+        cb.diagnose(twice, outcome="y", score="good", cluster="fold")
+    assert cb.diagnose(twice, outcome="y", score="good", cluster=".row").settings.clusters == 600
+
+
+def test_imputed_values_that_are_copied_from_donors_are_no_repeats(table):
+    copies = []
+    for seed in (1, 2, 3):
+        donors = table[:300].groupby("y").good
+        drawn = [
+            donors.get_group(y).sample(random_state=seed * i).item()
+            for i, y in table.y[300:].items()
+        ]
+        copies.append(table[["y"]].assign(good=[*table.good[:300], *drawn], copy=seed))
+    assert (
+        cb.diagnose(
+            pd.concat(copies, ignore_index=True), outcome="y", score="good", imputation="copy"
+        ).tests.rows[0]
+        == 600
+    )
+    twice = pd.concat([pd.concat([one, one]) for one in copies], ignore_index=True)
+    with pytest.raises(cb.InputError, match="same cases several times"):
+        cb.diagnose(twice, outcome="y", score="good", imputation="copy")

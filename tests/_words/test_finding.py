@@ -4,10 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from matplotlib.figure import Figure
 from scipy.special import expit, logit
 
+import calibridge as cb
 from tests.helpers.contests import words
 from tests.helpers.diagnoses import changed, diagnosis
+from tests.helpers.inputs import NAMED
 
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 #: The rate is a half at every score, so the mean gap is 0.2.
@@ -214,3 +217,28 @@ def test_advice_rests_on_the_advised_calibrators_intervals(table):
     assert "raised the log loss, but lowered" in advice(upper=-0.001, log_loss_lower=0.1)
     assert "could not be judged" in advice(upper=np.nan, log_loss_upper=np.nan)
     assert "No calibrator is advised" in advice(advised=False)
+
+
+def test_the_first_screen_has_one_gap_and_warns_only_of_what_was_asked():
+    draw = np.random.default_rng(0)
+    p = draw.lognormal(-6, 1.5, 20_000).clip(max=0.9)
+    rare = {"y": draw.random(20_000) < p, "p": p, "w": np.ones(20_000)}
+    for design in ({}, {"sampling_weight": "w"}, {"stream": True}):
+        found = cb.diagnose(rare, outcome="y", score="p", **design)
+        assert found.notes == ()
+        assert "smallest_margin" in words(found)
+        assert " ici " not in words(found)
+    assert "means little" in cb.diagnose(rare, outcome="y", score="p", metrics="lcs").notes[0]
+
+
+def test_words_say_what_a_reader_would_take_them_to(table):
+    mild = table.assign(p=0.5 + (table.good - 0.5) / 2, ward=table.index // 4, time=7 + table.w)
+    said = words(cb.diagnose(mild, outcome="y", score="p", thresholds=0.3))
+    assert "not extreme enough" in said
+    assert "versus threshold" in said
+    said = words(cb.diagnose(mild, **NAMED, cluster="ward", margin=0.03))
+    clusters, rows = re.search(r"About ([\d,]+) such clusters, or ([\d,]+) rows", said).groups()
+    assert int(rows.replace(",", "")) == pytest.approx(4 * int(clusters.replace(",", "")), rel=0.01)
+    found = cb.diagnose(mild, **NAMED, follow_up="time", horizon=8)
+    ax = cb.plots.calibration(found, ax=Figure().subplots())
+    assert ax.get_ylabel() == "Observed event rate by time = 8"
