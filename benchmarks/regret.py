@@ -15,8 +15,8 @@ from calibridge._decisions.costs import Costs
 from calibridge._decisions.regret import Regret
 from calibridge._findings.regret import figures
 from calibridge._metrics.sample import MetricOptions, Sample
-from calibridge._tables.columns import select_columns
 from calibridge._tables.design_columns import DesignColumns
+from calibridge._tables.selection import select_columns
 
 #: The true event rate at each score.
 TRUTHS = {

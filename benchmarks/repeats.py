@@ -16,8 +16,8 @@ from scipy.special import expit, logit
 import calibridge as cb
 from benchmarks.imputation import stacked
 from benchmarks.timing import cpu_seconds
-from calibridge._tables.columns import select_columns
 from calibridge._tables.design_columns import DesignColumns
+from calibridge._tables.selection import select_columns
 
 
 def people(draw, rows, mean=-1.5, sd=1.0):

@@ -32,11 +32,12 @@ from calibridge._rules.coded_features import CodedFeatures
 from calibridge._rules.cost_options import cost_columns, four_costs, row_costs
 from calibridge._rules.policy import ByProbability, cheapest_policy
 from calibridge._rules.pricing import Pricing
-from calibridge._tables.columns import Columns, check_names, column_of, select_columns
+from calibridge._tables.columns import Columns, check_names, column_of
 from calibridge._tables.dates import date_order
 from calibridge._tables.design_columns import Clusters, DesignColumns
 from calibridge._tables.loading import Table
 from calibridge._tables.names import Names
+from calibridge._tables.selection import select_columns
 from calibridge._tables.spambase import load_spambase
 
 MOST_SEEDS = 1000

@@ -22,11 +22,12 @@ from calibridge._rules.procedure import Procedure
 from calibridge._streaming.partitions import opened
 from calibridge._streaming.request import Request
 from calibridge._streaming.table import StreamedTable, refuse_unstreamable
-from calibridge._tables.columns import Columns, check_names, column_of, select_columns
+from calibridge._tables.columns import Columns, check_names, column_of
 from calibridge._tables.design_columns import Clusters, DesignColumns
 from calibridge._tables.loading import Table, is_dask_frame
 from calibridge._tables.matrices import by_class
 from calibridge._tables.names import Names
+from calibridge._tables.selection import select_columns
 
 
 def fit_rule(

@@ -16,10 +16,11 @@ from calibridge._rows import checks
 from calibridge._rows.rows import Rows
 from calibridge._rows.sampling import Sampling
 from calibridge._rules.cost_options import cost_columns, row_costs
-from calibridge._tables.columns import Columns, column_of, select_columns
+from calibridge._tables.columns import Columns, column_of
 from calibridge._tables.dates import period_codes
 from calibridge._tables.loading import Table
 from calibridge._tables.names import names_grades
+from calibridge._tables.selection import select_columns
 
 _MOST_CASES = 1e15
 

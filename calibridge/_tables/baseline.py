@@ -128,13 +128,18 @@ def _candidates(
 def _cells(column: pd.Series, cases: Floats | None) -> Cells | None:
     """Whatever is wrong with a feature is said when it is scanned."""
     with collect_cautions(), suppress(InputError):
-        if _WHEN.search(as_words(column.name)) and column.notna().any():
-            with suppress(InputError):  # years and quarters are otherwise numbers or labels
-                known = column.reset_index(drop=True).dropna()
-                dates = as_dates(known)[0].set_axis(known.index)
-                column = dates.reindex(range(len(column))).rename(column.name)
-        return None if isinstance(cells := cells_of(column, cases), str) else cells
+        cells = cells_of(_dated(column), cases)
+        return None if isinstance(cells, str) else cells
     return None
+
+
+def _dated(column: pd.Series) -> pd.Series:
+    """As dates, if its name and values allow. Years and quarters are else numbers or labels."""
+    if _WHEN.search(as_words(column.name)) and len(known := column.reset_index(drop=True).dropna()):
+        with suppress(InputError):
+            dates = as_dates(known)[0].set_axis(known.index)
+            return dates.reindex(range(len(column))).rename(column.name)
+    return column
 
 
 def _with_time(cells: Cells, sampling: Sampling, which: Flags) -> float:

@@ -87,6 +87,11 @@ class DesignColumns:
         is_checked = not self.independent and self.trials is None
         return not self.cluster and (is_checked or self.imputation is not None)
 
+    @property
+    def may_stratify(self) -> bool:
+        """Whether censoring may be estimated within columns other than the group."""
+        return self.censoring in ("auto", "score")
+
     def by_horizon(self, scores: Iterable[str]) -> dict[float | None, tuple[str, ...]]:
         """Only scores for the same time are rivals."""
         found: dict[float | None, tuple[str, ...]] = {}

@@ -143,19 +143,28 @@ def refuse_repeats(
         ):
             alike = "outcome" if scores is None else "outcome and nearly the same score"
             raise _refusal(f"{where} repeats, each time with the same {alike}", which, advice)
-        if names_person(column.name) and drawn.recur(codes):
-            codes, keys = pd.factorize(cells := _cells(column, rows))
-            has = cells.notna().to_numpy()
-            known = outcomes[has], None if scores is None else scores[has]
-            kinds = [pd.factorize(_cells(c, rows[has]), use_na_sentinel=False)[0] for c in studied]
-            kinds = [own for own in kinds if own.max(initial=0) < _FEW_KINDS]
-            if has.any() and err_together(codes[has], _order(keys), *known, kinds):
-                raise _refusal(
-                    f"{where} repeats, and its rows' outcomes go together", which, advice
-                )
+        is_person = names_person(column.name) and drawn.recur(codes)
+        if is_person and _are_related(column, rows, outcomes, scores, studied):
+            raise _refusal(f"{where} repeats, and its rows' outcomes go together", which, advice)
     if drawn.share_outcomes(drawn.ranks):
         sign = "Rows with the same score share their outcome far beyond chance"
         raise _refusal(sign, _A_PERSON, advice)
+
+
+def _are_related(
+    persons: pd.Series,
+    rows: Indices,
+    outcomes: Counts,
+    scores: Floats | None,
+    studied: Sequence[pd.Series],
+) -> bool:
+    codes, keys = pd.factorize(_cells(persons, rows))
+    if not (has := codes >= 0).any():
+        return False
+    kinds = (pd.factorize(_cells(own, rows[has]), use_na_sentinel=False)[0] for own in studied)
+    few = [own for own in kinds if own.max() < _FEW_KINDS]
+    known = outcomes[has], None if scores is None else scores[has]
+    return err_together(codes[has], _order(keys), *known, few)
 
 
 def refuse_repeated_features(features: Any, outcomes: Counts, risks: Floats) -> None:

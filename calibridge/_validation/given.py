@@ -14,9 +14,10 @@ from sklearn.linear_model import LogisticRegression
 from calibridge._errors import InputError
 from calibridge._files import FilePath
 from calibridge._report.ownership import checksum
-from calibridge._tables.columns import column_of, select_columns
+from calibridge._tables.columns import column_of
 from calibridge._tables.design_columns import DesignColumns
 from calibridge._tables.loading import Table, file_of, load_table
+from calibridge._tables.selection import select_columns
 from calibridge._tables.spambase import load_spambase
 from calibridge._validation.inputs import Constant, Frame, Inputs
 from calibridge._validation.named_inputs import as_frame, read_input

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 import calibridge as cb
-from calibridge._tables.columns import select_columns
+from calibridge._tables.selection import select_columns
 from tests.helpers.formats import DATA, NAMES, assert_is_data
 from tests.label_cases import numbered_rule
 

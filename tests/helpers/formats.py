@@ -1,4 +1,4 @@
-from calibridge._tables.columns import select_columns
+from calibridge._tables.selection import select_columns
 
 DATA = {"y": [0, 1, 0, 1], "p": [0.125, 0.25, 0.5, 0.75], "site": ["007", "007", "a b", "a b"]}
 NAMES = {"outcome": "y", "scores": ["p"], "group": ["site"]}

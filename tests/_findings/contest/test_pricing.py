@@ -18,8 +18,8 @@ from calibridge._findings.contest.arms import choose_arms
 from calibridge._findings.contest.splits import plan_splits
 from calibridge._rows.design import Design
 from calibridge._rules.pricing import Pricing
-from calibridge._tables.columns import select_columns
 from calibridge._tables.design_columns import DesignColumns
+from calibridge._tables.selection import select_columns
 from tests.helpers.contests import as_taken, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
