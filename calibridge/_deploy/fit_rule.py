@@ -146,7 +146,12 @@ def fit_rule(
     stream, groups = bool(stream) or is_dask_frame(data), () if group is None else (group,)
     features = checks.as_names(feature, "feature", may_be_empty=True)
     if labels:
-        refuse_with_classes(cost_fp=cost_fp, **constraints.limits, prevalence=prevalence)
+        if cost_fp is not None:
+            raise InputError(
+                "cost_fp (--cost-fp) cannot be combined with several classes. Give a table of "
+                "costs (--costs)."
+            )
+        refuse_with_classes(**constraints.limits, prevalence=prevalence)
         refuse_with_classes(feature=features or None, predicted=predicted)
         refuse_with_classes(pos_label=pos_label, trials=trials, follow_up=follow_up, stream=stream)
     elif not isinstance(score, str):

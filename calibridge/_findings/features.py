@@ -10,9 +10,8 @@ import pandas as pd
 from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings, Part, overall
 from calibridge._findings.gate import is_shown
-from calibridge._findings.judging import Judged, level, with_parts
-from calibridge._findings.settings import DiagnosisSettings
-from calibridge._findings.study import Study
+from calibridge._findings.judging import Judged, are_certain, level, with_parts
+from calibridge._findings.study import Scanned, Study
 from calibridge._inference.paired import ALPHA, holm
 from calibridge._inference.scan import most_deviant, rates
 from calibridge._numerics.arrays import Flags
@@ -42,7 +41,7 @@ def _measure(study: Study, found: Findings) -> Findings:
             row, points[score, name] = _scanned(tally, cells, searched, sizes, alpha)
             rows.append({"score": score, "feature": name} | row)
             if found.settings._has_margin and len(searched):
-                parts[score, name] = _part(found.settings, score, tally, cells, searched, sizes)
+                parts[score, name] = _part(study, score, scanned, tally, searched)
     settings = replace(found.settings, features_left_out=passed_over)
     found = with_points(replace(found, settings=settings, features=_worst_first(rows)), points)
     return with_parts(found, _news(found, parts))
@@ -96,18 +95,18 @@ def _scanned(
     return row, pd.DataFrame(marks | rates(tally, bins, ALPHA))
 
 
-def _part(
-    settings: DiagnosisSettings,
-    score: str,
-    tally: Tally,
-    cells: Cells,
-    searched: Flags,
-    sizes: np.ndarray,
-) -> Part:
-    alpha = level(settings) / len(settings.feature) / len(searched)
-    found = rates(tally, searched, alpha, settings._margin)
-    judged = Judged.of(settings, found | {"rows": searched @ sizes})
-    name = cells.words(searched[judged.worst])
+def _part(study: Study, score: str, scanned: Scanned, tally: Tally, searched: Flags) -> Part:
+    settings, cells, (strata, codes) = study.settings, scanned.cells, scanned.rows[score]
+    alpha, members = level(settings) / len(settings.feature) / len(searched), searched
+    if (certain := are_certain(study.settings, study.overall[score], strata.rows.scores)).any():
+        # They get a further cell, which is in no segment.
+        codes = np.where(certain, len(cells.sizes), codes)
+        tally, members = Tally.of(strata, codes), np.pad(searched, [(0, 0), (0, 1)])
+    sizes = np.bincount(codes, strata.rows.design.frequencies, members.shape[1])
+    members = members[members @ sizes > 0]
+    found = rates(tally, members, alpha, settings._margin)
+    judged = Judged.of(settings, found | {"rows": members @ sizes})
+    name = cells.words(members[judged.worst, : len(cells.sizes)])
     return judged.part(judged.worst, "segment", score, name)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from calibridge._findings.findings import Findings, Part, by_group
 from calibridge._findings.judging import Judged, level
-from calibridge._findings.stretches import bucket_rates, parts_along
+from calibridge._findings.stretches import at_risk, bucket_rates, parts_along
 from calibridge._findings.study import Study
 from calibridge._rows.part_rates import PartRates
 
@@ -17,7 +17,7 @@ def group_parts(study: Study, found: Findings) -> Iterator[Part]:
     for test in by_group(found.tests).itertuples():
         sample = study.groups[test.group][test.score]
         rates, share = bucket_rates(sample, settings), alpha / min(len(sample.buckets), 2)
-        whole = Judged.of(settings, rates.of_all(share), test.gap_lower)
+        whole = Judged.of(settings, rates.of(at_risk(settings, sample), share), test.gap_lower)
         part = whole.part(0, "group", test.score, test.group)
         yield part._replace(is_clear=test.verdict == "equivalent")
         if part.excess <= 1 and share < alpha:

@@ -9,6 +9,8 @@ import numpy as np
 from calibridge._findings.findings import Findings, Objection, Part
 from calibridge._findings.settings import DiagnosisSettings
 from calibridge._inference.paired import ALPHA
+from calibridge._metrics.sample import NEAR, Sample
+from calibridge._numerics.arrays import Flags, Floats
 from calibridge._rows.part_rates import Rates
 
 
@@ -19,6 +21,14 @@ def level(settings: DiagnosisSettings) -> float:
     """
     kinds = (1 + (settings.group is not None)) * (1 + (settings.date is not None))
     return ALPHA / len(settings.score) / (kinds + bool(settings.feature) + bool(settings.classes))
+
+
+def are_certain(settings: DiagnosisSettings, sample: Sample, scores: Floats) -> Flags:
+    """Which scores are those of `Sample.certain`, if that would widen a part's margin. Such rows
+    are a part of their own, and of no other.
+    """
+    widens = settings._has_margin and np.isfinite(settings._margin.share) and sample.certain != 0
+    return (abs(scores - (sample.certain > 0)) < NEAR / 2) & widens
 
 
 class Judged(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from calibridge._findings.findings import Part
-from calibridge._findings.judging import Judged, level
+from calibridge._findings.judging import Judged, are_certain, level
 from calibridge._findings.settings import ALL_ROWS
 from calibridge._findings.study import Study
 from calibridge._numerics.arrays import Indices
@@ -53,6 +53,9 @@ def latest_windows(study: Study) -> Iterator[Windows]:
 
 def latest_parts(study: Study) -> Iterator[Part]:
     for _, score, rows, ages, names, alpha in latest_windows(study):
+        ages = np.where(
+            are_certain(study.settings, study.overall[score], rows.scores), len(_LENGTHS), ages
+        )
         members = np.array([*names])[:, None] >= np.arange(len(_LENGTHS) + 1)
         rates = PartRates(rows, ages, study.settings._margin).of(members, alpha)
         judged = Judged.of(study.settings, rates)

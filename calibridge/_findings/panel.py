@@ -124,12 +124,8 @@ class Panel:
         return p_value, *self.intervals.of_gap(ALPHA / self.plan.family, ALPHA)
 
     def rates(self) -> tuple[float, ...]:
-        """The event rate, the mean score, and the rate's one-sided limits. Certain rows are left
-        out of all four, since they would widen a margin that is a share of the rate.
-        """
-        risk, (zeros, ones) = self.sample.cohort.risk, self.sample.certain
-        certain = ones if risk - ones < 1 - risk - zeros else -zeros
-        certain *= min(risk - ones, 1 - risk - zeros) > 1e-9
+        """The event rate, the mean score and the rate's one-sided limits, less certain rows."""
+        risk, certain = self.sample.cohort.risk, self.sample.certain
         if not (self.plan.tests and self.intervals.has_units):
             return risk - certain, math.nan, math.nan, math.nan
         expected = float(self.sample.buckets.shares @ self.sample.buckets.scores) - certain

@@ -10,13 +10,16 @@ from calibridge._cautions import collect_cautions
 from calibridge._errors import InputError
 from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings, Objection
+from calibridge._findings.judging import are_certain
 from calibridge._findings.panel import Panel, Plan
 from calibridge._findings.settings import ALL_ROWS
 from calibridge._findings.study import Study
 from calibridge._inference.drift import log_evidence
 from calibridge._inference.paired import ALPHA
 from calibridge._metrics.sample import MetricOptions, Sample
+from calibridge._numerics.arrays import Floats, Indices
 from calibridge._rows import checks
+from calibridge._rows.design import renumbered
 from calibridge._rows.labels import members_of
 from calibridge._rows.rows import Rows
 from calibridge._tables.dates import PERIODS
@@ -43,12 +46,21 @@ def _measure(study: Study, found: Findings) -> Findings:
     labels, dated = study.dated.labels, study.dated.rows[ALL_ROWS]
     table, enough = [], math.log(len(dated) / ALPHA)
     for score, (rows, codes) in dated.items():
-        evidence = log_evidence(rows, codes, study.settings._margin)
+        evidence = _evidence(study, score, rows, codes)
         alarms = np.logical_or.accumulate(evidence >= enough)
         for label, which, alarm in zip(labels, members_of(codes), alarms, strict=True):
             part = rows.take(which)
             table.append((score, label, *part.headcount(), *_ratio(part), alarm))
     return found._with(periods=pd.DataFrame(table, columns=_COLUMNS))
+
+
+def _evidence(study: Study, score: str, rows: Rows, codes: Indices) -> Floats:
+    evidence = np.zeros(len(study.dated.labels))
+    if (certain := are_certain(study.settings, study.overall[score], rows.scores)).any():
+        rows, codes = rows.take(~certain), codes[~certain]
+    is_present = np.bincount(codes, minlength=len(evidence)) > 0
+    evidence[is_present] = log_evidence(rows, renumbered(codes), study.settings._margin)
+    return evidence
 
 
 def _ratio(rows: Rows) -> tuple[float, float, float]:

@@ -9,7 +9,7 @@ import numpy as np
 from calibridge._findings.analysis import Analysis
 from calibridge._findings.findings import Findings, of_model
 from calibridge._findings.study import Study
-from calibridge._inference.power import Population
+from calibridge._inference.power import POWER, Population
 from calibridge._metrics.sample import Sample
 from calibridge._numerics.margin import Margin
 
@@ -36,7 +36,9 @@ def rows_to_pass(
     if table is not None and (fixed := of_model(table, test.score)["unreached"].item()):
         # More rows would not narrow the part that is due to a violation of positivity.
         margin = Margin(float(margin.at(mean + gap)) - fixed, math.inf)
-    rows = population.rows_needed(margin, gap)
+    # Every part of a model of classes must pass, so they share the chance of failing.
+    parts = len(found.settings.score) if found.settings.classes else 1
+    rows = population.rows_needed(margin, gap, 1 - (1 - POWER) / parts)
     return rows if rows is not None and rows > test.rows else None
 
 

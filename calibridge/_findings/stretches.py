@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from calibridge._findings.findings import Findings, Part, of_model, overall
-from calibridge._findings.judging import Judged, level
+from calibridge._findings.judging import Judged, are_certain, level
 from calibridge._findings.settings import ALL_ROWS, DiagnosisSettings
 from calibridge._findings.study import Study
 from calibridge._metrics.rounding import MOST_ON_A_SCALE
@@ -25,7 +25,9 @@ def score_parts(study: Study, found: Findings) -> Iterator[Part]:
     for test in overall(found.tests).itertuples():
         sample = study.overall[test.score]
         rates = bucket_rates(sample, settings)
-        whole = Judged.of(settings, rates.of_all(level(settings)), test.gap_lower)
+        whole = Judged.of(
+            settings, rates.of(at_risk(settings, sample), level(settings)), test.gap_lower
+        )
         yield whole.part(0, ALL_ROWS, test.score, ALL_ROWS)
         if test.score in labels:
             part = whole.part(0, "class", test.score, labels[test.score])
@@ -38,12 +40,17 @@ def bucket_rates(sample: Sample, settings: DiagnosisSettings) -> PartRates:
     return PartRates(rows, sample.buckets.holding(rows.scores), settings._margin)
 
 
+def at_risk(settings: DiagnosisSettings, sample: Sample) -> Flags:
+    """The buckets of all its rows, as one part."""
+    return ~are_certain(settings, sample, sample.buckets.scores)[None]
+
+
 def parts_along(
     found: Findings, score: str, sample: Sample, rates: PartRates, alpha: float
 ) -> list[Part]:
     """Half the level is for finer and coarser parts, which are listed only if they alone fail."""
     settings, buckets = found.settings, sample.buckets
-    stretches, ends = _stretches(buckets)
+    stretches, ends = _stretches(buckets, at_risk(settings, sample)[0])
     values = np.eye(len(buckets), dtype=bool)
     if is_scale := sample.is_graded and len(values) <= MOST_ON_A_SCALE:
         main, further = values, np.vstack([stretches, ends])
@@ -93,15 +100,16 @@ def _worst_apart(members: Flags, excess: Floats) -> Iterator[int]:
             yield place
 
 
-def _stretches(buckets: Buckets) -> tuple[Flags, Flags]:
+def _stretches(buckets: Buckets, kept: Flags) -> tuple[Flags, Flags]:
     """The buckets of stretches with equal sums of ``s (1 - s)``, and of the ends. With equal rows,
     a few stray events in a negligible tail would fail a good model.
     """
     variances = buckets.variances
     places = (variances.cumsum() - variances / 2) / variances.sum()
     tenths = np.floor(_STRETCHES * places).clip(max=_STRETCHES - 1)
-    ends = np.vstack([places < _ENDS, places > 1 - _ENDS])
-    return np.unique(tenths)[:, None] == tenths, ends[ends @ variances >= _FEWEST_EXPECTED]
+    ends = np.vstack([places < _ENDS, places > 1 - _ENDS]) & kept
+    stretches = (np.unique(tenths[kept])[:, None] == tenths) & kept
+    return stretches, ends[ends @ variances >= _FEWEST_EXPECTED]
 
 
 def _span(sample: Sample, first: int, last: int) -> str:

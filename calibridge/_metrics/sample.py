@@ -33,8 +33,8 @@ MOST_BINS = 100_000
 MOST_GRADES = 2000
 GRADED_SHARE = 0.8
 BUCKETS = 160
-#: A score this near to 0 or 1 says the same, as 99.99% does, unless others are `_NEAR`.
-_ALL_BUT, _NEAR = 0.001 + 1e-9, 0.1
+#: A score this near to 0 or 1 says the same, as 99.99% does, unless others are `NEAR`.
+_ALL_BUT, NEAR = 0.001 + 1e-9, 0.1
 #: Between these sizes, samples share their noise. Smaller ones draw it quickly enough.
 _FEW_ROWS, _KEPT_DRAWS = 2**14, 2**17
 _NO_FIT = LogisticFit(np.full(2, np.nan), np.full(2, np.nan), "there is no fit")
@@ -209,18 +209,25 @@ class Sample:
         return replace(buckets, scores=claimed(buckets, self.values.scores))
 
     @cached_property
-    def certain(self) -> tuple[float, float]:
-        """The shares of non-events at a score of 0, and of events at 1, if no other score is near.
-        Such rows, as of borrowers who are in default already, are no predictions.
+    def certain(self) -> float:
+        """The share of events at a score of 1, if no other score is near; or, if non-events are
+        the rarer, minus theirs at 0. Such rows, as of borrowers who are in default already, are no
+        predictions, and would widen a margin that is a share of the rate.
         """
         scores, rows = self.view.scores, self.rows
-        zeros, others_low = scores.searchsorted([min(scores[0], _ALL_BUT), _NEAR], "right")
-        others_high, ones = scores.searchsorted([1 - _NEAR, max(scores[-1], 1 - _ALL_BUT)])
+        zeros, others_low = scores.searchsorted([min(scores[0], _ALL_BUT), NEAR], "right")
+        others_high, ones = scores.searchsorted([1 - NEAR, max(scores[-1], 1 - _ALL_BUT)])
         low = rows.non_events[rows.scores == scores[0]].sum() if 0 < zeros == others_low else 0
         high = (
             rows.events[rows.scores == scores[-1]].sum() if others_high == ones < len(scores) else 0
         )
-        return float(low) / rows.total, float(high) / rows.total
+        events, others = (
+            self.cohort.risk - high / rows.total,
+            1 - self.cohort.risk - low / rows.total,
+        )
+        return float(
+            (high if events < others else -low) / rows.total * (min(events, others) > 1e-9)
+        )
 
     @property
     def is_graded(self) -> bool:

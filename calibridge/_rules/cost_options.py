@@ -1,5 +1,6 @@
 """The costs that are given: four of them, or a table in a mapping, a frame or a file."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,10 @@ from calibridge._errors import InputError, errors_about
 from calibridge._tables.arrays import ROW_LABELS
 from calibridge._tables.columns import Columns, numbers_of
 from calibridge._tables.loading import Table, file_of, load_table
-from calibridge._tables.names import folded
+from calibridge._tables.names import as_words, folded
+
+#: As above the row labels of a confusion matrix, which is the other way round.
+_TRUTH = re.compile(r"(y )?(actual|true|truth|observed|real|reference)\b")
 
 
 def as_costs(fp: Any, fn: Any, tp: Any, tn: Any, table: Any) -> Costs | CostTable | None:
@@ -73,7 +77,7 @@ def _is_keyed_by_action(given: Table, table: pd.DataFrame) -> bool:
     names = [str(name) for name in table if name != ROW_LABELS]
     has_labels = any(_are_words(table[name]) for name in table if name != ROW_LABELS)
     is_json = ".json" in Path(file_of(given) or "").name.lower()
-    if not is_json or has_labels or any(map(str.isdigit, names)):
+    if not is_json or len(table) < 2 or has_labels or any(map(str.isdigit, names)):
         return False
     if all(str(key).isdigit() for key in table.get(ROW_LABELS, ())):
         return True
@@ -96,7 +100,8 @@ def _by_action(given: Table) -> Any:
         words = [name for name, own in table.items() if _are_words(own)]
         actions = [name for name in names if folded(name) in ("action", "decision")]
         if not _are_words(index.to_series()):
-            actions += [*words, *names[: isinstance(index, pd.RangeIndex)]]
+            only_counts = isinstance(index, pd.RangeIndex) and index.name is None
+            actions += [*words, *names[:only_counts]]
         amounts = [name for name in names if name not in (*actions[:1], *words)]
         table = load_table(given, (), actions[:1], keep_others=True, amounts=amounts)
     with errors_about(file_of(given) or "costs"):
@@ -104,6 +109,11 @@ def _by_action(given: Table) -> Any:
             raise InputError(
                 "A table of costs needs a column of actions, and then one of numbers for each "
                 f"outcome; it has {names}."
+            )
+        if _TRUTH.match(corner := as_words(actions[0] if actions else index.name)):
+            raise InputError(
+                f"Its rows are outcomes ({corner!r}). Turn it round, so that it has a row for each "
+                "action and a column for each outcome."
             )
         table = table[amounts].set_axis(table[actions[0]] if actions else index)
         if table.index.hasnans or table.index.has_duplicates:

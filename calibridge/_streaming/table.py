@@ -37,6 +37,7 @@ from calibridge._tables.mixtures import refuse_mixtures
 from calibridge._tables.plausibility import (
     mention_reversal,
     mention_weights,
+    refuse_defaulted,
     refuse_per_cent,
     refuse_predictions,
 )
@@ -97,6 +98,8 @@ class StreamedTable:
         for score in request.scores:
             mention_reversal(score, rows := table.rows(None, score))
             refuse_per_cent(score, rows)
+            if request.design.trials is not None:
+                refuse_defaulted(score, rows)
             refuse_predictions(request.outcome, rows.scores, rows.outcomes)
         return table
 

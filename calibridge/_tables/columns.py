@@ -115,7 +115,7 @@ def missing_faults(
     if are_counts:  # such tables are typed by hand, and one row may hold most of the cases
         advice = (
             "If a dash means none, write 0. If a label goes on below, as in merged cells, repeat "
-            "it in each row. Delete any row that is no part of the table."
+            "it in each row. Delete a row that has no prediction to judge."
         )
     return [*faults, advice if complete else "No row is complete."]
 

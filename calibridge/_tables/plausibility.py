@@ -16,6 +16,7 @@ from calibridge._tables.names import as_words
 ENOUGH_TO_SEE = 100_000
 _PREDICTED = re.compile(r"(y )?(pred(s|icted|ictions?)?|hat|guess)( (class|label|y))?|yhat")
 _BUT_FOR_TIES = 0.98
+_FEWEST_DEFAULTED = 10
 
 
 def mention_weights(sampling: Sampling) -> None:
@@ -50,6 +51,17 @@ def refuse_per_cent(name: str, rows: Rows) -> None:
                 f"Column {name!r} seems to hold per cent: as probabilities, its values expect "
                 f"{expected:,.0f} events, and there are {seen:,.0f}. Divide them by 100."
             )
+
+
+def refuse_defaulted(name: str, rows: Rows) -> None:
+    """A bank's table of counts may list those in default at 100%, but count only new defaults."""
+    are_ones = rows.scores == 1
+    cases, events = (rows.events + rows.non_events) @ are_ones, rows.events @ are_ones
+    if cases >= _FEWEST_DEFAULTED and not events and rows.events.any():
+        raise InputError(
+            f"Column {name!r} gives {cases:,.0f} cases a probability of 100%, and none has the "
+            "event. If they had it already, as in a defaulted grade, delete their rows."
+        )
 
 
 def refuse_predictions(name: Hashable, scores: Floats, outcomes: Counts) -> None:

@@ -62,6 +62,7 @@ from calibridge._tables.plausibility import (
     ENOUGH_TO_SEE,
     mention_reversal,
     mention_weights,
+    refuse_defaulted,
     refuse_per_cent,
     refuse_predictions,
 )
@@ -129,7 +130,9 @@ def select_columns(
     own.keep_complete(drop_missing=drop_missing)
     own.check_values(measures, pos_label, any_range=any_range)
     columns = own.with_censoring(own.columns(amounts or {}))
-    _check_plausible(columns, outcome, has_classes=bool(classes))
+    _check_plausible(
+        columns, outcome, has_classes=bool(classes), are_counts=design.trials is not None
+    )
     return columns
 
 
@@ -329,7 +332,9 @@ class _Selection:
         self.measured = given | {"weight": cases}
 
 
-def _check_plausible(columns: Columns, outcome: str, *, has_classes: bool) -> None:
+def _check_plausible(
+    columns: Columns, outcome: str, *, has_classes: bool, are_counts: bool
+) -> None:
     events = columns.sampling.events
     mention_weights(columns.sampling)
     for scores in columns.scores.values():
@@ -337,4 +342,6 @@ def _check_plausible(columns: Columns, outcome: str, *, has_classes: bool) -> No
     step = len(events) // ENOUGH_TO_SEE + 1
     for name, scores in ({} if has_classes else columns.scores).items():
         mention_reversal(name, Rows(scores[::step], events[::step]))
-        refuse_per_cent(name, Rows(scores, events, Design(columns.sampling.weight)))
+        refuse_per_cent(name, rows := Rows(scores, events, Design(columns.sampling.weight)))
+        if are_counts:
+            refuse_defaulted(name, rows)

@@ -133,7 +133,7 @@ def _class_sentences(result: Findings, classes: pd.DataFrame) -> list[str]:
     slopes = result.metrics[where(result.metrics, group=ALL_ROWS, metric="calibration_slope")]
     if (slopes["upper"] < 0).any():
         return [*words, "Check first that the classes are in the order of the columns."]
-    advice = "To recalibrate, use MulticlassCalibrator, or fit a rule with classes (fit --class)."
+    advice = "To recalibrate, use MulticlassCalibrator, or fit a rule (calibridge fit)."
     return words + [advice] * (result.tests["verdict"].iloc[0] == "miscalibrated")
 
 

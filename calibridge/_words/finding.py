@@ -100,6 +100,8 @@ def symptoms(result: Findings, test: Any) -> list[str]:
     starts = "Its scores are", "They are also"
     ways = zip(starts, found, strict=False)
     words = [f"{start} {way}: {why}." for start, (way, why) in ways]
+    if ideal == 1 and level is not None and level.lower < 0.02 and 0.005 < level.upper < 0.05:
+        words.append("If the scores are per cent, divide them by 100.")
     return words + [f"Value by value, {faults}." for faults in by_value]
 
 

@@ -1,13 +1,17 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 import calibridge as cb
 from calibridge._inference.paired import holm
 from tests.helpers.classes import NAMED, PETS, SCORES, drawn, pets
 from tests.helpers.commands import figure_texts
+from tests.helpers.rates import at_least
 
 FLAGS = " ".join(f"--score {score} --class {pet}" for score, pet in zip(SCORES, PETS, strict=True))
 
@@ -250,3 +254,19 @@ def test_a_lower_limit_allows_for_the_number_of_parts():
     named = {"outcome": "y", "score": SCORES[0], "metrics": "brier", "cluster": False}
     assert found == pytest.approx(cb.diagnose(copies, **named, group="copy").tests["gap_lower"][1])
     assert 0 < found < cb.diagnose(own, **named).tests["gap_lower"][0] - 0.001
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize(("classes", "skew"), [(3, 0), (10, 0), (10, 4), (30, 0)])
+def test_the_rows_that_are_advised_let_every_class_pass(classes, skew):
+    def judged(rows, seed):
+        draw = np.random.default_rng(seed)
+        logits = 4 * draw.normal(size=(rows, classes)) + np.linspace(0, skew, classes)
+        table = {"y": (logits + draw.gumbel(size=logits.shape)).argmax(1), "p": softmax(logits, 1)}
+        return cb.diagnose(table, outcome="y", score="p", margin=0.02, relative_margin=0.25)
+
+    advised = (re.search(r"About ([\d,]+) such", words(judged(1500, seed))) for seed in range(50))
+    sizes = [int(found[1].replace(",", "")) for found in advised if found]
+    passes = [judged(rows, 100 + seed).passed for seed, rows in enumerate(sizes)]
+    assert len(passes) > 40
+    assert np.mean(passes) >= at_least(0.8, len(passes))

@@ -217,3 +217,42 @@ def test_years_that_vary_by_chance_seldom_meet_an_objection(case):
 @pytest.mark.parametrize("factor", [2.001, 0.666])
 def test_a_model_just_beyond_the_default_share_seldom_passes(factor):
     assert gate.rate(gate.passes_at_the_margin, factor, sets=1000) <= 0.05 + 2 * 0.007
+
+
+def years_with_a_defaulted_grade(last):
+    """Beside 3,000 in default, the rate of 2% is `last` per cent in the last of five years."""
+    rows = []
+    for year, rate in zip(range(2020, 2025), [2, 2, 2, 2, last], strict=True):
+        rows += [(year, 0.01, 30_000, 150 * rate), (year, 0.03, 30_000, 450 * rate)]
+        rows += [(year, 1, 3000, 3000)]
+    return pd.DataFrame(rows, columns=["year", "p", "n", "y"])
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("role", "reasons"),
+    [("date", {"latest", "drift"}), ("feature", {"segment"}), ("group", {"group"})],
+)
+def test_a_defaulted_grade_hides_no_bad_year(role, reasons, stream):
+    given = {role: "year", "trials": "n", "margin": 0.02, "relative_margin": 0.25, "stream": stream}
+    assert diagnosis(years_with_a_defaulted_grade(2), **given).passed
+    objections = diagnosis(years_with_a_defaulted_grade(3), **given).objections
+    assert set(objections.reason) == reasons
+    figures = objections.loc[0, ["rows", "expected", "observed"]]
+    assert figures.tolist() == pytest.approx([60_000, 0.02, 0.03])
+
+
+def test_nor_does_it_hide_the_highest_of_continuous_scores():
+    p = np.append(np.linspace(0.001, 0.1, 3000), 1)
+    y = np.append(np.rint(1000 * p[:-1] * np.where(p[:-1] > 0.095, 1.5, 1)), 200_000)
+    table = {"p": p, "y": y, "n": [1000] * 3000 + [200_000]}
+    objections = diagnosis(table, trials="n", relative_margin=0.25).objections
+    assert objections.reason.tolist() == ["scores"]
+    assert objections.expected[0] == pytest.approx(0.0975, abs=0.003)
+
+
+def test_a_period_may_hold_only_the_defaulted():
+    table = years_with_a_defaulted_grade(2)
+    table = table[(table.p == 1) | table.year.between(2021, 2023)]
+    for role in ("date", "feature"):
+        assert diagnosis(table, trials="n", relative_margin=0.25, **{role: "year"}).passed

@@ -64,3 +64,11 @@ def test_remarks_in_a_frame_of_costs_are_no_actions(table, shape):
     }[shape]
     rule = cb.fit_rule(table, outcome="y", score="good", costs=costs)
     assert rule.costs == {"pay": {"0": 0, "1": 9}, "block": {"0": 4, "1": 0}}
+
+
+@pytest.mark.parametrize("corner", ["actual", "Truth", "y_true", "actual\\predicted"])
+def test_costs_with_a_row_for_each_outcome_are_refused(table, tmp_path, corner):
+    (path := tmp_path / "c.csv").write_text(f"{corner},0,1\n0,0,1\n1,5,0\n")
+    for costs in (path, pd.read_csv(path, index_col=0)):
+        with pytest.raises(cb.InputError, match="Its rows are outcomes"):
+            costs_of(table, costs)
