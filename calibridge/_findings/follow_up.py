@@ -30,8 +30,9 @@ def _measure(study: Study, found: Findings) -> Findings:
 
 
 def _risk_limits(sample: Sample) -> dict[str, float]:
-    """The lost rows of a group that stops short may have had any outcome."""
-    limits, seen = MetricIntervals(sample).of_risk(), 1 - sample.cohort.follow_up.stopped_short
+    """Rows for which no known row stands may have had any outcome."""
+    limits = MetricIntervals(sample).of_risk()
+    seen = 1 - sample.cohort.follow_up.positivity_violation
     return limits._replace(lower=limits.lower * seen, upper=1 - (1 - limits.upper) * seen)._asdict()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from calibridge._errors import InputError
 from calibridge._numerics.arrays import Flags, Floats, Indices
 from calibridge._numerics.risk_times import RiskTimes
-from calibridge._rows.censoring_strata import stops_short, strata_of
+from calibridge._rows.censoring_strata import barely_reaches, stops_short, strata_of
 from calibridge._rows.design import Design, Selection
 from calibridge._rows.units import or_ones
 
@@ -46,7 +46,9 @@ class Censoring:
         effect = float(np.average(or_ones(design.case_weights, len(times)), weights=weights))
         if groups is not None and groups.min() < groups.max():
             strata = strata_of(groups, times, is_censored, weights, effect)
-            is_unreached = is_censored & stops_short(horizon, groups, strata, times, design)
+            is_thin = barely_reaches(strata, is_censored, times >= horizon, design)
+            is_short = stops_short(horizon, groups, strata, times, design)
+            is_unreached = is_censored & (is_short | is_thin)
         places = RiskTimes.of(times, is_censored, strata)
         return cls(horizon, times, is_censored, *places, predictors, is_unreached, effect).checked()
 

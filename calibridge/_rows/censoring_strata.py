@@ -12,6 +12,8 @@ from calibridge._rows.units import or_ones
 FEW_CASES, SMALL_SHARE = 100, 0.1
 #: Small groups share a curve if their rates of censoring round to the same power of this.
 _ALIKE = 2
+#: No stratum is held to stop short for rows that weigh under so many times the usual.
+_HEAVY = 20
 #: Of the groups that are held to stop short of the horizon, the share that may do so by chance.
 _FALSE_DISCOVERIES = 0.05
 
@@ -60,6 +62,19 @@ def stops_short(
     for shared in filter(len, members_of(strata)[groups.max() + 1 :]):
         found[shared] |= _ends_early(horizon, groups[shared], times[shared], design.take(shared))
     return found
+
+
+def barely_reaches(strata: Indices, is_censored: Flags, reaches: Flags, design: Design) -> Flags:
+    """By row, whether its stratum's censored rows would rest on a handful that reach the horizon.
+
+    Each weighs ``w = (censored + reached) / reached`` over the same for all rows. From √n / 2, its
+    one outcome moves the risk by a standard error, and an interval from so few is far too short.
+    """
+    weights, cases = (or_ones(of, len(strata)) for of in (design.weights, design.cases))
+    lost, reached = (np.bincount(strata, weights * of) for of in (is_censored, reaches))
+    limit = max(_HEAVY, np.sqrt(cases.sum()) / 2) * (lost.sum() + reached.sum())
+    is_heavy = (lost + reached) * reached.sum() > limit * reached
+    return (is_heavy & (reached > 0) & (np.bincount(strata, cases * reaches) < FEW_CASES))[strata]
 
 
 def _ends_early(horizon: float, parts: Indices, times: Floats, design: Design) -> Flags:

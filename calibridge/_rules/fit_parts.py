@@ -29,6 +29,8 @@ from calibridge._streaming.table import StreamedTable
 from calibridge._tables.columns import Columns
 
 _FEW = 10
+#: Only early events are known at such scores, which pulls a map up. Less may be a gap by chance.
+_MOST_UNREACHED = 0.2
 
 
 def fit_parts(
@@ -43,6 +45,11 @@ def fit_parts(
     (score,), groups, kept = columns.scores, columns.groups(), columns.sampling.counted()
     filled = row_costs(costs, columns) if isinstance(costs, Costs) else costs
     given = CostedRows(columns.rows(score), filled and filled.take(kept))
+    if (unreached := 1 - given.rows.follow_up.represented) > _MOST_UNREACHED:
+        raise InputError(
+            f"At the scores of {unreached:.0%} of the rows, nobody was followed up to the horizon, "
+            "so a rule would be wrong there. Choose an earlier horizon."
+        )
     if origin.prevalence is not None:
         procedure = replace(procedure, odds_ratio=odds_ratio_for(origin.prevalence, given.rows))
     if columns.group_codes is not None:

@@ -40,6 +40,8 @@ _AT_THE_START = re.compile(
 _STRATA = 5
 #: What was known at the start is known for nearly all rows, and rules out no ending.
 _NEARLY_ALL = 0.95
+#: Given time, nearly all of an old cohort end too, so later endings must be all but certain.
+_ALL = 0.995
 #: The least that a later entry shortens the follow-up of those who had no event, as a correlation.
 _SHORTENS = -0.2
 #: A number that goes with the time of an event more closely than this is a result of it.
@@ -67,12 +69,12 @@ def stratified(
     if not (columns := _kinds(table, units, features, sampling, horizon)):
         return sampling, ()
     risks = np.mean([s if 0 <= s.min() <= s.max() <= 1 else s * 0 for s in scores], axis=0)
-    bias, named = CensoringBias(replace(sampling, horizon=horizon), risks), [*units, *features]
+    bias = CensoringBias(replace(sampling, horizon=horizon), risks)
+    at_start = {*map(str, units)} | {n for n in columns if _AT_THE_START.fullmatch(as_words(n))}
     sure = {
         name: kinds
         for name, kinds in columns.items()
-        if name in map(str, named)
-        or (_AT_THE_START.fullmatch(as_words(name)) and not bias.may_follow_ending(kinds))
+        if name in map(str, features) or (name in at_start and not bias.may_follow_ending(kinds))
     }
     bias, within = bias.removed(sure)
     doubtful = {name: kinds for name, kinds in columns.items() if name not in sure}
@@ -101,7 +103,8 @@ def _kinds(
         for name, kinds in found
         # The rows of one person end alike, and cannot stand for each other.
         if np.isin(kinds[ended], kinds[~ended]).any()
-        and not _tells(kinds, ended & (times <= horizon), sampling.weight)
+        and not _tells(kinds, ended & (times <= horizon), sampling.weight, _NEARLY_ALL)
+        and not _tells(kinds, ended, sampling.weight, _ALL)
     }
 
 
@@ -155,8 +158,10 @@ def _fifths(cells: Cells) -> Indices:
     return np.append(fifths.astype(np.intp).clip(max=_STRATA - 1), _STRATA)[cells.codes]
 
 
-def _tells(kinds: Indices, has_ended: Flags, cases: Floats | None) -> bool:
-    """Whether a tenth of the endings are of kinds that nearly always end, as a relapse's site."""
+def _tells(kinds: Indices, has_ended: Flags, cases: Floats | None, share: float) -> bool:
+    """Whether a tenth of the endings are of kinds that nearly always end, as a relapse's site
+    or a sampling stratum of cases.
+    """
     counts = np.ones(len(kinds)) if cases is None else cases
     rows, endings = np.bincount(kinds, counts), np.bincount(kinds, counts * has_ended)
-    return bool(endings[endings > _NEARLY_ALL * rows].sum() > 0.1 * endings.sum())
+    return bool(endings[endings > share * rows].sum() > 0.1 * endings.sum())

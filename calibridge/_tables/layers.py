@@ -8,7 +8,7 @@ import pandas as pd
 
 from calibridge._cautions import caution
 from calibridge._errors import InputError
-from calibridge._numerics.arrays import Flags, Indices
+from calibridge._numerics.arrays import Counts, Flags, Indices
 from calibridge._rows.checks import missing_values
 from calibridge._rows.complex_design import Layers
 from calibridge._rows.labels import code_clusters, code_groups
@@ -16,6 +16,8 @@ from calibridge._rows.sampling import Sampling
 from calibridge._tables.ids import id_columns, names_imputation
 
 MOST_COPIES = 1000
+
+_BY_CHANCE = 1e-6
 
 
 def imputed_copies(
@@ -84,5 +86,23 @@ def with_strata(sampling: Sampling, column: pd.Series) -> Sampling:
             "uncertainty. Merge such a stratum with a similar one. If you have selected some of a "
             "survey's rows, give them all, and name the selection as group (--group)."
         )
+    if _follow_outcomes(strata, sampling.events):
+        raise InputError(
+            f"The strata in {column.name!r} follow from the outcome, as in a study of cases and "
+            "controls. They would take the number of events as fixed, and raise false alarms. "
+            "Leave out strata (--strata): the sampling weights allow for that design."
+        )
     layers = layers._replace(strata=strata, stratum_sizes=sizes)
     return replace(sampling, clusters=clusters, layers=layers)
+
+
+def _follow_outcomes(strata: Indices, outcomes: Counts) -> bool:
+    """Whether most rows of some outcome are in strata too large to have no other by chance."""
+    sizes, shares = np.bincount(strata), np.bincount(outcomes) / len(outcomes)
+    kind = np.zeros(len(sizes), outcomes.dtype)
+    kind[strata] = outcomes
+    is_pure = np.bincount(strata, outcomes != kind[strata]) == 0
+    is_telling = is_pure & (shares[kind] ** sizes < _BY_CHANCE)
+    return bool(
+        (np.bincount(kind, sizes * is_telling, len(shares)) > shares * len(strata) / 2).any()
+    )

@@ -257,3 +257,17 @@ def test_times_that_differ_by_round_off_are_tied(horizon):
     with pytest.warns(cb.CalibrationWarning):
         found = cb.diagnose(table, outcome="y", score="p", follow_up="t", horizon=horizon)
     assert found.follow_up.observed[0] == pytest.approx(0.2 + (horizon > 0.3) * 0.8 / 5)
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_low_scores_that_nobody_follows_widen_the_risks_interval_and_give_no_rule():
+    draw = np.random.default_rng(0)
+    p = draw.uniform(0.05, 0.5, 4000)
+    onset, leaves = draw.exponential(-5 / np.log1p(-p)), np.where(p < 0.23, 1, 9)
+    rows = {"p": p, "y": onset < leaves, "t": np.minimum(onset, leaves)}
+    given = {"outcome": "y", "score": "p", "follow_up": "t", "horizon": 5}
+    found = cb.diagnose(rows, **given).follow_up.iloc[0]
+    seen, lost = np.mean(rows["y"] & (onset < 5)), np.mean(rows["t"] == 1)
+    assert found.lower < seen < 0.275 < seen + lost / 2 < found.upper
+    with pytest.raises(cb.InputError, match="nobody was followed up to the horizon"):
+        cb.fit_rule(rows, **given)

@@ -1,5 +1,7 @@
 """Censoring that differs between groups."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -169,3 +171,28 @@ def test_a_thousand_hospitals_of_ten(newer, older, rise, most_unreached):
     assert abs(bias) < 0.004
     assert held >= at_least(0.92, 300)
     assert unreached < most_unreached
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+@pytest.mark.parametrize(("early", "unreached"), [(3, 0.2997), (300, 0)])
+def test_a_few_early_patients_cannot_stand_for_a_late_hospital(early, unreached):
+    new = [("new", 0.2, 0, 1, 3000 - early), ("new", 0.2, 0, 9, early)]
+    rows, given = pd.concat([TWO[:2], pd.DataFrame(new, columns=COLUMNS)]), {"weight": "cases"}
+    found = cb.diagnose(rows, **TIMING | given).follow_up
+    assert found.unreached.item() == pytest.approx(unreached)
+    assert found.observed.item() == pytest.approx(1400 / (7003 if unreached else 10_000))
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("early", [1, 3, 10, 30, 100])
+@pytest.mark.parametrize("group", ["hospital", None])
+def test_the_risks_interval_holds_however_few_those_patients_are(early, group):
+    draw, held = np.random.default_rng(early), []
+    for _ in range(200):
+        table, options = hospital_data(draw, 0.1, 0.1, excess=1)
+        is_cut = table["hospital"] & (table["t"] > 0.4) & (np.arange(4000) >= early)
+        table |= {"y": table["y"] * ~is_cut, "t": np.where(is_cut, 0.4, table["t"])}
+        with warnings.catch_warnings(action="ignore"):
+            found = cb.diagnose(table, outcome="y", score="p", group=group, **options).follow_up
+        held.append(found.lower[0] <= hospital_truth(1)[0] <= found.upper[0])
+    assert np.mean(held) >= at_least(0.94, 200)

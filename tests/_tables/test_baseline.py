@@ -67,6 +67,11 @@ def test_so_is_one_that_tells_how_or_when_the_follow_up_ended(name, others):
     assert risk(rows, feature=name) == pytest.approx(POOLED)
 
 
+def test_nor_does_a_mark_of_cases_of_whom_some_came_after_the_horizon():
+    rows = ROWS.drop(columns="g").assign(y=ROWS.y | (ROWS.t > 5) & (ROWS.index % 10 == 0))
+    assert risk(rows.assign(case=rows.y), feature="case") == pytest.approx(POOLED)
+
+
 def test_nor_does_a_feature_serve_that_grows_with_the_follow_up():
     draw = np.random.default_rng(0)
     table, options = hospital_data(draw, 1, 1, excess=1)

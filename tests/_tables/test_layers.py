@@ -41,3 +41,16 @@ def test_the_commands_take_it(run):
     named = "long.csv --outcome y --score p --imputation m"
     assert "imputed copies in m" in " ".join(run(f"metrics {named}").output.split())
     assert "imputation 'm'" in " ".join(run(f"fit {named} --out rule.json").output.split())
+
+
+@pytest.mark.parametrize("crossed", [False, True])
+def test_strata_of_cases_and_controls_are_refused(table, crossed):
+    table["s"] = table.y.astype(str) + (table.site if crossed else "")
+    with pytest.raises(cb.InputError, match="follow from the outcome"):
+        cb.diagnose(table, outcome="y", score="good", strata="s")
+
+
+@pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
+def test_but_not_strata_in_which_events_are_too_rare_to_be_seen(table):
+    rare = table.assign(y=(table.index % 200 == 0) * 1, s=table.index // 50)
+    assert cb.diagnose(rare, outcome="y", score="good", strata="s").settings.strata == "s"
