@@ -53,9 +53,8 @@ def latest_windows(study: Study) -> Iterator[Windows]:
 
 def latest_parts(study: Study) -> Iterator[Part]:
     for _, score, rows, ages, names, alpha in latest_windows(study):
-        ages = np.where(
-            are_certain(study.settings, study.overall[score], rows.scores), len(_LENGTHS), ages
-        )
+        certain = are_certain(study.settings, study.overall[score], rows.scores)
+        ages = np.where(certain, len(_LENGTHS), ages)  # older than any window
         members = np.array([*names])[:, None] >= np.arange(len(_LENGTHS) + 1)
         rates = PartRates(rows, ages, study.settings._margin).of(members, alpha)
         judged = Judged.of(study.settings, rates)

@@ -25,9 +25,8 @@ def score_parts(study: Study, found: Findings) -> Iterator[Part]:
     for test in overall(found.tests).itertuples():
         sample = study.overall[test.score]
         rates = bucket_rates(sample, settings)
-        whole = Judged.of(
-            settings, rates.of(at_risk(settings, sample), level(settings)), test.gap_lower
-        )
+        of_all = rates.of(at_risk(settings, sample), level(settings))
+        whole = Judged.of(settings, of_all, test.gap_lower)
         yield whole.part(0, ALL_ROWS, test.score, ALL_ROWS)
         if test.score in labels:
             part = whole.part(0, "class", test.score, labels[test.score])
@@ -50,7 +49,7 @@ def parts_along(
 ) -> list[Part]:
     """Half the level is for finer and coarser parts, which are listed only if they alone fail."""
     settings, buckets = found.settings, sample.buckets
-    stretches, ends = _stretches(buckets, at_risk(settings, sample)[0])
+    stretches, ends = _stretches(buckets, kept := at_risk(settings, sample)[0])
     values = np.eye(len(buckets), dtype=bool)
     if is_scale := sample.is_graded and len(values) <= MOST_ON_A_SCALE:
         main, further = values, np.vstack([stretches, ends])
@@ -65,7 +64,11 @@ def parts_along(
             return own.part(place, "grade", score, name)
         return own.part(place, "scores", score, _span(sample, first, last))
 
-    rounding = buckets.shares * (sample.as_claimed(buckets).scores - buckets.scores)
+    # A share of the non-event rate would let no borrower in default be cured.
+    widest = settings._margin.at(0.5)
+    near = buckets.rates.clip(buckets.scores - widest, buckets.scores + widest)
+    claims = np.where(kept, sample.as_claimed(buckets).scores, near)
+    rounding = buckets.shares * (claims - buckets.scores)
 
     def measured(members: Flags) -> tuple[Rates, Floats]:
         """With what the scores claim, if one was rounded to 0 or 1."""
@@ -78,7 +81,8 @@ def parts_along(
         return parts
     finer, claimed = measured(further)
     if not is_scale:  # the lowest score may be rounded to 0, but claims no more than its stretch
-        bounds = np.sort([claimed[-2:], own.rates["expected"][[0, -1]]], axis=0)
+        theirs = np.where(kept[[0, -1]], own.rates["expected"][[0, -1]], claimed[-2:])
+        bounds = np.sort([claimed[-2:], theirs], axis=0)
         claimed[-2:] = finer["observed"][-2:].clip(*bounds)
     own = Judged.as_claimed(settings, finer, claimed)
     return parts + [part(own, further, place) for place in _worst_apart(further, own.excess)]

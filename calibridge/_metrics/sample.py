@@ -221,13 +221,11 @@ class Sample:
         high = (
             rows.events[rows.scores == scores[-1]].sum() if others_high == ones < len(scores) else 0
         )
-        events, others = (
-            self.cohort.risk - high / rows.total,
-            1 - self.cohort.risk - low / rows.total,
-        )
-        return float(
-            (high if events < others else -low) / rows.total * (min(events, others) > 1e-9)
-        )
+        events = self.cohort.risk - high / rows.total
+        others = 1 - self.cohort.risk - low / rows.total
+        if min(events, others) <= 1e-9:
+            return 0.0
+        return float(high if events < others else -low) / rows.total
 
     @property
     def is_graded(self) -> bool:

@@ -256,3 +256,11 @@ def test_a_period_may_hold_only_the_defaulted():
     table = table[(table.p == 1) | table.year.between(2021, 2023)]
     for role in ("date", "feature"):
         assert diagnosis(table, trials="n", relative_margin=0.25, **{role: "year"}).passed
+
+
+@pytest.mark.parametrize("values", [3, 3000])
+@pytest.mark.parametrize(("cured", "passed"), [(30, True), (150, False)])
+def test_the_defaulted_may_be_cured_as_far_as_the_widest_margin(values, cured, passed):
+    p, n = np.linspace(0.01, 0.1, values), 3_000_000 // values
+    table = {"p": [*p, 1], "y": [*np.rint(n * p), 3000 - cured], "n": [n] * values + [3000]}
+    assert diagnosis(table, trials="n", margin=0.02, relative_margin=0.25).passed is passed
