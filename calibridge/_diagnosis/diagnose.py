@@ -115,7 +115,7 @@ def diagnose(
         The outcomes after which the event cannot happen, such as death from another cause.
     censoring : {"auto", "independent", "score"}
         Whether loss to follow-up is alike for all rows, or is modelled on the scores. ``"auto"``
-        models it if it follows them with p < 0.001. See ``docs/follow-up.md``.
+        models it if it follows them with p < 0.01. See ``docs/follow-up.md``.
     group : str or list of str, optional
         A column of labels, or several to combine. Each group is measured beside ``"(all)"``. If it
         is the `cluster` too, rows are independent within each group.

@@ -98,14 +98,14 @@ def _scanned(
 def _part(study: Study, score: str, scanned: Scanned, tally: Tally, searched: Flags) -> Part:
     settings, cells, (strata, codes) = study.settings, scanned.cells, scanned.rows[score]
     alpha, members = level(settings) / len(settings.feature) / len(searched), searched
-    if (certain := are_certain(study.settings, study.overall[score], strata.rows.scores)).any():
+    if (certain := are_certain(settings, study.overall[score], strata.rows.scores)).any():
         # They get a further cell, which is in no segment.
         codes = np.where(certain, len(cells.sizes), codes)
         tally, members = Tally.of(strata, codes), np.pad(searched, [(0, 0), (0, 1)])
     sizes = np.bincount(codes, strata.rows.design.frequencies, members.shape[1])
     members = members[members @ sizes > 0]
     found = rates(tally, members, alpha, settings._margin)
-    judged = Judged.of(settings, found | {"rows": members @ sizes})
+    judged = Judged.of(settings, study.overall[score], found | {"rows": members @ sizes})
     name = cells.words(members[judged.worst, : len(cells.sizes)])
     return judged.part(judged.worst, "segment", score, name)
 

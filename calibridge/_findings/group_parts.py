@@ -17,7 +17,8 @@ def group_parts(study: Study, found: Findings) -> Iterator[Part]:
     for test in by_group(found.tests).itertuples():
         sample = study.groups[test.group][test.score]
         rates, share = bucket_rates(sample, settings), alpha / min(len(sample.buckets), 2)
-        whole = Judged.of(settings, rates.of(at_risk(settings, sample), share), test.gap_lower)
+        of_all = rates.of(at_risk(settings, sample), share)
+        whole = Judged.of(settings, study.overall[test.score], of_all, test.gap_lower)
         part = whole.part(0, "group", test.score, test.group)
         yield part._replace(is_clear=test.verdict == "equivalent")
         if part.excess <= 1 and share < alpha:
@@ -28,7 +29,7 @@ def group_parts(study: Study, found: Findings) -> Iterator[Part]:
     for (label, score), rows in study.unfinished.items():
         # Its events so far can only grow.
         so_far = PartRates(rows, np.zeros(len(rows), np.intp), settings._margin).of_all(alpha)
-        judged = Judged.of(settings, so_far | {"upper": np.ones(1)})
+        judged = Judged.of(settings, study.overall[score], so_far | {"upper": np.ones(1)})
         if judged.excess[0] <= 1:
             judged.rates["observed"] = np.full(1, np.nan)
         yield judged.part(0, "group", score, label)._replace(is_clear=False)

@@ -31,6 +31,15 @@ def are_certain(settings: DiagnosisSettings, sample: Sample, scores: Floats) -> 
     return (abs(scores - (sample.certain > 0)) < NEAR / 2) & widens
 
 
+def _claims(settings: DiagnosisSettings, sample: Sample, scores: Floats, rates: Floats) -> Any:
+    """A share of the non-event rate would let no borrower in default be cured, so certain rows
+    are allowed the widest margin.
+    """
+    widest = settings._margin.at(0.5)
+    near = rates.clip(scores - widest, scores + widest)
+    return np.where(are_certain(settings, sample, scores), near, sample.claims(scores, rates))
+
+
 class Judged(NamedTuple):
     """Some parts' rates, set against their margins."""
 
@@ -39,18 +48,19 @@ class Judged(NamedTuple):
     is_clear: Any
 
     @classmethod
-    def of(cls, settings: DiagnosisSettings, rates: Rates, gap_lower: float = 0) -> "Judged":
-        """`gap_lower` is the least mean gap along a part's curve, which may exceed its mean's."""
-        margin = settings._margin
-        expected, lower, upper = rates["expected"], rates["lower"], rates["upper"]
+    def of(
+        cls, settings: DiagnosisSettings, sample: Sample, rates: Rates, gap_lower: float = 0
+    ) -> "Judged":
+        """Of some of the rows of `sample`. `gap_lower` is the least mean gap along a part's curve,
+        which may exceed its mean's.
+        """
+        margin, lower, upper = settings._margin, rates["lower"], rates["upper"]
+        expected = _claims(settings, sample, rates["expected"], rates["observed"])
+        beyond = gap_lower - abs(expected - rates["expected"])
         nearest = margin.multiples(np.clip(expected, lower, upper), expected)
-        along = gap_lower / (margin.widest_between(lower, upper) + 1e-300)
+        along = beyond.clip(0) / (margin.widest_between(lower, upper) + 1e-300)
         furthest = np.maximum(margin.multiples(lower, expected), margin.multiples(upper, expected))
         return cls(rates, np.nan_to_num(np.fmax(nearest, along)), furthest <= 1)
-
-    @classmethod
-    def as_claimed(cls, settings: DiagnosisSettings, rates: Rates, claimed: Any) -> "Judged":
-        return cls.of(settings, rates | {"expected": claimed})._replace(rates=rates)
 
     def part(self, place: int, reason: str, score: str, name: str) -> Part:
         figures = (float(self.rates[field][place]) for field in Objection._fields[3:])

@@ -57,5 +57,5 @@ def latest_parts(study: Study) -> Iterator[Part]:
         ages = np.where(certain, len(_LENGTHS), ages)  # older than any window
         members = np.array([*names])[:, None] >= np.arange(len(_LENGTHS) + 1)
         rates = PartRates(rows, ages, study.settings._margin).of(members, alpha)
-        judged = Judged.of(study.settings, rates)
+        judged = Judged.of(study.settings, study.overall[score], rates)
         yield judged.part(judged.worst, "latest", score, [*names.values()][judged.worst])

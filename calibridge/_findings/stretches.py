@@ -12,7 +12,7 @@ from calibridge._metrics.rounding import MOST_ON_A_SCALE
 from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.buckets import Buckets
-from calibridge._rows.part_rates import PartRates, Rates
+from calibridge._rows.part_rates import PartRates
 
 _STRETCHES = 10
 #: Each end stretch is halved three times, as long as it expects so many of its rarer outcome.
@@ -26,7 +26,7 @@ def score_parts(study: Study, found: Findings) -> Iterator[Part]:
         sample = study.overall[test.score]
         rates = bucket_rates(sample, settings)
         of_all = rates.of(at_risk(settings, sample), level(settings))
-        whole = Judged.of(settings, of_all, test.gap_lower)
+        whole = Judged.of(settings, sample, of_all, test.gap_lower)
         yield whole.part(0, ALL_ROWS, test.score, ALL_ROWS)
         if test.score in labels:
             part = whole.part(0, "class", test.score, labels[test.score])
@@ -64,27 +64,16 @@ def parts_along(
             return own.part(place, "grade", score, name)
         return own.part(place, "scores", score, _span(sample, first, last))
 
-    # A share of the non-event rate would let no borrower in default be cured.
-    widest = settings._margin.at(0.5)
-    near = buckets.rates.clip(buckets.scores - widest, buckets.scores + widest)
-    claims = np.where(kept, sample.as_claimed(buckets).scores, near)
-    rounding = buckets.shares * (claims - buckets.scores)
-
-    def measured(members: Flags) -> tuple[Rates, Floats]:
-        """With what the scores claim, if one was rounded to 0 or 1."""
-        own = rates.of(members, alpha / 2 / len(members))
-        return own, own["expected"] + (members @ rounding) / (members @ buckets.shares)
-
-    own = Judged.as_claimed(settings, *measured(main))
+    own = Judged.of(settings, sample, rates.of(main, alpha / 2 / len(main)))
     parts = [part(own, main, place) for place in range(len(main))]
     if own.excess.max() > 1:
         return parts
-    finer, claimed = measured(further)
+    finer = rates.of(further, alpha / 2 / len(further))
+    claimed = finer["expected"].copy()
     if not is_scale:  # the lowest score may be rounded to 0, but claims no more than its stretch
         theirs = np.where(kept[[0, -1]], own.rates["expected"][[0, -1]], claimed[-2:])
-        bounds = np.sort([claimed[-2:], theirs], axis=0)
-        claimed[-2:] = finer["observed"][-2:].clip(*bounds)
-    own = Judged.as_claimed(settings, finer, claimed)
+        claimed[-2:] = finer["observed"][-2:].clip(*np.sort([claimed[-2:], theirs], axis=0))
+    own = Judged.of(settings, sample, finer | {"expected": claimed})._replace(rates=finer)
     return parts + [part(own, further, place) for place in _worst_apart(further, own.excess)]
 
 

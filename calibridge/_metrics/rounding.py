@@ -35,11 +35,15 @@ def unevenness(cases: Floats) -> float:
     return float(np.median(squares)) / _MEDIAN_CHI_SQUARE if len(squares) >= _FEWEST_COMPARED else 1
 
 
+def looks_rounded(values: Floats, cases: Floats) -> bool:
+    """Whether many values are those of a finely rounded score, by their digits and counts."""
+    is_fine = len(values) > MOST_COARSE and are_rounded(values)
+    return is_fine and LEAST_UNEVEN < unevenness(cases) < MOST_UNEVEN
+
+
 def are_continuous(values: Buckets, cases: Floats) -> bool:
-    """Whether these many values are those of a finely rounded score: by their digits, by their
-    counts, and since the outcomes show no jumps from each to the next.
-    """
-    if len(values) <= MOST_COARSE or not are_rounded(values.scores):
+    """Whether they look rounded, and the outcomes show no jumps from each value to the next."""
+    if not looks_rounded(values.scores, cases):
         return False
     pairs = len(values) // 2
     gaps, variances = (
@@ -47,17 +51,19 @@ def are_continuous(values: Buckets, cases: Floats) -> bool:
         for of in (values.rates - values.scores, values.scores * (1 - values.scores) / cases)
     )
     jumps = np.diff(gaps).ravel() ** 2 / variances.sum(axis=1)
-    return LEAST_UNEVEN < unevenness(cases) < MOST_UNEVEN and chdtrc(pairs, jumps.sum()) > _JAGGED
+    return bool(chdtrc(pairs, jumps.sum()) > _JAGGED)
 
 
-def claimed(buckets: Buckets, values: Floats) -> Floats:
-    """Each bucket's score; but a 0 or 1 that was rounded claims only a rate within half a step."""
-    scores = buckets.scores.copy()
-    for end in (0, -1):
-        if scores[end] in (0, 1):
-            inward = abs(scores[end] - _step(values, scores[end]) / 2)
-            scores[end] = np.clip(buckets.rates[end], *sorted([scores[end], inward]))
-    return scores
+def claimed(scores: Floats, rates: Floats, values: Floats) -> Floats:
+    """Each score; but a 0 or 1 that was rounded to these values claims only the rate within half a
+    step that is nearest to its own.
+    """
+    claims = scores.copy()
+    for end in (0, 1):
+        if (is_end := scores == end).any():
+            low, high = sorted([end, abs(end - _step(values, end) / 2)])
+            claims[is_end] = rates[is_end].clip(low, high)
+    return claims
 
 
 def _step(values: Floats, end: float) -> float:

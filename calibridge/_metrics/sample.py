@@ -33,8 +33,8 @@ MOST_BINS = 100_000
 MOST_GRADES = 2000
 GRADED_SHARE = 0.8
 BUCKETS = 160
-#: A score this near to 0 or 1 says the same, as 99.99% does, unless others are `NEAR`.
-_ALL_BUT, NEAR = 0.001 + 1e-9, 0.1
+#: A score this near to 0 or 1 says the same, as 99.99% does, unless more than a few are `NEAR`.
+_ALL_BUT, NEAR, _FEW_NEAR = 0.001 + 1e-9, 0.1, 0.1
 #: Between these sizes, samples share their noise. Smaller ones draw it quickly enough.
 _FEW_ROWS, _KEPT_DRAWS = 2**14, 2**17
 _NO_FIT = LogisticFit(np.full(2, np.nan), np.full(2, np.nan), "there is no fit")
@@ -204,23 +204,20 @@ class Sample:
 
     def as_claimed(self, buckets: Buckets) -> Buckets:
         """For a test, in which one event at a score that was rounded to 0 must prove nothing."""
-        if self.values is None:
-            return buckets
-        return replace(buckets, scores=claimed(buckets, self.values.scores))
+        return replace(buckets, scores=self.claims(buckets.scores, buckets.rates))
+
+    def claims(self, scores: Floats, rates: Floats) -> Floats:
+        return scores if self.values is None else claimed(scores, rates, self.values.scores)
 
     @cached_property
     def certain(self) -> float:
-        """The share of events at a score of 1, if no other score is near; or, if non-events are
+        """The share of events at a score of 1, if few other scores are near; or, if non-events are
         the rarer, minus theirs at 0. Such rows, as of borrowers who are in default already, are no
         predictions, and would widen a margin that is a share of the rate.
         """
-        scores, rows = self.view.scores, self.rows
-        zeros, others_low = scores.searchsorted([min(scores[0], _ALL_BUT), NEAR], "right")
-        others_high, ones = scores.searchsorted([1 - NEAR, max(scores[-1], 1 - _ALL_BUT)])
-        low = rows.non_events[rows.scores == scores[0]].sum() if 0 < zeros == others_low else 0
-        high = (
-            rows.events[rows.scores == scores[-1]].sum() if others_high == ones < len(scores) else 0
-        )
+        rows = self.rows
+        low = _at_lone_end(rows.scores, rows.non_events, rows.weights)
+        high = _at_lone_end(1 - rows.scores, rows.events, rows.weights)
         events = self.cohort.risk - high / rows.total
         others = 1 - self.cohort.risk - low / rows.total
         if min(events, others) <= 1e-9:
@@ -261,6 +258,16 @@ class Sample:
     @property
     def bin_edges(self) -> Indices:
         return np.append(self.uniform_bins.edges, self.quantile_bins.edges)
+
+
+def _at_lone_end(distances: Floats, right: Floats, weights: Floats | None) -> float:
+    """The cases that are right at the least distance from 0 or 1, if they stand apart there."""
+    if (least := distances.min()) > _ALL_BUT:
+        return 0.0
+    at_end, near = (
+        np.average(of, weights=weights) for of in (distances == least, distances <= NEAR)
+    )
+    return float(right[distances == least].sum()) if near <= (1 + _FEW_NEAR) * at_end else 0.0
 
 
 @lru_cache(maxsize=1)

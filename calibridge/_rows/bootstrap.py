@@ -199,7 +199,15 @@ class WildBootstrap(Bootstrap):
             together = np.square(np.add.reduceat(self._root, starts, axis=1)).sum(axis=0)
         else:
             together = np.add.reduceat(self._root.diagonal() ** 2, starts)
-        return effective_cases(rows**2 / products, together, apart)
+        kish, events = rows**2 / products, np.add.reduceat(self.buckets.events, starts)
+        cases = effective_cases(kish, together, apart)
+        # With one outcome only, a cluster's rows cannot but agree. Others show how far they do.
+        is_mixed = (events > 0) & (events < rows * (1 - 1e-12))
+        if is_mixed.any():
+            cases = np.where(
+                is_mixed, cases, np.maximum(cases, kish / max((kish / cases)[is_mixed]))
+            )
+        return cases
 
 
 class ComplexBootstrap(WildBootstrap):

@@ -11,6 +11,7 @@ from calibridge._cautions import caution
 from calibridge._decisions.cost_checks import check_cost_counts
 from calibridge._errors import InputError
 from calibridge._metrics.class_metrics import CLASS_MEANS
+from calibridge._metrics.rounding import looks_rounded
 from calibridge._metrics.sample import GRADED_SHARE, MetricOptions, Sample
 from calibridge._numerics.arrays import Floats
 from calibridge._rows import checks
@@ -114,7 +115,11 @@ class StreamedTable:
             zip(LOSSES, (counts.losses / weights.sum()).tolist(), strict=True)
         )
         is_single = buckets[:, HIGHEST] <= buckets[:, LOWEST] * (1 + 1e-12)
-        sample.is_pooled = bool(np.average(is_single, weights=weights) < GRADED_SHARE)
+        # The mean of merged scores does not show that they were rounded, as their lowest does.
+        is_fine = not is_single.all() and looks_rounded(
+            buckets[is_single, LOWEST], weights[is_single]
+        )
+        sample.is_pooled = bool(is_fine or np.average(is_single, weights=weights) < GRADED_SHARE)
         return sample
 
     def class_means(self, label: str | None) -> dict[str, tuple[float, Spread]]:

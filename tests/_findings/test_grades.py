@@ -8,6 +8,7 @@ import calibridge as cb
 from tests.helpers.contests import words
 from tests.helpers.diagnoses import diagnosis
 from tests.helpers.inputs import COUNTED, GRADES
+from tests.helpers.rates import at_least
 
 pytestmark = pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 RATINGS = {"p": [0.25, 0.002, 0.04, 0.1], "n": [180, 700, 1600, 620], "y": [25, 0, 96, 58]}
@@ -95,3 +96,31 @@ def test_a_defaulted_grade_does_not_widen_the_margin(certain):
     assert not found.passed
     assert found.tests.margin[0] == pytest.approx(0.25 * 87 / 7400)
     assert "without the scores of 0 or 1" in words(found)
+
+
+@pytest.mark.parametrize("copies", [1, 50])
+def test_a_grade_with_no_events_takes_the_other_grades_design_effect(copies):
+    """Each of 400 people in a grade has so many rows, all alike."""
+    table = {"p": np.repeat([0.001, 0.5], 400), "y": [0] * 600 + [1] * 200, "n": [copies] * 800}
+    found = diagnosis(table | {"who": range(800)}, weight="n", cluster="who").grades
+    assert found.upper[0] == pytest.approx(1 - 0.025 ** (1 / 400), rel=0.02)
+
+
+def test_so_ten_years_without_a_default_are_not_ten_cases():
+    table = {"year": [*range(10)] * 2, "p": np.repeat([0.0001, 0.1], 10), "n": [2500] * 20}
+    table["y"] = [0] * 10 + [235, 265] * 5
+    assert diagnosis(table, trials="n", cluster="year").grades.upper[0] < 0.0003
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("rate", [1e-4, 2e-4, 4e-4])
+@pytest.mark.parametrize("spread", [0, 0.5])
+def test_the_interval_of_a_grade_that_often_has_no_default_in_ten_years(rate, spread):
+    draw, p, held = np.random.default_rng(0), np.array([rate, 0.005, 0.05]), []
+    for _ in range(400):
+        factors = draw.lognormal(-(spread**2) / 2, spread, (10, 1))
+        table = {"year": np.arange(10).repeat(3), "p": np.tile(p, 10), "n": [1000] * 30}
+        table["y"] = draw.binomial(1000, factors * p).ravel()
+        grade = diagnosis(table, trials="n", cluster="year").grades.iloc[0]
+        held.append(grade.lower <= rate <= grade.upper)
+    assert np.mean(held) >= at_least(0.95, 400)

@@ -264,3 +264,18 @@ def test_the_defaulted_may_be_cured_as_far_as_the_widest_margin(values, cured, p
     p, n = np.linspace(0.01, 0.1, values), 3_000_000 // values
     table = {"p": [*p, 1], "y": [*np.rint(n * p), 3000 - cured], "n": [n] * values + [3000]}
     assert diagnosis(table, trials="n", margin=0.02, relative_margin=0.25).passed is passed
+
+
+@pytest.mark.parametrize(("near", "rate"), [(30, 1227 / 63_030), (3000, 6900 / 66_000)])
+def test_a_few_loans_near_default_do_not_make_the_defaulted_count(near, rate):
+    table = {"p": [0.02, 0.91, 1], "n": [60_000, near, 3000], "y": [1200, 0.9 * near, 3000]}
+    found = diagnosis(table, trials="n", relative_margin=0.25)
+    assert found.tests.margin[0] == pytest.approx(0.25 * rate)
+
+
+@pytest.mark.parametrize("role", ["group", "feature"])
+@pytest.mark.parametrize(("events", "passed"), [(20, True), (100, False)])
+def test_a_grade_that_is_rounded_to_0_may_be_a_group_or_a_segment(role, events, passed):
+    table = {"g": [*"ABC"], "p": [0, 0.0125, 0.04], "n": [500_000] * 3}
+    table["y"] = [events, 6250, 20_000]
+    assert diagnosis(table, trials="n", margin=0.01, **{role: "g"}).passed is passed

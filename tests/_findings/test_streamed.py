@@ -73,3 +73,13 @@ def test_a_streamed_test_keeps_its_level():
     p_values = pd.concat(tests).p_value
     assert (p_values < 0.05).sum() <= 5
     assert 0.36 < p_values.mean() < 0.64
+
+
+def test_four_decimals_are_no_grades_though_the_higher_scores_are_merged():
+    draw = np.random.default_rng(0)
+    p = 1 / (1 + np.exp(draw.normal(5.3, 1.9, 60_000)))
+    rows = pd.DataFrame({"p": p.round(4), "y": draw.random(60_000) < p})
+    given = {"outcome": "y", "score": "p", "relative_margin": 0.25, "metrics": "brier"}
+    loaded, streamed = (cb.diagnose(rows, **given, stream=stream) for stream in (False, True))
+    assert streamed.passed
+    assert streamed.tests.smallest_margin[0] == pytest.approx(loaded.tests.smallest_margin[0], 0.1)

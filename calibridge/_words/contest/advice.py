@@ -68,7 +68,7 @@ def _headline(chosen: Recommendation, settings: ContestSettings) -> str:
         )
     column = f" on {chosen.family}"
     if not settings.score and len(settings.families) > 1:
-        column += f", the learner with the least mean cost of {len(settings.families)}"
+        column += f", the cheapest of {len(settings.families)} learners on average"
     caveat = ""
     if chosen.rule in _UNCALIBRATED:
         caveat = " It leaves the scores as they are, so do not read them as calibrated risks."

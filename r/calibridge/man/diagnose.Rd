@@ -56,7 +56,7 @@ diagnose(data, outcome, score, ...)
     \item{\code{competing}}{The outcome label, or labels, after which the event cannot happen.}
     \item{\code{censoring}}{\code{"independent"} for Kaplan-Meier weights, or \code{"score"} for a
       model of loss given the scores. The default, \code{"auto"}, takes the model if loss follows
-      the scores with p < 0.001.}
+      the scores with p < 0.01.}
     \item{\code{group}}{A column of labels, or several. Each group is measured beside \code{"(all)"}.}
     \item{\code{feature}}{Columns of numbers, labels or dates, in which to seek a segment of rows
       where the scores are wrong. Missing values are a segment too.}

@@ -98,7 +98,7 @@ def test_the_cheapest_learner_is_named():
     found = contest(score=(), size=400, estimators=learners, cost_ratio=0.5)
     chosen, means = found.recommendation, found.summary.set_index(["family", "rule"]).cost
     assert (chosen.family, chosen.cost) == ("line", approx(means["line", chosen.rule]))
-    assert "on line, the learner with the least mean cost of 2" in words(found)
+    assert "on line, the cheapest of 2 learners on average" in words(found)
 
 
 def test_an_old_pickle_gets_the_new_names(by_row):
