@@ -63,6 +63,7 @@ def test_with_no_loss_the_risks_have_the_usual_intervals():
 
 
 @pytest.mark.parametrize("censoring", ["independent", "score"])
+@pytest.mark.slow
 def test_each_horizon_is_measured_as_if_alone(censoring):
     options = {"censoring": censoring, "group": "cases", "n_resamples": 9, "relative_margin": 0.9}
     found = diagnose(score=list(HORIZONS), horizon=HORIZONS, **options)

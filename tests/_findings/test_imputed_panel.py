@@ -81,6 +81,7 @@ def test_a_rule_is_fitted_to_the_stack_and_judged_on_other_people():
     ],
     ids=["follow-up", "survey", "dates", "classes"],
 )
+@pytest.mark.slow
 def test_every_design_may_be_imputed(options):
     table = imputation.stacked(2, rows=400, copies=3)
     person = table[".id"]

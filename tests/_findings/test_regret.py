@@ -75,6 +75,7 @@ def test_each_gate_must_be_passed():
 
 
 @pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.slow
 def test_a_bad_group_or_month_fails_though_all_rows_pass(stream):
     options = {"group": "site", "date": "day", "stream": stream}
     found = gate(loans(shift=lambda rows: 1.6 * (rows.site == "north")), **options)

@@ -9,6 +9,7 @@ from tests.helpers.diagnoses import diagnosis
 
 @pytest.mark.parametrize("error", [1e-1, 1e-2, 3e-3, 1e-4])
 @pytest.mark.parametrize("true_slope", [0, 0.3, 3])
+@pytest.mark.slow
 def test_new_rows_fall_in_the_region_under_once_in_200(error, true_slope):
     """By the midpoint rule, over normal z-statistics of the level and the slope."""
     levels, slopes = np.arange(0.00005, 0.2, 0.0001), np.arange(-3.9995, 9, 0.001)

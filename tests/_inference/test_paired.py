@@ -52,6 +52,7 @@ def test_the_tost_is_statsmodels_answer(test_share, monkeypatch):
     assert found.tost_p == 0.123
 
 
+@pytest.mark.slow
 def test_only_a_comparison_loads_statsmodels():
     program = """if True:
         import sys

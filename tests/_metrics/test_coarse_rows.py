@@ -45,6 +45,7 @@ def coarse_and_by_row(monkeypatch, table, **options):
     [(kind, None) for kind in ("rare", "narrow", "confident", "ends", "tied", "all but separate")]
     + [("common", "w")],
 )
+@pytest.mark.slow
 def test_pooling_moves_no_estimate_and_no_limit_by_a_hundredth(monkeypatch, kind, weight):
     coarse, by_row = coarse_and_by_row(monkeypatch, scored(kind), weight=weight, cluster=False)
     ours, theirs = (found.metrics.set_index("metric") for found in (coarse, by_row))
@@ -71,6 +72,7 @@ def test_close_models_and_clusters_lose_nothing_to_merging(monkeypatch, design):
 
 @pytest.mark.parametrize("kind", ["common", "uncommon", "rare", "tied"])
 @pytest.mark.parametrize("design", [{"sampling_weight": "s"}, {"weight": "s"}])
+@pytest.mark.slow
 def test_merging_weighted_rows_hardly_moves_a_limit(monkeypatch, kind, design):
     coarse, by_row = coarse_and_by_row(monkeypatch, scored(kind), **design)
     for name in "metrics", "net_benefit", "curves":

@@ -40,6 +40,7 @@ def test_a_value_that_cannot_be_read_gets_null(database, rule_path):
         assert np.isnan(in_sql(database, rule)).tolist() == [[0, 1, 1, 1]] * 2
 
 
+@pytest.mark.slow
 def test_fitted_rules_on_typed_columns(database, rules):
     rows = planted(1, 150)
     cells = rows.assign(day=rows.day.astype(str)).astype(object).where(rows.notna(), None)

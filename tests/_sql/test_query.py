@@ -43,6 +43,7 @@ def assert_same(database, rule, rows, note="", **options):
     assert_array_equal(decisions, expected[1:], err_msg=note)
 
 
+@pytest.mark.slow
 def test_every_map_under_every_policy(database, tmp_path):
     write_every_rule(tmp_path)
     database.store(rows := probing_rows([*MAPS, "unseen"]))

@@ -58,6 +58,7 @@ def assert_near(streamed, whole, keys, columns, **tolerance):
 
 
 @pytest.mark.parametrize("design", DESIGNS.values(), ids=DESIGNS)
+@pytest.mark.slow
 def test_every_table_is_that_of_the_rows(design):
     asked = {"group": "g", "date": "day", "margin": 0.03, "feature": FEATURES}
     asked |= {"cost_fp": "fee", "cost_fn": "loss", "cost_tp": -0.2, "max_regret": 0.01}
@@ -102,6 +103,7 @@ def test_the_limits_of_many_groups_regret_are_within_the_stated_error(groups, ne
 
 
 @pytest.mark.parametrize("design", ["plain", "counts", "sampled", "fractions"])
+@pytest.mark.slow
 def test_classes_are_those_of_the_rows(design):
     streamed, whole = both(**CLASSES, **DESIGNS[design], group="g", feature="age", margin=0.05)
     of_model, keys = streamed.metrics.query("label == '(all)'"), ["group", "label", "metric"]
@@ -124,6 +126,7 @@ def test_a_rule_is_that_of_the_rows(design):
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
 @pytest.mark.parametrize("task", [{"cost_fp": 1, "cost_fn": "loss", "max_regret": 0.1}, CLASSES])
+@pytest.mark.slow
 def test_the_division_among_files_plays_no_part(ending, task, tmp_path, small_parts):
     given = ASKED | task | {"sampling_weight": "drawn", "feature": FEATURES, "date": "day"}
     given |= {"where": {"g": "n"}, "stream": True}

@@ -29,6 +29,7 @@ CASES = [
 
 
 @pytest.mark.parametrize(("options", "phrases"), CASES, ids=str)
+@pytest.mark.slow
 def test_the_report_ends_with_the_methods_that_were_used_and_no_others(options, phrases):
     found = cb.diagnose(TABLE, **{"outcome": "y", "score": "p"} | options)
     (paragraph,) = found._report()[-1].blocks
