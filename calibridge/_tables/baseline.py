@@ -70,11 +70,12 @@ def stratified(
         return sampling, ()
     risks = np.mean([s if 0 <= s.min() <= s.max() <= 1 else s * 0 for s in scores], axis=0)
     bias = CensoringBias(replace(sampling, horizon=horizon), risks)
-    at_start = {*map(str, units)} | {n for n in columns if _AT_THE_START.fullmatch(as_words(n))}
+    named = {*map(str, (*units, *features))}
     sure = {
         name: kinds
         for name, kinds in columns.items()
-        if name in map(str, features) or (name in at_start and not bias.may_follow_ending(kinds))
+        if name in named
+        or (_AT_THE_START.fullmatch(as_words(name)) and not bias.may_follow_ending(kinds))
     }
     bias, within = bias.removed(sure)
     doubtful = {name: kinds for name, kinds in columns.items() if name not in sure}

@@ -101,6 +101,7 @@ def test_so_is_a_site_that_may_have_changed_at_the_event(name):
     with pytest.raises(cb.InputError, match=f"differ by column '{name}'"):
         risk(rows, **options)
     assert risk(rows, censoring="score", **options) == pytest.approx(pooled, abs=0.002)
+    assert risk(rows, cluster=name, **options) != pytest.approx(pooled, abs=0.002)
 
 
 def test_a_small_excess_of_risk_is_allowed_for_though_no_test_shows_it():
