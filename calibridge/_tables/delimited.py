@@ -244,7 +244,9 @@ def _lay_out(
     agreeing = sum(len(row) == len(names) for row in body) / len(body) if body else 1
     is_words = not any(map(is_data, names))
     matches = count_matches(wanted, names)
-    merit = matches, agreeing > 0.5, len(names) > 1, is_words, agreeing, -header
+    # The spaces in rows such as `send letter,1,0` may agree by chance.
+    is_split = len(names) > 1 and not (separator == " " and re.search("[,;\t|]", "".join(names)))
+    merit = matches, agreeing > 0.5, is_split, is_words, agreeing, -header
     return _Layout(separator, names, (above or 0) + ends[header], rows, header, merit)
 
 

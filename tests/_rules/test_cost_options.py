@@ -66,6 +66,35 @@ def test_remarks_in_a_frame_of_costs_are_no_actions(table, shape):
     assert rule.costs == {"pay": {"0": 0, "1": 9}, "block": {"0": 4, "1": 0}}
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (",0,1\ntrue 0,0,1\ntrue 1,5,0\n", "Its rows are outcomes"),
+        ("y,0,1\n0,0,1\n1,5,0\n", "could be actions or outcomes"),
+        ("class,0,1\n1,5,0\n0,0,1\n", "could be actions or outcomes"),
+    ],
+)
+def test_costs_whose_rows_may_be_outcomes_are_refused(table, tmp_path, text, cause):
+    (path := tmp_path / "c.csv").write_text(text)
+    with pytest.raises(cb.InputError, match=cause):
+        costs_of(table, path)
+
+
+@pytest.mark.parametrize("mark", ",;\t")
+@pytest.mark.parametrize(
+    ("corner", "no", "yes"),
+    [
+        *((corner, "do nothing", "send letter") for corner in ("", "action", "our action")),
+        *((corner, "0", "1") for corner in ("", "action", "Predicted")),
+    ],
+)
+def test_costs_whose_rows_are_actions_are_read(table, tmp_path, mark, corner, no, yes):
+    text = f"{corner},0,1\n{no},0,5\n{yes},1,0\n"
+    (path := tmp_path / "c.csv").write_text(text.replace(",", mark))
+    rule = cb.fit_rule(table, outcome="y", score="good", costs=path)
+    assert rule.costs == {no: {"0": 0, "1": 5}, yes: {"0": 1, "1": 0}}
+
+
 @pytest.mark.parametrize("corner", ["actual", "Truth", "y_true", "actual\\predicted"])
 def test_costs_with_a_row_for_each_outcome_are_refused(table, tmp_path, corner):
     (path := tmp_path / "c.csv").write_text(f"{corner},0,1\n0,0,1\n1,5,0\n")
