@@ -66,6 +66,7 @@ def _plans(study: Study) -> tuple[Plan, Plan]:
         pairs=not asked.stream,  # counts forget which row was which
         family=study.target.parts_of_a_model,  # a model's gap is the widest of its parts'
         unasked=frozenset(() if asked.metrics else study.metrics) - {*LEADING_METRICS},
+        margin=asked._margin,
     )
     groups = [own for label, own in study.groups.items() if own and label != ALL_ROWS]
     is_asked = asked.n_resamples > 0 or asked._has_margin

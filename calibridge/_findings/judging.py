@@ -9,7 +9,7 @@ import numpy as np
 from calibridge._findings.findings import Findings, Objection, Part
 from calibridge._findings.settings import DiagnosisSettings
 from calibridge._inference.paired import ALPHA
-from calibridge._metrics.sample import NEAR, Sample
+from calibridge._metrics.sample import Sample
 from calibridge._numerics.arrays import Flags, Floats
 from calibridge._rows.part_rates import Rates
 
@@ -27,8 +27,9 @@ def are_certain(settings: DiagnosisSettings, sample: Sample, scores: Floats) -> 
     """Which scores are those of `Sample.certain`, if that would widen a part's margin. Such rows
     are a part of their own, and of no other.
     """
-    widens = settings._has_margin and np.isfinite(settings._margin.share) and sample.certain != 0
-    return (abs(scores - (sample.certain > 0)) < NEAR / 2) & widens
+    if settings._has_margin and np.isfinite(settings._margin.share):
+        return sample.are_certain(scores)
+    return np.zeros(np.shape(scores), dtype=bool)
 
 
 def _claims(settings: DiagnosisSettings, sample: Sample, scores: Floats, rates: Floats) -> Any:

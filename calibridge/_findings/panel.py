@@ -23,6 +23,7 @@ from calibridge._numerics.arrays import Floats
 from calibridge._numerics.bins import histogram
 from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.log_odds import log_odds, sigmoid
+from calibridge._numerics.margin import NO_MARGIN, Margin
 from calibridge._numerics.percentiles import percentile_interval, percentiles, upper_tail_p
 from calibridge._rows.units import FEWEST_UNITS, Spread
 
@@ -51,6 +52,7 @@ class Plan:
     family: int = 1
     #: Metrics that were not asked for and are not shown at first, and so raise no warning.
     unasked: frozenset[str] = frozenset()
+    margin: Margin = NO_MARGIN
 
 
 class Panel:
@@ -111,25 +113,42 @@ class Panel:
                 "other averages mean little, and have no interval.",
             )
 
+    @cached_property
+    def _judged(self) -> MetricIntervals:
+        """Of the rows that the verdict is about."""
+        rest = self.sample.less_certain(self.plan.margin)
+        return self.intervals if rest is self.sample else MetricIntervals(rest)
+
     def test(self) -> tuple[float, float, float]:
         """The headline p-value, and the one-sided limits of the gap."""
-        if not (self.plan.tests and self.intervals.has_units):
+        if not (self.plan.tests and self._judged.has_units):
             return math.nan, math.nan, math.nan
+        return self._p_value(), *self._judged.of_gap(ALPHA / self.plan.family, ALPHA)
+
+    def _p_value(self) -> float:
+        sample = self._judged.sample
+        # Groups that stop short borrow their outcomes, which can prove nothing.
+        if (is_short := sample.cohort.follow_up.is_short) is not None:
+            if is_short.all():
+                return math.nan
+            sample = sample.take(~is_short)
+            if not sample.cohort.has_enough_units:
+                return math.nan
         draws = max(self.plan.n_resamples, _FEWEST_TEST_DRAWS)
         generator = np.random.default_rng([self.plan.random_state, 1])
-        sample, is_graded = self.sample.stabilised(), self.sample.is_graded
+        sample, is_graded = sample.stabilised(), sample.is_graded
         buckets = sample.buckets if is_graded else bucket_scores(sample.view, 80)
         bootstrap = sample.rows.variance.bootstrap(sample.as_claimed(buckets))
-        p_value = calibration_p_value(bootstrap, draws, generator, by_bucket=is_graded)
-        return p_value, *self.intervals.of_gap(ALPHA / self.plan.family, ALPHA)
+        return calibration_p_value(bootstrap, draws, generator, by_bucket=is_graded)
 
     def rates(self) -> tuple[float, ...]:
         """The event rate, the mean score and the rate's one-sided limits, less certain rows."""
-        risk, certain = self.sample.cohort.risk, self.sample.certain
-        if not (self.plan.tests and self.intervals.has_units):
+        sample = self._judged.sample
+        risk, certain = sample.cohort.risk, sample.certain
+        if not (self.plan.tests and self._judged.has_units):
             return risk - certain, math.nan, math.nan, math.nan
-        expected = float(self.sample.buckets.shares @ self.sample.buckets.scores) - certain
-        low, high = mean_gap_limits(self.intervals.curve, ALPHA)
+        expected = float(sample.buckets.shares @ sample.buckets.scores) - certain
+        low, high = mean_gap_limits(sample.smooth, ALPHA)
         return risk - certain, expected, max(expected + low, 0), min(expected + high, 1)
 
     @cached_property

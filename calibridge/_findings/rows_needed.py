@@ -16,14 +16,15 @@ from calibridge._numerics.margin import Margin
 
 def _keep_populations(study: Study, found: Findings) -> Findings:
     """A size is worked out from these when it is told, which it seldom is."""
-    kept = {score: _population(sample) for score, sample in study.overall.items()}
+    kept = {score: _population(own, found.settings._margin) for score, own in study.overall.items()}
     return replace(found, _populations=kept)
 
 
-def _population(sample: Sample) -> Population:
+def _population(whole: Sample, margin: Margin) -> Population:
+    sample = whole.less_certain(margin)
     curve, weight = sample.smooth, sample.buckets.rows.sum()
     (effect,) = curve.bootstrap.design_effects(np.ones((1, len(curve.fitted))), curve.fitted)
-    return replace(Population.of(sample), effect=effect * sample.cohort.headcount()[0] / weight)
+    return replace(Population.of(sample), effect=effect * whole.cohort.headcount()[0] / weight)
 
 
 def rows_to_pass(

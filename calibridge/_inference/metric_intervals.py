@@ -124,8 +124,9 @@ class MetricIntervals:
         binned = (own.upper(upper_tail) + own.hidden for own in (limits, *self._finer_limits()))
         upper = max(-low, high, max(binned) + scatter_limit(self.sample, upper_tail))
         # Censored rows for which no known row stands could have any gap.
-        unseen = self.sample.cohort.follow_up.positivity_violation
-        return lower * (1 - unseen), min(upper, most) * (1 - unseen) + unseen
+        follow_up = self.sample.cohort.follow_up
+        unseen, borrowed = follow_up.positivity_violation, follow_up.stopped_short
+        return max(lower * (1 - unseen) - borrowed, 0), min(upper, most) * (1 - unseen) + unseen
 
     @property
     def mean_gap(self) -> GapLimits:

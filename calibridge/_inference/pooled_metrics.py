@@ -79,7 +79,12 @@ def _can_rank(sample: Sample) -> bool:
     return sample.rows.has_both_classes and sample.view.scores[0] < sample.view.scores[-1]
 
 
-def _has_slope(sample: Sample) -> bool:
+def _unsettled(sample: Sample) -> Sample:
+    return sample if sample.settled is None else sample.take(~sample.settled)
+
+
+def _has_slope(whole: Sample) -> bool:
+    sample = _unsettled(whole)
     return _can_rank(sample) and bool(np.ptp(finite_log_odds(sample.view.scores)) > 1e-9)
 
 
@@ -161,7 +166,7 @@ def _cells(groups: list[Estimate], name: str) -> Cells:
     """With the weights scaled so that the score's variance is its information (Rao and Scott,
     1981). Independent rows stay as they are, as in `glm`.
     """
-    samples = [group.sample for group in groups]
+    samples = [_unsettled(group.sample) for group in groups]
     cohorts, merged = [sample.cohort for sample in samples], list(map(_merged, samples))
     scales = np.ones(len(groups))
     if not all(rows.variance.is_binomial for rows in cohorts):

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from calibridge._metrics.sample import Sample, counted_rows
-from calibridge._numerics.arrays import Floats
+from calibridge._numerics.arrays import Flags, Floats
 from calibridge._numerics.buckets import bucket_scores
 from calibridge._numerics.log_odds import sigmoid
 from calibridge._numerics.logistic import LogisticFit
@@ -53,3 +53,8 @@ class _Coarse(Sample):
     @cached_property
     def logistic_fits(self) -> dict[str, LogisticFit]:
         return self._whole.logistic_fits
+
+    @cached_property
+    def settled(self) -> Flags | None:
+        whole = self._whole
+        return None if whole.settled is None else self.cohort.scores == (whole.certain > 0)

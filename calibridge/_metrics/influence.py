@@ -107,11 +107,18 @@ def logistic_coefficients(rows: Rows, fitted: Floats, feature: Floats | None) ->
     return [Influence(level - centre * slope, error), Influence(slope, of_slope**-0.5)]
 
 
+def _fitted(sample: Sample, log_odds: Floats) -> Floats:
+    """A row that is fitted by its own outcome has no influence."""
+    if sample.settled is None:
+        return sigmoid(log_odds)
+    return np.where(sample.settled, sample.cohort.outcomes, sigmoid(log_odds))
+
+
 def calibration_intercept(sample: Sample) -> Influence:
     (shift,) = sample.logistic_fits["calibration_intercept"].coefficients
-    return logistic_coefficients(sample.cohort, sigmoid(sample.log_odds + shift), None)[0]
+    return logistic_coefficients(sample.cohort, _fitted(sample, sample.log_odds + shift), None)[0]
 
 
 def calibration_slope(sample: Sample) -> Influence:
     (shift, slope), z = sample.logistic_fits["calibration_slope"].coefficients, sample.log_odds
-    return logistic_coefficients(sample.cohort, sigmoid(shift + slope * z), z)[1]
+    return logistic_coefficients(sample.cohort, _fitted(sample, shift + slope * z), z)[1]

@@ -17,12 +17,13 @@ from calibridge._numerics.locfit import fit_locfit, window_rows
 from calibridge._numerics.loess import fit_loess
 from calibridge._numerics.log_odds import finite_log_odds
 from calibridge._numerics.logistic import LogisticFit, fit_logistic
+from calibridge._numerics.margin import Margin
 from calibridge._numerics.r_stream import RStream
 from calibridge._numerics.sorted_scores import SortedScores, sort_scores
 from calibridge._numerics.windows import nearest_events
 from calibridge._rows import checks
 from calibridge._rows.rows import Rows
-from calibridge._rows.units import FEWEST_UNITS
+from calibridge._rows.units import FEWEST_UNITS, product
 
 #: The share of the rows in a window of `wmse` and `lcs`.
 WINDOW_SHARE = 0.15
@@ -33,8 +34,8 @@ MOST_BINS = 100_000
 MOST_GRADES = 2000
 GRADED_SHARE = 0.8
 BUCKETS = 160
-#: A score this near to 0 or 1 says the same, as 99.99% does, unless more than a few are `NEAR`.
-_ALL_BUT, NEAR, _FEW_NEAR = 0.001 + 1e-9, 0.1, 0.1
+#: A score this near to 0 or 1 says the same, as 99.99% does, unless more than a few are `_NEAR`.
+_ALL_BUT, _NEAR, _FEW_NEAR = 0.001 + 1e-9, 0.1, 0.1
 #: Between these sizes, samples share their noise. Smaller ones draw it quickly enough.
 _FEW_ROWS, _KEPT_DRAWS = 2**14, 2**17
 _NO_FIT = LogisticFit(np.full(2, np.nan), np.full(2, np.nan), "there is no fit")
@@ -94,6 +95,26 @@ class Sample:
             return self
         parts = self.buckets.holding(self.cohort.scores)
         return Sample(self.cohort.stabilised(parts), self.options)
+
+    def take(self, which: Flags) -> "Sample":
+        part = Sample(self.cohort.take(which), self.options)
+        part.is_pooled = self.is_pooled
+        return part
+
+    def less_certain(self, margin: Margin) -> "Sample":
+        """Without its `certain` rows, if they are within the widest of a relative margin. The rest
+        are then judged as if they had come alone.
+        """
+        if not (margin.absolute and np.isfinite(margin.share) and self.certain):
+            return self
+        rows = self.rows
+        weights = product(self.are_certain(rows.scores) * 1.0, rows.weights)
+        if abs(np.average(rows.outcomes - rows.scores, weights=weights)) > margin.at(0.5):
+            return self
+        return self.take(~self.are_certain(self.cohort.scores))
+
+    def are_certain(self, scores: Floats) -> Flags:
+        return (abs(scores - (self.certain > 0)) < _NEAR / 2) & (self.certain != 0)
 
     def jittered_scores(self) -> Floats:
         if self._noise is not None:
@@ -155,12 +176,31 @@ class Sample:
         return np.abs(gaps, out=gaps)
 
     @cached_property
+    def settled(self) -> Flags | None:
+        """The `certain` rows at exactly 0 or 1, if few are wrong. The intercept and slope leave
+        them out, as rms does, since one cure would weigh as much as their log-odds were taken to.
+        """
+        rows = self.rows
+        is_inside = (rows.scores > 0) & (rows.scores < 1)
+        if is_inside.all() or not (is_inside.any() and self.certain):
+            return None
+        end = self.certain > 0
+        share = np.average(rows.scores == end, weights=rows.weights)
+        return (
+            self.cohort.scores == end if 0 < share * (1 - _FEW_NEAR) <= abs(self.certain) else None
+        )
+
+    @cached_property
     def log_odds(self) -> Floats:
         if self.rows.scores.min() == 0 or self.rows.scores.max() == 1:
+            but = ""
+            if self.settled is not None:
+                but = f"those at {self.certain > 0:d} are left out, as known outcomes. Otherwise "
             caution(
                 "ends_counted",
                 "Scores of exactly 0 or 1 have no log-odds. For the calibration intercept and "
-                "slope they count as 1e-6 from that end, or as any other score that is nearer.",
+                f"slope {but}they count as 1e-6 from that end, or as any other score that is "
+                "nearer.",
             )
         return finite_log_odds(self.cohort.scores)
 
@@ -177,6 +217,8 @@ class Sample:
         design = np.empty((2, len(self.cohort)))
         design[1] = self.log_odds
         events, weights = self.cohort.events, self.cohort.weights
+        if self.settled is not None:
+            events, weights = events * ~self.settled, product(~self.settled * 1.0, weights)
         fits = {
             "calibration_intercept": fit_logistic(design[:1], events, weights, offset=design[1]),
             "calibration_slope": fit_logistic(design, events, weights),
@@ -265,7 +307,7 @@ def _at_lone_end(distances: Floats, right: Floats, weights: Floats | None) -> fl
     if (least := distances.min()) > _ALL_BUT:
         return 0.0
     at_end, near = (
-        np.average(of, weights=weights) for of in (distances == least, distances <= NEAR)
+        np.average(of, weights=weights) for of in (distances == least, distances <= _NEAR)
     )
     return float(right[distances == least].sum()) if near <= (1 + _FEW_NEAR) * at_end else 0.0
 

@@ -25,8 +25,8 @@ class Censoring:
     exposure: Indices
     #: Each model's log-odds; or no row at all, if censoring is taken to be unrelated to them.
     predictors: Floats
-    #: The censored rows of any group whose follow-up stops short of the horizon.
-    is_unreached: Flags
+    #: The rows of any group whose follow-up stops short of the horizon.
+    is_short: Flags
     #: By how much uneven weights overstate what the rows can show (Kish, 1965).
     design_effect: float
 
@@ -41,16 +41,15 @@ class Censoring:
         design: Design = _INDEPENDENT,
     ) -> "Censoring":
         """`ended` marks the times of events, competing or not. At a tied time, they come first."""
-        is_censored, is_unreached = (times < horizon) & ~ended, np.zeros(len(times), dtype=bool)
+        is_censored, is_short = (times < horizon) & ~ended, np.zeros(len(times), dtype=bool)
         weights, strata = or_ones(design.weights, len(times)), None
         effect = float(np.average(or_ones(design.case_weights, len(times)), weights=weights))
         if groups is not None and groups.min() < groups.max():
             strata = strata_of(groups, times, is_censored, weights, effect)
             is_thin = barely_reaches(strata, is_censored, times >= horizon, design)
-            is_short = stops_short(horizon, groups, strata, times, design)
-            is_unreached = is_censored & (is_short | is_thin)
+            is_short = is_thin | stops_short(horizon, groups, strata, times, design)
         places = RiskTimes.of(times, is_censored, strata)
-        return cls(horizon, times, is_censored, *places, predictors, is_unreached, effect).checked()
+        return cls(horizon, times, is_censored, *places, predictors, is_short, effect).checked()
 
     def checked(self) -> "Censoring":
         if self.is_censored.any() and self.times.max() < self.horizon:
@@ -71,12 +70,16 @@ class Censoring:
             risk_times=risk_times,
             exposure=exposure,
             predictors=self.predictors[:, which],
-            is_unreached=self.is_unreached[which],
+            is_short=self.is_short[which],
         )
 
     @property
     def strata(self) -> Indices:
         return self.risk_times.strata[self.exposure]
+
+    @property
+    def is_unreached(self) -> Flags:
+        return self.is_censored & self.is_short
 
     @property
     def stayed(self) -> Indices:

@@ -2,7 +2,7 @@
 differently. The way to choose is calibridge's own: see ``docs/derivations.md``.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -34,23 +34,28 @@ class CensoringBias:
         self._events = self._by_then & (sampling.events[which] > 0)
 
     def removed(
-        self, columns: Mapping[str, Indices], *, if_shown: bool = False
+        self,
+        columns: Mapping[str, Indices],
+        centres: Container[str] = (),
+        *,
+        if_shown: bool = False,
     ) -> tuple["CensoringBias", tuple[str, ...]]:
         """With censoring estimated within the columns that could bias it, or only within those
-        that are shown to; and their names, the clearest first.
+        that are shown to; and their names, the clearest first. Some columns name `centres`.
         """
         found = []
         for name, kinds in columns.items():
             of_loss, excess = _log_rank(self._censoring, kinds[self._which], self._design)
             if of_loss * len(columns) < CLEAR_DEPENDENCE:
                 of_outcomes = self._trend(excess)
-                if of_outcomes < DEPENDENT_OUTCOMES or (not if_shown and self._is_moved(kinds)):
+                is_shown = of_outcomes < DEPENDENT_OUTCOMES
+                if is_shown or (not if_shown and self._is_moved(kinds, name in centres)):
                     found.append((of_outcomes, of_loss, name))
         if not found:
             return self, ()
         name = min(found)[-1]
         others = {other: kinds for other, kinds in columns.items() if other != name}
-        left, more = self._within(columns[name]).removed(others, if_shown=if_shown)
+        left, more = self._within(columns[name]).removed(others, centres, if_shown=if_shown)
         return left, (name, *more)
 
     def may_follow_ending(self, kinds: Indices) -> bool:
@@ -67,13 +72,15 @@ class CensoringBias:
         crossed = kinds if groups is None else groups * (kinds.max() + 1) + kinds
         return CensoringBias(replace(self.sampling, groups=renumbered(crossed)), self._all_risks)
 
-    def _is_moved(self, kinds: Indices) -> bool:
-        """Whether strata change the estimate (Mickey and Greenland, 1989), and leave no more rows
-        unreached. The test of outcomes is weakest where most are lost, and bias is greatest.
+    def _is_moved(self, kinds: Indices, are_centres: bool) -> bool:
+        """Whether strata change the estimate (Mickey and Greenland, 1989). The test of outcomes is
+        weakest where most are lost, and bias is greatest.
+
+        Earlier entrants stand for the latest in every study, but no centre can for another.
         """
         both = self._censoring, self._within(kinds)._censoring
         if (both[1].is_unreached > both[0].is_unreached).any():
-            return False
+            return are_centres
         design, residuals = self._design, self._events - self._risks
         pooled, within = (followed(own, design.weights).completed(residuals) for own in both)
         mean, spread = design.mean(pooled)

@@ -29,6 +29,8 @@ class FollowUp:
     represented = 1.0
     #: The share that is lost from groups that stop short. Others stand in, but cannot vouch for it.
     stopped_short = 0.0
+    #: All the rows of those groups.
+    is_short: Flags | None = None
 
     @property
     def positivity_violation(self) -> float:
@@ -180,6 +182,7 @@ class Borrowed(_Censored):
         if len(censoring.predictors):
             self.censoring_survival = or_ones(self._first.censoring_survival, len(self._kept))
         self.stopped_short = float(np.average(censoring.is_unreached, weights=drawn))
+        self.is_short = censoring.is_short if self.stopped_short else None
 
     def completed(self, values: Floats) -> Floats:
         values = values.astype(float)

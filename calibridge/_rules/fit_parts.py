@@ -50,6 +50,13 @@ def fit_parts(
             f"At the scores of {unreached:.0%} of the rows, nobody was followed up to the horizon, "
             "so a rule would be wrong there. Choose an earlier horizon."
         )
+    if (unreached := given.rows.follow_up.stopped_short) > _MOST_UNREACHED:
+        kind = " and ".join(columns.censored_within) or "group"
+        raise InputError(
+            f"{unreached:.0%} of the rows were lost where follow-up stops short of the horizon, by "
+            f"{kind}, so a rule could be wrong for them. Choose an earlier horizon, or pick the "
+            "other rows with where (--where)."
+        )
     if origin.prevalence is not None:
         procedure = replace(procedure, odds_ratio=odds_ratio_for(origin.prevalence, given.rows))
     if columns.group_codes is not None:

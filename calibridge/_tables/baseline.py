@@ -77,7 +77,8 @@ def stratified(
         if name in named
         or (_AT_THE_START.fullmatch(as_words(name)) and not bias.may_follow_ending(kinds))
     }
-    bias, within = bias.removed(sure)
+    centres = [name for name in sure if re.fullmatch(_OF_SITES.format(_CENTRE), as_words(name))]
+    bias, within = bias.removed(sure, centres)
     doubtful = {name: kinds for name, kinds in columns.items() if name not in sure}
     if censoring == "auto" and (asked := bias.removed(doubtful, if_shown=True)[1]):
         raise InputError(

@@ -110,7 +110,9 @@ def size_sentences(result: Findings, test: Any) -> list[str]:
     margin, rate = test.margin, settings._rate_of(test.score)
     if math.isnan(limit):
         return ["These rows cannot show whether it is within your margin."] * settings._has_margin
-    share = f", {percent(limit / rate, up=True)}% of the event rate" if 0 < rate < _RARE else ""
+    is_narrowed = _is_narrowed(margin, settings._margin, rate)
+    is_rare = 0 < rate < _RARE and not is_narrowed
+    share = f", {percent(limit / rate, up=True)}% of the event rate" if is_rare else ""
     gap = (
         "With 95% confidence, the average gap between its scores and the event rate is at most "
         f"{percent(limit, up=True)} percentage points{share} (smallest_margin)."
@@ -140,9 +142,7 @@ def size_sentences(result: Findings, test: Any) -> list[str]:
         return [gap, f"{least}, which is beyond {yours}."]
     if any(p.excess > 1 and p.objection.score == test.score for p in result._of_parts._judged):
         return [gap, f"That average is not shown to be within {yours}."]  # more rows are no cure
-    bound = settings._margin
-    if _is_narrowed(margin, bound, rate):
-        bound = Margin(margin, math.inf)
+    bound = Margin(margin, math.inf) if is_narrowed else settings._margin
     if test.verdict == "inconclusive":
         more = _more_rows(result, test, bound, "show it")
         return [gap, f"That limit is too wide to show that it is within {yours}.", *more]

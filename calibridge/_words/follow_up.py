@@ -46,10 +46,14 @@ def _within(result: Findings) -> str:
 
 
 def _unreached_sentences(row: Any, within: str) -> list[str]:
+    others = (
+        "The test leaves out any group that stops short, and other estimates may be biased. An "
+        "earlier horizon would reach more."
+    )
     words = [
         f"No known row stands for {row.unreached:.0%} of the rows, so smallest_margin counts those "
         "as wholly wrong.",
-        *["Other estimates may be biased too. An earlier horizon would reach more."] * bool(within),
+        *[others] * bool(within),
     ]
     return words * (row.unreached > _WORTH_SAYING)
 
@@ -146,7 +150,8 @@ def _methods(result: Findings) -> list[str]:
             "Those strata, of labels or fifths of a number, were chosen since log-rank tests "
             f"showed that censoring differed between them (p < {CLEAR_DEPENDENCE}), and "
             f"either outcomes followed it (p < {DEPENDENT_OUTCOMES}) or the strata moved observed "
-            f"less expected risk by over {HARMLESS_BIAS} standard errors."
+            f"less expected risk by over {HARMLESS_BIAS} standard errors, or follow-up in a "
+            "centre stopped short of the horizon."
         )
     if censored and within:
         words.append(

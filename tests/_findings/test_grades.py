@@ -94,7 +94,7 @@ def test_a_defaulted_grade_does_not_widen_the_margin(certain):
     table = pd.concat([GRADES, pd.DataFrame([["D", 400, 400, certain]], columns=GRADES.columns)])
     found = cb.diagnose(table, **COUNTED, margin=0.02, relative_margin=0.25)
     assert not found.passed
-    assert found.tests.margin[0] == pytest.approx(0.25 * 87 / 7400)
+    assert found.tests.margin[0] == pytest.approx(0.25 * 87 / 7000)
     assert "without the scores of 0 or 1" in words(found)
 
 

@@ -266,7 +266,54 @@ def test_the_defaulted_may_be_cured_as_far_as_the_widest_margin(values, cured, p
     assert diagnosis(table, trials="n", margin=0.02, relative_margin=0.25).passed is passed
 
 
-@pytest.mark.parametrize(("near", "rate"), [(30, 1227 / 63_030), (3000, 6900 / 66_000)])
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("cured", [0, 90])
+def test_a_low_default_book_is_judged_as_without_its_defaulted_grade(cured, stream):
+    book = {"p": [0.0005, 0.002, 0.01], "n": [300_000, 150_000, 20_000], "y": [160, 290, 205]}
+    given = {"trials": "n", "margin": 0.02, "relative_margin": 0.25, "stream": stream}
+    given["metrics"] = ["calibration_intercept", "calibration_slope"]
+    alone = diagnosis(book, **given)
+    grade = {"p": 1, "n": 9000, "y": 9000 - cured}
+    found = diagnosis({name: [*book[name], grade[name]] for name in book}, **given)
+    assert found.passed
+    figures = ["p_value", "smallest_margin", "margin"]
+    assert_allclose(found.tests[figures], alone.tests[figures])
+    for name in given["metrics"]:
+        ours, theirs = (own.metrics.set_index("metric").loc[name] for own in (found, alone))
+        assert ours.value == pytest.approx(theirs.value)
+        assert ours.standard_error == pytest.approx(theirs.standard_error, rel=1e-4)
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_nor_do_cures_set_the_groups_slopes_apart(weight):
+    rows = [
+        [region, p, n, round(n * p) + shift]
+        for region, shift in zip("abcd", (-9, 0, 4, 8), strict=True)
+        for p, n in ((0.005, 20_000), (0.02, 9000), (0.1, 2000))
+    ]
+    grades = [[region, 1, 600, 600 - 12 * k] for k, region in enumerate("abcd")]
+    given = {"trials": "n", "group": "region", "sampling_weight": weight}
+    given["metrics"] = ["calibration_intercept", "calibration_slope"]
+    found, alone = (
+        diagnosis(
+            pd.DataFrame(own, columns=["region", "p", "n", "y"]).assign(w=2.5), **given
+        ).heterogeneity.select_dtypes("number")
+        for own in (rows + grades, rows)
+    )
+    assert len(found) == 2
+    assert_allclose(found, alone, atol=1e-6)
+    assert found.p_value.min() > 0.05
+
+
+def test_scores_of_1_that_are_often_wrong_count_in_the_gap_and_the_slope():
+    table = {"p": [0.02, 0.1, 1], "n": [40_000, 40_000, 8000], "y": [800, 4000, 5600]}
+    found = diagnosis(table, trials="n", margin=0.02)
+    assert found.tests.verdict[0] == "miscalibrated"
+    assert found.tests.smallest_margin[0] > 2400 / 88_000
+    assert found.metrics.set_index("metric").upper["calibration_slope"] < 0.5
+
+
+@pytest.mark.parametrize(("near", "rate"), [(30, 1227 / 60_030), (3000, 6900 / 66_000)])
 def test_a_few_loans_near_default_do_not_make_the_defaulted_count(near, rate):
     table = {"p": [0.02, 0.91, 1], "n": [60_000, near, 3000], "y": [1200, 0.9 * near, 3000]}
     found = diagnosis(table, trials="n", relative_margin=0.25)

@@ -111,11 +111,34 @@ def test_a_small_excess_of_risk_is_allowed_for_though_no_test_shows_it():
     assert risk(rows.rename(columns={"site": "region"})) == pytest.approx(155 / 760)
 
 
-def test_but_not_if_that_would_leave_the_latest_entrants_unreached():
+def late_entrants(name, early_events=115):
     rows = [(2001, 1, 0.5, 100), (2001, 1, 3, 100), (2001, 0, 9, 800)]
-    rows += [(2019, 1, 0.5, 115), (2019, 0, 1, 885)]
-    rows = pd.DataFrame(rows, columns=["entry_year", "y", "t", "n"]).assign(p=0.2)
-    found = cb.diagnose(rows, **TIMING, weight="n").follow_up
+    rows += [(2019, 1, 0.5, early_events), (2019, 0, 1, 1000 - early_events)]
+    return pd.DataFrame(rows, columns=[name, "y", "t", "n"]).assign(p=0.2)
+
+
+def test_no_other_hospital_vouches_for_one_that_stops_short():
+    rows, given = late_entrants("hospital", 100), TIMING | {"weight": "n"}
+    found = cb.diagnose(rows, **given, margin=0.05)
+    assert found.follow_up.unreached.item() == pytest.approx(900 / 2000)
+    assert not found.passed
+    with pytest.raises(cb.InputError, match=r"45% of the rows .* by hospital"):
+        cb.fit_rule(rows, **given, cost_fp=1, cost_fn=4)
+    assert cb.diagnose(rows, **given, margin=0.05, censoring="independent").passed
+    assert cb.fit_rule(rows, **given, where={"hospital": 2001}).predict([0.2]) == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize(("score", "verdict"), [(0.2, "inconclusive"), (0.3, "miscalibrated")])
+def test_borrowed_outcomes_prove_nothing_against_a_model(score, verdict):
+    """The newer hospital has no early events, and may yet have its fifth by the horizon."""
+    found = cb.diagnose(late_entrants("hospital", 0).assign(p=score), **TIMING, weight="n")
+    assert found.tests.verdict[0] == verdict
+    assert found.tests.gap_lower[0] == 0
+    assert "The test leaves out any group that stops short" in words(found)
+
+
+def test_but_earlier_entrants_do_stand_for_the_latest():
+    found = cb.diagnose(late_entrants("entry_year"), **TIMING, weight="n").follow_up
     assert found.unreached.item() == 0
     assert found.observed.item() == pytest.approx(1 - (1 - 215 / 2000) * 8 / 9)
 
@@ -168,13 +191,21 @@ def test_the_rows_of_one_person_do_not_stand_for_each_other():
 
 
 @pytest.mark.simulation
-@pytest.mark.parametrize("case", [case for case in HOSPITALS if "stops" not in case])
+@pytest.mark.parametrize("case", HOSPITALS)
 @pytest.mark.parametrize("excess", [1, 1.1, 1.2, 1.4])
 def test_the_risks_interval_holds_whatever_the_newer_hospitals_excess(case, excess):
     assert hospital_rates(case, None, 300, excess=excess)["risk"] >= at_least(0.94, 300)
 
 
 @pytest.mark.simulation
-def test_a_hospital_that_stops_short_and_fares_alike_is_seldom_set_apart():
-    rates = hospital_rates("one that stops at half the horizon", None, 300, excess=1)
-    assert rates["stratified"] <= at_most(0.01, 300)
+@pytest.mark.parametrize("group", ["hospital", None])
+def test_a_right_model_is_not_blamed_for_a_hospital_whose_events_come_late(group):
+    draw, alarms = np.random.default_rng(0), []
+    for _ in range(300):
+        p, is_new = draw.uniform(0.05, 0.5, 3000), np.arange(3000) < 1000
+        times = np.where(draw.random(3000) < p, 5 * draw.random(3000) ** (1 - 0.6 * is_new), np.inf)
+        ends = np.where(is_new, draw.uniform(1, 3, 3000), draw.uniform(3, 12, 3000))
+        rows = {"hospital": is_new, "p": p, "y": times < ends, "t": np.minimum(times, ends)}
+        found = cb.diagnose(rows, **TIMING, group=group, metrics="brier")
+        alarms.append(found.tests.verdict[0] == "miscalibrated")
+    assert np.mean(alarms) <= at_most(0.05, 300)
