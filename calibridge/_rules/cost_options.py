@@ -20,7 +20,7 @@ from calibridge._tables.names import as_words, folded
 
 #: As above the row labels of a confusion matrix, which is the other way round.
 _TRUTH = re.compile(r"(y )?(actual|true|truth|observed|real|reference)\b")
-_ACTION = re.compile(r"\b(act|deci|pred|classified|assign|cho)")
+_ACTION = re.compile(r"\b(act|deci|pred|classified|assign|cho|option|strateg|polic)")
 
 
 def as_costs(fp: Any, fn: Any, tp: Any, tn: Any, table: Any) -> Costs | CostTable | None:
@@ -88,20 +88,27 @@ def _is_keyed_by_action(given: Table, table: pd.DataFrame) -> bool:
     )
 
 
-def _refuse_turned(costs: pd.DataFrame, heading: Any) -> None:
-    """Where the actions are named as the outcomes are, only a heading tells which is which."""
+def _check_heading(costs: pd.DataFrame, heading: Any) -> None:
+    """Only the heading above the rows' names can tell that they are all the actions."""
     corner = "" if heading in (None, ROW_LABELS) else as_words(heading)
     if _TRUTH.match(corner) or all(_TRUTH.match(as_words(name)) for name in costs.index):
         raise InputError(
             f"Its rows are outcomes ({corner or costs.index[0]!r}). Turn it round, so that it has "
             "a row for each action and a column for each outcome."
         )
-    square = costs.rename(index=str, columns=str).sort_index().sort_index(axis=1)
-    is_named_alike = square.index.equals(square.columns)
-    if corner and is_named_alike and not (_ACTION.search(corner) or square.equals(square.T)):
+    if not corner or _ACTION.search(corner):
+        return
+    costs = costs.rename(index=str, columns=str).sort_index().sort_index(axis=1)
+    if costs.index.equals(costs.columns) and not costs.equals(costs.T):
         raise InputError(
             f"Its rows ({heading!r}) could be actions or outcomes. If they are actions, head them "
             "'action'. Otherwise turn the table round, and then do so."
+        )
+    # As in `approve,0,1`, above actions of which none is free for that outcome.
+    if [*costs.columns] == ["0", "1"] and costs["0"].min() > 0:
+        raise InputError(
+            f"Its first line could be a header, or the costs of {heading!r}. Start it with the "
+            "header action,0,1."
         )
 
 
@@ -132,7 +139,7 @@ def _by_action(given: Table) -> Any:
         if table.index.hasnans or table.index.has_duplicates:
             raise InputError("Each action needs one row, and a name.")
         costs = pd.DataFrame({label: numbers_of(own) for label, own in table.items()}).astype(float)
-        _refuse_turned(costs, actions[0] if actions else index.name)
+        _check_heading(costs, actions[0] if actions else index.name)
         is_total = np.isclose(2 * costs, costs.sum(), atol=0).all(axis=1) & costs.any(axis=1)
         if named := [name for name in costs.index if folded(name) in ("total", "totals", "sum")]:
             raise InputError(f"{named[0]!r} is no action. Delete a row of totals, or rename it.")

@@ -72,9 +72,11 @@ def test_remarks_in_a_frame_of_costs_are_no_actions(table, shape):
         (",0,1\ntrue 0,0,1\ntrue 1,5,0\n", "Its rows are outcomes"),
         ("y,0,1\n0,0,1\n1,5,0\n", "could be actions or outcomes"),
         ("class,0,1\n1,5,0\n0,0,1\n", "could be actions or outcomes"),
+        ("approve,0,1\nreview,0.2,0.3\ndecline,1,0\n", "a header, or the costs of 'approve'"),
+        ("decline,1,0\nreview,0.2,0.3\napprove,0,1\n", "a header, or the costs of 'decline'"),
     ],
 )
-def test_costs_whose_rows_may_be_outcomes_are_refused(table, tmp_path, text, cause):
+def test_costs_whose_rows_may_not_be_the_actions_are_refused(table, tmp_path, text, cause):
     (path := tmp_path / "c.csv").write_text(text)
     with pytest.raises(cb.InputError, match=cause):
         costs_of(table, path)
@@ -84,7 +86,7 @@ def test_costs_whose_rows_may_be_outcomes_are_refused(table, tmp_path, text, cau
 @pytest.mark.parametrize(
     ("corner", "no", "yes"),
     [
-        *((corner, "do nothing", "send letter") for corner in ("", "action", "our action")),
+        *((corner, "do nothing", "send letter") for corner in ("", "action", "what to do")),
         *((corner, "0", "1") for corner in ("", "action", "Predicted")),
     ],
 )
