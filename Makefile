@@ -33,8 +33,9 @@ docs: .envs/docs/ready
 quick: $(TEST)/ready
 	$(PYTEST) --quiet
 
-# The longest job has one lane, and the others follow one another beside it.
-test:
+# The longest job has one lane, and the others follow one another beside it. Make would put off
+# any job whose environment was still being built.
+test: $(TEST)/ready
 	$(MAKE) --jobs 2 --output-sync=target test-current docs lint test-oldest
 
 test-current: $(TEST)/ready

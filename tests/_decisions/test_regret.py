@@ -72,6 +72,7 @@ def test_many_rows_give_the_best_saving_in_the_sample(rows, miss):
     assert found.regret == approx(best, rel=0.05)
 
 
+@pytest.mark.slow
 def test_the_estimate_for_a_right_model_is_far_below_the_samples_maximum():
     tables = [drawn(1000, lambda p: p, seed) for seed in range(20)]
     plain = [best_saving(t.p.to_numpy() - 1 / 11, np.where(t.y, 10, -1.0)) for t in tables]
@@ -91,6 +92,7 @@ def test_scores_that_only_rank_well_lose_much(squash, miss):
     assert found.lower < found.cost - 0.25 < found.upper + 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("miss", [8, "amount"])
 def test_what_must_not_matter(miss):
     table = drawn(1500).assign(n=np.resize([1, 2, 3], 1500), each=np.arange(1500))
@@ -158,6 +160,7 @@ def test_a_hospital_that_stops_short_could_hide_any_loss():
     assert regret(table, **options, **costs).upper > 2 * regret(others, **options, **costs).upper
 
 
+@pytest.mark.slow
 def test_acted_rows_that_are_nearly_all_lost_could_be_false_alarms():
     assert simulated.coverage("lost_by_score", "step", 0.1, 0, sets=30)["upper"] >= 0.93
 

@@ -146,6 +146,7 @@ def test_a_class_that_is_too_rare_to_judge_is_named_and_stops_only_a_margin_aske
     assert not diagnosed(table, metrics="brier", margin=0.03, relative_margin=0.5).passed
 
 
+@pytest.mark.slow
 def test_groups_features_and_dates():
     table = pd.concat([pets(3000), pets(400, fault=lambda z: 3 * z, seed=1).assign(site="c")])
     table["day"] = np.where(table["site"] == "c", "2025-02-01", "2025-01-01")

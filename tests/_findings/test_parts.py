@@ -23,6 +23,7 @@ def drawn(fault):
     return gate.diagnosis(table, options), table, options
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "reason", "part"),
     [
@@ -228,6 +229,7 @@ def years_with_a_defaulted_grade(last):
     return pd.DataFrame(rows, columns=["year", "p", "n", "y"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(
     ("role", "reasons"),

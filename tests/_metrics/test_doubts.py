@@ -10,6 +10,7 @@ def diagnosis_codes(rows, **options):
     return codes(cb.diagnose, rows, outcome="y", score="p", **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [100, 500, 5000])
 @pytest.mark.parametrize(("centre", "spread"), [(0, 1), (-1.5, 1), (-0.5, 2), (1, 0.5)])
 def test_ordinary_data_get_no_warning(rows, centre, spread):

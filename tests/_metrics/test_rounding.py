@@ -40,6 +40,7 @@ def test_more_errors_at_1_than_rounding_explains_are_a_fault():
     assert found.grades.holm_p.iloc[-1] < 0.001
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("counts", "jump", "is_graded"),
     [("by chance", 0, False), ("by chance", 0.06, True), ("equal", 0, True), ("uneven", 0, True)],
@@ -86,6 +87,7 @@ def test_a_coarse_scale_means_its_0():
     assert cb.diagnose(table, outcome="y", trials="n", score="p").grades.p_value[0] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("values", [50, 1900])
 def test_the_finding_says_when_many_cells_widen_the_limit(values):
     draw = np.random.default_rng(0)

@@ -164,6 +164,7 @@ def test_scores_that_only_rank_can_model_loss():
     assert found == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 @pytest.mark.parametrize("seed", range(40))
 def test_a_handful_of_rows_get_finite_weights_though_the_model_has_no_maximum(seed):

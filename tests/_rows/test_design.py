@@ -14,6 +14,7 @@ from tests.helpers.design_variants import (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("design", "factor"), list(zip(DESIGNS.values(), [1e-9, 1000.3, 1 / 7, 1e20], strict=True))
 )
@@ -27,6 +28,7 @@ def test_rescaling_sampling_weights_changes_nothing(design, factor):
     assert_allclose(fitted(scaled, **given), fitted(ROWS, **given), atol=1e-9)
 
 
+@pytest.mark.slow
 @each_design
 @pytest.mark.parametrize("weighting", [{}, {"sampling_weight": "chance"}], ids=["equal", "unequal"])
 def test_a_whole_weight_equals_repeated_rows(design, weighting):

@@ -45,6 +45,7 @@ DESIGNS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("shape", "design"), DESIGNS)
 def test_a_diagnosis_and_a_rule(shape, design):
     asked = {"margin": 0.1, "n_resamples": 50, "metrics": ["ece", "brier"]}
@@ -64,6 +65,7 @@ def test_very_many_clusters():
     assert_frame_equal(first.features, second.features, rtol=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -79,6 +81,7 @@ def test_a_contest(options):
     assert_frame_equal(first.costs, second.costs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cluster", [False, "ward"])
 def test_an_internal_validation(cluster):
     model, columns = LogisticRegression(tol=1e-10), ["y", "p", "x", *["ward"] * bool(cluster)]

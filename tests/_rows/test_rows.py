@@ -78,6 +78,7 @@ def test_any_subset_derives_its_own_weights(given, rows, which):
     assert_allclose(shares(rows.take(which).counted), expected[expected > 0])
 
 
+@pytest.mark.slow
 def test_a_means_error_is_the_infinitesimal_jackknifes(given, rows):
     values, drawn, cases = (rows.outcomes - SCORES) ** 2, drawn_weights(given), cases_of(given)
 

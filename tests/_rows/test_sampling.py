@@ -80,6 +80,7 @@ def test_bad_design_arrays_are_refused_by_name(call, options, message):
         call([0, 1, 0], [0.2, 0.5, 0.6], **options)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 @pytest.mark.parametrize("total", [1, 100, 1e-9])
 def test_shares_are_rescaled_to_a_mean_of_1(total):

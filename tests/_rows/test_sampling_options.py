@@ -14,6 +14,7 @@ def stays(table):
     return table.assign(stay=np.random.default_rng(1).integers(1, 120, 600) / 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("horizon", [28, timedelta(weeks=4), np.timedelta64(672, "h")])
 def test_durations_are_days(stays, tmp_path, horizon):
     expected = cb.diagnose(stays, **NAMED, horizon=28, metrics="brier")

@@ -61,6 +61,7 @@ def test_heavy_rows_with_no_event_leave_a_right_model_possible(design):
     assert found.value + 3 * found.standard_error < 1 < found.upper
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(("shift", "is_found"), [(0, False), (1.5, True)])

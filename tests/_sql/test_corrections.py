@@ -60,6 +60,7 @@ def test_every_dialect_parses(dialect, rule_path):
     assert [name.lower() for name in added] == ["probability", "decision"]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::calibridge.CalibrationWarning")
 def test_the_most_trees_run_and_fit_a_view(database, rule_path):
     """BigQuery's views have the least room: 256,000 characters."""

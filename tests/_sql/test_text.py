@@ -71,6 +71,7 @@ def test_every_map_and_policy_is_parsed(tmp_path, dialect):
         assert (set(NAMES) <= texts_in(query)) == ("actions" in path.name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dialect", ["postgres", "mysql", *WAREHOUSES])
 def test_names_and_labels_are_parsed_as_the_text_they_were(rule_path, dialect):
     for name in (text for text in AWKWARD if "." not in text):
@@ -109,6 +110,7 @@ def test_snowflakes_plain_names_mean_what_they_would_unquoted(rule_path):
     assert "p" in {column.name for column in exact.find_all(exp.Column)}
 
 
+@pytest.mark.slow
 def test_bigquerys_terse_form_fits_a_view_and_gives_the_same_answers(monkeypatch, rule_path):
     draw = np.random.default_rng(0)
     p, group = draw.uniform(size=6000), draw.integers(30, size=6000)

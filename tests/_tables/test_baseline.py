@@ -20,6 +20,7 @@ def risk(table, **options):
     return cb.diagnose(table, **TIMING | options, metrics="brier").follow_up.observed.item()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["hospital", "Site ID", "study_centre", "siteId", "inst"])
 @pytest.mark.parametrize("labels", [{}, {"old": 7, "new": 3}])
 def test_a_site_is_found_by_its_name(tmp_path, name, labels):
@@ -90,6 +91,7 @@ def test_one_that_could_be_either_is_asked_about(name, old, new):
     assert risk(rows.assign(centre=ROWS.g)) == pytest.approx(WITHIN)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["hospital", "site"])
 def test_so_is_a_site_that_may_have_changed_at_the_event(name):
     draw = np.random.default_rng(0)

@@ -32,6 +32,7 @@ def planted(values):
     return pd.DataFrame({"y": draw.random(ROWS) < p + 0.5 * (which == 0), "p": p, "x": x}), which
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(
     ("kind", "form"),

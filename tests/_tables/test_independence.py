@@ -72,6 +72,7 @@ def test_the_command_overrules_it(run):
     assert "cannot be combined" in run(line, "--independent", "--cluster=key", status=2).output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize("name", ["patient", "id", "CustomerID", "subj_no"])
 def test_visits_whose_outcomes_go_together_need_a_cluster(name, stream, tmp_path):

@@ -8,6 +8,7 @@ from calibridge._numerics.sorted_scores import sort_scores
 from calibridge._rows.rows import Rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", [{}, {"sampling_weight": "w", "cluster": "site"}])
 def test_the_contest_costs_what_mapping_every_row_does(design, monkeypatch):
     draw = np.random.default_rng(1)
