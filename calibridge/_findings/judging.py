@@ -27,7 +27,7 @@ def are_certain(settings: DiagnosisSettings, sample: Sample, scores: Floats) -> 
     """Which scores are those of `Sample.certain`, if that would widen a part's margin. Such rows
     are a part of their own, and of no other.
     """
-    if settings._has_margin and np.isfinite(settings._margin.share):
+    if settings._margin.is_relative:
         return sample.are_certain(scores)
     return np.zeros(np.shape(scores), dtype=bool)
 

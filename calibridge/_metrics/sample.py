@@ -105,7 +105,7 @@ class Sample:
         """Without its `certain` rows, if they are within the widest of a relative margin. The rest
         are then judged as if they had come alone.
         """
-        if not (margin.absolute and np.isfinite(margin.share) and self.certain):
+        if not (margin.is_relative and self.certain):
             return self
         rows = self.rows
         weights = product(self.are_certain(rows.scores) * 1.0, rows.weights)

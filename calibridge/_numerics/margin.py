@@ -21,6 +21,10 @@ class Margin(NamedTuple):
         """From a user's options. It is 0 if there is neither."""
         return cls(margin or (math.inf if relative_margin else 0), relative_margin or DEFAULT_SHARE)
 
+    @property
+    def is_relative(self) -> bool:
+        return self.absolute > 0 and self.share < math.inf
+
     def at(self, rate: Any) -> Any:
         if self.share == math.inf:
             return np.full(np.shape(rate), self.absolute)

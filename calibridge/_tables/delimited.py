@@ -245,7 +245,8 @@ def _lay_out(
     is_words = not any(map(is_data, names))
     matches = count_matches(wanted, names)
     # The spaces in rows such as `send letter,1,0` may agree by chance.
-    is_split = len(names) > 1 and not (separator == " " and re.search("[,;\t|]", "".join(names)))
+    other_marks = set(_SEPARATORS.strip(" ")).intersection("".join(names))
+    is_split = len(names) > 1 and not (separator == " " and other_marks)
     merit = matches, agreeing > 0.5, is_split, is_words, agreeing, -header
     return _Layout(separator, names, (above or 0) + ends[header], rows, header, merit)
 
